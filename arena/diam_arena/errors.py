@@ -1,0 +1,24 @@
+"""The errors that reach a user as a message. Each message names the cause and the cure."""
+
+
+class ArenaError(Exception):
+    """Printed without a traceback; the command exits with `status`."""
+
+    status = 1
+
+
+class InputError(ArenaError):
+    """The user's arguments or files are wrong."""
+
+    status = 2
+
+
+class MachineError(ArenaError):
+    """The arena or its machine is in trouble. This is never a game's result."""
+
+
+def missing_extra(extra: str, purpose: str) -> MachineError:
+    return MachineError(
+        f"{purpose} needs the [{extra}] extra, which is not installed. "
+        f'In a copy of Diam Arena\'s repository, run: pip install ".[{extra}]"'
+    )

@@ -1,0 +1,124 @@
+"""Reads files as people save them, and writes files whole or not at all."""
+
+import codecs
+import csv
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from diam_arena.errors import InputError, MachineError
+from diam_arena.text import csv_cell, suggest
+
+CONFIG_BYTES = 1 << 20
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def decode(data: bytes) -> str:
+    """Text in UTF-8, UTF-16 or Windows' Western encoding, with or without a byte order mark."""
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return data.decode(encoding, "replace")
+    if b"\0" in data[:2]:
+        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+
+
+def read_text(path: Path, limit: int = CONFIG_BYTES) -> str:
+    """A user's text file, with every kind of line end as a newline. Raises InputError."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if len(data) > limit:
+        raise InputError(f"{path} is larger than the limit of {limit >> 20} MB. Is it the right file?")
+    return decode(data).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return parse_toml(read_text(path), str(path))
+
+
+def parse_toml(text: str, where: str) -> dict[str, Any]:
+    """Raises InputError, which shows the line at fault and the likely cure."""
+    try:
+        table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(found[1]) - 1] if found else text.rstrip().rpartition("\n")[2]
+        message = f"{where} is not valid TOML: {error}\n    {line.strip()[:200]}\n{_toml_cure(line)}"
+        raise InputError(message) from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{where} nests too deeply or holds an enormous number. Simplify it.") from None
+    _check_values(table, where, 0)
+    return table
+
+
+_BACKSLASH_CURE = (
+    "In double quotes a backslash starts an escape. Write the path with forward slashes, or in single quotes."
+)
+
+
+def _toml_cure(line: str) -> str:
+    if "\\" in line:
+        return _BACKSLASH_CURE
+    if re.search("[\u2018\u2019\u201c\u201d]", line):
+        return 'Replace the curly quotes with straight ones (").'
+    return 'Write each setting once, as key = value, with text in quotes: move_time = "100ms".'
+
+
+def _check_values(value: object, where: str, depth: int) -> None:
+    if depth > 16:
+        raise InputError(f"{where} nests deeper than the limit of 16 levels. Simplify it.")
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_values(item, where, depth + 1)
+    # "bots\new" is valid TOML, but no longer the path that was meant.
+    elif isinstance(value, str) and re.search(r"[\0\b\f\r]|^\S*\w[\t\n]\w\S*$", value):
+        raise InputError(f"{where}: {value[:200]!r} holds a control character. {_BACKSLASH_CURE}")
+
+
+def check_keys(table: Iterable[str], known: Iterable[str], where: str) -> None:
+    """Raises InputError for the first unknown key, with the nearest known one."""
+    choices = list(known)
+    for key in table:
+        if key not in choices:
+            raise InputError(f'{where}: unknown key "{key[:100]}". {suggest(key, choices)}')
+
+
+@contextmanager
+def replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """A file that takes the place of `path` once it is complete. Raises MachineError."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
+            yield file
+        draft.replace(path)
+    except OSError as error:
+        cure = (
+            "Close the program that has it open" if isinstance(error, PermissionError) else "Free some space"
+        )
+        raise MachineError(f"Cannot write {path}: {error.strerror}. {cure}, and run this again.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    """Write rows that open rightly in Excel, with no formula among them."""
+    cells = [[csv_cell(value) for value in row] for row in rows]
+    # Excel needs the mark to read accents; without accents it would only trouble other readers.
+    plain = all(str(cell).isascii() for row in cells for cell in row)
+    with replacing(path, "utf-8" if plain else "utf-8-sig") as file:
+        csv.writer(file, lineterminator="\n").writerows(cells)

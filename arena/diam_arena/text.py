@@ -1,0 +1,63 @@
+"""Keeps text from bots and users as text, wherever it goes."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from hashlib import blake2b
+
+# Controls, lone surrogates, and the marks that reorder or break a line.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)", re.IGNORECASE)
+
+
+def printable(text: str) -> str:
+    """`text` with all that a terminal would obey spelt out. Newlines and tabs stay."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = " ".join(printable(text).split())
+    return line if len(line) <= limit else line[: limit - 3] + "..."
+
+
+def csv_cell(value: object) -> object:
+    """`value` such that no spreadsheet takes it for a formula. Numbers stay numbers."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def markdown(text: str) -> str:
+    """`text` as literal Markdown on one line."""
+    return re.sub(r"[\\`*_\[\]<>|&~#!$]", r"\\\g<0>", one_line(text, 2000))
+
+
+def file_name(name: str) -> str:
+    """A name that every system allows. Different texts get different names, even ignoring case."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", name) and not _WINDOWS_DEVICE.fullmatch(name):
+        return name
+    readable = re.sub(r"[^\w-]+", "_", printable(name)).strip("_-")[:40]
+    return f"{readable}~{blake2b(name.encode(errors='surrogatepass'), digest_size=4).hexdigest()}"
+
+
+def count(number: int, noun: str) -> str:
+    """`1 game`, `1,200 games`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def span(seconds: float) -> str:
+    """A length of time for a person to read."""
+    if seconds < 1:
+        return f"{seconds * 1000:.3g} ms"
+    for unit, size, below in (("s", 1, 120), ("min", 60, 7200), ("h", 3600, 172800)):
+        if seconds < below:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds / 86400:,.0f} days"
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or lists them all."""
+    known = list(choices)
+    close = get_close_matches(word[:100].lower().replace("-", "_"), known, n=1)
+    return f'Did you mean "{close[0]}"?' if close else f"The choices are: {', '.join(known)}."

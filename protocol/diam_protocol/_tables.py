@@ -1,0 +1,98 @@
+"""Lookup tables that make move generation a few subscripts.
+
+Each fills on first use, because building them all would slow the start of every bot. Their rows are
+sorted, and placings sort before shifts, so joining rows in cell order gives sorted moves.
+"""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TypeVar
+
+from diam_protocol._board import (
+    CELLS,
+    COLOURS,
+    HEIGHT,
+    PIECES,
+    SEAT_COLOURS,
+    TEAM_OF,
+    TURN_ORDER,
+    Board,
+    diam_level,
+)
+
+Moves = tuple[str, ...]
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Table(dict[K, V]):
+    """A dict that computes what it lacks."""
+
+    def __init__(self, compute: Callable[[K], V]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: K) -> V:
+        value = self[key] = self._compute(key)
+        return value
+
+
+# A "stock" packs all that placing depends on: a bit for each full cell, then 3 bits for each reserve.
+RESERVE_UNIT = {colour: 1 << (8 + 3 * index) for index, colour in enumerate(COLOURS)}
+
+
+def stock_of(board: Board) -> int:
+    pieces = "".join(board)
+    full = sum(1 << cell for cell, stack in enumerate(board) if len(stack) == HEIGHT)
+    return full + sum((PIECES - pieces.count(colour)) * unit for colour, unit in RESERVE_UNIT.items())
+
+
+@cache
+def _placings_onto(colours: str, full: int) -> Moves:
+    return tuple(
+        f"{colour}@{name}"
+        for colour in sorted(colours)
+        for cell, name in enumerate(CELLS)
+        if not full >> cell & 1
+    )
+
+
+def _placings(colours: str, stock: int) -> Moves:
+    return _placings_onto("".join(c for c in colours if stock & 7 * RESERVE_UNIT[c]), stock & 255)
+
+
+@cache
+def _shifts_of_shape(cell: int, owned: tuple[bool, ...]) -> list[list[Moves]]:
+    def shifts(before: int, after: int) -> Moves:
+        targets = sorted([((cell - 1) % 8, before), ((cell + 1) % 8, after)])
+        return tuple(
+            f"{CELLS[cell]}{below + 1}{CELLS[target]}"
+            for below, mine in enumerate(owned)
+            for target, height in targets
+            if mine and height + len(owned) - below <= HEIGHT
+        )
+
+    return [[shifts(before, after) for after in range(HEIGHT + 1)] for before in range(HEIGHT + 1)]
+
+
+def _shifts(team: int, cell: int, stack: str) -> list[list[Moves]]:
+    return _shifts_of_shape(cell, tuple(TEAM_OF[piece] == team for piece in stack))
+
+
+def _winner(stack: str, facing: str) -> int | None:
+    level = diam_level(stack, facing)
+    return TEAM_OF[stack[level - 1]] if level else None
+
+
+# [players][ply % 4]
+COLOURS_TO_MOVE = {n: [SEAT_COLOURS[n][seat] for seat in order] for n, order in TURN_ORDER.items()}
+_BY_COLOURS = {colours: Table(partial(_placings, colours)) for colours in ("OR", "MB", *COLOURS)}
+# [players][ply % 4][stock]
+PLACING_MOVES = {n: [_BY_COLOURS[colours] for colours in turns] for n, turns in COLOURS_TO_MOVE.items()}
+# [team][cell][stack][height of the cell before][height of the cell after]
+SHIFT_MOVES = [[Table(partial(_shifts, team, cell)) for cell in range(8)] for team in (0, 1)]
+# [stack][facing stack]
+WINNERS: Table[str, Table[str, int | None]] = Table(lambda stack: Table(partial(_winner, stack)))
+# [stock >> 8]
+RESERVES: Table[int, dict[str, int]] = Table(
+    lambda counts: {colour: counts >> 3 * index & 7 for index, colour in enumerate(COLOURS)}
+)

@@ -1,0 +1,8 @@
+"""Searches four plies with alpha-beta."""
+
+import search
+
+from diam_protocol import run
+
+if __name__ == "__main__":
+    run(lambda turn: search.choose(turn, plies=4), name="lookahead")
