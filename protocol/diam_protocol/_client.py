@@ -34,7 +34,7 @@ def run(bot: Bot, *, name: str | None = None) -> None:
     import zmq
 
     _make_printing_safe()
-    socket = zmq.Context.instance().socket(zmq.REQ)
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
     socket.linger = 0
     socket.connect(endpoint)
     reply: Message = {
