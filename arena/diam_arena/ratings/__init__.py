@@ -1,0 +1,5 @@
+"""What games say about strength: Elo ratings with intervals, and a sequential test for two bots."""
+
+from diam_arena.ratings.evidence import Evidence, Rating, Ratings
+
+__all__ = ["Evidence", "Rating", "Ratings"]
