@@ -3,7 +3,7 @@
 import random
 from itertools import combinations
 
-from diam_arena.ratings import Evidence
+from diam_arena.ratings import Evidence, Sprt
 from diam_arena.referee.records import GameRecord
 
 TEAMS = {2: [0, 1], 3: [0, 1, 1], 4: [0, 0, 1, 1]}
@@ -107,3 +107,19 @@ def coverage(bots, span, openings, *, leagues, anchored=False, mixed=False, seed
                 hits += rating.low <= truth[name] - origin <= rating.high
                 widths.append(rating.high - rating.low)
     return hits / len(widths), sorted(widths)[len(widths) // 2]
+
+
+def sprt_errors(elo0, elo1, *, runs, seed=1, **style):
+    """The rates of passing at `elo0` and of failing at `elo1`, and the mean number of pairs."""
+    rng, rates, played = random.Random(seed), [], 0
+    for truth, wrong in ((elo0, True), (elo1, False)):
+        errors = 0
+        for _ in range(runs):
+            test = Sprt(elo0, elo1)
+            while test.passed is None:
+                played += 1
+                first, second = play_pair(rng, expected(truth), **style)
+                test.add(game("ab", first, played), game("ba", 1 - second, played))
+            errors += test.passed == wrong
+        rates.append(errors / runs)
+    return *rates, played / (2 * runs)
