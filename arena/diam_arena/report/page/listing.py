@@ -1,0 +1,112 @@
+"""The page's list of games, and the choice of those whose replays it holds."""
+
+from array import array
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from heapq import nsmallest
+from itertools import chain
+from statistics import fmean
+from typing import NamedTuple
+
+from diam_arena.referee.records import FORFEITS, GameRecord
+from diam_protocol._board import SEAT_TEAMS
+
+LISTED = 100_000
+UPSET_ELO = 100
+_RARE = 3
+_NEWEST = 20
+
+
+class Kind(NamedTuple):
+    """All the games with these bots, by number, in these seats, and with this ending."""
+
+    seated: tuple[int, ...]
+    reason: str
+    first_score: float
+    second_score: float
+
+    def surprise(self, ratings: Sequence[float | None]) -> float:
+        """By how much the winners of a game played out are rated below the losers, or else 0."""
+        if self.reason in FORFEITS or self.first_score == self.second_score:
+            return 0
+        sides: tuple[list[float], list[float]] = ([], [])
+        for bot, team in zip(self.seated, SEAT_TEAMS[len(self.seated)], strict=True):
+            if (rating := ratings[bot]) is None:
+                return 0
+            sides[team].append(rating)
+        return max(0, (fmean(sides[1]) - fmean(sides[0])) * (self.first_score - self.second_score))
+
+
+class Listing:
+    """Counts every game by its kind, and lists the first LISTED of them, at some 25 bytes each.
+
+    After that it lists only the first few of each kind, so that every filter still finds some, and the newest.
+    """
+
+    def __init__(self) -> None:
+        self.kinds: list[Kind] = []
+        self.counts: list[int] = []
+        self._numbers: dict[tuple[object, ...], int] = {}
+        self._ids = bytearray()
+        self._kinds = array("I")
+        self._plies = array("H")
+        self._newest: deque[tuple[str, int, int]] = deque()
+
+    def add(self, record: GameRecord, seated: tuple[int, ...]) -> None:
+        key = (seated, record.reason, record.scores[0], record.scores[1])
+        number = self._numbers.get(key)
+        if number is None:
+            kind = Kind(*key)
+            number = self._numbers[kind] = len(self.kinds)
+            self.kinds.append(kind)
+            self.counts.append(0)
+        self.counts[number] += 1
+        if len(self._kinds) < LISTED or self.counts[number] <= _RARE:
+            self._ids += f"{record.id} ".encode()
+            self._kinds.append(number)
+            self._plies.append(len(record.moves))
+        else:
+            self._newest.append((record.id, number, len(record.moves)))
+            if len(self._newest) > _NEWEST:
+                self._newest.popleft()
+
+    def columns(self) -> dict[str, object]:
+        """The list for the page. The ids are one text, which is far smaller than a list of them."""
+        return {
+            "ids": (self._ids.decode() + " ".join(row[0] for row in self._newest)).rstrip(),
+            "kinds": [*self._kinds, *(row[1] for row in self._newest)],
+            "plies": [*self._plies, *(row[2] for row in self._newest)],
+        }
+
+    def newest(self) -> list[str]:
+        """The ids of the last few games listed."""
+        tail = self._ids.rsplit(None, _NEWEST)[-_NEWEST:]
+        return [*(game.decode() for game in tail), *(row[0] for row in self._newest)][-_NEWEST:]
+
+    def best_replays(self, surprises: Sequence[float], most: int) -> list[str]:
+        """The ids of at most `most` games, the most deserving first. `surprises` goes by kind.
+
+        Forfeits and upsets each have first call on two fifths of the places. Within those and in the rest,
+        each kind gets one game before any gets two, so that a common kind does not crowd out a rare one.
+        """
+        forfeit = [kind.reason in FORFEITS for kind in self.kinds]
+        upset = [surprise >= UPSET_ELO for surprise in surprises]
+
+        def ranked(wanted: Sequence[bool]) -> Iterator[tuple[int, bool, float, int]]:
+            seen = Counter[int]()
+            for row, kind in enumerate(self._kinds):
+                if wanted[kind]:
+                    seen[kind] += 1
+                    yield seen[kind], not forfeit[kind], -surprises[kind], row
+
+        share = most * 2 // 5
+        groups = ((share, forfeit), (share, upset), (most, [True] * len(self.kinds)))
+        ranking = chain.from_iterable(nsmallest(places, ranked(wanted)) for places, wanted in groups)
+        rows: dict[int, str] = dict.fromkeys(list(dict.fromkeys(row for *_, row in ranking))[:most], "")
+        start = 0
+        for row in range(max(rows, default=-1) + 1):
+            end = self._ids.index(b" ", start)
+            if row in rows:
+                rows[row] = self._ids[start:end].decode()
+            start = end + 1
+        return list(rows.values())

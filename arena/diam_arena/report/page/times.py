@@ -1,0 +1,58 @@
+"""Each bot's move times, as a histogram on a logarithmic scale."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from diam_arena.referee.records import GameRecord
+from diam_protocol._board import TURN_ORDER
+
+PER_DECADE = 8
+_LOWEST_BIN = -3 * PER_DECADE  # a microsecond
+_BINS = 11 * PER_DECADE  # to beyond a day
+_BATCH = 20_000
+
+
+class MoveTimes:
+    """Times wait in a list and are binned in batches: move by move, they would cost more than all the rest."""
+
+    def __init__(self, bots: int) -> None:
+        self._bins = np.zeros((bots, _BINS), np.int64)
+        self._total = np.zeros(bots)
+        self._slowest = np.zeros(bots)
+        self._times: list[float | None] = []
+        self._movers: list[int] = []
+
+    def add(self, record: GameRecord, seated: Sequence[int]) -> None:
+        """`seated` has the number of the bot in each seat."""
+        plies = len(record.times_ms)
+        self._times += record.times_ms
+        self._movers += ([seated[seat] for seat in TURN_ORDER[record.players]] * (plies // 4 + 1))[:plies]
+        if len(self._times) > _BATCH:
+            self._bin()
+
+    def of(self, bot: int) -> dict[str, Any] | None:
+        """Bin `n` starts at 10 ** (n / PER_DECADE) ms, and `bins` runs from bin `first`."""
+        self._bin()
+        (used,) = self._bins[bot].nonzero()
+        if not used.size:
+            return None
+        return {
+            "first": int(used[0]) + _LOWEST_BIN,
+            "bins": self._bins[bot, used[0] : used[-1] + 1].tolist(),
+            "mean": float(self._total[bot] / self._bins[bot].sum()),
+            "slowest": float(self._slowest[bot]),
+        }
+
+    def _bin(self) -> None:
+        if not self._times:
+            return
+        times = np.array(self._times, float)
+        timed = ~np.isnan(times)
+        times, movers = times[timed], np.array(self._movers)[timed]
+        bins = np.floor(np.log10(np.maximum(times, 1e-9)) * PER_DECADE).astype(int) - _LOWEST_BIN
+        np.add.at(self._bins, (movers, bins.clip(0, _BINS - 1)), 1)
+        np.add.at(self._total, movers, times)
+        np.maximum.at(self._slowest, movers, times)
+        self._times, self._movers = [], []

@@ -1,0 +1,67 @@
+"""The replay viewer, for any page: `document(title, embed(replay_data(record)))`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+
+from diam_arena.referee.records import GameRecord
+from diam_arena.report.page.document import to_json
+from diam_arena.text import printable
+
+
+class Mark(NamedTuple):
+    """A remark on the move at `ply`. Each of `lines` is a label, and moves that start at that ply."""
+
+    ply: int
+    text: str
+    lines: Sequence[tuple[str, Sequence[str]]] = ()
+
+
+def replay_data(
+    record: GameRecord,
+    marks: Sequence[Mark] = (),
+    *,
+    analysis: str = "",
+    debug: Mapping[str, str] | None = None,
+    public: bool = False,
+) -> dict[str, Any]:
+    """What the viewer shows of a game, which is never a seed or a host.
+
+    `analysis` says how far the search behind `marks` went. `debug` maps a bot's name to its `diam-arena debug`
+    command, to which the viewer adds `--ply N`. A `public` replay has no commands, `info` or fault details.
+    """
+    data: dict[str, Any] = {
+        "id": printable(record.id),
+        "seats": [printable(name) for name in record.seats],
+        "attached": [seat for seat, kind in enumerate(record.isolation) if kind == "attached"],
+        "opening": record.opening,
+        "moves": record.moves,
+        "times": record.times_ms,
+        "winner": record.winner,
+        "reason": record.reason,
+        "faults": [
+            {"seat": fault.seat, "reason": fault.reason, "detail": "" if public else printable(fault.detail)}
+            for fault in record.faults
+        ],
+        "marks": [
+            {"ply": ply, "text": text, "lines": [{"label": label, "moves": moves} for label, moves in lines]}
+            for ply, text, lines in marks
+        ],
+        "analysis": analysis,
+    }
+    if not public and any(record.infos):
+        data["infos"] = [info and printable(info) for info in record.infos]
+    if not public and debug:
+        data["debug"] = [debug.get(name) for name in record.seats]
+    return data
+
+
+def embed(data: Mapping[str, Any], linked: bool = False) -> Markup:
+    """A viewer of `replay_data`, for the body of a `document`. It opens at the first mark, or else the end.
+
+    A page may have one `linked` viewer, which opens at the ply in the address and takes the page's keys.
+    """
+    return Markup('<div data-replay="{}"{}><noscript>The moves: {}</noscript></div>').format(
+        to_json(data), " data-linked" if linked else "", " ".join(data["moves"])
+    )
