@@ -13,6 +13,7 @@ import org.zeromq.ZMQ;
 public final class Main {
   private static final int PROTOCOL = 1;
   private static final int MAX_INFO = 1000;
+  private static final int HANDSHAKE_MS = 500;
   private static final String BY_HAND =
       """
       This is a Diam bot: the arena starts it and asks it for moves. In its folder, try:
@@ -36,6 +37,9 @@ public final class Main {
     int status = 1;
     try {
       ZMQ.Socket socket = new ZContext().createSocket(SocketType.REQ);
+      // Now and then JeroMQ connects but never starts its handshake (zeromq/jeromq#1022). It tries
+      // again after this long; its default of 30 s is past the arena's start-up allowance.
+      socket.setHandshakeIvl(HANDSHAKE_MS);
       socket.connect(endpoint);
       status = new Main().converse(socket);
     } catch (Throwable error) {
