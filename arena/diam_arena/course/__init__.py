@@ -1,0 +1,1 @@
+"""A course assignment: submissions in, grades out."""
