@@ -69,7 +69,8 @@ def errors():
         passes, failures, pairs = sprt_errors(elo0, elo1, runs=5000, **style)
         rows.append((name, f"{elo0} {elo1}", 100 * passes, 100 * failures, round(pairs)))
     show(rows, ["Case", "`--sprt`", "False passes (%)", "False failures (%)", "Mean pairs"])
-    return all(max(row[2:4]) <= 5.6 for row in rows)  # 5% and two standard errors
+    # The 5% is asymptotic. A test that ends within a few dozen pairs can reach 6%, as the docs say.
+    return all(max(row[2:4]) <= 6.5 for row in rows)
 
 
 def show(rows, headers):

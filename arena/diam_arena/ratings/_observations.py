@@ -46,7 +46,8 @@ def tally(rows: "array[int]", places: Sequence[int]) -> list[Group]:
     `places` renumbers the bots. A game with a bot renumbered -1, or between equal sides, is left out.
     """
     table = np.frombuffer(rows, dtype=np.uintc).reshape(-1, 8).T
-    seats = np.array(places, dtype=np.int32)[table[:4]]
+    # The narrowest type, since the copies made here are most of what a long league adds to the peak memory.
+    seats = np.array(places, dtype=np.min_scalar_type(-2 - max(places, default=0)))[table[:4]]
     sides = np.concatenate([np.sort(seats[:2], axis=0), np.sort(seats[2:], axis=0)])
     kept = (seats >= 0).all(axis=0) & (sides[:2] != sides[2:]).any(axis=0)
     if not kept.any():
@@ -67,13 +68,11 @@ def _group(
     seats: Integers, sides: Integers, opening: Integers, moves: Integers, repeat: Integers, halves: Integers
 ) -> Group:
     pairing, a_game_of_pairing = _classes(*sides)
-    start, _ = _classes(pairing, opening)
+    start = _classes(pairing, opening)[0]
+    different = np.bincount(start[_classes(start, *seats, moves)[1]])
+    variety = different / np.bincount(start[_classes(start, *seats)[1]])
     observation, a_game = _classes(start, repeat)
-    seating, a_game_of_seating = _classes(start, *seats)
-    _, different_games = _classes(seating, moves)
-
     played = np.bincount(start[a_game])
-    variety = np.bincount(start[different_games]) / np.bincount(start[a_game_of_seating])
     members = sides[:, a_game_of_pairing]
     bots = np.unique(members)
     return Group(
@@ -84,7 +83,7 @@ def _group(
         score=np.bincount(observation, halves) / np.bincount(observation) / 2,
         weight=np.minimum(variety / played, 1)[start[a_game]],
         games=len(pairing),
-        repeats=len(pairing) - len(different_games),
+        repeats=len(pairing) - int(different.sum()),
     )
 
 
@@ -103,7 +102,7 @@ def _classes(*columns: Integers) -> tuple[Integers, Integers]:
 
 def _leaders(sides: Integers) -> Integers:
     """For each bot, the lowest bot that a chain of games links it to."""
-    leader = np.arange(sides.max() + 1, dtype=np.int32)
+    leader = np.arange(sides.max() + 1, dtype=sides.dtype)
     while True:
         before = leader.copy()
         lowest = leader[sides].min(axis=0)
