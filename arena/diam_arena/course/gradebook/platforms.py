@@ -49,7 +49,7 @@ def canvas(rows: Rows, path: Path, column: str | None) -> Sheet | None:
             at for title in ("Student", "LastName", "FirstName") if (at := _index(header, title)) is not None
         ]
         if names and (key := _index(header, "ID")) is not None:
-            rows = _table(rows[start:])
+            rows = _table(rows[start:], path)
             break
     else:
         return None
@@ -100,7 +100,7 @@ def moodle(rows: Rows, path: Path, column: str | None) -> Sheet | None:
         if sum(bool(cell.strip()) for cell in header) < 4 or _IDENTIFIER.fullmatch(header[key].strip()):
             continue
         if _IDENTIFIER.fullmatch("".join(rows[start + 1][key : key + 1]).strip()):
-            rows = _table(rows[start:])
+            rows = _table(rows[start:], path)
             break
     else:
         return None
@@ -173,6 +173,12 @@ def _index(header: list[str], title: str) -> int | None:
     return next((at for at, cell in enumerate(header) if plain(cell) == plain(title)), None)
 
 
-def _table(rows: Rows) -> Rows:
-    """Spreadsheets leave off the empty cells at a row's end."""
+def _table(rows: Rows, path: Path) -> Rows:
+    """Spreadsheets leave off the empty cells at a row's end. A cell too many means that the others moved."""
+    for row in rows:
+        if any(cell.strip() for cell in row[len(rows[0]) :]):
+            raise InputError(
+                f'In {path}, the row of "{one_line(row[0], 60)}" has more cells than the header. '
+                "Download the file again, or put quotation marks round the cell that holds a separator."
+            )
     return [row + [""] * (len(rows[0]) - len(row)) for row in rows]

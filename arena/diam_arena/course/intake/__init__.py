@@ -24,7 +24,7 @@ from diam_arena.course.intake.members import (
 )
 from diam_arena.course.intake.names import restore_names
 from diam_arena.course.intake.records import Download, Kind, Submission
-from diam_arena.course.intake.unpack import unpack
+from diam_arena.course.intake.unpacking import unpack
 from diam_arena.course.intake.work import BOT_FILES, is_code, some
 from diam_arena.errors import InputError
 from diam_arena.text import count, one_line

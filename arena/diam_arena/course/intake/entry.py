@@ -10,6 +10,7 @@ from diam_arena.course.intake.names import original
 from diam_arena.course.intake.work import BOT_FILES, Name, Work, is_source, some
 
 _READING_MATTER = {".pdf", ".md", ".doc", ".docx", ".odt", ".html", ".png", ".jpg", ".jpeg", ".mp4"}
+_MANY = 30  # Candidates are compared in pairs.
 _ASK = "Name one as the entry point."
 
 
@@ -39,7 +40,16 @@ def find_entry(work: Work, chosen: str | None, renamed: dict[Name, Name]) -> Ent
     if len(candidates) > 1:
         problem = f"Several files could be the bot: {some(candidates)}. {_ASK}"
         return Entry(None, problem, True, tuple(candidates))
-    return _prepare(work, candidates[0], is_chosen=False) if candidates else _no_bot(work)
+    if not candidates:
+        return _no_bot(work)
+    others = [name for name, data in sorted(work.files.items()) if _is_other_bot(name, data, candidates[0])]
+    if others and candidates[0].name == "bot.py":
+        work.notes.append(f"The bot is {candidates[0]}, not {some(others)}.")
+    return _prepare(work, candidates[0], is_chosen=False)
+
+
+def _is_other_bot(name: Name, data: bytes, entry: Name) -> bool:
+    return name != entry and python_files.may_be_bot(name) and python_files.plays(data)
 
 
 def _candidates(work: Work) -> list[Name]:
@@ -48,6 +58,8 @@ def _candidates(work: Work) -> list[Name]:
     programs = [name for name, data in modules.items() if python_files.plays(data)]
     manifests = [name for name in work.files if name.name == "bot.toml"]
     marks = [*manifests, *(name for name in modules if name.name == "bot.py"), *starters.marks(work)]
+    if len(marks) > _MANY:
+        return sorted(marks)
     found: list[Name] = []
     # The sort is stable, so in one folder a manifest comes first.
     for mark in sorted(marks, key=lambda mark: len(mark.parts)):
@@ -55,13 +67,13 @@ def _candidates(work: Work) -> list[Name]:
         if not any(other.name in above and _covers(work, other, mark) for other in found):
             found.append(mark)
     found = [rival for mark in found for rival in _rivals(work, mark, programs)]
-    if not any(mark.name in BOT_FILES for mark in found):
-        found += programs
-    elif work.uploads:
-        found += [name for name in programs if not any(_covers(work, mark, name) for mark in found)]
+    declared = [mark for mark in found if mark.name in BOT_FILES][:_MANY]
+    found += [name for name in programs if all(_competes(work, name, mark) for mark in declared)]
     if not found:
         imported = {word for data in modules.values() for word in python_files.imports(data)}
         found = [name for name in modules if name.stem not in imported] or list(modules)
+    if not found and len(work.files) == 1:
+        found = [name for name in work.files if name.suffix == ".py"]
     return _distinct(work, sorted(set(found)))
 
 
@@ -69,6 +81,11 @@ def _covers(work: Work, mark: Name, other: Name) -> bool:
     """Whether `other` is only a file in the bot that `mark` marks."""
     is_apart = any((folder in mark.parents) != (folder in other.parents) for folder in work.uploads)
     return mark.parent in other.parents and not is_apart
+
+
+def _competes(work: Work, program: Name, mark: Name) -> bool:
+    """Whether `program` lies above a bot, or was handed in apart from it."""
+    return not _covers(work, mark, program) and (bool(work.uploads) or program.parent in mark.parents)
 
 
 def _rivals(work: Work, mark: Name, programs: list[Name]) -> list[Name]:
@@ -91,7 +108,7 @@ def _rivals(work: Work, mark: Name, programs: list[Name]) -> list[Name]:
 
 def _distinct(work: Work, candidates: list[Name]) -> list[Name]:
     """One of each set of copies, as when a bot is handed in both zipped and loose."""
-    if not 1 < len(candidates) <= 20:
+    if not 1 < len(candidates) <= _MANY:
         return candidates
     distinct: dict[object, Name] = {}
     for name in sorted(candidates, key=lambda name: len(name.parts)):

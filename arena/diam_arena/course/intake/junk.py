@@ -24,7 +24,7 @@ Parts = tuple[str, ...]
 def is_litter(name: str) -> bool:
     """Whether nobody would miss a file or folder of this name."""
     name = name.lower()
-    return name in _NAMES or name.startswith(("._", "~$")) or name.endswith((".pyc", ".swp", "~"))
+    return name in _NAMES or name.startswith(("._", "~$")) or name.endswith((".pyc", ".swp", ".py~"))
 
 
 def is_library(name: str) -> bool:

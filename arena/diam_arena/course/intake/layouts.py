@@ -1,6 +1,7 @@
 """Tells what kind of download a list of members is, and whose each member is."""
 
 import re
+import sys
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -71,18 +72,28 @@ def recognise(members: list[Member], name: str, zipped: bool) -> Layout:
 
 
 def _entries(members: list[Member]) -> Entries:
-    """The members by their first part. Junk goes, but a folder that holds only junk stays."""
+    """The members by their first part, without junk. A student who sent only junk stays."""
     entries: Entries = {}
     for member in members:
-        if not is_litter(member.parts[0]) and not is_library(member.parts[0]):
-            entries.setdefault(member.parts[0], []).append(member)
-    return {name: found for name, found in entries.items() if not _is_environment(found)}
+        entries.setdefault(member.parts[0], []).append(member)
+    return {name: found for name, found in entries.items() if not _is_junk(name, found)}
 
 
-def _is_environment(members: list[Member]) -> bool:
-    if not any(member.parts[1:2] in (("pyvenv.cfg",), ("conda-meta",)) for member in members):
+def _is_junk(name: str, members: list[Member]) -> bool:
+    if not name.startswith("._") and any(
+        form.fullmatch(name) for form in (_MOODLE, _CANVAS, _CANVAS_ANONYMOUS)
+    ):
         return False
-    return not any(is_source(member.parts[-1]) for member in sift(members)[0])
+    inside = {member.parts[1] for member in members if member.parts[1:]}
+    if not inside.isdisjoint(("pyvenv.cfg", "conda-meta")) and ".git" not in inside:
+        return not any(is_source(member.parts[-1]) for member in sift(members)[0])
+    return is_litter(name) or is_library(name)
+
+
+def _is_most(layout: Layout, entries: Entries) -> bool:
+    """Whether the platform's names are the rule, and not a few that happen to fit."""
+    others = sum(_is_work(name) or _is_folder(entries[name]) for name in layout.strays)
+    return len(layout.parcels) >= max(others, 1) and set(BOT_FILES).isdisjoint(entries)
 
 
 def _is_folder(members: list[Member]) -> bool:
@@ -125,7 +136,7 @@ def _moodle(entries: Entries) -> Layout | None:
         layout.anonymous = True
         for parcel in layout.parcels:
             parcel.student += f" {parcel.id}"
-    return layout if parcels else None
+    return layout if _is_most(layout, entries) else None
 
 
 def _canvas(entries: Entries) -> Layout | None:
@@ -140,15 +151,15 @@ def _canvas(entries: Entries) -> Layout | None:
         found["attachment"] or name for name, found in matches.items() if not _is_folder(entries[name])
     )
     # Names such as hw_2025_03_alice.py fit the pattern too, but Canvas numbers each file differently.
-    is_numbered = 2 * len(attachments) > attachments.total()
-    if not is_numbered or len(matches) <= sum(map(_is_work, strays)) or set(BOT_FILES) & set(entries):
+    if 2 * len(attachments) <= attachments.total():
         return None
     parcels: dict[str, Parcel] = {}
     for name, found in matches.items():
         parcel = parcels.setdefault(found["id"], Parcel(found["id"], one_line(found["name"]) or found["id"]))
         parcel.late |= bool(found["late"])
         parcel.members += _renamed(entries[name], found["file"] or found["page"])
-    return Layout("canvas", list(parcels.values()), strays, is_anonymous)
+    layout = Layout("canvas", list(parcels.values()), strays, is_anonymous)
+    return layout if _is_most(layout, entries) else None
 
 
 def _is_one_bot(entries: Entries) -> bool:
@@ -165,6 +176,7 @@ def _is_one_bot(entries: Entries) -> bool:
     if len(programs) == 1:
         has_tests = any(name.startswith("test_") for name in files) or "tests" in with_code
         imported = python_files.imports(programs[0]) & {Name(name).stem for name in entries}
+        imported -= sys.stdlib_module_names
         return bool(imported) or (len(modules) == 1 and has_tests and with_code <= _PARTS_OF_A_PROJECT)
     return not modules and bool(with_code) and with_code <= _PARTS_OF_A_PROJECT
 

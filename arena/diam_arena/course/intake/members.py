@@ -25,7 +25,7 @@ from diam_arena.errors import MachineError
 
 MAX_ENTRIES = 100_000
 MAX_DEPTH = 24
-_ZIP_INDEX_BYTES = 24 << 20
+_INDEX_BYTES = 24 << 20
 _TAR_HEADER_BYTES = 16 << 10
 _ARCHIVE = re.compile(r"(\.tar(-\d+| ?\(\d+\))?\.(gz|bz2|xz)|\.(zip|tar|tgz|tbz2?|txz))$", re.IGNORECASE)
 _COMPRESSORS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
@@ -113,10 +113,10 @@ def list_archive(archive: Member, allowance: Allowance, stack: ExitStack) -> lis
         file.seek(0)
         for magic, decompress in _COMPRESSORS.items():
             if start.startswith(magic):
-                return _list_tar(_spool(decompress(file), allowance, stack))
+                return _bounded(_list_tar(_spool(decompress(file), allowance, stack)))
         if start.startswith((b"Rar!", b"7z\xbc\xaf")):
             raise UnreadableError("is a RAR or 7z archive under another name")
-        return _list_zip(file) if start.startswith(b"PK") else _list_tar(file)
+        return _bounded(_list_zip(file) if start.startswith(b"PK") else _list_tar(file))
 
 
 def split(name: str) -> tuple[str, ...]:
@@ -177,7 +177,7 @@ class _Metered:
 
     def read(self, size: int = -1) -> bytes:
         if size < 0 and self.left < float("inf"):
-            size = int(self.left)
+            size = 1 << 17  # Only a zip's last record is read this way, and it is shorter.
         if size > self.left:
             raise UnreadableError("has an index that is too large")
         data = self._file.read(size)
@@ -185,36 +185,39 @@ class _Metered:
         return data
 
 
-def _check_count(entries: int) -> None:
-    if entries > MAX_ENTRIES:
-        raise UnreadableError(f"lists more than the limit of {MAX_ENTRIES:,} files")
+def _bounded(members: Iterator[Member]) -> list[Member]:
+    listed, weight = [], 0
+    for entries, member in enumerate(members, 1):
+        weight += sum(len(part) + 10 for part in member.parts)
+        if entries > MAX_ENTRIES:
+            raise UnreadableError(f"lists more than the limit of {MAX_ENTRIES:,} files")
+        if weight > _INDEX_BYTES:
+            raise UnreadableError("has an index that is too large")
+        if member.parts:
+            listed.append(member)
+    return listed
 
 
-def _list_tar(file: IO[bytes]) -> list[Member]:
+def _list_tar(file: IO[bytes]) -> Iterator[Member]:
     metered = _Metered(file, _TAR_HEADER_BYTES)
     archive = tarfile.TarFile(fileobj=cast("IO[bytes]", metered), encoding="utf-8")
-    members: list[Member] = []
-    for entries, info in enumerate(archive, 1):
-        _check_count(entries)
+    for info in archive:
         metered.left = _TAR_HEADER_BYTES
         # Global headers would pile up, and be copied to every later member.
         archive.pax_headers = info.pax_headers = {}
         if info.isreg() and info.size >= 0:
             opener = cast("Callable[[], IO[bytes]]", partial(archive.extractfile, info))
-            members.append(Member(split(info.name), "file", info.size, opener))
+            yield Member(split(info.name), "file", info.size, opener)
         else:
-            members.append(Member(split(info.name), "folder" if info.isdir() else "link"))
+            yield Member(split(info.name), "folder" if info.isdir() else "link")
     metered.left = float("inf")
-    return [member for member in members if member.parts]
 
 
-def _list_zip(file: IO[bytes]) -> list[Member]:
-    metered = _Metered(file, _ZIP_INDEX_BYTES)
+def _list_zip(file: IO[bytes]) -> Iterator[Member]:
+    metered = _Metered(file, _INDEX_BYTES)
     archive = zipfile.ZipFile(cast("IO[bytes]", metered))
     metered.left = float("inf")
     infos = archive.infolist()
-    _check_count(len(infos))
-    members = []
     for info, name in zip(infos, _zip_names(infos), strict=True):
         opener: Callable[[], IO[bytes]] = partial(archive.open, info)
         if info.flag_bits & 1:
@@ -223,12 +226,11 @@ def _list_zip(file: IO[bytes]) -> list[Member]:
             # zipfile puts no bound on what one block of the other methods expands to.
             opener = partial(_refuse, "is compressed by another method than the usual one (deflate)")
         if name.endswith(("/", "\\")):
-            members.append(Member(split(name), "folder"))
+            yield Member(split(name), "folder")
         elif stat.S_ISLNK(info.external_attr >> 16):
-            members.append(Member(split(name), "link"))
+            yield Member(split(name), "link")
         else:
-            members.append(Member(split(name), "file", info.file_size, opener))
-    return [member for member in members if member.parts]
+            yield Member(split(name), "file", info.file_size, opener)
 
 
 def _zip_names(infos: list[zipfile.ZipInfo]) -> list[str]:

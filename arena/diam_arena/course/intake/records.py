@@ -21,7 +21,8 @@ class Submission:
     folder: Path
     """The unpacked files. It always exists, and its name is unique. Unchanged work is left untouched."""
     bot: Path | None = None
-    """A BOT in or at `folder`. Name the entrant yourself: this path's own name is seldom unique."""
+    """A BOT in or at `folder`. Name the entrant yourself: this path's own name is seldom unique.
+    A student's own bot.toml has not been checked, so loading it may still raise InputError."""
     problem: str | None = None
     """Why there is no bot."""
     undecided: bool = False
