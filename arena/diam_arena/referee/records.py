@@ -2,21 +2,11 @@
 
 import json
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
+
+from diam_arena.settings import Limits
 
 FORFEITS = ("timeout", "illegal_move", "protocol_error", "crash", "memory", "no_start")
-
-
-@dataclass(frozen=True, slots=True)
-class Limits:
-    """What one entrant is allowed. None means no limit."""
-
-    move_ms: int | None = 1000
-    clock_ms: int | None = None
-    increment_ms: int = 0
-    start_ms: int | None = 10_000
-    memory_bytes: int | None = 512 << 20
-    fresh_process: bool = False
 
 
 @dataclass(slots=True)
@@ -82,6 +72,18 @@ class GameRecord:
             return cls(**{name: data[name] for name in _FIELDS if name in data})
         except (KeyError, TypeError, RecursionError) as error:
             raise ValueError(f"not a game record: {error!r}") from None
+
+
+class Played(NamedTuple):
+    """A record, and what came with it that the store does not keep."""
+
+    record: GameRecord
+    logs: list[str]
+    """By seat."""
+    trace: list[str]
+    """JSON lines, if asked for."""
+    stalls: int
+    """How many tries were thrown away."""
 
 
 def _fault_fields(fault: Fault) -> dict[str, Any]:

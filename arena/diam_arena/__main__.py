@@ -1,0 +1,3 @@
+from diam_arena.cli import main
+
+main()

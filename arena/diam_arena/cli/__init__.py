@@ -1,0 +1,79 @@
+"""The command line. Each command is the function `command` in the module of its name.
+
+A command's module imports the working parts inside that function, so that `--help` stays quick.
+"""
+
+import io
+import os
+import signal
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from diam_arena import __version__
+from diam_arena.errors import ArenaError
+from diam_arena.text import printable
+
+COMMANDS = (
+    *("league", "match", "new", "check", "debug", "play"),
+    *("replay", "report", "analyse", "book", "assignment", "grade"),
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"diam-arena {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Programs play the board game Diam against each other.
+
+    \b
+    Examples:
+      diam-arena league                      play the sample bots
+      diam-arena new mybot                   start a bot of your own
+      diam-arena check mybot                 see that it works
+      diam-arena league mybot greedy expert  see how strong it is
+    """
+
+
+def _application(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        rich_markup_mode=None,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
+    )
+    app.callback()(_root)
+    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
+        if find_spec(f"{__name__}.{name}"):
+            app.command(name)(import_module(f"{__name__}.{name}").command)
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The arena's matrices are small, and starting a thread for each core takes longer than they do.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        _application(sys.argv[1:])(prog_name="diam-arena")
+    except ArenaError as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(error.status)
+    except OSError as error:
+        print(f"Error: {printable(str(error))}. Mend that, and run the same command again.", file=sys.stderr)
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,67 @@
+"""What the commands that play a schedule share."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from diam_arena.cli._console import notify
+from diam_arena.errors import ArenaError, MachineError
+from diam_arena.league.schedule import longest_game
+from diam_arena.league.session import Session
+from diam_arena.referee.records import GameSpec
+from diam_arena.settings import Settings
+from diam_arena.store import STORE_NAME, Store
+from diam_arena.system.machine import usable_cores
+from diam_arena.text import count, span
+
+
+def describe_work(schedule: Iterable[GameSpec], settings: Settings) -> str:
+    """For --dry-run: the number of games, how many are stored, and a bound on the time. Changes nothing."""
+    total = stored = 0
+    seconds = longest = 0.0
+    with ExitStack() as resources:
+        exists = (settings.out / STORE_NAME).exists()
+        store = resources.enter_context(Store.open(settings.out)) if exists else None
+        for spec in schedule:
+            total += 1
+            if store and store.has(spec.id):
+                stored += 1
+            else:
+                bound = longest_game(spec)
+                seconds, longest = seconds + bound, max(longest, bound)
+    text = f"{count(total, 'game')}: {stored:,} already stored in {settings.out}, {total - stored:,} to play."
+    if math.isinf(seconds):
+        return f"{text}\nThere is no bound on the time, because a time limit is off."
+    if not seconds:
+        return text
+    jobs = settings.jobs or len(usable_cores())
+    return (
+        f"{text}\nAt most {span((seconds - longest) / jobs + longest)} with {count(jobs, 'job')}, "
+        "builds aside, if every game goes to the ply limit and every bot uses all its time. Expect far less."
+    )
+
+
+@contextmanager
+def showing_results(session: Session) -> Iterator[None]:
+    """However the games inside end, stop the workers, write the derived files and print the tables."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        _show(session)
+        notify("Interrupted. Run the same command again to play the rest.")
+        raise
+    except MachineError:
+        # The first trouble is the one to report, and a full disk would fail here too.
+        with suppress(ArenaError):
+            _show(session)
+        raise
+    _show(session)
+
+
+def _show(session: Session) -> None:
+    session.executor.close()
+    # Imported late, so that the first games do not wait for it.
+    from diam_arena.report.results import write_results
+
+    print(f"\n{write_results(session.store)}\n")
+    notify(f"Results are in {session.store.folder}. Open report.html there to watch the games.")

@@ -1,0 +1,118 @@
+"""Everything that a run holds open: the store, the sandbox, the built bots and the workers."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from diam_arena.bots.builds import Builder, MissingToolchainError
+from diam_arena.bots.program import Source
+from diam_arena.errors import MachineError
+from diam_arena.league.executor import Executor, LocalExecutor
+from diam_arena.league.runner import play_missing
+from diam_arena.league.schedule import Contender
+from diam_arena.referee.records import GameRecord, GameSpec
+from diam_arena.settings import Settings
+from diam_arena.store import Entrant, Run, Store
+from diam_arena.system.folders import cache_folder
+from diam_arena.system.machine import usable_cores
+from diam_arena.system.sandbox import choose_sandbox
+from diam_arena.text import count
+
+
+def contenders_of(sources: Iterable[Source], settings: Settings) -> list[Contender]:
+    limits = settings.limits()
+    return [Contender(source.name, source.digest, limits) for source in sources]
+
+
+class Session:
+    """Entering it takes the results folder, and readies the bots; `sources` then holds those that play.
+
+    Then `begin` a schedule and `play` it. `private` paths are kept from the bots' sight.
+    """
+
+    store: Store
+    executor: Executor
+
+    def __init__(
+        self,
+        settings: Settings,
+        sources: Sequence[Source],
+        notify: Callable[[str], None],
+        private: Iterable[Path] = (),
+    ) -> None:
+        self.settings = settings
+        self.sources = list(sources)
+        self.skipped: dict[str, str] = {}
+        self._notify = notify
+        self._private = list(private)
+        self._resources = ExitStack()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as resources:
+            self.store = resources.enter_context(Store.open_to_write(self.settings.out))
+            self.executor = self._local_executor(resources)
+            self.sources = [source for source in self.sources if source.name not in self.skipped]
+            self._resources = resources.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def _local_executor(self, resources: ExitStack) -> Executor:
+        settings, cores = self.settings, len(usable_cores())
+        jobs = settings.jobs or cores
+        if jobs > cores:
+            self._notify(
+                f"--jobs {jobs} is more than the {count(cores, 'usable core')}: games will share cores, "
+                "and bots will get less time than their limit."
+            )
+        origins = [source.origin for source in self.sources if source.origin]
+        hidden = [settings.out, cache_folder(), *origins, *self._private]
+        sandbox = choose_sandbox(settings.sandbox, hidden, self._notify)
+        executor = LocalExecutor(jobs, sandbox, settings.trace)
+        resources.callback(executor.close)
+        builder = Builder(sandbox, self._notify, settings.build_time, settings.offline)
+        for source in self.sources:
+            try:
+                executor.programs[source.name] = builder.prepare(source)
+            except MissingToolchainError as error:
+                self._skip(source, error)
+        return executor
+
+    def _skip(self, source: Source, error: MissingToolchainError) -> None:
+        if not self.settings.skip_unbuildable:
+            raise MachineError(f"{error} To go on without {source.name}, add --skip-unbuildable.") from None
+        self.skipped[source.name] = str(error)
+        self._notify(f"{source.name} is left out. {error}")
+
+    def begin(self, kind: str, schedule: Iterable[GameSpec]) -> None:
+        """Make `schedule` the one in the tables, and say what has changed since earlier runs."""
+        roster = tuple(
+            Entrant(each.name, each.digest, str(each.origin or each.name)) for each in self.sources
+        )
+        run = Run(kind, self.settings, roster, self.skipped)
+        earlier = next(self.store.runs(), None)
+        self.store.begin(run, (spec.id for spec in schedule))
+        if earlier:
+            for change in _changes(earlier, run):
+                self._notify(change)
+
+    def play(self, schedule: Iterable[GameSpec]) -> Iterator[GameRecord]:
+        """Yield the games that were missing, each once it is stored."""
+        return play_missing(schedule, self.store, self.executor, self._notify)
+
+
+def _changes(old: Run, new: Run) -> Iterator[str]:
+    digests = {entrant.name: entrant.digest for entrant in old.roster}
+    for entrant in new.roster:
+        if digests.get(entrant.name, entrant.digest) != entrant.digest:
+            yield f"The files of {entrant.name} have changed, so it plays again. Its old games stay stored."
+    before, now = old.settings, new.settings
+    if changed := [name for name in Settings.AFFECTING_PLAY if getattr(before, name) != getattr(now, name)]:
+        yield (
+            f"Settings have changed since the last run ({', '.join(changed)}). "
+            "The tables hold only games played under the new ones; the others stay stored."
+        )
+    if before.sandbox == "off" != now.sandbox:
+        yield "Games that were played with --sandbox off still count. To play them again, choose a new --out."

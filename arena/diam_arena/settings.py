@@ -1,0 +1,230 @@
+"""The one model of a league's settings. It yields the flags, the TOML keys and each entrant's limits.
+
+It uses the standard library alone, because `--help` and every worker load it.
+"""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from diam_arena.errors import InputError
+from diam_arena.files import check_keys
+from diam_arena.text import suggest
+from diam_protocol._board import DEFAULT_MAX_PLIES, MOST_PLIES
+
+_NUMBER_AND_UNIT = re.compile(r"(\d{1,12}(?:[.,]\d{1,9})?|[.,]\d{1,9})\s*([a-z]*)", re.ASCII)
+_MS = {"ms": 1, "s": 1000, "sec": 1000, "second": 1000, "seconds": 1000, "min": 60_000, "h": 3_600_000}
+_BYTES = {f"{size}{end}": 1 << 10 * n for n, size in enumerate("kmg", 1) for end in ("b", "ib", "")}
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """What one entrant is allowed. None means no limit.
+
+    A game's id leaves out each limit that has the default given here. So these defaults never change,
+    and a new limit's default is how games were played before it.
+    """
+
+    move_ms: int | None = 1000
+    clock_ms: int | None = None
+    increment_ms: int = 0
+    start_ms: int | None = 10_000
+    memory_bytes: int | None = 512 << 20
+    fresh_process: bool = False
+
+    def fingerprint(self) -> str:
+        values = ((item.name, getattr(self, item.name), item.default) for item in fields(self))
+        return ",".join(f"{name}={value}" for name, value, default in values if value != default)
+
+
+def _measure(value: object, units: Mapping[str, int], example: str) -> float:
+    text = " ".join(str(value).lower().split())
+    found = _NUMBER_AND_UNIT.fullmatch(text)
+    if found and not found[2]:
+        raise ValueError(f"a bare number has no unit. Write it like {example}.")
+    if not found or found[2] not in units:
+        raise ValueError(f"expected a number and a unit, like {example}.")
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", found[1]):
+        raise ValueError("the comma could mark thousands or decimals. Leave it out, or use a point.")
+    return float(found[1].replace(",", ".")) * units[found[2]]
+
+
+def _is_none(value: object) -> bool:
+    return str(value).strip().lower() in ("none", "off")
+
+
+def parse_duration(value: object, least: int = 1) -> int | None:
+    """Milliseconds, or None for `none`. Like each parser here, it raises ValueError with the cure."""
+    if _is_none(value):
+        return None
+    milliseconds = _measure(value, _MS, "100ms, 1.5s or 2min")
+    if not least <= milliseconds <= 24 * _MS["h"]:
+        raise ValueError(f"expected a time from {least}ms to 24h, or none for no limit.")
+    return round(milliseconds)
+
+
+def parse_size(value: object) -> int | None:
+    if _is_none(value):
+        return None
+    size = _measure(value, _BYTES, "512MB or 2GB")
+    if size < 1 << 20:
+        raise ValueError("expected 1MB or more, or none for no limit.")
+    return round(size)
+
+
+def parse_clock(value: object) -> tuple[int, int] | None:
+    base, plus, increment = str(value).partition("+")
+    try:
+        base_ms = parse_duration(base)
+        increment_ms = parse_duration(increment, least=0) if plus else 0
+    except ValueError as error:
+        raise ValueError(f"{error} A clock is a time and an increment, like 10s+0.1s.") from None
+    return None if base_ms is None else (base_ms, increment_ms or 0)
+
+
+def parse_anchor(value: object) -> tuple[str, float]:
+    name, _, rating = str(value).rpartition("=")
+    try:
+        number = float(rating.replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not name.strip() or not abs(number) < 1e6:
+        raise ValueError("expected a bot's name and its rating, like random=0.")
+    return name.strip(), number
+
+
+def whole(least: int, most: int) -> Callable[[object], int]:
+    def parse(value: object) -> int:
+        text = str(value).strip()
+        if not re.fullmatch(r"\d{1,18}", text, re.ASCII) or not least <= int(text) <= most:
+            raise ValueError(f"expected a whole number from {least} to {most}.")
+        return int(text)
+
+    return parse
+
+
+def one_of(*choices: str) -> Callable[[object], str]:
+    def parse(value: object) -> str:
+        word = str(value).strip().lower()
+        if word not in choices:
+            raise ValueError(f"not a known choice. {suggest(word, choices)}")
+        return word
+
+    return parse
+
+
+def _switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("expected true or false, without quotes.")
+    return value
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError("expected some text in quotes.")
+    return value
+
+
+def _path(value: object) -> Path:
+    return Path(_text(value)).expanduser()
+
+
+class Option(NamedTuple):
+    """How a setting is written. One without a metavar is a switch."""
+
+    metavar: str
+    parse: Callable[[object], Any]
+    help: str
+    default: str | None
+
+
+def _setting(default: str | None, metavar: str, parse: Callable[[object], Any], help: str) -> Any:
+    value = None if default is None else parse(default)
+    return field(default=value, metadata={"option": Option(metavar, parse, help, default)})
+
+
+def _flag(help: str) -> Any:
+    return field(default=False, metadata={"option": Option("", _switch, help, None)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Times are in milliseconds and sizes in bytes."""
+
+    players: int = _setting("2", "2|3|4", whole(2, 4), "Seats in each game.")
+    partners: str = _setting(
+        "same",
+        "same|mixed",
+        one_of("same", "mixed"),
+        "Whether one entrant fills its side, or entrants pair up.",
+    )
+    openings: int = _setting("5", "N", whole(1, 100_000), "Openings per pairing, each from both sides.")
+    book: str = _setting("standard", "NAME|FILE|none", _text, "Where the openings come from.")
+    seed: int = _setting("1", "N", whole(0, 10**18 - 1), "Chooses the openings and the bots' seeds.")
+    max_plies: int = _setting(
+        str(DEFAULT_MAX_PLIES), "N", whole(1, MOST_PLIES), "A game is drawn at this length."
+    )
+    move_time: int | None = _setting(
+        "1s", "TIME", parse_duration, "Limit per move, or none. With only --clock given there is none."
+    )
+    clock: tuple[int, int] | None = _setting(None, "TIME+TIME", parse_clock, "Game clock, like 10s+0.1s.")
+    start_time: int | None = _setting("10s", "TIME", parse_duration, "Allowance for a bot's start-up.")
+    memory: int | None = _setting("512MB", "SIZE", parse_size, "Resident memory of a bot and its children.")
+    fresh_process: bool = _flag("Start a new process for every game.")
+    jobs: int | None = _setting(None, "N", whole(1, 256), "Games at once. By default, one for each core.")
+    sandbox: str = _setting("auto", "auto|on|off", one_of("auto", "on", "off"), "Run bots in bubblewrap.")
+    build_time: int | None = _setting("10min", "TIME", parse_duration, "Limit for each bot's build.")
+    offline: bool = _flag("Give builds no network.")
+    skip_unbuildable: bool = _flag("Go on without entrants whose toolchain is missing.")
+    cluster: str | None = _setting(None, "ADDRESS", _text, "Play on the workers of this Dask scheduler.")
+    gauntlet: str | None = _setting(None, "BOT", _text, "Play only this bot's games against the others.")
+    anchor: tuple[str, float] | None = _setting(None, "NAME=RATING", parse_anchor, "Fix one bot's rating.")
+    trace: bool = _flag("Write every message to logs/ as JSON.")
+    out: Path = _setting("results/latest", "DIR", _path, "The results folder.")  # noqa: RUF009
+    given: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The values as they were written."""
+
+    AFFECTING_PLAY: ClassVar = (
+        *("players", "book", "seed", "max_plies"),
+        *("move_time", "clock", "start_time", "memory", "fresh_process"),
+    )
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any], where: str | None = None) -> "Settings":
+        """Settings from written values: those of the file `where`, else flags. Raises InputError."""
+        check_keys(given, OPTIONS, where or "settings")
+        values = {}
+        for name, value in given.items():
+            try:
+                values[name] = OPTIONS[name].parse(value)
+            except (ValueError, RuntimeError) as error:
+                label = f"{where}: {name} =" if where else flag_of(name)
+                raise InputError(f'{label} "{str(value)[:100]}": {error}') from None
+        if values.get("clock") and "move_time" not in values:
+            values["move_time"] = None
+        return cls(**values, given=dict(given))
+
+    def written(self) -> dict[str, Any]:
+        """Every setting that has a value, as a user would write it. `parse` reads it back."""
+        defaults = {name: option.default for name, option in OPTIONS.items() if option.default}
+        if self.move_time is None:
+            defaults["move_time"] = "none"
+        return defaults | dict(self.given)
+
+    def limits(self) -> Limits:
+        clock_ms, increment_ms = self.clock or (None, 0)
+        return Limits(
+            self.move_time, clock_ms, increment_ms, self.start_time, self.memory, self.fresh_process
+        )
+
+
+OPTIONS: dict[str, Option] = {
+    item.name: item.metadata["option"] for item in fields(Settings) if item.metadata
+}
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,78 @@
+"""This process's cores, memory and environment."""
+
+import math
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from diam_arena.system import LINUX_FACILITIES
+
+_PR_SET_CHILD_SUBREAPER = 36
+# What a program needs to start at all, on one system or another.
+_ESSENTIAL = ("PATH", "LD_LIBRARY_PATH", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "WINDIR")
+
+
+def usable_cores() -> list[int]:
+    """The cores that this process was given, within its container's quota."""
+    if sys.platform != "linux":
+        return list(range(os.cpu_count() or 1))
+    cores = sorted(os.sched_getaffinity(0))
+    with suppress(OSError, ValueError):
+        # Start from the core in use now, so that two small leagues seldom crowd onto the same one.
+        now = cores.index(int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[36]))
+        cores = cores[now:] + cores[:now]
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cores = cores[: max(1, math.floor(int(quota) / int(period)))]
+    return cores
+
+
+def pin(core: int) -> None:
+    """Keep this process, and all that it starts, on one core: waking another costs more than a move."""
+    if sys.platform == "linux" and LINUX_FACILITIES:
+        with suppress(OSError):
+            os.sched_setaffinity(0, {core})
+
+
+def prepare_to_host_bots() -> None:
+    """Adopt the orphans of bots so that they can be found, and forbid core dumps and huge files."""
+    if sys.platform != "win32":
+        import resource
+
+        for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_FSIZE, 1 << 30)):
+            with suppress(ValueError):
+                resource.setrlimit(kind, (most, most))
+    if LINUX_FACILITIES:
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def own_memory() -> int:
+    """This process's resident bytes."""
+    if sys.platform == "linux" and LINUX_FACILITIES:
+        with open("/proc/self/statm", "rb", buffering=0) as file:
+            return int(file.read(100).split()[1]) * os.sysconf("SC_PAGESIZE")
+    import psutil
+
+    return int(psutil.Process().memory_info().rss)
+
+
+def release_memory() -> None:
+    """Hand freed memory back, which glibc otherwise keeps: each flood would then add to the last."""
+    if sys.platform == "linux":
+        import ctypes
+
+        with suppress(AttributeError):
+            ctypes.CDLL(None).malloc_trim(0)
+
+
+def clean_environment(home: str) -> dict[str, str]:
+    """An environment with none of the user's secrets or settings, whose home is `home`."""
+    homes = ("HOME", "TMPDIR", *(("USERPROFILE", "TEMP", "TMP") if sys.platform == "win32" else ()))
+    return {
+        **{name: os.environ[name] for name in _ESSENTIAL if name in os.environ},
+        **dict.fromkeys(homes, home),
+        "USER": "bot",
+        "LANG": "C.UTF-8",
+    }

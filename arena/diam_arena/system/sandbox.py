@@ -1,0 +1,154 @@
+"""The bubblewrap sandbox: nothing is visible inside it but what is listed here."""
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from diam_arena.errors import MachineError
+from diam_arena.system import LINUX_FACILITIES, seccomp
+from diam_arena.system.processes import ProcessTree, launch
+
+BOT_FOLDER = "/bot"
+SCRATCH = "/tmp"
+SCRATCH_BYTES = 64 << 20
+MOST_THREADS = 512
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+# /etc also holds passwords and tokens, so only what runtimes read is shown.
+_ETC = ("alternatives", "ld.so.cache", "localtime", "java*", "mono", "php", "perl", "R", "ssl/openssl.cnf")
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    bwrap: str
+    hidden: tuple[Path, ...] = ()
+    """Kept out of sight even when they lie inside something that is shown, like /usr/src/app."""
+
+    def launch(
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        *,
+        folder: Path,
+        visible: Iterable[Path] = (),
+        mounts: Sequence[str] = (),
+        building: bool = False,
+        network: bool = False,
+        pass_fds: Sequence[int] = (),
+        **popen: Any,
+    ) -> ProcessTree:
+        """Start `command` in `folder`, which it sees as /bot. Raises OSError.
+
+        `visible` paths are read-only at their own place, and `mounts` are further bwrap arguments.
+        A build may write to its folder, and has no filter and no limit on its scratch space.
+        """
+        size = [] if building else ["--size", str(SCRATCH_BYTES)]
+        arguments = [
+            *(self.bwrap, "--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"),
+            *(["--share-net"] if network else []),
+            *("--cap-drop", "ALL", "--hostname", "diam", "--proc", "/proc", "--dev", "/dev"),
+            *(*size, "--tmpfs", SCRATCH, *size, "--tmpfs", "/dev/shm"),
+            *self._view(visible),
+            *("--bind" if building else "--ro-bind", str(folder), BOT_FOLDER, "--chdir", BOT_FOLDER),
+            *mounts,
+            *("--remount-ro", "/dev", "--remount-ro", "/"),
+        ]
+        rules = None if building else seccomp.program()
+        reading, writing = os.pipe()
+        try:
+            if rules:
+                os.write(writing, rules)
+                arguments += ["--seccomp", str(reading)]
+                pass_fds = [*pass_fds, reading]
+            os.close(writing)
+            return launch([*arguments, "--", *_thread_limit(), *command], env, pass_fds=pass_fds, **popen)
+        finally:
+            os.close(reading)
+
+    def _view(self, visible: Iterable[Path]) -> list[str]:
+        """Outer paths come first, so that the innermost rule for a path is the one that holds."""
+        system = [*map(Path, _SYSTEM), *(path for name in _ETC for path in Path("/etc").glob(name))]
+        rules = dict.fromkeys(self.hidden, False) | dict.fromkeys([*system, *visible], True)
+        applied: dict[Path, bool] = {}
+        arguments: list[str] = []
+        masks: list[str] = []
+        for path in sorted(rules, key=lambda path: len(path.parts)):
+            shown_now = next((applied[parent] for parent in path.parents if parent in applied), False)
+            if rules[path] == shown_now or not path.exists():
+                continue
+            applied[path] = rules[path]
+            if rules[path] and path.is_symlink() and (path.is_file() or str(path) in _SYSTEM):
+                arguments += ["--symlink", os.readlink(path), str(path)]
+            elif rules[path]:
+                arguments += ["--ro-bind", str(path), str(path)]
+            elif path.is_dir():
+                arguments += ["--tmpfs", str(path)]
+                masks += ["--remount-ro", str(path)]
+            else:
+                arguments += ["--ro-bind", os.devnull, str(path)]
+        return arguments + masks
+
+    def trouble(self, folder: Path, visible: Iterable[Path] = ()) -> str | None:
+        """Why even a program that does nothing fails in this sandbox, or None."""
+        try:
+            tree = self.launch(
+                ["true"], {"PATH": os.defpath}, folder=folder, visible=visible, stderr=subprocess.PIPE
+            )
+        except OSError as error:
+            return str(error)
+        said = tree.root.communicate()[1].decode(errors="replace").strip()
+        return (said or f"bwrap exited with status {tree.root.returncode}") if tree.root.returncode else None
+
+
+def _thread_limit() -> list[str]:
+    """Before Linux 5.14 this limit counts all of a user's processes, not those of the sandbox."""
+    version = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+    limiter = shutil.which("prlimit", path=os.defpath)
+    return [limiter, f"--nproc={MOST_THREADS}", "--"] if limiter and version >= (5, 14) else []
+
+
+def choose_sandbox(mode: str, hidden: Iterable[Path], notify: Callable[[str], None]) -> Sandbox | None:
+    """The sandbox for `--sandbox mode`. Without one, `on` raises MachineError and `auto` says so."""
+    if mode == "off":
+        return None
+    if not LINUX_FACILITIES:
+        problem = "it needs Linux. On Windows, WSL 2 provides one"
+    elif not (bwrap := shutil.which("bwrap")):
+        problem = f"bubblewrap is not installed. Install it: {_install_command()}"
+    elif said := Sandbox(bwrap).trouble(Path("/usr")):
+        problem = f"{said.rstrip('.')}. {_cure(said)}"
+    else:
+        places = {Path(os.path.expanduser("~")), *hidden}
+        return Sandbox(bwrap, tuple(sorted({path.resolve() for path in places} - {Path("/")})))
+    if mode == "on":
+        raise MachineError(
+            f"The sandbox cannot run: {problem}. Or, if you trust the bots, use --sandbox off."
+        )
+    notify(f"Bots run without a sandbox, with all your rights: {problem}.")
+    return None
+
+
+def _install_command() -> str:
+    managers = {"apt": "apt install", "dnf": "dnf install", "pacman": "pacman -S", "zypper": "zypper install"}
+    found = next((command for name, command in managers.items() if shutil.which(name)), "apt install")
+    return f"sudo {found} bubblewrap"
+
+
+def _cure(said: str) -> str:
+    if "Unknown option" in said:
+        return "Install bubblewrap 0.8 or later"
+    if Path("/.dockerenv").exists() or Path("/run/.containerenv").exists():
+        return (
+            "Start this container with --security-opt seccomp=unconfined --security-opt apparmor=unconfined "
+            "--security-opt systempaths=unconfined"
+        )
+    restriction = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+    if restriction.exists() and restriction.read_text().strip() == "1":
+        return f"Allow user namespaces: sudo sysctl kernel.{restriction.name}=0"
+    return "Allow user namespaces: sudo sysctl user.max_user_namespaces=15000"

@@ -1,0 +1,91 @@
+"""What the tests share: running the command line, writing tiny bots, and waiting on events."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+import time
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from diam_arena.system.sandbox import choose_sandbox
+
+ROOT = Path(__file__).parent.parent
+ARENA = [sys.executable, "-m", "diam_arena"]
+
+
+def arena(*arguments, status=0, env=None, **options):
+    """Run diam-arena, and check its exit status and that the arena itself showed no traceback."""
+    done = subprocess.run(
+        [*ARENA, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | (env or {}),
+        **{"timeout": 240, **options},
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def league(out, *arguments, **options):
+    """Play a league with limits that a noisy machine meets, unless `arguments` say otherwise."""
+    generous = ["--openings", "1", "--move-time", "60s", "--start-time", "60s"]
+    return arena("league", "--out", out, *generous, *arguments, **options)
+
+
+def games(out):
+    return [json.loads(line) for line in (Path(out) / "games.jsonl").read_text("utf-8").splitlines()]
+
+
+def table(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(textwrap.dedent(text).lstrip("\n"), "utf-8")
+    return path
+
+
+def sdk_bot(path, on_turn="pass", setup=""):
+    """A bot that runs `setup` once and `on_turn` at each turn, and then plays a seeded random move."""
+    body = textwrap.indent(textwrap.dedent(on_turn).strip(), "    ")
+    return write(
+        path,
+        "import os, signal, subprocess, sys, time\nfrom diam_protocol import RESIGN, run\n"
+        f"{textwrap.dedent(setup)}\ndef choose(turn):\n{body}\n"
+        "    return turn.random.choice(turn.legal_moves)\nrun(choose)\n",
+    )
+
+
+def wait_until(condition, seconds=120):
+    """Poll for an event that gives no notice of its own."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the event never came"
+        time.sleep(0.01)
+    return result
+
+
+@cache
+def _sandbox_problem():
+    notes = []
+    choose_sandbox("auto", [], notes.append)
+    return notes[0] if notes else None
+
+
+def need_sandbox():
+    if problem := _sandbox_problem():
+        pytest.skip(problem)
+
+
+def need(*commands):
+    if missing := [command for command in commands if not shutil.which(command)]:
+        pytest.skip(f"needs {', '.join(missing)}")
