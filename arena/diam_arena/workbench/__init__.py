@@ -1,0 +1,1 @@
+"""An author's tools: `new`, `check`, `debug` and `play`."""
