@@ -19,8 +19,9 @@ import sys
 import tarfile
 import zipfile
 from dataclasses import dataclass
-from importlib.resources import files as resources
 from pathlib import Path
+
+from diam_arena.bots.starters import starter_files
 
 CANVAS_COLUMN = "Diam bot (501)"
 PDF = b"%PDF-1.4\n% A made-up report, with no pages.\n%%EOF\n"
@@ -77,17 +78,21 @@ def _bytes(data):
 
 def zip_of(files, encoding=None):
     """A zip. With `encoding`, the names are in that and not marked as UTF-8, as older tools write them."""
-
-    class Info(zipfile.ZipInfo):
-        def _encodeFilenameFlags(self):
-            return self.filename.encode(encoding), self.flag_bits
-
     buffer = io.BytesIO()
+    old_names = {}
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in files.items():
-            info = (Info if encoding else zipfile.ZipInfo)(name)
-            archive.writestr(info, _bytes(data), zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+            written = name
+            if encoding:
+                # zipfile writes only ASCII or UTF-8, so a stand-in of the same length is swapped afterwards.
+                written = str(len(old_names)).center(len(name.encode(encoding)), "@")
+                old_names[written.encode()] = name.encode(encoding)
+            archive.writestr(zipfile.ZipInfo(written), _bytes(data), zipfile.ZIP_DEFLATED)
+    packed = buffer.getvalue()
+    for stand_in, name in old_names.items():
+        assert packed.count(stand_in) == 2
+        packed = packed.replace(stand_in, name)
+    return packed
 
 
 def tar_of(files):
@@ -114,9 +119,7 @@ def write_tree(folder, files):
 
 def starter(language):
     """The files of a shipped starter."""
-    root = Path(str(resources("diam_sample_bots") / "starters" / language))
-    found = [path for path in sorted(root.rglob("*")) if path.is_file() and "__pycache__" not in path.parts]
-    return {path.relative_to(root).as_posix(): path.read_bytes() for path in found}
+    return starter_files(language.removesuffix("_stdio"), stdio=language.endswith("_stdio"))
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,7 @@ def test_a_lone_file_needs_no_manifest_even_if_it_is_broken(tmp_path):
         ({"bot.py": BOT, "hw.zip": zip_of({"bot.py": OTHER})}, ("bot.py", "hw/bot.py")),
         ({"a.py": BOT, "hw.zip": zip_of({"bot.py": OTHER})}, ("a.py", "hw/bot.py")),
         ({"hw.zip": zip_of({"a.py": BOT, "old/bot.py": OTHER})}, ("a.py", "old/bot.py")),
+        ({"bot.toml": starter("python")["bot.toml"], "mine.py": BOT}, ("mine.py",)),
         ({**starter("python"), "mine.py": BOT}, ("bot.py", "mine.py")),
     ],
 )
@@ -156,13 +157,6 @@ def test_the_made_up_bots_grow_stronger_with_depth():
         assert winners.count(1) > 2 * winners.count(0)
 
 
-def whole(language):
-    shared = starter("cpp") if language == "cpp_stdio" else {}
-    return {name: shared[name] for name in shared if name.startswith(("rules", "strategy"))} | starter(
-        language
-    )
-
-
 def needed(files):
     return {name: data for name, data in files.items() if name not in ("README.md", ".gitignore")}
 
@@ -176,7 +170,7 @@ def unpacked(folder):
 @pytest.mark.parametrize("language", ["c", "cpp", "cpp_stdio", "go", "java", "javascript", "ruby", "rust"])
 @pytest.mark.parametrize("loss", ["manifest", "folders", "all but the strategy"])
 def test_a_starter_is_made_whole_again(tmp_path, language, loss):
-    files = whole(language)
+    files = starter(language)
     strategy = next(name for name in files if "strategy." in name.lower() and not name.endswith("hpp"))
     files[strategy] += b"\n\n"
     if loss == "manifest":
@@ -187,7 +181,7 @@ def test_a_starter_is_made_whole_again(tmp_path, language, loss):
         sent = {f"{stem}-2{dot}{suffix}": files[name] for name, (stem, dot, suffix) in parts.items()}
     else:
         sent = {strategy.rpartition("/")[2]: files[strategy]}
-        files = whole("cpp") | {strategy: files[strategy]} if language == "cpp_stdio" else files
+        files = starter("cpp") | {strategy: files[strategy]} if language == "cpp_stdio" else files
     submission = hand_in(tmp_path, sent, platform="canvas")
     assert needed(unpacked(submission.bot)) == needed(files)
     assert submission.notes

@@ -11,7 +11,6 @@ from diam_arena.course.intake.work import BOT_FILES, Name, Work, is_source, some
 
 _READING_MATTER = {".pdf", ".md", ".doc", ".docx", ".odt", ".html", ".png", ".jpg", ".jpeg", ".mp4"}
 _MANY = 30  # Candidates are compared in pairs.
-_ASK = "Name one as the entry point."
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def find_entry(work: Work, chosen: str | None, renamed: dict[Name, Name]) -> Ent
         # What could not be read may be the newer version, or a part of this one.
         return Entry(None, work.unread[0], True, tuple(candidates))
     if len(candidates) > 1:
-        problem = f"Several files could be the bot: {some(candidates)}. {_ASK}"
+        problem = f"Several files could be the bot: {some(candidates)}. Name one as the entry point."
         return Entry(None, problem, True, tuple(candidates))
     if not candidates:
         return _no_bot(work)
@@ -91,11 +90,13 @@ def _competes(work: Work, program: Name, mark: Name) -> bool:
 def _rivals(work: Work, mark: Name, programs: list[Name]) -> list[Name]:
     """`mark`, with or in place of it the programs that the student may have meant instead of bot.py."""
     bot = mark.with_name("bot.py")
-    if mark.name not in BOT_FILES or bot not in work.files:
+    if mark.name not in BOT_FILES:
         return [mark]
     if mark.name == "bot.toml" and b"bot.py" not in work.files[mark]:
         return [mark]
     others = [name for name in programs if name != bot and _covers(work, mark, name)]
+    if bot not in work.files:
+        return others if others and b'"bot.py"' in work.files[mark] else [mark]
     if bot not in programs and mark == bot:
         callers = [name for name in others if "bot" in python_files.imports(work.files[name])]
         is_called = any(name.stem in python_files.imports(work.files[bot]) for name in others)
@@ -155,7 +156,7 @@ def _prepare(work: Work, entry: Name, is_chosen: bool) -> Entry:
     if len(company) == 1 and root == entry.parent and entry.suffix == ".py":
         return Entry(entry)
     if not (is_chosen and work.files.pop(manifest, None) is not None) and not work.is_free(manifest):
-        return Entry(None, f"{manifest} is in the way of a manifest for {entry}. {_ASK}", True, (entry,))
+        return Entry(None, f"{manifest} does not run {entry}. Name that as the entry point.", True, (entry,))
     work.files[manifest] = f"run = {json.dumps(['{python}', *command], ensure_ascii=False)}\n".encode()
     work.notes.append(f"Wrote {manifest} to run {entry}.")
     return Entry(root)

@@ -1,33 +1,31 @@
 """Knows a starter in another language by its strategy file, and puts back what was lost on the way."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
-from importlib.resources import files
-from importlib.resources.abc import Traversable
 
-from diam_arena.course.intake.junk import is_library, is_litter
+from diam_arena.bots.starters import STRATEGY_FILES, starter_files
 from diam_arena.course.intake.work import TOP, Name, Work, some
 
 Starter = dict[Name, bytes]
 _MANIFEST = Name("bot.toml")
+_STRATEGIES = [Name(path) for language, path in STRATEGY_FILES.items() if language != "python"]
 _MAIN = re.compile(rb"\b(?:int|fn|func|void) main\s*\(")
 
 
 def is_at_top(names: Iterable[str]) -> bool:
     """Whether a folder that holds files of these names is a starter's."""
-    known = {_strategy(starter).name for starter in _others()} | {"Cargo.toml", "pom.xml", "go.mod"}
+    known = {strategy.name for strategy in _STRATEGIES} | {"Cargo.toml", "pom.xml", "go.mod"}
     return not known.isdisjoint(names)
 
 
 def is_unchanged_python(data: bytes) -> bool:
-    starter = _shipped().get("python", {})
-    return Name("bot.py") in starter and data.split() == starter[Name("bot.py")].split()
+    return data.split() == _python().split()
 
 
 def marks(work: Work) -> list[Name]:
     """The strategy files in `work`."""
-    known = {_strategy(starter).name for starter in _others()}
+    known = {strategy.name for strategy in _STRATEGIES}
     return [name for name in work.files if name.name in known]
 
 
@@ -86,31 +84,16 @@ def _likeness(own: Starter, starter: Starter) -> int:
 
 
 def _strategy(starter: Starter) -> Name:
-    found = (
-        name for name in starter if name.stem.lower() == "strategy" and name.suffix not in (".h", ".hpp")
-    )
-    return next(found, TOP)
+    return next(name for name in _STRATEGIES if name in starter)
 
 
 @cache
 def _others() -> list[Starter]:
-    """The starters with a strategy file. A `_stdio` one takes its rules and strategy from its namesake."""
-    starters = []
-    for language, starter in sorted(_shipped().items()):
-        base = _shipped().get(language.removesuffix("_stdio"), {})
-        starters.append({name: base[name] for name in base if name.stem in ("rules", "strategy")} | starter)
-    return [starter for starter in starters if _strategy(starter) != TOP and _MANIFEST in starter]
+    forms = [starter_files(language) for language in STRATEGY_FILES if language != "python"]
+    forms.append(starter_files("cpp", stdio=True))
+    return [{Name(name): data for name, data in form.items()} for form in forms]
 
 
 @cache
-def _shipped() -> dict[str, Starter]:
-    top = files("diam_sample_bots") / "starters"
-    return {folder.name: dict(_read(folder, TOP)) for folder in top.iterdir() if folder.is_dir()}
-
-
-def _read(folder: Traversable, at: Name) -> Iterator[tuple[Name, bytes]]:
-    for child in folder.iterdir():
-        if child.is_file():
-            yield at / child.name, child.read_bytes()
-        elif not is_litter(child.name) and not is_library(child.name) and child.name != "target":
-            yield from _read(child, at / child.name)
+def _python() -> bytes:
+    return starter_files("python")["bot.py"]
