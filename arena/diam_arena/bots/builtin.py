@@ -19,7 +19,10 @@ BUILTIN: dict[str, tuple[Recipe, tuple[str, ...]]] = {
     "mirror": _script("mirror.py", "greedy.py"),
     "lookahead": _script("lookahead.py", "search.py"),
     "expert": _script("expert.py", "search.py"),
-    "master": (Recipe(run=(PYTHON, "master.py"), build=(PYTHON, "master.py", "--build")), ("master.py",)),
+    "master": (
+        Recipe(run=(PYTHON, "master.py"), build=(PYTHON, "master.py", "--build"), uses_solver=True),
+        ("master.py",),
+    ),
 }
 
 DEFAULT_LEAGUE = ("random", "greedy", "mirror", "lookahead", "expert")

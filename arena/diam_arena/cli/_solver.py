@@ -1,0 +1,55 @@
+"""What the commands that search share."""
+
+from collections.abc import Callable
+from typing import Annotated, TypeVar
+
+import typer
+
+from diam_arena import solver
+from diam_arena.cli._console import notify
+from diam_arena.errors import InputError
+from diam_arena.settings import parse_size, whole
+
+T = TypeVar("T")
+
+DEFAULT_DEPTH = str(solver.DEPTH)
+DEFAULT_MEMORY = f"{solver.MEMORY >> 20}MB"
+Depth = Annotated[str, typer.Option("--depth", metavar="PLIES", help="How far to search.")]
+Memory = Annotated[str, typer.Option("--memory", metavar="SIZE", help="Size of each search's table.")]
+
+
+def parsed(flag: str, value: str, parse: Callable[[object], T]) -> T:
+    try:
+        return parse(value)
+    except ValueError as error:
+        raise InputError(f'{flag} "{value[:100]}": {error}') from None
+
+
+def parse_depth(value: str) -> int:
+    return parsed("--depth", value, whole(1, solver.MOST_DEPTH))
+
+
+def make_solvers(purpose: str, memory: str, number: int = 1) -> list[solver.Solver]:
+    """Raises InputError for tables that this machine cannot hold, and MachineError without the extra."""
+    import psutil
+
+    size = parsed("--memory", memory, _table_size)
+    if size * number > (total := psutil.virtual_memory().total):
+        raise InputError(
+            f"--memory {memory} makes {size * number >> 20:,} MB of tables, and this machine has "
+            f"{total >> 20:,} MB. Lower it."
+        )
+    solver.require(purpose)
+    if not solver.is_compiled():
+        notify("Compiling the solver, which takes a few seconds the first time.")
+    return [solver.Solver(size) for _ in range(number)]
+
+
+def _table_size(value: object) -> int:
+    try:
+        size = parse_size(value)
+    except ValueError:
+        size = None
+    if size is None:
+        raise ValueError("expected a size of 1MB or more, like 64MB or 2GB.")
+    return size

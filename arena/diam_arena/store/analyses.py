@@ -1,0 +1,164 @@
+"""What the solver found in each game. Reading it needs no solver."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from diam_arena.referee.records import GameRecord
+from diam_arena.solver import in_plies
+from diam_arena.store.database import Store
+from diam_protocol._board import TURN_ORDER
+
+_CREATE = """
+CREATE TABLE IF NOT EXISTS analyses (
+    id TEXT NOT NULL, depth INTEGER NOT NULL, analysis TEXT NOT NULL, crc INTEGER NOT NULL,
+    PRIMARY KEY (id, depth)
+) WITHOUT ROWID
+"""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A move that matters. Each line and each count of plies starts with a move at `ply`."""
+
+    ply: int
+    line: tuple[str, ...]
+    """The move that was played, then best play up to the diam if it loses."""
+    better_line: tuple[str, ...] = ()
+    """A better move, then best play up to the diam if it wins."""
+    loses_in: int | None = None
+    """Set for a blunder: the move loses by force, and no loss was known before it."""
+    missed_win_in: int | None = None
+    """Set if there was a forced win, and none is known after the move."""
+    lost_in: int | None = None
+    """Set if every move loses, and the one that was to blame lies before the search could see it."""
+
+    def bot(self, record: GameRecord) -> str:
+        """Who played the move."""
+        return record.seats[TURN_ORDER[record.players][self.ply % 4]]
+
+    @property
+    def move(self) -> str:
+        return self.line[0]
+
+    @property
+    def better(self) -> str | None:
+        return self.better_line[0] if self.better_line else None
+
+    @property
+    def blunder(self) -> bool:
+        return self.loses_in is not None
+
+    @property
+    def text(self) -> str:
+        if self.lost_in:
+            return f"already lost in {self.lost_in}; this search is too short to name the move that lost"
+        played = f"loses in {self.loses_in}" if self.blunder else "lets a forced win go"
+        better = f"wins in {self.missed_win_in}" if self.missed_win_in else "holds"
+        return f"{self.move} {played}; {self.better} {better}"
+
+    @property
+    def lines(self) -> list[tuple[str, tuple[str, ...]]]:
+        """The lines worth showing, each with a label."""
+        lines = [(f"How {self.move} loses", self.line)] if self.blunder or self.lost_in else []
+        if self.better:
+            label = f"How {self.better} wins" if self.missed_win_in else f"{self.better} instead"
+            lines.append((label, self.better_line))
+        return lines
+
+
+@dataclass(frozen=True)
+class GameAnalysis:
+    depth: int
+    marks: tuple[Mark, ...]
+    moves: tuple[int, ...]
+    """By seat: the moves that it chose."""
+    chances: tuple[int, ...]
+    """By seat: at how many of those it had a forced win."""
+
+    @property
+    def scope(self) -> str:
+        return scope_of(self.depth)
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "GameAnalysis":
+        marks = tuple(
+            Mark(**mark | {"line": tuple(mark["line"]), "better_line": tuple(mark["better_line"])})
+            for mark in data["marks"]
+        )
+        return cls(data["depth"], marks, tuple(data["moves"]), tuple(data["chances"]))
+
+
+def scope_of(depth: int) -> str:
+    return (
+        f"Each move was searched to {in_plies(depth)}, without the draw rules. A longer search may refute "
+        "a move that holds, or find a slower win after one that lets a win go."
+    )
+
+
+def add_analyses(store: Store, analyses: Mapping[str, GameAnalysis]) -> None:
+    """Store analyses by game id, beside those of other depths."""
+    rows = ((game_id, each.depth, json.dumps(asdict(each))) for game_id, each in analyses.items())
+    with store.transaction() as connection:
+        connection.execute(_CREATE)
+        connection.executemany(
+            "INSERT OR REPLACE INTO analyses VALUES (?, ?, ?, ?)",
+            ((game_id, depth, text, crc32(text.encode())) for game_id, depth, text in rows),
+        )
+
+
+def _select(store: Store, clauses: str, *values: object) -> Iterator[tuple[str, GameAnalysis]]:
+    if list(store.query("SELECT 1 FROM sqlite_master WHERE name = 'analyses'")):
+        for game_id, text, crc in store.query(
+            f"SELECT id, CAST(analysis AS BLOB), crc FROM {clauses}", *values
+        ):
+            # A damaged one counts as missing, and so is made again.
+            if crc32(text) == crc:
+                yield game_id, GameAnalysis.from_data(json.loads(text))
+
+
+def scheduled_analyses(store: Store, depth: int) -> Iterator[tuple[str, GameAnalysis]]:
+    """The latest run's games that have been searched to just `depth`, by id and in schedule order."""
+    return _select(store, "schedule CROSS JOIN analyses USING (id) WHERE depth = ? ORDER BY position", depth)
+
+
+def analysis_of(store: Store, game_id: str) -> GameAnalysis | None:
+    """The deepest analysis of a game."""
+    return dict(_select(store, "analyses WHERE id = ? ORDER BY depth", game_id)).get(game_id)
+
+
+def read_analyses(folder: Path, ids: Iterable[str] | None = None) -> dict[str, GameAnalysis]:
+    """The deepest analysis of each game that has one, or of those in `ids`. Raises as a Store does."""
+    with Store.open(folder) as store:
+        if ids is None:
+            return dict(_select(store, "analyses ORDER BY id, depth"))
+        return {game_id: found for game_id in ids if (found := analysis_of(store, game_id))}
+
+
+class Tally(NamedTuple):
+    bot: str
+    games: int
+    moves: int
+    blunders: int
+    chances: int
+    missed_wins: int
+
+
+def tally(games: Iterable[tuple[GameRecord, GameAnalysis]]) -> list[Tally]:
+    """A row for each bot, with the fewest blunders for each move first."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for record, analysis in games:
+        for bot in set(record.seats):
+            counts[bot]["games"] += 1
+        for bot, moves, chances in zip(record.seats, analysis.moves, analysis.chances, strict=True):
+            counts[bot].update(moves=moves, chances=chances)
+        for mark in analysis.marks:
+            counts[mark.bot(record)].update(
+                blunders=int(mark.blunder), missed_wins=int(bool(mark.missed_win_in))
+            )
+    rows = [Tally(bot, *(each[name] for name in Tally._fields[1:])) for bot, each in counts.items()]
+    return sorted(rows, key=lambda row: (not row.moves, row.blunders / (row.moves or 1), row.bot))
