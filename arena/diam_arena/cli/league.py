@@ -1,5 +1,6 @@
 """diam-arena league"""
 
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -21,6 +22,9 @@ def command(
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only count the games and bound the time.")
+    ] = False,
+    live: Annotated[
+        bool, typer.Option("--live", help="Serve the public report on this machine while the league plays.")
     ] = False,
 ) -> None:
     """Play a round robin, and write the results.
@@ -48,9 +52,15 @@ def command(
     if dry_run:
         print(describe_work(schedule, settings))
         return
-    with Session(settings, sources, notify) as session:
+    if live:
+        from diam_arena.report.live import serving, sparing_a_core
+
+        settings = sparing_a_core(settings)
+    with Session(settings, sources, notify) as session, ExitStack() as server:
         schedule = RoundRobin(contenders_of(session.sources, settings), starts, settings, gauntlet)
         session.begin("league", schedule)
+        if live:
+            notify(f"Watch the league at {server.enter_context(serving(settings.out))}")
         with showing_results(session):
             stored, total = session.store.progress()
             resumed = f", of which {stored:,} are already stored" if stored else ""

@@ -16,10 +16,10 @@ class Conduct:
     """How one bot behaved."""
 
     memory_mb: float | None = None
-    attached: bool = False
+    isolation: set[str] = field(default_factory=set)
     fault_counts: Counter[str] = field(default_factory=Counter)
-    faults: list[tuple[str, int, Fault]] = field(default_factory=list)
-    """The first few for each reason, each after its game's id and length."""
+    faults: list[tuple[str, Fault]] = field(default_factory=list)
+    """The first few for each reason, each after its game's id."""
 
 
 class Collector:
@@ -41,11 +41,11 @@ class Collector:
             conduct = self.conduct[bot]
             if peak is not None and peak > (conduct.memory_mb or 0):
                 conduct.memory_mb = peak
-        if "attached" in record.isolation:
-            for bot, isolation in zip(seated, record.isolation, strict=True):
-                self.conduct[bot].attached |= isolation == "attached"
-        for fault in record.faults:
-            conduct = self.conduct[seated[fault.seat]]
+        for bot, isolation in zip(seated, record.isolation, strict=False):
+            self.conduct[bot].isolation.add(isolation)
+        # As in the standings, a bot that fills two seats forfeits one game, not two.
+        for bot, fault in {seated[fault.seat]: fault for fault in reversed(record.faults)}.items():
+            conduct = self.conduct[bot]
             conduct.fault_counts[fault.reason] += 1
             if conduct.fault_counts[fault.reason] <= FAULTS_OF_A_KIND:
-                conduct.faults.append((record.id, len(record.moves), fault))
+                conduct.faults.append((record.id, fault))

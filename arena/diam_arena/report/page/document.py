@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64encode
+from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -34,19 +35,25 @@ def document(title: str, body: Markup, style: str = "") -> str:
     return _render("document.html", printable(title), styles, script, body=body)
 
 
+def game_document(title: str, summary: str, viewer: Markup, logs: Sequence[tuple[int, str, str]]) -> str:
+    """The page of one game. Each log comes after its seat and its bot's name."""
+    body = _TEMPLATES.get_template("game.html").render(title=title, summary=summary, viewer=viewer, logs=logs)
+    return document(title, Markup(body))
+
+
 def report_document(data: dict[str, Any]) -> str:
     """The report for what `content.league_data` returned."""
     styles = _joined("styles/{}.css", _REPORT_STYLES)
     script = _joined("scripts/{}.js", _REPORT_SCRIPTS)
-    # With no "<" in it, no text can end the script element or open a comment.
-    literal = Markup(to_json(data).replace("<", "\\u003c"))
+    literal = Markup(to_json(data))
     return _render(
         "report.html", data["title"], styles, script, bool(data["live"]), league=data, data=literal
     )
 
 
 def to_json(data: object) -> str:
-    return json.dumps(data, separators=(",", ":"), allow_nan=False)
+    """JSON with no "<" in it, so that no text can end a script element or open a comment."""
+    return json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
 
 
 def _render(template: str, title: str, styles: str, script: str, live: bool = False, **values: object) -> str:

@@ -40,7 +40,7 @@ class Kind(NamedTuple):
 class Listing:
     """Counts every game by its kind, and lists the first LISTED of them, at some 25 bytes each.
 
-    After that it lists only the first few of each kind, so that every filter still finds some, and the newest.
+    After that it lists only the first few of each kind, so that no filter is empty, and the newest.
     """
 
     def __init__(self) -> None:
@@ -50,7 +50,7 @@ class Listing:
         self._ids = bytearray()
         self._kinds = array("I")
         self._plies = array("H")
-        self._newest: deque[tuple[str, int, int]] = deque()
+        self._newest: deque[tuple[str, int, int]] = deque(maxlen=_NEWEST)
 
     def add(self, record: GameRecord, seated: tuple[int, ...]) -> None:
         key = (seated, record.reason, record.scores[0], record.scores[1])
@@ -67,8 +67,6 @@ class Listing:
             self._plies.append(len(record.moves))
         else:
             self._newest.append((record.id, number, len(record.moves)))
-            if len(self._newest) > _NEWEST:
-                self._newest.popleft()
 
     def columns(self) -> dict[str, object]:
         """The list for the page. The ids are one text, which is far smaller than a list of them."""
@@ -78,13 +76,14 @@ class Listing:
             "plies": [*self._plies, *(row[2] for row in self._newest)],
         }
 
-    def newest(self) -> list[str]:
-        """The ids of the last few games listed."""
-        tail = self._ids.rsplit(None, _NEWEST)[-_NEWEST:]
-        return [*(game.decode() for game in tail), *(row[0] for row in self._newest)][-_NEWEST:]
+    def newest(self) -> list[tuple[str, int]]:
+        """The last few games listed, each as its id and the number of its kind."""
+        ids = [game.decode() for game in self._ids.rsplit(None, _NEWEST)[-_NEWEST:]]
+        rows = [*zip(ids, self._kinds[-_NEWEST:], strict=True), *(row[:2] for row in self._newest)]
+        return rows[-_NEWEST:]
 
-    def best_replays(self, surprises: Sequence[float], most: int) -> list[str]:
-        """The ids of at most `most` games, the most deserving first. `surprises` goes by kind.
+    def best_replays(self, surprises: Sequence[float], most: int) -> dict[str, int]:
+        """At most `most` games, as in `newest`, the most deserving first. `surprises` goes by kind.
 
         Forfeits and upsets each have first call on two fifths of the places. Within those and in the rest,
         each kind gets one game before any gets two, so that a common kind does not crowd out a rare one.
@@ -109,4 +108,4 @@ class Listing:
             if row in rows:
                 rows[row] = self._ids[start:end].decode()
             start = end + 1
-        return list(rows.values())
+        return {game: self._kinds[row] for row, game in rows.items()}

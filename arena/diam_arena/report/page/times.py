@@ -15,7 +15,7 @@ _BATCH = 20_000
 
 
 class MoveTimes:
-    """Times wait in a list and are binned in batches: move by move, they would cost more than all the rest."""
+    """Times are binned in batches: move by move, they would cost more than all the rest of the page."""
 
     def __init__(self, bots: int) -> None:
         self._bins = np.zeros((bots, _BINS), np.int64)

@@ -1,35 +1,27 @@
 """The replay viewer, for any page: `document(title, embed(replay_data(record)))`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 from markupsafe import Markup
 
 from diam_arena.referee.records import GameRecord
 from diam_arena.report.page.document import to_json
+from diam_arena.store.analyses import GameAnalysis
 from diam_arena.text import printable
-
-
-class Mark(NamedTuple):
-    """A remark on the move at `ply`. Each of `lines` is a label, and moves that start at that ply."""
-
-    ply: int
-    text: str
-    lines: Sequence[tuple[str, Sequence[str]]] = ()
 
 
 def replay_data(
     record: GameRecord,
-    marks: Sequence[Mark] = (),
+    analysis: GameAnalysis | None = None,
     *,
-    analysis: str = "",
     debug: Mapping[str, str] | None = None,
     public: bool = False,
 ) -> dict[str, Any]:
     """What the viewer shows of a game, which is never a seed or a host.
 
-    `analysis` says how far the search behind `marks` went. `debug` maps a bot's name to its `diam-arena debug`
-    command, to which the viewer adds `--ply N`. A `public` replay has no commands, `info` or fault details.
+    `debug` maps a bot's name to its `diam-arena debug` command, to which the viewer adds `--ply N`.
+    A `public` replay has no commands, `info` or fault details.
     """
     data: dict[str, Any] = {
         "id": printable(record.id),
@@ -45,10 +37,14 @@ def replay_data(
             for fault in record.faults
         ],
         "marks": [
-            {"ply": ply, "text": text, "lines": [{"label": label, "moves": moves} for label, moves in lines]}
-            for ply, text, lines in marks
+            {
+                "ply": mark.ply,
+                "text": f"ply {mark.ply}: {mark.text}",
+                "lines": [{"label": label, "moves": moves} for label, moves in mark.lines],
+            }
+            for mark in (analysis.marks if analysis else ())
         ],
-        "analysis": analysis,
+        "analysis": analysis and analysis.scope,
     }
     if not public and any(record.infos):
         data["infos"] = [info and printable(info) for info in record.infos]

@@ -1,7 +1,8 @@
 // The view of one bot: its results, what it used of its limits, and its faults.
 
 function timesCard(league, bot) {
-  const { times, limits } = bot;
+  const { times } = bot;
+  const { limits } = league;
   const allowed = [
     limits.move_ms !== null && ["Limit", span(limits.move_ms)],
     limits.clock_ms !== null && ["Game clock", `${span(limits.clock_ms)} + ${span(limits.increment_ms)}`],
@@ -24,11 +25,10 @@ function timesCard(league, bot) {
     tiles([["Moves", number(sum(times.bins))], ["Mean", span(times.mean)], ["Slowest", span(times.slowest)], ...allowed]),
     histogram("Moves by their time", bars, ticks.filter((_, index) => ticks.length < 7 || index % 2 === 0),
       limit && { at: at(Math.log10(limit)), label: limits.move_ms === null ? "clock" : "limit" }),
-    el("p.quiet", {}, limits.move_ms !== null && `Its slowest move took ${percent(times.slowest / limits.move_ms).replace(/^1%/, "at most 1%")} of the limit. `,
-      "Each step along the scale multiplies the time. A move that ran out of time is among the faults, not here."));
+    el("p.quiet", {}, "The scale is logarithmic. A move that ran out of time is among the faults, not here."));
 }
 
-function memoryCard({ memory_mb: peak, limits }) {
+function memoryCard({ limits }, { memory_mb: peak }) {
   const limit = limits.memory_bytes && limits.memory_bytes / 2 ** 20;
   const size = (mb) => `${number(mb < 10 ? +mb.toFixed(1) : Math.round(mb))} MB`;
   return card("Memory",
@@ -57,7 +57,11 @@ function faultsCard(league, bot) {
 
 function analysisCard({ analysis }) {
   if (!analysis) return null;
-  return card("Analysis", tiles(analysis.figures), el("p.quiet", {}, analysis.note));
+  const { games, moves, blunders, chances, missed_wins: missed, scope } = analysis;
+  const outOf = (part, whole, noun) => [number(part), el("small.quiet", {}, ` in ${count(whole, noun)}`)];
+  return card("Analysis",
+    tiles([["Blunders", outOf(blunders, moves, "move")], ["Wins let go", outOf(missed, chances, "won position")]]),
+    el("p.quiet", {}, `From ${count(games, "game")}. A blunder loses by force where another move holds. ${scope}`));
 }
 
 function botView(league, name) {
@@ -68,7 +72,7 @@ function botView(league, name) {
     [el("a.name", { href: link("games", { of: name, against: other.name }) }, other.name), bot.byOpponent.get(other.name)]);
   return [
     heading([el("bdi", {}, name), " ", bot.attached && attachedBadge()],
-      [`${recordInWords(bot)}. `, bot.attached && `${ISOLATION.attached} `, el("a", { href: link("games", { of: name }) }, "See its games")],
+      [`${recordInWords(bot)}. `, bot.isolation.map((kind) => `${ISOLATION[kind] ?? ""} `), el("a", { href: link("games", { of: name }) }, "See its games")],
       tiles([
         ["Rank", `${bot.rank} of ${league.bots.length}`], ["Points", number(bot.points)],
         bot.games > 0 && ["Score", percent(shareOf(bot))],
@@ -79,7 +83,7 @@ function botView(league, name) {
         card("Results by opponent", el("div.scroll.tall", {}, recordTable("Opponent", opponents))),
         card("Results by seat", el("div.scroll", {}, recordTable("Seat", bot.bySeat.flatMap((record, seat) => [[seatLabel(seat), record]])))),
         analysisCard(bot)),
-      el("div.column", {}, timesCard(league, bot), memoryCard(bot))),
+      el("div.column", {}, timesCard(league, bot), memoryCard(league, bot))),
     faultsCard(league, bot),
   ];
 }

@@ -1,6 +1,8 @@
 // What the viewer says beside the board: the seats, the last move, the result and the list of moves.
 
 const ISOLATION = {
+  sandbox: "It ran in the sandbox.",
+  process: "It ran without the sandbox.",
   attached: "Started by hand: neither sandboxed nor suspended while others think.",
 };
 

@@ -17,15 +17,16 @@ const gameLink = (id, ply) => link("", { game: id, ply });
 
 /** A kind is all the games with the same bots in the same seats, and the same ending. */
 function readLeague(data) {
-  const bots = data.bots.map((bot) => ({ ...bot, bySeat: [], byOpponent: new Map() }));
+  const bots = data.bots.map((bot) => ({ ...bot, attached: bot.isolation.includes("attached"), bySeat: [], byOpponent: new Map() }));
   const kinds = data.kinds.map(([seated, reason, first, second, games]) => {
-    const seats = seated.map((index) => bots[index].name);
+    const seats = seated.map((index) => data.names[index]);
     return { seats, sides: [sideOf(seats, 0), sideOf(seats, 1)], reason, scores: [first, second], games };
   });
   const league = {
     ...data, bots, kinds,
     byName: new Map(bots.map((bot) => [bot.name, bot])),
     games: sum(kinds.map((kind) => kind.games)),
+    groups: Math.max(...bots.map((bot) => bot.group)),
     endings: new Map(),
     firstPlayer: newRecord(),
     ids: data.list.ids ? data.list.ids.split(" ") : [],

@@ -11,7 +11,7 @@ function headline(league) {
   }
   const [first, second] = league.bots;
   const lead = first.points - second.points;
-  const close = first.elo !== null && second.elo !== null && first.elo_low < second.elo_high && second.elo_low < first.elo_high;
+  const close = first.group !== null && first.group === second.group && first.elo_low < second.elo_high && second.elo_low < first.elo_high;
   return [
     [el("bdi", {}, first.name), league.games < league.scheduled ? " leads" : " tops the table"],
     `${count(first.points, "point")} from ${count(first.games, "game")}, ` +

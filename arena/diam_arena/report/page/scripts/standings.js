@@ -14,7 +14,7 @@ const COLUMNS = [
   { key: "losses", label: "L", title: "Losses", kind: "number.detail" },
   { key: "forfeits", label: "Forfeits", kind: "number.detail", show: (bot) => el(bot.forfeits ? "span.badge.bad" : "span.quiet", {}, number(bot.forfeits)) },
   { key: "sonneborn_berger", label: "SB", title: "Sonneborn-Berger, the second tie-break", kind: "number.extra.quiet" },
-  { key: "elo", label: "Elo", kind: "number", show: (bot) => (bot.elo === null ? "–" : signed(bot.elo)) },
+  { key: "elo", label: "Elo", kind: "number", show: eloCell },
 ];
 const sorting = { column: COLUMNS[0], rising: true };
 
@@ -23,6 +23,11 @@ function nameCell(bot) {
     botLink(bot.name), " ", bot.attached && attachedBadge(),
     el("small.quiet", {}, `${bot.wins}–${bot.draws}–${bot.losses}`, bot.forfeits > 0 && [" ", el("span", {}, count(bot.forfeits, "forfeit"))]),
   ];
+}
+
+function eloCell(bot, league) {
+  if (bot.elo === null) return "–";
+  return [league.groups > 1 && [el("span.badge", { title: "Ratings compare only within a group" }, `group ${bot.group}`), " "], signed(bot.elo)];
 }
 
 function ratingScale(bots) {
@@ -72,7 +77,7 @@ function standingsTable(league) {
     });
     put(body, sortedBots(league.bots).map((bot) =>
       el("tr", { class: bot.rank === 1 && bot.points > 0 && "leader" },
-        COLUMNS.map(({ key, kind, show }) => el(`td.${kind}`, {}, show ? show(bot) : el("span", {}, number(bot[key])))),
+        COLUMNS.map(({ key, kind, show }) => el(`td.${kind}`, {}, show ? show(bot, league) : el("span", {}, number(bot[key])))),
         el("td.chart", {}, ratingPlot(bot, scale)))));
   }
 

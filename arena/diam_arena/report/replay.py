@@ -1,0 +1,168 @@
+"""One game, from a results folder or from a file, as text for the terminal or as a page of its own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from textwrap import fill, indent
+
+from tabulate import tabulate
+
+from diam_arena.errors import InputError
+from diam_arena.referee.records import GameRecord
+from diam_arena.store import STORE_NAME, Run, Store
+from diam_arena.store.analyses import GameAnalysis, analysis_of
+from diam_arena.store.logs import read_log
+from diam_arena.system.processes import shell_command
+from diam_arena.text import one_line, printable, span
+from diam_protocol import Game
+from diam_protocol._board import PASS, SEAT_COLOURS, TURN_ORDER
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A game, and what else is known of it."""
+
+    record: GameRecord
+    debug: dict[str, str]
+    """By bot: its `debug` command for this game, without `--ply`."""
+    analysis: GameAnalysis | None = None
+    logs: list[str] = field(default_factory=list)
+    """By seat."""
+
+
+def load_replay(path: Path, prefix: str | None = None) -> Replay:
+    """The game whose id starts with `prefix`, in a results folder or a file of games.jsonl lines.
+
+    A file of one game needs no prefix. Raises InputError.
+    """
+    if not path.is_dir() and path.name != STORE_NAME:
+        from diam_arena.report.game_file import read_game
+
+        record = read_game(path, prefix)
+        command = shell_command(["diam-arena", "debug", "BOT", "--game", str(path), "--id", record.id])
+        return Replay(record, dict.fromkeys(record.seats, one_line(command, 5000)))
+    with Store.open(path) as store:
+        if not prefix:
+            raise InputError(
+                f"Which game of {store.folder}? Add its id, or the start of it. "
+                "report.html and games.jsonl there list the ids."
+            )
+        record = store.find(prefix)
+        run = next((run for run in store.runs() if set(record.seats) <= set(run.names)), None)
+        return Replay(
+            record,
+            debug_commands(store.folder, run, record) if run else {},
+            analysis_of(store, record.id),
+            [read_log(store.folder, record, seat) for seat in range(record.players)],
+        )
+
+
+def debug_commands(folder: Path, run: Run, record: GameRecord) -> dict[str, str]:
+    """For `Replay.debug`. An attached bot has none, since the arena cannot start it."""
+    attached = {
+        name for name, kind in zip(record.seats, record.isolation, strict=False) if kind == "attached"
+    }
+    return {
+        entrant.name: printable(
+            shell_command(["diam-arena", "debug", entrant.bot, "--game", str(folder), "--id", record.id])
+        )
+        for entrant in run.roster
+        if entrant.name in record.seats and entrant.name not in attached
+    }
+
+
+def replay_text(replay: Replay, ply: int | None = None) -> str:
+    """The game, with the board at `ply`, or else at the end. Raises InputError for a ply that it lacks."""
+    record = replay.record
+    plies = len(record.moves)
+    if ply is not None and ply > plies:
+        raise InputError(f"--ply {ply} is past the end of this game. Choose from 0 to {plies}.")
+    shown = plies if ply is None else ply
+    position = Game(record.moves[:shown], players=record.players, max_plies=record.max_plies).position
+    parts = [
+        "\n".join(_seats(record)),
+        _moves(record),
+        "\n".join(_marks(replay.analysis)),
+        f"{position.draw()}\nPosition: {position}",
+        "\n".join([_result(record), *(indent(fault.detail, "  ") for fault in record.faults)]),
+        _debug_hint(replay, shown),
+        *_logs(replay),
+    ]
+    return printable("\n\n".join(filter(None, parts)))
+
+
+def _logs(replay: Replay) -> Iterator[str]:
+    for seat, log in enumerate(replay.logs):
+        if log.strip():
+            lines = indent(log.strip("\n"), "  | ", lambda _: True)
+            yield f"Log of {one_line(replay.record.seats[seat])} (seat {seat})\n{lines}"
+
+
+def _side(record: GameRecord, team: int) -> str:
+    return " + ".join(map(one_line, record.side(team)))
+
+
+def _result(record: GameRecord) -> str:
+    if record.winner is not None:
+        outcome = f"Won by {_side(record, record.winner)} (team {record.winner})"
+    else:
+        outcome = "Lost by both sides" if record.faults else "Drawn"
+    return f"{outcome}: {record.reason}, after {len(record.moves)} plies."
+
+
+def _seat_at(record: GameRecord, ply: int) -> int:
+    return TURN_ORDER[record.players][ply % 4]
+
+
+def _seats(record: GameRecord) -> Iterator[str]:
+    yield f"Game {one_line(record.id)}"
+    for seat, name in enumerate(record.seats):
+        colours = " and ".join(SEAT_COLOURS[record.players][seat])
+        attached = record.isolation[seat : seat + 1] == ["attached"]
+        note = "; attached, so neither sandboxed nor suspended" if attached else ""
+        yield f"  Seat {seat}: {one_line(name)} (team {record.teams[seat]}, places {colours}{note})"
+
+
+def _moves(record: GameRecord) -> str:
+    rows = []
+    for ply, (move, time, info) in enumerate(zip(record.moves, record.times_ms, record.infos, strict=True)):
+        taken = "opening" if ply < record.opening else "" if time is None else span(time / 1000)
+        seat = _seat_at(record, ply)
+        rows.append((ply, seat, one_line(record.seats[seat]), move, taken, one_line(info or "", 5000)))
+    headers = ("Ply", "Seat", "Bot", "Move", "Time", "Info")[: 6 if any(record.infos) else 5]
+    align = ("right", "right", "left", "left", "right", "left")[: len(headers)]
+    cells = [row[: len(headers)] for row in rows]
+    return tabulate(cells, headers, disable_numparse=True, colalign=align) if rows else ""
+
+
+def _marks(analysis: GameAnalysis | None) -> Iterator[str]:
+    if analysis is None:
+        return
+    for mark in analysis.marks:
+        yield f"ply {mark.ply}: {mark.text}"
+        yield from (f"  {label}: {' '.join(moves)}" for label, moves in mark.lines)
+    yield fill(analysis.scope if analysis.marks else f"The analysis marks no move. {analysis.scope}", 100)
+
+
+def _debug_hint(replay: Replay, ply: int) -> str:
+    """The command for the move at `ply`. At the end, that is the move that failed, or the losers' last."""
+    record = replay.record
+    if ply == len(record.moves) and not record.faults and record.reason != "resign":
+        ply -= 2 if (ply - 1) % 2 == record.winner else 1
+    if ply < record.opening or record.reason == "no_start" or record.moves[ply : ply + 1] == [PASS]:
+        return ""
+    name = record.seats[_seat_at(record, ply)]
+    command = replay.debug.get(name)
+    return f"Ask {one_line(name)} for ply {ply} again: {command} --ply {ply}" if command else ""
+
+
+def replay_page(replay: Replay, public: bool = False) -> str:
+    """The game as one file that works offline. A `public` one has no logs, fault details, `info` or paths."""
+    from diam_arena.report.page.document import game_document
+    from diam_arena.report.page.viewer import embed, replay_data
+
+    record = replay.record
+    viewer = embed(replay_data(record, replay.analysis, debug=replay.debug, public=public), linked=True)
+    logs = [(seat, record.seats[seat], log) for seat, log in enumerate(replay.logs) if log and not public]
+    title = f"{_side(record, 0)} against {_side(record, 1)}"
+    return game_document(title, f"{_result(record)} Game {one_line(record.id)}.", viewer, logs)
