@@ -28,6 +28,7 @@ from diam_arena.system.sandbox import SCRATCH, Sandbox
 
 _SOCKETS_INSIDE = "/run/diam"
 _PORT_INSIDE = 5555
+_TERMINAL_SETTINGS = ("TERM", "TERMINFO", "COLORTERM", "NO_COLOR", "PYTHONBREAKPOINT")
 _PROGRAM_ERRORS = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR, errno.E2BIG, errno.ELOOP)
 
 
@@ -59,14 +60,17 @@ def bot_environment(program: Program, home: str) -> dict[str, str]:
     return env | program.env
 
 
-def launch_bot(program: Program, sandbox: Sandbox | None, workspace: Path) -> Launched:
+def launch_bot(
+    program: Program, sandbox: Sandbox | None, workspace: Path, *, terminal: bool = False
+) -> Launched:
     """Raises Forfeit if the program cannot be run, and MachineError if the machine cannot run it.
 
     The token starts with the name of `workspace`, by which leftover processes can be found.
+    With `terminal`, each stream that carries no messages is the arena's own, and the log stays empty.
     """
     try:
         with ExitStack() as resources:
-            launched = _launch(program, sandbox, workspace, resources)
+            launched = _launch(program, sandbox, workspace, terminal, resources)
             launched.resources = resources.pop_all()
             return launched
     except (OSError, zmq.ZMQError) as error:
@@ -76,7 +80,9 @@ def launch_bot(program: Program, sandbox: Sandbox | None, workspace: Path) -> La
         ) from None
 
 
-def _launch(program: Program, sandbox: Sandbox | None, workspace: Path, resources: ExitStack) -> Launched:
+def _launch(
+    program: Program, sandbox: Sandbox | None, workspace: Path, terminal: bool, resources: ExitStack
+) -> Launched:
     private = Path(tempfile.mkdtemp(prefix="", dir=workspace))
     resources.callback(shutil.rmtree, private, ignore_errors=True)
     token = f"{workspace.name}-{os.urandom(12).hex()}"
@@ -91,6 +97,9 @@ def _launch(program: Program, sandbox: Sandbox | None, workspace: Path, resource
         resources.callback(log.close)
         bots_ends.callback(os.close, options["stderr"])
         options["stdout"] = options["stderr"]
+        if terminal:
+            options = {"stdin": 0, "stdout": 1, "stderr": 2}
+            env |= {name: os.environ[name] for name in _TERMINAL_SETTINGS if name in os.environ}
         if program.transport == "stdio":
             options["stdin"], to_bot = pipes.pipe_to_bot()
             from_bot, options["stdout"] = pipes.pipe_from_bot()

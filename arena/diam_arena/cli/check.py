@@ -1,0 +1,57 @@
+"""diam-arena check"""
+
+from typing import Annotated
+
+import typer
+
+from diam_arena.cli._console import notify
+from diam_arena.cli._flags import BUILDING, LIMITS, Flags, with_settings
+from diam_arena.errors import InputError
+from diam_arena.settings import Settings
+
+
+@with_settings(
+    *("players", *LIMITS, "fresh_process", "sandbox", *BUILDING, "trace"),
+    players="Check only this number of players. By default, all three.",
+    fresh_process="Leave out the step that plays several games in one process.",
+    trace="Write every message to stderr, as a line of JSON.",
+)
+def command(
+    flags: Flags,
+    bot: Annotated[str, typer.Argument(metavar="BOT", help="A .py file, a folder, or a built-in name.")],
+    json: Annotated[bool, typer.Option("--json", help="Print the result as JSON, for a program.")] = False,
+) -> None:
+    """See that a bot works, before it is handed in.
+
+    The real referee takes it through the protocol, step by step. Give the limits of the league that it is
+    meant for. Exit status: 0 passed, 1 failed, 2 bad input, such as a bad bot.toml.
+
+    \b
+    Examples:
+      diam-arena check mybot
+      diam-arena check mybot.py --players 2 --move-time 100ms
+      diam-arena check . --json
+    """
+    from diam_arena.bots.sources import find_source
+    from diam_arena.workbench.check import as_json, check_source, step_line, summary, unreadable
+
+    settings = Settings.parse(flags)
+    try:
+        source = find_source(bot)
+    except InputError as error:
+        report = unreadable(error)
+        print(as_json(bot, report, settings.limits()) if json else step_line(report.steps[0]), flush=True)
+        raise
+    report = check_source(
+        source,
+        settings,
+        [settings.players] if "players" in flags else [2, 3, 4],
+        notify,
+        on_step=None if json else lambda step: print(step_line(step), flush=True),
+        trace=notify if settings.trace else None,
+    )
+    if json:
+        print(as_json(source.name, report, settings.limits()))
+    else:
+        print(f"\n{summary(bot, source.name, report, settings)}")
+    raise typer.Exit(0 if report.passed else 1)

@@ -1,0 +1,81 @@
+"""diam-arena debug"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from diam_arena.cli._console import notify
+from diam_arena.cli._flags import BUILDING, Flags, with_settings
+from diam_arena.errors import InputError
+from diam_arena.settings import Settings, flag_of
+from diam_protocol._wire import LARGEST_INT
+
+
+@with_settings(
+    *("players", "max_plies", "seed", "move_time", "clock", *BUILDING),
+    players="Seats, with --moves.  [default: 2]",
+    max_plies="The game's ply limit, with --moves.  [default: 200]",
+    seed="The bot's own seed, with --moves.  [default: 0]",
+    move_time="The time that the bot is told it has, or none. By default the league's, else 1s.",
+    clock="The game clock that the bot is told of, like 10s+0.1s. By default the league's.",
+)
+def command(
+    flags: Flags,
+    bot: Annotated[str, typer.Argument(metavar="BOT", help="A .py file, a folder, or a built-in name.")],
+    game: Annotated[
+        str | None,
+        typer.Option("--game", metavar="FILE|DIR", help="A results folder, or a file of games.jsonl lines."),
+    ] = None,
+    game_id: Annotated[
+        str | None,
+        typer.Option("--id", metavar="GAME", help="The game's id, or its start. A file of one needs none."),
+    ] = None,
+    ply: Annotated[
+        int | None,
+        typer.Option("--ply", metavar="N", help="The move, counted from 0. By default, the bot's last."),
+    ] = None,
+    moves: Annotated[
+        str | None,
+        typer.Option("--moves", metavar="MOVES", help="In place of a game: the moves from the empty board."),
+    ] = None,
+) -> None:
+    """Ask a bot for one move again, to see why it played that.
+
+    The bot gets the game's seed and is walked through its earlier turns. What it prints appears at once,
+    and breakpoint() works in Python. No limit is enforced and there is no sandbox, so debug only bots that
+    you trust.
+
+    \b
+    Examples:
+      diam-arena debug mybot --game results/latest --id 3fa9 --ply 14
+      diam-arena debug mybot --game lost-1.json --ply 14
+      diam-arena debug mybot.py --moves "O@a M@b"
+    """
+    from diam_arena.bots.sources import find_source
+    from diam_arena.workbench.debug import ask_again
+    from diam_arena.workbench.hosting import game_after, hosting
+    from diam_arena.workbench.question import from_game, from_moves
+
+    settings = Settings.parse({"seed": "0", **flags, "sandbox": "off"})
+    source = find_source(bot)
+    if game is not None and moves is None:
+        for name in ("players", "max_plies", "seed"):
+            if name in flags:
+                raise InputError(f"{flag_of(name)} goes with --moves. Leave it out: the game has its own.")
+        limits = settings.limits() if flags.keys() & {"move_time", "clock"} else None
+        question = from_game(source, Path(game).expanduser(), game_id, ply, limits)
+    elif moves is not None and game is None:
+        if game_id is not None or ply is not None:
+            raise InputError(
+                "--id and --ply go with --game. With --moves, the bot is asked after the last one."
+            )
+        if settings.seed > LARGEST_INT:
+            raise InputError(f"--seed {settings.seed}: a bot's seed is at most {LARGEST_INT}.")
+        start = game_after(moves, settings.players, settings.max_plies)
+        question = from_moves(start, settings.seed, settings.limits())
+    else:
+        raise InputError('Which move? Give either --game FILE --ply N, or --moves "O@a M@b".')
+    with hosting(source, settings, notify) as host:
+        answered = ask_again(host, question)
+    raise typer.Exit(0 if answered else 1)

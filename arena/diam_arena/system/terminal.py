@@ -1,0 +1,41 @@
+"""The user's terminal, while a bot runs under a command that was typed in it."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from diam_arena.system.processes import ProcessTree
+
+
+def stop_on_hang_up() -> None:
+    """Treat a closed terminal, or Ctrl-Break, as Ctrl-C. Bots are detached, and would not notice either."""
+    if sys.platform == "win32":
+        number = signal.SIGBREAK
+    else:
+        number = signal.SIGHUP
+    if signal.getsignal(number) == signal.SIG_DFL:
+        signal.signal(number, signal.default_int_handler)
+
+
+@contextmanager
+def restored_terminal() -> Iterator[None]:
+    """Put echo and line editing back afterwards: a debugger that is killed at its prompt leaves them off."""
+    with ExitStack() as undo:
+        if sys.platform != "win32" and os.isatty(0):
+            import termios
+
+            modes = termios.tcgetattr(0)
+            undo.enter_context(suppress(termios.error))
+            undo.callback(termios.tcsetattr, 0, termios.TCSANOW, modes)
+        yield
+
+
+def pass_on_interrupt(tree: ProcessTree, wait: float) -> None:
+    """Give a detached program the user's Ctrl-C, and `wait` seconds to say where it was. Windows cannot."""
+    if sys.platform != "win32" and tree.exit_status() is None:
+        with suppress(OSError, subprocess.TimeoutExpired):
+            os.killpg(tree.root.pid, signal.SIGINT)
+            tree.root.wait(wait)

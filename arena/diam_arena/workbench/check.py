@@ -1,0 +1,108 @@
+"""`check` for a person to read, or for a program."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
+from textwrap import indent
+
+from diam_arena.bots.compliance import Failure, Report, Step, check_program
+from diam_arena.bots.program import Source
+from diam_arena.errors import InputError
+from diam_arena.settings import Limits, Settings
+from diam_arena.system.processes import shell_command
+from diam_arena.text import count, printable, span
+from diam_arena.workbench.hosting import hosting
+
+_MANIFEST = Step("manifest", "is found, and any bot.toml is sound", "passed")
+_MARKS = {"passed": "ok", "failed": "FAILED", "skipped": "skipped"}
+_CLOSE = 0.8
+
+
+def check_source(
+    source: Source,
+    settings: Settings,
+    players: Sequence[int],
+    notify: Callable[[str], None],
+    on_step: Callable[[Step], None] | None,
+    trace: Callable[[str], None] | None,
+) -> Report:
+    """Every step, from the manifest on. Raises MachineError."""
+    if on_step:
+        on_step(_MANIFEST)
+    with hosting(source, settings, notify) as host:
+        report = check_program(
+            host.program,
+            host.sandbox,
+            settings.limits(),
+            players,
+            on_step=on_step,
+            trace=trace,
+            workspace=host.workspace,
+        )
+    return replace(report, steps=(_MANIFEST, *report.steps))
+
+
+def unreadable(error: InputError) -> Report:
+    """The report on a bot that could not be found, or whose manifest is bad."""
+    return Report((replace(_MANIFEST, status="failed", failure=Failure("bad_input", str(error))),))
+
+
+def as_json(name: str, report: Report, limits: Limits) -> str:
+    shown = asdict(limits)
+    memory = shown.pop("memory_bytes")
+    shown["memory_mb"] = memory and memory / 2**20
+    return json.dumps({"bot": name, **report.to_dict(), "limits": shown}, indent=2)
+
+
+def step_line(step: Step) -> str:
+    return f"{_MARKS[step.status]:<8}{step.name:<16}{step.title}{', ' if step.note else ''}{step.note}"
+
+
+def summary(bot: str, name: str, report: Report, settings: Settings) -> str:
+    """What follows the list of steps: the measures, each failure in full, and the verdict."""
+    parts = ["\n".join(_measures(report, settings))]
+    parts += [_failed(bot, step, settings) for step in report.failures]
+    if report.passed:
+        league = shell_command(["diam-arena", "league", bot, "greedy", "lookahead"])
+        parts.append(f"{name} passed. See how strong it is: {league}")
+    else:
+        names = ", ".join(step.name for step in report.failures)
+        parts.append(f"{name} failed {count(len(report.failures), 'step')}: {names}.")
+    return printable("\n\n".join(filter(None, parts)))
+
+
+def _measures(report: Report, settings: Settings) -> Iterator[str]:
+    limits = settings.limits()
+
+    def time(milliseconds: float) -> str:
+        return span(milliseconds / 1000)
+
+    def size(megabytes: float) -> str:
+        return f"{megabytes:,.0f} MB"
+
+    memory_mb = limits.memory_bytes and limits.memory_bytes / 2**20
+    for label, value, limit, show in (
+        ("Start-up", report.start_ms, limits.start_ms, time),
+        ("Slowest move", report.slowest_move_ms, limits.move_ms or limits.clock_ms, time),
+        ("Peak memory", report.peak_memory_mb, memory_mb, size),
+    ):
+        if value is None:
+            continue
+        against = f"of {show(limit)}" if limit else "with no limit"
+        if limit and value > _CLOSE * limit:
+            against += ": past the limit" if value > limit else ": close to the limit"
+        yield f"{label:<14}{show(value):>9} {against}"
+
+
+def _failed(bot: str, step: Step, settings: Settings) -> str:
+    assert step.failure
+    text = step.failure.explain()
+    # `debug` sends plain messages to a new process, so it would not show what the other steps found.
+    if (turn := step.failure.turn) and step.name not in ("unknown_fields", "unknown_types", "pause"):
+        words = ["diam-arena", "debug", bot, "--moves", turn.moves]
+        words += ["--players", str(turn.players)] * (turn.players != 2)
+        words += ["--seed", str(turn.seed)] * bool(turn.seed)
+        for flag, name in (("--move-time", "move_time"), ("--clock", "clock")):
+            words += [flag, settings.given[name]] if name in settings.given else []
+        text += f"\nAsk for that move again: {shell_command(words)}"
+    return f"FAILED {step.name}\n{indent(text, '  ')}"

@@ -1,0 +1,62 @@
+"""Runs one bot from the command's own process, where a league would use a worker."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from diam_arena.bots.builds import Builder
+from diam_arena.bots.program import Program, Source
+from diam_arena.errors import InputError
+from diam_arena.settings import Settings
+from diam_arena.system.folders import cache_folder, temporary_root
+from diam_arena.system.machine import pin, prepare_to_host_bots, usable_cores
+from diam_arena.system.processes import kill_descendants
+from diam_arena.system.sandbox import Sandbox, choose_sandbox
+from diam_arena.system.terminal import stop_on_hang_up
+from diam_protocol import Game, IllegalMoveError, NotationError
+from diam_protocol._board import DEFAULT_MAX_PLIES
+
+
+@dataclass(frozen=True)
+class Host:
+    program: Program
+    sandbox: Sandbox | None
+    workspace: Path
+
+
+@contextmanager
+def hosting(source: Source, settings: Settings, notify: Callable[[str], None]) -> Iterator[Host]:
+    """Build `source`, and give it a league's conditions. Raises MachineError.
+
+    This changes the whole process, and on the way out ends every process that it has started.
+    """
+    stop_on_hang_up()
+    hidden = [cache_folder(), *filter(None, [source.origin])]
+    sandbox = choose_sandbox(settings.sandbox, hidden, notify)
+    program = Builder(sandbox, notify, settings.build_time, settings.offline).prepare(source)
+    pin(usable_cores()[0])
+    prepare_to_host_bots()
+    workspace = Path(tempfile.mkdtemp(prefix="diam-", dir=temporary_root()))
+    try:
+        yield Host(program, sandbox, workspace)
+    finally:
+        # Ctrl-C can fall between a process's start and the note of it.
+        kill_descendants(workspace.name)
+        shutil.rmtree(workspace, ignore_errors=True)
+
+
+def game_after(moves: str, players: int, max_plies: int = DEFAULT_MAX_PLIES) -> Game:
+    """The game that `--moves` sets up. Raises InputError unless it is legal and still goes on."""
+    try:
+        game = Game(moves, players=players, max_plies=max_plies)
+    except (NotationError, IllegalMoveError) as error:
+        raise InputError(
+            f'--moves: {error}. Give every move from the empty board, like "O@a M@b", '
+            f"and --players if it is not {players}."
+        ) from None
+    if outcome := game.outcome():
+        raise InputError(f"--moves: the game is over after them ({outcome.reason}). Leave out the last one.")
+    return game

@@ -1,0 +1,135 @@
+"""What `debug` asks a bot: one turn, and all that the bot had been told before it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from diam_arena.bots.program import Source
+from diam_arena.errors import InputError
+from diam_arena.referee.clock import Clock
+from diam_arena.referee.records import GameRecord
+from diam_arena.report.replay import load_replay
+from diam_arena.settings import Limits
+from diam_arena.store import STORE_NAME, Run, Store
+from diam_arena.text import one_line
+from diam_protocol import Game
+from diam_protocol._board import PASS, TURN_ORDER
+from diam_protocol._wire import Message, start_message, turn_message
+
+
+@dataclass(frozen=True)
+class Question:
+    game: Game
+    """Up to the move that is asked for."""
+    seat: int
+    """The seat to move, unless the question is only why this one did not start."""
+    seed: int
+    limits: Limits
+    """The bot is told its time by these, so that it thinks as it did. Nothing enforces them."""
+    record: GameRecord | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def start(self) -> Message:
+        game_id = self.record.id if self.record else "debug"
+        return start_message(game_id, self.game.position.players, self.seat, self.game.max_plies, self.seed)
+
+    def turns(self) -> Iterator[Message]:
+        """The seat's turns as the game had them, up to the one that is asked for."""
+        moves, record = self.game.moves, self.record
+        game = Game(players=self.game.position.players, max_plies=self.game.max_plies)
+        clock = Clock(self.limits)
+        for ply in range(len(moves) + 1):
+            was_asked = record and record.opening <= ply < len(moves) and moves[ply] != PASS
+            if game.position.seat == self.seat and (was_asked or ply == len(moves)):
+                # Other limits than the game's can leave less than nothing on the clock.
+                fields = {name: max(0, value) for name, value in clock.fields.items()}
+                yield turn_message(game, game.position.legal_moves(), max(0, clock.time_ms)) | fields
+                if record and was_asked:
+                    clock.charge((record.times_ms[ply] or 0) / 1000)
+            if ply < len(moves):
+                game.play(moves[ply])
+
+    def answer_then(self, ply: int) -> str | None:
+        """What the game has for `ply`: a move, "resign", or None if it has no answer."""
+        if self.record is None or ply < self.record.opening:
+            return None
+        if ply < len(self.record.moves):
+            return self.record.moves[ply]
+        return "resign" if self.record.reason == "resign" else None
+
+
+def from_moves(game: Game, seed: int, limits: Limits) -> Question:
+    """Raises InputError."""
+    if game.position.legal_moves() == (PASS,):
+        raise InputError("--moves: the seat to move is stuck, so it is not asked. Add the move pass.")
+    return Question(game, game.position.seat, seed, limits)
+
+
+def from_game(
+    source: Source, path: Path, prefix: str | None, ply: int | None, limits: Limits | None
+) -> Question:
+    """With no `ply`, the bot's last turn. With no `limits`, the league's if known. Raises InputError."""
+    record = load_replay(path, prefix).record
+    own = _seats_of(source, record)
+    last = len(record.moves) - (not record.faults and record.reason != "resign")
+    if last < 0:
+        raise InputError('That game has no move to ask for. Set up a position with --moves "O@a M@b".')
+    at_fault = [fault.seat for fault in record.faults if fault.seat in own]
+    if ply is None:
+        ply = last if at_fault else _last_turn(record, own, last)
+    if not 0 <= ply <= last:
+        raise InputError(f"--ply {ply}: no move was asked for there. This game has plies 0 to {last}.")
+    if record.moves[ply : ply + 1] == [PASS]:
+        raise InputError(
+            f"--ply {ply}: the seat was stuck, and passed without being asked. Choose another ply."
+        )
+    game = Game(record.moves[:ply], players=record.players, max_plies=record.max_plies)
+    seat = game.position.seat
+    # Only a seat that did not start can be at fault when it is not to move.
+    if ply == last and at_fault and seat not in at_fault:
+        seat = at_fault[0]
+
+    run, notes = _run_of(path, record), []
+    name = record.seats[seat]
+    digest = next((each.digest for each in run.roster if each.name == name), None) if run else None
+    if ply < record.opening:
+        notes.append(f"Ply {ply} came from the opening, so in the game nobody was asked for it.")
+    elif seat not in own:
+        notes.append(f"In the game that seat was {one_line(name)}'s. {source.name} takes its place.")
+    elif digest and digest != source.digest:
+        notes.append(f"The files of {source.name} have changed since the league last ran.")
+    if limits is None and run is None:
+        notes.append(
+            "A game's file holds no time limits. If a move's was not 1s, add --move-time or --clock."
+        )
+    limits = limits or (run.settings.limits() if run else Limits())
+    return Question(game, seat, record.seeds[seat], limits, record, notes)
+
+
+def _seats_of(source: Source, record: GameRecord) -> list[int]:
+    """A league tells namesakes apart as `ann/bot` or `bot#2`."""
+    return [
+        seat
+        for seat, name in enumerate(record.seats)
+        if source.name in (name, name.rpartition("/")[2].partition("#")[0])
+    ]
+
+
+def _last_turn(record: GameRecord, own: list[int], last: int) -> int:
+    """The last ply at which one of these seats was asked; failing that a loser, failing that anyone."""
+    losers = [seat for seat, team in enumerate(record.teams) if team != record.winner]
+    asked = [ply for ply in range(last, record.opening - 1, -1) if record.moves[ply : ply + 1] != [PASS]]
+    order = TURN_ORDER[record.players]
+    choices = ([seat for seat in own if seat in losers], own, losers)
+    return next((ply for seats in choices for ply in asked if order[ply % 4] in seats), last)
+
+
+def _run_of(path: Path, record: GameRecord) -> Run | None:
+    """The latest run with these entrants, in the results folder that `path` is or lies in."""
+    folder = path if path.is_dir() else path.parent
+    if not (folder / STORE_NAME).is_file():
+        return None
+    with Store.open(folder) as store:
+        if not store.has(record.id):
+            return None
+        return next((run for run in store.runs() if set(record.seats) <= set(run.names)), None)
