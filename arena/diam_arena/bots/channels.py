@@ -65,6 +65,7 @@ class ZeroMQChannel:
         self._peer = b""
         self._wait_ms = -1
         self._accepted = self._dropped = 0
+        self._sealed = False
 
     def send(self, message: Message) -> None:
         socket = self._socket
@@ -99,7 +100,7 @@ class ZeroMQChannel:
                 self._accepted += 1
             if self._accepted - self._dropped > _MOST_CONNECTIONS:
                 raise BadMessage("opened many connections to the arena. Use one socket.")
-        if not self._dropped:
+        if not self._sealed or not self._dropped:
             return None
         return (
             f"lost its connection: it sent a frame larger than the limit of {MESSAGE_BYTES // 1024} KiB, "
@@ -107,6 +108,9 @@ class ZeroMQChannel:
         )
 
     def seal(self) -> None:
+        # Drops before the hello mean nothing: JeroMQ sometimes needs a second try to connect.
+        self.hang_up()
+        self._accepted, self._dropped, self._sealed = self._accepted - self._dropped, 0, True
         if self.endpoint.startswith("ipc://"):
             Path(self.endpoint.removeprefix("ipc://")).unlink(missing_ok=True)
 

@@ -110,12 +110,13 @@ class Conversation:
                 raise self._too_late(limit, None if reply is NOTHING else watch.charged)
             if reply is not NOTHING:
                 break
-            self._flooded = max(0, own_memory() - arena_size)
+            flooded_before, self._flooded = self._flooded, max(0, own_memory() - arena_size)
             if self._flooded > _FLOOD_BYTES:
                 raise BadMessage(
                     "flooded the arena with a message of very many frames. A message is one frame."
                 )
-            wait_ms = _FIRST_WAIT_MS if self.bot.log.drain() else _TICK_MS
+            pouring_in = self.bot.log.drain() or self._flooded > flooded_before
+            wait_ms = _FIRST_WAIT_MS if pouring_in else _TICK_MS
             reply = self._receive_unless_gone(wait_ms)
             now = perf_counter()
         if watch.elapsed > limit:

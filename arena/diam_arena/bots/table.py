@@ -9,12 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from diam_arena.bots.attached import ATTACHED
+from diam_arena.bots.attached_player import AttachedPlayer
 from diam_arena.bots.player import Habits, ProcessPlayer, Venue
 from diam_arena.bots.program import Program
 from diam_arena.errors import MachineError
 from diam_arena.referee.game import play_game
 from diam_arena.referee.player import Stall
 from diam_arena.referee.records import GameSpec, Played
+from diam_arena.settings import Limits
 from diam_arena.system.folders import temporary_root
 from diam_arena.system.sandbox import Sandbox
 
@@ -39,23 +42,31 @@ class Table:
         self._trace: list[str] = []
         self._habits: defaultdict[str, Habits] = defaultdict(Habits)
         self._players: dict[object, ProcessPlayer] = {}
+        self._attached: dict[tuple[str, int], AttachedPlayer] = {}
         self._seated: list[ProcessPlayer] = []
 
     def seat(self, spec: GameSpec) -> list[ProcessPlayer]:
         """The players for `spec`, by seat. A name with no Program is left out, for the caller to fill."""
-        keys = {
-            (name, spec.seats[:seat].count(name), spec.limits[seat]): name
+        keys = [
+            (name, spec.seats[:seat].count(name), spec.limits[seat])
             for seat, name in enumerate(spec.seats)
             if name in self._programs
-        }
-        if keys.keys() != self._players.keys():
+        ]
+        if set(keys) != self._players.keys():
             self.dismiss()
-            for key, name in keys.items():
-                player = ProcessPlayer(self._programs[name], key[2], self._habits[name], self._venue)
+            for key in keys:
+                player = self._players[key] = self._player(*key)
                 player.trace = partial(self._note, player) if self._tracing else None
-                self._players[key] = player
         self._seated = [self._players[key] for key in keys]
         return self._seated
+
+    def _player(self, name: str, nth_seat: int, limits: Limits) -> ProcessPlayer:
+        program = self._programs[name]
+        if program.transport != ATTACHED:
+            return ProcessPlayer(program, limits, self._habits[name], self._venue)
+        if (name, nth_seat) not in self._attached:
+            self._attached[name, nth_seat] = AttachedPlayer(program, limits, self._venue, nth_seat)
+        return self._attached[name, nth_seat]
 
     def play(self, spec: GameSpec) -> Played:
         """Play until no stall spoils the game. Raises MachineError."""
@@ -100,6 +111,8 @@ class Table:
     def close(self) -> None:
         try:
             self.dismiss()
+            while self._attached:
+                self._attached.popitem()[1].leave()
         finally:
             for player in self._players.values():
                 player.close()

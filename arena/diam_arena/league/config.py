@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from diam_arena.book import is_named
+from diam_arena.bots.attached import PREFIX
 from diam_arena.bots.builtin import BUILTIN
 from diam_arena.errors import InputError
 from diam_arena.files import check_keys, read_toml
@@ -42,5 +43,5 @@ def read_league(arguments: Sequence[str], flags: Mapping[str, Any]) -> tuple[Set
     if "gauntlet" in table and table["gauntlet"] not in BUILTIN and Path(beside(table["gauntlet"])).exists():
         table["gauntlet"] = beside(table["gauntlet"])
     return Settings.parse(table | dict(flags)), [
-        bot if bot in BUILTIN else beside(bot) for bot in listed
+        bot if bot in BUILTIN or bot.startswith(PREFIX) else beside(bot) for bot in listed
     ] + bots

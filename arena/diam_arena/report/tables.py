@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
+from diam_arena.bots.attached import ATTACHED
 from diam_arena.files import replacing, write_csv
 from diam_arena.referee.records import GameRecord
 from diam_arena.report.tally import Standing, Tables
@@ -86,6 +87,11 @@ def _notes(tables: Tables, run: Run, scheduled: int) -> Iterator[str]:
         yield f"Unfinished: these tables hold {tables.games:,} of {count(scheduled, 'game')}."
     for name, reason in run.skipped.items():
         yield f"{name} was left out. {reason}"
+    if attached := [entrant.name for entrant in run.roster if entrant.digest == ATTACHED]:
+        yield (
+            f"Attached, so neither sandboxed nor suspended: {', '.join(attached)}. "
+            "A change to an attached bot goes unseen: to play it again, give it another name."
+        )
     yield from tables.ratings.warnings
 
 
@@ -96,7 +102,7 @@ def debug_command(bot: str, folder: Path, record: GameRecord) -> str:
 
 
 def _forfeits(tables: Tables, run: Run, folder: Path) -> str:
-    bots = {entrant.name: entrant.bot for entrant in run.roster}
+    bots = {entrant.name: entrant.bot for entrant in run.roster if entrant.digest != ATTACHED}
     lines = ["Forfeits"]
     for each in tables.forfeits[:_MOST_FORFEITS]:
         lines.append(
@@ -105,11 +111,17 @@ def _forfeits(tables: Tables, run: Run, folder: Path) -> str:
         lines += [f"    {line}" for line in each.fault.detail.split("\n")]
         if (log := log_path(folder, each.record, each.fault.seat)).exists():
             lines.append(f"    Log: {log}")
-        if each.fault.reason != "no_start":
+        if each.fault.reason != "no_start" and each.bot in bots:
             lines.append(f"    Try that move again: {debug_command(bots[each.bot], folder, each.record)}")
     if len(tables.forfeits) > _MOST_FORFEITS:
         lines.append(f"  standings.md lists {len(tables.forfeits) - _MOST_FORFEITS:,} more.")
     return "\n".join(lines)
+
+
+def remarks(tables: Tables, run: Run, scheduled: int, folder: Path) -> list[str]:
+    """The paragraphs that follow the tables in the terminal: forfeits and notes."""
+    forfeits = [_forfeits(tables, run, folder)] if tables.forfeits else []
+    return [*forfeits, *_notes(tables, run, scheduled)]
 
 
 def terminal_text(tables: Tables, run: Run, scheduled: int, folder: Path) -> str:
@@ -118,9 +130,7 @@ def terminal_text(tables: Tables, run: Run, scheduled: int, folder: Path) -> str
         parts.append(_crosstable(tables, one_line, "simple"))
     if tables.partnerships:
         parts.append(_partnerships(tables, one_line, "simple"))
-    if tables.forfeits:
-        parts.append(_forfeits(tables, run, folder))
-    return printable("\n\n".join([*parts, *_notes(tables, run, scheduled)]))
+    return printable("\n\n".join([*parts, *remarks(tables, run, scheduled, folder)]))
 
 
 def _markdown_text(tables: Tables, run: Run, scheduled: int) -> str:

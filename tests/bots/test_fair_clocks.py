@@ -1,0 +1,122 @@
+import os
+import signal
+import subprocess
+
+import psutil
+import pytest
+
+from diam_arena.bots.stopwatch import Stopwatch
+from diam_arena.bots.table import MOST_TRIES
+from diam_arena.store import Store
+from tests.support import ARENA, games, league, need_sandbox, sdk_bot, wait_until
+
+# The child counts its own CPU time into shared memory, so the bot can tell what it got between turns.
+PONDERER = """
+import mmap, struct
+shared = mmap.mmap(-1, 8)
+if not os.fork():
+    os.setsid()
+    end = time.time() + 100
+    while time.time() < end:
+        shared[:] = struct.pack("d", time.process_time())
+    os._exit(0)
+def used():
+    return struct.unpack("d", shared[:])[0]
+"""
+REPORT = """
+turn.info = used() - turn.memory.get("used", used())
+time.sleep(0.05)
+turn.memory["used"] = used()
+"""
+BURN = "end = time.process_time() + 0.3\nwhile time.process_time() < end: pass"
+
+
+@pytest.mark.parametrize("sandbox", ["on", "off"])
+def test_a_bot_and_its_children_get_no_cpu_on_the_rivals_time(tmp_path, sandbox):
+    if sandbox == "on":
+        need_sandbox()
+    bots = sdk_bot(tmp_path / "ponders.py", REPORT, PONDERER), sdk_bot(tmp_path / "thinks.py", BURN)
+    league(tmp_path / "out", *bots, "--book", "none", "--max-plies", 6, "--sandbox", sandbox, "--jobs", 1)
+    stolen = [float(info) for game in games(tmp_path / "out") for info in game["infos"] if info]
+    # Left running, the child would match the rival's 0.3 s of CPU in four of these six gaps.
+    assert len(stolen) == 6 and sum(stolen) < 0.3
+
+
+def start_league_that_asks_to_be_stalled(tmp_path, times):
+    """The bot makes a file as it is asked to move, and answers once the file is gone."""
+    on_turn = f"""
+        asked = {str(tmp_path / "asked")!r}
+        if turn.ply == 0 and len(os.listdir({str(tmp_path / "stalls")!r})) < {times}:
+            open(asked, "w").close()
+            end = time.time() + 100
+            while os.path.exists(asked) and time.time() < end:
+                time.sleep(0.001)
+    """
+    (tmp_path / "stalls").mkdir()
+    command = [
+        *ARENA,
+        "league",
+        sdk_bot(tmp_path / "honest.py", on_turn),
+        "random",
+        "--out",
+        tmp_path / "out",
+    ]
+    command += ["--book", "none", "--openings", "1", "--jobs", "1", "--sandbox", "off", "--move-time", "1s"]
+    return psutil.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True)
+
+
+def stall(process, tmp_path, number):
+    wait_until((tmp_path / "asked").exists)
+    everything = [process, *process.children(recursive=True)]
+    running = [each for each in everything if each.status() != psutil.STATUS_STOPPED]
+    for each in running:
+        os.kill(each.pid, signal.SIGSTOP)
+    (tmp_path / "stalls" / str(number)).touch()
+    (tmp_path / "asked").unlink()
+    # The stall itself, which must outlast the limit.
+    with pytest.raises(psutil.TimeoutExpired):
+        process.wait(1.2)
+    for each in running:
+        os.kill(each.pid, signal.SIGCONT)
+
+
+def test_a_stall_of_the_whole_league_replays_the_game(tmp_path):
+    process = start_league_that_asks_to_be_stalled(tmp_path, 1)
+    stall(process, tmp_path, 0)
+    assert "was played again" in process.communicate()[1]
+    assert [game["faults"] for game in games(tmp_path / "out")] == [[], []]
+
+
+def test_endless_stalls_stop_the_league_and_score_nothing(tmp_path):
+    process = start_league_that_asks_to_be_stalled(tmp_path, MOST_TRIES)
+    for number in range(MOST_TRIES):
+        stall(process, tmp_path, number)
+    assert f"stalled in {MOST_TRIES} tries" in process.communicate()[1]
+    assert process.returncode == 1
+    with Store.open(tmp_path / "out") as store:
+        assert list(store.games()) == []
+
+
+@pytest.mark.parametrize(("cpu", "stalled"), [(0.0, 0.496), (0.3, 0.2), (0.5, 0.0), (0.9, 0.0)])
+def test_a_late_wake_up_is_a_stall_only_as_far_as_the_bots_cpu_does_not_explain_it(cpu, stalled):
+    watch = Stopwatch(began=10.0, cpu_before=2.0, unmeasured=0.0)
+    assert watch.woke(10.5, planned=0.004)
+    watch.account(2.0 + cpu)
+    assert (watch.stalled, watch.charged) == pytest.approx((stalled, 0.5 - stalled))
+
+
+def test_a_game_clock_runs_out(tmp_path):
+    bot = sdk_bot(
+        tmp_path / "slow.py",
+        "turn.info = f'{turn.time_ms} {turn.clock_ms} {turn.increment_ms}'; time.sleep(0.7)",
+    )
+    league(tmp_path / "out", bot, "mirror", "--book", "none", "--clock", "1.2s+0.1s")
+    for game in games(tmp_path / "out"):
+        assert (game["reason"], game["seats"][game["winner"]]) == ("timeout", "mirror")
+        assert next(filter(None, game["infos"])) == "1200 1200 100"
+
+
+def test_more_jobs_than_cores_gets_a_warning(tmp_path):
+    core = {min(os.sched_getaffinity(0))}
+    done = league(tmp_path, "random", "greedy", "--jobs", 2, preexec_fn=lambda: os.sched_setaffinity(0, core))
+    assert "--jobs 2 is more than the 1 usable core" in done.stderr
