@@ -1,5 +1,6 @@
 """The server behind `league --live`: two addresses on loopback, both made from the store, and no files."""
 
+import math
 import sys
 import threading
 import time
@@ -22,14 +23,16 @@ from diam_arena.system.priority import give_way
 _HOST = "127.0.0.1"
 _REST_SECONDS = 0.5
 _REST_PER_WORK = 10
-# An open page asks every second, so in this time each one has asked.
-_ROUND_SECONDS = 2.5
+# An open page asks every second. One that has not asked for much longer has been closed.
+_ROUND_SECONDS = 1.5
+_SILENT_SECONDS = 8
 
 
 class Snapshot(NamedTuple):
     version: str
     page: bytes
     data: bytes
+    ended: bool = False
 
 
 class Feed:
@@ -79,7 +82,7 @@ class Feed:
                     store, run, self._scheduled, tables, self._collector, public=True, live=self._state
                 )
                 page = report_document(data).encode(errors="backslashreplace")
-                self._snapshot = Snapshot(version, page, to_json(data).encode())
+                self._snapshot = Snapshot(version, page, to_json(data).encode(), self._state == "ended")
 
 
 class Server(ThreadingTCPServer):
@@ -91,7 +94,15 @@ class Server(ThreadingTCPServer):
     def __init__(self, feed: Feed) -> None:
         super().__init__((_HOST, 0), Handler)
         self.feed = feed
-        self.watched = False
+        self.last_asked = -math.inf
+        self.told_of_end = threading.Event()
+
+    def see_off(self) -> None:
+        """Give the pages that are open the final tables. Raises ArenaError."""
+        if time.monotonic() - self.last_asked < _SILENT_SECONDS:
+            self.feed.end()
+            if self.told_of_end.wait(_SILENT_SECONDS):
+                time.sleep(_ROUND_SECONDS)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -105,7 +116,7 @@ class Handler(BaseHTTPRequestHandler):
         path = self.path.partition("?")[0]
         if path not in ("/", "/league.json"):
             return self.send_error(HTTPStatus.NOT_FOUND)
-        self.server.watched = True
+        self.server.last_asked = time.monotonic()
         try:
             snapshot = self.server.feed.snapshot()
         except ArenaError:
@@ -113,6 +124,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.send_error(HTTPStatus.SERVICE_UNAVAILABLE)
         if path == "/":
             return self._send(HTTPStatus.OK, "text/html; charset=utf-8", snapshot.page, snapshot.version)
+        if snapshot.ended:
+            self.server.told_of_end.set()
         if self.headers.get("If-None-Match") == snapshot.version:
             return self._send(HTTPStatus.NOT_MODIFIED, "application/json", b"", snapshot.version)
         return self._send(HTTPStatus.OK, "application/json", snapshot.data, snapshot.version)
@@ -149,10 +162,8 @@ def main(folder: Path) -> None:
     threading.Thread(target=server.serve_forever, daemon=True).start()
     print(f"http://{_HOST}:{server.server_address[1]}/", flush=True)
     sys.stdin.buffer.read()
-    if server.watched:
-        with suppress(ArenaError):
-            feed.end()
-            time.sleep(_ROUND_SECONDS)
+    with suppress(ArenaError):
+        server.see_off()
 
 
 if __name__ == "__main__":

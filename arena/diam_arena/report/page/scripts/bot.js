@@ -67,9 +67,10 @@ function analysisCard({ analysis }) {
 function botView(league, name) {
   const bot = league.byName.get(name);
   if (!bot) return heading("No such bot", `This league has no bot named “${name}”.`);
+  const { bySeat, byOpponent } = resultsOf(bot);
   const seatLabel = (seat) => [`Seat ${seat} `, el("span.chips", {}, [...SEAT_COLOURS[league.players][seat]].map((colour) => chip(colour)))];
-  const opponents = league.bots.filter((other) => bot.byOpponent.has(other.name)).map((other) =>
-    [el("a.name", { href: link("games", { of: name, against: other.name }) }, other.name), bot.byOpponent.get(other.name)]);
+  const opponents = league.bots.filter((other) => byOpponent.has(other.name)).map((other) =>
+    [el("a.name", { href: link("games", { of: name, against: other.name }) }, other.name), byOpponent.get(other.name)]);
   return [
     heading([el("bdi", {}, name), " ", bot.attached && attachedBadge()],
       [`${recordInWords(bot)}. `, bot.isolation.map((kind) => `${ISOLATION[kind] ?? ""} `), el("a", { href: link("games", { of: name }) }, "See its games")],
@@ -81,7 +82,7 @@ function botView(league, name) {
     el("div.columns", {},
       el("div.column", {},
         card("Results by opponent", el("div.scroll.tall", {}, recordTable("Opponent", opponents))),
-        card("Results by seat", el("div.scroll", {}, recordTable("Seat", bot.bySeat.flatMap((record, seat) => [[seatLabel(seat), record]])))),
+        card("Results by seat", el("div.scroll", {}, recordTable("Seat", bySeat.flatMap((record, seat) => [[seatLabel(seat), record]])))),
         analysisCard(bot)),
       el("div.column", {}, timesCard(league, bot), memoryCard(league, bot))),
     faultsCard(league, bot),

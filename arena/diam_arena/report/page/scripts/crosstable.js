@@ -3,8 +3,7 @@
 const BLOCK = 20;
 const blocks = { rows: 0, columns: 0 };
 
-function heatCell(bot, opponent) {
-  const record = bot.byOpponent.get(opponent.name);
+function heatCell(bot, opponent, record) {
   if (!record) return el(bot === opponent ? "td.self" : "td.unplayed");
   const share = shareOf(record);
   const label = `${bot.name} against ${opponent.name}: ${recordInWords(record)}`;
@@ -15,6 +14,12 @@ function heatCell(bot, opponent) {
       el("small", {}, `${number(pointsIn(record))} / ${number(gamesIn(record))}`)));
 }
 
+function heatRow(bot, opponents) {
+  const { byOpponent } = resultsOf(bot);
+  return el("tr", {}, el("th", { scope: "row" }, botLink(bot.name)),
+    opponents.map((opponent) => heatCell(bot, opponent, byOpponent.get(opponent.name))));
+}
+
 function crosstableCard(league) {
   const { bots } = league;
   const holder = el("div.scroll.crosstable");
@@ -23,8 +28,7 @@ function crosstableCard(league) {
     const [rows, columns] = [blocks.rows, blocks.columns].map((first) => bots.slice(first, first + BLOCK));
     put(holder, el("table", { class: columns.length > 8 && "dense", style: `--columns: ${columns.length}` },
       el("thead", {}, el("tr", {}, el("td"), columns.map((bot) => el("th", { scope: "col" }, botLink(bot.name))))),
-      el("tbody", {}, rows.map((bot) =>
-        el("tr", {}, el("th", { scope: "row" }, botLink(bot.name)), columns.map((opponent) => heatCell(bot, opponent)))))));
+      el("tbody", {}, rows.map((bot) => heatRow(bot, columns)))));
   }
 
   function chooser(axis, label) {

@@ -8,11 +8,11 @@ const sideName = (seats, team) => sideOf(seats, team).join(" + ");
 const scoreLine = (scores) => scores.map((score) => (score === 0.5 ? "½" : score)).join(" – ");
 
 /** `result` is seen from the side of the bot `of`, or else from the first side. */
-function matches({ sides, scores, reason }, filter) {
+function matches({ seats, scores, reason }, filter) {
   if (filter.reason && reason !== filter.reason && !(filter.reason === "forfeit" && reason in FORFEITS)) return false;
   return [0, 1].some((team) =>
-    (filter.of ? sides[team].includes(filter.of) : team === 0) &&
-    (!filter.against || (filter.of ? sides[1 - team] : sides.flat()).includes(filter.against)) &&
+    (filter.of ? sideOf(seats, team).includes(filter.of) : team === 0) &&
+    (!filter.against || (filter.of ? sideOf(seats, 1 - team) : seats).includes(filter.against)) &&
     (!filter.result || resultOf(scores[team]) === filter.result));
 }
 
@@ -91,12 +91,12 @@ function gameView(league, prefix) {
     ];
   }
   const { id, kind, plies } = league.listed(rows[0]);
-  const side = (team) => kind.sides[team].map((name, index) => [index > 0 && " + ", botLink(name)]);
+  const side = (team) => sideOf(kind.seats, team).map((name, index) => [index > 0 && " + ", botLink(name)]);
   const replay = league.replays.get(id);
   return [
     heading([side(0), el("span.quiet", {}, " against "), side(1)],
       [`${scoreLine(kind.scores)} · ${reasonName(kind.reason)} · ${count(plies, "ply", "plies")} · game `, el("code", {}, id), " · ",
-        el("a", { href: link("games", { of: kind.sides[0][0], against: kind.sides[1][0] }) }, "their other games")]),
+        el("a", { href: link("games", { of: kind.seats[0], against: kind.seats.at(-1) }) }, "their other games")]),
     replay ? el("section.card", {}, createLinkedViewer(replay).node) : card("This replay is not in the page", exporter(id)),
   ];
 }

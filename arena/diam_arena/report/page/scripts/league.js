@@ -17,41 +17,42 @@ const gameLink = (id, ply) => link("", { game: id, ply });
 
 /** A kind is all the games with the same bots in the same seats, and the same ending. */
 function readLeague(data) {
-  const bots = data.bots.map((bot) => ({ ...bot, attached: bot.isolation.includes("attached"), bySeat: [], byOpponent: new Map() }));
-  const kinds = data.kinds.map(([seated, reason, first, second, games]) => {
-    const seats = seated.map((index) => data.names[index]);
-    return { seats, sides: [sideOf(seats, 0), sideOf(seats, 1)], reason, scores: [first, second], games };
+  const bots = data.bots.map((bot) => ({ ...bot, attached: bot.isolation.includes("attached"), kinds: [] }));
+  const byName = new Map(bots.map((bot) => [bot.name, bot]));
+  const endings = new Map();
+  const firstPlayer = newRecord();
+  const kinds = data.kinds.map((row) => {
+    const kind = { seats: row[0].map((bot) => data.names[bot]), reason: row[1], scores: [row[2], row[3]], games: row[4] };
+    endings.set(kind.reason, (endings.get(kind.reason) ?? 0) + kind.games);
+    if (kind.scores[0] + kind.scores[1] > 0) firstPlayer[resultOf(kind.scores[0])] += kind.games;
+    kind.seats.forEach((name, seat) => kind.seats.indexOf(name) === seat && byName.get(name).kinds.push(kind));
+    return kind;
   });
-  const league = {
-    ...data, bots, kinds,
-    byName: new Map(bots.map((bot) => [bot.name, bot])),
-    games: sum(kinds.map((kind) => kind.games)),
+  const ids = data.list.ids ? data.list.ids.split(" ") : [];
+  return {
+    ...data, bots, byName, kinds, endings, firstPlayer, ids,
+    games: sum([...endings.values()]),
     groups: Math.max(...bots.map((bot) => bot.group)),
-    endings: new Map(),
-    firstPlayer: newRecord(),
-    ids: data.list.ids ? data.list.ids.split(" ") : [],
     replays: new Map(data.replays.map((game) => [game.id, game])),
-    /** The listed game in row `row`. */
-    listed: (row) => ({ id: league.ids[row], kind: kinds[data.list.kinds[row]], plies: data.list.plies[row] }),
+    /** The game in row `row` of the list. */
+    listed: (row) => ({ id: ids[row], kind: kinds[data.list.kinds[row]], plies: data.list.plies[row] }),
   };
-  for (const kind of kinds) countKind(league, kind);
-  return league;
 }
 
-function countKind(league, { seats, sides, reason, scores, games }) {
-  league.endings.set(reason, (league.endings.get(reason) ?? 0) + games);
-  if (scores[0] + scores[1] > 0) league.firstPlayer[resultOf(scores[0])] += games;
-  seats.forEach((name, seat) => {
-    const record = (league.byName.get(name).bySeat[seat] ??= newRecord());
-    record[resultOf(scores[SEAT_TEAMS[seats.length][seat]])] += games;
-  });
-  for (const team of [0, 1]) {
-    for (const name of sides[team]) {
-      const { byOpponent } = league.byName.get(name);
-      for (const opponent of sides[1 - team]) {
-        if (!byOpponent.has(opponent)) byOpponent.set(opponent, newRecord());
-        byOpponent.get(opponent)[resultOf(scores[team])] += games;
-      }
+/** A bot's records by seat and by opponent. They are counted on demand, so that a large league opens quickly. */
+function resultsOf(bot) {
+  const bySeat = [];
+  const byOpponent = new Map();
+  for (const { seats, scores, games } of bot.kinds) {
+    const team = SEAT_TEAMS[seats.length][seats.indexOf(bot.name)];
+    const result = resultOf(scores[team]);
+    seats.forEach((name, seat) => {
+      if (name === bot.name) (bySeat[seat] ??= newRecord())[result] += games;
+    });
+    for (const opponent of sideOf(seats, 1 - team)) {
+      if (!byOpponent.has(opponent)) byOpponent.set(opponent, newRecord());
+      byOpponent.get(opponent)[result] += games;
     }
   }
+  return { bySeat, byOpponent };
 }

@@ -83,7 +83,7 @@ function standingsTable(league) {
 
   draw();
   const axis = el("div.plot", {}, scale.ticks.map((tick) => el("span", { style: `left: ${scale.at(tick)}%` }, signed(tick))));
-  return el("div.scroll.standings", {},
+  return el("div.scroll.standings", { class: league.bots.length > 40 && "tall" },
     el("table", {}, el("thead", {}, el("tr", {}, headers, el("th.chart", { scope: "col", "aria-label": "Rating chart" }, axis))), body));
 }
 

@@ -1,0 +1,83 @@
+"""Chromium for tests of pages. A page that logs an error, or asks for anything but itself, fails its test."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import need
+
+FLAGS = (
+    *("--disable-gpu", "--disable-quic", "--no-first-run"),
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
+)
+PATIENCE_MS = 60_000
+
+# Reads the pieces from where they are drawn, by the cells' labels, so that it shares no code with the page.
+_READ_BOARD = """board => {
+  const middle = (node) => {
+    const { x, y, width, height } = node.getBoundingClientRect();
+    return [x + width / 2, y + height / 2];
+  };
+  const away = (a, b) => Math.hypot(middle(a)[0] - middle(b)[0], middle(a)[1] - middle(b)[1]);
+  const labels = [...board.querySelectorAll(".cell-name")];
+  const cellOf = (piece) => labels.toSorted((a, b) => away(a, piece) - away(b, piece))[0].textContent;
+  const pieces = [...board.querySelectorAll(".piece")]
+    .filter((piece) => piece.getBoundingClientRect().width)
+    .sort((a, b) => away(a, board) - away(b, board));
+  return [..."abcdefgh"].map((cell) => pieces
+    .filter((piece) => cellOf(piece) === cell)
+    .map((piece) => [piece.textContent, piece.matches(".winning"), piece.matches(".moved")]));
+}"""
+
+
+@contextmanager
+def chromium():
+    need("chromium")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+@contextmanager
+def visiting(browser, address, **options):
+    """The page at `address`, which is a path or a server's root."""
+    url = address if isinstance(address, str) else address.absolute().as_uri()
+    problems = []
+    with browser.new_context(reduced_motion="reduce", **options) as context:
+        page = context.new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error.stack))
+        page.on("request", lambda request: request.url.startswith(url) or problems.append(request.url))
+        page.goto(url)
+        yield page
+    assert problems == []
+
+
+def go(page, fragment):
+    """Follow a link within the page, and return once the page has heard of it."""
+    page.evaluate(
+        """to => to === location.hash || new Promise((done) => {
+          addEventListener("hashchange", () => done(), { once: true });
+          location.hash = to;
+        })""",
+        fragment,
+    )
+
+
+def drawn_board(scope):
+    """The stacks as the rules spell them, then the lit pieces and the outlined ones as (cell, level)."""
+    stacks = scope.locator(".board").evaluate(_READ_BOARD)
+    pieces = [
+        ((cell, level), piece) for cell, stack in enumerate(stacks) for level, piece in enumerate(stack, 1)
+    ]
+    return (
+        tuple("".join(piece[0] for piece in stack) for stack in stacks),
+        [place for place, piece in pieces if piece[1]],
+        [place for place, piece in pieces if piece[2]],
+    )

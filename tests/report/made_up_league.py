@@ -1,0 +1,77 @@
+"""Stores of made-up games, for leagues too large or too odd to play."""
+
+import random
+from dataclasses import replace
+from functools import cache
+from hashlib import blake2b
+
+from diam_arena.referee.records import Fault, GameRecord
+from diam_arena.settings import Settings
+from diam_arena.store import Entrant, Run, Store
+from diam_protocol import Game
+from diam_protocol._board import SEAT_TEAMS
+
+
+@cache
+def _won_game(players, winner, seed):
+    chance = random.Random(seed)
+    while True:
+        game = Game(players=players)
+        while not game.outcome():
+            game.play(chance.choice(game.position.legal_moves()))
+        if game.outcome().winner == winner and len(game.moves) > 10:
+            return game.moves
+
+
+def made_up_game(number, seats, winner=0, **changes):
+    """A legal game of random moves, which `winner` wins by a diam."""
+    players = len(seats)
+    moves = _won_game(players, winner, number % 101)
+    record = GameRecord(
+        id=blake2b(str(number).encode(), digest_size=8).hexdigest(),
+        players=players,
+        seats=list(seats),
+        teams=list(SEAT_TEAMS[players]),
+        seeds=[7] * players,
+        opening=4,
+        moves=list(moves),
+        times_ms=[None] * 4 + [0.125 * ply for ply in range(4, len(moves))],
+        infos=[None] * len(moves),
+        winner=winner,
+        scores=[1.0 - winner, float(winner)],
+        reason="diam",
+        faults=[],
+        repeat=number,
+        memory_mb=[20.0] * players,
+        isolation=["sandbox"] * players,
+    )
+    return replace(record, **changes)
+
+
+def crashed(record, detail="made up"):
+    """`record`, cut short by a crash of seat 0 at ply 8."""
+    cut = {name: getattr(record, name)[:8] for name in ("moves", "times_ms", "infos")}
+    return replace(
+        record, **cut, winner=1, scores=[0.0, 1.0], reason="crash", faults=[Fault(0, "crash", detail)]
+    )
+
+
+def made_up_games(names, number):
+    """Two-player games in which a bot earlier in `names` is stronger."""
+    chance = random.Random(1)
+    for index in range(number):
+        first, second = chance.sample(range(len(names)), 2)
+        winner = int(chance.random() > 1 / (1 + 10 ** (3 * (first - second) / len(names))))
+        game = made_up_game(index, [names[first], names[second]], winner)
+        yield crashed(game) if chance.random() < 0.01 else game
+
+
+def store_league(folder, names, records, unplayed=(), skipped=None, **settings):
+    """Store `records` as a league. `unplayed` are the ids of games that are only scheduled."""
+    records = list(records)
+    roster = tuple(Entrant(name, "0", f"/made/up/{name}.py") for name in names)
+    with Store.open_to_write(folder) as store:
+        run = Run("league", Settings.parse(settings), roster, skipped or {})
+        store.begin(run, [*(record.id for record in records), *unplayed])
+        store.add(records)
+    return folder

@@ -1,0 +1,125 @@
+"""league --live, with a league that plays only when the test lets it."""
+
+import json
+import re
+import socket
+import subprocess
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import psutil
+from playwright.sync_api import expect
+
+from diam_arena.report.live import serving
+from diam_arena.store import Store
+from tests.report.browser import chromium, visiting
+from tests.report.made_up_league import made_up_game, store_league
+from tests.support import ARENA, arena, games, sdk_bot, wait_until
+
+
+@contextmanager
+def held_league(root):
+    """A live league of two games. A bot waits in each for the file gate0 or gate1, after its seat."""
+    on_turn = f"""
+        deadline = time.monotonic() + 200
+        while not os.path.exists({str(root / "gate")!r} + str(turn.seat)) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        turn.info = "private info"
+    """
+    bot = sdk_bot(root / "held.py", on_turn)
+    flags = ["--live", "--openings=1", "--move-time=none", "--start-time=60s", "--sandbox=off", "--jobs=1"]
+    command = [*ARENA, "league", bot, "random", "--out", root / "out", *flags]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            found = next(filter(None, (re.search(r"http://\S+", line) for line in process.stderr)))
+            yield process, found[0]
+        finally:
+            process.terminate()
+
+
+def get(url, path, method="GET", **headers):
+    with closing(HTTPConnection(urlsplit(url).netloc, timeout=120)) as connection:
+        connection.request(method, path, headers=headers)
+        response = connection.getresponse()
+        return response.status, response.read().decode(), response.headers
+
+
+def server_of(pid):
+    return next(child for child in psutil.Process(pid).children() if "live_server" in str(child.cmdline()))
+
+
+def test_an_open_page_follows_the_league_to_its_end(tmp_path):
+    with held_league(tmp_path) as (process, url), chromium() as browser, visiting(browser, url) as page:
+        expect(page.locator("h1")).to_have_text("No games yet")
+        expect(page.locator(".status")).to_have_text("Live")
+        (tmp_path / "gate0").touch()
+        expect(page.locator("a.game")).to_have_count(1)
+        expect(page.locator("h1")).to_contain_text("leads")
+        expect(page.locator(".feature .board")).to_be_visible()
+        assert "private info" not in get(url, "/")[1]
+
+        assert "Unfinished: these tables hold 1 of 2" in arena("report", tmp_path / "out").stdout
+        assert "private info" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+        (tmp_path / "gate1").touch()
+        expect(page.locator(".status")).to_have_text("Finished")
+        assert process.wait() == 0
+        expect(page.locator(".standings tbody tr td:nth-child(4)")).to_have_text(["2", "2"])
+        page.locator("a.game").first.click()
+        expect(page.locator("button.move")).to_have_count(len(games(tmp_path / "out")[-1]["moves"]))
+
+
+def test_the_league_waits_for_neither_a_stalled_viewer_nor_the_server(tmp_path):
+    with held_league(tmp_path) as (process, url):
+        with socket.create_connection(("127.0.0.1", urlsplit(url).port)) as stalled:
+            stalled.sendall(b"GET / HTT")
+            assert get(url, "/")[0] == 200
+            server = server_of(process.pid)
+            assert server.nice() == 19
+            server.suspend()
+            try:
+                (tmp_path / "gate0").touch()
+                (tmp_path / "gate1").touch()
+                wait_until((tmp_path / "out" / "report.html").exists)
+            finally:
+                server.resume()
+            assert process.wait() == 0
+        assert [game["faults"] for game in games(tmp_path / "out")] == [[], []]
+        assert not server.is_running()
+
+
+def test_the_server_goes_when_the_league_is_killed(tmp_path):
+    with held_league(tmp_path) as (process, _):
+        server = server_of(process.pid)
+        process.kill()
+        wait_until(lambda: not psutil.pid_exists(server.pid) or _is_zombie(server))
+
+
+def _is_zombie(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_it_serves_this_run_on_loopback_and_nothing_else(tmp_path):
+    old, stored, later = (made_up_game(number, "ab") for number in range(3))
+    store_league(tmp_path, "ab", [old])
+    store_league(tmp_path, "ab", [stored], [later.id])
+    with Store.open_to_write(tmp_path) as store, serving(tmp_path) as url:
+        sockets = server_of(None).net_connections()
+        assert [each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN] == ["127.0.0.1"]
+        for path in ("/league.sqlite", "/report.html", "/logs/", "/../league.sqlite", "/league.json/"):
+            assert get(url, path)[0] == 404
+        assert get(url, "/", "POST")[0] == 501
+        assert get(url, "/", Host="another-name.invalid")[0] == 403
+
+        _, text, headers = get(url, "/league.json")
+        assert json.loads(text)["list"]["ids"] == stored.id
+        seen = {"If-None-Match": headers["ETag"]}
+        assert get(url, "/league.json", **seen)[0] == 304
+        store.add([later])
+        text = wait_until(lambda: get(url, "/league.json", **seen)[1])
+        assert json.loads(text)["list"]["ids"] == f"{stored.id} {later.id}"
+        assert str(tmp_path) not in text
