@@ -1,8 +1,9 @@
 """What the commands that play a schedule share."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from diam_arena.cli._console import notify
 from diam_arena.errors import ArenaError, MachineError
@@ -13,6 +14,9 @@ from diam_arena.settings import Settings
 from diam_arena.store import STORE_NAME, Store
 from diam_arena.system.machine import usable_cores
 from diam_arena.text import count, span
+
+if TYPE_CHECKING:
+    from diam_arena.report.results import Results
 
 
 def describe_work(schedule: Iterable[GameSpec], settings: Settings) -> str:
@@ -42,26 +46,26 @@ def describe_work(schedule: Iterable[GameSpec], settings: Settings) -> str:
 
 
 @contextmanager
-def showing_results(session: Session) -> Iterator[None]:
-    """However the games inside end, stop the workers, write the derived files and print the tables."""
+def showing_results(session: Session, describe: Callable[["Results"], str] = str) -> Iterator[None]:
+    """However the games inside end, stop the workers, write the derived files and print the results."""
     try:
         yield
     except KeyboardInterrupt:
-        _show(session)
+        _show(session, describe)
         notify("Interrupted. Run the same command again to play the rest.")
         raise
     except MachineError:
         # The first trouble is the one to report, and a full disk would fail here too.
         with suppress(ArenaError):
-            _show(session)
+            _show(session, describe)
         raise
-    _show(session)
+    _show(session, describe)
 
 
-def _show(session: Session) -> None:
+def _show(session: Session, describe: Callable[["Results"], str]) -> None:
     session.executor.close()
     # Imported late, so that the first games do not wait for it.
     from diam_arena.report.results import write_results
 
-    print(f"\n{write_results(session.store)}\n")
+    print(f"\n{describe(write_results(session.store))}\n", flush=True)
     notify(f"Results are in {session.store.folder}. Open report.html there to watch the games.")
