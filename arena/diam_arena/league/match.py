@@ -30,7 +30,7 @@ def match_settings(settings: Settings, sequential: bool) -> Settings:
 def parse_sprt(bounds: tuple[str, str]) -> Sprt:
     """The test that --sprt asks for. Raises InputError."""
     try:
-        elo0, elo1 = (float(bound.replace(",", ".")) for bound in bounds)
+        elo0, elo1 = map(float, bounds)
     except ValueError:
         raise InputError(
             f'--sprt "{one_line(" ".join(bounds))}": expected two Elo differences, like --sprt 0 50.'
