@@ -58,6 +58,7 @@ def _converse(host: Host, question: Question) -> str | None:
                 _say()
                 # A bot that hangs then shows where, as Python's traceback does.
                 pass_on_interrupt(bot.tree, _TIME_TO_EXIT)
+                _say("\nInterrupted.")
                 raise
             # Output that the bot has buffered appears when it exits.
             conversation.quit(wait=_TIME_TO_EXIT)

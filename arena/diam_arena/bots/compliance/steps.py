@@ -36,7 +36,7 @@ it, so a bot that is asked there has no cause to resign."""
 _OPENING = 4
 _ALL_PLACED = 16
 _LONGEST_GAME = 40
-_LOG_LINES = 20
+_LOG_LINES = 30
 _LONGEST_QUIT = 10.0
 
 
@@ -95,6 +95,7 @@ class _Trial:
         self.probe = Probe(table.seat(self._spec)[0], allowance, trace)
         self._bad_hello: Forfeit | None = None
         self._log = ""
+        """Output that belongs to the next failure, though its process has gone."""
 
     def plans(self, counts: Sequence[int]) -> Iterator[_Plan]:
         players = counts[0]
@@ -134,9 +135,8 @@ class _Trial:
 
     def _failure(self, step: str, forfeit: Forfeit) -> Failure:
         probe = self.probe
-        detail, _, quoted_log = forfeit.what.partition(" Its log ends:\n")
-        # A build's output is known only from the detail.
-        lines = (self._log + probe.close() or quoted_log).rstrip().split("\n")[-_LOG_LINES:]
+        detail = forfeit.what.partition(" Its log ends:\n")[0]
+        lines = (self._log + probe.close()).rstrip().split("\n")[-_LOG_LINES:]
         self._log = ""
         log = "\n".join(line[:500] for line in lines)
         turn = probe.turn and Asked(
@@ -177,8 +177,12 @@ class _Trial:
             raise Forfeit(forfeit.reason, f"{self._program.name} {forfeit.what}") from None
 
     def _build(self) -> None:
-        if self._program.failure:
-            raise Forfeit("no_start", f"{self._program.name} {self._program.failure}")
+        if what := self._program.failure:
+            self._log = self._program.build_log
+            # The errors that it quotes are worth repeating only if the log's end may not hold them.
+            if 0 < len(self._log.splitlines()) <= _LOG_LINES:
+                what = what.partition(" It said:\n")[0]
+            raise Forfeit("no_start", f"{self._program.name} {what}")
 
     def _start(self, players: int) -> None:
         """One launch serves this step and the next: a bot that runs but is not understood fails that one."""
