@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
+from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.builds import Builder, MissingToolchainError
-from diam_arena.bots.program import Source
-from diam_arena.errors import MachineError
+from diam_arena.bots.program import Program, Source
+from diam_arena.errors import InputError, MachineError, missing_extra
 from diam_arena.league.executor import Executor, LocalExecutor
 from diam_arena.league.runner import play_missing
 from diam_arena.league.schedule import Contender
@@ -16,7 +19,7 @@ from diam_arena.settings import Settings
 from diam_arena.store import Entrant, Run, Store
 from diam_arena.system.folders import cache_folder
 from diam_arena.system.machine import usable_cores
-from diam_arena.system.sandbox import choose_sandbox
+from diam_arena.system.sandbox import Sandbox, choose_sandbox
 from diam_arena.text import count
 
 
@@ -45,13 +48,18 @@ class Session:
         self.sources = list(sources)
         self.skipped: dict[str, str] = {}
         self._notify = notify
-        self._private = list(private)
+        self._private = [settings.out, *(each.origin for each in sources if each.origin), *private]
+        self._has_attached_bot = any(each.recipe.transport == ATTACHED for each in sources)
+        self._programs: dict[str, Program] = {}
         self._resources = ExitStack()
 
     def __enter__(self) -> Self:
         with ExitStack() as resources:
             self.store = resources.enter_context(Store.open_to_write(self.settings.out))
-            self.executor = self._local_executor(resources)
+            if self.settings.cluster:
+                self.executor = self._cluster_executor(self.settings.cluster, resources)
+            else:
+                self.executor = self._local_executor(resources)
             self.sources = [source for source in self.sources if source.name not in self.skipped]
             self._resources = resources.pop_all()
         return self
@@ -59,32 +67,77 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self._resources.close()
 
+    @cached_property
+    def sandbox(self) -> Sandbox | None:
+        """This machine's. Raises MachineError."""
+        return choose_sandbox(self.settings.sandbox, [cache_folder(), *self._private], self._notify)
+
+    @cached_property
+    def _builder(self) -> Builder:
+        return Builder(self.sandbox, self._notify, self.settings.build_time, self.settings.offline)
+
+    def program(self, source: Source) -> Program:
+        """`source` as built on this machine. Raises MachineError."""
+        if source.name not in self._programs:
+            self._programs[source.name] = self._builder.prepare(source)
+        return self._programs[source.name]
+
     def _local_executor(self, resources: ExitStack) -> Executor:
         settings, cores = self.settings, len(usable_cores())
         jobs = settings.jobs or cores
+        if self._has_attached_bot and jobs > 1:
+            # One worker holds its listener.
+            jobs = 1
+            self._notify("Games are played one at a time, because a bot is attached.")
         if jobs > cores:
             self._notify(
                 f"--jobs {jobs} is more than the {count(cores, 'usable core')}: games will share cores, "
                 "and bots will get less time than their limit."
             )
-        origins = [source.origin for source in self.sources if source.origin]
-        hidden = [settings.out, cache_folder(), *origins, *self._private]
-        sandbox = choose_sandbox(settings.sandbox, hidden, self._notify)
-        executor = LocalExecutor(jobs, sandbox, settings.trace)
+        executor = LocalExecutor(jobs, self.sandbox, settings.trace)
         resources.callback(executor.close)
-        builder = Builder(sandbox, self._notify, settings.build_time, settings.offline)
-        for source in self.sources:
-            try:
-                executor.programs[source.name] = builder.prepare(source)
-            except MissingToolchainError as error:
-                self._skip(source, error)
+        # What is missing is told before any long build.
+        for step in (self._builder.require, self.program):
+            for source in (each for each in self.sources if each.name not in self.skipped):
+                try:
+                    step(source)
+                except MissingToolchainError as error:
+                    self._skip(source.name, error)
+        executor.programs.update(self._programs)
         return executor
 
-    def _skip(self, source: Source, error: MissingToolchainError) -> None:
+    def _cluster_executor(self, address: str, resources: ExitStack) -> Executor:
+        if self._has_attached_bot:
+            raise InputError(
+                "An attached bot plays on this machine only. Drop --cluster, or enter its files."
+            )
+        if not (find_spec("dask") and find_spec("distributed")):
+            raise missing_extra("cluster", "--cluster")
+        from diam_arena.league.cluster.builder import Terms
+        from diam_arena.league.cluster.executor import ClusterExecutor
+
+        settings = self.settings
+        hidden = tuple(str(path.absolute()) for path in self._private)
+        # With `auto`, whether a bot was sandboxed would depend on which worker it happened to get.
+        sandboxed = settings.sandbox != "off"
+        terms = Terms(
+            sandboxed,
+            hidden,
+            settings.build_time,
+            settings.offline,
+            settings.skip_unbuildable,
+            settings.trace,
+        )
+        executor = ClusterExecutor(address, self.sources, terms, settings.jobs, self._notify, self._skip)
+        resources.callback(executor.close)
+        executor.start()
+        return executor
+
+    def _skip(self, name: str, error: MissingToolchainError) -> None:
         if not self.settings.skip_unbuildable:
-            raise MachineError(f"{error} To go on without {source.name}, add --skip-unbuildable.") from None
-        self.skipped[source.name] = str(error)
-        self._notify(f"{source.name} is left out. {error}")
+            raise MachineError(f"{error} To go on without {name}, add --skip-unbuildable.") from None
+        self.skipped[name] = str(error)
+        self._notify(f"{name} is left out. {error}")
 
     def begin(self, kind: str, schedule: Iterable[GameSpec]) -> None:
         """Make `schedule` the one in the tables, and say what has changed since earlier runs."""

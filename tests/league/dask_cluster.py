@@ -1,0 +1,109 @@
+"""A real Dask scheduler and workers, each a process of its own, bound to 127.0.0.1 alone."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+
+from tests.support import ARENA, ROOT, wait_until
+
+_DASK = [sys.executable, "-m", "dask"]
+_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+def install_arena(folder):
+    """Copy the arena, as another machine has it. Returns the environment that selects the copy."""
+    for package in ("arena/diam_arena", "protocol/diam_protocol"):
+        shutil.copytree(ROOT / package, folder / package.partition("/")[2])
+    return {"PYTHONPATH": str(folder)}
+
+
+class Cluster:
+    """Each worker has its own working folder and cache. `env` goes to the leagues and the workers."""
+
+    def __init__(self, folder, env=None, options=()):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder, self.env = folder, env or {}
+        self._processes = []
+        file = folder / "scheduler.json"
+        self.scheduler = self._start(
+            "scheduler", ["scheduler", "--port", "0", "--scheduler-file", file, *options], {}
+        )
+        try:
+            wait_until(lambda: "Scheduler at" in self.log("scheduler") and file.exists() and _is_json(file))
+        except BaseException:
+            self.close()
+            raise
+        self.address = json.loads(file.read_text())["address"]
+
+    def _start(self, name, arguments, env):
+        home = self.folder / name
+        home.mkdir()
+        own = {"DIAM_ARENA_CACHE": str(home / "cache"), "DASK_TEMPORARY_DIRECTORY": str(home)}
+        with (home / "log").open("w") as log:
+            process = psutil.Popen(
+                [*_DASK, *map(str, arguments), *_LOOPBACK],
+                env=os.environ | own | env,
+                cwd=home,
+                stdout=log,
+                stderr=log,
+            )
+        self._processes.append(process)
+        return process
+
+    def worker(self, name, *options, threads=1, env=None, nanny=False):
+        """Start a worker, and wait until the scheduler has it."""
+        arguments = ["worker", self.address, "--name", name, "--nthreads", threads, *options]
+        process = self._start(
+            name, [*arguments, "--nanny" if nanny else "--no-nanny"], self.env | (env or {})
+        )
+        wait_until(lambda: "Registered to" in self.log(name) or process.poll() is not None)
+        assert process.poll() is None, self.log(name)
+        return process
+
+    def retire(self, worker):
+        """Kill a worker, and wait until the scheduler knows."""
+        removed = self.log("scheduler").count("Remove worker")
+        worker.kill()
+        worker.wait()
+        wait_until(lambda: self.log("scheduler").count("Remove worker") > removed)
+
+    def log(self, name):
+        return (self.folder / name / "log").read_text()
+
+    def start_league(self, out, *arguments):
+        """A league in the background. `said()` gives what it has written to stderr."""
+        generous = ["--openings", "1", "--move-time", "200s", "--start-time", "200s"]
+        command = [*ARENA, "league", "--out", out, "--cluster", self.address, *generous, *arguments]
+        errors = out.with_suffix(".stderr")
+        with errors.open("w") as file:
+            process = psutil.Popen(
+                list(map(str, command)), env=os.environ | self.env, stdout=subprocess.DEVNULL, stderr=file
+            )
+        process.said = errors.read_text
+        self._processes.append(process)
+        return process
+
+    def close(self):
+        for process in self._processes[::-1]:
+            with suppress(psutil.Error):
+                # A nanny's worker would outlive it. The arena's processes end when their worker does.
+                nursed = process.children() if "--nanny" in process.args else []
+                for each in (process, *nursed):
+                    each.kill()
+            process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+
+def _is_json(file):
+    with suppress(ValueError):
+        return json.loads(file.read_text())
