@@ -1,134 +1,217 @@
 """Turns a Source into a Program: a copy in the cache, built once for each content."""
 
 import hashlib
-import json
-import os
-import shutil
-import subprocess
+import platform
 import sys
-import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from diam_arena import solver
-from diam_arena.bots.contents import digest_of
-from diam_arena.bots.log import Log, with_log_end
-from diam_arena.bots.program import PYTHON, Program, Source
+from diam_arena.bots import requirements
+from diam_arena.bots.attached import ATTACHED, attached_program
+from diam_arena.bots.cache import Entry, prune
+from diam_arena.bots.contents import copy_files
+from diam_arena.bots.program import PYTHON, Failure, Program, Source, expand
+from diam_arena.bots.runnable import why_unrunnable
+from diam_arena.bots.toolchains import (
+    KNOWN,
+    MissingToolchainError,
+    commands_for,
+    is_header,
+    is_missing,
+    lacking,
+    toolchain_of,
+)
 from diam_arena.errors import MachineError, missing_extra
-from diam_arena.system import pipes
-from diam_arena.system.folders import cache_folder, locked
-from diam_arena.system.machine import clean_environment
-from diam_arena.system.processes import describe_exit, launch
+from diam_arena.system.commands import Access, access_to, find_command, launchable
+from diam_arena.system.folders import cache_folder
 from diam_arena.system.python import python_paths
-from diam_arena.system.sandbox import SCRATCH, Sandbox
-from diam_arena.text import span
+from diam_arena.system.sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from diam_arena.bots.building import Works
+
+__all__ = ["Builder", "MissingToolchainError"]
 
 
-class MissingToolchainError(MachineError):
-    """The machine lacks something that a bot needs, which is not the bot's fault."""
-
-
-@dataclass(frozen=True)
+@dataclass
 class Builder:
     sandbox: Sandbox | None
     notify: Callable[[str], None]
     limit_ms: int | None = 600_000
     offline: bool = False
+    memory_bytes: int = 4 << 30
+    disk_bytes: int = 4 << 30
+    _failures: dict[Path, Failure] = field(default_factory=dict, init=False)
+    _has_pruned: bool = field(default=False, init=False)
+
+    def require(self, source: Source) -> None:
+        """Raises MissingToolchainError, quickly: call it for all entrants before any long build."""
+        if source.recipe.transport != ATTACHED:
+            self._require(_as_allowed(source), headers=True)
+
+    def _require(self, source: Source, *, headers: bool) -> None:
+        recipe = source.recipe
+        if recipe.uses_solver and not solver.available():
+            raise MissingToolchainError(str(missing_extra("solver", f"The bot {source.name}")))
+        # An unknown command is more likely a slip of the author's, unless it is declared as a need.
+        wanted = [name for name in _commands(source) if toolchain_of(name) or name in recipe.needs]
+        wanted += filter(is_header, recipe.needs if headers else ())
+        if missing := list(filter(is_missing, wanted)):
+            raise lacking(source, missing)
+        if recipe.requirements and headers and not requirements.find_pip():
+            raise MissingToolchainError(
+                f"{source.name} has a {requirements.FILE}, but {sys.executable} has no pip. "
+                "Install pip into the arena's environment."
+            )
 
     def prepare(self, source: Source) -> Program:
-        """Raises MachineError, or its kind MissingToolchainError. A failed build gives a `failure`."""
-        key = f"{source.digest}-{'sandbox' if self.sandbox else 'plain'}"
-        if source.recipe.uses_solver:
-            if not solver.available():
-                raise MissingToolchainError(str(missing_extra("solver", f"The bot {source.name}")))
-            key += f"-{solver.build_key()}"
-        home = cache_folder() / "bots" / key
-        folder, stamp = home / "bot", home / "stamp"
-        failure = None
+        """Raises MachineError, or its kind MissingToolchainError if other bots may still be built.
+
+        A failed build gives a Program with a `failure`. It is not cached, so the next run tries again.
+        """
+        if source.recipe.transport == ATTACHED:
+            return attached_program(source)
+        source = _as_allowed(source)
+        self._require(source, headers=False)
         try:
-            home.mkdir(parents=True, exist_ok=True)
-            with locked(home / "lock", wait=True):
-                if not stamp.exists() or stamp.read_text() != _state(folder):
-                    stamp.unlink(missing_ok=True)
-                    _copy(source, folder)
-                    failure = self._build(source, folder) if source.recipe.build else None
-                    if not failure:
-                        stamp.write_text(_state(folder))
+            folder, failure = self._built(source)
         except OSError as error:
-            raise MachineError(f"Cannot copy {source.name} to {home}: {error}. Free some space.") from None
-        return Program(
+            raise MachineError(
+                f"Cannot build {source.name} in {cache_folder()}: {error}. "
+                "Free some space, or set DIAM_ARENA_CACHE to another folder."
+            ) from None
+        access, command = _access_to_run(source), expand(source.recipe.run)
+        env = requirements.environment(folder, sandboxed=bool(self.sandbox))
+        visible = (*python_paths(), *access.visible)
+        shown = visible if self.sandbox else None
+        program = Program(
             name=source.name,
             folder=folder,
-            command=_expand(source.recipe.run),
+            command=(launchable(command[0], folder), *command[1:]),
             transport=source.recipe.transport,
-            visible=python_paths(),
-            failure=failure or _why_unrunnable(source.recipe.run[0], folder),
+            env=access.env | (env if source.recipe.requirements else {}),
+            visible=visible,
+            failure=failure.detail if failure else why_unrunnable(source.recipe.run, "run", folder, shown),
             neighbours=source.neighbours,
+            build_log=failure.output if failure else "",
         )
+        if source.confinement and not program.failure:
+            from diam_arena.bots.confinement import confine
 
-    def _build(self, source: Source, folder: Path) -> str | None:
-        self.notify(f"Building {source.name}.")
-        command = _expand(source.recipe.build)
-        if problem := _why_unrunnable(source.recipe.build[0], folder):
-            return problem
-        reading, writing = pipes.pipe_from_bot()
-        log = Log(reading)
-        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": writing, "stderr": writing}
-        if self.sandbox:
-            env = clean_environment(SCRATCH)
-            tree = self.sandbox.launch(
-                command, env, folder=folder, visible=python_paths(), building=True, **streams
-            )
-        else:
-            tree = launch(command, dict(os.environ), cwd=folder, **streams)
-        os.close(writing)
-        deadline = time.monotonic() + (self.limit_ms or float("inf")) / 1000
+            return confine(program, source.confinement)
+        return program
+
+    def _built(self, source: Source) -> tuple[Path, Failure | None]:
+        """A build is shared by all bots of that content only if it began with an empty home.
+
+        Otherwise a bot could spoil its own downloads, take on a rival's files, and so alter the rival.
+        """
+        root, key = cache_folder(), self._key(source)
+        owner = _hash(source.origin or source.name, bool(self.sandbox), source.confinement)
+        shared = Entry(root, key)
+        if shared.is_ready():
+            return shared.folder, None
+        if not source.recipe.is_built:
+            self._try_out(source)
+            with shared.locked(lambda: None):
+                if not shared.is_ready():
+                    shared.clear()
+                    copy_files(source, shared.folder)
+                    shared.finish()
+            if not self._has_pruned:
+                self._has_pruned = True
+                prune(root)
+            return shared.folder, None
+        private = Entry(root, f"{key}-{owner}")
+        if private.is_ready() or private.place in self._failures:
+            return private.folder, self._failures.get(private.place)
+        self.require(source)
+        self._try_out(source)
+        home = Entry(root, f"home-{owner}")
+
+        def on_wait() -> None:
+            self.notify(f"Waiting for another run's build of {source.name}.")
+
         try:
-            while (status := tree.exit_status()) is None and time.monotonic() < deadline:
-                log.drain(20)
+            with home.locked(on_wait):
+                entry = private if home.folder.exists() and not shared.is_ready() else shared
+                with entry.locked(on_wait):
+                    failure = None if entry.is_ready() else self._build(source, entry, home)
         finally:
-            tree.kill()
-            output = log.text()
-            log.close()
-        if status == 0:
+            home.release()
+            prune(root)
+        if failure:
+            self._failures[private.place] = failure
+        return entry.folder, failure
+
+    def _build(self, source: Source, entry: Entry, home: Entry) -> Failure | None:
+        entry.clear()
+        is_finished = False
+        try:
+            copy_files(source, entry.folder)
+            if failure := self._works.build(source, entry.folder, home.folder, entry.place / "build.log"):
+                return failure
+            entry.finish()
+            is_finished = True
             return None
-        how = (
-            f"took more than {span((self.limit_ms or 0) / 1000)}" if status is None else describe_exit(status)
-        )
-        return with_log_end(f"failed to build: {' '.join(source.recipe.build)} {how}.", output)
+        finally:
+            with suppress(OSError):
+                if not is_finished:
+                    entry.clear()
+                home.weigh()
+
+    def _key(self, source: Source) -> str:
+        """What was built with one toolchain or Python may not run with the next."""
+        recipe = source.recipe
+        facts: list[object] = []
+        if recipe.is_built:
+            programs = filter(None, map(find_command, _commands(source)))
+            facts = [platform.machine(), *((path.resolve(), path.stat().st_mtime) for path in programs)]
+        if recipe.requirements or PYTHON in recipe.build:
+            facts.append(sys.version)
+        if recipe.uses_solver:
+            facts.append(solver.build_key())
+        return f"{source.digest}-{_hash(bool(self.sandbox), source.confinement, *facts)}"
+
+    @cached_property
+    def _works(self) -> "Works":
+        from diam_arena.bots.building import Works
+        from diam_arena.bots.workshop import Bounds
+
+        bounds = Bounds(self.limit_ms, self.memory_bytes, self.disk_bytes)
+        return Works(self.sandbox, self.notify, bounds, self.offline)
+
+    def _try_out(self, source: Source) -> None:
+        if commands := commands_for(source, source.recipe.run[:1]):
+            self._works.try_out(source, commands)
 
 
-def _expand(command: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(word.replace(PYTHON, sys.executable) for word in command)
+def _as_allowed(source: Source) -> Source:
+    """An assignment lists the packages itself."""
+    return (
+        replace(source, recipe=replace(source.recipe, requirements=False)) if source.confinement else source
+    )
 
 
-def _copy(source: Source, folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    for name in source.files:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(source.folder / name, folder / name, follow_symlinks=False)
-    if digest_of(folder, source.files, source.recipe) != source.digest:
-        raise MachineError(f"The files of {source.name} changed as they were copied. Run this again.")
+def _commands(source: Source) -> list[str]:
+    recipe = source.recipe
+    return commands_for(source, [*recipe.build[:1], *recipe.run[:1], *recipe.needs])
 
 
-def _state(folder: Path) -> str:
-    """Shows whether a copy has been written to, as a bot without a sandbox can."""
-    stats = ((str(path), path.lstat()) for path in sorted(folder.rglob("*")))
-    return hashlib.sha256(json.dumps([(n, s.st_size, s.st_mtime_ns) for n, s in stats]).encode()).hexdigest()
+def _access_to_run(source: Source) -> Access:
+    names = _commands(source)
+    if not names and PYTHON in source.recipe.run[0]:
+        return Access({}, ())
+    # A shell script may call any toolchain.
+    if {"sh", "bash", "env"} & set(commands_for(source, source.recipe.run[:1])):
+        names += commands_for(source, KNOWN)
+    return access_to(names)
 
 
-def _why_unrunnable(word: str, folder: Path) -> str | None:
-    if PYTHON in word:
-        return None
-    if os.path.basename(word) == word:
-        if shutil.which(word):
-            return None
-        hint = f'write "./{word}"' if (folder / word).exists() else "check its spelling in bot.toml"
-        return f'cannot start: there is no command "{word}"; {hint}.'
-    if not (folder / word).is_file():
-        return f'cannot start: its program "{word}" is missing. Check run and build in bot.toml.'
-    if not os.access(folder / word, os.X_OK):
-        return f'cannot start: its program "{word}" is not executable. Run: chmod +x {word}'
-    return None
+def _hash(*facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]

@@ -11,6 +11,9 @@ from diam_arena.files import check_keys, read_toml
 
 _Words = Annotated[list[Annotated[str, Field(max_length=10_000)]], Field(max_length=200)]
 
+# These names reach a compiler and a search of the PATH, outside the sandbox.
+_Need = Annotated[str, Field(max_length=100, pattern=r"^(\w[\w.+-]*|(\w[\w.+-]*/)+\w[\w.+-]*\.h(pp)?)$")]
+
 
 class _Manifest(BaseModel):
     """Each description completes "KEY must be ...", for the error message."""
@@ -23,7 +26,9 @@ class _Manifest(BaseModel):
     run: _Words = Field(min_length=1, description='a list of words, like run = ["{python}", "bot.py"]')
     build: _Words = Field([], description='a list of words, like build = ["make"]')
     transport: Literal["ipc", "tcp", "stdio"] = Field("ipc", description='"ipc", "tcp" or "stdio"')
-    needs: _Words = Field([], description='a list of commands or headers, like needs = ["cc", "zmq.h"]')
+    needs: list[_Need] = Field(
+        [], max_length=50, description='a list of commands or headers, like needs = ["cc", "zmq.h"]'
+    )
 
 
 def read_manifest(path: Path) -> tuple[str | None, Recipe]:

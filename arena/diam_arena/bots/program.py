@@ -1,9 +1,15 @@
 """A bot as its author gives it, and as the arena runs it. Both are plain data, and can be pickled."""
 
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 PYTHON = "{python}"
+
+
+def expand(command: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(word.replace(PYTHON, sys.executable) for word in command)
 
 
 @dataclass(frozen=True)
@@ -16,6 +22,22 @@ class Recipe:
     needs: tuple[str, ...] = ()
     uses_solver: bool = False
     """Its build compiles the solver, and so holds for one install of it."""
+    requirements: bool = False
+    """Its requirements.txt is installed before the build."""
+
+    @property
+    def is_built(self) -> bool:
+        return bool(self.build) or self.requirements
+
+
+@dataclass(frozen=True)
+class Confinement:
+    """What a graded bot is kept to; see `confinement.py`."""
+
+    packages: tuple[str, ...] = ()
+    """The distributions that it may import, besides the SDK."""
+    user: int | None = None
+    """The user id that builds and runs it, where there can be no sandbox."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +53,15 @@ class Source:
     """A hash of the files and the recipe."""
     neighbours: tuple[str, ...] = ()
     """For a lone file: the modules beside it, which its copy cannot import."""
+    confinement: Confinement | None = None
+
+
+class Failure(NamedTuple):
+    """Of a build."""
+
+    detail: str
+    """Completes a sentence that starts with the bot's name."""
+    output: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,3 +77,7 @@ class Program:
     failure: str | None = None
     """Why it cannot start at all; completes a sentence that starts with its name."""
     neighbours: tuple[str, ...] = ()
+    hidden: tuple[Path, ...] = ()
+    """What the sandbox must hide from this program alone."""
+    build_log: str = ""
+    """The output of a build that failed, of which `failure` holds only a few lines."""

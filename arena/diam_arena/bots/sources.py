@@ -7,8 +7,10 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from diam_arena.bots import requirements
+from diam_arena.bots.attached import PREFIX, attached_source
 from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER
-from diam_arena.bots.contents import MOST_BYTES, digest_of, list_files
+from diam_arena.bots.contents import MOST_BYTES, digest_of, list_files, without_compiled
 from diam_arena.bots.program import PYTHON, Recipe, Source
 from diam_arena.errors import InputError
 from diam_arena.text import one_line, suggest
@@ -61,6 +63,10 @@ def _from_folder(folder: Path) -> Source:
             f"{folder} holds neither a bot.py nor a bot.toml. Add one, or name the bot's .py file."
         )
     files = list_files(folder, built=bool(recipe.build))
+    if recipe.build:
+        files = without_compiled(folder, files, recipe)
+    if requirements.FILE in files:
+        recipe = replace(recipe, requirements=requirements.are_wanted(folder, recipe))
     return Source(
         one_line(name or folder.name), folder, folder, files, recipe, digest_of(folder, files, recipe)
     )
@@ -70,7 +76,7 @@ def find_sources(bots: Sequence[str | Path | Source]) -> list[Source]:
     """The entrants, in order and with distinct names. Raises InputError."""
     if len(bots) > MOST_ENTRANTS:
         raise InputError(f"{len(bots):,} entrants is past the limit of {MOST_ENTRANTS:,}. Split the league.")
-    sources = [bot if isinstance(bot, Source) else find_source(bot) for bot in bots]
+    sources = list(map(_entrant, bots))
     namesakes = defaultdict(set)
     for source in sources:
         namesakes[source.name].add(source.origin)
@@ -83,6 +89,12 @@ def find_sources(bots: Sequence[str | Path | Source]) -> list[Source]:
             name = f"{base}#{copy}"
         taken[name] = replace(source, name=name)
     return list(taken.values())
+
+
+def _entrant(bot: str | Path | Source) -> Source:
+    if isinstance(bot, str) and bot.startswith(PREFIX):
+        return attached_source(bot)
+    return bot if isinstance(bot, Source) else find_source(bot)
 
 
 def _told_apart(source: Source, others: set[Path | None]) -> str:

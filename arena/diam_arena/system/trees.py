@@ -1,0 +1,69 @@
+"""Measures and removes folders that a bot has filled, however deep or locked it left them."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+_BLOCK = 4096
+
+
+def walk(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """All that can be read beneath `folder`. Links are not followed."""
+    waiting = [str(folder)]
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                with suppress(OSError):
+                    status = entry.stat(follow_symlinks=False)
+                    if stat.S_ISDIR(status.st_mode):
+                        waiting.append(entry.path)
+                    yield entry.path, status
+
+
+def size_of(folder: Path) -> int:
+    """Bytes, with each small file as a block, so that a limit on this also bounds their number."""
+    return sum(max(status.st_size, _BLOCK) for _, status in walk(folder))
+
+
+def remove(path: Path) -> None:
+    """Remove a file, a link or a whole folder, if it is there. Raises OSError."""
+    if not _is_folder(path):
+        path.unlink(missing_ok=True)
+        return
+    with suppress(OSError, RecursionError):
+        shutil.rmtree(path)
+        return
+    # Each inner folder is unlocked and moved up to the top, so no path grows long.
+    path.chmod(0o700)
+    waiting = [path]
+    while waiting:
+        folder = waiting.pop()
+        for child in list(folder.iterdir()):
+            if not child.is_symlink():
+                child.chmod(0o700)
+            if _is_folder(child):
+                waiting.append(child.rename(path / os.urandom(8).hex()))
+            else:
+                child.unlink()
+        if folder != path:
+            folder.rmdir()
+    path.rmdir()
+
+
+def make_way(folder: Path, name: str) -> Path:
+    """`folder`/`name`, vacant and under real folders, whatever links were left there. Raises OSError."""
+    path = folder / name
+    for parent in reversed(path.parents[: name.count("/") + 1]):
+        if not _is_folder(parent):
+            remove(parent)
+            parent.mkdir()
+        parent.chmod(0o700)
+    remove(path)
+    return path
+
+
+def _is_folder(path: Path) -> bool:
+    return not path.is_symlink() and path.is_dir()
