@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -121,7 +121,7 @@ def _launch(
             resources.callback(channel.close)
         if sandbox:
             mounts = ["--ro-bind", str(private), _SOCKETS_INSIDE]
-            tree = sandbox.launch(
+            tree = replace(sandbox, hidden=(*sandbox.hidden, *program.hidden)).launch(
                 command, env, folder=program.folder, visible=program.visible, mounts=mounts, **options
             )
         else:
