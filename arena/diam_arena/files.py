@@ -2,18 +2,24 @@
 
 import codecs
 import csv
+import errno
 import os
 import re
+import sys
+import time
 import tomllib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TextIO
 
 from diam_arena.errors import InputError, MachineError
-from diam_arena.text import csv_cell, suggest
+from diam_arena.text import csv_cell, printable, suggest
 
 CONFIG_BYTES = 1 << 20
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_held_files: ContextVar[list[Path] | None] = ContextVar("held_files", default=None)
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -100,19 +106,62 @@ def check_keys(table: Iterable[str], known: Iterable[str], where: str) -> None:
 
 @contextmanager
 def replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """A file that takes the place of `path` once it is complete. Raises MachineError."""
+    """A file that takes the place of `path` once it is complete. Raises MachineError.
+
+    Within `passing_held_files`, a `path` that another program holds open is left as it was, for now unsaid.
+    """
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
             yield file
-        draft.replace(path)
+        if not _moved(draft, path):
+            if (held := _held_files.get()) is None:
+                raise _still_open([path])
+            held.append(path)
     except OSError as error:
-        cure = (
-            "Close the program that has it open" if isinstance(error, PermissionError) else "Free some space"
-        )
+        cure = "Free some space" if error.errno in _NO_ROOM else "Check that it can be written there"
         raise MachineError(f"Cannot write {path}: {error.strerror}. {cure}, and run this again.") from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _moved(draft: Path, path: Path) -> bool:
+    """Windows replaces no file that is open. A virus scanner soon lets go of it, but Excel does not."""
+    for pause in (0, 0.05, 0.15, 0.5):
+        time.sleep(pause)
+        with suppress(PermissionError):
+            draft.replace(path)
+            return True
+    return False
+
+
+def _still_open(paths: Iterable[Path]) -> MachineError:
+    return MachineError(
+        "\n".join(
+            f"{path} was NOT updated: another program, such as Excel, has it open, or it is read-only."
+            for path in dict.fromkeys(paths)
+        )
+        + " Close it there, and run the same command again."
+    )
+
+
+@contextmanager
+def passing_held_files() -> Iterator[None]:
+    """Let a command do all else that it can, and only then fail for the files that it could not replace."""
+    held: list[Path] = []
+    token = _held_files.set(held)
+    try:
+        yield
+    except BaseException as error:
+        if not (isinstance(error, SystemExit) and not error.code and held):
+            if held:
+                print(printable(str(_still_open(held))), file=sys.stderr)
+            raise
+    finally:
+        _held_files.reset(token)
+    if held:
+        raise _still_open(held)
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:

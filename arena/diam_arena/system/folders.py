@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -10,6 +11,12 @@ from pathlib import Path
 
 from diam_arena.errors import MachineError
 from diam_arena.system import LINUX_FACILITIES
+from diam_arena.text import printable
+
+if sys.platform == "win32":
+    import msvcrt
+else:
+    import fcntl
 
 # An ipc path holds 107 bytes, and a worker adds about 45 to this.
 _SHORT_PATH = 55
@@ -24,17 +31,15 @@ def cache_folder() -> Path:
     else:
         usual = home / ("Library/Caches" if sys.platform == "darwin" else ".cache")
         base, user = Path(os.environ.get("XDG_CACHE_HOME") or usual), f"-{os.getuid()}"
-    wanted = Path(os.environ.get("DIAM_ARENA_CACHE") or base / "diam-arena").absolute()
-    if _is_usable(wanted):
-        return wanted
+    wanted = Path(os.path.expanduser(os.environ.get("DIAM_ARENA_CACHE") or base / "diam-arena"))
+    # A user with no home is left with "~", which must not become a folder here.
+    if wanted.parts[:1] != ("~",) and _is_usable(wanted):
+        return wanted.absolute()
     spare = Path(tempfile.gettempdir(), f"diam-arena-cache{user}")
     # Anyone can make a folder of that name first, and what it holds will be run.
     if not _is_usable(spare) or (sys.platform != "win32" and spare.lstat().st_uid != os.getuid()):
         raise MachineError(f"Cannot write to {wanted} or {spare}. Set DIAM_ARENA_CACHE to a writable folder.")
-    print(
-        f"Note: {str(wanted)!a} is not writable, so the cache is in {str(spare)!a}.",
-        file=sys.stderr,
-    )
+    print(printable(f"Note: {wanted} is not writable, so the cache is in {spare}."), file=sys.stderr)
     return spare
 
 
@@ -66,21 +71,22 @@ def locked(path: Path, *, wait: bool) -> Iterator[None]:
         while not _take(file.fileno(), wait):
             if not wait:
                 raise LockHeldError(path)
-        yield
+            time.sleep(0.05)
+        try:
+            yield
+        finally:
+            # Windows takes its time over a lock that is only closed.
+            if sys.platform == "win32":
+                msvcrt.locking(file.fileno(), msvcrt.LK_UNLCK, 1)
 
 
 def _take(descriptor: int, wait: bool) -> bool:
     try:
         if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
+            # Its own waiting is deaf to Ctrl-C.
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
         else:
-            import fcntl
-
             fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-    except OSError as error:
-        if sys.platform == "win32" or isinstance(error, BlockingIOError):
-            return False
-        raise
+    except (BlockingIOError, PermissionError):
+        return False
     return True

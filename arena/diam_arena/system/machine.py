@@ -4,13 +4,29 @@ import math
 import os
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from diam_arena.system import LINUX_FACILITIES
 
+if TYPE_CHECKING:
+    import psutil
+
 _PR_SET_CHILD_SUBREAPER = 36
 # What a program needs to start at all, on one system or another.
-_ESSENTIAL = ("PATH", "LD_LIBRARY_PATH", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "WINDIR")
+_ESSENTIAL = (
+    *("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"),
+    *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "PROGRAMFILES", "PROGRAMDATA"),
+    *("OS", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS"),
+)
+_WINDOWS_HOMES = ("USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP")
+
+ORDINARY_DELAY = {"win32": 0.020, "darwin": 0.005}.get(sys.platform, 0.002)
+"""How late a short wait may end, in seconds, on a machine that has not stalled.
+
+On Windows, ZeroMQ times its waits by a clock that ticks every 15.6 ms. macOS delays timers to save power.
+"""
 
 
 def usable_cores() -> list[int]:
@@ -35,8 +51,12 @@ def pin(core: int) -> None:
 
 
 def prepare_to_host_bots() -> None:
-    """Adopt the orphans of bots so that they can be found, and forbid core dumps and huge files."""
-    if sys.platform != "win32":
+    """As far as the system allows: wake on time, adopt bots' orphans, forbid core dumps and huge files."""
+    if sys.platform == "win32":
+        from diam_arena.system.windows import wake_promptly
+
+        wake_promptly()
+    else:
         import resource
 
         for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_FSIZE, 1 << 30)):
@@ -53,9 +73,14 @@ def own_memory() -> int:
     if sys.platform == "linux" and LINUX_FACILITIES:
         with open("/proc/self/statm", "rb", buffering=0) as file:
             return int(file.read(100).split()[1]) * os.sysconf("SC_PAGESIZE")
+    return int(_process(os.getpid()).memory_info().rss)
+
+
+@cache
+def _process(pid: int) -> "psutil.Process":
     import psutil
 
-    return int(psutil.Process().memory_info().rss)
+    return psutil.Process(pid)
 
 
 def release_memory() -> None:
@@ -69,10 +94,10 @@ def release_memory() -> None:
 
 def clean_environment(home: str) -> dict[str, str]:
     """An environment with none of the user's secrets or settings, whose home is `home`."""
-    homes = ("HOME", "TMPDIR", *(("USERPROFILE", "TEMP", "TMP") if sys.platform == "win32" else ()))
+    homes = ("HOME", "TMPDIR", *(_WINDOWS_HOMES if sys.platform == "win32" else ()))
     return {
         **{name: os.environ[name] for name in _ESSENTIAL if name in os.environ},
         **dict.fromkeys(homes, home),
         "USER": "bot",
-        "LANG": "C.UTF-8",
+        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
     }

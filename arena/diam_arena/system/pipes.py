@@ -1,8 +1,12 @@
-"""Pipes to bots, whose arena end never blocks."""
+"""Pipes to bots, whose arena end never blocks, and the pipe that brings a helper process its orders."""
 
+import errno
 import os
 import sys
 from contextlib import suppress
+from typing import BinaryIO
+
+from diam_arena.system import LINUX_FACILITIES
 
 CAPACITY = 1 << 20
 
@@ -11,11 +15,16 @@ if sys.platform == "win32":
     import msvcrt
     import time
 
-    def _pipe() -> tuple[int, int]:
+    _NO_WAIT = 1
+
+    def pipe_from_bot() -> tuple[int, int]:
         reading, writing = _winapi.CreatePipe(None, CAPACITY)
         return msvcrt.open_osfhandle(reading, os.O_RDONLY), msvcrt.open_osfhandle(writing, os.O_WRONLY)
 
-    pipe_from_bot = pipe_to_bot = _pipe
+    def pipe_to_bot() -> tuple[int, int]:
+        ends = pipe_from_bot()
+        _winapi.SetNamedPipeHandleState(msvcrt.get_osfhandle(ends[1]), _NO_WAIT, None, None)
+        return ends
 
     def read(descriptor: int, wait_ms: int = 0) -> bytes | None:
         """What is in the pipe: None if nothing comes in time, and empty once the writer has gone."""
@@ -27,7 +36,7 @@ if sys.platform == "win32":
                 time.sleep(0.0002)
         except OSError:
             return b""
-        return os.read(descriptor, size)
+        return os.read(descriptor, min(size, CAPACITY))
 
 else:
     import fcntl
@@ -36,7 +45,7 @@ else:
     def _pipe(arena_end: int) -> tuple[int, int]:
         ends = os.pipe()
         os.set_blocking(ends[arena_end], False)
-        if sys.platform == "linux":
+        if sys.platform == "linux" and LINUX_FACILITIES:
             with suppress(OSError):
                 fcntl.fcntl(ends[0], fcntl.F_SETPIPE_SZ, CAPACITY)
         return ends
@@ -49,16 +58,31 @@ else:
 
     def read(descriptor: int, wait_ms: int = 0) -> bytes | None:
         """What is in the pipe: None if nothing comes in time, and empty once the writer has gone."""
-        poller = select.poll()
-        poller.register(descriptor, select.POLLIN)
-        return os.read(descriptor, CAPACITY) if poller.poll(wait_ms) else None
+        # Some Pythons for macOS lack poll. Its select cannot take high numbers, but its limits keep them low.
+        if LINUX_FACILITIES:
+            poller = select.poll()
+            poller.register(descriptor, select.POLLIN)
+            is_ready = bool(poller.poll(wait_ms))
+        else:
+            is_ready = bool(select.select([descriptor], [], [], wait_ms / 1000)[0])
+        return os.read(descriptor, CAPACITY) if is_ready else None
 
 
 def write(descriptor: int, data: bytes) -> bool:
     """Whether all of `data` fitted. A reader that has gone is left for its exit status to explain."""
     try:
         return os.write(descriptor, data) == len(data)
-    except BlockingIOError:
-        return False
-    except OSError:
-        return True
+    except OSError as error:
+        # Windows reports a full pipe as a full disk.
+        return error.errno not in (errno.EAGAIN, errno.ENOSPC)
+
+
+def take_stdin() -> BinaryIO:
+    """This process's input, for a thread to wait on. Whatever else looks at stdin then finds it empty.
+
+    On Windows a waiting read holds up every other use of its handle, which loading a library may make.
+    """
+    taken = os.fdopen(os.dup(0), "rb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return taken
