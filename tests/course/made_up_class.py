@@ -163,7 +163,8 @@ def _cases(depth, salt, seed):
     }
     mac = {"hw3/bot.py": own, "__MACOSX/hw3/._bot.py": b"\0\5\26\7", "hw3/.DS_Store": b"\0\0\0\1Bud1"}
     c_starter = {name: data for name, data in starter("c").items() if name != "bot.toml"}
-    no_compiler = {"bot.toml": 'build = ["made-up-compiler", "bot.mu"]\nrun = ["./bot"]\n', "bot.mu": "play"}
+    manifest = 'needs = ["made-up-compiler"]\nbuild = ["made-up-compiler", "bot.mu"]\nrun = ["./bot"]\n'
+    no_compiler = {"bot.toml": manifest, "bot.mu": "play"}
     return [
         ("plain", {"bot.py": own}, "plays"),
         ("own file name", {"my agent.py": own}, "plays"),

@@ -1,10 +1,13 @@
 """A league's entrants, from its arguments."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
-from diam_arena.bots.builtin import DEFAULT_LEAGUE
+from diam_arena.bots.builtin import BUILTIN, DEFAULT_LEAGUE
 from diam_arena.bots.program import Source
 from diam_arena.bots.sources import find_source, find_sources
+from diam_arena.cli._console import notify
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
 from diam_arena.text import suggest
@@ -12,7 +15,7 @@ from diam_arena.text import suggest
 
 def league_entrants(arguments: Sequence[str], settings: Settings) -> tuple[list[Source], str | None]:
     """The entrants, and the name of the one that runs the gauntlet, which need not be among the arguments."""
-    bots: list[str | Source] = list(arguments or DEFAULT_LEAGUE)
+    bots = [bot for argument in arguments or DEFAULT_LEAGUE for bot in _bots_in(argument)]
     sources = find_sources(bots)
     gauntlet = settings.gauntlet
     if gauntlet and gauntlet not in [source.name for source in sources]:
@@ -26,6 +29,20 @@ def league_entrants(arguments: Sequence[str], settings: Settings) -> tuple[list[
             f'--anchor: "{settings.anchor[0]}" is not an entrant. {suggest(settings.anchor[0], names)}'
         )
     return sources, gauntlet
+
+
+def _bots_in(argument: str) -> Sequence[str | Source]:
+    """A BOT as it is, or all those in a class's download or a folder of bots."""
+    path = Path(os.path.expanduser(argument))
+    is_bot = argument in BUILTIN or any(os.path.isfile(path / name) for name in ("bot.py", "bot.toml"))
+    # Most leagues have no download, and should not wait for the code that reads one.
+    if not is_bot and path.suffix != ".py":
+        from diam_arena.course.entrants import download_entrants
+        from diam_arena.course.intake import is_download
+
+        if is_download(path):
+            return download_entrants(path, notify)
+    return [argument]
 
 
 def _same(one: Source, other: Source) -> bool:

@@ -55,19 +55,21 @@ def is_download(path: Path) -> bool:
     return bool(names) and names.isdisjoint(BOT_FILES)
 
 
-def take_in(path: Path, into: Path, entry_points: Mapping[str, str] | None = None) -> Download:
+def take_in(
+    path: Path, into: Path, entry_points: Mapping[str, str] | None = None, *, single: bool = False
+) -> Download:
     """Unpack a download, a folder of bots or a single bot into one folder for each student under `into`.
 
     `into` must be new, empty or from an earlier call, and may lie inside `path`. Nothing else is written,
     and no student's code is run. `entry_points` maps an id to a file or folder within that submission's
-    folder, such as one of its `candidates`.
+    folder, such as one of its `candidates`. With `single`, all of `path` is known to be one student's.
 
     A bad submission is one with a `problem`. Raises InputError only if `path` as a whole is unreadable or
     holds no submission, or `into` is in use; MachineError if `into` cannot be written.
     """
     chosen = entry_points or {}
     with ExitStack() as stack:
-        layout = _read(path, into, stack)
+        layout = _read(path, into, stack, single)
         if not layout.parcels or (layout.kind == "single" and not layout.parcels[0].members):
             only = f", only {some(layout.strays)}" if layout.strays else ""
             raise InputError(f"{path} holds no submissions{only}. {_EXPECTED}")
@@ -101,7 +103,7 @@ def _describe(path: Path, layout: Layout) -> str:
     return f"{name} is {_KINDS[layout.kind]} with {count(len(layout.parcels), noun)}."
 
 
-def _read(path: Path, into: Path, stack: ExitStack) -> Layout:
+def _read(path: Path, into: Path, stack: ExitStack, single: bool) -> Layout:
     if not os.path.exists(path):
         raise InputError(f"{path} does not exist. {_EXPECTED}")
     source, target = path.resolve(), into.resolve()
@@ -123,6 +125,8 @@ def _read(path: Path, into: Path, stack: ExitStack) -> Layout:
             raise InputError(f"{path} is not a zip, a tar, a folder or a .py file. {_EXPECTED}")
     except UnreadableError as error:
         raise InputError(f"{path} {error}. Download it again, or unpack it and give the folder.") from None
+    if single:
+        return Layout("single", [Parcel(one_line(name), one_line(name), members)])
     layout = recognise(members, name, zipped=not source.is_dir())
     return _download_within(layout, allowance, stack) or layout
 

@@ -1,0 +1,145 @@
+"""diam-arena grade"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from diam_arena.cli._console import notify, with_progress
+from diam_arena.cli._flags import BUILDING, Flags, with_settings
+from diam_arena.errors import InputError, MachineError
+
+_OUT = "results/grades"
+
+
+@with_settings(
+    *("out", "jobs", "sandbox", *BUILDING, "cluster"),
+    out=f"The folder for grades and feedback.  [default: {_OUT}]",
+    sandbox="Run bots in bubblewrap. A class needs it unless this is off.  [default: auto]",
+)
+def command(
+    flags: Flags,
+    submissions: Annotated[
+        str,
+        typer.Argument(
+            metavar="SUBMISSIONS",
+            help="A Moodle or Canvas download, a folder of repositories or of .py files, or a single bot.",
+        ),
+    ],
+    assignment: Annotated[
+        Path | None,
+        typer.Option("--assignment", metavar="FILE", help="The rubric and the limits. There is a default."),
+    ] = None,
+    gradebook: Annotated[
+        Path | None,
+        typer.Option("--gradebook", metavar="FILE", help="A Moodle worksheet or Canvas export to fill in."),
+    ] = None,
+    gradebook_column: Annotated[
+        str | None,
+        typer.Option(
+            "--gradebook-column", metavar="NAME", help="Which of its columns, if there is a choice."
+        ),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only list what each student sent, and bound the time.")
+    ] = False,
+) -> None:
+    """Grade a class's download, or your own bot.
+
+    Run the same command again to resume it, or after a late submission or an edit to overrides.toml.
+
+    \b
+    Examples:
+      diam-arena grade submissions.zip --out grades
+      diam-arena grade submissions.zip --assignment hw3/assignment.toml --gradebook worksheet.csv --out grades
+      diam-arena grade mybot --assignment rubric.toml
+    """
+    from tempfile import TemporaryDirectory
+
+    from diam_arena.course.assignment import read_assignment
+    from diam_arena.course.dry_run import describe_plan
+    from diam_arena.course.gradebook import read_gradebook
+    from diam_arena.course.grading import analyse_losses, grading
+    from diam_arena.course.intake import is_download, take_in
+    from diam_arena.course.kit import kit_notes
+    from diam_arena.course.outputs import GRADEBOOK, write_class_results, write_own_results
+    from diam_arena.course.overrides import read_overrides
+    from diam_arena.course.plan import make_plan
+    from diam_arena.course.summary import SUMMARY
+    from diam_arena.settings import Settings
+
+    flags = {"out": _OUT} | flags
+    out = Settings.parse(flags).out
+    rubric = read_assignment(assignment)
+    overrides = read_overrides(out)
+    if gradebook_column and not gradebook:
+        raise InputError("--gradebook-column names a column of the gradebook. Add --gradebook FILE.")
+    if gradebook and gradebook.resolve() == (out / GRADEBOOK).resolve():
+        raise InputError(f"The filled-in copy would replace {gradebook}. Give the platform's own file.")
+    book = read_gradebook(gradebook, gradebook_column) if gradebook else None
+
+    with ExitStack() as stack:
+        path = stack.enter_context(_located(submissions))
+        into = Path(stack.enter_context(TemporaryDirectory())) if dry_run else out
+        download = take_in(
+            path, into / "submissions", {each.id: each.entry for each in overrides if each.entry}
+        )
+        alone = download.kind == "single"
+        notify(download.description + (" It is graded on the public seed." if alone else ""))
+        if alone and (book or (out / SUMMARY).exists()):
+            raise InputError(
+                f"{path} is a single bot, so it cannot join a class's grades or gradebook. Add it to the "
+                "class's download and grade that again, or choose another --out and no --gradebook."
+            )
+        students = {each.id: each.student for each in download.submissions}
+        if book:
+            book.check(students)
+        plan = make_plan(
+            rubric,
+            download,
+            flags,
+            notify,
+            self_grading=alone,
+            overrides=overrides,
+            late=book.late(students) if book else (),
+            private=[each for each in (path, assignment, gradebook) if each],
+            notes=() if alone else kit_notes(rubric, assignment),
+        )
+        if dry_run:
+            print(describe_plan(plan, notify))
+            return
+        try:
+            graded = stack.enter_context(grading(plan, notify, with_progress))
+            analyse_losses(graded, plan.settings.jobs, with_progress)
+        except KeyboardInterrupt:
+            notify("Interrupted, so no grades were written. Run the same command again to go on.")
+            raise
+        if alone:
+            bot = str(download.submissions[0].bot) if is_download(path) else submissions
+            print(f"\n{write_own_results(graded, plan, bot)}")
+        else:
+            print(f"\n{write_class_results(graded, plan, book, download.kind == 'moodle')}")
+        if graded.troubles:
+            raise MachineError(f"Some submissions are pending, because of this: {graded.troubles[0]}")
+
+
+@contextmanager
+def _located(submissions: str) -> Iterator[Path]:
+    """A built-in bot's name stands for its files, so that a teacher can see what it would earn."""
+    import shutil
+    from tempfile import TemporaryDirectory
+
+    from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER
+
+    path = Path(submissions).expanduser()
+    if path.exists() or submissions not in BUILTIN:
+        yield path.parent if path.name == "bot.toml" and path.is_file() else path
+        return
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch, submissions)
+        folder.mkdir()
+        for at, name in enumerate(BUILTIN[submissions][1]):
+            shutil.copyfile(BUILTIN_FOLDER / name, folder / (name if at else "bot.py"))
+        yield folder

@@ -1,0 +1,125 @@
+"""An assignment's folder: the teacher's file, and beside it the kit that is made from that file."""
+
+import json
+import re
+import secrets
+from collections.abc import Callable, Sequence
+from itertools import count
+from pathlib import Path
+from zlib import crc32
+
+from diam_arena.bots.starters import STRATEGY_FILES, language_named, write_starter
+from diam_arena.course.assignment import PUBLIC_SEED, Assignment, default_text, read_assignment
+from diam_arena.course.feedback import check_command
+from diam_arena.course.fields import to_toml
+from diam_arena.course.pages import render
+from diam_arena.course.plan import staff_bot
+from diam_arena.errors import InputError
+from diam_arena.files import read_text, replacing
+from diam_arena.league.schedule import starts_for
+from diam_arena.text import span
+
+ASSIGNMENT = "assignment.toml"
+KIT = "kit"
+_HANDOUT = "HANDOUT.md"
+_RUBRIC = "rubric.toml"
+_SEAL = "\n<!-- Written by diam-arena assignment ({:08x}). -->\n"
+
+
+def open_assignment(folder: Path, wanted: Sequence[str]) -> Assignment:
+    """The assignment in `folder`, which is first made, in the `wanted` languages, if there is none."""
+    path = folder / ASSIGNMENT
+    languages = tuple(dict.fromkeys(map(language_named, wanted)))
+    if not path.exists():
+        if (folder / KIT).exists():
+            raise InputError(f"{folder} already holds {KIT}, but no {ASSIGNMENT}. Name another folder.")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot make {folder}: {error.strerror}. Name another folder.") from None
+        # As long as a seed can be, since the students see their games' seeds and could search for it.
+        seed = 10**17 + secrets.randbelow(9 * 10**17)
+        text = re.sub(r"(?m)^seed = .*", f"seed = {seed}", default_text())
+        with replacing(path) as file:
+            file.write(
+                re.sub(r"(?m)^languages = .*", f"languages = {json.dumps(languages or ['python'])}", text)
+            )
+    assignment = read_assignment(path)
+    if languages and {*languages} != {*assignment.languages}:
+        raise InputError(
+            f"{path} already names the languages: {', '.join(assignment.languages)}. "
+            "Change them there, and leave out --lang."
+        )
+    # What grading would refuse should be heard of before the kit goes out.
+    starts_for(assignment.settings(), lambda _: None)
+    for rung in assignment.rungs:
+        staff_bot(rung)
+    return assignment
+
+
+def write_kit(assignment: Assignment, folder: Path, notify: Callable[[str], None]) -> None:
+    """Write the handout and the rubric anew, and any starter that is missing."""
+    kit = folder / KIT
+    kit.mkdir(exist_ok=True)
+    for language in assignment.languages:
+        if not (kit / f"bot-{language}").exists():
+            write_starter(kit / f"bot-{language}", language)
+    for language in sorted(STRATEGY_FILES.keys() - {*assignment.languages}):
+        if (kit / f"bot-{language}").exists():
+            notify(
+                f"{kit / f'bot-{language}'} is no longer among the languages. Remove it if it is unwanted."
+            )
+    if (kit / _HANDOUT).exists() and not _is_sealed(read_text(kit / _HANDOUT)):
+        kept = next(path for n in count(1) if not (path := folder / f"HANDOUT-edited-{n}.md").exists())
+        (kit / _HANDOUT).rename(kept)
+        notify(f"The handout had been edited, and is kept as {kept}. Put lasting text in `notes`.")
+    handout = _handout(assignment)
+    sealed = handout + _SEAL.format(crc32(handout.encode()))
+    for name, text in (
+        (_HANDOUT, sealed),
+        (_RUBRIC, _rubric(assignment)),
+        ("board.svg", render("board.svg")),
+    ):
+        with replacing(kit / name) as file:
+            file.write(text)
+
+
+def kit_notes(assignment: Assignment, path: Path | None) -> list[str]:
+    """What a teacher who grades a class with the assignment at `path` should know about it."""
+    notes = []
+    if assignment.settings().seed == PUBLIC_SEED:
+        notes.append(
+            "The class is graded on the public seed, whose openings any student can see. "
+            "diam-arena assignment makes a rubric with a private one."
+        )
+    if path:
+        folder = path if path.is_dir() else path.parent
+        rubric = folder / KIT / _RUBRIC
+        if rubric.is_file() and read_text(rubric) != _rubric(assignment):
+            notes.append(f"The kit in {rubric.parent} states another rubric or other limits than {path}.")
+    return notes
+
+
+def _is_sealed(text: str) -> bool:
+    body = text[: -len(_SEAL.format(0))]
+    return text == body + _SEAL.format(crc32(body.encode(errors="replace")))
+
+
+def _rubric(assignment: Assignment) -> str:
+    lead = "# The rubric and the limits, for grading yourself. The teacher's copy differs in its seed.\n\n"
+    return lead + to_toml(assignment.for_students())
+
+
+def _handout(assignment: Assignment) -> str:
+    settings = assignment.settings()
+    bot = f"bot-{assignment.languages[0]}"
+    return render(
+        _HANDOUT,
+        assignment=assignment,
+        settings=settings,
+        bot=bot,
+        strategy_files=STRATEGY_FILES,
+        check_command=check_command(assignment, bot),
+        own_book="book" in assignment.table and "book" not in assignment.for_students(),
+        time=lambda milliseconds: "no limit" if milliseconds is None else span(milliseconds / 1000),
+    )

@@ -1,0 +1,145 @@
+"""Writes all that a grading yields, and says in the terminal what matters most."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from tabulate import tabulate
+
+from diam_arena.course.class_league import LEAGUE_FOLDER
+from diam_arena.course.copies import find_copies
+from diam_arena.course.entrants import full_name
+from diam_arena.course.feedback import FEEDBACK, check_command, import_hint, write_feedback
+from diam_arena.course.gradebook import Filled, Gradebook, Mark, write_moodle_feedback
+from diam_arena.course.grading import Graded
+from diam_arena.course.overrides import OVERRIDES, offer_overrides
+from diam_arena.course.pages import number
+from diam_arena.course.plan import Plan
+from diam_arena.course.scoring import Grade, headings
+from diam_arena.course.summary import SUMMARY, needs_a_look, write_summary
+from diam_arena.files import replacing, write_csv
+from diam_arena.text import count, one_line, printable
+
+GRADEBOOK = "gradebook-filled.csv"
+_MOODLE_FEEDBACK = "feedback-moodle.zip"
+_MOST_LOOKS = 20
+
+
+def write_own_results(graded: Graded, plan: Plan, bot: str) -> str:
+    """For a student who grades their own `bot`. Returns the text to print."""
+    (grade,) = graded.grades
+    _write_tables(graded, plan)
+    page = write_feedback(grade, plan, graded.store, bot)[0]
+    rows = [(i.heading.title, number(i.points), number(i.heading.maximum), i.reason) for i in grade.items]
+    parts = [*explanations(grade, plan)]
+    if grade.status == "graded":
+        parts.append(tabulate(rows, ("Item", "Points", "Of", "Why"), disable_numparse=True))
+    if grade.checked and not grade.checked.report.passed:
+        parts.append(f"To try the check again: {check_command(plan.assignment, bot)}")
+    if grade.points is not None:
+        parts.append(f"Total: {number(grade.points)} of {number(plan.assignment.maximum)} points.")
+    return printable("\n\n".join([*parts, *plan.notes, f"Your feedback, with the lost games: {page}"]))
+
+
+def explanations(grade: Grade, plan: Plan) -> Iterator[str]:
+    """What went wrong, as plain text."""
+    failures = grade.checked.report.failures if grade.checked else []
+    if grade.problem and not failures:
+        yield grade.problem
+    for step in failures:
+        if step.failure:
+            yield f'Failed the check "{step.title}". {step.failure.explain()}'
+    if grade.checked and grade.checked.build_log:
+        yield f"The build's output:\n{grade.checked.build_log}"
+    for reason, (games, detail) in grade.forfeits.items():
+        yield f"Forfeited {count(games, 'game')} for {reason}. In the first, {detail}"
+    if hint := import_hint(grade, plan.assignment):
+        yield hint
+
+
+def write_class_results(graded: Graded, plan: Plan, gradebook: Gradebook | None, moodle: bool) -> str:
+    """Returns the text to print."""
+    out, grades, notes = plan.settings.out, graded.grades, list(plan.notes)
+    _write_tables(graded, plan)
+    offer_overrides(out)
+    written = {"grades.csv": "a row for each submission", FEEDBACK: "a page for each student"}
+    feedback = [(grade, write_feedback(grade, plan, graded.store)) for grade in grades]
+    if moodle:
+        parcels = (
+            (g.candidate.submission.id, g.candidate.submission.student, files) for g, files in feedback
+        )
+        if left_out := write_moodle_feedback(out / _MOODLE_FEEDBACK, parcels):
+            notes.append(f"{_MOODLE_FEEDBACK} lacks those that Moodle gave no number: {', '.join(left_out)}.")
+        written[_MOODLE_FEEDBACK] = "for Moodle's bulk feedback upload"
+    filled = gradebook.fill(_marks(grades, plan), out / GRADEBOOK) if gradebook else None
+    if filled:
+        notes += _gradebook_notes(filled)
+        written[GRADEBOOK] = f'{count(filled.rows, "grade")} in the column "{filled.column}", ready to upload'
+    elif (out / GRADEBOOK).exists():
+        notes.append(f"{GRADEBOOK} is from an earlier grading. Add --gradebook to bring it up to date.")
+    if any(grade.place for grade in grades):
+        written[f"{LEAGUE_FOLDER}/report-public.html"] = "the league, for the class to see"
+    elif plan.assignment.league:
+        notes.append("There was no league, because fewer than two bots started.")
+    copies = list(find_copies(plan.candidates))
+    write_summary(grades, plan, copies, notes)
+    written |= {SUMMARY: "your own page: read it first", OVERRIDES: "for your decisions; then grade again"}
+    notes += [f"{what}: {'; '.join(full_name(each.submission) for each in group)}." for what, group in copies]
+    files = tabulate([(str(out / name), what) for name, what in written.items()], tablefmt="plain")
+    return printable("\n\n".join(filter(None, [_overview(grades, plan), "\n".join(notes), files])))
+
+
+def _write_tables(graded: Graded, plan: Plan) -> None:
+    columns = [heading.column for heading in headings(plan.assignment)]
+    rows: list[Sequence[object]] = [("id", "student", "status", "points", *columns, "late", "reason")]
+    for grade in graded.grades:
+        submission = grade.candidate.submission
+        points = [number(item.points) for item in grade.items] or [""] * len(columns)
+        late = "late" if grade.candidate.late else ""
+        rows.append(
+            (
+                submission.id,
+                submission.student,
+                grade.status,
+                number(grade.points),
+                *points,
+                late,
+                grade.reason,
+            )
+        )
+    out = plan.settings.out
+    write_csv(out / "grades.csv", rows)
+    with replacing(out / "games.jsonl") as file:
+        file.writelines(f"{line}\n" for line in graded.store.lines())
+
+
+def _marks(grades: Sequence[Grade], plan: Plan) -> Iterator[Mark]:
+    for grade in grades:
+        submission = grade.candidate.submission
+        yield Mark(submission.id, submission.student, grade.points, plan.assignment.maximum, grade.reason)
+
+
+def _gradebook_notes(filled: Filled) -> Iterator[str]:
+    for lead, people in (
+        ("In the gradebook, with no submission", filled.without_submission),
+        ("Submissions with no row in the gradebook", filled.without_row),
+    ):
+        if people:
+            yield f"{lead}: {'; '.join(f'{name} ({key})' for key, name in people)}."
+    yield from filled.notes
+
+
+def _overview(grades: Sequence[Grade], plan: Plan) -> str:
+    statuses = ", ".join(f"{n} {status}" for status, n in Counter(g.status for g in grades).most_common())
+    lines = [f"{count(len(grades), 'submission')}: {statuses}."]
+    if points := [grade.points for grade in grades if grade.points is not None]:
+        lines[0] += (
+            f" The mean is {sum(points) / len(points):.1f} of {number(plan.assignment.maximum)} points."
+        )
+    if looks := list(needs_a_look(grades, plan)):
+        lines.append("\nThese need a look:")
+        lines += [
+            f"  {full_name(g.candidate.submission)}: {one_line(why, 300)}" for g, why in looks[:_MOST_LOOKS]
+        ]
+        if len(looks) > _MOST_LOOKS:
+            lines.append(f"  {SUMMARY} lists {len(looks) - _MOST_LOOKS:,} more.")
+    return "\n".join(lines)
