@@ -13,7 +13,7 @@ from collections import Counter
 from pathlib import Path
 from time import perf_counter
 
-from diam_arena.solver import OutOfTime, Solver
+from diam_arena.solver import OutOfTime, Solver, is_compiled
 from diam_protocol import Position, Turn, run
 
 MOST_PLIES = 19
@@ -103,6 +103,8 @@ def choose(solver: Solver, turn: Turn) -> str:
 
 def load_solver(cache: Path) -> Solver:
     os.environ["DIAM_ARENA_CACHE"] = str(cache)
+    if not is_compiled():
+        print("Compiling the solver.")
     return Solver(TABLE_BYTES)
 
 
