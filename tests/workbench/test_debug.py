@@ -147,6 +147,17 @@ def test_the_bot_hears_exactly_what_the_referee_told_it(tmp_path, players):
             from_game(find_source("greedy"), file, None, ply, None)
 
 
+def test_a_pass_is_not_asked_for(tmp_path):
+    opening = ("O@b M@a " * 4 + "R@c B@d " * 4).split()
+    spec = GameSpec("ab", ("greedy", "other"), tuple(opening), 0, (5, 6), (Limits(),) * 2, 20)
+    record = play_game(spec, [Listener(), Listener()])
+    assert record.moves[16] == "pass"
+    file = write(tmp_path / "game.json", record.to_json())
+    with pytest.raises(InputError, match="stuck"):
+        from_game(find_source("greedy"), file, None, 16, None)
+    assert [turn["ply"] for turn in from_game(find_source("greedy"), file, None, 18, None).turns()] == [18]
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

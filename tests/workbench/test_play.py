@@ -1,7 +1,15 @@
+import io
 import re
 
 import pytest
 
+from diam_arena.bots.builds import Builder
+from diam_arena.bots.conversation import Conversation
+from diam_arena.bots.sources import find_source
+from diam_arena.referee.player import Stall
+from diam_arena.settings import Limits
+from diam_arena.workbench.hosting import Host
+from diam_arena.workbench.play import play_against
 from diam_protocol import Game
 from tests.support import arena, sdk_bot
 
@@ -44,6 +52,31 @@ def test_a_game_from_given_moves_can_be_drawn():
     text = play("greedy", "R@c\n", "--moves", "O@a M@b", "--max-plies", "4")
     assert "It is a draw" in text
     assert '"O@a M@b R@c ' in text
+
+
+def test_a_pass_is_announced():
+    text = play("random", "B@d\nquit\n", "--seat", "1", "--moves", "O@b M@a " * 4 + "R@c B@d " * 3 + "R@c")
+    assert "Ply 16: no legal move for random: pass." in text
+    assert "Ply 17: seat 1 " in text
+
+
+def test_a_stall_costs_nobody_a_move(tmp_path, monkeypatch, capsys):
+    ask, stalls = Conversation.ask, [Stall()]
+
+    def stalling(self, request, limit):
+        if request.get("ply") == 3 and stalls:
+            raise stalls.pop()
+        return ask(self, request, limit)
+
+    monkeypatch.setattr(Conversation, "ask", stalling)
+    monkeypatch.setattr("sys.stdin", io.StringIO("O@a\nO@a\nO@e\n"))
+    bot = sdk_bot(tmp_path / "mine.py", "return {1: 'M@e', 3: 'M@b'}[turn.position.ply]")
+    (tmp_path / "work").mkdir()
+    host = Host(Builder(None, print).prepare(find_source(bot)), None, tmp_path / "work")
+    play_against(host, Game(), 0, 1, Limits(move_ms=60_000, start_ms=60_000))
+    text = capsys.readouterr().out
+    assert "started again" in text
+    assert '"O@a M@e O@a M@b O@e"' in text
 
 
 def test_a_bots_fault_is_explained(tmp_path):

@@ -149,10 +149,8 @@ def _launch_plainly(program: Program, env: dict[str, str], options: dict[str, An
 
 def _receive_listener(handover: socket.socket, log: Log) -> int:
     """No code of the bot has run yet, so a failure here is the machine's."""
-    descriptors: list[int] = []
     if sys.platform != "win32":
-        descriptors = socket.recv_fds(handover, 1, 1)[1]
-    if not descriptors:
-        raise OSError(f"no TCP port in the sandbox: {log.text().strip()}")
-    os.set_blocking(descriptors[0], False)
-    return descriptors[0]
+        for descriptor in socket.recv_fds(handover, 1, 1)[1]:
+            os.set_blocking(descriptor, False)
+            return descriptor
+    raise OSError(f"no TCP port in the sandbox: {log.text().strip()}")
