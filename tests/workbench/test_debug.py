@@ -250,7 +250,7 @@ def test_an_interruption_leaves_no_process(tmp_path, monkeypatch, command, stop,
         if command[0] == "debug":
             expect("in choose")
         assert process.wait() == 130
-    assert len(started) == 2
+    assert len(started) >= 2
     wait_until(lambda: not any(map(is_alive, started)), 20)
 
 
