@@ -56,7 +56,7 @@ def test_an_open_page_follows_the_league_to_its_end(tmp_path):
         (tmp_path / "gate0").touch()
         expect(page.locator("a.game")).to_have_count(1)
         expect(page.locator("h1")).to_contain_text("leads")
-        expect(page.locator(".feature .board")).to_be_visible()
+        page.get_by_role("button", name="Start").click()
         assert "private info" not in get(url, "/")[1]
 
         assert "Unfinished: these tables hold 1 of 2" in arena("report", tmp_path / "out").stdout
@@ -64,6 +64,8 @@ def test_an_open_page_follows_the_league_to_its_end(tmp_path):
 
         (tmp_path / "gate1").touch()
         expect(page.locator(".status")).to_have_text("Finished")
+        expect(page.locator("a.game")).to_have_count(2)
+        assert page.locator(".counter").inner_text().startswith("0 /"), "an update disturbed the game on show"
         assert process.wait() == 0
         expect(page.locator(".standings tbody tr td:nth-child(4)")).to_have_text(["2", "2"])
         page.locator("a.game").first.click()

@@ -1,6 +1,7 @@
 """diam-arena replay"""
 
 import json
+import shlex
 
 import pytest
 
@@ -42,6 +43,17 @@ def test_a_game_by_prefix_with_its_logs(played):
     assert "\x1b" not in text
     bot = out.parent / "frail.py"
     assert f"diam-arena debug {bot} --game {out} --id {game['id']} --ply {len(game['moves'])}" in text
+
+
+def test_the_debug_command_on_offer_asks_for_that_move(played):
+    out, game = played
+    ply = next(
+        ply
+        for ply, seat in enumerate([0, 1] * 9)
+        if ply >= game["opening"] and game["seats"][seat] == "frail"
+    )
+    command = replay_text(load_replay(out, game["id"]), ply).partition("again: diam-arena ")[2].split("\n")[0]
+    assert game["moves"][ply] in arena(*shlex.split(command)).stdout.rpartition("to move")[2]
 
 
 def test_one_line_of_games_jsonl_needs_no_store(played, tmp_path):

@@ -1,7 +1,7 @@
 """Starts and stops the process that serves the public report while a league plays.
 
-It is a process of its own, at the lowest priority, and only reads the store. So nothing that a viewer
-does can make the league, or a clock, wait.
+It is a process of its own, at the lowest priority, and only reads the store. So the league never
+waits for a viewer, however slow.
 """
 
 import subprocess

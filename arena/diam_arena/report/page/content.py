@@ -8,7 +8,6 @@ from diam_arena.book import is_named
 from diam_arena.referee.records import Fault, GameRecord
 from diam_arena.report.page.collector import Collector
 from diam_arena.report.page.document import to_json
-from diam_arena.report.page.listing import UPSET_ELO
 from diam_arena.report.page.times import PER_DECADE
 from diam_arena.report.page.viewer import replay_data
 from diam_arena.report.replay import debug_commands
@@ -47,11 +46,10 @@ def league_data(
     """
     listing = collector.listing
     ratings = [getattr(tables.ratings.by_name.get(name), "elo", None) for name in run.names]
-    surprises = [kind.surprise(ratings) for kind in listing.kinds]
-    wanted = listing.best_replays(surprises, LIVE_REPLAYS if live else REPLAYS)
+    wanted = listing.best_replays(ratings, LIVE_REPLAYS if live else REPLAYS)
     if live:
         wanted = dict(listing.newest()) | wanted
-    upsets = {game for game, kind in wanted.items() if surprises[kind] >= UPSET_ELO}
+    upsets = {game for game, kind in wanted.items() if listing.kinds[kind].upset(ratings)}
     found = {game: analysis for game in wanted if (analysis := analyses.analysis_of(store, game))}
     reviews = _reviews(store, max(each.depth for each in found.values())) if found and not live else {}
 

@@ -1,7 +1,7 @@
 """The page's list of games, and the choice of those whose replays it holds."""
 
 from array import array
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator, Sequence
 from heapq import nsmallest
 from itertools import chain
@@ -12,7 +12,7 @@ from diam_arena.referee.records import FORFEITS, GameRecord
 from diam_protocol._board import SEAT_TEAMS
 
 LISTED = 100_000
-UPSET_ELO = 100
+_UPSET_ELO = 100
 _RARE = 3
 _NEWEST = 20
 
@@ -25,16 +25,17 @@ class Kind(NamedTuple):
     first_score: float
     second_score: float
 
-    def surprise(self, ratings: Sequence[float | None]) -> float:
-        """By how much the winners of a game played out are rated below the losers, or else 0."""
+    def upset(self, ratings: Sequence[float | None]) -> float | None:
+        """If the side rated clearly lower won, and not by forfeit: by how much it is rated lower."""
         if self.reason in FORFEITS or self.first_score == self.second_score:
-            return 0
+            return None
         sides: tuple[list[float], list[float]] = ([], [])
         for bot, team in zip(self.seated, SEAT_TEAMS[len(self.seated)], strict=True):
             if (rating := ratings[bot]) is None:
-                return 0
+                return None
             sides[team].append(rating)
-        return max(0, (fmean(sides[1]) - fmean(sides[0])) * (self.first_score - self.second_score))
+        gap = (fmean(sides[1]) - fmean(sides[0])) * (self.first_score - self.second_score)
+        return gap if gap >= _UPSET_ELO else None
 
 
 class Listing:
@@ -82,25 +83,26 @@ class Listing:
         rows = [*zip(ids, self._kinds[-_NEWEST:], strict=True), *(row[:2] for row in self._newest)]
         return rows[-_NEWEST:]
 
-    def best_replays(self, surprises: Sequence[float], most: int) -> dict[str, int]:
-        """At most `most` games, as in `newest`, the most deserving first. `surprises` goes by kind.
+    def best_replays(self, ratings: Sequence[float | None], most: int) -> dict[str, int]:
+        """At most `most` games, as in `newest`, the most deserving first. `ratings` go by bot.
 
-        Forfeits and upsets each have first call on two fifths of the places. Within those and in the rest,
-        each kind gets one game before any gets two, so that a common kind does not crowd out a rare one.
+        Forfeits and upsets each have first call on two fifths of the places, and the strongest bots on the
+        rest. In all three, each kind gets one game before any gets two, so that none crowds out a rare one.
         """
-        forfeit = [kind.reason in FORFEITS for kind in self.kinds]
-        upset = [surprise >= UPSET_ELO for surprise in surprises]
+        forfeits = [0.0 if kind.reason in FORFEITS else None for kind in self.kinds]
+        upsets = [kind.upset(ratings) for kind in self.kinds]
+        strengths = [sum(ratings[bot] or 0 for bot in kind.seated) for kind in self.kinds]
 
-        def ranked(wanted: Sequence[bool]) -> Iterator[tuple[int, bool, float, int]]:
-            seen = Counter[int]()
+        def ranked(merits: Sequence[float | None]) -> Iterator[tuple[int, float, int]]:
+            seen = [0] * len(merits)
             for row, kind in enumerate(self._kinds):
-                if wanted[kind]:
+                if (merit := merits[kind]) is not None:
                     seen[kind] += 1
-                    yield seen[kind], not forfeit[kind], -surprises[kind], row
+                    yield seen[kind], -merit, row
 
         share = most * 2 // 5
-        groups = ((share, forfeit), (share, upset), (most, [True] * len(self.kinds)))
-        ranking = chain.from_iterable(nsmallest(places, ranked(wanted)) for places, wanted in groups)
+        groups = ((share, forfeits), (share, upsets), (most, strengths))
+        ranking = chain.from_iterable(nsmallest(places, ranked(merits)) for places, merits in groups)
         rows: dict[int, str] = dict.fromkeys(list(dict.fromkeys(row for *_, row in ranking))[:most], "")
         start = 0
         for row in range(max(rows, default=-1) + 1):

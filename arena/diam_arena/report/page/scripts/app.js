@@ -4,7 +4,8 @@ const main = document.querySelector("main");
 const status = document.querySelector(".status");
 const root = document.documentElement;
 let league = readLeague(JSON.parse(document.getElementById("league-data").textContent));
-const feature = createFeature(() => league);
+const overview = createOverview(() => league);
+let postponed;
 const query = () => new URLSearchParams(location.hash.slice(1));
 
 function currentView(wanted) {
@@ -12,29 +13,38 @@ function currentView(wanted) {
   if (wanted.has("games")) return ["#games", gamesView(league, wanted)];
   if (wanted.has("bot")) return ["#", botView(league, wanted.get("bot"))];
   if (wanted.has("league")) return ["#league", aboutView(league)];
-  return ["#", overviewView(league, feature)];
+  return ["#", overview()];
 }
 
 function render() {
   const focused = document.activeElement;
   const [tab, view] = currentView(query());
-  put(main, view);
+  if (view !== main.firstChild) put(main, view);
   for (const item of document.querySelectorAll(".tabs a")) item.ariaCurrent = item.getAttribute("href") === tab ? "page" : null;
   (focused.isConnected ? focused : document.getElementById(focused.id) ?? main).focus({ preventScroll: true });
 }
 
 function showStatus(connected = true) {
   const unfinished = league.games < league.scheduled;
-  if (league.live === "playing") put(status, connected ? el("span.badge.good.live", {}, "Live") : el("span.badge.warn", {}, "Not connected"));
-  else put(status, unfinished ? el("span.badge.warn", {}, "Unfinished") : league.live && el("span.badge", {}, "Finished"));
+  const [text, tone] = league.live === "playing" ? (connected ? ["Live", "good live"] : ["Not connected", "warn"])
+    : unfinished ? ["Unfinished", "warn"] : [league.live ? "Finished" : "", ""];
+  if (text !== status.textContent) put(status, text && el("span.badge", { class: tone }, text));
 }
 
 function update(data) {
   league = readLeague(data);
   showStatus();
-  // A replay does not change, and a list of choices would close under the pointer.
-  const choosing = document.activeElement.matches("select") && (!CSS.supports("selector(:open)") || document.activeElement.matches(":open"));
-  if (query().has("game") || choosing) return;
+  refresh();
+}
+
+function refresh() {
+  clearTimeout(postponed);
+  if (query().has("game")) return;
+  // Redrawing would swallow a click that has begun, and close a list of choices.
+  if (main.querySelector(`:active, select${CSS.supports("selector(:open)") ? ":open" : ":focus"}`)) {
+    postponed = setTimeout(refresh, 300);
+    return;
+  }
   const scrolled = [...main.querySelectorAll(".scroll")].map((box) => [box.scrollLeft, box.scrollTop]);
   render();
   main.querySelectorAll(".scroll").forEach((box, index) => box.scrollTo(...(scrolled[index] ?? [0, 0])));

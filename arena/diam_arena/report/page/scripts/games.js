@@ -43,7 +43,7 @@ function capNote(league) {
   const listed = league.ids.length < league.games ? `lists ${number(league.ids.length)} of the ${number(league.games)} games and ` : "";
   return el("p.note", {},
     `To stay quick, this page ${listed}holds replays of ${number(league.replays.size)}${listed ? "" : ` of the ${number(league.games)} games`}: `,
-    "forfeits and upsets first, then some of every kind. The tables count every game. ",
+    "forfeits and upsets first, then games between the strongest bots. The tables count every game. ",
     el("code", {}, "diam-arena replay"), " shows or exports any other.");
 }
 

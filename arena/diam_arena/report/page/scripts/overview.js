@@ -11,12 +11,12 @@ function headline(league) {
   }
   const [first, second] = league.bots;
   const lead = first.points - second.points;
-  const close = first.group !== null && first.group === second.group && first.elo_low < second.elo_high && second.elo_low < first.elo_high;
+  const met = resultsOf(first).byOpponent.get(second.name);
   return [
     [el("bdi", {}, first.name), league.games < league.scheduled ? " leads" : " tops the table"],
     `${count(first.points, "point")} from ${count(first.games, "game")}, ` +
       `${lead > 0 ? `${number(lead)} ahead of ${second.name}` : `ahead of ${second.name} on a tie-break`}.` +
-      (close ? " Their rating intervals overlap." : ""),
+      (met ? ` Head to head: ${recordInWords(met)}.` : ""),
   ];
 }
 
@@ -26,32 +26,25 @@ function topGame(league) {
   return [...league.replays.values()].reduce((best, game) => (best && cost(best) <= cost(game) ? best : game), null);
 }
 
-const newestGames = (league) => league.ids.slice(-5).map((_, back) => league.listed(league.ids.length - 1 - back));
+const newestGames = (league) => league.ids.slice(-4).map((_, back) => league.listed(league.ids.length - 1 - back));
 
-/** A card that outlives the updates of a live page, where it plays the newest game, and then the newest again. */
-function createFeature(currentLeague) {
-  const node = el("section.card.feature");
-  let shown = null;
-
-  function next() {
-    const league = currentLeague();
-    const playing = league.live === "playing";
-    const newest = newestGames(league).map(({ id }) => league.replays.get(id)).filter(Boolean);
-    shown = playing ? newest.find((game) => game.reason === "diam" && game.id !== shown?.id) ?? newest[0] : topGame(league);
-    if (!shown) return;
-    const onEnd = () => playing && setTimeout(() => viewer.node.isConnected && next(), RESULT_PAUSE_MS);
-    const viewer = createViewer(shown, { brief: true, ply: playing ? shown.opening : shown.moves.length, onEnd });
-    put(node, el("header", {}, el("h2", {}, playing ? "Just played" : "A game from the top"), el("a", { href: gameLink(shown.id) }, "Open the replay")), viewer.node);
-    if (playing) viewer.play();
-  }
-
-  return () => {
-    if (!shown || !node.isConnected) next();
-    return shown && node;
-  };
+/** Fill `node` with a game to watch. While the league plays, that is the newest, and then the newest again. */
+function showFeature(node, currentLeague, previous) {
+  const league = currentLeague();
+  const playing = league.live === "playing";
+  const newest = newestGames(league).map(({ id }) => league.replays.get(id)).filter(Boolean);
+  const game = playing ? newest.find((each) => each.reason === "diam" && each.id !== previous) ?? newest[0] : topGame(league);
+  if (!game) return;
+  const next = () => viewer.node.isConnected && showFeature(node, currentLeague, game.id);
+  const onEnd = () => playing && setTimeout(next, RESULT_PAUSE_MS);
+  const viewer = createViewer(game, { brief: true, ply: playing ? game.opening : game.moves.length, onEnd });
+  const header = el("header", {},
+    el("h2", {}, playing ? "Just played" : "A game from the top"), el("a", { href: gameLink(game.id) }, "Open the replay"));
+  put(node, el("section.card.feature", {}, header, viewer.node));
+  if (playing) viewer.play();
 }
 
-function overviewView(league, feature) {
+function overviewHeading(league) {
   const forfeits = sum([...league.endings].map(([reason, games]) => (reason in FORFEITS ? games : 0)));
   const unfinished = league.games < league.scheduled;
   return [
@@ -62,10 +55,22 @@ function overviewView(league, feature) {
       ["Forfeits", number(forfeits)],
     ])),
     unfinished && meter(league.games / league.scheduled, "progress"),
-    el("div.columns.overview", {},
-      el("div.column", {}, standingsCard(league), league.bots.length <= 8 && crosstableCard(league), partnershipsCard(league)),
-      el("div.column", {}, feature(),
-        league.live && league.games > 0 && card("Latest results", el("div.games", {}, newestGames(league).map((game) => gameRow(league, game)))))),
-    league.bots.length > 8 && crosstableCard(league),
+    league.live && league.games > 0 &&
+      el("nav.latest", { "aria-label": "Latest results" }, newestGames(league).map((game) => gameRow(league, game))),
   ];
+}
+
+/** Returns a function that draws the view. Its frame stays in place, so a live update never disturbs the game on show. */
+function createOverview(currentLeague) {
+  const [top, tables, feature, bottom] = [el("div.column"), el("div.column"), el("div.column"), el("div.column")];
+  const node = el("div.column", {}, top, el("div.columns.overview", {}, tables, feature), bottom);
+  return () => {
+    const league = currentLeague();
+    const wide = league.bots.length > 8;
+    put(top, overviewHeading(league));
+    put(tables, standingsCard(league), !wide && crosstableCard(league), partnershipsCard(league));
+    put(bottom, wide && crosstableCard(league));
+    if (!node.isConnected || !feature.firstChild) showFeature(feature, currentLeague);
+    return node;
+  };
 }

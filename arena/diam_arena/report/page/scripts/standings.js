@@ -89,7 +89,7 @@ function standingsTable(league) {
 
 function standingsCard(league) {
   return card("Standings", standingsTable(league),
-    el("p.quiet", {}, "A win is 1 point and a draw ½. The dot is the Elo rating, and the bar its 95% interval."),
+    el("p.quiet", {}, "A win is 1 point and a draw ½. The chart marks each Elo rating within its 95% interval."),
     league.bots.some((bot) => bot.attached) && el("p.quiet", {}, attachedBadge(), ` ${ISOLATION.attached}`),
     league.warnings.map((warning) => el("p.note.warn", {}, warning)));
 }
