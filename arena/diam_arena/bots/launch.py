@@ -22,7 +22,7 @@ from diam_arena.errors import MachineError
 from diam_arena.referee.player import Forfeit
 from diam_arena.system import pipes
 from diam_arena.system.machine import clean_environment
-from diam_arena.system.processes import ProcessTree, launch
+from diam_arena.system.processes import HOW_TO_BE_RUNNABLE, ProcessTree, launch
 from diam_arena.system.python import import_path
 from diam_arena.system.sandbox import SCRATCH, Sandbox
 
@@ -140,11 +140,8 @@ def _launch_plainly(program: Program, env: dict[str, str], options: dict[str, An
     except OSError as error:
         if error.errno not in _PROGRAM_ERRORS or not program.folder.is_dir():
             raise
-        raise Forfeit(
-            "no_start",
-            f"could not be run: {program.command[0]}: {error.strerror}. A script needs a first line like "
-            "#!/bin/sh, without Windows line ends, and a binary must be built for this system.",
-        ) from None
+        what = f"could not be run: {program.command[0]}: {error.strerror}. {HOW_TO_BE_RUNNABLE}"
+        raise Forfeit("no_start", what) from None
 
 
 def _receive_listener(handover: socket.socket, log: Log) -> int:

@@ -4,7 +4,7 @@ A stall is a late wake-up of the referee that the bot's own CPU time does not ex
 that time back, so a bot that hangs always times out in the end, and a stall never causes a forfeit.
 """
 
-_ORDINARY_DELAY = 0.002
+from diam_arena.system.machine import ORDINARY_DELAY
 
 
 class Stopwatch:
@@ -22,9 +22,9 @@ class Stopwatch:
         late = now - self._woke - planned
         self._woke = now
         self.elapsed = now - self._began
-        if late > _ORDINARY_DELAY:
+        if late > ORDINARY_DELAY:
             self._overslept += late
-        return late > _ORDINARY_DELAY
+        return late > ORDINARY_DELAY
 
     def account(self, cpu_now: float) -> None:
         """Weigh the late wake-ups so far against the bot's CPU time."""

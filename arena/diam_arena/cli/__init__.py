@@ -15,6 +15,8 @@ import typer
 
 from diam_arena import __version__
 from diam_arena.errors import ArenaError
+from diam_arena.files import passing_held_files
+from diam_arena.system.terminal import stop_on_hang_up
 from diam_arena.text import printable
 
 COMMANDS = (
@@ -65,10 +67,12 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_on_hang_up()
     # The arena's matrices are small, and starting a thread for each core takes longer than they do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        _application(sys.argv[1:])(prog_name="diam-arena")
+        with passing_held_files():
+            _application(sys.argv[1:])(prog_name="diam-arena")
     except ArenaError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(error.status)

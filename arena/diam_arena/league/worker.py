@@ -17,13 +17,14 @@ import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from diam_arena.bots.program import Program
 from diam_arena.bots.table import Table
 from diam_arena.errors import ArenaError, MachineError
 from diam_arena.referee.records import GameSpec, Played
 from diam_arena.system.machine import own_memory, pin, prepare_to_host_bots
+from diam_arena.system.pipes import take_stdin
 from diam_arena.system.processes import kill_descendants
 
 BATCH_SECONDS = 0.25
@@ -45,17 +46,17 @@ def play_batch(table: Table, games: Sequence[GameSpec]) -> list[Played]:
     return played
 
 
-def _listen(orders: "queue.SimpleQueue[Any]") -> None:
+def _listen(source: BinaryIO, orders: "queue.SimpleQueue[Any]") -> None:
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
-            orders.put(pickle.load(sys.stdin.buffer))
+            orders.put(pickle.load(source))
     _thread.interrupt_main()
     orders.put(None)
 
 
 def _serve(workspace: Path) -> None:
     orders: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(orders,), daemon=True).start()
+    threading.Thread(target=_listen, args=(take_stdin(), orders), daemon=True).start()
     sandbox, trace = orders.get()
     programs: dict[str, Program] = {}
     table = Table(programs, sandbox, trace=trace, workspace=workspace)

@@ -18,6 +18,7 @@ from diam_arena.report.page.document import report_document, to_json
 from diam_arena.report.tally import Tally
 from diam_arena.store import Store
 from diam_arena.store.arrivals import Arrivals
+from diam_arena.system.pipes import take_stdin
 from diam_arena.system.priority import give_way
 
 _HOST = "127.0.0.1"
@@ -159,9 +160,10 @@ def main(folder: Path) -> None:
         print(ascii(str(error))[1:-1])
         return
     give_way()
+    until_closed = take_stdin()
     threading.Thread(target=server.serve_forever, daemon=True).start()
     print(f"http://{_HOST}:{server.server_address[1]}/", flush=True)
-    sys.stdin.buffer.read()
+    until_closed.read()
     with suppress(ArenaError):
         server.see_off()
 

@@ -25,6 +25,12 @@ if sys.platform == "win32":
 else:
     DETACHED: dict[str, Any] = {"start_new_session": True}
 
+HOW_TO_BE_RUNNABLE = (
+    "A program must be an .exe built for this system, or a .cmd file. Other scripts need an interpreter."
+    if sys.platform == "win32"
+    else "A script needs a first line like #!/bin/sh, without Windows line ends, "
+    "and a binary must be built for this system."
+)
 _WINDOWS_ENDS = {
     0xC0000005: "an access violation",
     0xC000001D: "an instruction that this processor lacks",

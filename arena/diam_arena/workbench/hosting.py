@@ -15,7 +15,6 @@ from diam_arena.system.folders import cache_folder, temporary_root
 from diam_arena.system.machine import pin, prepare_to_host_bots, usable_cores
 from diam_arena.system.processes import kill_descendants
 from diam_arena.system.sandbox import Sandbox, choose_sandbox
-from diam_arena.system.terminal import stop_on_hang_up
 from diam_protocol import Game, IllegalMoveError, NotationError
 from diam_protocol._board import DEFAULT_MAX_PLIES
 
@@ -33,7 +32,6 @@ def hosting(source: Source, settings: Settings, notify: Callable[[str], None]) -
 
     This changes the whole process, and on the way out ends every process that it has started.
     """
-    stop_on_hang_up()
     hidden = [cache_folder(), *filter(None, [source.origin])]
     sandbox = choose_sandbox(settings.sandbox, hidden, notify)
     program = Builder(sandbox, notify, settings.build_time, settings.offline).prepare(source)
