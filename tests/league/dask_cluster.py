@@ -9,7 +9,9 @@ from contextlib import suppress
 
 import psutil
 
-from tests.support import ARENA, ROOT, wait_until
+from diam_arena.errors import ArenaError
+from diam_arena.store import Store
+from tests.support import ARENA, ROOT, games, sdk_bot, wait_until, write
 
 _DASK = [sys.executable, "-m", "dask"]
 _LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -75,14 +77,17 @@ class Cluster:
     def log(self, name):
         return (self.folder / name / "log").read_text()
 
-    def start_league(self, out, *arguments):
+    def start_league(self, out, *arguments, env=None):
         """A league in the background. `said()` gives what it has written to stderr."""
-        generous = ["--openings", "1", "--move-time", "200s", "--start-time", "200s"]
+        generous = ["--openings", "1", "--move-time", "60s", "--start-time", "60s"]
         command = [*ARENA, "league", "--out", out, "--cluster", self.address, *generous, *arguments]
         errors = out.with_suffix(".stderr")
         with errors.open("w") as file:
             process = psutil.Popen(
-                list(map(str, command)), env=os.environ | self.env, stdout=subprocess.DEVNULL, stderr=file
+                list(map(str, command)),
+                env=os.environ | self.env | (env or {}),
+                stdout=subprocess.DEVNULL,
+                stderr=file,
             )
         process.said = errors.read_text
         self._processes.append(process)
@@ -107,3 +112,51 @@ class Cluster:
 def _is_json(file):
     with suppress(ValueError):
         return json.loads(file.read_text())
+
+
+def finish(run, status=0):
+    """Wait for a league, and return its stderr, which must hold nothing of Dask's own."""
+    assert run.wait(200) == status, run.said()
+    for noise in ("Traceback", "distributed.core", "Warning", " - ERROR - ", "asyncio"):
+        assert noise not in run.said(), run.said()
+    return run.said()
+
+
+def stored(out):
+    with suppress(ArenaError), Store.open(out) as store:
+        return store.progress()[0]
+    return 0
+
+
+def moves_of(out):
+    """Each game, without what depends on the machine."""
+    return [{**game, "times_ms": None, "memory_mb": None, "host": None} for game in games(out)]
+
+
+def needing(folder, command):
+    sdk_bot(folder / "bot.py")
+    write(folder / "bot.toml", f'run = ["{{python}}", "bot.py"]\nneeds = ["{command}"]')
+    return folder
+
+
+def playing(worker, word):
+    """All of a worker's processes, once one has `word` on its command line."""
+
+    def found():
+        processes = worker.children(recursive=True)
+        with suppress(psutil.Error):
+            return (
+                any(word in each.cmdline() and "bwrap" not in each.name() for each in processes) and processes
+            )
+
+    return wait_until(found)
+
+
+def all_end(processes):
+    """Sooner than any time limit of a bot could end them."""
+
+    def lives(process):
+        with suppress(psutil.Error):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    wait_until(lambda: not any(map(lives, processes)), 30)

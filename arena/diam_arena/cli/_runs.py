@@ -38,7 +38,8 @@ def describe_work(schedule: Iterable[GameSpec], settings: Settings) -> str:
         return f"{text}\nThere is no bound on the time, because a time limit is off."
     if not seconds:
         return text
-    jobs = settings.jobs or len(usable_cores())
+    # How many cores a cluster will have is not known.
+    jobs = settings.jobs or (1 if settings.cluster else len(usable_cores()))
     return (
         f"{text}\nAt most {span((seconds - longest) / jobs + longest)} with {count(jobs, 'job')}, "
         "builds aside, if every game goes to the ply limit and every bot uses all its time. Expect far less."

@@ -21,6 +21,8 @@ _LAST_UPDATE_SECONDS = 20
 
 def sparing_a_core(settings: Settings) -> Settings:
     """Unless `jobs` was given, leave one core to the browser, whose priority is not ours to lower."""
+    if settings.cluster:
+        return settings
     return replace(settings, jobs=settings.jobs or max(1, len(usable_cores()) - 1))
 
 

@@ -147,6 +147,12 @@ class ClusterExecutor:
             await self._link.connect()
         finally:
             slow.cancel()
+        builds = any(each.source.recipe.is_built and not each.built_in for each in self._parcels)
+        if builds and self._terms.sandboxed and not self._terms.offline and self._link.is_open_to_all:
+            self._notify(
+                "Builds have the network, so one could leave the sandbox by way of the scheduler. "
+                "Unless you trust the bots, use TLS or --offline."
+            )
         await self._call_roll()
         self._spawn(self._watch())
         await self._until(self._can_start)
@@ -192,6 +198,7 @@ class ClusterExecutor:
                 raise MachineError(f"It has {theirs}, but this machine has {self._edition}. {SAME_INSTALL}")
             site = await member.line.open(self._terms)
             member.name = site.name
+            await member.line.call(Station.set_up_sandbox)
             self._compare(member, await self._build(member.line))
         except StationLost:
             self._drop([member])

@@ -66,6 +66,7 @@ class Link:
 
     def __init__(self, address: str) -> None:
         self.address = address
+        self.is_open_to_all = not address.startswith("tls")
         self._client: Any = None
         # Dask logs and warns about the troubles that are reported here, with tracebacks.
         logging.disable()
@@ -81,8 +82,9 @@ class Link:
         try:
             await self._client
         except Exception as error:
-            secured = self.address.startswith("tls")
-            hint = "one authority signed its certificate and yours" if secured else "it does not want tls://"
+            hint = "one authority signed its certificate and yours"
+            if self.is_open_to_all:
+                hint = "it does not want tls://"
             raise MachineError(
                 f"Cannot reach a scheduler at {self.address}: {_why(error)}. "
                 f"Check that `dask scheduler` runs at that address, and that {hint}."

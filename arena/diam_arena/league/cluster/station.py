@@ -109,11 +109,6 @@ class Station:
     def open(self, terms: Terms) -> Site:
         threading.Thread(target=self._close_with_lease, daemon=True).start()
         self._terms = terms
-        security = self._dask.security
-        # Whoever holds a key of the cluster can run anything on it.
-        keys = (security.tls_worker_key, security.tls_worker_cert, security.tls_client_key)
-        hidden = [Path(path) for path in (*terms.hidden, *keys) if path and os.path.exists(path)]
-        self._sandbox = choose_sandbox("on" if terms.sandboxed else "off", [cache_folder(), *hidden], print)
         name = self._dask.port if self._dask.name == self._dask.address else self._dask.name
         self._name = one_line(f"{platform.node()}:{name}")
         machine = platform.node()
@@ -121,6 +116,14 @@ class Station:
             # Containers on one machine differ in their names, but not in this.
             machine = Path("/proc/sys/kernel/random/boot_id").read_text()
         return Site(self._name, machine, sorted(usable_cores()))
+
+    def set_up_sandbox(self) -> None:
+        security = self._dask.security
+        # Whoever holds a key of the cluster can run anything on it.
+        keys = (security.tls_worker_key, security.tls_worker_cert, security.tls_client_key)
+        hidden = [Path(path) for path in (*self._terms.hidden, *keys) if path and os.path.exists(path)]
+        mode = "on" if self._terms.sandboxed else "off"
+        self._sandbox = choose_sandbox(mode, [cache_folder(), *hidden], lambda _: None)
 
     def lacking(self, parcels: Sequence[Parcel]) -> list[Parcel]:
         self._tell_builder(Depot.lacking, parcels)
