@@ -38,7 +38,7 @@ def test_the_picture_shows_a_diam(tmp_path):
     arena("assignment", tmp_path)
     cells = ElementTree.parse(tmp_path / "kit/board.svg").findall("{*}g")
     board = ["".join(text.text for text in cell.findall("{*}text")[1:]) for cell in cells]
-    assert Position(board).winner == 0
+    assert Position(board, ply=13).winner == 0
 
 
 def test_the_kit_follows_the_teachers_file_and_keeps_its_secrets(tmp_path):

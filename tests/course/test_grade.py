@@ -162,7 +162,7 @@ def test_the_league_among_the_class_uses_aliases_and_gives_a_bonus(tmp_path):
     page = (feedback(out, "annabel") / "feedback.html").read_text("utf-8")
     assert winner in page and loser not in page and winner in text_of(out / "summary.html")
     write_tree(folder, {"abe.py": bot(1)})
-    assert "12 games: 6 already stored" in grade(folder, out, assignment, "--dry-run").stdout
+    assert "20 games: 6 already stored" in grade(folder, out, assignment, "--dry-run").stdout
 
 
 def test_a_bad_manifest_or_build_earns_0_with_the_reason_and_none_of_the_teachers_paths(tmp_path):
@@ -184,10 +184,10 @@ def test_shipped_bots_are_noticed_under_any_name(tmp_path):
 
 
 def test_a_broken_rung_stops_the_grading_before_it_gives_points_away(tmp_path):
-    write_tree(tmp_path, {"class/ann.py": bot(), "boss.py": "import made_up_module"})
+    write_tree(tmp_path, {"class/ann.py": bot(), "boss.py": "exit('made_up_trouble')"})
     assignment = rubric(tmp_path, rungs=RUNG.format("boss.py", 70, "50%", 1))
     said = grade(tmp_path / "class", tmp_path / "out", assignment, *OFF, status=2).stderr
-    assert "The rung boss fails its check" in said and "made_up_module" in said
+    assert "The rung boss fails its check" in said and "made_up_trouble" in said
     assert not (tmp_path / "out/grades.csv").exists()
 
 

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from diam_arena.bots.builds import Builder
-from diam_arena.bots.compliance import Report, check_program
+from diam_arena.bots.compliance import Report, Step, check_program
 from diam_arena.bots.program import Source
 from diam_arena.course.plan import STAFF_LIMITS, Plan, contender
 from diam_arena.store import Store
@@ -48,10 +48,19 @@ class Checker:
         for (text,) in store.query("SELECT report FROM checks WHERE key = ?", key):
             return Checked(Report.from_dict(json.loads(text)))
         program = self._builder.prepare(source)
-        checked = Checked(check_program(program, self._sandbox, limits, [players]), program.build_log)
+        report = check_program(program, self._sandbox, limits, [players])
+        if source.confinement:
+            report = replace(report, steps=tuple(map(_without_requirements, report.steps)))
+        checked = Checked(report, program.build_log)
         # A failure to start may pass, as when a build could not reach its registry, so it is tried each time.
-        if checked.starts and (source.confinement or checked.report.passed):
+        if checked.starts and (source.confinement or report.passed):
             with store.transaction() as connection:
-                report = json.dumps(checked.report.to_dict())
-                connection.execute("INSERT INTO checks VALUES (?, ?)", (key, report))
+                connection.execute("INSERT INTO checks VALUES (?, ?)", (key, json.dumps(report.to_dict())))
         return checked
+
+
+def _without_requirements(step: Step) -> Step:
+    """The usual cure for a missing module is none for a graded bot, whose packages the assignment lists."""
+    if step.failure and "requirements.txt" in step.failure.cure:
+        return replace(step, failure=replace(step.failure, cure=""))
+    return step

@@ -45,7 +45,8 @@ def write_feedback(grade: Grade, plan: Plan, store: Store, bot: str | None = Non
     """Returns the files, the page first. `bot` is its path on this machine, if the student is here."""
     folder = plan.settings.out / feedback_folder(grade)
     folder.mkdir(parents=True, exist_ok=True)
-    files, replays = [folder / PAGE], []
+    files = [folder / PAGE]
+    replays: list[Replay] = []
     for loss in grade.losses:
         files.append(folder / f"lost-{file_name(loss.rung.name)}-{loss.game[:8]}.json")
         record = _write_game(files[-1], grade, loss, store)

@@ -35,7 +35,9 @@ def play_fairly(
     session.begin(kind, schedule)
     for _ in progress(session.play(schedule), *store.progress()):
         pass
-    tries = [(spec, second_try(spec)) if _lost_on_time(store.get(spec.id)) else (spec,) for spec in schedule]
+    tries: list[tuple[GameSpec, ...]] = [
+        (spec, second_try(spec)) if _lost_on_time(store.get(spec.id)) else (spec,) for spec in schedule
+    ]
     missing = [spec for _, *again in tries for spec in again if not store.has(spec.id)]
     alone = (record for spec in missing for record in session.play([spec]))
     for _ in progress(alone, 0, len(missing), "second tries"):
