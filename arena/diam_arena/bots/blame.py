@@ -18,7 +18,8 @@ _NO_NETWORK = re.compile(
     r"|\w*CERT\w*|UNABLE_TO_VERIFY\w+)"
     r"|^WARNING: Retrying \(Retry\(total=0,|^Could not fetch URL "
     r"|^ERROR: .*(HTTPS?ConnectionPool|HTTP error 5)"
-    r"|Could not transfer (artifact|metadata) |Could not (GET|HEAD) '"
+    r"|^\[(ERROR|FATAL)\] .*(Could not transfer |No plugin found for prefix '(compiler|assembly|jar|shade)')"
+    r"|Could not (GET|HEAD) '"
     r'|: Get "http[^"]+": |: reading http\S+: (40[17]|429|5\d\d) '
     r"|^\s+(download of \S+ failed|failed to download from `|failed to get successful HTTP response)"
     r"|^(curl: \((5|6|7|28|35|60)\)|fatal: unable to access 'http|wget: unable to resolve)",
@@ -47,11 +48,15 @@ def says_disk_is_full(output: str) -> bool:
     return bool(_FULL_DISK.search(output))
 
 
+def not_found(output: str) -> list[str]:
+    """The commands and headers that a shell or a compiler says it could not find."""
+    return list(dict.fromkeys(one or other for one, other in _NOT_FOUND.findall(output)))[:20]
+
+
 def machines_fault(source: Source, output: str, *, offline: bool) -> MissingToolchainError | None:
     """What the machine lacked, if the output of a failed build shows that."""
     output = "\n".join(line[:1000] for line in output.split("\n"))
-    names = dict.fromkeys(one or other for one, other in _NOT_FOUND.findall(output))
-    if missing := [name for name in names if toolchain_of(name) and is_missing(name)]:
+    if missing := [name for name in not_found(output) if toolchain_of(name) and is_missing(name)]:
         return lacking(source, missing)
     for command, pattern in _TOO_OLD.items():
         if found := re.search(pattern, output, re.MULTILINE):

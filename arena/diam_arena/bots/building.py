@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from diam_arena.bots import requirements
-from diam_arena.bots.blame import machines_fault, says_disk_is_full
+from diam_arena.bots.blame import machines_fault, not_found, says_disk_is_full
 from diam_arena.bots.program import Failure, Source, expand
 from diam_arena.bots.runnable import why_unrunnable
 from diam_arena.bots.toolchains import KNOWN, MissingToolchainError, advice_for, commands_for, toolchain_of
 from diam_arena.bots.workshop import Bounds, Workshop
 from diam_arena.errors import MachineError
-from diam_arena.system.commands import Access, access_to, find_command, worth_showing
+from diam_arena.system.commands import Access, access_to, find_command, is_system, worth_showing
 from diam_arena.system.mirrors import read_mirrors
 from diam_arena.system.processes import shell_command
 from diam_arena.system.python import python_paths
@@ -79,8 +79,9 @@ class Works:
             log.write_text(output, "utf-8")
             if problem:
                 self._check_machine(source, named, said, log)
-                self.notify(f"{source.name} failed to build: {title} {problem}.{_shown(said, log)}")
-                return Failure(f"failed to build: {title} {problem}.{_excerpt(said)}", output)
+                what = f"failed to build: {title} {problem}.{self._hint(named, said)}"
+                self.notify(f"{source.name} {what}{_shown(said, log)}")
+                return Failure(what + _excerpt(said), output)
         return None
 
     def _access(self, source: Source, named: Iterable[str], folder: Path) -> Access:
@@ -116,6 +117,12 @@ class Works:
         self.try_out(source, named)
         if fault := machines_fault(source, output, offline=self.offline):
             raise MissingToolchainError(f"{fault} The build's output is in {log}.")
+
+    def _hint(self, named: list[str], output: str) -> str:
+        for name in not_found(output) if self.sandbox else ():
+            if name not in named and (path := find_command(name)) and not is_system(path):
+                return f' For the sandbox to show {name}, add needs = ["{name}"] to bot.toml.'
+        return ""
 
     def try_out(self, source: Source, commands: Iterable[str]) -> None:
         """Raises MissingToolchainError for a toolchain that fails even with nothing of the bot's near."""

@@ -55,6 +55,22 @@ def environment(folder: Path | None, *, sandboxed: bool) -> dict[str, str]:
     return {"PYTHONPATH": path} if path else {}
 
 
+def _pip(wanted: str, log: Path) -> int:
+    listing = Path(f".{FILE}")
+    listing.write_text(wanted, "utf-8-sig")
+    log.write_text("")
+    options = ["--no-input", "--no-warn-conflicts", "--disable-pip-version-check", "--progress-bar=off"]
+    status = subprocess.call(
+        [sys.executable, str(find_pip()), "install", *options, "--log", log, "-t", PACKAGES, "-r", listing],
+        env=os.environ | {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_USER": "0", "PIP_ROOT_USER_ACTION": "ignore"},
+    )
+    # Only its log tells an index that is down from one that lacks the package.
+    for line in re.findall("Could not fetch URL .*", decode(log.read_bytes())) if status else ():
+        if " 404 Client Error" not in line:
+            print(line)
+    return status
+
+
 def _install(cache: Path) -> int:
     wanted = _wanted_in(Path())
     kept = cache / "packages" / hashlib.sha256(f"{sys.version}{wanted}".encode()).hexdigest()[:16]
@@ -62,13 +78,7 @@ def _install(cache: Path) -> int:
     if kept.is_dir():
         shutil.copytree(kept, PACKAGES)
         return 0
-    listing = Path(f".{FILE}")
-    listing.write_text(wanted, "utf-8-sig")
-    quiet = ["--no-input", "--no-warn-conflicts", "--disable-pip-version-check", "--progress-bar=off"]
-    status = subprocess.call(
-        [sys.executable, str(find_pip()), "install", *quiet, "--target", PACKAGES, "-r", listing],
-        env=os.environ | {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_USER": "0", "PIP_ROOT_USER_ACTION": "ignore"},
-    )
+    status = _pip(wanted, cache / "tmp" / "pip.log")
     # Kept for the next edit, unless a line may point to a file of the bot, which that edit can change.
     if not status and not re.search(r"^\s*[-.]|[/\\]|\.(whl|zip|gz)\b", wanted, re.MULTILINE):
         shutil.rmtree(kept.parent, ignore_errors=True)

@@ -3,6 +3,7 @@
 import errno
 import math
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -28,6 +29,8 @@ HOME = "/build-home"
 _MOST_JOBS = 8
 _LOOK_EVERY = 0.1
 _SHORTAGES = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
+# As the log spells them out. Maven writes some even when it is told not to.
+_COLOUR = re.compile(r"\\x1b\[[\d;]*[mK]")
 _OFFLINE = {
     "CARGO_NET_OFFLINE": "true",
     "GOPROXY": "off",
@@ -153,7 +156,7 @@ class Workshop:
                     kill_marked(job.env[MARK])
                 self.folder.chmod(0o755)
                 self.home.chmod(0o700)
-            output = log.text()
+            output = _COLOUR.sub("", log.text())
         finally:
             log.close()
         for password in self.mirrors.passwords:

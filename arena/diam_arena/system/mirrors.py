@@ -89,7 +89,7 @@ def account(home: str) -> str:
 
 def _read(*parts: str | Path) -> str:
     with suppress(OSError):
-        return Path(os.path.expanduser(Path(*parts))).read_text("utf-8-sig", "replace")
+        return Path(os.path.expanduser(Path(*parts))).read_text("utf-8-sig", "replace").replace("\0", "")
     return ""
 
 

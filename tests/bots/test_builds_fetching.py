@@ -1,0 +1,197 @@
+"""Builds fetch through the user's mirrors, see none of the user's tokens, and can do without the network."""
+
+import http.server
+import os
+import re
+import socket
+import threading
+import zipfile
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from diam_arena.bots.builds import MissingToolchainError
+from diam_arena.bots.sources import find_source
+from diam_arena.bots.starters import write_starter
+from tests.bots.building import Site, bot, shell
+from tests.support import games, league, need, sdk_bot, write
+
+TOKEN = "made-up-token"
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A made-up home folder, in an environment with no mirror settings."""
+    monkeypatch.setenv("RUSTUP_HOME", os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup"))
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for name in list(os.environ):
+        if re.match(r"PIP_|NPM_|GO|CARGO_|XDG_CONFIG|\w+_PROXY$", name, re.IGNORECASE):
+            monkeypatch.delenv(name)
+    return tmp_path / "home"
+
+
+def use_mirror(home, url):
+    """Settings for each tool, with a token for publishing where the tool keeps one."""
+    write(home / ".config/pip/pip.conf", f"[global]\nindex-url = {url}/pip\nretries = 1\n")
+    write(home / ".pypirc", f"[pypi]\npassword = {TOKEN}\n")
+    write(
+        home / ".npmrc",
+        f"registry={url}/npm\nfetch-retries=0\n{url[5:]}/:_authToken={TOKEN}\n_auth={TOKEN}\n",
+    )
+    write(home / ".config/go/env", f"GOPROXY={url}/go\nGOAUTH={TOKEN}\n")
+    write(home / ".cargo/credentials.toml", f'[registry]\ntoken = "{TOKEN}"\n')
+    write(
+        home / ".cargo/config.toml",
+        f"""
+        source.crates-io.replace-with = "mirror"
+        source.mirror.registry = "sparse+{url}/cargo/"
+        net.retry = 0
+        registry.token = "{TOKEN}"
+        registries.own = {{ index = "sparse+{url}/own/", token = "{TOKEN}" }}
+        """,
+    )
+    write(
+        home / ".m2/settings.xml",
+        f"""
+        <settings xmlns="http://maven.apache.org/SETTINGS/1.0.0">
+          <servers><server><id>own</id><username>a</username><password>{TOKEN}</password></server></servers>
+          <mirrors><mirror><id>own</id><mirrorOf>*</mirrorOf><url>{url}/maven</url></mirror></mirrors>
+          <profiles><profile><id>sign</id><properties><key>{TOKEN}</key></properties></profile></profiles>
+        </settings>
+        """,
+    )
+
+
+@pytest.fixture
+def mirror(tmp_path, home):
+    """Serves `folder`, or only errors once `down` is set, and notes each request."""
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_GET(self):
+            server.requests.append(self.path)
+            self.send_error(503) if server.down else super().do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    folder = tmp_path / "mirror"
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
+        server.folder, server.requests, server.down = folder, [], False
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        use_mirror(home, server.url)
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def publish(mirror, name):
+    path = mirror.folder / f"pip/{name.replace('_', '-')}/{name}-1.0-py3-none-any.whl"
+    path.parent.mkdir(parents=True)
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.writestr(f"{name}.py", "GREETING = 'from the wheel'")
+        wheel.writestr(
+            f"{name}-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n"
+        )
+        wheel.writestr(
+            f"{name}-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        )
+        wheel.writestr(f"{name}-1.0.dist-info/RECORD", "")
+
+
+def test_settings_come_through_and_tokens_do_not(tmp_path, home, mirror, monkeypatch):
+    certificate = write(home / "my certs/ca.pem", "made-up certificate\n")
+    write(home / "my certs/key.pem", TOKEN)
+    with (home / ".npmrc").open("a") as file:
+        file.write(f"cafile = {write(home / 'npm.pem', 'another certificate')}\n")
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    monkeypatch.setenv("SSL_CERT_DIR", str(home))
+    monkeypatch.setenv("https_proxy", f"{mirror.url}/proxy")
+    monkeypatch.setenv("MAVEN_OPTS", f"-Dhttps.proxyPort=7 -Dkey={TOKEN}")
+    for name in ("NPM_TOKEN", "CARGO_REGISTRIES_OWN_TOKEN", "npm_config__auth", "TWINE_PASSWORD"):
+        monkeypatch.setenv(name, TOKEN)
+    seen = Site().made(bot(tmp_path / "ann", build=shell(f"(env; grep -rh '' ~ {home}) > out")))
+    assert TOKEN not in seen
+    for words in ("made-up certificate", "another certificate", "-Dhttps.proxyPort=7"):
+        assert words in seen
+    for tool in ("pip", "npm", "go", "cargo", "maven", "proxy"):
+        assert f"{mirror.url}/{tool}" in seen
+
+
+def test_settings_that_make_no_sense_are_passed_over(tmp_path, home):
+    for name in (
+        ".npmrc",
+        ".config/pip/pip.conf",
+        ".config/go/env",
+        ".cargo/config.toml",
+        ".m2/settings.xml",
+    ):
+        write(home / name, "").write_bytes(b"<[\xff\0=\nGOPROXY=a\0b\n")
+    Site().built(bot(tmp_path / "ann", build=["true"]))
+
+
+def test_a_proxys_password_is_warned_of_and_kept_out_of_logs(tmp_path, mirror, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", mirror.url.replace("//", "//me:made-up-password@"))
+    site, folder = Site(), bot(tmp_path / "ann", build=shell("echo $HTTPS_PROXY; exit 1"))
+    assert "http://****@127.0.0.1" in site.prepare(folder).build_log
+    assert "Builds can read the password" in site.notes[1]
+    assert "made-up-password" not in Site(offline=True).made(bot(folder, build=shell("env > out")))
+
+
+@pytest.mark.parametrize("sandbox", ["on", "off"])
+def test_a_python_bot_brings_requirements_and_modules(tmp_path, mirror, sandbox):
+    Site(sandbox == "on")
+    publish(mirror, "made_up")
+    folder = sdk_bot(tmp_path / "ann/bot.py", "turn.info = own.TEXT", "from parts import own").parent
+    write(folder / "parts/own.py", "from made_up import GREETING as TEXT")
+    # As `pip freeze >` writes it in PowerShell.
+    (folder / "requirements.txt").write_text("diam-arena==1.0\r\nmade_up==1.0\r\n", "utf-16")
+    for edit, flags in (("", []), ("TEXT += '!'", ["--offline"])):
+        write(folder / "parts/own.py", f"from made_up import GREETING as TEXT\n{edit}")
+        league(tmp_path / "out", folder, "random", "--sandbox", sandbox, *flags)
+        for game in games(tmp_path / "out"):
+            assert not game["faults"]
+            assert "from the wheel" + "!" * bool(edit) in game["infos"]
+    assert mirror.requests == ["/pip/made-up/", "/pip/made-up/made_up-1.0-py3-none-any.whl"]
+
+
+def test_requirements_that_ask_for_nothing_need_no_build(tmp_path):
+    write(tmp_path / "bot.py", "")
+    write(tmp_path / "requirements.txt", "# none\n\n-e git+file:///a#egg=diam_arena\ndiam_protocol\n")
+    assert not find_source(tmp_path).recipe.is_built
+
+
+def test_an_unknown_package_is_the_bots_fault_unless_offline(tmp_path, mirror):
+    folder = write(tmp_path / "ann/bot.py", "").parent
+    write(folder / "requirements.txt", "made-up-slip")
+    assert "made-up-slip" in Site().prepare(folder).failure
+    with pytest.raises(MissingToolchainError, match="Build it once without --offline"):
+        Site(offline=True).prepare(folder)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("trouble", ["errors", "refuses", "offline"])
+@pytest.mark.parametrize(
+    ("language", "command", "tool"),
+    [
+        ("python", "sh", "pip"),
+        ("javascript", "npm", "npm"),
+        ("go", "go", "go"),
+        ("rust", "cargo", "cargo"),
+        ("java", "mvn", "maven"),
+    ],
+)
+def test_each_tool_asks_the_mirror_and_its_silence_is_no_result(
+    tmp_path, home, mirror, language, command, tool, trouble
+):
+    need(command)
+    write_starter(tmp_path / "ann", language)
+    write(tmp_path / "ann/requirements.txt", f"made-up # {tmp_path}")
+    mirror.down = True
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        if trouble == "refuses":
+            use_mirror(home, f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        with pytest.raises(MissingToolchainError, match="ann could not fetch what it needs"):
+            pytest.fail(Site(offline=trouble == "offline").prepare(tmp_path / "ann").build_log)
+    assert {path.split("/")[1] for path in mirror.requests} == ({tool} if trouble == "errors" else set())
