@@ -46,9 +46,9 @@ class Sandbox:
         """Start `command` in `folder`, which it sees as /bot. Raises OSError.
 
         `visible` paths are read-only at their own place, and `mounts` are further bwrap arguments.
-        A build may write to its folder, and has no filter and no limit on its scratch space.
+        A build may write to its folder, and has no filter and more scratch space.
         """
-        size = [] if building else ["--size", str(SCRATCH_BYTES)]
+        size = ["--size", str(SCRATCH_BYTES * (8 if building else 1))]
         arguments = [
             *(self.bwrap, "--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"),
             *(["--share-net"] if network else []),
