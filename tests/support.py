@@ -8,9 +8,11 @@ import subprocess
 import sys
 import textwrap
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import psutil
 import pytest
 
 from diam_arena.system.sandbox import choose_sandbox
@@ -89,3 +91,12 @@ def need_sandbox():
 def need(*commands):
     if missing := [command for command in commands if not shutil.which(command)]:
         pytest.skip(f"needs {', '.join(missing)}")
+
+
+def all_gone(processes):
+    """Whether each psutil process has ended. One that nobody has reaped yet counts as ended."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                return False
+    return True

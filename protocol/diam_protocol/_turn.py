@@ -20,6 +20,7 @@ class Turn:
     """Sorted, and never empty."""
     history: list[str]
     """Every move from the empty board."""
+    ply: int
     seat: int
     team: int
     max_plies: int
@@ -40,6 +41,7 @@ class Turn:
         self.position = Position(message["board"], message["players"], message["ply"])
         self.legal_moves = list(message["legal_moves"])
         self.history = list(message["history"])
+        self.ply = message["ply"]
         self.seat = message["seat"]
         self.team = message["team"]
         self.max_plies = message["max_plies"]

@@ -47,7 +47,12 @@ def test_a_wrong_token_takes_no_seat_and_disturbs_no_game(start, tmp_path):
     env = invitation(arena)
     stranger = [sys.executable, sdk_bot(tmp_path / "stranger.py", "return 'junk'")]
     assert "wrong token" in start(stranger, env | {"DIAM_TOKEN": "guess"}).communicate()[1]
-    pause = "assert turn.time_ms == 2**31 - 1\nprint('thinking')\nwhile not os.path.exists(sys.argv[1]): time.sleep(0.01)"
+    pause = """
+        assert turn.time_ms == 2**31 - 1
+        print("thinking")
+        while not os.path.exists(sys.argv[1]):
+            time.sleep(0.01)
+    """
     bot = start([sys.executable, sdk_bot(tmp_path / "me.py", pause), tmp_path / "go"], env)
     assert bot.stdout.readline() == "thinking\n"
     assert "wrong token" in start(stranger, env | {"DIAM_TOKEN": "guess"}).communicate()[1]

@@ -25,7 +25,7 @@ HONEST = {
     "prints": "print('{\"type\": 1}', '\\udc80 \\N{SNOWMAN}')",
     "resigns": "return RESIGN",
     "counts": "turn.memory['n'] = turn.info = turn.memory.get('n', 0) + 1",
-    "watches_time": "left = turn.time_left(); assert 0 < turn.time_left() <= left <= turn.time_ms / 1000 == 60",
+    "watches_time": "assert 60 == turn.time_ms / 1000 > turn.time_left() > turn.time_left() > 0",
     "global_random": "import random; return random.choice(turn.legal_moves)",
 }
 

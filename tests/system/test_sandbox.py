@@ -39,8 +39,8 @@ found = {{
     "results": works(lambda: open({store!r}, "rb").read(1)),
     "home": works(lambda: open({secret!r}).read()),
     "network": works(lambda: socket.create_connection(("127.0.0.1", {port})).close()),
-    "variable": any(b"hunter2" in open(path, "rb").read() for path in ["/proc/self/environ", "/proc/1/environ"][:{environs}]),
-    "arena's process": os.path.exists("/proc/{pid}/status") and b"pytest" in open("/proc/{pid}/cmdline", "rb").read(),
+    "variable": any(b"hunter2" in open(f"/proc/{{pid}}/environ", "rb").read() for pid in {environs}),
+    "other processes": os.path.exists("/proc/{pid}/status"),
     "python": sys.executable,
     "cores": change_core(),
 }}
@@ -55,8 +55,8 @@ def probe(tmp_path, mode):
             store=str(tmp_path / "out/league.sqlite"),
             secret=str(secret),
             port=listener.getsockname()[1],
-            pid=os.getppid() if "PYTEST_XDIST_WORKER" in os.environ else os.getpid(),
-            environs=2 if mode == "on" else 1,
+            pid=os.getpid(),
+            environs=["self", "1"] if mode == "on" else ["self"],
         )
         bot = sdk_bot(tmp_path / "probe.py", "turn.info = json.dumps(found)", setup)
         env = {"HOME": str(secret.parent), "PASSWORD": "hunter2"}
@@ -141,8 +141,13 @@ def test_without_bubblewrap_on_refuses_and_auto_says_so_once(tmp_path, bwrap, ca
 
 def test_a_sandbox_that_breaks_later_is_no_result(tmp_path):
     need_sandbox()
-    fails_after_once = f'[ -e "$0.ran" ] && echo "bwrap: out of luck" >&2 && exit 1\n: > "$0.ran"\nexec {shutil.which("bwrap")} "$@"'
-    write(tmp_path / "bwrap", f"#!/bin/sh\n{fails_after_once}").chmod(0o755)
+    works_once = f"""
+        #!/bin/sh
+        [ -e "$0.ran" ] && echo "bwrap: out of luck" >&2 && exit 1
+        : > "$0.ran"
+        exec {shutil.which("bwrap")} "$@"
+    """
+    write(tmp_path / "bwrap", works_once).chmod(0o755)
     done = league(tmp_path / "out", "random", "greedy", env={"PATH": f"{tmp_path}:{os.defpath}"}, status=1)
     assert "The sandbox failed: bwrap: out of luck" in done.stderr
     assert games(tmp_path / "out") == []

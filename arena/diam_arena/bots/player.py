@@ -1,6 +1,7 @@
 """A referee's Player that is a program: it keeps a process while that behaves, and replaces it when not."""
 
 import math
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -53,6 +54,7 @@ class ProcessPlayer:
         self._habits = habits
         self._venue = venue
         self._log = ""
+        self._copy_prefix = f"{program.folder}{os.sep}"
 
     @property
     def isolation(self) -> str:
@@ -80,7 +82,7 @@ class ProcessPlayer:
             step = 'did not answer "start" with "ok"'
             conversation.ask(message, self._allowance)
         except Forfeit as forfeit:
-            raise self._failed_start(forfeit, step) from None
+            raise self._failed_start(forfeit, step) from forfeit
         habits.has_started = True
 
     def launch(self) -> Conversation:
@@ -147,7 +149,8 @@ class ProcessPlayer:
         """What it has printed since the last call. This also brings `peak_memory` up to date."""
         log, self._log = self._log, ""
         if self.conversation:
-            log += self.conversation.bot.log.take()
+            # A traceback should name the author's file, not its copy in the cache.
+            log += self.conversation.bot.log.take().replace(self._copy_prefix, "")
             self.peak_memory = self.conversation.peak_memory
         return log
 

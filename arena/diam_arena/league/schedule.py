@@ -73,7 +73,8 @@ def _partnerships(group: Sequence[Contender]) -> Pairing:
     """Each of the group sits in each seat equally often, and meets each other one equally as partner."""
     if len(group) == 3:
         return list(permutations(group))
-    first, *rest = group
+    # Sorted, so that the games do not depend on the order of the entrants.
+    first, *rest = sorted(group, key=lambda each: each.name)
     splits = [(first, *rest[index:], *rest[:index]) for index in range(3)]
     return [
         order for a, b, c, d in splits for order in ((a, b, c, d), (c, d, a, b), (b, a, d, c), (d, c, b, a))

@@ -70,6 +70,9 @@ class Store:
             is_new = _format_of(connection, folder) == 0
             if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise _damaged(folder, verdict)
+            if not is_new:
+                for _ in cls(folder, connection, resources)._checked("SELECT record, crc FROM games"):
+                    pass
             # The write-ahead log lets readers in, and a commit survives a kill without waiting for the disk.
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = NORMAL")

@@ -27,6 +27,7 @@ class LogWriter:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._used: dict[str, int] = {}
+        (folder / "logs").mkdir(exist_ok=True)
 
     def write(self, record: GameRecord, logs: list[str], trace: list[str]) -> None:
         """Raises MachineError."""

@@ -94,7 +94,7 @@ class Probe:
             self.player.start(message)
         except Forfeit as forfeit:
             # Every failed start is a no_start, and only the fault behind it tells a crash from silence.
-            cause = getattr(forfeit.__context__, "reason", "no_start")
+            cause = getattr(forfeit.__cause__, "reason", "no_start")
             self.ended_unheard = cause in ("crash", "no_start", "memory") and not self._hello_at
             if cause == "timeout":
                 self._started_in(perf_counter() - began)

@@ -1,0 +1,52 @@
+# `make league ARGS="mybot.py greedy"` passes arguments on. PYTHON names the interpreter to use.
+PYTHON ?= python3 python3.14 python3.13 python3.12 python3.11
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+.PHONY: league test test-slow test-windows lint bench soak fuzz
+
+league: .venv/installed
+	$(BIN)/diam-arena league $(ARGS)
+
+test: .venv/installed-dev
+	$(PYTEST) -m "not slow and not windows"
+
+test-slow: .venv/installed-dev
+	$(PYTEST) -m slow
+
+test-windows: .venv/installed-dev
+	$(BIN)/pytest $(ARGS) -m windows tests/windows
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	for system in linux win32 darwin; do $(BIN)/mypy --platform $$system || exit 1; done
+	$(BIN)/mypy sample_bots/diam_sample_bots/starters/python/bot.py
+	$(BIN)/lint-imports
+
+bench: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.referee
+	$(BIN)/python -m tests.benchmarks.solver
+
+soak fuzz: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.$@ $(ARGS)
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[dev,solver,cluster]"
+	@touch $@ .venv/installed
+
+$(BIN)/pip:
+	@for python in $(PYTHON); do \
+	  $$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || continue; \
+	  $$python -m venv .venv >/dev/null 2>&1 && exit 0; \
+	  rm -rf .venv; \
+	  echo "$$python cannot make a virtual environment. On Debian or Ubuntu: sudo apt install python3-venv" >&2; \
+	  exit 1; \
+	done; \
+	echo "Diam Arena needs Python 3.11 or later. Install it from python.org or your system's packages" >&2; \
+	echo "(sudo apt install python3 python3-venv), or name it: make PYTHON=/path/to/python" >&2; \
+	exit 1

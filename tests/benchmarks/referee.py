@@ -1,0 +1,217 @@
+"""What the arena costs beside a bare socket loop, and how that scales. Run it on an idle Linux machine.
+
+Usage: python -m tests.benchmarks.referee [cost|cores|launch|scale|resume|perft|clocks ...]
+"""
+
+import compileall
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from statistics import median
+
+import msgpack
+import zmq
+
+from diam_protocol import Game, Position
+from diam_protocol._wire import turn_message
+from tests.support import ARENA, ROOT, games, sdk_bot, write
+
+CORES = sorted(os.sched_getaffinity(0))
+ONE, TWO = {CORES[0]}, set(CORES[:2])
+ROUNDS = 3
+# A turn from the middle of a random game, whose history and legal moves are of the average length.
+MIDDLE = Game("R@e B@f R@d f1g R@h B@b R@g B@d O@a M@a O@b M@c d1c B@h R@f M@e")
+
+
+def show(what, figure, target=""):
+    print(f"{what:<58}{figure:>14}   {target}", flush=True)
+
+
+def build_bots(folder):
+    flags = next(
+        done.stdout.split()
+        for name in ("msgpack-c", "msgpack")
+        if not (
+            done := subprocess.run(["pkg-config", "--cflags", "--libs", "libzmq", name], capture_output=True)
+        ).returncode
+    )
+    subprocess.run(
+        ["cc", "-O2", Path(__file__).with_name("instant.c"), "-o", folder / "bot", *flags], check=True
+    )
+    bots = [write(folder / name / "bot.toml", 'run = ["./bot"]').parent for name in "abcd"]
+    for bot in bots:
+        shutil.copy(folder / "bot", bot)
+    return bots
+
+
+def baseline(folder, moves=60_000):
+    """Seconds per move of a loop that sends a turn, waits, unpacks the reply and judges nothing."""
+    os.sched_setaffinity(0, ONE)
+    turn = turn_message(MIDDLE, MIDDLE.position.legal_moves(), 1000)
+    with zmq.Context() as context:
+        seats = []
+        for seat in range(2):
+            socket = context.socket(zmq.ROUTER)
+            socket.bind(endpoint := f"ipc://{folder}/{seat}")
+            bot = subprocess.Popen([folder / "bot"], env={"DIAM_ENDPOINT": endpoint, "DIAM_TOKEN": "x"})
+            seats.append((socket, socket.recv_multipart()[0], bot))
+        began = time.perf_counter()
+        for number in range(moves):
+            socket, peer, _ = seats[number & 1]
+            turn["id"] = number
+            socket.send_multipart([peer, b"", msgpack.packb(turn)])
+            socket.poll(1000)
+            msgpack.unpackb(socket.recv_multipart()[2])
+        seconds = time.perf_counter() - began
+        for socket, _, bot in seats:
+            bot.kill()
+            bot.wait()
+            socket.close(0)
+    os.sched_setaffinity(0, CORES)
+    return seconds / moves
+
+
+def start_league(bots, out, openings, cores, *flags):
+    command = [
+        *ARENA,
+        "league",
+        *bots,
+        "--openings",
+        str(openings),
+        "--jobs",
+        str(len(cores)),
+        "--out",
+        out,
+        *flags,
+    ]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    return subprocess.Popen(command, preexec_fn=lambda: os.sched_setaffinity(0, cores), **quiet)
+
+
+def time_league(bots, out, openings, cores, *flags, resume=False):
+    """The seconds from launch to exit, and the coordinator's peak memory in MB."""
+    if not resume:
+        shutil.rmtree(out, ignore_errors=True)
+    began, peak = time.perf_counter(), 0
+    process = start_league(bots, out, openings, cores, *flags)
+    # Watched from another core, if there is one, so that the watching costs the league nothing.
+    os.sched_setaffinity(0, set(CORES) - cores or CORES)
+    while process.poll() is None:
+        with suppress(OSError, IndexError):
+            peak = int(Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0])
+        time.sleep(0.02)
+    os.sched_setaffinity(0, CORES)
+    assert process.returncode == 0, process.args
+    return time.perf_counter() - began, peak / 1024
+
+
+def moves_played(out):
+    with (out / "games.jsonl").open() as lines:
+        records = [
+            (record["times_ms"], record["faults"], record["isolation"]) for record in map(json.loads, lines)
+        ]
+    assert all(not faults and isolation == ["sandbox"] * 2 for _, faults, isolation in records)
+    return sum(time is not None for times, *_ in records for time in times)
+
+
+def cost(folder, bots):
+    bare, league = [], []
+    for _ in range(ROUNDS):
+        bare.append(baseline(folder))
+        league.append(time_league(bots, folder / "out", 600, ONE)[0] / moves_played(folder / "out"))
+    show("Bare loop, per move", f"{median(bare) * 1e6:.1f} us")
+    show("League of 7,200 games, per move played", f"{median(league) * 1e6:.1f} us")
+    show("  ratio", f"{median(league) / median(bare):.2f}", "at most 2.0")
+
+
+def cores(folder, bots):
+    rounds = [
+        [time_league(bots, folder / "out", 600, given)[0] for given in (ONE, TWO)] for _ in range(ROUNDS)
+    ]
+    one, two = map(median, zip(*rounds, strict=True))
+    show("Games per second with one job, and with two", f"{7200 / one:.0f}, {7200 / two:.0f}")
+    show("  ratio", f"{one / two:.2f}", "at least 1.7")
+
+
+def launch(folder, bots):
+    def has_a_game(out):
+        address = f"{out.as_uri()}/league.sqlite?mode=ro"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True, timeout=0)) as store:
+            return store.execute("SELECT 1 FROM games").fetchone()
+        return False
+
+    seconds = []
+    for attempt in range(5):
+        out, began = folder / f"launch{attempt}", time.perf_counter()
+        process = start_league(bots, out, 600, TWO)
+        while not has_a_game(out):
+            assert process.poll() is None
+            time.sleep(0.01)
+        seconds.append(time.perf_counter() - began)
+        process.terminate()
+        process.wait()
+    show("From launch to the first stored result", f"{median(seconds):.2f} s", "at most 0.5 s")
+
+
+def scale(folder, bots):
+    small, large = (time_league(bots, folder / "out", openings, TWO) for openings in (600, 6000))
+    show("Time of 72,000 games over that of 7,200", f"{large[0] / small[0]:.1f}", "at most 11")
+    show(
+        f"Coordinator's peak memory, {large[1]:.0f} MB over {small[1]:.0f} MB",
+        f"{large[1] / small[1]:.2f}",
+        "at most 1.5",
+    )
+
+
+def resume(folder, bots):
+    time_league(bots, folder / "out", 8334, TWO, resume=True)
+    show(
+        "Resuming a finished league of 100,008 games",
+        f"{time_league(bots, folder / 'out', 8334, TWO, resume=True)[0]:.1f} s",
+    )
+
+
+def perft(*_):
+    def count(position, depth):
+        total = 1
+        if depth:
+            for move in position.legal_moves():
+                total += count(position.play(move), depth - 1)
+        return total
+
+    began = time.process_time()
+    positions = count(Position(), 5)
+    show(
+        "Python rules: positions per second in perft 5, all played",
+        f"{positions / (time.process_time() - began):,.0f}",
+    )
+
+
+def clocks(folder, _):
+    think = "while turn.time_left() > 0.02: pass"
+    bots = [sdk_bot(folder / f"{name}.py", think) for name in ("one", "other")]
+    time_league(bots, folder / "clocks", 60, TWO, "--move-time", "100ms")
+    played = games(folder / "clocks")
+    times = [time for game in played for time in game["times_ms"] if time]
+    lost = sum(game["reason"] == "timeout" for game in played)
+    show(f"False time losses in {len(times):,} moves of 80 ms (slowest {max(times):.1f})", str(lost), "none")
+
+
+PARTS = {part.__name__: part for part in (cost, cores, launch, scale, resume, perft, clocks)}
+
+if __name__ == "__main__":
+    # As an install has it.
+    for package in ("arena", "protocol"):
+        compileall.compile_dir(ROOT / package, quiet=1)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["DIAM_ARENA_CACHE"] = f"{scratch}/cache"
+        built = build_bots(Path(scratch))
+        for name in sys.argv[1:] or PARTS:
+            PARTS[name](Path(scratch), built)

@@ -1,0 +1,88 @@
+"""Runs what the docs show.
+
+In each page, in order and in an empty folder: a block that starts with `# NAME.EXT` is written to that
+file, a `sh` block is run, and a block with `>>>` is a doctest. `console` blocks need more than that.
+"""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from diam_arena.cli import COMMANDS
+from diam_arena.referee.records import GameRecord
+from diam_arena.settings import OPTIONS, flag_of
+from tests.support import ROOT, arena, write
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "results/example/README.md"]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [page for page in PAGES if "```sh\n" in page.read_text("utf-8")], ids=name)
+def test_commands(page, tmp_path):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for language, text in BLOCK.findall(page.read_text("utf-8")):
+        if language == "sh":
+            done = subprocess.run(
+                ["bash", "-ec", text],
+                cwd=tmp_path,
+                env=os.environ | {"PATH": path},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+            )
+            assert done.returncode == 0, text + done.stdout + done.stderr
+        elif file := re.match(r"# ([\w/-]+\.\w+)\n", text):
+            write(tmp_path / file[1], text)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if ">>> " in page.read_text("utf-8")], ids=name)
+def test_python_examples(page):
+    text = "\n".join(text for _, text in BLOCK.findall(page.read_text("utf-8")) if text.startswith(">>> "))
+    result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, page.name, None, 0))
+    assert result.attempted and not result.failed
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text("utf-8")), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "protocol/SPEC.md"], ids=name)
+def test_links(page):
+    for path, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text("utf-8"))
+    ):
+        target = page.parent / path if path else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (path, anchor)
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+def test_every_command_and_flag_that_is_shown_exists():
+    text = "\n".join(page.read_text("utf-8") for page in PAGES).replace("\\\n", " ")
+    shown = re.findall(r"(?<![\w/.])diam-arena ([a-z]+)([^\n`|]*)", text)
+    assert {command for command, _ in shown} == set(COMMANDS)
+    helps = {command: arena(command, "--help").stdout for command in COMMANDS}
+    for command, rest in shown:
+        assert [flag for flag in re.findall(r"--[a-z-]+", rest) if flag not in helps[command]] == [], command
+
+
+def test_every_setting_and_result_field_is_described():
+    leagues, results = ((ROOT / "docs" / page).read_text("utf-8") for page in ("leagues.md", "results.md"))
+    for setting, option in OPTIONS.items():
+        (row,) = re.findall(rf"^\| `{flag_of(setting)}[ `].*", leagues, re.M)
+        assert not option.default or f"`{option.default}`" in row
+    assert [field for field in GameRecord.__dataclass_fields__ if f"`{field}`" not in results] == []

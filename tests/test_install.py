@@ -1,0 +1,71 @@
+"""The ways in, as a new user takes them."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT, games, need, table, write
+
+SAMPLE_BOTS = {"random", "greedy", "mirror", "lookahead", "expert"}
+QUICK = ["--openings", "1", "--move-time", "60s", "--start-time", "60s"]
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def assert_played(folder):
+    assert {row["bot"] for row in table(folder / "results/latest/standings.csv")} == SAMPLE_BOTS
+    assert [game["faults"] for game in games(folder / "results/latest")] == [[]] * 20
+
+
+@pytest.fixture
+def clone(tmp_path):
+    need("git")
+    run("git", "clone", ROOT, tmp_path / "clone")
+    return tmp_path / "clone"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_an_install_outside_the_checkout_plays_the_sample_bots(clone, tmp_path, way):
+    source = f"git+{clone.as_uri()}"
+    if way == "wheel":
+        run(sys.executable, "-m", "build", "--wheel", clone)
+        (source,) = clone.glob("dist/*.whl")
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    run(tmp_path / "venv/bin/pip", "install", source)
+    shutil.rmtree(clone)
+    arena = tmp_path / "venv/bin/diam-arena"
+    run(arena, "league", *QUICK, cwd=tmp_path)
+    assert_played(tmp_path)
+    for arguments in (["analyse", "results/latest"], ["league", "--cluster", "tcp://127.0.0.1:1"]):
+        done = subprocess.run([arena, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 1 and 'pip install ".[' in done.stderr
+
+
+@pytest.mark.slow
+def test_make_league_on_a_fresh_clone(clone):
+    need("make")
+    assert "Points against" in run("make", "league", f"ARGS={' '.join(QUICK)}", cwd=clone)
+    assert_played(clone)
+    assert run("git", "status", "--porcelain", cwd=clone) == ""
+
+
+@pytest.mark.parametrize("target", ["league", "test"])
+@pytest.mark.parametrize(
+    ("python", "cure"), [("exit 1", "needs Python 3.11"), ('[ "$1" = -c ]', "apt install python3-venv")]
+)
+def test_make_names_the_cure_for_a_python_that_will_not_do(tmp_path, target, python, cure):
+    need("make")
+    for name in ("Makefile", "pyproject.toml"):
+        shutil.copy(ROOT / name, tmp_path)
+    write(tmp_path / "python", f"#!/bin/sh\n{python}").chmod(0o755)
+    env = {"PATH": os.environ["PATH"], "PYTHON": str(tmp_path / "python")}
+    done = subprocess.run(["make", target], cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert done.returncode and cure in done.stderr and not (tmp_path / ".venv").exists()
