@@ -1,6 +1,7 @@
 """What can go wrong on a cluster, and its other uses. Each test has a scheduler of its own."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -21,7 +22,7 @@ from tests.league.dask_cluster import (
     playing,
     stored,
 )
-from tests.support import arena, games, league, need, need_sandbox, sdk_bot, table, wait_until, write
+from tests.support import ROOT, arena, games, league, need, need_sandbox, sdk_bot, table, wait_until, write
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow
@@ -330,17 +331,22 @@ def test_a_class_gets_the_grades_that_it_gets_locally(cluster, tmp_path, install
         assert {game.host.rpartition(":")[2] for game in store.games()} == {"only"}
 
 
+def test_the_schedule_is_submitted_a_little_at_a_time(cluster, out, sleeper):
+    worker = cluster.worker("only")
+    cluster.start_league(out, sleeper, "random", "--openings", "1000")
+    playing(worker, "sleeper.py")
+    with distributed.Client(cluster.address, set_as_default=False) as client:
+        keys = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks))
+    assert sum(key.startswith("diam-play") for key in keys) == 1
+
+
 def certificates(folder):
-    """An authority, and a certificate from it. Returns the environment of a client that has them."""
+    """Follow the manual. Returns the environment of a coordinator that has the certificates."""
     folder.mkdir()
-    new = ["req", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-x509"]
-    for arguments in (
-        ["-subj", "/CN=authority", "-keyout", "ca.key", "-out", "ca.pem"],
-        ["-subj", "/CN=dask", "-keyout", "dask.key", "-out", "dask.pem", "-CA", "ca.pem", "-CAkey", "ca.key"],
-    ):
-        subprocess.run(["openssl", *new, *arguments], cwd=folder, check=True, capture_output=True)
-    files = {"CA_FILE": "ca.pem", "CLIENT__CERT": "dask.pem", "CLIENT__KEY": "dask.key"}
-    return {f"DASK_DISTRIBUTED__COMM__TLS__{name}": str(folder / file) for name, file in files.items()}
+    manual = (ROOT / "docs" / "cluster.md").read_text("utf-8")
+    for command in re.findall(r"^\$ (openssl .*)", manual, re.MULTILINE):
+        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    return {name: str(folder / file) for name, file in re.findall(r"\$ export (\w+)=(.*)", manual)}
 
 
 def test_tls(tmp_path, installed, out):
