@@ -25,7 +25,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-dev
-	$(BIN)/python -m tests.benchmarks.referee
+	$(BIN)/python -m tests.benchmarks.referee $(ARGS)
 	$(BIN)/python -m tests.benchmarks.solver
 
 soak fuzz: .venv/installed-dev

@@ -29,7 +29,7 @@ def stored(out):
 
 
 def kill_once(command, out, rng):
-    """Returns whether the league was still running. Two in three kills come in mid-play, the rest in start-up."""
+    """Returns whether the league was still running. A third of the kills come during start-up."""
     before = stored(out)
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     in_play = rng.random() < 2 / 3
@@ -74,6 +74,4 @@ def soak(folder, kills, seed):
 if __name__ == "__main__":
     kills, seed = [*map(int, sys.argv[1:]), *[100, 1][len(sys.argv) - 1 :]]
     with tempfile.TemporaryDirectory() as scratch:
-        print(
-            f"After {kills} kills, all {soak(Path(scratch), kills, seed):,} games equal those of one straight run."
-        )
+        print(f"After {kills} kills, all {soak(Path(scratch), kills, seed):,} games equal a straight run's.")

@@ -58,9 +58,21 @@ def test_a_gauntlet_is_that_bots_share_of_the_league(given):
     assert ids(schedule("edbca", **given)) == ids(whole)
 
 
+def test_pairings_come_in_rounds():
+    pairs = [spec.seats for spec in schedule("abcdef", openings=1)][::2]
+    assert [len({name for pair in pairs[at : at + 3] for name in pair}) for at in range(0, 15, 3)] == [6] * 5
+
+
 CHANGES = {
-    "players": 3, "seed": 2, "book": "none", "max_plies": 100, "move_time": "2s", "clock": "1s+0s",
-    "start_time": "9s", "memory": "1GB", "fresh_process": True,
+    "players": 3,
+    "seed": 2,
+    "book": "none",
+    "max_plies": 100,
+    "move_time": "2s",
+    "clock": "1s+0s",
+    "start_time": "9s",
+    "memory": "1GB",
+    "fresh_process": True,
 }
 
 

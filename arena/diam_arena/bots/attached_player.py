@@ -152,7 +152,7 @@ class AttachedPlayer(ProcessPlayer):
         self._door.send(message)
 
     def _reply(self, limit: float) -> tuple[object, float]:
-        watch = Stopwatch(perf_counter(), 0, 0)
+        watch = Stopwatch(perf_counter(), limit)
         reply = NOTHING
         while reply is NOTHING:
             if not self._door.peer:

@@ -6,7 +6,7 @@ starts the ticks that watch the process, its memory, its log and the arena's own
 
 import math
 from collections.abc import Callable
-from time import perf_counter, sleep
+from time import perf_counter, process_time, sleep
 
 from diam_arena.bots.channels import NOTHING
 from diam_arena.bots.launch import Launched
@@ -54,6 +54,7 @@ class Conversation:
         self._suspended = False
         self._cpu = 0.0
         self._unsampled = 0.0
+        self._sample_every = _SAMPLE_EVERY
         self._flooded = 0
 
     def greet(self, limit: float) -> None:
@@ -80,7 +81,7 @@ class Conversation:
             self._channel.send(request)
             reply = self._channel.receive(_FIRST_WAIT_MS)
             self.seconds = seconds = perf_counter() - began
-            if reply is NOTHING or seconds > limit or self._unsampled + seconds > _SAMPLE_EVERY:
+            if reply is NOTHING or seconds > limit or self._unsampled + seconds > self._sample_every:
                 reply = self._wait(reply, began, limit)
             else:
                 self._unsampled += seconds
@@ -91,18 +92,19 @@ class Conversation:
             raise Forfeit("protocol_error", str(error)) from None
 
     def _wait(self, reply: object, began: float, limit: float) -> object:
-        watch = Stopwatch(began, self._cpu, self._unsampled)
+        watch = Stopwatch(began, limit, self._cpu, self._unsampled)
         sampled = -self._unsampled
         wait_ms = _FIRST_WAIT_MS
-        now = perf_counter()
+        now, worked, working = perf_counter(), process_time(), 0.0
         arena_size = 0
         if reply is NOTHING:
             self._suspend_others()
             arena_size = own_memory() - self._flooded
         while True:
-            late = watch.woke(now, wait_ms / 1000)
+            # The referee's own work on a bot, which grows with the bot's processes, is no stall either.
+            late = watch.woke(now, wait_ms / 1000 + working)
             due = reply is not NOTHING or watch.charged > limit
-            if late or due or watch.elapsed - sampled >= _SAMPLE_EVERY:
+            if late or due or watch.elapsed - sampled >= self._sample_every:
                 self._sample()
                 sampled = watch.elapsed
                 watch.account(self._cpu)
@@ -118,7 +120,8 @@ class Conversation:
             pouring_in = self.bot.log.drain() or self._flooded > flooded_before
             wait_ms = _FIRST_WAIT_MS if pouring_in else _TICK_MS
             reply = self._receive_unless_gone(wait_ms)
-            now = perf_counter()
+            now, working = perf_counter(), process_time() - worked
+            worked += working
         if watch.elapsed > limit:
             raise Stall(f"the referee lost {span(watch.stalled)}")
         self.seconds = watch.charged
@@ -152,6 +155,7 @@ class Conversation:
         return Forfeit("timeout", f"took {took * 1000:.1f} ms, past its limit of {span(limit)}.")
 
     def _sample(self) -> None:
+        began = process_time()
         usage = self.bot.tree.usage()
         self._cpu, self._unsampled = usage.cpu_seconds, 0.0
         if usage.processes > MOST_PROCESSES:
@@ -161,6 +165,8 @@ class Conversation:
         if usage.resident > min(self._memory_limit, 1.5 * max(self.peak_memory, memory) + (16 << 20)):
             memory = max(memory, self.bot.tree.unshared_memory())
         self.peak_memory = max(self.peak_memory, memory)
+        # A bot of many processes is slow to measure, and the measuring is done on its core.
+        self._sample_every = min(max(_SAMPLE_EVERY, 10 * (process_time() - began)), 10 * _SAMPLE_EVERY)
         if memory > self._memory_limit:
             raise Forfeit(
                 "memory",

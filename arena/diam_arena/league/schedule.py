@@ -81,6 +81,16 @@ def _partnerships(group: Sequence[Contender]) -> Pairing:
     ]
 
 
+def _in_rounds(contenders: Sequence[Contender]) -> Iterator[tuple[Contender, ...]]:
+    """Every pair, in rounds where each plays once, so that an unfinished league's table is level."""
+    ring: list[Contender | None] = [*contenders, *[None] * (len(contenders) % 2)]
+    for _ in range(len(ring) - 1):
+        for one, other in zip(ring[: len(ring) // 2], reversed(ring), strict=False):
+            if one and other:
+                yield one, other
+        ring.insert(1, ring.pop())
+
+
 def games_of(pairing: Pairing, starts: Sequence[Start], max_plies: int) -> Iterator[GameSpec]:
     """Each opening from each seating, with the games of one opening side by side."""
     seatings = [
@@ -145,7 +155,8 @@ class RoundRobin:
     def __iter__(self) -> Iterator[GameSpec]:
         fixed = [each for each in self.contenders if each.name == self.gauntlet]
         others = [each for each in self.contenders if each.name != self.gauntlet]
-        for group in combinations(others, self._group_size - len(fixed)):
+        size = self._group_size - len(fixed)
+        for group in _in_rounds(others) if size == 2 else combinations(others, size):
             yield from games_of(self._pairing([*fixed, *group]), self.starts, self.settings.max_plies)
 
 
