@@ -1,6 +1,5 @@
 """Seats programs and plays games, one at a time. Processes stay for as long as the same entrants play."""
 
-import json
 import shutil
 import tempfile
 from collections import defaultdict
@@ -13,6 +12,7 @@ from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.attached_player import AttachedPlayer
 from diam_arena.bots.player import Habits, ProcessPlayer, Venue
 from diam_arena.bots.program import Program
+from diam_arena.bots.trace import trace_line
 from diam_arena.errors import MachineError
 from diam_arena.referee.game import play_game
 from diam_arena.referee.player import Stall
@@ -97,11 +97,7 @@ class Table:
                 player.suspend()
 
     def _note(self, player: ProcessPlayer, sender: str, message: object) -> None:
-        line = {"bot": player.program.name, "seat": self._seated.index(player), "from": sender}
-        try:
-            self._trace.append(json.dumps(line | {"message": message}, default=repr, allow_nan=False))
-        except (TypeError, ValueError, RecursionError):
-            self._trace.append(json.dumps(line | {"message": "(a value that JSON cannot show)"}))
+        self._trace.append(trace_line(player.program.name, self._seated.index(player), sender, message))
 
     def dismiss(self) -> None:
         for player in self._players.values():

@@ -1,6 +1,5 @@
 """The two kinds of player in a check's games: the bot under watch, and its rival."""
 
-import json
 import math
 import random
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from time import perf_counter, sleep
 
 from diam_arena.bots.conversation import Conversation
 from diam_arena.bots.player import ProcessPlayer
+from diam_arena.bots.trace import as_json, trace_line
 from diam_arena.referee.player import Forfeit, Reply
 from diam_protocol import Position
 from diam_protocol._wire import Message
@@ -56,13 +56,9 @@ class Probe:
         player.trace = self._note
 
     def _note(self, sender: str, message: object) -> None:
-        try:
-            text = json.dumps(message, default=repr, allow_nan=False)
-        except (TypeError, ValueError, RecursionError):
-            text = '"(a value that JSON cannot show)"'
         if self._trace:
-            head = json.dumps({"bot": self.player.program.name, "seat": self._seat, "from": sender})
-            self._trace(f'{head[:-1]}, "message": {text}}}')
+            self._trace(trace_line(self.player.program.name, self._seat, sender, message))
+        text = as_json(message)
         shown = text if len(text) <= 2000 else f"{text[:2000]}..."
         if sender == "bot":
             self.received = shown
