@@ -72,6 +72,7 @@ def test_an_edited_handout_is_not_lost(tmp_path):
     assert (tmp_path / "HANDOUT-edited-1.md").read_text("utf-8").startswith("Bring a pencil.")
 
 
+@pytest.mark.slow
 def test_the_handouts_commands_work_in_the_kit(tmp_path):
     sdk_bot(tmp_path / "champion.py")
     rubric(tmp_path, rungs=RUNG.format("random", 70, "1%", 2) + RUNG.format("champion.py", 9, "50%", 1))

@@ -29,7 +29,7 @@ def findings(out):
     return json.loads(found)
 
 
-@pytest.mark.parametrize("portable", ["", "1"])
+@pytest.mark.parametrize("portable", ["", pytest.param("1", marks=pytest.mark.slow)])
 def test_a_bot_and_its_children_import_only_the_listed_packages(tmp_path, portable):
     children = """
 import jinja2
@@ -41,6 +41,7 @@ for python in (sys.executable, "python"):
     assert findings(tmp_path / "out") == [*ALLOWED, 1, 1]
 
 
+@pytest.mark.slow
 def test_allowing_a_package_grades_the_bot_again(tmp_path):
     own, out = sdk_bot(tmp_path / "own.py", "import numpy"), tmp_path / "out"
     grade(own, out, rubric(tmp_path))
@@ -51,6 +52,7 @@ def test_allowing_a_package_grades_the_bot_again(tmp_path):
     assert (rows(out)["own"]["check"], rows(out)["own"]["no_forfeits"]) == ("15", "15")
 
 
+@pytest.mark.slow
 def test_a_bots_own_requirements_are_not_installed(tmp_path):
     sdk_bot(tmp_path / "own/bot.py")
     write(tmp_path / "own/requirements.txt", "./no-such-folder\n")
@@ -66,6 +68,7 @@ def test_a_listed_package_that_the_teacher_lacks_costs_no_student_a_point(tmp_pa
     assert "pip install made-up-package" in said and not (tmp_path / "out/grades.csv").exists()
 
 
+@pytest.mark.slow
 def test_the_sandbox_hides_the_arena_even_where_it_shares_site_packages_with_the_sdk(tmp_path):
     """The arena is laid out as a wheel installs it. Both the build and the bot look for its files."""
     need_sandbox()

@@ -78,6 +78,7 @@ def test_self_grading_is_on_the_public_seed_and_its_losses_can_be_reproduced(tmp
     assert game["moves"][ply] in arena("debug", own, "--game", lost[0], "--ply", ply).stdout
 
 
+@pytest.mark.slow
 def test_each_game_has_a_new_process_and_only_the_student_has_a_clock(tmp_path):
     report = "turn.info = f'{turn.time_ms} {born}'"
     sdk_bot(tmp_path / "class/ann.py", report, "born = os.urandom(8).hex()")
@@ -149,6 +150,7 @@ def test_overrides_and_late_work(tmp_path):
     assert (out / "overrides.toml").read_bytes() == decisions
 
 
+@pytest.mark.slow
 def test_the_league_among_the_class_uses_aliases_and_gives_a_bonus(tmp_path):
     folder = write_tree(tmp_path / "class", {"annabel.py": bot(3), "bartholomew.py": bot(0), "cy.py": "?"})
     assignment = rubric(tmp_path, rungs=RUNG.format("random", 70, "1%", 1) + "[league]\nbonus = 4\n")
@@ -165,6 +167,18 @@ def test_the_league_among_the_class_uses_aliases_and_gives_a_bonus(tmp_path):
     assert "20 games: 6 already stored" in grade(folder, out, assignment, "--dry-run").stdout
 
 
+@pytest.mark.slow
+def test_a_groups_copies_play_once_and_earn_alike(tmp_path):
+    unrepeatable = bot(1).replace(b"turn.random.getrandbits(30)", b"time.time_ns()")
+    work = {"Reds-Ann_1": unrepeatable, "Reds-Bo_2": unrepeatable, "Blues-Cy_3": bot(0)}
+    files = {f"{name}_assignsubmission_file/bot.py": code for name, code in work.items()}
+    assignment = rubric(tmp_path, rungs=RUNG.format("random", 70, "100%", 2) + "[league]\naliases = false\n")
+    out = tmp_path / "out"
+    assert "Identical" not in grade(write_tree(tmp_path / "class", files), out, assignment, *OFF).stdout
+    assert rows(out)["1"]["reason"] == rows(out)["2"]["reason"] and len(games(out)) == 8
+    assert {row["bot"] for row in table(out / "league/standings.csv")} == {"Reds", "Blues-Cy (3)"}
+
+
 def test_a_bad_manifest_or_build_earns_0_with_the_reason_and_none_of_the_teachers_paths(tmp_path):
     failing = 'build = ["{python}", "-c", "exit(\'a made-up compiler error\')"]\nrun = ["./bot"]\n'
     write_tree(tmp_path / "class", {"ann/bot.toml": "run = [", "bo/bot.toml": failing})
@@ -176,6 +190,7 @@ def test_a_bad_manifest_or_build_earns_0_with_the_reason_and_none_of_the_teacher
     assert str(tmp_path) not in "".join(pages)
 
 
+@pytest.mark.slow
 def test_shipped_bots_are_noticed_under_any_name(tmp_path):
     greedy, search = ((BUILTIN_FOLDER / name).read_text() for name in ("greedy.py", "search.py"))
     files = {"ann/mine.py": greedy.replace("\n", "\r\n"), "bo/bot.py": "?", "bo/helper.py": search}
@@ -216,6 +231,14 @@ def test_a_dry_run_lists_everyone_and_writes_nothing(tmp_path):
     assert re.search(r"At most \d", said) and "public seed" in said and not (tmp_path / "out").exists()
 
 
+def test_a_late_penalty_without_moodles_worksheet_is_pointed_out(tmp_path):
+    made, assignment = MadeUpClass(), rubric(tmp_path, "late_penalty = 5")
+    dry_run = (made.moodle_zip(tmp_path), tmp_path / "out", assignment, "--dry-run")
+    assert "No work counts as late" in grade(*dry_run).stdout
+    said = grade(*dry_run, "--gradebook", made.moodle_worksheet(tmp_path)).stdout
+    assert f"({made.student('late').moodle_id}), late:" in said and "No work counts" not in said
+
+
 def test_a_kit_that_is_out_of_date_is_pointed_out(tmp_path):
     folder = write_tree(tmp_path / "class", {"ann.py": bot(), "bo.py": bot()})
     arena("assignment", rubric(tmp_path))
@@ -224,6 +247,7 @@ def test_a_kit_that_is_out_of_date_is_pointed_out(tmp_path):
     assert "states another rubric" in grade(folder, tmp_path / "out", changed, "--dry-run").stdout
 
 
+@pytest.mark.slow
 def test_an_interrupted_grading_writes_no_grades_and_resumes(tmp_path):
     need_sandbox()
     folder = write_tree(tmp_path / "class", {"ann.py": bot(), "bo.py": bot(2)})
@@ -240,6 +264,7 @@ def test_an_interrupted_grading_writes_no_grades_and_resumes(tmp_path):
     assert {game["isolation"][0] for game in games(out)} == {"sandbox"}
 
 
+@pytest.mark.slow
 def test_the_command_for_a_failed_check_shows_the_same_failure(tmp_path):
     fussy = sdk_bot(tmp_path / "fussy.py", "assert any(turn.position.reserve.values())")
     said = grade(fussy, tmp_path / "out", rubric(tmp_path)).stdout

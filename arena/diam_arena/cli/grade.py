@@ -87,7 +87,9 @@ def command(
             path, into / "submissions", {each.id: each.entry for each in overrides if each.entry}
         )
         alone = download.kind == "single"
-        notify(download.description + (" It is graded on the public seed." if alone else ""))
+        seed = " It is graded on the public seed." if alone else ""
+        default = "" if assignment else " The rubric is the default one: --assignment FILE names another."
+        notify(download.description + seed + default)
         if alone and (book or (out / SUMMARY).exists()):
             raise InputError(
                 f"{path} is a single bot, so it cannot join a class's grades or gradebook. Add it to the "
@@ -96,6 +98,11 @@ def command(
         students = {each.id: each.student for each in download.submissions}
         if book:
             book.check(students)
+        notes = [] if alone else kit_notes(rubric, assignment)
+        if download.kind == "moodle" and rubric.late_penalty and not book:
+            notes.append(
+                "No work counts as late, since only Moodle's worksheet says so. Add --gradebook FILE."
+            )
         plan = make_plan(
             rubric,
             download,
@@ -105,7 +112,7 @@ def command(
             overrides=overrides,
             late=book.late(students) if book else (),
             private=[each for each in (path, assignment, gradebook) if each],
-            notes=() if alone else kit_notes(rubric, assignment),
+            notes=notes,
         )
         if dry_run:
             print(describe_plan(plan, notify))

@@ -7,7 +7,7 @@ from hashlib import blake2b
 from diam_arena.bots.program import Source
 from diam_arena.course.assignment import League
 from diam_arena.course.entrants import full_name
-from diam_arena.course.plan import Plan, contender
+from diam_arena.course.plan import Plan, contender, distinct
 from diam_arena.course.tries import Progress, play_fairly
 from diam_arena.league.schedule import RoundRobin, starts_for
 from diam_arena.league.session import Session
@@ -49,15 +49,18 @@ def league_of(
     # Its report shows its seed, which therefore must not give the assignment's away.
     seed, out = _digest(plan.settings.seed, "league"), str(plan.settings.out / LEAGUE_FOLDER)
     settings = Settings.parse({**plan.settings.given, "seed": seed, "openings": league.openings, "out": out})
-    entrants: dict[str, Source] = {}
+    renamed: dict[str, Source] = {}
     taken = set()
-    for submission in (each.submission for each in plan.candidates if each.submission.id in sources):
-        name = alias(plan.settings.seed, submission.id) if league.aliases else full_name(submission)
-        while name in taken:
-            name += "+"
-        taken.add(name)
-        entrants[submission.id] = replace(sources[submission.id], name=name)
-    return settings, entrants
+    for submission in (each.submission for each in plan.candidates):
+        source = sources.get(submission.id)
+        if source and source.name not in renamed:
+            name = submission.group or full_name(submission)
+            name = alias(plan.settings.seed, source.name) if league.aliases else name
+            while name in taken:
+                name += "+"
+            taken.add(name)
+            renamed[source.name] = replace(source, name=name)
+    return settings, {key: renamed[source.name] for key, source in sources.items()}
 
 
 def round_robin(settings: Settings, sources: list[Source], notify: Callable[[str], None]) -> RoundRobin:
@@ -75,7 +78,9 @@ def play_league(
     from diam_arena.report.results import write_results
 
     settings, entrants = league_of(plan, league, sources)
-    with Session(settings, list(entrants.values()), notify, [plan.settings.out, *plan.private]) as session:
+    with Session(
+        settings, distinct(entrants.values()), notify, [plan.settings.out, *plan.private]
+    ) as session:
         tries = play_fairly(session, "league", list(round_robin(settings, session.sources, notify)), progress)
         session.executor.close()
         session.begin("league", (each[-1] for each in tries))

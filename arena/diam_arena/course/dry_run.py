@@ -10,7 +10,7 @@ from diam_arena.bots.builds import Builder, MissingToolchainError
 from diam_arena.bots.program import Source
 from diam_arena.course.class_league import league_of, round_robin
 from diam_arena.course.entrants import full_name
-from diam_arena.course.plan import STAFF_LIMITS, Candidate, Plan
+from diam_arena.course.plan import STAFF_LIMITS, Candidate, Plan, distinct
 from diam_arena.league.schedule import longest_game
 from diam_arena.referee.records import GameSpec
 from diam_arena.settings import Limits, Settings
@@ -35,11 +35,11 @@ def describe_plan(plan: Plan, notify: Callable[[str], None]) -> str:
             f"{full_name(submission)}{late}: {f'pending. {missing}' if missing else _found(candidate)}"
         )
         lines += [f"    {note}" for note in submission.notes]
-    schedule = plan.schedule(list(sources.values()))
+    schedule = plan.schedule(sources.values())
     total, missing_games = len(schedule), list(_unstored(plan.settings, iter(schedule)))
-    if plan.assignment.league and len(sources) > 1:
+    if plan.assignment.league and len(distinct(sources.values())) > 1:
         settings, entrants = league_of(plan, plan.assignment.league, sources)
-        league = round_robin(settings, list(entrants.values()), notify)
+        league = round_robin(settings, distinct(entrants.values()), notify)
         total += len(league)
         missing_games += _unstored(settings, iter(league))
     left = len(missing_games)

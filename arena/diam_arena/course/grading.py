@@ -9,7 +9,7 @@ from diam_arena.bots.builds import MissingToolchainError
 from diam_arena.bots.program import Source
 from diam_arena.course.checks import Checked, Checker
 from diam_arena.course.class_league import play_league
-from diam_arena.course.plan import Candidate, Plan
+from diam_arena.course.plan import Candidate, Plan, distinct
 from diam_arena.course.scoring import Grade, scored, ungraded
 from diam_arena.course.tries import Progress, play_fairly
 from diam_arena.errors import InputError, MachineError
@@ -41,17 +41,17 @@ def grading(plan: Plan, notify: Callable[[str], None], progress: Progress) -> It
         checks = ((each, _verdict(each, plan, checker, store, troubles)) for each in plan.candidates)
         verdicts = list(progress(checks, 0, len(plan.candidates), "submissions checked"))
     sources = {c.submission.id: c.source for c, got in verdicts if c.source and isinstance(got, Checked)}
-    with Session(plan.settings, [*sources.values(), *plan.staff], notify, plan.private) as session:
+    with Session(plan.settings, distinct([*sources.values(), *plan.staff]), notify, plan.private) as session:
         for staff in plan.staff:
             if staff.name in session.skipped:
                 raise MachineError(session.skipped[staff.name])
         sources = {key: source for key, source in sources.items() if source.name not in session.skipped}
-        tries = play_fairly(session, "grade", plan.schedule(list(sources.values())), progress)
+        tries = play_fairly(session, "grade", plan.schedule(sources.values()), progress)
         session.executor.close()
         if any(len(each) > 1 for each in tries):
             session.begin("grade", (spec for each in tries for spec in each))
         places = {}
-        if plan.assignment.league and len(sources) > 1:
+        if plan.assignment.league and len(distinct(sources.values())) > 1:
             notify("Now the league among the class.")
             places = play_league(plan, plan.assignment.league, sources, notify, progress)
         grades = []

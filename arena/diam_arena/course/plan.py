@@ -1,6 +1,6 @@
 """What a grading is to do: who handed in what, and which games follow. Making it runs no bot."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -55,9 +55,9 @@ class Plan:
         )
         return games_of(pairing, self.starts[: rung.openings], self.settings.max_plies)
 
-    def schedule(self, sources: Sequence[Source]) -> list[GameSpec]:
+    def schedule(self, sources: Iterable[Source]) -> list[GameSpec]:
         rungs = self.assignment.rungs
-        return [spec for source in sources for rung in rungs for spec in self.games(source, rung)]
+        return [spec for source in distinct(sources) for rung in rungs for spec in self.games(source, rung)]
 
 
 def contender(source: Source, settings: Settings) -> Contender:
@@ -90,24 +90,46 @@ def make_plan(
     settings = assignment.settings(**flags, openings=max((r.openings for r in assignment.rungs), default=1))
     staff = [staff_bot(rung) for rung in assignment.rungs]
     require_packages(assignment.packages)
-    confinement = Confinement(assignment.packages, user)
-    candidates = []
-    taken = {source.name for source in staff}
-    for submission in download.submissions:
-        found, name = source_of(submission), submission.id
-        while name in taken:
-            name += " (student)"
-        taken.add(name)
-        source = replace(found, name=name, confinement=confinement) if isinstance(found, Source) else None
-        own = tuple(override for override in overrides if override.id == submission.id)
-        is_late = submission.late or submission.id in late
-        candidates.append(Candidate(submission, source, "" if source else str(found), is_late, own))
+    candidates = [
+        Candidate(
+            submission,
+            source=found if isinstance(found, Source) else None,
+            problem=found if isinstance(found, str) else "",
+            late=submission.late or submission.id in late,
+            overrides=tuple(each for each in overrides if each.id == submission.id),
+        )
+        for submission, found in _bots(download, staff, Confinement(assignment.packages, user))
+    ]
     ids = {submission.id for submission in download.submissions}
     if unknown := sorted({each.id for each in overrides if each.entry is None} - ids):
         notes.append(f"Overrides are set for ids that no submission has: {', '.join(unknown)}.")
     hidden = [*private, *(source.origin for source in staff if source.origin)]
     starts = starts_for(settings, notify)
     return Plan(assignment, settings, candidates, staff, starts, self_grading, hidden, notes)
+
+
+def _bots(
+    download: Download, staff: Sequence[Source], confinement: Confinement
+) -> Iterator[tuple[Submission, Source | str]]:
+    """Each submission with its bot or its problem. A group's copies are one bot, so that they earn alike."""
+    named: dict[tuple[str, str], Source] = {}
+    taken = {source.name for source in staff}
+    for submission in download.submissions:
+        found, name = source_of(submission), submission.group or submission.id
+        if isinstance(found, Source):
+            key = name, found.digest
+            if key not in named:
+                while name in taken:
+                    name += " (student)"
+                taken.add(name)
+                named[key] = replace(found, name=name, confinement=confinement)
+            found = named[key]
+        yield submission, found
+
+
+def distinct(sources: Iterable[Source]) -> list[Source]:
+    """Each bot once, though all the members of a group have it."""
+    return list({source.name: source for source in sources}.values())
 
 
 def _for_one(assignment: Assignment, notes: list[str]) -> Assignment:

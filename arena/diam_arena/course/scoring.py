@@ -172,7 +172,7 @@ def _rung_item(heading: Heading, rung: Rung, scores: Sequence[float]) -> Item:
     reason = (
         f"Scored {percent(score)} against {rung.name} ({scores.count(1)} won, {scores.count(0.5)} drawn, "
         f"{scores.count(0)} lost); the target is {percent(rung.target)}"
-        f"{', within sampling error' if close else ''}."
+        f"{', and the gap is within sampling error' if close else ''}."
     )
     return Item(heading, round(heading.maximum * min(1, score / rung.target), 2), reason, close)
 

@@ -1,0 +1,42 @@
+"""The files that docs/teaching.md shows, and the defaults that it states."""
+
+import re
+
+import pytest
+
+from diam_arena import solver
+from diam_arena.course.assignment import read_assignment
+from diam_arena.course.overrides import read_overrides
+from tests.course.helpers import grade, rows, rubric
+from tests.course.made_up_class import bot, write_tree
+from tests.support import ROOT, need_sandbox, write
+
+GUIDE = (ROOT / "docs/teaching.md").read_text("utf-8")
+OVERRIDES, RUNGS, CHAMPION = re.findall(r"(?s)```(?:toml|python)\n(.*?)```", GUIDE)
+
+
+def test_the_stated_defaults_are_the_real_ones():
+    default = read_assignment(None)
+    for rung in default.rungs:
+        assert f"| `{rung.name}` | {rung.points:g} | {rung.target:.0%} | {rung.openings} |" in GUIDE
+    assert ", ".join(f'`"{default.table[key]}"`' for key in ("move_time", "start_time", "memory")) in GUIDE
+    assert f"`check` | `{default.check_points:g}`" in GUIDE
+    assert f"`no_forfeits` | `{default.no_forfeit_points:g}`" in GUIDE
+
+
+def test_the_overrides_are_valid(tmp_path):
+    write(tmp_path / "overrides.toml", OVERRIDES)
+    assert [each.id for each in read_overrides(tmp_path)] == ["made-up-ann", "made-up-bo"]
+
+
+@pytest.mark.slow
+def test_the_private_rung_has_the_solver_and_beats_a_weak_bot(tmp_path):
+    need_sandbox()
+    if not solver.available():
+        pytest.skip("needs the [solver] extra")
+    write_tree(tmp_path, {"staff/champion.py": CHAMPION, "class/ann.py": bot(2)})
+    grade(tmp_path / "class", tmp_path / "out", rubric(tmp_path, rungs=RUNGS), "--jobs", "1")
+    assert (rows(tmp_path / "out")["ann"]["points"], rows(tmp_path / "out")["ann"]["vs_champion"]) == (
+        "30",
+        "0",
+    )
