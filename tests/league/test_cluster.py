@@ -91,6 +91,7 @@ def test_bots_are_built_on_the_worker_and_their_logs_come_back(cluster, worker, 
     wait_until(lambda: not worker.children())
 
 
+@pytest.mark.slow
 def test_a_killed_coordinator_leaves_nothing_running(cluster, worker, tmp_path):
     run = cluster.start_league(
         tmp_path / "out", sdk_bot(tmp_path / "sleeper.py", "time.sleep(150)"), "random"

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
 from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.builds import Builder, MissingToolchainError
-from diam_arena.bots.program import Program, Source
+from diam_arena.bots.program import Source
 from diam_arena.errors import InputError, MachineError, missing_extra
 from diam_arena.league.executor import Executor, LocalExecutor
+from diam_arena.league.programs import build_all
 from diam_arena.league.runner import play_missing
 from diam_arena.league.schedule import Contender
 from diam_arena.referee.records import GameRecord, GameSpec
@@ -19,7 +19,7 @@ from diam_arena.settings import Settings
 from diam_arena.store import Entrant, Run, Store
 from diam_arena.system.folders import cache_folder
 from diam_arena.system.machine import usable_cores
-from diam_arena.system.sandbox import Sandbox, choose_sandbox
+from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import count
 
 
@@ -50,7 +50,6 @@ class Session:
         self._notify = notify
         self._private = [settings.out, *(each.origin for each in sources if each.origin), *private]
         self._has_attached_bot = any(each.recipe.transport == ATTACHED for each in sources)
-        self._programs: dict[str, Program] = {}
         self._resources = ExitStack()
 
     def __enter__(self) -> Self:
@@ -67,21 +66,6 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self._resources.close()
 
-    @cached_property
-    def sandbox(self) -> Sandbox | None:
-        """This machine's. Raises MachineError."""
-        return choose_sandbox(self.settings.sandbox, [cache_folder(), *self._private], self._notify)
-
-    @cached_property
-    def _builder(self) -> Builder:
-        return Builder(self.sandbox, self._notify, self.settings.build_time, self.settings.offline)
-
-    def program(self, source: Source) -> Program:
-        """`source` as built on this machine. Raises MachineError."""
-        if source.name not in self._programs:
-            self._programs[source.name] = self._builder.prepare(source)
-        return self._programs[source.name]
-
     def _local_executor(self, resources: ExitStack) -> Executor:
         settings, cores = self.settings, len(usable_cores())
         jobs = settings.jobs or cores
@@ -94,16 +78,11 @@ class Session:
                 f"--jobs {jobs} is more than the {count(cores, 'usable core')}: games will share cores, "
                 "and bots will get less time than their limit."
             )
-        executor = LocalExecutor(jobs, self.sandbox, settings.trace)
+        sandbox = choose_sandbox(settings.sandbox, [cache_folder(), *self._private], self._notify)
+        executor = LocalExecutor(jobs, sandbox, settings.trace)
         resources.callback(executor.close)
-        # What is missing is told before any long build.
-        for step in (self._builder.require, self.program):
-            for source in (each for each in self.sources if each.name not in self.skipped):
-                try:
-                    step(source)
-                except MissingToolchainError as error:
-                    self._skip(source.name, error)
-        executor.programs.update(self._programs)
+        builder = Builder(sandbox, self._notify, settings.build_time, settings.offline)
+        executor.programs.update(build_all(builder, self.sources, self._skip))
         return executor
 
     def _cluster_executor(self, address: str, resources: ExitStack) -> Executor:

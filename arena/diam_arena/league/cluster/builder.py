@@ -15,13 +15,15 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from diam_arena.bots.builds import Builder, MissingToolchainError
 from diam_arena.bots.program import Program
 from diam_arena.errors import ArenaError
 from diam_arena.league.cluster.parcels import Inbox, Parcel
+from diam_arena.league.programs import build_all
 from diam_arena.system.machine import prepare_to_host_bots
+from diam_arena.system.pipes import take_stdin
 from diam_arena.system.processes import kill_descendants
 from diam_arena.system.sandbox import Sandbox
 
@@ -47,18 +49,15 @@ class Built(NamedTuple):
 class Depot(Inbox):
     def build(self, parcels: Sequence[Parcel], terms: Terms, sandbox: Sandbox | None) -> Built:
         builder = Builder(sandbox, _say, terms.build_time, terms.offline)
-        sources = [self.source(parcel) for parcel in parcels]
         built = Built({}, {})
-        # What is missing is told before any long build.
-        for step in (builder.require, builder.prepare):
-            for source in (each for each in sources if each.name not in built.missing):
-                try:
-                    if program := step(source):
-                        built.programs[source.name] = program
-                except MissingToolchainError as error:
-                    built.missing[source.name] = str(error)
-                    if not terms.skip_unbuildable:
-                        return built
+
+        def skip(name: str, error: MissingToolchainError) -> None:
+            built.missing[name] = str(error)
+            if not terms.skip_unbuildable:
+                raise error
+
+        with suppress(MissingToolchainError):
+            built.programs.update(build_all(builder, [self.source(parcel) for parcel in parcels], skip))
         return built
 
 
@@ -68,10 +67,10 @@ def _say(message: object) -> None:
         sys.stdout.buffer.flush()
 
 
-def _listen(calls: "queue.SimpleQueue[Any]") -> None:
+def _listen(source: BinaryIO, calls: "queue.SimpleQueue[Any]") -> None:
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
-            calls.put(pickle.load(sys.stdin.buffer))
+            calls.put(pickle.load(source))
     _thread.interrupt_main()
     calls.put(None)  # Wakes the main thread, so that it sees the interrupt.
     # The interrupt does not reach a wait for another process's build.
@@ -90,7 +89,7 @@ def main() -> None:
     calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
     depot = Depot()
     with suppress(KeyboardInterrupt):
-        threading.Thread(target=_listen, args=(calls,), daemon=True).start()
+        threading.Thread(target=_listen, args=(take_stdin(), calls), daemon=True).start()
         while True:
             if call := calls.get():
                 try:

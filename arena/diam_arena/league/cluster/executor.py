@@ -19,6 +19,7 @@ from diam_arena.league.cluster.link import SAME_INSTALL, Line, Link, full_addres
 from diam_arena.league.cluster.parcels import PIECE_BYTES, Outbox
 from diam_arena.league.cluster.station import Outcome, Site, Station, StationLost, edition
 from diam_arena.league.executor import WorkerLost
+from diam_arena.league.programs import Skip
 from diam_arena.referee.records import GameSpec, Played
 from diam_arena.text import count
 
@@ -56,7 +57,7 @@ class ClusterExecutor:
         terms: Terms,
         jobs: int | None,
         notify: Callable[[str], None],
-        skip: Callable[[str, MissingToolchainError], None],
+        skip: Skip,
     ) -> None:
         self._link = Link(full_address(address))
         self._outbox = Outbox(sources)
