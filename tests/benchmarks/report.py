@@ -9,7 +9,7 @@ from statistics import median
 from diam_arena.report.page.collector import Collector
 from diam_arena.report.results import write_results
 from diam_arena.store import Store
-from tests.report.browser import chromium, visiting
+from tests.report.browser import chromium
 from tests.report.made_up_league import made_up_games, store_league
 
 MOST_SECONDS_TO_OPEN = 2.0
@@ -23,9 +23,16 @@ def cpu_seconds(work):
 
 
 def seconds_to_open(browser, path):
-    with visiting(browser, path) as page:
-        page.wait_for_selector(".standings")
-        return page.evaluate(_PAINTED) / 1000
+    """From navigation to the first painted frame: on the clock, and in CPU time of the page's thread."""
+    with browser.new_context() as context:
+        page = context.new_page()
+        devtools = context.new_cdp_session(page)
+        devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+        page.goto(path.as_uri())
+        elapsed = page.evaluate(_PAINTED) / 1000
+        metrics = {each["name"]: each["value"] for each in devtools.send("Performance.getMetrics")["metrics"]}
+        assert page.locator(".standings").is_visible()
+        return elapsed, metrics["TaskDuration"]
 
 
 def measure(browser, folder, bots, games):
@@ -37,11 +44,12 @@ def measure(browser, folder, bots, games):
     with Store.open(folder) as store:
         writing = cpu_seconds(lambda: write_results(store))
     page = folder / "report.html"
-    opening = median(seconds_to_open(browser, page) for _ in range(3))
+    opening, thread = map(median, zip(*(seconds_to_open(browser, page) for _ in range(3)), strict=True))
     print(
         f"{bots} bots, {games:,} games: the page gathers in {gathering / games * 1e6:.1f} us a game, "
         f"all files take {writing:.2f} s of CPU, "
-        f"and the page has {page.stat().st_size / 1e6:.1f} MB and opens in {opening:.2f} s"
+        f"and the page has {page.stat().st_size / 1e6:.1f} MB and opens in {opening:.2f} s "
+        f"({thread:.2f} s of its thread's CPU)"
     )
     return opening
 

@@ -12,6 +12,7 @@ import psutil
 from playwright.sync_api import expect
 
 from diam_arena.report.live import serving
+from diam_arena.report.live_server import Feed
 from diam_arena.store import Store
 from tests.report.browser import chromium, visiting
 from tests.report.made_up_league import made_up_game, store_league
@@ -125,3 +126,13 @@ def test_it_serves_this_run_on_loopback_and_nothing_else(tmp_path):
         text = wait_until(lambda: get(url, "/league.json", **seen)[1])
         assert json.loads(text)["list"]["ids"] == f"{stored.id} {later.id}"
         assert str(tmp_path) not in text
+
+
+def test_the_last_update_follows_a_schedule_that_was_cut_short(tmp_path):
+    kept, surplus = made_up_game(0, "ab"), made_up_game(1, "ab")
+    feed = Feed(store_league(tmp_path, "ab", [kept, surplus], ["unplayed"]))
+    assert json.loads(feed.snapshot().data)["scheduled"] == 3
+    store_league(tmp_path, "ab", [kept])
+    feed.end()
+    data = json.loads(feed.snapshot().data)
+    assert (data["scheduled"], data["list"]["ids"], data["live"]) == (1, kept.id, "ended")

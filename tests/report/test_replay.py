@@ -53,7 +53,7 @@ def test_the_debug_command_on_offer_asks_for_that_move(played):
         if ply >= game["opening"] and game["seats"][seat] == "frail"
     )
     command = replay_text(load_replay(out, game["id"]), ply).partition("again: diam-arena ")[2].split("\n")[0]
-    assert game["moves"][ply] in arena(*shlex.split(command)).stdout.rpartition("to move")[2]
+    assert f"frail plays {game['moves'][ply]} " in arena(*shlex.split(command)).stdout
 
 
 def test_one_line_of_games_jsonl_needs_no_store(played, tmp_path):

@@ -42,16 +42,19 @@ class Feed:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         with Store.open(folder) as store:
-            self._run = store.run()
-            _, self._scheduled = store.progress()
-        self._tally = Tally()
-        self._collector = Collector(self._run.names)
-        self._arrivals = Arrivals()
-        self._games = 0
+            self._begin(store)
         self._state = "playing"
         self._lock = threading.Lock()
         self._rest_until = 0.0
         self._snapshot = Snapshot("", b"", b"")
+
+    def _begin(self, store: Store) -> None:
+        self._run = store.run()
+        _, self._scheduled = store.progress()
+        self._tally = Tally()
+        self._collector = Collector(self._run.names)
+        self._arrivals = Arrivals()
+        self._games = 0
 
     def snapshot(self) -> Snapshot:
         """Raises ArenaError."""
@@ -64,7 +67,10 @@ class Feed:
             return self._snapshot
 
     def end(self) -> None:
-        with self._lock:
+        with self._lock, Store.open(self._folder) as store:
+            # A match that has decided cuts its schedule short, maybe to fewer games than were played.
+            if store.progress()[1] != self._scheduled:
+                self._begin(store)
             self._state, self._rest_until = "ended", 0
         self.snapshot()
 
