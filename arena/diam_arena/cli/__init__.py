@@ -8,7 +8,6 @@ import os
 import signal
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -47,19 +46,21 @@ def _root(
     """
 
 
-def _application(arguments: list[str]) -> typer.Typer:
+def _run(arguments: list[str]) -> None:
     app = typer.Typer(
         rich_markup_mode=None,
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
     )
-    app.callback()(_root)
-    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
-        if find_spec(f"{__name__}.{name}"):
-            app.command(name)(import_module(f"{__name__}.{name}").command)
-    return app
+    # A named command runs as the whole program: Typer loads pydantic to read the options above it.
+    named = [name for name in arguments[:1] if name in COMMANDS]
+    if not named:
+        app.callback()(_root)
+    for name in named or COMMANDS:
+        app.command(name)(import_module(f"{__name__}.{name}").command)
+    program = " ".join(["diam-arena", *named])
+    app(arguments[len(named) :], program, help_option_names=["--help", "-h"], max_content_width=110)
 
 
 def main() -> None:
@@ -72,7 +73,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         with passing_held_files():
-            _application(sys.argv[1:])(prog_name="diam-arena")
+            _run(sys.argv[1:])
     except ArenaError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(error.status)
