@@ -63,6 +63,12 @@ def test_a_made_book_is_fit_and_repeats(tmp_path):
     assert all(plain_value(position, 3).winner is None for position in check_all_but_quietness(book, 3))
 
 
+def test_the_search_ends_when_openings_run_out(solver, monkeypatch):
+    monkeypatch.setattr("diam_arena.book.making.LENGTHS", [4])
+    monkeypatch.setattr("diam_arena.book.making._MOST_MISSES", 200)
+    assert 20 < len(list(find_openings(solver, 4, 1000, 1, 1))) < 200
+
+
 def test_the_seed_chooses_the_openings(solver):
     assert set(find_openings(solver, 2, 5, 3, 1)).isdisjoint(find_openings(solver, 2, 5, 3, 2))
 

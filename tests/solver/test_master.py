@@ -58,9 +58,11 @@ def test_it_avoids_a_draw_by_repetition_unless_it_is_lost(master, solver):
     assert choice.moves == [quickest_loss]
 
 
-def test_with_no_time_it_still_moves(master, solver):
-    turn = make_turn(moves="O@a M@b", time_ms=0)
-    assert master.choose(solver, turn) in turn.legal_moves
+def test_with_no_time_it_still_sees_four_plies(master, solver):
+    for seed in range(10):
+        turn = make_turn("R/-/-/-/RB/B/RBM/R 2 10", time_ms=0, seed=seed)
+        assert solver.loses(turn.position, master.choose(Solver(1 << 10), turn), 4) is None
+        assert turn.info == "holds for 4"
 
 
 def test_it_keeps_time_in_hand(master):

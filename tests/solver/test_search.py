@@ -129,9 +129,13 @@ def test_a_search_stops_at_its_deadline_and_spoils_nothing():
     solver = Solver(1 << 20)
     solver.deadline = time.perf_counter() + 0.05
     with pytest.raises(OutOfTime):
-        solver.forces(Position(), 1, MOST_DEPTH)
+        solver.forces(Position(players=3), 1, MOST_DEPTH)
     solver.deadline = float("inf")
     assert solver.solve(Position(), 12) == Value()
+
+
+def test_the_second_of_two_players_wins_in_twenty():
+    assert Solver().solve(Position(), 20) == Value(1, 20)
 
 
 def test_a_depth_past_the_stack_is_refused(solver):

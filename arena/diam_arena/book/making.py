@@ -11,18 +11,22 @@ from diam_protocol._board import Board
 
 # Stricter than symmetry: no two openings even look alike, whichever colour is which and whoever is to move.
 _ANY_COLOURS = ("ORMB", "ORBM", "ROMB", "ROBM", "MBOR", "MBRO", "BMOR", "BMRO")
+_MOST_MISSES = 5000
 
 
 def find_openings(solver: Solver, players: int, size: int, depth: int, seed: int) -> Iterator[Opening]:
-    """Fit openings, which depend on the four numbers alone."""
+    """Fit openings, which depend on the four numbers alone. Fewer than `size` if they run out."""
     # Python promises the sequence of random() across its versions, but not that of choice() or shuffle().
     random = Random(seed).random
     seen: set[Board] = set()
-    while len(seen) < size:
+    misses = 0
+    while len(seen) < size and misses < _MOST_MISSES:
+        misses += 1
         game = _random_opening(players, random)
         form = least_form(game.position.board, _ANY_COLOURS)
         if form not in seen and not flaw(solver, game, depth):
             seen.add(form)
+            misses = 0
             yield game.moves
 
 

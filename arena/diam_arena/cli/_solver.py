@@ -1,5 +1,6 @@
 """What the commands that search share."""
 
+import gc
 from collections.abc import Callable
 from typing import Annotated, TypeVar
 
@@ -42,7 +43,13 @@ def make_solvers(purpose: str, memory: str, number: int = 1) -> list[solver.Solv
     solver.require(purpose)
     if not solver.is_compiled():
         notify("Compiling the solver, which takes a few seconds the first time.")
-    return [solver.Solver(size) for _ in range(number)]
+    # Looking for garbage among Numba's objects, now and at exit, would take a third of a short command.
+    gc.disable()
+    try:
+        return [solver.Solver(size) for _ in range(number)]
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _table_size(value: object) -> int:

@@ -91,11 +91,16 @@ def _make(settings: Settings, size: int, depth: int, memory: str, target: Path |
 
     (solver,) = make_solvers(_PURPOSE, memory)
     found = find_openings(solver, settings.players, size, depth, settings.seed)
-    text = book_text(list(with_progress(found, 0, size, "openings")), settings.players, depth, settings.seed)
+    openings = list(with_progress(found, 0, size, "openings"))
+    text = book_text(openings, settings.players, depth, settings.seed)
     if target:
-        _write(target, text, size)
+        _write(target, text, len(openings))
     else:
         print(text, end="")
+    if len(openings) < size:
+        raise InputError(
+            f"Fit openings ran out, so the book has {len(openings):,} of {size:,}. Lower --size or --depth."
+        )
 
 
 def _vet(book: str, players: int, depth: int, memory: str, target: Path | None) -> None:

@@ -1,7 +1,7 @@
 """Puts a Position to the compiled search. Importing this loads Numba."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -24,6 +24,7 @@ def _byte(stack: str, low: str) -> int:
     )
 
 
+@lru_cache(maxsize=1024)
 def pack(position: Position) -> tuple[int, int, int]:
     """The words of the team to move and of the other, and which of them are free."""
     turns = COLOURS_TO_MOVE[position.players]

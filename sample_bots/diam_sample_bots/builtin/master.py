@@ -5,6 +5,7 @@ plays the one that leaves the other team the fewest good replies.
 """
 
 import gc
+import math
 import os
 import shutil
 import sys
@@ -86,12 +87,12 @@ class Choice:
 
 
 def choose(solver: Solver, turn: Turn) -> str:
-    if not turn.memory:
-        solver.forget()
-    solver.deadline = perf_counter() + time_to_spend(turn)
+    deadline = perf_counter() + time_to_spend(turn)
     choice = Choice(solver, turn)
     try:
         for plies in range(1, MOST_PLIES + 1, 2):
+            # The first two rounds take under a millisecond, and a stall must not rob the bot of them.
+            solver.deadline = deadline if plies > 3 else math.inf
             if choice.settle(plies):
                 break
             if plies == REPLY_PLIES + 2:
