@@ -85,7 +85,7 @@ _found_headers: set[tuple[str, Path]] = set()
 
 def toolchain_of(name: str) -> Toolchain | None:
     """Also for a name with a version, like g++-13 or python3.12."""
-    return KNOWN.get(re.sub(r"(-?\d[\d.]*)?(\.(exe|cmd|bat))?$", "", name, count=1))
+    return KNOWN.get(re.sub(r"(-?\d[\d.]*)?(\.(exe|cmd|bat))?$", "", name[:100], count=1))
 
 
 def is_header(name: str) -> bool:

@@ -1,0 +1,86 @@
+"""The figures of docs/languages.md. Run `python -m tests.benchmarks.languages`; it fails on a missed target.
+
+It needs every starter's toolchain, the sandbox, and the network.
+"""
+
+import os
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tabulate import tabulate
+
+from diam_arena.bots.builds import Builder
+from diam_arena.bots.compliance import check_program
+from diam_arena.bots.player import Habits, ProcessPlayer, Venue
+from diam_arena.bots.sources import find_source
+from diam_arena.bots.starters import STRATEGY_FILES, write_starter
+from diam_arena.settings import Settings
+from diam_arena.system.machine import prepare_to_host_bots
+from diam_arena.system.sandbox import choose_sandbox
+
+STARTERS = [*((language, False) for language in STRATEGY_FILES), ("cpp", True)]
+LIMITS = Settings.parse({"move_time": "60s", "start_time": "60s"}).limits()
+RUNS = 5
+MOST_BUILD_SECONDS = 60
+MOST_CACHED_MS = 20
+HEADERS = ("Starter", "Start-up, ms", "Memory, MB", "First build, s", "After an edit, s", "Cached, ms")
+
+
+def cpu_of_build(builder, folder):
+    """In seconds, which other work on the machine changes little."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    builder.prepare(find_source(folder))
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def cpu_of_start(program, sandbox):
+    """Milliseconds up to the hello, sandbox included. A bot has one core, so it waits about as long."""
+    with tempfile.TemporaryDirectory() as workspace:
+        player = ProcessPlayer(program, LIMITS, Habits(), Venue(sandbox, Path(workspace), lambda _: None))
+        try:
+            conversation = player.launch()
+            conversation.greet(60)
+            return conversation.bot.tree.usage().cpu_seconds * 1000
+        finally:
+            player.close()
+
+
+def measure(builder, folder, language):
+    first = cpu_of_build(builder, folder)
+    with (folder / STRATEGY_FILES[language]).open("a") as strategy:
+        strategy.write("\n")
+    again = cpu_of_build(builder, folder)
+    source, began = find_source(folder), time.process_time()
+    programs = [builder.prepare(source) for _ in range(RUNS)]
+    cached = (time.process_time() - began) / RUNS * 1000
+    start = statistics.median(cpu_of_start(program, builder.sandbox) for program in programs)
+    report = check_program(programs[0], builder.sandbox, LIMITS, [2])
+    assert report.passed, report
+    return start, report.peak_memory_mb, first, again, cached
+
+
+def main():
+    # The sandbox's processes are then this one's to reap, so their time is counted.
+    prepare_to_host_bots()
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["DIAM_ARENA_CACHE"] = f"{scratch}/cache"
+        builder = Builder(choose_sandbox("on", [], print), lambda _: None)
+        for language, stdio in STARTERS:
+            folder = Path(scratch, language + " --stdio" * stdio)
+            write_starter(folder, language, stdio=stdio)
+            rows.append((folder.name, *measure(builder, folder, language)))
+            print(f"Measured {folder.name}.", file=sys.stderr)
+    print(tabulate(rows, HEADERS, "github", floatfmt=("", ".0f", ".0f", ".1f", ".1f", ".1f")))
+    if missed := [row[0] for row in rows if row[3] > MOST_BUILD_SECONDS or row[5] > MOST_CACHED_MS]:
+        sys.exit(
+            f"Past {MOST_BUILD_SECONDS} s to build or {MOST_CACHED_MS} ms when cached: {', '.join(missed)}"
+        )
+
+
+if __name__ == "__main__":
+    main()
