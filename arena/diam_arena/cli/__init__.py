@@ -15,7 +15,7 @@ import typer
 from diam_arena import __version__
 from diam_arena.errors import ArenaError
 from diam_arena.files import passing_held_files
-from diam_arena.system.terminal import stop_on_hang_up
+from diam_arena.system.terminal import stop_on_hang_up, typed_arguments
 from diam_arena.text import printable
 
 COMMANDS = (
@@ -73,7 +73,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         with passing_held_files():
-            _run(sys.argv[1:])
+            _run(typed_arguments())
     except ArenaError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(error.status)

@@ -33,7 +33,7 @@ if sys.platform == "win32":
             while not (size := _winapi.PeekNamedPipe(msvcrt.get_osfhandle(descriptor))[-2]):
                 if time.perf_counter() >= deadline:
                     return None
-                time.sleep(0.0002)
+                time.sleep(0.0005)
         except OSError:
             return b""
         return os.read(descriptor, min(size, CAPACITY))

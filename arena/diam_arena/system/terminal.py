@@ -10,6 +10,19 @@ from contextlib import ExitStack, contextmanager, suppress
 from diam_arena.system.processes import ProcessTree
 
 
+def typed_arguments() -> list[str]:
+    """The command's arguments. Windows' shells leave the * of bots\\*.py for the program to expand."""
+    if sys.platform != "win32":
+        return sys.argv[1:]
+    from glob import escape, glob
+
+    def expanded(word: str) -> list[str]:
+        # No file has a * in its name there, but one may have brackets.
+        return sorted(glob("*".join(map(escape, word.split("*"))))) if "*" in word else []
+
+    return [path for word in sys.argv[1:] for path in expanded(word) or [word]]
+
+
 def stop_on_hang_up() -> None:
     """Treat a closed terminal, or Ctrl-Break, as Ctrl-C. Bots are detached, and would not notice either."""
     if sys.platform == "win32":

@@ -15,7 +15,7 @@ import sys
 import time
 
 KERNEL = ctypes.WinDLL("kernel32")
-WIDTH, HEIGHT = 200, 500
+WIDTH, HEIGHT = 200, 150
 
 
 class Console:
@@ -46,12 +46,12 @@ class Console:
             if text in screen:
                 return screen
             assert status is None, screen
-            time.sleep(0.05)
+            time.sleep(0.2)
 
     def finish(self, status=0):
         """The screen, once the command has ended with `status`."""
         while self._ask("look", None)[0] is None:
-            time.sleep(0.05)
+            time.sleep(0.2)
         ended, screen = self._ask("look", None)
         assert ended == status and "Traceback" not in screen, (ended, screen)
         return screen
