@@ -34,7 +34,7 @@ if [ ! -e "$folder/recipe" ]; then
     testing=$(grep -oE 'pytest(-timeout)?==[0-9.]+' "$here/../../pyproject.toml")
     "$python" -m pip download --quiet --disable-pip-version-check --platform win_amd64 --python-version 3.11 \
         --only-binary :all: --dest "$folder/wheels" "$wheel" colorama $testing
-    install --find-links "Z:$folder/wheels" "Z:$wheel" "Z:$pip" $testing
+    install --find-links "Z:$folder/wheels" "Z:$wheel" $testing
     echo "$recipe" >"$folder/recipe"
 else
     install --force-reinstall --no-deps "Z:$wheel"

@@ -6,6 +6,7 @@ leased entries. Both happen under one brief lock, so neither can overtake the ot
 
 import hashlib
 import os
+import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -41,7 +42,11 @@ class Entry:
         return False
 
     def _state(self) -> bytes:
-        files = sorted((path, status.st_size, status.st_mtime_ns) for path, status in walk(self.folder))
+        # Not a folder's own size and time, which Windows brings up to date only later.
+        files = sorted(
+            (path,) if stat.S_ISDIR(status.st_mode) else (path, status.st_size, status.st_mtime_ns)
+            for path, status in walk(self.folder)
+        )
         return hashlib.sha256(ascii(files).encode()).hexdigest().encode()
 
     @contextmanager

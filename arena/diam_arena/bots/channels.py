@@ -19,7 +19,7 @@ NOTHING = object()
 
 _MOST_CONNECTIONS = 8
 # Plain integers and the backend's own methods save a third of the cost of a move.
-_MORE, _HAS_MORE, _EVENTS, _READABLE = map(int, (zmq.SNDMORE, zmq.RCVMORE, zmq.EVENTS, zmq.POLLIN))
+_MORE, _HAS_MORE, _EVENTS, _READABLE = int(zmq.SNDMORE), int(zmq.RCVMORE), int(zmq.EVENTS), int(zmq.POLLIN)
 _Backend: Any = zmq.backend.Socket
 _send, _recv, _get = _Backend.send, _Backend.recv, _Backend.get
 

@@ -104,6 +104,5 @@ def test_play():
 def test_self_grading(desk):
     rules = rubric(desk, rungs=RUNG.format("random", 70, "1%", 2))
     done = arena("grade", NAME, "--assignment", rules, "--out", "grades", cwd=desk)
-    assert "100" in done.stdout and "Zoë" in done.stderr + done.stdout
-    assert list((desk / "grades").rglob("*.html"))
-    print(done.stdout, done.stderr)
+    assert "Total: 100 of 100 points." in done.stdout
+    assert len(list(desk.glob("grades/feedback/*Zoë/feedback.html"))) == 1
