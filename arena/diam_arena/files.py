@@ -82,7 +82,7 @@ def _toml_cure(line: str) -> str:
         return _BACKSLASH_CURE
     if re.search("[\u2018\u2019\u201c\u201d]", line):
         return 'Replace the curly quotes with straight ones (").'
-    return 'Write each setting once, as key = value, with text in quotes: move_time = "100ms".'
+    return 'Write each setting once, as key = value, with text in quotes: "100ms", or ["node", "bot.js"].'
 
 
 def _check_values(value: object, where: str, depth: int) -> None:

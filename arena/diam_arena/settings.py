@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from diam_arena.errors import InputError
 from diam_arena.files import check_keys
-from diam_arena.text import suggest
+from diam_arena.text import one_line, suggest
 from diam_protocol._board import DEFAULT_MAX_PLIES, MOST_PLIES
 
 _NUMBER_AND_UNIT = re.compile(r"(\d{1,12}(?:[.,]\d{1,9})?|[.,]\d{1,9})\s*([a-z]*)", re.ASCII)
@@ -93,7 +93,7 @@ def parse_anchor(value: object) -> tuple[str, float]:
         number = math.nan
     if not name.strip() or not abs(number) < 1e6:
         raise ValueError("expected a bot's name and its rating, like random=0.")
-    return name.strip(), number
+    return one_line(name), number
 
 
 def whole(least: int, most: int) -> Callable[[object], int]:

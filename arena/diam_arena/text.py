@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from hashlib import blake2b
+from unicodedata import normalize
 
 # Controls, lone surrogates, and the marks that reorder or break a line.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -16,7 +17,8 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    line = " ".join(printable(text).split())
+    """Accents are composed too, so that a name from a Mac's file equals the same name as typed."""
+    line = " ".join(printable(normalize("NFC", text)).split())
     return line if len(line) <= limit else line[: limit - 3] + "..."
 
 

@@ -72,6 +72,14 @@ def test_a_league_file_has_paths_relative_to_itself_and_flags_override_it(tmp_pa
     assert [(game["moves"][:2], game["faults"]) for game in played] == [(["O@a", "M@b"], [])] * 6
 
 
+def test_a_name_with_a_macs_accents_is_the_name_as_typed(tmp_path):
+    sdk_bot(tmp_path / "Rene\u0301.py")
+    write(tmp_path / "out/report-public.html", "old")
+    done = league(tmp_path / "out", "random", "--gauntlet", tmp_path / "Ren\xe9.py", "--anchor", "Ren\xe9=7")
+    assert {row["bot"]: row["elo"] for row in table(tmp_path / "out/standings.csv")}["Ren\xe9"] == "7"
+    assert "A gauntlet" in done.stdout and "To bring it up to date" in done.stderr
+
+
 def test_names_stay_text(tmp_path):
     names = ["=1+1", "../../up", "a|b <i>*", "\\u001b[2J"]
     for number, name in enumerate(names):
@@ -125,6 +133,7 @@ def test_a_terminal_gets_a_bar_with_the_time_left(tmp_path):
     ("arguments", "words"),
     [
         ("gredy random", 'Did you mean "greedy"?'),
+        ("manifst random", 'Did you mean "manifest"?'),
         ("gone.py random", "there is nothing at"),
         ("random", "at least 2 entrants"),
         ("--move-time 100", "a bare number has no unit"),

@@ -51,6 +51,7 @@ def test_only_what_is_missing_is_played(tmp_path):
 
     done = league(out, bot.parent, "random", "--move-time", "50s")
     assert "Settings have changed since the last run (move_time)" in done.stderr
+    assert "not in its tables: greedy." in done.stderr
     assert (len(rows(out)), [row["games"] for row in table(out / "standings.csv")]) == (18, ["2", "2"])
 
 

@@ -19,7 +19,8 @@ MOST_DEPTH = 32
 
 _CLUTTER = re.compile(
     r"__pycache__|__MACOSX|\.(git|hg|svn|idea|vs|vscode|hypothesis|ipynb_checkpoints|cache|\w+_cache|DS_Store)"
-    r"|(Thumbs\.db|desktop\.ini)|\._.*|\.#.*|#.*#|.*~|.*\.(pyc|sw[a-p]|bak|orig|iml)",
+    r"|(Thumbs\.db|desktop\.ini)|\._.*|\.#.*|#.*#|.*~|.*\.(pyc|sw[a-p]|bak|orig|iml)"
+    r"|.*\.(html|prof)",  # Exported replays and profiles.
     re.DOTALL,
 )
 _BUILD_OUTPUT = (

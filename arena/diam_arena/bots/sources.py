@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER
 from diam_arena.bots.contents import MOST_BYTES, digest_of, list_files, without_compiled
 from diam_arena.bots.program import PYTHON, Recipe, Source
 from diam_arena.errors import InputError
-from diam_arena.text import one_line, suggest
+from diam_arena.text import one_line
 
 MOST_ENTRANTS = 1000
 _KINDS = "a built-in name, a .py file, or a folder with a bot.py or a bot.toml"
@@ -32,14 +33,21 @@ def find_source(bot: str | Path) -> Source:
             return _from_folder(path.parent) if path.name == "bot.toml" else _from_file(path)
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from None
-    if path.suffix or len(Path(bot).parts) > 1:
-        raise InputError(f'Unknown bot "{bot}": there is nothing at {path}. A bot is {_KINDS}.')
-    raise InputError(f'Unknown bot "{bot}". A bot is {_KINDS}. {suggest(str(bot), BUILTIN)}')
+    nearby = [other.name for pattern in ("*.py", "*/") for other in islice(path.parent.glob(pattern), 2000)]
+    if same := [name for name in nearby if one_line(name) == one_line(path.name) and name != path.name]:
+        return find_source(path.with_name(same[0]))
+    is_path = path.suffix or len(Path(bot).parts) > 1
+    close = get_close_matches(path.name[:100], nearby if is_path else [*BUILTIN, *nearby], n=1)
+    hint = f'Did you mean "{close[0]}"?' if close else f"The built-in bots are {', '.join(BUILTIN)}."
+    where = f": there is nothing at {path}" if is_path else ""
+    raise InputError(f'Unknown bot "{bot}"{where}. A bot is {_KINDS}. {hint}')
 
 
 def _from_file(path: Path) -> Source:
     if path.suffix.lower() != ".py":
-        raise InputError(f"{path} is not a bot. A bot is {_KINDS}. Start one with: diam-arena new mybot")
+        has_manifest = path.with_name("bot.toml").exists()
+        cure = f"Give its folder, {path.parent}" if has_manifest else "Start one with: diam-arena new mybot"
+        raise InputError(f"{path} is not a bot. A bot is {_KINDS}. {cure}")
     real = path.resolve()
     if real.stat().st_size > MOST_BYTES:
         raise InputError(f"{path} is past the limit for a bot, {MOST_BYTES >> 30} GB. Is it the right file?")

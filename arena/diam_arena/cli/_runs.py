@@ -13,6 +13,7 @@ from diam_arena.referee.records import GameSpec
 from diam_arena.settings import Settings
 from diam_arena.store import STORE_NAME, Store
 from diam_arena.system.machine import usable_cores
+from diam_arena.system.processes import shell_command
 from diam_arena.text import count, span
 
 if TYPE_CHECKING:
@@ -66,7 +67,10 @@ def showing_results(session: Session, describe: Callable[["Results"], str] = str
 def _show(session: Session, describe: Callable[["Results"], str]) -> None:
     session.executor.close()
     # Imported late, so that the first games do not wait for it.
-    from diam_arena.report.results import write_results
+    from diam_arena.report.results import PUBLIC_PAGE, write_results
 
     print(f"\n{describe(write_results(session.store))}\n", flush=True)
     notify(f"Results are in {session.store.folder}. Open report.html there to watch the games.")
+    if (session.store.folder / PUBLIC_PAGE).exists():
+        refresh = shell_command(["diam-arena", "report", str(session.store.folder), "--public"])
+        notify(f"{PUBLIC_PAGE} was left as it was. To bring it up to date: {refresh}")

@@ -75,7 +75,9 @@ def command(
         start = game_after(moves, settings.players, settings.max_plies)
         question = from_moves(start, settings.seed, settings.limits())
     else:
-        raise InputError('Which move? Give either --game FILE --ply N, or --moves "O@a M@b".')
+        raise InputError(
+            'Which move? Give either --game, with a results folder or a file, or --moves "O@a M@b".'
+        )
     with hosting(source, settings, notify) as host:
         answered = ask_again(host, question)
     raise typer.Exit(0 if answered else 1)

@@ -20,7 +20,7 @@ from diam_arena.store import Entrant, Run, Store
 from diam_arena.system.folders import cache_folder
 from diam_arena.system.machine import usable_cores
 from diam_arena.system.sandbox import choose_sandbox
-from diam_arena.text import count
+from diam_arena.text import count, one_line
 
 
 def contenders_of(sources: Iterable[Source], settings: Settings) -> list[Contender]:
@@ -140,6 +140,11 @@ def _changes(old: Run, new: Run) -> Iterator[str]:
     for entrant in new.roster:
         if digests.get(entrant.name, entrant.digest) != entrant.digest:
             yield f"The files of {entrant.name} have changed, so it plays again. Its old games stay stored."
+    if old.kind == new.kind == "league" and (gone := sorted({*old.names} - {*new.names, *new.skipped})):
+        yield (
+            f"In the last run but not in this one, and so not in its tables: {one_line(', '.join(gone))}. "
+            "Their games stay stored."
+        )
     before, now = old.settings, new.settings
     if changed := [name for name in Settings.AFFECTING_PLAY if getattr(before, name) != getattr(now, name)]:
         yield (

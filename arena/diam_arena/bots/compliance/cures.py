@@ -5,7 +5,7 @@ import re
 from diam_arena.bots.program import Program
 
 _SIGNS = {
-    r"A \.py file runs alone": "Put the files in a folder, call the main one bot.py, and check that folder.",
+    r"A \.py file runs alone": "Check the folder, not the file. The main file must be called bot.py.",
     r"No module named": (
         "A bot sees its own files and the packages beside Diam Arena's. Install that module with the same "
         "Python as the arena, or name it in a requirements.txt in the bot's folder."
