@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from diam_arena import solver
 from diam_arena.course.assignment import read_assignment
 from diam_arena.course.overrides import read_overrides
 from tests.course.helpers import grade, rows, rubric
@@ -12,7 +11,7 @@ from tests.course.made_up_class import bot, write_tree
 from tests.support import ROOT, need_sandbox, write
 
 GUIDE = (ROOT / "docs/teaching.md").read_text("utf-8")
-OVERRIDES, RUNGS, CHAMPION = re.findall(r"(?s)```(?:toml|python)\n(.*?)```", GUIDE)
+OVERRIDES, RUNGS = re.findall(r"(?s)```toml\n(.*?)```", GUIDE)
 
 
 def test_the_stated_defaults_are_the_real_ones():
@@ -30,13 +29,10 @@ def test_the_overrides_are_valid(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_private_rung_has_the_solver_and_beats_a_weak_bot(tmp_path):
+def test_the_private_rung_is_played_and_may_import_the_arena(tmp_path):
     need_sandbox()
-    if not solver.available():
-        pytest.skip("needs the [solver] extra")
-    write_tree(tmp_path, {"staff/champion.py": CHAMPION, "class/ann.py": bot(2)})
-    grade(tmp_path / "class", tmp_path / "out", rubric(tmp_path, rungs=RUNGS), "--jobs", "1")
-    assert (rows(tmp_path / "out")["ann"]["points"], rows(tmp_path / "out")["ann"]["vs_champion"]) == (
-        "30",
-        "0",
-    )
+    champion = bot(3).replace(b"import time", b"import diam_arena.errors")
+    write_tree(tmp_path, {"staff/champion.py": champion, "class/ann.py": bot(0)})
+    grade(tmp_path / "class", tmp_path / "out", rubric(tmp_path, rungs=RUNGS))
+    ann = rows(tmp_path / "out")["ann"]
+    assert (ann["points"], ann["vs_champion"]) == ("30", "0") and "10 lost" in ann["reason"]
