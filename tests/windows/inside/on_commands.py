@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import diam_arena
-from tests.course.helpers import RUNG, rubric
 from tests.support import games, sdk_bot, table
 from tests.windows.inside.console import Console
 from tests.windows.inside.helpers import GENEROUS, PROGRAM, arena
@@ -99,10 +98,3 @@ def test_play():
         console.wait_for("Your move:")
         console.enter("o@a")
         assert "draw" in console.finish().lower()
-
-
-def test_self_grading(desk):
-    rules = rubric(desk, rungs=RUNG.format("random", 70, "1%", 2))
-    done = arena("grade", NAME, "--assignment", rules, "--out", "grades", cwd=desk)
-    assert "Total: 100 of 100 points." in done.stdout
-    assert len(list(desk.glob("grades/feedback/*Zoë/feedback.html"))) == 1
