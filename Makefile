@@ -1,5 +1,6 @@
 # `make league ARGS="mybot.py greedy"` passes arguments on. PYTHON names the interpreter to use.
 PYTHON ?= python3 python3.14 python3.13 python3.12 python3.11
+BENCH ?= referee solver
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
@@ -25,8 +26,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-dev
-	$(BIN)/python -m tests.benchmarks.referee $(ARGS)
-	$(BIN)/python -m tests.benchmarks.solver
+	for name in $(BENCH); do $(BIN)/python -m tests.benchmarks.$$name || exit 1; done
 
 soak fuzz: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.$@ $(ARGS)

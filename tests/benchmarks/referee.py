@@ -27,7 +27,7 @@ CORES = sorted(os.sched_getaffinity(0))
 ONE, TWO = {CORES[0]}, set(CORES[:2])
 ROUNDS = 3
 # A turn from the middle of a random game, whose history and legal moves are of the average length.
-MIDDLE = Game("R@e B@f R@d f1g R@h B@b R@g B@d O@a M@a O@b M@c d1c B@h R@f M@e")
+MIDDLE = Game("O@c B@a c1d B@f d1e M@d O@a B@e e1d B@c R@a c1d R@c M@e a2b a1h O@e M@b R@c")
 
 
 def show(what, figure, target=""):
@@ -148,7 +148,7 @@ def launch(folder, bots):
         return False
 
     seconds = []
-    for attempt in range(5):
+    for attempt in range(9):
         out, began = folder / f"launch{attempt}", time.perf_counter()
         process = start_league(bots, out, 600, TWO)
         while not has_a_game(out):

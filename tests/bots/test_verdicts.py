@@ -18,7 +18,10 @@ MODES = {
 }
 
 
-@pytest.fixture(scope="module", params=MODES)
+@pytest.fixture(
+    scope="module",
+    params=["sandbox", *(pytest.param(mode, marks=pytest.mark.slow) for mode in list(MODES)[1:])],
+)
 def play(request, tmp_path_factory):
     if request.param == "sandbox":
         need_sandbox()

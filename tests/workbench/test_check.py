@@ -123,7 +123,7 @@ def test_a_league_of_fresh_processes_needs_only_one_game_of_each(tmp_path):
     [
         ("def choose(turn: pass", "start", "SyntaxError"),
         ("def choose(turn): pass", "start", "run(choose)"),
-        ("import helper", "start", "call the main one bot.py"),
+        ("import helper", "start", "Check the folder, not the file"),
         ("from diam_protocol import run\nrun(lambda turn: None)", "seats_2", "every path"),
         (
             "from diam_protocol import run\nrun(lambda turn: breakpoint() or 'x')",

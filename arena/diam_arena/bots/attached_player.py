@@ -6,9 +6,8 @@ from time import perf_counter
 
 import msgpack
 import zmq
-from zmq.utils.monitor import recv_monitor_message
 
-from diam_arena.bots.channels import NOTHING
+from diam_arena.bots.channels import NOTHING, events_of
 from diam_arena.bots.player import Habits, ProcessPlayer, Venue
 from diam_arena.bots.program import Program
 from diam_arena.bots.replies import BadMessage, check_hello, check_reply, from_msgpack
@@ -81,8 +80,8 @@ class _Door:
         return NOTHING
 
     def _note_departures(self) -> None:
-        while self._monitor.poll(0):
-            gone = self._descriptors.pop(recv_monitor_message(self._monitor)["value"], None)
+        for _, descriptor in events_of(self._monitor):
+            gone = self._descriptors.pop(descriptor, None)
             if gone == self.peer:
                 self.peer = None
             if self._newcomer and gone == self._newcomer[0]:

@@ -2,6 +2,8 @@
 
 import json
 import os
+import struct
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
@@ -22,6 +24,12 @@ _MOST_CONNECTIONS = 8
 _MORE, _HAS_MORE, _EVENTS, _READABLE = int(zmq.SNDMORE), int(zmq.RCVMORE), int(zmq.EVENTS), int(zmq.POLLIN)
 _Backend: Any = zmq.backend.Socket
 _send, _recv, _get = _Backend.send, _Backend.recv, _Backend.get
+
+
+def events_of(monitor: "zmq.Socket[bytes]") -> Iterator[tuple[int, int]]:
+    """Each waiting event, with its descriptor. pyzmq's own reader would load asyncio in every worker."""
+    while _get(monitor, _EVENTS) & _READABLE:
+        yield struct.unpack("=Hi", monitor.recv_multipart()[0])
 
 
 class Channel(Protocol):
@@ -92,9 +100,8 @@ class ZeroMQChannel:
         return from_msgpack(data)
 
     def hang_up(self) -> str | None:
-        while _get(self._monitor, _EVENTS) & _READABLE:
-            event, _ = self._monitor.recv_multipart()
-            if memoryview(event)[:2].cast("H")[0] == zmq.EVENT_DISCONNECTED:
+        for event, _ in events_of(self._monitor):
+            if event == zmq.EVENT_DISCONNECTED:
                 self._dropped += 1
             else:
                 self._accepted += 1

@@ -1,6 +1,6 @@
 """Requests to one bot process, and the policing that goes on while the referee waits for it.
 
-A reply within a millisecond costs a send and a receive. Only a longer wait suspends the other bots and
+A quick reply costs a send and a receive. Only a longer wait suspends the other bots and
 starts the ticks that watch the process, its memory, its log and the arena's own memory.
 """
 
@@ -21,6 +21,7 @@ from diam_protocol._wire import Message, cut
 MOST_PROCESSES = 200
 _FIRST_WAIT_MS = 1
 _TICK_MS = 4
+_QUICK = 0.001
 _SAMPLE_EVERY = 0.010
 # No socket option bounds a message of many frames, so the arena watches its own growth.
 _FLOOD_BYTES = 24 << 20
@@ -60,7 +61,7 @@ class Conversation:
     def greet(self, limit: float) -> None:
         """Wait for the hello. Raises Forfeit or Stall."""
         try:
-            hello = self._wait(NOTHING, perf_counter(), limit)
+            hello = self._wait(NOTHING, perf_counter(), limit, 0)
             if self._trace:
                 self._trace("bot", hello)
             self.name = check_hello(hello, self.bot.token)
@@ -77,12 +78,14 @@ class Conversation:
         if self._trace:
             self._trace("arena", request)
         try:
+            # A timer that is due before the kernel's next tick costs a sixth of a quick move to set.
+            wait_ms = _TICK_MS if self.seconds < _QUICK else _FIRST_WAIT_MS
             began = perf_counter()
             self._channel.send(request)
-            reply = self._channel.receive(_FIRST_WAIT_MS)
+            reply = self._channel.receive(wait_ms)
             self.seconds = seconds = perf_counter() - began
             if reply is NOTHING or seconds > limit or self._unsampled + seconds > self._sample_every:
-                reply = self._wait(reply, began, limit)
+                reply = self._wait(reply, began, limit, wait_ms)
             else:
                 self._unsampled += seconds
             if self._trace:
@@ -91,10 +94,9 @@ class Conversation:
         except BadMessage as error:
             raise Forfeit("protocol_error", str(error)) from None
 
-    def _wait(self, reply: object, began: float, limit: float) -> object:
+    def _wait(self, reply: object, began: float, limit: float, wait_ms: int) -> object:
         watch = Stopwatch(began, limit, self._cpu, self._unsampled)
         sampled = -self._unsampled
-        wait_ms = _FIRST_WAIT_MS
         now, worked, working = perf_counter(), process_time(), 0.0
         arena_size = 0
         if reply is NOTHING:

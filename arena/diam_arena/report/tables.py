@@ -86,7 +86,7 @@ def _notes(tables: Tables, run: Run, scheduled: int) -> Iterator[str]:
     if tables.games < scheduled:
         yield f"Unfinished: these tables hold {tables.games:,} of {count(scheduled, 'game')}."
     if run.settings.gauntlet:
-        yield "A gauntlet: these tables hold one bot's games alone. Without --gauntlet they hold the league's."
+        yield "A gauntlet: these tables hold one bot's games. Without --gauntlet they hold the whole league."
     for name, reason in run.skipped.items():
         yield f"{name} was left out. {reason}"
     if attached := [entrant.name for entrant in run.roster if entrant.digest == ATTACHED]:
