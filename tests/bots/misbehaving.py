@@ -114,6 +114,14 @@ FAULTY = {
     "garbage": (raw("reply = b'\\xc1oops'"), "protocol_error", "not msgpack"),
     "huge_frame": (raw("reply = b'x' * 5_000_000"), "protocol_error", "64 KiB"),
     "many_frames": (raw("send(*[b'x'] * 30_000); continue"), "protocol_error", "one frame"),
+    "reconnects": (
+        folder(
+            'run = ["{python}", "main.py"]\ntransport = "tcp"',
+            main=raw("send(b'x' * 100_000); time.sleep(0.5)"),
+        ),
+        "protocol_error",
+        "lost its connection",
+    ),
     "huge_array": (raw("reply = b'\\xdd\\xff\\xff\\xff\\xff'"), "protocol_error", "longer than the limit"),
     "deep": (raw("reply = b'\\x91' * 5000 + b'\\xc0'"), "protocol_error", "nested deeper"),
     "fairly_deep": (raw("reply['move'] = eval('[' * 150 + ']' * 150)"), "protocol_error", "nested deeper"),

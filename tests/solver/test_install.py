@@ -61,7 +61,7 @@ def test_a_change_to_any_compiled_file_changes_the_key(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_a_damaged_cache_is_dropped(warm, tmp_path):
     cache = tmp_path / "cache"
-    shutil.copytree(code_folder().parent, cache / "solver")
+    shutil.copytree(code_folder(), cache / "solver" / code_folder().name)
     (damaged,) = cache.rglob("*.nbc")
     damaged.write_bytes(damaged.read_bytes()[:100])
     assert "Neither team" in arena(*ANALYSE, env={"DIAM_ARENA_CACHE": str(cache)}).stdout

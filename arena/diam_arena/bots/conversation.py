@@ -135,10 +135,10 @@ class Conversation:
         reply = self._channel.receive(wait_ms)
         if reply is not NOTHING or (status is None and hang_up is None):
             return reply
-        status = self._await_exit(_TIME_TO_DIE)
-        if (reply := self._channel.receive(_TICK_MS)) is not NOTHING:
+        if hang_up is None and (reply := self._channel.receive(_TICK_MS)) is not NOTHING:
             return reply
-        if status is None:
+        # No reply is read after this wait, which would otherwise pass for a stall.
+        if (status := self._await_exit(_TIME_TO_DIE)) is None:
             raise BadMessage(hang_up)
         raise Forfeit("crash", f"{describe_exit(status)}.")
 
