@@ -118,7 +118,8 @@ def test_the_pages_work_in_a_browser(graded):
         assert sum(int(text or 0) for text in page.locator(".histogram .column").all_inner_texts()) == 27
         page.get_by_role("link", name=MADE.student("crashes").name).first.click()
         page.locator("details.game .board").first.wait_for()
-        assert "diam-arena debug BOT --game lost-greedy-" in page.locator("details.game").first.inner_text()
+        offered = page.locator("details.game").first.inner_text()
+        assert "diam-arena debug BOT --game lost-greedy-" in offered and ".json --move-time " in offered
         assert not errors
 
 

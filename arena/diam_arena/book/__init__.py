@@ -15,7 +15,7 @@ Opening = tuple[str, ...]
 SHIPPED = ("standard",)
 NO_BOOK = "none"
 MOST_OPENINGS = 100_000
-_MOST_BYTES = 8 << 20
+MOST_BYTES = 8 << 20
 
 
 def is_named(book: str) -> bool:
@@ -37,7 +37,7 @@ def load_book(book: str, players: int) -> list[Opening]:
         raise InputError(
             f'Unknown book "{book}": there is no such file. Give a file, {SHIPPED[0]} or {NO_BOOK}.'
         )
-    return list(dict.fromkeys(parse_book(read_text(path, _MOST_BYTES), players, book).values()))
+    return list(dict.fromkeys(parse_book(read_text(path, MOST_BYTES), players, book).values()))
 
 
 def parse_book(text: str, players: int, where: str) -> dict[int, Opening]:

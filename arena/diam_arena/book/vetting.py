@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
-from diam_arena.book import _MOST_BYTES, SHIPPED, Opening, parse_book
+from diam_arena.book import MOST_BYTES, SHIPPED, Opening, parse_book
 from diam_arena.files import read_text
 from diam_arena.solver import Solver, in_plies
 from diam_protocol import Game, Position
@@ -19,7 +19,7 @@ def numbered_openings(book: str, players: int) -> dict[int, Opening]:
     name = book.strip().lower()
     shipped = Path(__file__).with_name("books") / f"{name}-{players}.txt"
     path = shipped if name in SHIPPED else Path(book).expanduser()
-    return parse_book(read_text(path, _MOST_BYTES), players, book)
+    return parse_book(read_text(path, MOST_BYTES), players, book)
 
 
 def flaw(solver: Solver, game: Game, depth: int) -> str | None:

@@ -47,12 +47,20 @@ def write_feedback(grade: Grade, plan: Plan, store: Store, bot: str | None = Non
     folder.mkdir(parents=True, exist_ok=True)
     files = [folder / PAGE]
     replays: list[Replay] = []
+    # A game's file holds no limits, and the bot should think as long as it did then.
+    written = plan.settings.written()
+    times = [
+        word
+        for name in ("move_time", "clock")
+        if name in written
+        for word in (flag_of(name), str(written[name]))
+    ]
     for loss in grade.losses:
         files.append(folder / f"lost-{file_name(loss.rung.name)}-{loss.game[:8]}.json")
         record = _write_game(files[-1], grade, loss, store)
         if len(replays) < _MOST_REPLAYS:
             game = str(files[-1].absolute()) if bot else files[-1].name
-            debug = shell_command(["diam-arena", "debug", bot or "BOT", "--game", game])
+            debug = shell_command(["diam-arena", "debug", bot or "BOT", "--game", game, *times])
             replays.append(_replay(grade, loss, record, store, files[-1].name, debug))
     for stale in {*folder.glob("lost-*.json")} - {*files}:
         stale.unlink()
