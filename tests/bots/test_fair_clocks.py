@@ -87,6 +87,7 @@ def test_a_stall_of_the_whole_league_replays_the_game(tmp_path):
     assert [game["faults"] for game in games(tmp_path / "out")] == [[], []]
 
 
+@pytest.mark.slow
 def test_endless_stalls_stop_the_league_and_score_nothing(tmp_path):
     process = start_league_that_asks_to_be_stalled(tmp_path, MOST_TRIES)
     for number in range(MOST_TRIES):

@@ -105,6 +105,7 @@ def test_info_is_cut_and_a_hello_name_is_only_shown(out):
         assert game["hello_names"] == ["random", "random"]
 
 
+@pytest.mark.slow
 def test_a_silent_bot_is_waited_for_only_twice(tmp_path):
     silent, deaf = (
         sdk(setup="time.sleep(100)")(tmp_path / "silent"),
@@ -122,6 +123,7 @@ def test_a_silent_bot_is_waited_for_only_twice(tmp_path):
     ] * 2
 
 
+@pytest.mark.slow
 def test_a_missing_ok_to_end_costs_only_the_process(tmp_path):
     bot = raw("continue", "end")(tmp_path / "mute")
     league(tmp_path / "out", bot, "random", "--openings", 2, "--start-time", "5s", "--jobs", 1)

@@ -57,6 +57,7 @@ def test_points_follow_the_stored_games_and_not_the_name_or_the_class(tmp_path):
     assert len(stored(out)) == 12 and rows(out)["ann"] == ann
 
 
+@pytest.mark.slow
 def test_self_grading_is_on_the_public_seed_and_its_losses_can_be_reproduced(tmp_path):
     own = write_tree(tmp_path / "my bot", {"bot.py": bot(0)})
     out = tmp_path / "out"

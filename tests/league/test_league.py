@@ -95,6 +95,7 @@ def test_names_stay_text(tmp_path):
     assert {log.parent.parent for log in tmp_path.rglob("*.log")} == {tmp_path / "out/logs"}
 
 
+@pytest.mark.slow
 def test_a_hundred_entrants_need_few_file_descriptors(tmp_path):
     bots = [sdk_bot(tmp_path / f"bot{number}.py") for number in range(3)]
     # A descriptor leaked for each entrant or each process would pass this limit.

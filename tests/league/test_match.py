@@ -79,6 +79,7 @@ def test_a_match_agrees_with_its_tables(tmp_path, players):
     assert [record["seats"][0] for record in games(tmp_path)] == ["random", "greedy"] * 8
 
 
+@pytest.mark.slow
 def test_a_test_stops_at_the_deciding_pair_and_resumes_past_its_cap(tmp_path):
     quitter = sdk_bot(tmp_path / "quitter.py", "return RESIGN")
     out, command = tmp_path / "out", ["greedy", quitter, "--sprt", 0, 100]

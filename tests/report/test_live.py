@@ -9,6 +9,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from diam_arena.report.live import serving
@@ -73,6 +74,7 @@ def test_an_open_page_follows_the_league_to_its_end(tmp_path):
         expect(page.locator("button.move")).to_have_count(len(games(tmp_path / "out")[-1]["moves"]))
 
 
+@pytest.mark.slow
 def test_the_league_waits_for_neither_a_stalled_viewer_nor_the_server(tmp_path):
     with held_league(tmp_path) as (process, url):
         with socket.create_connection(("127.0.0.1", urlsplit(url).port)) as stalled:

@@ -45,6 +45,7 @@ def test_a_game_by_prefix_with_its_logs(played):
     assert f"diam-arena debug {bot} --game {out} --id {game['id']} --ply {len(game['moves'])}" in text
 
 
+@pytest.mark.slow
 def test_the_debug_command_on_offer_asks_for_that_move(played):
     out, game = played
     ply = next(
