@@ -45,6 +45,13 @@ def games(out):
     return [json.loads(line) for line in (Path(out) / "games.jsonl").read_text("utf-8").splitlines()]
 
 
+def games_of(out, name):
+    """The two games, one from each side, that `name` played in a gauntlet of one opening."""
+    found = [game for game in games(out) if name in game["seats"]]
+    assert len(found) == 2
+    return found
+
+
 def table(path):
     with Path(path).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))

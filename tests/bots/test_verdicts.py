@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from tests.bots.misbehaving import FAULTY, HONEST, SLOW, raw, sdk
-from tests.support import ARENA, games, league, need_sandbox, table, wait_until
+from tests.support import ARENA, games, games_of, league, need_sandbox, table, wait_until
 
 MODES = {
     "sandbox": (["--sandbox", "on"], {}),
@@ -50,12 +50,6 @@ def hurried(play):
         "--move-time",
         "500ms",
     )
-
-
-def games_of(out, name):
-    found = [game for game in games(out) if name in game["seats"]]
-    assert len(found) == 2
-    return found
 
 
 def assert_forfeits(out, name, reason, words):

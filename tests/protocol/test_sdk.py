@@ -9,7 +9,7 @@ import pytest
 
 import diam_protocol
 from diam_protocol import RESIGN, IllegalMoveError, make_turn, play_game
-from tests.support import games, league, sdk_bot
+from tests.support import games_of, league, sdk_bot
 
 ANSWERS = {
     "nothing": (
@@ -37,12 +37,6 @@ def out(tmp_path_factory):
     bots = [sdk_bot(folder / f"{name}.py", on_turn) for name, on_turn in code.items()]
     league(folder / "out", *bots, "--gauntlet", "random", "--jobs", 1)
     return folder / "out"
-
-
-def games_of(out, name):
-    found = [game for game in games(out) if name in game["seats"]]
-    assert len(found) == 2
-    return found
 
 
 @pytest.mark.parametrize("name", ANSWERS)
