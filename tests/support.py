@@ -15,6 +15,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from diam_arena.errors import ArenaError
+from diam_arena.store import Store
 from diam_arena.system.sandbox import choose_sandbox
 
 ROOT = Path(__file__).parent.parent
@@ -50,6 +52,12 @@ def games_of(out, name):
     found = [game for game in games(out) if name in game["seats"]]
     assert len(found) == 2
     return found
+
+
+def stored(out):
+    with suppress(ArenaError), Store.open(out) as store:
+        return store.progress()[0]
+    return 0
 
 
 def table(path):

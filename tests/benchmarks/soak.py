@@ -15,17 +15,9 @@ from pathlib import Path
 
 import psutil
 
-from diam_arena.errors import ArenaError
-from diam_arena.store import Store
-from tests.support import ARENA, all_gone, games, wait_until
+from tests.support import ARENA, all_gone, games, stored, wait_until
 
 REPEATABLE = ("id", "seats", "seeds", "opening", "moves", "winner", "reason", "faults")
-
-
-def stored(out):
-    with suppress(ArenaError), Store.open(out) as store:
-        return store.progress()[0]
-    return 0
 
 
 def kill_once(command, out, rng):

@@ -9,8 +9,6 @@ from contextlib import suppress
 
 import psutil
 
-from diam_arena.errors import ArenaError
-from diam_arena.store import Store
 from tests.support import ARENA, ROOT, games, sdk_bot, wait_until, write
 
 _DASK = [sys.executable, "-m", "dask"]
@@ -120,12 +118,6 @@ def finish(run, status=0):
     for noise in ("Traceback", "distributed.core", "Warning", " - ERROR - ", "asyncio"):
         assert noise not in run.said(), run.said()
     return run.said()
-
-
-def stored(out):
-    with suppress(ArenaError), Store.open(out) as store:
-        return store.progress()[0]
-    return 0
 
 
 def moves_of(out):

@@ -19,9 +19,8 @@ from tests.league.dask_cluster import (
     moves_of,
     needing,
     playing,
-    stored,
 )
-from tests.support import games, league, need_sandbox, sdk_bot, table, wait_until, write
+from tests.support import games, league, need_sandbox, sdk_bot, stored, table, wait_until, write
 
 pytest.importorskip("distributed")
 

@@ -20,9 +20,20 @@ from tests.league.dask_cluster import (
     moves_of,
     needing,
     playing,
-    stored,
 )
-from tests.support import ROOT, arena, games, league, need, need_sandbox, sdk_bot, table, wait_until, write
+from tests.support import (
+    ROOT,
+    arena,
+    games,
+    league,
+    need,
+    need_sandbox,
+    sdk_bot,
+    stored,
+    table,
+    wait_until,
+    write,
+)
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.benchmarks.soak import soak, stored
+from tests.benchmarks.soak import soak
 from tests.support import (
     ARENA,
     all_gone,
@@ -16,6 +16,7 @@ from tests.support import (
     need,
     need_sandbox,
     sdk_bot,
+    stored,
     table,
     wait_until,
     write,
