@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 from diam_arena.errors import InputError
 from diam_arena.files import check_keys
 from diam_arena.text import one_line, suggest
-from diam_protocol._board import DEFAULT_MAX_PLIES, MOST_PLIES
+from diam_protocol._for_arena import DEFAULT_MAX_PLIES, MOST_PLIES
 
 _NUMBER_AND_UNIT = re.compile(r"(\d{1,12}(?:[.,]\d{1,9})?|[.,]\d{1,9})\s*([a-z]*)", re.ASCII)
 _MS = {"ms": 1, "s": 1000, "sec": 1000, "second": 1000, "seconds": 1000, "min": 60_000, "h": 3_600_000}

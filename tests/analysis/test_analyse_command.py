@@ -9,6 +9,7 @@ import pytest
 
 from diam_arena.analysis import review_game
 from diam_arena.analysis.league import analyse_games, unanalysed
+from diam_arena.analysis.wording import mark_text
 from diam_arena.solver import Solver
 from diam_arena.store import Store
 from diam_arena.store.analyses import read_analyses
@@ -98,7 +99,7 @@ def test_a_league_is_analysed_stored_and_shown(out):
     with Store.open(out) as store:
         assert stored == {record.id: review_game(solver, record, 7) for record in store.games()}
     game_id, mark = next((key, mark) for key in stored for mark in stored[key].marks if mark.blunder)
-    assert f"ply {mark.ply}: {mark.text}" in arena("replay", out, game_id).stdout
+    assert f"ply {mark.ply}: {mark_text(mark)}" in arena("replay", out, game_id).stdout
 
     again = arena("analyse", out, "--depth", 7)
     assert "10 games" not in again.stderr

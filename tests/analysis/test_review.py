@@ -4,9 +4,10 @@ from random import Random
 import pytest
 
 from diam_arena.analysis import review_game
+from diam_arena.analysis.mistakes import Tally, tally
+from diam_arena.analysis.wording import mark_lines, mark_text, scope_of
 from diam_arena.referee.records import GameRecord
 from diam_arena.solver import Solver
-from diam_arena.store.analyses import Tally, tally
 from diam_protocol import Game, Position
 from diam_protocol._board import SEAT_TEAMS
 from tests.solver.oracles import plain_value
@@ -30,18 +31,18 @@ def record_of(moves, players=2, opening=4, **more):
 
 
 def texts(analysis):
-    return {mark.ply: mark.text for mark in analysis.marks}
+    return {mark.ply: mark_text(mark) for mark in analysis.marks}
 
 
 def test_a_blunder_and_a_win_let_go(solver):
     record = record_of(f"{QUIET} O@e B@b")
     analysis = review_game(solver, record, 3)
     assert texts(analysis) == {4: "O@e loses in 2; O@a holds", 5: "B@b lets a forced win go; M@e wins in 1"}
-    assert [mark.lines for mark in analysis.marks] == [
+    assert [mark_lines(mark) for mark in analysis.marks] == [
         [("How O@e loses", ("O@e", "M@e")), ("O@a instead", ("O@a",))],
         [("How M@e wins", ("M@e",))],
     ]
-    assert "searched to 3 plies" in analysis.scope
+    assert "searched to 3 plies" in scope_of(analysis.depth)
     assert tally([(record, analysis)] * 2) == [Tally("bo", 2, 2, 0, 2, 2), Tally("ann", 2, 2, 2, 0, 0)]
 
 
@@ -55,7 +56,7 @@ def test_a_loss_beyond_the_depth_blames_no_move(solver):
     assert texts(review_game(solver, record, 11)) == {4: "c1b loses in 10; O@a holds"}
     (mark,) = review_game(solver, record, 5).marks
     assert (mark.ply, mark.lost_in, mark.blunder, mark.better) == (10, 4, False, None)
-    assert mark.text.startswith("already lost in 4")
+    assert mark_text(mark).startswith("already lost in 4")
 
 
 def test_no_diam_is_claimed_after_the_game_would_have_been_drawn(solver):

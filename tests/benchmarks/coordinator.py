@@ -15,13 +15,14 @@ from statistics import mean, median
 
 from tabulate import tabulate
 
-from diam_arena.bots.sources import find_sources
-from diam_arena.league.cluster import station
-from diam_arena.league.schedule import RoundRobin, starts_for
-from diam_arena.league.session import Session, contenders_of
-from diam_arena.league.worker import BATCH_SECONDS
+from diam_arena.bots.finding import find_sources
+from diam_arena.execution.cluster import remote
+from diam_arena.execution.session import Session
+from diam_arena.execution.worker import BATCH_SECONDS
 from diam_arena.referee.records import GameRecord, Played
 from diam_arena.settings import Settings
+from diam_arena.tournaments.games import contenders_of, starts_for
+from diam_arena.tournaments.round_robin import RoundRobin
 from tests.league.dask_cluster import Cluster
 
 CLAIMED_CORES = 32
@@ -37,8 +38,8 @@ def dask_setup(_worker):
     def play(_station, _cores, games):
         return [Played(replace(next(recorded), id=spec.id), ["", ""], [], 0) for spec in games[:batch]]
 
-    station.Station.play = play
-    station.usable_cores = lambda: list(range(CLAIMED_CORES))
+    remote.Station.play = play
+    remote.usable_cores = lambda: list(range(CLAIMED_CORES))
 
 
 def quiet(_note):

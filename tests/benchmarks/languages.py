@@ -13,11 +13,11 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from diam_arena.bots.builds import Builder
-from diam_arena.bots.compliance import check_program
-from diam_arena.bots.player import Habits, ProcessPlayer, Venue
-from diam_arena.bots.sources import find_source
+from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import STRATEGY_FILES, write_starter
+from diam_arena.builds.builder import Builder
+from diam_arena.compliance import check_program
+from diam_arena.players.process import Habits, ProcessPlayer, Venue
 from diam_arena.settings import Settings
 from diam_arena.system.machine import prepare_to_host_bots
 from diam_arena.system.sandbox import choose_sandbox

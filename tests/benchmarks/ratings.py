@@ -6,7 +6,7 @@ import time
 
 from tabulate import tabulate
 
-from diam_arena.ratings import Evidence
+from diam_arena.results.ratings import Evidence
 from tests.ratings.simulation import coverage, play_league, sprt_errors
 
 LEAGUES = [

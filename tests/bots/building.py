@@ -3,9 +3,9 @@
 import json
 import subprocess
 
-from diam_arena.bots.builds import Builder
-from diam_arena.bots.launch import bot_environment
-from diam_arena.bots.sources import find_source
+from diam_arena.bots.finding import find_source
+from diam_arena.builds.builder import Builder
+from diam_arena.players.launch import bot_environment
 from diam_arena.system.folders import cache_folder
 from diam_arena.system.sandbox import SCRATCH, choose_sandbox
 from tests.support import need_sandbox, write

@@ -11,8 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from diam_arena.bots.builds import Builder, MissingToolchainError
-from diam_arena.bots.sources import find_source
+from diam_arena.bots.finding import find_source
+from diam_arena.builds.builder import Builder, MissingToolchainError
 from diam_arena.errors import InputError, MachineError
 from diam_arena.system.sandbox import Sandbox
 from tests.bots.building import Site, bot, script, shell
@@ -250,9 +250,9 @@ def test_a_ready_made_program_is_the_bot(tmp_path, build):
 def test_a_cached_prepare_imports_nothing_heavy(tmp_path):
     write(tmp_path / "bot.py", f"# {tmp_path}")
     code = (
-        "import sys; from diam_arena.bots import builds, sources\n"
-        "builds.Builder(None, print).prepare(sources.find_source(sys.argv[1])); print(*sys.modules)"
+        "import sys; from diam_arena.bots import finding; from diam_arena.builds import builder\n"
+        "builder.Builder(None, print).prepare(finding.find_source(sys.argv[1])); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True).split()
-    assert "diam_arena.bots.cache" in loaded
-    assert not {"pydantic", "numpy", "psutil", "zmq", "xml", "diam_arena.bots.building"} & set(loaded)
+    assert "diam_arena.builds.cache" in loaded
+    assert not {"pydantic", "numpy", "psutil", "zmq", "xml", "diam_arena.builds.steps"} & set(loaded)

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 
-from diam_arena.bots.cache import KEPT_SECONDS, Entry, prune
+from diam_arena.builds.cache import KEPT_SECONDS, Entry, prune
 from tests.support import league, sdk_bot, write
 
 
@@ -34,7 +34,7 @@ def test_the_least_recently_used_go_first(tmp_path):
 
 def test_an_entry_stays_for_as_long_as_its_user_lives(tmp_path):
     entry(tmp_path, "old", KEPT_SECONDS + 60)
-    code = "import pathlib, diam_arena.bots.cache as c; c.Entry(pathlib.Path.cwd(), 'old'); input('\\n')"
+    code = "import pathlib, diam_arena.builds.cache as c; c.Entry(pathlib.Path.cwd(), 'old'); input('\\n')"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, **pipes) as user:
         user.stdout.readline()

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from diam_arena.bots.builds import MissingToolchainError
-from diam_arena.bots.sources import find_source
+from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import write_starter
+from diam_arena.builds.builder import MissingToolchainError
 from tests.bots.building import Site, bot, shell
 from tests.support import games, league, need, sdk_bot, write
 

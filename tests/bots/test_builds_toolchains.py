@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from diam_arena.bots.builds import MissingToolchainError
-from diam_arena.bots.sources import find_source
+from diam_arena.bots.finding import find_source
+from diam_arena.builds.builder import MissingToolchainError
 from diam_arena.system import commands
 from tests.bots.building import Site, bot, script, shell
 from tests.support import arena, games, league, need, write

@@ -5,8 +5,8 @@ import subprocess
 import psutil
 import pytest
 
-from diam_arena.bots.stopwatch import Stopwatch
-from diam_arena.bots.table import MOST_TRIES
+from diam_arena.players.stopwatch import Stopwatch
+from diam_arena.players.table import MOST_TRIES
 from diam_arena.store import Store
 from tests.support import ARENA, games, league, need_sandbox, sdk_bot, wait_until
 

@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from diam_arena.course.assignment import read_assignment
-from diam_arena.course.fields import Penalty
-from diam_arena.course.overrides import offer_overrides, read_overrides
-from diam_arena.course.scoring import is_close
+from diam_arena.course.grading.scoring import is_close
+from diam_arena.course.rubric.assignment import read_assignment
+from diam_arena.course.rubric.fields import Penalty
+from diam_arena.course.rubric.overrides import offer_overrides, read_overrides
 from diam_arena.errors import InputError
 from diam_protocol import Position
 from tests.course.helpers import RUNG, SEED, rubric

@@ -10,7 +10,7 @@ import pytest
 
 from diam_arena import __version__, solver
 from diam_arena.bots.builtin import BUILTIN_FOLDER
-from diam_arena.bots.sources import find_source
+from diam_arena.bots.finding import find_source
 from diam_arena.store import Store
 from tests.course.helpers import RUNG, SEED, feedback, grade, rows, rubric, text_of
 from tests.course.made_up_class import MadeUpClass, bot, write_tree

@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from diam_arena.course.gradebook import Mark, read_gradebook, write_moodle_feedback
-from diam_arena.course.intake import take_in
+from diam_arena.bots.intake import take_in
+from diam_arena.course.platforms.gradebook import Mark, read_gradebook, write_moodle_feedback
 from diam_arena.errors import InputError
 from tests.course.made_up_class import CANVAS_COLUMN, MadeUpClass, write_tree, zip_of
 

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from diam_arena.course.assignment import read_assignment
-from diam_arena.course.overrides import read_overrides
+from diam_arena.course.rubric.assignment import read_assignment
+from diam_arena.course.rubric.overrides import read_overrides
 from tests.course.helpers import grade, rows, rubric
 from tests.course.made_up_class import bot, write_tree
 from tests.support import ROOT, need_sandbox, write

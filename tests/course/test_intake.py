@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from diam_arena.bots.sources import find_source
-from diam_arena.course.intake import is_download, take_in
+from diam_arena.bots.finding import find_source
+from diam_arena.bots.intake import is_download, take_in
 from diam_arena.errors import InputError
 from tests.course.made_up_class import PDF, MadeUpClass, bot, starter, tar_of, write_tree, zip_of
 

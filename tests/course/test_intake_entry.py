@@ -9,7 +9,7 @@ import msgpack
 import pytest
 import zmq
 
-from diam_arena.course.intake import take_in
+from diam_arena.bots.intake import take_in
 from diam_protocol import play_game
 from tests.course.made_up_class import PDF, MadeUpClass, bot, starter, write_tree, zip_of
 

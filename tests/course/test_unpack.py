@@ -16,7 +16,7 @@ import zlib
 
 import pytest
 
-from diam_arena.course.intake import members, take_in, unpacking
+from diam_arena.bots.intake import members, take_in, unpacking
 from tests.course.made_up_class import bot, tar_of, write_tree, zip_of
 
 BOT = bot()

@@ -7,7 +7,7 @@ import pytest
 
 from diam_arena.bots.attached import attached_source
 from diam_arena.errors import InputError
-from diam_arena.league.session import Session
+from diam_arena.execution.session import Session
 from diam_arena.report.live import sparing_a_core
 from diam_arena.settings import Settings
 from diam_arena.store import Store
@@ -129,7 +129,7 @@ def test_an_attached_bot_is_refused(tmp_path):
     ],
 )
 def test_addresses(written, meant):
-    from diam_arena.league.cluster.link import full_address
+    from diam_arena.execution.cluster.link import full_address
 
     if meant:
         assert full_address(written) == meant

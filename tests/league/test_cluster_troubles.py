@@ -293,7 +293,7 @@ def test_a_killed_game_process_is_replaced(cluster, tmp_path, out):
     worker = cluster.worker("only")
     run = cluster.start_league(out, gated(tmp_path), "random", "--sandbox", "off")
     left = playing(worker, "gated.py")
-    (referee,) = (each for each in left if "diam_arena.league.worker" in each.cmdline())
+    (referee,) = (each for each in left if "diam_arena.execution.worker" in each.cmdline())
     bots = referee.children(recursive=True)
     referee.kill()
     all_end(bots)

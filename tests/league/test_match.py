@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from diam_arena.league.match import Match
-from diam_arena.ratings import Sprt
+from diam_arena.results.ratings import Sprt
+from diam_arena.tournaments.match import Match
 from tests.ratings.simulation import game, pair, pairs
 from tests.support import ARENA, arena, games, league, sdk_bot, table, wait_until, write
 

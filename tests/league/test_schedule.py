@@ -4,8 +4,9 @@ from itertools import combinations, permutations
 
 import pytest
 
-from diam_arena.league.schedule import Contender, RoundRobin, longest_game, starts_for
 from diam_arena.settings import Limits, Settings
+from diam_arena.tournaments.games import Contender, longest_game, starts_for
+from diam_arena.tournaments.round_robin import RoundRobin
 from diam_protocol._board import SEAT_TEAMS
 
 

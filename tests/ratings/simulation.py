@@ -3,8 +3,8 @@
 import random
 from itertools import combinations
 
-from diam_arena.ratings import Evidence, Sprt
 from diam_arena.referee.records import GameRecord
+from diam_arena.results.ratings import Evidence, Sprt
 
 TEAMS = {2: [0, 1], 3: [0, 1, 1], 4: [0, 0, 1, 1]}
 

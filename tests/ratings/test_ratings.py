@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from diam_arena.ratings import Evidence
+from diam_arena.results.ratings import Evidence
 from tests.ratings.simulation import coverage, game, pair, pairs, partnerships, play_league, rate
 
 VECTORS = json.loads((Path(__file__).parents[1] / "data" / "statistics.json").read_text())
@@ -197,7 +197,7 @@ def test_collecting_takes_few_bytes_and_no_numpy():
     used, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert used < 40 * len(games)
-    script = "import sys, diam_arena.ratings; sys.exit('numpy' in sys.modules)"
+    script = "import sys, diam_arena.results.ratings; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diam_arena.errors import InputError
-from diam_arena.ratings import Sprt
-from diam_arena.ratings.sprt import log_likelihood_ratio
+from diam_arena.results.ratings import Sprt
+from diam_arena.results.ratings.sprt import log_likelihood_ratio
 from tests.ratings.simulation import expected, game, pair, sprt_errors
 
 VECTORS = json.loads((Path(__file__).parents[1] / "data" / "statistics.json").read_text())

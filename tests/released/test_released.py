@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import diam_protocol
-from diam_arena.bots.sources import find_source, find_sources
-from diam_arena.course.tries import second_try
-from diam_arena.league.schedule import RoundRobin, starts_for
-from diam_arena.league.session import contenders_of
+from diam_arena.bots.finding import find_source, find_sources
+from diam_arena.course.grading.tries import second_try
 from diam_arena.settings import Settings
+from diam_arena.tournaments.games import contenders_of, starts_for
+from diam_arena.tournaments.round_robin import RoundRobin
 from tests.support import arena, write
 
 RELEASED = json.loads(Path(__file__).with_name("release-1.json").read_text("utf-8"))

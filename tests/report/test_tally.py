@@ -1,7 +1,7 @@
 import json
 
 from diam_arena.referee.records import Fault, GameRecord
-from diam_arena.report.tally import Tally
+from diam_arena.results.tally import Tally
 from tests.support import ROOT
 
 

@@ -14,8 +14,8 @@ import msgpack
 import pytest
 import zmq
 
-from diam_arena.bots.builds import Builder, MissingToolchainError
-from diam_arena.bots.sources import find_source
+from diam_arena.bots.finding import find_source
+from diam_arena.builds.builder import Builder, MissingToolchainError
 from diam_arena.system.folders import cache_folder
 from diam_protocol import Position
 from tests.bots.building import Site

@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 from diam_arena.system import pipes, posix
-from diam_arena.system.processes import MARK, shell_command
+from diam_arena.system.process_tree import MARK
+from diam_arena.system.processes import shell_command
 from tests.support import ARENA, games, sdk_bot, wait_until
 
 PORTABLE = os.environ | {"DIAM_ARENA_PORTABLE": "1"}

@@ -3,12 +3,12 @@ import pickle
 
 import pytest
 
-from diam_arena.bots.builds import Builder
-from diam_arena.bots.compliance import Report, check_program
-from diam_arena.bots.compliance.steps import LINE
-from diam_arena.bots.conversation import Conversation
-from diam_arena.bots.sources import find_source
+from diam_arena.bots.finding import find_source
+from diam_arena.builds.builder import Builder
+from diam_arena.compliance import Report, check_program
+from diam_arena.compliance.steps import LINE
 from diam_arena.errors import MachineError
+from diam_arena.players.conversation import Conversation
 from diam_arena.referee.player import Stall
 from diam_arena.settings import Limits
 from diam_protocol import Game
@@ -102,7 +102,7 @@ def test_a_fault_fails_the_one_step_that_names_it(tmp_path, fault, step, reason,
 
 
 def test_a_bot_must_exit_on_quit(tmp_path, monkeypatch):
-    monkeypatch.setattr("diam_arena.bots.compliance.steps._LONGEST_QUIT", 0.2)
+    monkeypatch.setattr("diam_arena.compliance.steps._LONGEST_QUIT", 0.2)
     [step] = check(raw_bot(tmp_path, "if kind == 'quit': time.sleep(60)")).failures
     assert (step.name, step.failure.sent) == ("quit", '{"type": "quit"}')
 

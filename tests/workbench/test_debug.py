@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
-from diam_arena.bots.sources import find_source
+from diam_arena.bots.finding import find_source
 from diam_arena.errors import InputError
 from diam_arena.referee.game import play_game
 from diam_arena.referee.records import GameSpec

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from diam_arena.bots.sources import find_source
+from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import STRATEGY_FILES, starter_files, write_starter
 from tests.support import arena, write
 

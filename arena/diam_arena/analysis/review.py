@@ -4,7 +4,7 @@ from diam_arena.referee.records import GameRecord
 from diam_arena.solver import DEPTH, Solver, Value
 from diam_arena.store.analyses import GameAnalysis, Mark
 from diam_protocol import Position
-from diam_protocol._board import PASS
+from diam_protocol._for_arena import PASS
 
 _DRAWS = ("repetition", "move_limit")
 

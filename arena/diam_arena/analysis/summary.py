@@ -8,8 +8,10 @@ from typing import Any
 from tabulate import tabulate
 
 from diam_arena.analysis.league import analysed
+from diam_arena.analysis.mistakes import tally
+from diam_arena.analysis.wording import mark_text, scope_of
 from diam_arena.store import Store
-from diam_arena.store.analyses import Mark, scope_of, tally
+from diam_arena.store.analyses import Mark
 from diam_arena.text import one_line
 
 _HEADERS = ("Bot", "Games", "Moves", "Blunders", "of moves", "Won positions", "Wins let go", "of those")
@@ -44,7 +46,7 @@ def _quickest_blunders(store: Store, depth: int) -> Iterator[str]:
     if quickest:
         yield "Each bot's quickest blunder"
     for bot, (game_id, mark) in sorted(quickest.items()):
-        yield f"  {one_line(bot)}, game {game_id}, ply {mark.ply}: {mark.text}"
+        yield f"  {one_line(bot)}, game {game_id}, ply {mark.ply}: {mark_text(mark)}"
 
 
 def league_data(store: Store, depth: int) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from diam_arena.book import Opening
 from diam_arena.book.vetting import LENGTHS, flaw, least_form
 from diam_arena.solver import Solver, in_plies
 from diam_protocol import Game
-from diam_protocol._board import Board
+from diam_protocol._for_arena import Board
 
 # Stricter than symmetry: no two openings even look alike, whichever colour is which and whoever is to move.
 _ANY_COLOURS = ("ORMB", "ORBM", "ROMB", "ROBM", "MBOR", "MBRO", "BMOR", "BMRO")

@@ -8,8 +8,7 @@ from diam_arena.book import MOST_BYTES, SHIPPED, Opening, parse_book
 from diam_arena.files import read_text
 from diam_arena.solver import Solver, in_plies
 from diam_protocol import Game, Position
-from diam_protocol._board import TEAM_COLOURS, Board, symmetries
-from diam_protocol._tables import COLOURS_TO_MOVE
+from diam_protocol._for_arena import COLOURS_TO_MOVE, TEAM_COLOURS, Board, symmetries
 
 LENGTHS = range(4, 9)
 

@@ -1,13 +1,10 @@
 """Entrants written `attach:NAME` or `attach:NAME:PORT`, which their author starts by hand."""
 
-import hashlib
-import os
 import re
 from pathlib import Path
 
-from diam_arena.bots.program import Program, Recipe, Source
+from diam_arena.bots.source import Recipe, Source
 from diam_arena.errors import InputError
-from diam_arena.system.folders import cache_folder
 from diam_arena.text import one_line
 
 PREFIX = "attach:"
@@ -26,13 +23,3 @@ def attached_source(argument: str) -> Source:
     return Source(
         one_line(found[1]), None, Path(), (), Recipe((found[2] or "0",), transport=ATTACHED), ATTACHED
     )
-
-
-def attached_program(source: Source) -> Program:
-    """Its token stays the same from run to run, so that it can be saved in an IDE's run configuration."""
-    path = cache_folder() / "attach-secret"
-    if not path.exists() or not path.stat().st_size:
-        path.touch(mode=0o600)
-        path.write_bytes(os.urandom(32))
-    token = hashlib.blake2b(source.name.encode(), key=path.read_bytes(), digest_size=12).hexdigest()
-    return Program(source.name, source.folder, source.recipe.run, ATTACHED, env={"DIAM_TOKEN": token})

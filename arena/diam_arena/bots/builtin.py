@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from diam_arena.bots.program import PYTHON, Recipe
+from diam_arena.bots.source import PYTHON, Recipe
 
 SAMPLES = Path(str(files("diam_sample_bots")))
 BUILTIN_FOLDER = SAMPLES / "builtin"

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
-from diam_arena.bots.program import Recipe, Source
+from diam_arena.bots.source import Recipe, Source
 from diam_arena.errors import InputError, MachineError
 
 MOST_FILES = 20_000

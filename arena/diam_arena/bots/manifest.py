@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from diam_arena.bots.program import Recipe
+from diam_arena.bots.source import Recipe
 from diam_arena.errors import InputError
 from diam_arena.files import check_keys, read_toml
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from diam_arena.cli._console import notify
 from diam_arena.errors import ArenaError, MachineError
-from diam_arena.league.schedule import longest_game
-from diam_arena.league.session import Session
+from diam_arena.execution.session import Session
 from diam_arena.referee.records import GameSpec
 from diam_arena.settings import Settings
 from diam_arena.store import STORE_NAME, Store
 from diam_arena.system.machine import usable_cores
 from diam_arena.system.processes import shell_command
 from diam_arena.text import count, span
+from diam_arena.tournaments.games import longest_game
 
 if TYPE_CHECKING:
     from diam_arena.report.results import Results

@@ -47,7 +47,7 @@ def command(
         f"For you alone:    {folder / ASSIGNMENT} (after an edit, run this command again)",
     ]
     if gradescope:
-        from diam_arena.course.gradescope import write_autograder
+        from diam_arena.course.platforms.gradescope import write_autograder
 
         lines.append(f"For Gradescope:   {write_autograder(assignment, folder)} (it holds the seed)")
     grade = [

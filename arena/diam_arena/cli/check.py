@@ -32,7 +32,7 @@ def command(
       diam-arena check mybot.py --players 2 --move-time 100ms
       diam-arena check . --json
     """
-    from diam_arena.bots.sources import find_source
+    from diam_arena.bots.finding import find_source
     from diam_arena.workbench.check import as_json, check_source, step_line, summary, unreadable
 
     settings = Settings.parse(flags)

@@ -9,7 +9,7 @@ from diam_arena.cli._console import notify
 from diam_arena.cli._flags import BUILDING, Flags, with_settings
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings, flag_of
-from diam_protocol._wire import LARGEST_INT
+from diam_protocol._for_arena import LARGEST_INT
 
 
 @with_settings(
@@ -52,7 +52,7 @@ def command(
       diam-arena debug mybot --game lost-1.json --ply 14
       diam-arena debug mybot.py --moves "O@a M@b"
     """
-    from diam_arena.bots.sources import find_source
+    from diam_arena.bots.finding import find_source
     from diam_arena.workbench.debug import ask_again
     from diam_arena.workbench.hosting import game_after, hosting
     from diam_arena.workbench.question import from_game, from_moves

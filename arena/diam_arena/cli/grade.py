@@ -58,16 +58,16 @@ def command(
     """
     from tempfile import TemporaryDirectory
 
-    from diam_arena.course.assignment import read_assignment
-    from diam_arena.course.dry_run import describe_plan
-    from diam_arena.course.gradebook import read_gradebook
-    from diam_arena.course.grading import analyse_losses, grading
-    from diam_arena.course.intake import is_download, take_in
+    from diam_arena.bots.intake import is_download, take_in
+    from diam_arena.course.feedback.summary import SUMMARY
+    from diam_arena.course.grading.dry_run import describe_plan
+    from diam_arena.course.grading.grader import analyse_losses, grading
+    from diam_arena.course.grading.plan import make_plan
     from diam_arena.course.kit import kit_notes
     from diam_arena.course.outputs import GRADEBOOK, write_class_results, write_own_results
-    from diam_arena.course.overrides import read_overrides
-    from diam_arena.course.plan import make_plan
-    from diam_arena.course.summary import SUMMARY
+    from diam_arena.course.platforms.gradebook import read_gradebook
+    from diam_arena.course.rubric.assignment import read_assignment
+    from diam_arena.course.rubric.overrides import read_overrides
     from diam_arena.settings import Settings
 
     flags = {"out": _OUT} | flags

@@ -38,15 +38,16 @@ def command(
       diam-arena league mybot.py greedy expert --openings 50 --move-time 100ms
       diam-arena league club.toml --players 4 --partners mixed
     """
-    from diam_arena.cli._entrants import league_entrants
+    from diam_arena.api.entrants import league_entrants
+    from diam_arena.api.league_file import read_league
     from diam_arena.cli._runs import describe_work, showing_results
-    from diam_arena.league.config import read_league
-    from diam_arena.league.schedule import RoundRobin, starts_for
-    from diam_arena.league.session import Session, contenders_of
+    from diam_arena.execution.session import Session
     from diam_arena.text import count
+    from diam_arena.tournaments.games import contenders_of, starts_for
+    from diam_arena.tournaments.round_robin import RoundRobin
 
     settings, arguments = read_league(bots or [], flags)
-    sources, gauntlet = league_entrants(arguments, settings)
+    sources, gauntlet = league_entrants(arguments, settings, notify)
     starts = starts_for(settings, notify)
     schedule = RoundRobin(contenders_of(sources, settings), starts, settings, gauntlet)
     if dry_run:

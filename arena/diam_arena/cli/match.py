@@ -15,10 +15,10 @@ from diam_arena.errors import InputError
 from diam_arena.text import count, printable
 
 if TYPE_CHECKING:
-    from diam_arena.league.match import Match
-    from diam_arena.league.schedule import RoundRobin
-    from diam_arena.league.session import Session
+    from diam_arena.execution.session import Session
     from diam_arena.report.results import Results
+    from diam_arena.tournaments.match import Match
+    from diam_arena.tournaments.round_robin import RoundRobin
 
 _LINE_EVERY = 5.0
 
@@ -62,17 +62,18 @@ def command(
       diam-arena match mybot.py lookahead
       diam-arena match new.py old.py --sprt 0 50 --move-time 100ms
     """
-    from diam_arena.cli._entrants import league_entrants
+    from diam_arena.api.entrants import league_entrants
+    from diam_arena.api.league_file import read_league
     from diam_arena.cli._runs import describe_work, showing_results
-    from diam_arena.league.config import read_league
-    from diam_arena.league.match import Match, match_settings, parse_sprt
-    from diam_arena.league.schedule import RoundRobin, starts_for
-    from diam_arena.league.session import Session, contenders_of
+    from diam_arena.execution.session import Session
+    from diam_arena.tournaments.games import contenders_of, starts_for
+    from diam_arena.tournaments.match import Match, match_settings, parse_sprt
+    from diam_arena.tournaments.round_robin import RoundRobin
 
     test = parse_sprt(sprt) if sprt else None
     settings, arguments = read_league(bots, flags)
     settings = match_settings(settings, sequential=test is not None)
-    sources, _ = league_entrants(arguments, settings)
+    sources, _ = league_entrants(arguments, settings, notify)
     if len(sources) != 2:
         raise InputError(
             f"A match is between two bots, not {len(sources)}. Give two, like: diam-arena match mybot.py "
@@ -97,7 +98,7 @@ def command(
 
 
 def _play(match: "Match", session: "Session", schedule: "RoundRobin") -> None:
-    from diam_arena.league.match import pairs_in_order
+    from diam_arena.tournaments.match import pairs_in_order
 
     stored, total = session.store.progress()
     resumed = f", of which {stored:,} are already stored" if stored else ""

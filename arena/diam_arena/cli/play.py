@@ -35,7 +35,7 @@ def command(
       diam-arena play mybot --seat 1
       diam-arena play expert --players 4 --seat 2 --moves "O@a M@h R@c B@a"
     """
-    from diam_arena.bots.sources import find_source
+    from diam_arena.bots.finding import find_source
     from diam_arena.workbench.hosting import game_after, hosting
     from diam_arena.workbench.play import play_against
 

@@ -9,15 +9,15 @@ from pathlib import Path
 from zlib import crc32
 
 from diam_arena.bots.starters import STRATEGY_FILES, language_named, write_starter
-from diam_arena.course.assignment import PUBLIC_SEED, Assignment, default_text, read_assignment
-from diam_arena.course.feedback import check_command
-from diam_arena.course.fields import to_toml
-from diam_arena.course.pages import render
-from diam_arena.course.plan import staff_bot
+from diam_arena.course.feedback.pages import render
+from diam_arena.course.feedback.student import check_command
+from diam_arena.course.grading.plan import staff_bot
+from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, default_text, read_assignment
+from diam_arena.course.rubric.fields import to_toml
 from diam_arena.errors import InputError
 from diam_arena.files import read_text, replacing
-from diam_arena.league.schedule import starts_for
 from diam_arena.text import span
+from diam_arena.tournaments.games import starts_for
 
 ASSIGNMENT = "assignment.toml"
 KIT = "kit"

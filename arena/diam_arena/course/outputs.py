@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 
 from tabulate import tabulate
 
-from diam_arena.course.class_league import LEAGUE_FOLDER
-from diam_arena.course.copies import find_copies
-from diam_arena.course.entrants import full_name
-from diam_arena.course.feedback import FEEDBACK, check_command, import_hint, write_feedback
-from diam_arena.course.gradebook import Filled, Gradebook, Mark, write_moodle_feedback
-from diam_arena.course.grading import Graded
-from diam_arena.course.overrides import OVERRIDES, offer_overrides
-from diam_arena.course.pages import number
-from diam_arena.course.plan import Plan
-from diam_arena.course.scoring import Grade, headings
-from diam_arena.course.summary import SUMMARY, needs_a_look, write_summary
+from diam_arena.bots.downloads import full_name
+from diam_arena.course.feedback.pages import number
+from diam_arena.course.feedback.student import FEEDBACK, check_command, explanations, write_feedback
+from diam_arena.course.feedback.summary import SUMMARY, needs_a_look, write_summary
+from diam_arena.course.grading.class_league import LEAGUE_FOLDER
+from diam_arena.course.grading.copies import find_copies
+from diam_arena.course.grading.grader import Graded
+from diam_arena.course.grading.plan import Plan
+from diam_arena.course.grading.scoring import Grade, headings
+from diam_arena.course.platforms.gradebook import Filled, Gradebook, Mark, write_moodle_feedback
+from diam_arena.course.rubric.overrides import OVERRIDES, offer_overrides
 from diam_arena.files import replacing, write_csv
 from diam_arena.text import count, one_line, printable
 
@@ -38,22 +38,6 @@ def write_own_results(graded: Graded, plan: Plan, bot: str) -> str:
     if grade.points is not None:
         parts.append(f"Total: {number(grade.points)} of {number(plan.assignment.maximum)} points.")
     return printable("\n\n".join([*parts, *plan.notes, f"Your feedback, with the lost games: {page}"]))
-
-
-def explanations(grade: Grade, plan: Plan) -> Iterator[str]:
-    """What went wrong, as plain text."""
-    failures = grade.checked.report.failures if grade.checked else []
-    if grade.problem and not failures:
-        yield grade.problem
-    for step in failures:
-        if step.failure:
-            yield f'Failed the check "{step.title}". {step.failure.explain()}'
-    if grade.checked and grade.checked.build_log:
-        yield f"The build's output:\n{grade.checked.build_log}"
-    for reason, (games, detail) in grade.forfeits.items():
-        yield f"Forfeited {count(games, 'game')} for {reason}. In the first, {detail}"
-    if hint := import_hint(grade, plan.assignment):
-        yield hint
 
 
 def write_class_results(graded: Graded, plan: Plan, gradebook: Gradebook | None, moodle: bool) -> str:

@@ -3,7 +3,7 @@
 import math
 
 from diam_arena.settings import Limits
-from diam_protocol._wire import LARGEST_INT
+from diam_protocol._for_arena import LARGEST_INT
 
 
 class Clock:

@@ -6,9 +6,16 @@ from diam_arena.referee.clock import Clock
 from diam_arena.referee.player import Forfeit, Player
 from diam_arena.referee.records import Fault, GameRecord, GameSpec
 from diam_protocol import Game, Position
-from diam_protocol._board import PASS, SEAT_TEAMS, TURN_ORDER
-from diam_protocol._errors import quote
-from diam_protocol._wire import end_message, start_message, turn_message
+from diam_protocol._for_arena import (
+    PASS,
+    SEAT_TEAMS,
+    TURN_ORDER,
+    end_message,
+    quote,
+    start_message,
+    turn_message,
+    why_illegal,
+)
 
 _Ending = tuple[int | None, str, list[Fault]]
 
@@ -104,5 +111,5 @@ def _play(
 def illegal_move(position: Position, move: str) -> Forfeit:
     legal = " ".join(position.legal_moves())
     return Forfeit(
-        "illegal_move", f"played {quote(move)}: {position._why_illegal(move)}. Legal moves: {legal}"
+        "illegal_move", f"played {quote(move)}: {why_illegal(position, move)}. Legal moves: {legal}"
     )

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from diam_protocol._wire import Message
+from diam_protocol._for_arena import Message
 
 Reply = tuple[str | None, str | None, float]
 """The move (None to resign), its info, and the seconds that it took."""

@@ -12,7 +12,7 @@ from diam_arena.files import decode
 from diam_arena.referee.records import FORFEITS, GameRecord
 from diam_arena.text import one_line
 from diam_protocol import Game
-from diam_protocol._board import SEAT_TEAMS
+from diam_protocol._for_arena import SEAT_TEAMS
 
 _LONGEST_LINE = 32 << 20
 _EXPECTED = "Give a results folder, a games.jsonl, or a file that holds one line of it."

@@ -14,7 +14,7 @@ from pathlib import Path
 from diam_arena.errors import MachineError
 from diam_arena.settings import Settings
 from diam_arena.system.machine import usable_cores
-from diam_arena.system.processes import DETACHED
+from diam_arena.system.process_tree import DETACHED
 
 _LAST_UPDATE_SECONDS = 20
 

@@ -15,7 +15,7 @@ from diam_arena.errors import ArenaError
 from diam_arena.report.page.collector import Collector
 from diam_arena.report.page.content import league_data
 from diam_arena.report.page.document import report_document, to_json
-from diam_arena.report.tally import Tally
+from diam_arena.results.tally import Tally
 from diam_arena.store import Store
 from diam_arena.store.arrivals import Arrivals
 from diam_arena.system.pipes import take_stdin

@@ -7,15 +7,16 @@ from textwrap import fill, indent
 
 from tabulate import tabulate
 
+from diam_arena.analysis.wording import mark_lines, mark_text, scope_of
 from diam_arena.errors import InputError
 from diam_arena.referee.records import GameRecord
-from diam_arena.store import STORE_NAME, Run, Store
+from diam_arena.report.debug_command import debug_command, debug_commands
+from diam_arena.store import STORE_NAME, Store
 from diam_arena.store.analyses import GameAnalysis, analysis_of
 from diam_arena.store.logs import read_log
-from diam_arena.system.processes import shell_command
 from diam_arena.text import one_line, printable, span
 from diam_protocol import Game
-from diam_protocol._board import PASS, SEAT_COLOURS, TURN_ORDER
+from diam_protocol._for_arena import PASS, SEAT_COLOURS, TURN_ORDER
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def load_replay(path: Path, prefix: str | None = None) -> Replay:
         from diam_arena.report.game_file import read_game
 
         record = read_game(path, prefix)
-        command = shell_command(["diam-arena", "debug", "BOT", "--game", str(path), "--id", record.id])
+        command = debug_command("BOT", game=path, id=record.id)
         return Replay(record, dict.fromkeys(record.seats, one_line(command, 5000)))
     with Store.open(path) as store:
         if not prefix:
@@ -55,20 +56,6 @@ def load_replay(path: Path, prefix: str | None = None) -> Replay:
             analysis_of(store, record.id),
             [read_log(store.folder, record, seat) for seat in range(record.players)],
         )
-
-
-def debug_commands(folder: Path, run: Run, record: GameRecord) -> dict[str, str]:
-    """For `Replay.debug`. An attached bot has none, since the arena cannot start it."""
-    attached = {
-        name for name, kind in zip(record.seats, record.isolation, strict=False) if kind == "attached"
-    }
-    return {
-        entrant.name: printable(
-            shell_command(["diam-arena", "debug", entrant.bot, "--game", str(folder), "--id", record.id])
-        )
-        for entrant in run.roster
-        if entrant.name in record.seats and entrant.name not in attached
-    }
 
 
 def replay_text(replay: Replay, ply: int | None = None) -> str:
@@ -139,9 +126,14 @@ def _marks(analysis: GameAnalysis | None) -> Iterator[str]:
     if analysis is None:
         return
     for mark in analysis.marks:
-        yield f"ply {mark.ply}: {mark.text}"
-        yield from (f"  {label}: {' '.join(moves)}" for label, moves in mark.lines)
-    yield fill(analysis.scope if analysis.marks else f"The analysis marks no move. {analysis.scope}", 100)
+        yield f"ply {mark.ply}: {mark_text(mark)}"
+        yield from (f"  {label}: {' '.join(moves)}" for label, moves in mark_lines(mark))
+    yield fill(
+        scope_of(analysis.depth)
+        if analysis.marks
+        else f"The analysis marks no move. {scope_of(analysis.depth)}",
+        100,
+    )
 
 
 def _debug_hint(replay: Replay, ply: int) -> str:

@@ -9,7 +9,7 @@ from diam_arena.report.page.collector import Collector
 from diam_arena.report.page.content import league_data
 from diam_arena.report.page.document import report_document
 from diam_arena.report.tables import terminal_text, write_tables
-from diam_arena.report.tally import Tables, Tally
+from diam_arena.results.tally import Tables, Tally
 from diam_arena.store import Run, Store
 
 PAGE = "report.html"

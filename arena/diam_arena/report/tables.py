@@ -8,11 +8,10 @@ from tabulate import tabulate
 
 from diam_arena.bots.attached import ATTACHED
 from diam_arena.files import replacing, write_csv
-from diam_arena.referee.records import GameRecord
-from diam_arena.report.tally import Standing, Tables
+from diam_arena.report.debug_command import debug_commands
+from diam_arena.results.tally import Standing, Tables
 from diam_arena.store import Run
 from diam_arena.store.logs import log_path
-from diam_arena.system.processes import shell_command
 from diam_arena.text import count, markdown, one_line, printable
 
 _WIDEST_CROSSTABLE = 16
@@ -97,14 +96,7 @@ def _notes(tables: Tables, run: Run, scheduled: int) -> Iterator[str]:
     yield from tables.ratings.warnings
 
 
-def debug_command(bot: str, folder: Path, record: GameRecord) -> str:
-    """The command that asks `bot` again for the move at which `record` ended."""
-    words = ["debug", bot, "--game", str(folder), "--id", record.id, "--ply", str(len(record.moves))]
-    return shell_command(["diam-arena", *words])
-
-
 def _forfeits(tables: Tables, run: Run, folder: Path) -> str:
-    bots = {entrant.name: entrant.bot for entrant in run.roster if entrant.digest != ATTACHED}
     lines = ["Forfeits"]
     for each in tables.forfeits[:_MOST_FORFEITS]:
         lines.append(
@@ -113,8 +105,9 @@ def _forfeits(tables: Tables, run: Run, folder: Path) -> str:
         lines += [f"    {line}" for line in each.fault.detail.split("\n")]
         if (log := log_path(folder, each.record, each.fault.seat)).exists():
             lines.append(f"    Log: {log}")
-        if each.fault.reason != "no_start" and each.bot in bots:
-            lines.append(f"    Try that move again: {debug_command(bots[each.bot], folder, each.record)}")
+        command = debug_commands(folder, run, each.record).get(each.bot)
+        if command and each.fault.reason != "no_start":
+            lines.append(f"    Try that move again: {command} --ply {len(each.record.moves)}")
     if len(tables.forfeits) > _MOST_FORFEITS:
         lines.append(f"  standings.md lists {len(tables.forfeits) - _MOST_FORFEITS:,} more.")
     return "\n".join(lines)

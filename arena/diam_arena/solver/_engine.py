@@ -8,8 +8,7 @@ import numpy as np
 from diam_arena.solver._search import ATTACKS, FRAME, OTHER_FREE, OWN_FREE, SUCCEEDED, UNDECIDED, advance
 from diam_arena.solver._table import new_table
 from diam_protocol import Position
-from diam_protocol._board import TEAM_OF
-from diam_protocol._tables import COLOURS_TO_MOVE
+from diam_protocol._for_arena import COLOURS_TO_MOVE, TEAM_OF
 
 # About a third of a millisecond.
 _SLICE = 200

@@ -1,17 +1,15 @@
 """What the solver found in each game. Reading it needs no solver."""
 
 import json
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from zlib import crc32
 
 from diam_arena.referee.records import GameRecord
-from diam_arena.solver import in_plies
 from diam_arena.store.database import Store
-from diam_protocol._board import TURN_ORDER
+from diam_protocol._for_arena import TURN_ORDER
 
 _CREATE = """
 CREATE TABLE IF NOT EXISTS analyses (
@@ -53,23 +51,6 @@ class Mark:
     def blunder(self) -> bool:
         return self.loses_in is not None
 
-    @property
-    def text(self) -> str:
-        if self.lost_in:
-            return f"already lost in {self.lost_in}; this search is too short to name the move that lost"
-        played = f"loses in {self.loses_in}" if self.blunder else "lets a forced win go"
-        better = f"wins in {self.missed_win_in}" if self.missed_win_in else "holds"
-        return f"{self.move} {played}; {self.better} {better}"
-
-    @property
-    def lines(self) -> list[tuple[str, tuple[str, ...]]]:
-        """The lines worth showing, each with a label."""
-        lines = [(f"How {self.move} loses", self.line)] if self.blunder or self.lost_in else []
-        if self.better:
-            label = f"How {self.better} wins" if self.missed_win_in else f"{self.better} instead"
-            lines.append((label, self.better_line))
-        return lines
-
 
 @dataclass(frozen=True)
 class GameAnalysis:
@@ -80,10 +61,6 @@ class GameAnalysis:
     chances: tuple[int, ...]
     """By seat: at how many of those it had a forced win."""
 
-    @property
-    def scope(self) -> str:
-        return scope_of(self.depth)
-
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "GameAnalysis":
         marks = tuple(
@@ -91,13 +68,6 @@ class GameAnalysis:
             for mark in data["marks"]
         )
         return cls(data["depth"], marks, tuple(data["moves"]), tuple(data["chances"]))
-
-
-def scope_of(depth: int) -> str:
-    return (
-        f"Each move was searched to {in_plies(depth)}, without the draw rules. A longer search may refute "
-        "a move that holds, or find a slower win after one that lets a win go."
-    )
 
 
 def add_analyses(store: Store, analyses: Mapping[str, GameAnalysis]) -> None:
@@ -137,28 +107,3 @@ def read_analyses(folder: Path, ids: Iterable[str] | None = None) -> dict[str, G
         if ids is None:
             return dict(_select(store, "analyses ORDER BY id, depth"))
         return {game_id: found for game_id in ids if (found := analysis_of(store, game_id))}
-
-
-class Tally(NamedTuple):
-    bot: str
-    games: int
-    moves: int
-    blunders: int
-    chances: int
-    missed_wins: int
-
-
-def tally(games: Iterable[tuple[GameRecord, GameAnalysis]]) -> list[Tally]:
-    """A row for each bot, with the fewest blunders for each move first."""
-    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for record, analysis in games:
-        for bot in set(record.seats):
-            counts[bot]["games"] += 1
-        for bot, moves, chances in zip(record.seats, analysis.moves, analysis.chances, strict=True):
-            counts[bot].update(moves=moves, chances=chances)
-        for mark in analysis.marks:
-            counts[mark.bot(record)].update(
-                blunders=int(mark.blunder), missed_wins=int(bool(mark.missed_win_in))
-            )
-    rows = [Tally(bot, *(each[name] for name in Tally._fields[1:])) for bot, each in counts.items()]
-    return sorted(rows, key=lambda row: (not row.moves, row.blunders / (row.moves or 1), row.bot))

@@ -7,7 +7,7 @@ import sys
 import time
 from contextlib import suppress
 
-from diam_arena.system.processes import MARK, ProcessTree, Usage
+from diam_arena.system.process_tree import MARK, ProcessTree, Usage
 
 assert sys.platform == "linux"
 

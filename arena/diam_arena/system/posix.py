@@ -10,7 +10,7 @@ from typing import Any
 
 import psutil
 
-from diam_arena.system.processes import DETACHED, MARK, PortableTree, each
+from diam_arena.system.process_tree import DETACHED, MARK, PortableTree, each
 
 assert sys.platform != "win32"
 

@@ -1,29 +1,19 @@
-"""Starts a program, and treats it and all that it starts as one thing."""
+"""Starts and ends processes, in the way of this system."""
 
 import re
 import shlex
 import signal
 import subprocess
 import sys
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from diam_arena.system import LINUX_FACILITIES
+from diam_arena.system.process_tree import DETACHED, MARK, ProcessTree, each
 
 if TYPE_CHECKING:
-    import psutil
-
-MARK = "DIAM_TOKEN"
-"""Children inherit this variable, which finds them again after they have left their parent."""
-
-# Its own session keeps a process from the terminal's Ctrl-C, and gives it its own share of the core.
-# On Windows it takes a hidden console of its own, because Ctrl-Break reaches all that share one.
-if sys.platform == "win32":
-    DETACHED: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW}
-else:
-    DETACHED: dict[str, Any] = {"start_new_session": True}
+    pass
 
 HOW_TO_BE_RUNNABLE = (
     "A program must be an .exe built for this system, or a .cmd file. Other scripts need an interpreter."
@@ -44,16 +34,7 @@ _WINDOWS_ENDS = {
 }
 
 
-class Usage(NamedTuple):
-    cpu_seconds: float
-    resident: int
-    """Summed over the processes, so shared pages count more than once."""
-    peak: int
-    """The most that any one process is known to have held."""
-    processes: int
-
-
-def launch(command: Sequence[str], env: Mapping[str, str], **popen: Any) -> "ProcessTree":
+def launch(command: Sequence[str], env: Mapping[str, str], **popen: Any) -> ProcessTree:
     """Start `command`, out of reach of Ctrl-C; the other arguments are Popen's. Raises OSError."""
     if sys.platform == "linux" and LINUX_FACILITIES:
         from diam_arena.system.linux import LinuxTree
@@ -64,75 +45,6 @@ def launch(command: Sequence[str], env: Mapping[str, str], **popen: Any) -> "Pro
     else:
         from diam_arena.system.posix import start
     return start(command, env, **popen)
-
-
-class ProcessTree(ABC):
-    def __init__(self, root: "subprocess.Popen[bytes]", mark: str) -> None:
-        self.root = root
-        self._mark = mark
-
-    def exit_status(self) -> int | None:
-        return self.root.poll()
-
-    @abstractmethod
-    def suspend(self) -> None:
-        """Stop every process. One `resume` undoes any number of calls."""
-
-    @abstractmethod
-    def resume(self) -> None: ...
-
-    @abstractmethod
-    def kill(self) -> None:
-        """End every process, at once."""
-
-    @abstractmethod
-    def usage(self) -> Usage: ...
-
-    @abstractmethod
-    def unshared_memory(self) -> int:
-        """Resident bytes with shared pages counted once. It is slow, so it only confirms a verdict."""
-
-
-class PortableTree(ProcessTree):
-    """A tree that psutil measures."""
-
-    @abstractmethod
-    def _members(self) -> "list[psutil.Process]": ...
-
-    def usage(self) -> Usage:
-        members = self._members()
-        cpu = each(members, lambda process: sum(process.cpu_times()[:4]))
-        memory = each(members, lambda process: process.memory_info())
-        sizes = [info.rss for info in memory if info.rss]
-        peak = max((getattr(info, "peak_wset", info.rss) for info in memory), default=0)
-        return Usage(sum(cpu), sum(sizes), peak, len(sizes))
-
-    def unshared_memory(self) -> int:
-        shares = each(self._members(), _own_and_shared)
-        return sum(own for own, _ in shares) + max((shared for _, shared in shares), default=0)
-
-
-def _own_and_shared(process: "psutil.Process") -> tuple[int, int]:
-    import psutil
-
-    try:
-        info = process.memory_full_info()
-    except (psutil.AccessDenied, OSError):
-        # macOS tells only root what is shared. Like any that hides it, the process is charged for all.
-        return process.memory_info().rss, 0
-    own = getattr(info, "pss", info.uss) or info.rss
-    return own, 0 if hasattr(info, "pss") else info.rss - own
-
-
-def each(processes: "Iterable[psutil.Process]", action: "Callable[[psutil.Process], Any]") -> list[Any]:
-    """The results for those processes that are still there."""
-    import psutil
-
-    results = []
-    for process in processes:
-        with suppress(psutil.Error, OSError):
-            results.append(action(process))
-    return results
 
 
 def kill_marked(prefix: str) -> None:

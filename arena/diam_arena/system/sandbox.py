@@ -12,7 +12,8 @@ from typing import Any
 
 from diam_arena.errors import MachineError
 from diam_arena.system import LINUX_FACILITIES, seccomp
-from diam_arena.system.processes import ProcessTree, launch
+from diam_arena.system.process_tree import ProcessTree
+from diam_arena.system.processes import launch
 
 BOT_FOLDER = "/bot"
 SCRATCH = "/tmp"

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from diam_arena.system.processes import ProcessTree
+from diam_arena.system.process_tree import ProcessTree
 
 
 def typed_arguments() -> list[str]:

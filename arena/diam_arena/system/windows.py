@@ -17,7 +17,7 @@ from typing import Any
 
 import psutil
 
-from diam_arena.system.processes import PortableTree, each
+from diam_arena.system.process_tree import PortableTree, each
 
 assert sys.platform == "win32"
 

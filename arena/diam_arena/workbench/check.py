@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from textwrap import indent
 
-from diam_arena.bots.compliance import Failure, Report, Step, check_program
-from diam_arena.bots.program import Source
+from diam_arena.bots.source import Source
+from diam_arena.compliance import Failure, Report, Step, check_program
 from diam_arena.errors import InputError
+from diam_arena.report.debug_command import debug_command
 from diam_arena.settings import Limits, Settings
 from diam_arena.system.processes import shell_command
 from diam_arena.text import count, printable, span
@@ -99,10 +100,9 @@ def _failed(bot: str, step: Step, settings: Settings) -> str:
     text = step.failure.explain()
     # `debug` sends plain messages to a new process, so it would not show what the other steps found.
     if (turn := step.failure.turn) and step.name not in ("unknown_fields", "unknown_types", "pause"):
-        words = ["diam-arena", "debug", bot, "--moves", turn.moves]
-        words += ["--players", str(turn.players)] * (turn.players != 2)
-        words += ["--seed", str(turn.seed)] * bool(turn.seed)
-        for flag, name in (("--move-time", "move_time"), ("--clock", "clock")):
-            words += [flag, settings.given[name]] if name in settings.given else []
-        text += f"\nAsk for that move again: {shell_command(words)}"
+        players = None if turn.players == 2 else turn.players
+        command = debug_command(
+            bot, settings.given, moves=turn.moves, players=players, seed=turn.seed or None
+        )
+        text += f"\nAsk for that move again: {command}"
     return f"FAILED {step.name}\n{indent(text, '  ')}"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from diam_arena import solver
-from diam_arena.bots.conversation import Conversation
-from diam_arena.bots.launch import launch_bot
+from diam_arena.players.conversation import Conversation
+from diam_arena.players.launch import launch_bot
 from diam_arena.referee.game import illegal_move
 from diam_arena.referee.player import Forfeit
 from diam_arena.system.terminal import pass_on_interrupt, restored_terminal
@@ -14,7 +14,7 @@ from diam_arena.text import one_line, printable, span
 from diam_arena.workbench.hosting import Host
 from diam_arena.workbench.question import Question
 from diam_protocol import RESIGN, Position
-from diam_protocol._wire import UNTIMED_MS, Message
+from diam_protocol._for_arena import UNTIMED_MS, Message
 
 _TIME_TO_EXIT = 1.0
 

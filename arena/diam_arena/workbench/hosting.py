@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from diam_arena.bots.builds import Builder
-from diam_arena.bots.program import Program, Source
+from diam_arena.bots.source import Source
+from diam_arena.builds.builder import Builder
+from diam_arena.builds.program import Program
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
 from diam_arena.system.folders import cache_folder, temporary_root
@@ -16,7 +17,7 @@ from diam_arena.system.machine import pin, prepare_to_host_bots, usable_cores
 from diam_arena.system.processes import kill_descendants
 from diam_arena.system.sandbox import Sandbox, choose_sandbox
 from diam_protocol import Game, IllegalMoveError, NotationError
-from diam_protocol._board import DEFAULT_MAX_PLIES
+from diam_protocol._for_arena import DEFAULT_MAX_PLIES
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from textwrap import fill
 
-from diam_arena.bots.player import ProcessPlayer
-from diam_arena.bots.table import MOST_TRIES, Table
 from diam_arena.errors import MachineError
+from diam_arena.players.process import ProcessPlayer
+from diam_arena.players.table import MOST_TRIES, Table
 from diam_arena.referee.game import play_game
 from diam_arena.referee.player import Player, Reply, Stall
 from diam_arena.referee.records import GameRecord, GameSpec
@@ -15,9 +15,7 @@ from diam_arena.settings import Limits
 from diam_arena.text import one_line, printable, span
 from diam_arena.workbench.hosting import Host
 from diam_protocol import Game, IllegalMoveError, NotationError, Position, parse_move
-from diam_protocol._board import PASS, SEAT_COLOURS, SEAT_TEAMS, TURN_ORDER
-from diam_protocol._offline import seat_seed
-from diam_protocol._wire import Message
+from diam_protocol._for_arena import PASS, SEAT_COLOURS, SEAT_TEAMS, TURN_ORDER, Message, seat_seed
 
 _HELP = """\
 Win with a diam: two pieces of one of your team's colours on the same level, 2 to 4, of facing cells.

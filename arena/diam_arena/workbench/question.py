@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from diam_arena.bots.program import Source
+from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
 from diam_arena.referee.clock import Clock
 from diam_arena.referee.records import GameRecord
@@ -13,8 +13,7 @@ from diam_arena.settings import Limits
 from diam_arena.store import STORE_NAME, Run, Store
 from diam_arena.text import one_line
 from diam_protocol import Game
-from diam_protocol._board import PASS, TURN_ORDER
-from diam_protocol._wire import Message, start_message, turn_message
+from diam_protocol._for_arena import PASS, TURN_ORDER, Message, start_message, turn_message
 
 
 @dataclass(frozen=True)

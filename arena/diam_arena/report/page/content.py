@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
+from diam_arena.analysis.mistakes import tally
+from diam_arena.analysis.wording import scope_of
 from diam_arena.book import is_named
 from diam_arena.referee.records import Fault, GameRecord
+from diam_arena.report.debug_command import debug_commands
 from diam_arena.report.page.collector import Collector
 from diam_arena.report.page.document import to_json
 from diam_arena.report.page.times import PER_DECADE
 from diam_arena.report.page.viewer import replay_data
-from diam_arena.report.replay import debug_commands
-from diam_arena.report.tally import Standing, Tables
+from diam_arena.results.tally import Standing, Tables
 from diam_arena.store import Run, Store, analyses
 from diam_arena.store.logs import read_log
 from diam_arena.system.processes import shell_command
@@ -150,9 +152,9 @@ def _fault(store: Store, record: GameRecord, fault: Fault, public: bool) -> dict
 
 def _reviews(store: Store, depth: int) -> dict[str, dict[str, Any]]:
     """For each bot, what the search to `depth` found in its games."""
-    rows = analyses.tally(
+    rows = tally(
         (record, analysis)
         for game, analysis in analyses.scheduled_analyses(store, depth)
         for record in _records(store, [game])
     )
-    return {row.bot: row._asdict() | {"scope": analyses.scope_of(depth)} for row in rows}
+    return {row.bot: row._asdict() | {"scope": scope_of(depth)} for row in rows}

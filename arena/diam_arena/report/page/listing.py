@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from diam_arena.referee.records import FORFEITS, GameRecord
-from diam_protocol._board import SEAT_TEAMS
+from diam_protocol._for_arena import SEAT_TEAMS
 
 LISTED = 100_000
 _UPSET_ELO = 100

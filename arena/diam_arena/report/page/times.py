@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from diam_arena.referee.records import GameRecord
-from diam_protocol._board import TURN_ORDER
+from diam_protocol._for_arena import TURN_ORDER
 
 PER_DECADE = 8
 _LOWEST_BIN = -3 * PER_DECADE  # a microsecond

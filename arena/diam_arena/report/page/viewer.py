@@ -5,6 +5,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from diam_arena.analysis.wording import mark_lines, mark_text, scope_of
 from diam_arena.referee.records import GameRecord
 from diam_arena.report.page.document import to_json
 from diam_arena.store.analyses import GameAnalysis
@@ -39,12 +40,12 @@ def replay_data(
         "marks": [
             {
                 "ply": mark.ply,
-                "text": f"ply {mark.ply}: {mark.text}",
-                "lines": [{"label": label, "moves": moves} for label, moves in mark.lines],
+                "text": f"ply {mark.ply}: {mark_text(mark)}",
+                "lines": [{"label": label, "moves": moves} for label, moves in mark_lines(mark)],
             }
             for mark in (analysis.marks if analysis else ())
         ],
-        "analysis": analysis and analysis.scope,
+        "analysis": analysis and scope_of(analysis.depth),
     }
     if not public and any(record.infos):
         data["infos"] = [info and printable(info) for info in record.infos]

@@ -1,0 +1,1 @@
+"""The public functions: tournaments wired to results and reports."""

@@ -1,6 +1,0 @@
-"""Whether a built bot keeps to the protocol and its limits, judged by the code that judges a league."""
-
-from diam_arena.bots.compliance.findings import Asked, Failure, Report, Step
-from diam_arena.bots.compliance.steps import check_program
-
-__all__ = ["Asked", "Failure", "Report", "Step", "check_program"]

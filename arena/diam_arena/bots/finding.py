@@ -1,0 +1,120 @@
+"""Turns BOT arguments into Sources, with a name each."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from itertools import islice
+from pathlib import Path
+
+from diam_arena.bots import requirements
+from diam_arena.bots.attached import PREFIX, attached_source
+from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER
+from diam_arena.bots.contents import MOST_BYTES, digest_of, list_files, without_compiled
+from diam_arena.bots.source import PYTHON, Recipe, Source
+from diam_arena.errors import InputError
+from diam_arena.text import one_line
+
+MOST_ENTRANTS = 1000
+_KINDS = "a built-in name, a .py file, or a folder with a bot.py or a bot.toml"
+
+
+def find_source(bot: str | Path) -> Source:
+    """The bot that a built-in name or a path stands for. A Path is never a name. Raises InputError."""
+    if isinstance(bot, str) and bot in BUILTIN:
+        recipe, files = BUILTIN[bot]
+        return Source(bot, None, BUILTIN_FOLDER, files, recipe, digest_of(BUILTIN_FOLDER, files, recipe))
+    path = Path(os.path.abspath(os.path.expanduser(bot)))
+    try:
+        if path.is_dir():
+            return _from_folder(path)
+        if path.is_file():
+            return _from_folder(path.parent) if path.name == "bot.toml" else _from_file(path)
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from None
+    nearby = [other.name for pattern in ("*.py", "*/") for other in islice(path.parent.glob(pattern), 2000)]
+    if same := [name for name in nearby if one_line(name) == one_line(path.name) and name != path.name]:
+        return find_source(path.with_name(same[0]))
+    is_path = path.suffix or len(Path(bot).parts) > 1
+    close = get_close_matches(path.name[:100], nearby if is_path else [*BUILTIN, *nearby], n=1)
+    hint = f'Did you mean "{close[0]}"?' if close else f"The built-in bots are {', '.join(BUILTIN)}."
+    where = f": there is nothing at {path}" if is_path else ""
+    raise InputError(f'Unknown bot "{bot}"{where}. A bot is {_KINDS}. {hint}')
+
+
+def _from_file(path: Path) -> Source:
+    if path.suffix.lower() != ".py":
+        has_manifest = path.with_name("bot.toml").exists()
+        cure = f"Give its folder, {path.parent}" if has_manifest else "Start one with: diam-arena new mybot"
+        raise InputError(f"{path} is not a bot. A bot is {_KINDS}. {cure}")
+    real = path.resolve()
+    if real.stat().st_size > MOST_BYTES:
+        raise InputError(f"{path} is past the limit for a bot, {MOST_BYTES >> 30} GB. Is it the right file?")
+    # -P keeps the file's folder off the import path, so that a bot called random.py can import random.
+    recipe = Recipe(run=(PYTHON, "-P", "--", real.name))
+    neighbours = tuple(other.name.removesuffix(".py") for other in islice(real.parent.iterdir(), 2000))
+    digest = digest_of(real.parent, [real.name], recipe)
+    return Source(one_line(path.stem), path, real.parent, (real.name,), recipe, digest, neighbours)
+
+
+def _from_folder(folder: Path) -> Source:
+    name = None
+    if (folder / "bot.toml").is_file():
+        from diam_arena.bots.manifest import read_manifest
+
+        name, recipe = read_manifest(folder / "bot.toml")
+    elif (folder / "bot.py").is_file():
+        recipe = Recipe(run=(PYTHON, "bot.py"))
+    else:
+        raise InputError(
+            f"{folder} holds neither a bot.py nor a bot.toml. Add one, or name the bot's .py file."
+        )
+    files = list_files(folder, built=bool(recipe.build))
+    if recipe.build:
+        files = without_compiled(folder, files, recipe)
+    if requirements.FILE in files:
+        recipe = replace(recipe, requirements=requirements.are_wanted(folder, recipe))
+    return Source(
+        one_line(name or folder.name), folder, folder, files, recipe, digest_of(folder, files, recipe)
+    )
+
+
+def find_sources(bots: Sequence[str | Path | Source]) -> list[Source]:
+    """The entrants, in order and with distinct names. Raises InputError."""
+    if len(bots) > MOST_ENTRANTS:
+        raise InputError(f"{len(bots):,} entrants is past the limit of {MOST_ENTRANTS:,}. Split the league.")
+    sources = list(map(_entrant, bots))
+    namesakes = defaultdict(set)
+    for source in sources:
+        namesakes[source.name].add(source.origin)
+    taken: dict[str, Source] = {}
+    for source in sources:
+        name = base = _told_apart(source, namesakes[source.name] - {source.origin})
+        copy = 1
+        while name in taken:
+            copy += 1
+            name = f"{base}#{copy}"
+        taken[name] = replace(source, name=name)
+    return list(taken.values())
+
+
+def _entrant(bot: str | Path | Source) -> Source:
+    if isinstance(bot, str) and bot.startswith(PREFIX):
+        return attached_source(bot)
+    return bot if isinstance(bot, Source) else find_source(bot)
+
+
+def _told_apart(source: Source, others: set[Path | None]) -> str:
+    """The name, after as many of its folders as set it apart: `ann/bot` and `bo/bot`."""
+    if source.origin is None or not others:
+        return source.name
+
+    def folders(path: Path) -> tuple[str, ...]:
+        return (path.parent if path.stem == source.name else path).parts[1:]
+
+    mine = folders(source.origin)
+    depth = 1
+    while depth < len(mine) and any(other and folders(other)[-depth:] == mine[-depth:] for other in others):
+        depth += 1
+    return one_line("/".join([*mine[-depth:], source.name]))

@@ -1,0 +1,111 @@
+"""The one place that writes unpacked work: plain files, in a folder that holds nothing else."""
+
+import errno
+import os
+import re
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from diam_arena.bots.intake.junk import MARK, is_litter
+from diam_arena.bots.intake.layouts import Parcel
+from diam_arena.bots.intake.members import UnreadableError
+from diam_arena.bots.intake.work import Name, portable
+from diam_arena.errors import InputError, MachineError
+from diam_arena.text import file_name
+
+_MARK_TEXT = "Diam Arena unpacks submissions here, and undoes any change to them when it does so again.\n"
+
+
+def claim(into: Path) -> None:
+    """Make `into` a place where folders may be replaced. Raises InputError if it holds other things."""
+    with _writing(into):
+        if (into / MARK).exists():
+            return
+        if into.exists() and not (into.is_dir() and all(is_litter(path.name) for path in into.iterdir())):
+            raise InputError(
+                f"The submissions would be unpacked into {into}, which holds other files. "
+                "Move them, or choose another --out folder."
+            )
+        into.mkdir(parents=True, exist_ok=True)
+        (into / MARK).write_text(_MARK_TEXT, encoding="utf-8")
+
+
+def folder_names(parcels: list[Parcel]) -> dict[str, str]:
+    """A different name for each id, even where letter case is ignored."""
+    names = {}
+    for parcel in parcels:
+        label = parcel.student if parcel.student.endswith(parcel.id) else f"{parcel.student[:40]}_{parcel.id}"
+        names[parcel.id] = portable(re.sub(r"[^\w-]+", "_", label).strip("_-") or "_")
+    claims = Counter(name.casefold() for name in names.values())
+    return {
+        key: name if claims[name.casefold()] == 1 else file_name(key + " ") for key, name in names.items()
+    }
+
+
+def write(folder: Path, files: dict[Name, bytes]) -> None:
+    """Make `folder` hold just `files`. If it does already, it is not touched.
+
+    Raises UnreadableError for a name that this system refuses, and MachineError for other trouble.
+    """
+    draft = folder.with_name(f".{folder.name}.tmp")
+    with _writing(folder):
+        if _holds(folder, files):
+            return
+        _remove(draft)
+        draft.mkdir()
+        try:
+            for name, data in files.items():
+                _write_file(draft.joinpath(*name.parts), data)
+            _remove(folder)
+            draft.rename(folder)
+        finally:
+            _remove(draft)
+
+
+def _write_file(path: Path, data: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(data)
+    except OSError as error:
+        if error.errno in (errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ, errno.EEXIST, errno.ENOENT):
+            raise UnreadableError(f"{path.name} has a name or a path that this system refuses.") from None
+        raise
+    # The platforms and most zips lose the permission to run, so the content decides.
+    if data.startswith((b"#!", b"\x7fELF")):
+        path.chmod(path.stat().st_mode | 0o111)
+
+
+def _holds(folder: Path, files: dict[Name, bytes]) -> bool:
+    if folder.is_symlink() or not folder.is_dir():
+        return False
+    found = 0
+    for parent, folders, names in os.walk(folder):
+        if any(Path(parent, name).is_symlink() for name in folders + names):
+            return False
+        for path in (Path(parent, name) for name in names):
+            data = files.get(Name(*path.relative_to(folder).parts))
+            if data is None or path.stat().st_size != len(data) or path.read_bytes() != data:
+                return False
+            found += 1
+    return found == len(files)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise MachineError(
+            f"Cannot write {path}: {error.strerror}. Free some space, or choose another --out folder."
+        ) from None

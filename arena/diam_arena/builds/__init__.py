@@ -1,0 +1,1 @@
+"""Makes a Program from a Source: toolchains, mirrors, confinement and the cache."""

@@ -1,0 +1,220 @@
+"""Turns a Source into a Program: a copy in the cache, built once for each content."""
+
+import hashlib
+import platform
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from diam_arena import solver
+from diam_arena.bots.attached import ATTACHED
+from diam_arena.bots.contents import copy_files
+from diam_arena.bots.requirements import FILE as REQUIREMENTS_FILE
+from diam_arena.bots.source import PYTHON, Source, expand
+from diam_arena.builds import requirements
+from diam_arena.builds.attached import attached_program
+from diam_arena.builds.cache import Entry, prune
+from diam_arena.builds.program import Failure, Program
+from diam_arena.builds.runnable import why_unrunnable
+from diam_arena.builds.toolchains import (
+    KNOWN,
+    MissingToolchainError,
+    commands_for,
+    is_header,
+    is_missing,
+    lacking,
+    toolchain_of,
+)
+from diam_arena.errors import MachineError, missing_extra
+from diam_arena.system.commands import Access, access_to, find_command, launchable
+from diam_arena.system.folders import cache_folder
+from diam_arena.system.python import python_paths
+from diam_arena.system.sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from diam_arena.builds.steps import Works
+
+__all__ = ["Builder", "MissingToolchainError"]
+
+
+@dataclass
+class Builder:
+    sandbox: Sandbox | None
+    notify: Callable[[str], None]
+    limit_ms: int | None = 600_000
+    offline: bool = False
+    memory_bytes: int = 4 << 30
+    disk_bytes: int = 4 << 30
+    _failures: dict[Path, Failure] = field(default_factory=dict, init=False)
+    _has_pruned: bool = field(default=False, init=False)
+
+    def require(self, source: Source) -> None:
+        """Raises MissingToolchainError, quickly: call it for all entrants before any long build."""
+        if source.recipe.transport != ATTACHED:
+            self._require(_as_allowed(source), headers=True)
+
+    def _require(self, source: Source, *, headers: bool) -> None:
+        recipe = source.recipe
+        if recipe.uses_solver and not solver.available():
+            raise MissingToolchainError(str(missing_extra("solver", f"The bot {source.name}")))
+        # An unknown command is more likely a slip of the author's, unless it is declared as a need.
+        wanted = [name for name in _commands(source) if toolchain_of(name) or name in recipe.needs]
+        wanted += filter(is_header, recipe.needs if headers else ())
+        if missing := list(filter(is_missing, wanted)):
+            raise lacking(source, missing)
+        if recipe.requirements and headers and not requirements.find_pip():
+            raise MissingToolchainError(
+                f"{source.name} has a {REQUIREMENTS_FILE}, but {sys.executable} has no pip. "
+                "Install pip into the arena's environment."
+            )
+
+    def prepare(self, source: Source) -> Program:
+        """Raises MachineError, or its kind MissingToolchainError if other bots may still be built.
+
+        A failed build gives a Program with a `failure`. It is not cached, so the next run tries again.
+        """
+        if source.recipe.transport == ATTACHED:
+            return attached_program(source)
+        source = _as_allowed(source)
+        self._require(source, headers=False)
+        try:
+            folder, failure = self._built(source)
+        except OSError as error:
+            raise MachineError(
+                f"Cannot build {source.name} in {cache_folder()}: {error}. "
+                "Free some space, or set DIAM_ARENA_CACHE to another folder."
+            ) from None
+        access, command = _access_to_run(source), expand(source.recipe.run)
+        env = requirements.environment(folder, sandboxed=bool(self.sandbox))
+        visible = (*python_paths(), *access.visible)
+        shown = visible if self.sandbox else None
+        program = Program(
+            name=source.name,
+            folder=folder,
+            command=(launchable(command[0], folder), *command[1:]),
+            transport=source.recipe.transport,
+            env=access.env | (env if source.recipe.requirements else {}),
+            visible=visible,
+            failure=failure.detail if failure else why_unrunnable(source.recipe.run, "run", folder, shown),
+            neighbours=source.neighbours,
+            build_log=failure.output if failure else "",
+        )
+        if source.confinement and not program.failure:
+            from diam_arena.builds.confinement import confine
+
+            return confine(program, source.confinement)
+        return program
+
+    def _built(self, source: Source) -> tuple[Path, Failure | None]:
+        """A build is shared by all bots of that content only if it began with an empty home.
+
+        Otherwise a bot could spoil its own downloads, take on a rival's files, and so alter the rival.
+        """
+        root, key = cache_folder(), self._key(source)
+        owner = _hash(source.origin or source.name, bool(self.sandbox), source.confinement)
+        shared = Entry(root, key)
+        if shared.is_ready():
+            return shared.folder, None
+        if not source.recipe.is_built:
+            self._try_out(source)
+            with shared.locked(lambda: None):
+                if not shared.is_ready():
+                    shared.clear()
+                    copy_files(source, shared.folder)
+                    shared.finish()
+            if not self._has_pruned:
+                self._has_pruned = True
+                prune(root)
+            return shared.folder, None
+        private = Entry(root, f"{key}-{owner}")
+        if private.is_ready() or private.place in self._failures:
+            return private.folder, self._failures.get(private.place)
+        self.require(source)
+        self._try_out(source)
+        home = Entry(root, f"home-{owner}")
+
+        def on_wait() -> None:
+            self.notify(f"Waiting for another run's build of {source.name}.")
+
+        try:
+            with home.locked(on_wait):
+                entry = private if home.folder.exists() and not shared.is_ready() else shared
+                with entry.locked(on_wait):
+                    failure = None if entry.is_ready() else self._build(source, entry, home)
+        finally:
+            home.release()
+            prune(root)
+        if failure:
+            self._failures[private.place] = failure
+        return entry.folder, failure
+
+    def _build(self, source: Source, entry: Entry, home: Entry) -> Failure | None:
+        entry.clear()
+        is_finished = False
+        try:
+            copy_files(source, entry.folder)
+            if failure := self._works.build(source, entry.folder, home.folder, entry.place / "build.log"):
+                return failure
+            entry.finish()
+            is_finished = True
+            return None
+        finally:
+            with suppress(OSError):
+                if not is_finished:
+                    entry.clear()
+                home.weigh()
+
+    def _key(self, source: Source) -> str:
+        """What was built with one toolchain or Python may not run with the next."""
+        recipe = source.recipe
+        facts: list[object] = []
+        if recipe.is_built:
+            programs = filter(None, map(find_command, _commands(source)))
+            facts = [platform.machine(), *((path.resolve(), path.stat().st_mtime) for path in programs)]
+        if recipe.requirements or PYTHON in recipe.build:
+            facts.append(sys.version)
+        if recipe.uses_solver:
+            facts.append(solver.build_key())
+        return f"{source.digest}-{_hash(bool(self.sandbox), source.confinement, *facts)}"
+
+    @cached_property
+    def _works(self) -> "Works":
+        from diam_arena.builds.shell import Bounds
+        from diam_arena.builds.steps import Works
+
+        bounds = Bounds(self.limit_ms, self.memory_bytes, self.disk_bytes)
+        return Works(self.sandbox, self.notify, bounds, self.offline)
+
+    def _try_out(self, source: Source) -> None:
+        if commands := commands_for(source, source.recipe.run[:1]):
+            self._works.try_out(source, commands)
+
+
+def _as_allowed(source: Source) -> Source:
+    """An assignment lists the packages itself."""
+    return (
+        replace(source, recipe=replace(source.recipe, requirements=False)) if source.confinement else source
+    )
+
+
+def _commands(source: Source) -> list[str]:
+    recipe = source.recipe
+    return commands_for(source, [*recipe.build[:1], *recipe.run[:1], *recipe.needs])
+
+
+def _access_to_run(source: Source) -> Access:
+    names = _commands(source)
+    if not names and PYTHON in source.recipe.run[0]:
+        return Access({}, ())
+    # A shell script may call any toolchain.
+    if {"sh", "bash", "env"} & set(commands_for(source, source.recipe.run[:1])):
+        names += commands_for(source, KNOWN)
+    return access_to(names)
+
+
+def _hash(*facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]

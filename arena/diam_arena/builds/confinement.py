@@ -1,0 +1,171 @@
+"""Keeps a bot to the SDK and a list of packages, wherever it is built and run.
+
+The bot gets a Python of its own: an empty virtual environment, in which an import hook finds the allowed
+packages where they are installed. Nothing is copied, so their libraries and compiled files still work.
+That stops every ordinary import. Against a bot that goes looking for the files, the sandbox hides them.
+"""
+
+import hashlib
+import os
+import re
+import shutil
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+from diam_arena.bots.source import Confinement
+from diam_arena.builds.program import Program
+from diam_arena.errors import MachineError
+from diam_arena.system.folders import cache_folder, locked
+from diam_arena.system.other_user import as_user, hand_over
+
+ARENA_PACKAGES = ("diam_arena", "diam_sample_bots")
+_SDK = ("diam_protocol", "zmq", "msgpack")
+_SDK_DISTRIBUTIONS = ("pyzmq", "msgpack")
+_HOOK = """\
+import sys
+from importlib.machinery import PathFinder
+
+FOLDERS = {folders!a}
+
+
+class Allowed:
+    @staticmethod
+    def find_spec(name, path=None, target=None):
+        return PathFinder.find_spec(name, [FOLDERS[name]]) if name in FOLDERS else None
+
+
+sys.meta_path.append(Allowed)
+"""
+
+
+def is_installed(package: str) -> bool:
+    """Whether the arena's Python has the distribution that pip knows by this name."""
+    return _distribution(package) is not None
+
+
+def require_packages(packages: Iterable[str]) -> None:
+    """Raises MachineError."""
+    if missing := [name for name in packages if not is_installed(name)]:
+        raise MachineError(
+            f"The assignment lets bots use {', '.join(missing)}, which this Python lacks. "
+            f"Run: {sys.executable} -m pip install {' '.join(missing)}"
+        )
+
+
+def confine(program: Program, confinement: Confinement) -> Program:
+    """`program`, or a build described as one, within `confinement`. Raises MachineError."""
+    try:
+        allowed = _allowed(confinement.packages)
+        environment = _environment(allowed, confinement.user)
+        scripts = _place("scripts", environment)
+        python = str(scripts / f"python{sysconfig.get_config_var('EXE') or ''}")
+        path = program.env.get("PATH") or os.environ.get("PATH", os.defpath)
+        secrets = _installed_places()
+        shown = [place for place in program.visible if place.resolve() not in secrets]
+        program = replace(
+            program,
+            command=tuple(word.replace(sys.executable, python) for word in program.command),
+            env=program.env | {"PYTHONPATH": "", "PATH": f"{scripts}{os.pathsep}{path}"},
+            visible=(*shown, environment, *allowed),
+            hidden=(*program.hidden, *secrets, *_other_ways_to(secrets, shown)),
+        )
+        return program if confinement.user is None else _as_user(program, environment, confinement.user)
+    except OSError as error:
+        raise MachineError(f"Cannot prepare a Python for {program.name}: {error}. Free some space.") from None
+
+
+def _as_user(program: Program, environment: Path, user: int) -> Program:
+    prefix, top = as_user(user), cache_folder()
+    home = top / "homes" / str(user)
+    home.mkdir(parents=True, exist_ok=True)
+    env = program.env | {"HOME": str(home), "TMPDIR": str(home)}
+    for folder in (program.folder, environment, home):
+        hand_over(folder, user, top)
+    # The arena's ipc sockets lie in folders that only its own user can enter.
+    transport = "tcp" if program.transport == "ipc" else program.transport
+    return replace(program, command=(*prefix, *program.command), env=env, transport=transport)
+
+
+def _distribution(name: str) -> metadata.Distribution | None:
+    try:
+        return metadata.distribution(name)
+    except (metadata.PackageNotFoundError, ValueError):
+        return None
+
+
+def _folders_of(modules: Iterable[str]) -> list[Path]:
+    specs = (find_spec(name) for name in modules)
+    return [Path(spec.origin).parent for spec in specs if spec and spec.origin]
+
+
+@cache
+def _allowed(packages: tuple[str, ...]) -> tuple[Path, ...]:
+    """The top files and folders of the SDK, of `packages` and of what they depend on."""
+    require_packages(packages)
+    places = _folders_of(_SDK)
+    wanted = [*_SDK_DISTRIBUTIONS, *packages]
+    for name in wanted:
+        if distribution := _distribution(name):
+            # Debian's packages list no files, only their modules.
+            tops = {file.parts[0] for file in distribution.files or ()}
+            tops.update((distribution.read_text("top_level.txt") or "").split())
+            tops -= {"..", "__pycache__", *ARENA_PACKAGES}
+            places += [Path(str(distribution.locate_file(top))) for top in tops]
+            needs = (need for need in distribution.requires or () if "extra" not in need.partition(";")[2])
+            wanted += sorted({re.split(r"[^\w.-]", need)[0] for need in needs} - {*wanted})
+    return tuple(sorted({place for place in places if place.exists()}))
+
+
+@cache
+def _installed_places() -> tuple[Path, ...]:
+    """Where this Python keeps packages, and where the arena is if that is elsewhere."""
+    sites = [*site.getsitepackages([sys.prefix, sys.base_prefix]), site.getusersitepackages()]
+    places = [*map(Path, sites), *_folders_of(ARENA_PACKAGES)]
+    return tuple(dict.fromkeys(place.resolve() for place in places if place.is_dir()))
+
+
+def _other_ways_to(secrets: Iterable[Path], shown: Iterable[Path]) -> list[Path]:
+    """A link that is shown, such as an environment's lib64, shows what it leads to a second time."""
+    links = [(place, place.resolve()) for place in shown]
+    return [
+        link / secret.relative_to(real)
+        for secret in secrets
+        for link, real in links
+        if link != real and secret.is_relative_to(real)
+    ]
+
+
+def _place(kind: str, environment: Path) -> Path:
+    return Path(sysconfig.get_path(kind, "venv", dict.fromkeys(("base", "platbase"), str(environment))))
+
+
+def _environment(allowed: tuple[Path, ...], user: int | None) -> Path:
+    modules = (place for place in allowed if place.suffix in ("", ".py", ".so", ".pyd"))
+    hook = _HOOK.format(folders={place.name.partition(".")[0]: str(place.parent) for place in modules})
+    key = hashlib.sha256(ascii((sys.executable, sys.version, allowed, hook, user)).encode()).hexdigest()
+    home = cache_folder() / "pythons" / key[:16]
+    environment, stamp = home / "python", home / "stamp"
+    home.mkdir(parents=True, exist_ok=True)
+    with locked(home / "lock", wait=True):
+        if not stamp.exists():
+            import venv
+
+            venv.create(environment, clear=True, symlinks=os.path.islink(sys.executable))
+            packages = _place("purelib", environment)
+            (packages / "_allowed.py").write_text(hook)
+            (packages / "_allowed.pth").write_text("import _allowed\n")
+            # Some packages look their own version up as they are imported.
+            for place in allowed:
+                if place.suffix == ".dist-info":
+                    with suppress(FileExistsError):
+                        shutil.copytree(place, packages / place.name)
+            stamp.touch()
+    return environment

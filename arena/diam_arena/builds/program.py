@@ -1,0 +1,32 @@
+"""A bot as the arena runs it. It is plain data, and can be pickled."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Failure(NamedTuple):
+    """Of a build."""
+
+    detail: str
+    """Completes a sentence that starts with the bot's name."""
+    output: str = ""
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    folder: Path
+    """The built copy."""
+    command: tuple[str, ...]
+    transport: str = "ipc"
+    env: dict[str, str] = field(default_factory=dict)
+    visible: tuple[Path, ...] = ()
+    """What the sandbox must show besides the system: Python, and any toolchain."""
+    failure: str | None = None
+    """Why it cannot start at all; completes a sentence that starts with its name."""
+    neighbours: tuple[str, ...] = ()
+    hidden: tuple[Path, ...] = ()
+    """What the sandbox must hide from this program alone."""
+    build_log: str = ""
+    """The output of a build that failed, of which `failure` holds only a few lines."""

@@ -1,6 +1,0 @@
-"""The platforms' files going out: a filled-in gradebook, and Moodle's zip of feedback."""
-
-from diam_arena.course.gradebook.feedback import write_moodle_feedback
-from diam_arena.course.gradebook.filling import Filled, Gradebook, Mark, read_gradebook
-
-__all__ = ["Filled", "Gradebook", "Mark", "read_gradebook", "write_moodle_feedback"]

@@ -1,0 +1,93 @@
+"""The optional league among the class. It is an ordinary league, in a results folder of its own."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+
+from diam_arena.bots.downloads import full_name
+from diam_arena.bots.source import Source
+from diam_arena.course.grading.plan import Plan, contender, distinct
+from diam_arena.course.grading.tries import Progress, play_fairly
+from diam_arena.course.rubric.assignment import League
+from diam_arena.execution.session import Session
+from diam_arena.settings import Settings
+from diam_arena.tournaments.games import starts_for
+from diam_arena.tournaments.round_robin import RoundRobin
+
+LEAGUE_FOLDER = "league"
+_COLOURS = (
+    "Amber Azure Cobalt Copper Coral Crimson Golden Indigo Ivory Jade Lilac Olive Ruby Sage Silver Teal"
+)
+_ANIMALS = "Badger Crane Falcon Gecko Hare Heron Ibis Lynx Marten Newt Orca Otter Puffin Raven Stoat Wren"
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    """As the league's tables show it."""
+    rank: int
+    entrants: int
+    score: float
+    games: int
+
+
+def _digest(seed: int, text: str) -> int:
+    return int.from_bytes(blake2b(f"{seed}|{text}".encode(errors="replace"), digest_size=7).digest())
+
+
+def alias(seed: int, key: str) -> str:
+    """The same in every run, and nobody can work it out without the seed."""
+    number = _digest(seed, f"alias|{key}")
+    return (
+        f"{_COLOURS.split()[number % 16]} {_ANIMALS.split()[number // 16 % 16]} {number // 256 % 900 + 100}"
+    )
+
+
+def league_of(
+    plan: Plan, league: League, sources: Mapping[str, Source]
+) -> tuple[Settings, dict[str, Source]]:
+    """The league's settings, and those of `sources` by id under the names that they play by."""
+    # Its report shows its seed, which therefore must not give the assignment's away.
+    seed, out = _digest(plan.settings.seed, "league"), str(plan.settings.out / LEAGUE_FOLDER)
+    settings = Settings.parse({**plan.settings.given, "seed": seed, "openings": league.openings, "out": out})
+    renamed: dict[str, Source] = {}
+    taken = set()
+    for submission in (each.submission for each in plan.candidates):
+        source = sources.get(submission.id)
+        if source and source.name not in renamed:
+            name = submission.group or full_name(submission)
+            name = alias(plan.settings.seed, source.name) if league.aliases else name
+            while name in taken:
+                name += "+"
+            taken.add(name)
+            renamed[source.name] = replace(source, name=name)
+    return settings, {key: renamed[source.name] for key, source in sources.items()}
+
+
+def round_robin(settings: Settings, sources: list[Source], notify: Callable[[str], None]) -> RoundRobin:
+    return RoundRobin([contender(each, settings) for each in sources], starts_for(settings, notify), settings)
+
+
+def play_league(
+    plan: Plan,
+    league: League,
+    sources: Mapping[str, Source],
+    notify: Callable[[str], None],
+    progress: Progress,
+) -> dict[str, Place]:
+    """Each id's place, for two `sources` or more. Raises MachineError."""
+    from diam_arena.report.results import write_results
+
+    settings, entrants = league_of(plan, league, sources)
+    with Session(
+        settings, distinct(entrants.values()), notify, [plan.settings.out, *plan.private]
+    ) as session:
+        tries = play_fairly(session, "league", list(round_robin(settings, session.sources, notify)), progress)
+        session.executor.close()
+        session.begin("league", (each[-1] for each in tries))
+        standings = write_results(session.store, public=True).tables.standings
+    places = {
+        row.bot: Place(row.bot, row.rank, len(standings), row.points / row.games, row.games)
+        for row in standings
+    }
+    return {key: places[source.name] for key, source in entrants.items() if source.name in places}

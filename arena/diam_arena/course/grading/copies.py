@@ -1,0 +1,59 @@
+"""Finds submissions whose code is another's, a starter's or a shipped bot's.
+
+Names of files and white space do not count. Anything subtler is work for a similarity checker.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
+from pathlib import Path
+from typing import NamedTuple
+
+from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER, SAMPLES
+from diam_arena.bots.contents import list_files
+from diam_arena.bots.intake.work import is_source
+from diam_arena.bots.starters import STRATEGY_FILES
+from diam_arena.course.grading.plan import Candidate
+from diam_arena.files import decode
+
+
+class Copy(NamedTuple):
+    what: str
+    candidates: list[Candidate]
+
+
+def _prints(folder: Path, names: Iterable[str]) -> frozenset[bytes]:
+    paths = (folder / name for name in names if is_source(name))
+    texts = ("".join(decode(path.read_bytes()).split()) for path in paths)
+    return frozenset(
+        blake2b(text.encode(errors="replace"), digest_size=16).digest() for text in texts if text
+    )
+
+
+def find_copies(candidates: Iterable[Candidate]) -> Iterator[Copy]:
+    starters = SAMPLES / "starters"
+    given = frozenset().union(*(_prints(each, list_files(each, built=True)) for each in starters.iterdir()))
+    strategies = _prints(starters, (f"{language}/{name}" for language, name in STRATEGY_FILES.items()))
+    shipped = {
+        path.name: _prints(BUILTIN_FOLDER, [path.name]) for path in sorted(BUILTIN_FOLDER.glob("*.py"))
+    }
+    bots = {name: _prints(BUILTIN_FOLDER, files) for name, (_, files) in BUILTIN.items()}
+    alike: defaultdict[frozenset[bytes], list[Candidate]] = defaultdict(list)
+    borrowed: defaultdict[str, list[Candidate]] = defaultdict(list)
+    for candidate in candidates:
+        if source := candidate.source:
+            code = _prints(source.folder, source.files)
+            own = code - given
+            if code & strategies and not own:
+                borrowed["An unchanged starter"].append(candidate)
+            elif bot := next((name for name, prints in bots.items() if prints == own), None):
+                borrowed[f"The shipped bot {bot}"].append(candidate)
+            elif own:
+                alike[own].append(candidate)
+                if parts := [name for name, prints in shipped.items() if prints & own]:
+                    borrowed[f"Holds the shipped {', '.join(parts)}"].append(candidate)
+    for group in alike.values():
+        # A group's work is copied to each of its members.
+        if len({each.submission.group or each.submission.id for each in group}) > 1:
+            yield Copy("Identical code", group)
+    yield from (Copy(what, group) for what, group in borrowed.items())

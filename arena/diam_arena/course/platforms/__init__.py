@@ -1,0 +1,1 @@
+"""What goes back to a course platform: gradebooks, feedback and the autograder."""

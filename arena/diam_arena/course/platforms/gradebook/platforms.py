@@ -1,0 +1,184 @@
+"""Finds the students and the columns in Moodle's grading worksheet and Canvas's gradebook export."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from diam_arena.course.platforms.gradebook.sheets import Rows, number
+from diam_arena.errors import InputError
+from diam_arena.text import one_line
+
+# "Participant 123", "Teilnehmer/in123"
+_IDENTIFIER = re.compile(r"([^\d@]*[^\W\d][^\d@]*?)([0-9]+)")
+_ASSIGNMENT = re.compile(r"(.*) \((\d+)\)", re.DOTALL)
+_TOTAL = re.compile(r"(Current|Final|Override) (Score|Points|Grade|Status)")
+
+
+@dataclass(frozen=True)
+class Student:
+    id: str
+    name: str
+    row: int
+
+
+@dataclass(frozen=True)
+class Sheet:
+    platform: Literal["moodle", "canvas"]
+    rows: Rows
+    """The header first. None is shorter than the header."""
+    students: list[Student]
+    grade: int
+    maximum: float | None
+    comment: int | None = None
+
+    def column(self, title: str) -> int | None:
+        return _index(self.rows[0], title)
+
+
+def plain(text: str) -> str:
+    """`text` for comparing, without what spelling and file names do to it."""
+    return "".join(letter for letter in unicodedata.normalize("NFKD", text).casefold() if letter.isalnum())
+
+
+def canvas(rows: Rows, path: Path, column: str | None) -> Sheet | None:
+    """None if the rows are not Canvas's. Raises InputError if they are, but cannot be filled in."""
+    for start, header in enumerate(rows[:20]):
+        names = [
+            at for title in ("Student", "LastName", "FirstName") if (at := _index(header, title)) is not None
+        ]
+        if names and (key := _index(header, "ID")) is not None:
+            rows = _table(rows[start:], path)
+            break
+    else:
+        return None
+    grade = _assignment(header, path, column)
+    students, maximum = [], None
+    for at, row in enumerate(rows[1:], 1):
+        if any(plain(cell) == "pointspossible" for cell in row):
+            maximum = _maximum(row[grade], path) if row[grade].strip() else None
+        elif found := row[key].strip():
+            name = ", ".join(row[index].strip() for index in names)
+            students.append(Student(re.sub(r"[.,]0{1,2}$", "", found), one_line(name), at))
+    return Sheet("canvas", rows, students, grade, maximum)
+
+
+def _assignment(header: list[str], path: Path, wanted: str | None) -> int:
+    titles = {
+        at: found
+        for at, title in enumerate(header)
+        if (found := _ASSIGNMENT.fullmatch(title.strip())) and not _TOTAL.search(title)
+    }
+    if not titles:
+        raise InputError(
+            f'{path} has no column for an assignment, such as "Diam bot (123)". '
+            "Publish the assignment in Canvas, and export the gradebook again."
+        )
+    fits = [
+        at
+        for at, title in titles.items()
+        if wanted is None or plain(wanted) in map(plain, title.group(0, 1, 2))
+    ]
+    if len(fits) == 1:
+        return fits[0]
+    fault = "has several assignments" if fits else "has no assignment"
+    called = f' called "{one_line(wanted)}"' if wanted is not None else ""
+    listed = ", ".join(f'"{one_line(header[at])}"' for at in fits or titles)
+    raise InputError(
+        f"{path} {fault}{called}. Give --gradebook-column the title or number of one of: {listed}."
+    )
+
+
+def moodle(rows: Rows, path: Path, column: str | None) -> Sheet | None:
+    """None if the rows are not Moodle's. Raises InputError if they are, but cannot be filled in.
+
+    The headers are in the teacher's language, so where they are not English the columns' order tells.
+    """
+    for start, header in enumerate(rows[:-1][:20]):
+        key = _index(header, "Identifier") or 0
+        if sum(bool(cell.strip()) for cell in header) < 4 or _IDENTIFIER.fullmatch(header[key].strip()):
+            continue
+        if _IDENTIFIER.fullmatch("".join(rows[start + 1][key : key + 1]).strip()):
+            rows = _table(rows[start:], path)
+            break
+    else:
+        return None
+    found = {at: match for at, row in enumerate(rows) if (match := _IDENTIFIER.fullmatch(row[key].strip()))}
+    if len({plain(match[1]) for match in found.values()}) > 1:
+        return None
+    body = [rows[at] for at in found]
+    grade, most = _grade_columns(header, body, path, column)
+    name = _index(header, "Full name")
+    if name is None and _index(header, "Identifier") is None and grade > 2:
+        # Under blind marking the status stands here, and is the same for many.
+        name = 1 if 2 * len({row[1] for row in body}) > len(body) else None
+    students = [
+        Student(match[2], one_line(rows[at][key if name is None else name]), at)
+        for at, match in found.items()
+    ]
+    maximum = None if most is None else _maximum(body[0][most], path)
+    return Sheet("moodle", rows, students, grade, maximum, _comment_column(header, grade))
+
+
+def _grade_columns(header: list[str], body: Rows, path: Path, wanted: str | None) -> tuple[int, int | None]:
+    """The grade's column and the maximum's, which follows it and holds one number throughout."""
+
+    def is_maximum(at: int) -> bool:
+        values = {number(row[at]) for row in body} if at < len(header) else {None}
+        return len(values) == 1 and None not in values
+
+    def is_grade(at: int) -> bool:
+        return all(row[at].strip() in ("", "-") or number(row[at]) is not None for row in body)
+
+    grade = _index(header, wanted or "Grade")
+    if wanted and grade is None:
+        listed = ", ".join(f'"{one_line(title)}"' for title in header)
+        raise InputError(f'{path} has no column "{one_line(wanted)}". Its columns are: {listed}.')
+    if grade is not None and _index(header, "Scale") is None:
+        most = _index(header, "Maximum grade")
+        return grade, most if most is not None else grade + 1 if is_maximum(grade + 1) else None
+    fits = [
+        at for at in range(1, len(header)) if is_grade(at) and is_maximum(at + 1) and not is_maximum(at + 2)
+    ]
+    if grade is None and len(fits) == 1:
+        return fits[0], fits[0] + 1
+    raise InputError(
+        f"{path} looks like a Moodle grading worksheet, but no one column holds a grade in points. "
+        "If the assignment is graded on a scale, change it to points and download the worksheet again. "
+        "Otherwise give --gradebook-column the column's header."
+    )
+
+
+def _comment_column(header: list[str], grade: int) -> int | None:
+    if _index(header, "Grade") is not None and _index(header, "Identifier") is not None:
+        return _index(header, "Feedback comments")
+    # It follows "Last modified (grade)", which is the last header with brackets.
+    dates = [at for at in range(grade + 2, len(header) - 1) if header[at].strip().endswith((")", "\uff09"))]
+    is_last = dates and header[dates[-1] + 1].strip() and not header[-1].strip().endswith((")", "\uff09"))
+    return dates[-1] + 1 if len(dates) == 2 and is_last else None
+
+
+def _maximum(cell: str, path: Path) -> float:
+    value = number(cell)
+    if value is None or value < 0:
+        raise InputError(
+            f'{path} gives the assignment\'s maximum as "{one_line(cell)}", which is not clearly a number. '
+            "Write it as 100 or 12.5."
+        )
+    return value
+
+
+def _index(header: list[str], title: str) -> int | None:
+    return next((at for at, cell in enumerate(header) if plain(cell) == plain(title)), None)
+
+
+def _table(rows: Rows, path: Path) -> Rows:
+    """Spreadsheets leave off the empty cells at a row's end. A cell too many means that the others moved."""
+    for row in rows:
+        if any(cell.strip() for cell in row[len(rows[0]) :]):
+            raise InputError(
+                f'In {path}, the row of "{one_line(row[0], 60)}" has more cells than the header. '
+                "Download the file again, or put quotation marks round the cell that holds a separator."
+            )
+    return [row + [""] * (len(rows[0]) - len(row)) for row in rows]

@@ -1,0 +1,1 @@
+"""The teacher's files: the assignment and the overrides."""

@@ -1,0 +1,154 @@
+"""Starts one process of a Program, with its channel and its log."""
+
+import errno
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import zmq
+
+from diam_arena import system
+from diam_arena.builds.program import Program
+from diam_arena.errors import MachineError
+from diam_arena.players.channels import Channel, StdioChannel, ZeroMQChannel
+from diam_arena.referee.player import Forfeit
+from diam_arena.system import pipes
+from diam_arena.system.machine import clean_environment
+from diam_arena.system.output import Log
+from diam_arena.system.process_tree import ProcessTree
+from diam_arena.system.processes import HOW_TO_BE_RUNNABLE, launch
+from diam_arena.system.python import import_path
+from diam_arena.system.sandbox import SCRATCH, Sandbox
+
+_SOCKETS_INSIDE = "/run/diam"
+_PORT_INSIDE = 5555
+_TERMINAL_SETTINGS = ("TERM", "TERMINFO", "COLORTERM", "NO_COLOR", "PYTHONBREAKPOINT")
+_PROGRAM_ERRORS = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR, errno.E2BIG, errno.ELOOP)
+
+
+@dataclass
+class Launched:
+    """Closing `resources` ends the process, and removes its sockets and its scratch folder."""
+
+    tree: ProcessTree
+    channel: Channel
+    log: Log
+    token: str
+    resources: ExitStack
+
+
+def bot_environment(program: Program, home: str) -> dict[str, str]:
+    """The same for every bot on every machine, as far as can be, so that games repeat."""
+    env = clean_environment(home) | {
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        # A game has one core, where a thread for each of the machine's would only get in the way.
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    if import_path():
+        env["PYTHONPATH"] = import_path()
+    if program.transport != "stdio":
+        env["PYTHONUNBUFFERED"] = "1"
+    return env | program.env
+
+
+def launch_bot(
+    program: Program, sandbox: Sandbox | None, workspace: Path, *, terminal: bool = False
+) -> Launched:
+    """Raises Forfeit if the program cannot be run, and MachineError if the machine cannot run it.
+
+    The token starts with the name of `workspace`, by which leftover processes can be found.
+    With `terminal`, each stream that carries no messages is the arena's own, and the log stays empty.
+    """
+    try:
+        with ExitStack() as resources:
+            launched = _launch(program, sandbox, workspace, terminal, resources)
+            launched.resources = resources.pop_all()
+            return launched
+    except (OSError, zmq.ZMQError) as error:
+        raise MachineError(
+            f"The machine could not start {program.name}: {error}. Close other programs or lower --jobs, "
+            "and run the same command again."
+        ) from None
+
+
+def _launch(
+    program: Program, sandbox: Sandbox | None, workspace: Path, terminal: bool, resources: ExitStack
+) -> Launched:
+    private = Path(tempfile.mkdtemp(prefix="", dir=workspace))
+    resources.callback(shutil.rmtree, private, ignore_errors=True)
+    token = f"{workspace.name}-{os.urandom(12).hex()}"
+    env = bot_environment(program, SCRATCH if sandbox else str(private)) | {"DIAM_TOKEN": token}
+    command = list(program.command)
+    options: dict[str, Any] = {"stdin": subprocess.DEVNULL}
+    channel: Channel | None = None
+
+    with ExitStack() as bots_ends:
+        log_end, options["stderr"] = pipes.pipe_from_bot()
+        log = Log(log_end)
+        resources.callback(log.close)
+        bots_ends.callback(os.close, options["stderr"])
+        options["stdout"] = options["stderr"]
+        if terminal:
+            options = {"stdin": 0, "stdout": 1, "stderr": 2}
+            env |= {name: os.environ[name] for name in _TERMINAL_SETTINGS if name in os.environ}
+        if program.transport == "stdio":
+            options["stdin"], to_bot = pipes.pipe_to_bot()
+            from_bot, options["stdout"] = pipes.pipe_from_bot()
+            bots_ends.callback(os.close, options["stdin"])
+            bots_ends.callback(os.close, options["stdout"])
+            channel = StdioChannel(to_bot, from_bot)
+        elif program.transport == "tcp" and sandbox:
+            handover, inside = socket.socketpair()
+            resources.enter_context(handover)
+            options["pass_fds"] = [bots_ends.enter_context(inside).fileno()]
+            source = (Path(system.__file__).parent / "listen_inside.py").read_text()
+            command = [sys.executable, "-ISc", source, str(inside.fileno()), str(_PORT_INSIDE), *command]
+            env["DIAM_ENDPOINT"] = f"tcp://127.0.0.1:{_PORT_INSIDE}"
+        else:
+            use_ipc = program.transport == "ipc" and system.LINUX_FACILITIES
+            channel = ZeroMQChannel(f"ipc://{private}/arena" if use_ipc else "tcp://127.0.0.1:*")
+            env["DIAM_ENDPOINT"] = f"ipc://{_SOCKETS_INSIDE}/arena" if sandbox else channel.endpoint
+        if channel:
+            resources.callback(channel.close)
+        if sandbox:
+            mounts = ["--ro-bind", str(private), _SOCKETS_INSIDE]
+            tree = replace(sandbox, hidden=(*sandbox.hidden, *program.hidden)).launch(
+                command, env, folder=program.folder, visible=program.visible, mounts=mounts, **options
+            )
+        else:
+            tree = _launch_plainly(program, env, options)
+        resources.callback(tree.kill)
+
+    if channel is None:
+        channel = ZeroMQChannel(env["DIAM_ENDPOINT"], _receive_listener(handover, log))
+        resources.callback(channel.close)
+    return Launched(tree, channel, log, token, resources)
+
+
+def _launch_plainly(program: Program, env: dict[str, str], options: dict[str, Any]) -> ProcessTree:
+    try:
+        return launch(program.command, env, cwd=program.folder, **options)
+    except OSError as error:
+        if error.errno not in _PROGRAM_ERRORS or not program.folder.is_dir():
+            raise
+        what = f"could not be run: {program.command[0]}: {error.strerror}. {HOW_TO_BE_RUNNABLE}"
+        raise Forfeit("no_start", what) from None
+
+
+def _receive_listener(handover: socket.socket, log: Log) -> int:
+    """No code of the bot has run yet, so a failure here is the machine's."""
+    if sys.platform != "win32":
+        for descriptor in socket.recv_fds(handover, 1, 1)[1]:
+            os.set_blocking(descriptor, False)
+            return descriptor
+    raise OSError(f"no TCP port in the sandbox: {log.text().strip()}")
