@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from diam_arena.analysis import review_game
-from diam_arena.analysis.mistakes import Tally, tally
+from diam_arena.analysis.mistakes import Mistakes, count_mistakes
 from diam_arena.analysis.wording import mark_lines, mark_text, scope_of
 from diam_arena.referee.records import GameRecord
 from diam_arena.solver import Solver
@@ -43,7 +43,10 @@ def test_a_blunder_and_a_win_let_go(solver):
         [("How M@e wins", ("M@e",))],
     ]
     assert "searched to 3 plies" in scope_of(analysis.depth)
-    assert tally([(record, analysis)] * 2) == [Tally("bo", 2, 2, 0, 2, 2), Tally("ann", 2, 2, 2, 0, 0)]
+    assert count_mistakes([(record, analysis)] * 2) == [
+        Mistakes("bo", 2, 2, 0, 2, 2),
+        Mistakes("ann", 2, 2, 2, 0, 0),
+    ]
 
 
 def test_the_opening_is_nobodys_fault(solver):
@@ -90,7 +93,7 @@ def test_marks_of_random_games_match_a_plain_search(solver, players):
         analysis = review_game(solver, record, 3)
         marks = [mark for mark in analysis.marks if not mark.lost_in]
         assert {mark.ply: (mark.loses_in, mark.missed_win_in) for mark in marks} == expected
-        assert [row.blunders for row in sorted(tally([(record, analysis)]))] == counts
+        assert [row.blunders for row in sorted(count_mistakes([(record, analysis)]))] == counts
         for mark in marks:
             before = Game(game.moves[: mark.ply], players=players).position
             assert plain_value(before.play(mark.better), 2).winner == (

@@ -38,7 +38,7 @@ def dask_setup(_worker):
     def play(_station, _cores, games):
         return [Played(replace(next(recorded), id=spec.id), ["", ""], [], 0) for spec in games[:batch]]
 
-    remote.Station.play = play
+    remote.RemoteSession.play = play
     remote.usable_cores = lambda: list(range(CLAIMED_CORES))
 
 

@@ -1,4 +1,4 @@
-"""A build runs once, in a copy, within bounds, and its failure is laid at the right door."""
+"""A build runs once, in a copy, within bounds, and its failure is laid at the right listener."""
 
 import os
 import shutil

@@ -5,12 +5,12 @@ import subprocess
 import sys
 import time
 
-from diam_arena.builds.cache import KEPT_SECONDS, Entry, prune
+from diam_arena.builds.cache import KEPT_SECONDS, CacheEntry, prune
 from tests.support import league, sdk_bot, write
 
 
 def entry(root, name, age, size=0):
-    made = Entry(root, name)
+    made = CacheEntry(root, name)
     write(made.folder / "a", "x" * size)
     made.finish()
     made.release()
@@ -24,7 +24,7 @@ def kept(root):
 def test_the_least_recently_used_go_first(tmp_path):
     for age, name in enumerate("abcd"):
         entry(tmp_path, name, 100 + age, 10_000)
-    used = Entry(tmp_path, "d")
+    used = CacheEntry(tmp_path, "d")
     assert used.is_ready()
     used.release()
     prune(tmp_path, 25_000)
@@ -34,7 +34,9 @@ def test_the_least_recently_used_go_first(tmp_path):
 
 def test_an_entry_stays_for_as_long_as_its_user_lives(tmp_path):
     entry(tmp_path, "old", KEPT_SECONDS + 60)
-    code = "import pathlib, diam_arena.builds.cache as c; c.Entry(pathlib.Path.cwd(), 'old'); input('\\n')"
+    code = (
+        "import pathlib, diam_arena.builds.cache as c; c.CacheEntry(pathlib.Path.cwd(), 'old'); input('\\n')"
+    )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, **pipes) as user:
         user.stdout.readline()

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from diam_arena.bots.intake import take_in
-from diam_arena.course.platforms.gradebook import Mark, read_gradebook, write_moodle_feedback
+from diam_arena.course.platforms.gradebook import StudentGrade, read_gradebook, write_moodle_feedback
 from diam_arena.errors import InputError
 from tests.course.made_up_class import CANVAS_COLUMN, MadeUpClass, write_tree, zip_of
 
@@ -80,7 +80,7 @@ def fill(tmp_path, data, marks, column=None):
 def marks_for(path):
     """Each submission of a made-up download, with the last two digits of its id as its points."""
     submissions = take_in(path, path.parent / "unpacked").submissions
-    return [Mark(s.id, s.student, int(s.id) % 100, 100) for s in submissions]
+    return [StudentGrade(s.id, s.student, int(s.id) % 100, 100) for s in submissions]
 
 
 @pytest.mark.parametrize("blind", [False, True])
@@ -88,7 +88,7 @@ def test_moodle(tmp_path, blind):
     marks = marks_for(MADE.moodle_zip(tmp_path, blind=blind))
     path = MADE.moodle_worksheet(tmp_path, blind=blind)
     book = read_gradebook(path)
-    filled = book.fill([*marks, Mark("5", "Made-up Guest", 1, 100)], tmp_path / "out.csv")
+    filled = book.fill([*marks, StudentGrade("5", "Made-up Guest", 1, 100)], tmp_path / "out.csv")
     assert changes(table(path), table(tmp_path / "out.csv")) == {
         (n, "Grade"): f"{n}.00" for n in range(1, 31)
     }
@@ -114,7 +114,11 @@ def test_two_groups_of_one_name_are_not_guessed(tmp_path):
     rows = "".join(
         f"Participant {n},Submitted,{group},,10\n" for n, group in enumerate(["Red", "Red", "A_B"], 1)
     )
-    marks = [Mark("3", "Red", 1, 10), Mark("2", "Red", 2, 10), Mark("1", "A B", 3, 10)]
+    marks = [
+        StudentGrade("3", "Red", 1, 10),
+        StudentGrade("2", "Red", 2, 10),
+        StudentGrade("1", "A B", 3, 10),
+    ]
     filled, rows = fill(tmp_path, "Identifier,Status,Group,Grade,Maximum grade\n" + rows, marks)
     assert [row[3] for row in rows[1:]] == ["", "", "3.00"]
     assert filled.without_row == (("3", "Red"), ("2", "Red"))
@@ -141,7 +145,7 @@ def test_the_canvas_column_is_never_guessed(tmp_path):
 def test_canvas_with_split_names_excused_students_and_no_maximum(tmp_path):
     data = "LastName,FirstName,ID,SIS Login ID,Section,Bot (5),Final Score (2026)\n"
     data += "".join(f"Made-up,{n},{n},x,y,{old},\n" for n, old in enumerate(["EX", "N/A", "4", "", "2"]))
-    marks = [Mark(str(n), "", points, 10) for n, points in enumerate([1, 1, None, 12, 1 / 3])]
+    marks = [StudentGrade(str(n), "", points, 10) for n, points in enumerate([1, 1, None, 12, 1 / 3])]
     filled, rows = fill(tmp_path, data, marks)
     assert [row[5] for row in rows[1:]] == ["EX", "N/A", "4", "12.00", "0.33"]
     assert filled.notes == (
@@ -154,7 +158,11 @@ def test_canvas_with_split_names_excused_students_and_no_maximum(tmp_path):
 
 def test_moodle_limits_comments_and_locks(tmp_path):
     data = MOODLE + "Participant 1,A,,,10,Yes,\nParticipant 2,B,,,10,No,Mine\nParticipant 3,C,,,10,Yes\n"
-    marks = [Mark("1", "A", 11, 10, "=1<2\n<b>"), Mark("2", "B", 5, 10, "New"), Mark("3", "Z", -1, 10)]
+    marks = [
+        StudentGrade("1", "A", 11, 10, "=1<2\n<b>"),
+        StudentGrade("2", "B", 5, 10, "New"),
+        StudentGrade("3", "Z", -1, 10),
+    ]
     filled, rows = fill(tmp_path, data, marks)
     assert [(row[3], row[6]) for row in rows[1:]] == [
         ("10.00", "'=1&lt;2 &lt;b&gt;"),
@@ -171,7 +179,7 @@ def test_a_german_worksheet_as_spreadsheets_save_it(tmp_path, separator, encodin
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([*GERMAN[:2], [""] * 11, GERMAN[2], []])
     data = (above.format(separator) + text.getvalue()).encode(encoding)
-    filled, rows = fill(tmp_path, data, [Mark("11", GERMAN[1][1], 62.5, 100, "Schön")])
+    filled, rows = fill(tmp_path, data, [StudentGrade("11", GERMAN[1][1], 62.5, 100, "Schön")])
     assert changes(GERMAN, rows) == {(1, "Bewertung"): "12.50", (1, "Feedback als Kommentar"): "Schön"}
     assert filled.without_submission == (("12", "Erfundene Käthe"),)
 
@@ -189,7 +197,7 @@ def test_a_russian_worksheet_in_which_everyone_has_full_marks(tmp_path):
     ]
     before += [[f"Участник{n}", f"Выдуманный {n}", "Отправлено", "5,00", "5,00", "Да"] for n in (1, 2)]
     data = "\n".join(";".join(row) for row in before).encode("cp1251")
-    filled, rows = fill(tmp_path, data, [Mark("2", "Выдуманный 2", 4, 5)])
+    filled, rows = fill(tmp_path, data, [StudentGrade("2", "Выдуманный 2", 4, 5)])
     assert changes(before, rows) == {(2, "Оценка"): "4.00"}
     assert filled.notes[-1] == "in.csv is not in UTF-8, and was read as cp1251."
 
@@ -225,7 +233,7 @@ def test_maximums(tmp_path, cell, value):
 )
 def test_what_cannot_be_filled_in_is_refused(tmp_path, data, message):
     with pytest.raises(InputError, match=message):
-        fill(tmp_path, data, [Mark("1", "A", 1, 10)])
+        fill(tmp_path, data, [StudentGrade("1", "A", 1, 10)])
     assert not (tmp_path / "out.csv").exists()
 
 
@@ -233,7 +241,7 @@ def test_the_original_is_never_replaced(tmp_path):
     path = MADE.moodle_worksheet(tmp_path)
     before = path.read_bytes()
     with pytest.raises(InputError, match="would replace"):
-        read_gradebook(path).fill([Mark("7001", "", 1, 1)], path)
+        read_gradebook(path).fill([StudentGrade("7001", "", 1, 1)], path)
     assert path.read_bytes() == before
 
 

@@ -8,7 +8,7 @@ import msgpack
 import pytest
 from pydantic import ValidationError
 
-from diam_arena.bots import replies
+from diam_arena.players import replies
 from diam_arena.referee.records import FORFEITS
 from diam_protocol import Game, _wire, messages
 from tests.support import ROOT, games, league

@@ -10,7 +10,7 @@ from diam_arena.report.page.document import document
 from diam_arena.report.page.viewer import embed, replay_data
 from diam_arena.report.results import write_results
 from diam_arena.store import Store
-from diam_arena.store.analyses import GameAnalysis, Mark, add_analyses
+from diam_arena.store.analyses import GameAnalysis, MarkedMove, add_analyses
 from diam_protocol import Game
 from tests.report.browser import chromium, drawn_board, go, visiting
 from tests.report.made_up_league import crashed, made_up_game, store_league
@@ -60,7 +60,7 @@ def test_marks_show_their_lines_and_moves_offer_debug(browser, tmp_path):
     position = Game(GAME.moves[:6]).position
     better = next(move for move in position.legal_moves() if move != GAME.moves[6])
     line = (better, position.play(better).legal_moves()[0])
-    mark = Mark(6, tuple(GAME.moves[6:]), line, loses_in=5)
+    mark = MarkedMove(6, tuple(GAME.moves[6:]), line, loses_in=5)
     forfeit = crashed(made_up_game(1, ["bo", "ann"]))
     with Store.open(store_league(tmp_path, ["ann", "bo"], [GAME, forfeit])) as store:
         add_analyses(store, {GAME.id: GameAnalysis(9, (mark,), (12, 11), (0, 3))})

@@ -9,7 +9,7 @@ from diam_arena.errors import InputError
 from diam_arena.report import game_file
 from diam_arena.report.replay import load_replay, replay_text
 from diam_arena.store import Store
-from diam_arena.store.analyses import GameAnalysis, Mark, add_analyses
+from diam_arena.store.analyses import GameAnalysis, MarkedMove, add_analyses
 from diam_protocol import Game
 from tests.report.made_up_league import made_up_game, store_league
 from tests.support import arena, games, league, sdk_bot, write
@@ -95,7 +95,7 @@ def test_bad_arguments(tmp_path, arguments, message):
 def test_marks_and_attached_bots(tmp_path):
     game = made_up_game(0, ["ann", "bo"], isolation=["sandbox", "attached"])
     with Store.open(store_league(tmp_path, game.seats, [game])) as store:
-        mark = Mark(14, ("c2d", "M@a"), ("O@f",), loses_in=5)
+        mark = MarkedMove(14, ("c2d", "M@a"), ("O@f",), loses_in=5)
         add_analyses(store, {game.id: GameAnalysis(7, (mark,), (9, 9), (0, 0))})
     replay = load_replay(tmp_path, game.id)
     text = replay_text(replay)

@@ -8,7 +8,7 @@ from diam_arena.referee.records import GameRecord
 from diam_arena.store.analyses import GameAnalysis
 
 
-class Tally(NamedTuple):
+class Mistakes(NamedTuple):
     bot: str
     games: int
     moves: int
@@ -17,7 +17,7 @@ class Tally(NamedTuple):
     missed_wins: int
 
 
-def tally(games: Iterable[tuple[GameRecord, GameAnalysis]]) -> list[Tally]:
+def count_mistakes(games: Iterable[tuple[GameRecord, GameAnalysis]]) -> list[Mistakes]:
     """A row for each bot, with the fewest blunders for each move first."""
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for record, analysis in games:
@@ -29,5 +29,5 @@ def tally(games: Iterable[tuple[GameRecord, GameAnalysis]]) -> list[Tally]:
             counts[mark.bot(record)].update(
                 blunders=int(mark.blunder), missed_wins=int(bool(mark.missed_win_in))
             )
-    rows = [Tally(bot, *(each[name] for name in Tally._fields[1:])) for bot, each in counts.items()]
+    rows = [Mistakes(bot, *(each[name] for name in Mistakes._fields[1:])) for bot, each in counts.items()]
     return sorted(rows, key=lambda row: (not row.moves, row.blunders / (row.moves or 1), row.bot))

@@ -2,7 +2,7 @@
 
 from diam_arena.referee.records import GameRecord
 from diam_arena.solver import DEPTH, Solver, Value
-from diam_arena.store.analyses import GameAnalysis, Mark
+from diam_arena.store.analyses import GameAnalysis, MarkedMove
 from diam_protocol import Position
 from diam_protocol._for_arena import PASS
 
@@ -30,17 +30,19 @@ def review_game(solver: Solver, record: GameRecord, depth: int = DEPTH) -> GameA
         if before.winner == 1 - team:
             if not known_lost[team] and not drew:
                 line = (move, *solver.best_line(positions[ply + 1], reach - 1))
-                marks.append(Mark(ply, line, lost_in=before.plies))
+                marks.append(MarkedMove(ply, line, lost_in=before.plies))
         elif after.winner != before.winner:
             marks.append(_mistake(solver, position, move, reach, before, after))
         known_lost[team] = after.winner == 1 - team
     return GameAnalysis(depth, tuple(marks), tuple(moves), tuple(chances))
 
 
-def _mistake(solver: Solver, position: Position, move: str, depth: int, before: Value, after: Value) -> Mark:
+def _mistake(
+    solver: Solver, position: Position, move: str, depth: int, before: Value, after: Value
+) -> MarkedMove:
     better = solver.best_move(position, depth)
     assert better is not None
-    return Mark(
+    return MarkedMove(
         position.ply,
         (move, *(solver.best_line(position.play(move), depth - 1) if after.plies else ())),
         better_line=tuple(solver.best_line(position, depth)) or (better,),

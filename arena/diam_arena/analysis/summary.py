@@ -8,10 +8,10 @@ from typing import Any
 from tabulate import tabulate
 
 from diam_arena.analysis.league import analysed
-from diam_arena.analysis.mistakes import tally
+from diam_arena.analysis.mistakes import count_mistakes
 from diam_arena.analysis.wording import mark_text, scope_of
 from diam_arena.store import Store
-from diam_arena.store.analyses import Mark
+from diam_arena.store.analyses import MarkedMove
 from diam_arena.text import one_line
 
 _HEADERS = ("Bot", "Games", "Moves", "Blunders", "of moves", "Won positions", "Wins let go", "of those")
@@ -27,7 +27,7 @@ def league_text(store: Store, depth: int) -> str:
             *(one_line(row.bot), row.games, row.moves, row.blunders, _share(row.blunders, row.moves)),
             *(row.chances, row.missed_wins, _share(row.missed_wins, row.chances)),
         )
-        for row in tally(analysed(store, depth))
+        for row in count_mistakes(analysed(store, depth))
     ]
     table = tabulate(rows, _HEADERS, disable_numparse=True, colalign=["left"] + ["right"] * 7)
     legend = fill(f"A blunder loses by force where another move holds. {scope_of(depth)}", 100)
@@ -37,7 +37,7 @@ def league_text(store: Store, depth: int) -> str:
 
 def _quickest_blunders(store: Store, depth: int) -> Iterator[str]:
     """For each bot, the blunder that is easiest to learn from."""
-    quickest: dict[str, tuple[str, Mark]] = {}
+    quickest: dict[str, tuple[str, MarkedMove]] = {}
     for record, analysis in analysed(store, depth):
         for mark in analysis.marks:
             bot = mark.bot(record)
@@ -58,4 +58,8 @@ def league_data(store: Store, depth: int) -> dict[str, Any]:
             for mark in analysis.marks
         ]
         games.append({"id": record.id, "marks": marks})
-    return {"depth": depth, "bots": [row._asdict() for row in tally(analysed(store, depth))], "games": games}
+    return {
+        "depth": depth,
+        "bots": [row._asdict() for row in count_mistakes(analysed(store, depth))],
+        "games": games,
+    }

@@ -1,10 +1,10 @@
 """The solver's findings in words."""
 
 from diam_arena.solver import in_plies
-from diam_arena.store.analyses import Mark
+from diam_arena.store.analyses import MarkedMove
 
 
-def mark_text(mark: Mark) -> str:
+def mark_text(mark: MarkedMove) -> str:
     if mark.lost_in:
         return f"already lost in {mark.lost_in}; this search is too short to name the move that lost"
     played = f"loses in {mark.loses_in}" if mark.blunder else "lets a forced win go"
@@ -12,7 +12,7 @@ def mark_text(mark: Mark) -> str:
     return f"{mark.move} {played}; {mark.better} {better}"
 
 
-def mark_lines(mark: Mark) -> list[tuple[str, tuple[str, ...]]]:
+def mark_lines(mark: MarkedMove) -> list[tuple[str, tuple[str, ...]]]:
     """The lines worth showing, each with a label."""
     lines = [(f"How {mark.move} loses", mark.line)] if mark.blunder or mark.lost_in else []
     if mark.better:

@@ -17,8 +17,8 @@ from diam_arena.bots.requirements import FILE as REQUIREMENTS_FILE
 from diam_arena.bots.source import PYTHON, Source, expand
 from diam_arena.builds import requirements
 from diam_arena.builds.attached import attached_program
-from diam_arena.builds.cache import Entry, prune
-from diam_arena.builds.program import Failure, Program
+from diam_arena.builds.cache import CacheEntry, prune
+from diam_arena.builds.program import BuildFailure, Program
 from diam_arena.builds.runnable import why_unrunnable
 from diam_arena.builds.toolchains import (
     KNOWN,
@@ -36,7 +36,7 @@ from diam_arena.system.python import python_paths
 from diam_arena.system.sandbox import Sandbox
 
 if TYPE_CHECKING:
-    from diam_arena.builds.steps import Works
+    from diam_arena.builds.steps import BuildSteps
 
 __all__ = ["Builder", "MissingToolchainError"]
 
@@ -49,7 +49,7 @@ class Builder:
     offline: bool = False
     memory_bytes: int = 4 << 30
     disk_bytes: int = 4 << 30
-    _failures: dict[Path, Failure] = field(default_factory=dict, init=False)
+    _failures: dict[Path, BuildFailure] = field(default_factory=dict, init=False)
     _has_pruned: bool = field(default=False, init=False)
 
     def require(self, source: Source) -> None:
@@ -109,14 +109,14 @@ class Builder:
             return confine(program, source.confinement)
         return program
 
-    def _built(self, source: Source) -> tuple[Path, Failure | None]:
+    def _built(self, source: Source) -> tuple[Path, BuildFailure | None]:
         """A build is shared by all bots of that content only if it began with an empty home.
 
         Otherwise a bot could spoil its own downloads, take on a rival's files, and so alter the rival.
         """
         root, key = cache_folder(), self._key(source)
         owner = _hash(source.origin or source.name, bool(self.sandbox), source.confinement)
-        shared = Entry(root, key)
+        shared = CacheEntry(root, key)
         if shared.is_ready():
             return shared.folder, None
         if not source.recipe.is_built:
@@ -130,12 +130,12 @@ class Builder:
                 self._has_pruned = True
                 prune(root)
             return shared.folder, None
-        private = Entry(root, f"{key}-{owner}")
+        private = CacheEntry(root, f"{key}-{owner}")
         if private.is_ready() or private.place in self._failures:
             return private.folder, self._failures.get(private.place)
         self.require(source)
         self._try_out(source)
-        home = Entry(root, f"home-{owner}")
+        home = CacheEntry(root, f"home-{owner}")
 
         def on_wait() -> None:
             self.notify(f"Waiting for another run's build of {source.name}.")
@@ -152,12 +152,12 @@ class Builder:
             self._failures[private.place] = failure
         return entry.folder, failure
 
-    def _build(self, source: Source, entry: Entry, home: Entry) -> Failure | None:
+    def _build(self, source: Source, entry: CacheEntry, home: CacheEntry) -> BuildFailure | None:
         entry.clear()
         is_finished = False
         try:
             copy_files(source, entry.folder)
-            if failure := self._works.build(source, entry.folder, home.folder, entry.place / "build.log"):
+            if failure := self._steps.build(source, entry.folder, home.folder, entry.place / "build.log"):
                 return failure
             entry.finish()
             is_finished = True
@@ -182,16 +182,16 @@ class Builder:
         return f"{source.digest}-{_hash(bool(self.sandbox), source.confinement, *facts)}"
 
     @cached_property
-    def _works(self) -> "Works":
+    def _steps(self) -> "BuildSteps":
         from diam_arena.builds.shell import Bounds
-        from diam_arena.builds.steps import Works
+        from diam_arena.builds.steps import BuildSteps
 
         bounds = Bounds(self.limit_ms, self.memory_bytes, self.disk_bytes)
-        return Works(self.sandbox, self.notify, bounds, self.offline)
+        return BuildSteps(self.sandbox, self.notify, bounds, self.offline)
 
     def _try_out(self, source: Source) -> None:
         if commands := commands_for(source, source.recipe.run[:1]):
-            self._works.try_out(source, commands)
+            self._steps.try_out(source, commands)
 
 
 def _as_allowed(source: Source) -> Source:

@@ -22,7 +22,7 @@ _leases: dict[Path, Path] = {}
 _held = ExitStack()
 
 
-class Entry:
+class CacheEntry:
     """A folder in the cache at `root`, leased to this process. Its methods raise OSError."""
 
     def __init__(self, root: Path, name: str) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Failure(NamedTuple):
+class BuildFailure(NamedTuple):
     """Of a build."""
 
     detail: str

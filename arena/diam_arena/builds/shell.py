@@ -48,14 +48,14 @@ class Bounds(NamedTuple):
     disk: int
 
 
-class Outcome(NamedTuple):
+class CommandResult(NamedTuple):
     problem: str | None
     """Completes a sentence that starts with the command. None if it succeeded."""
     output: str
 
 
 @dataclass
-class Workshop:
+class BuildShell:
     """`home` is the bot's own, and lasts. Without a sandbox, a build has the user's environment as well."""
 
     sandbox: Sandbox | None
@@ -136,8 +136,8 @@ class Workshop:
     def _is_system_file(self, path: Path) -> bool:
         return any(path.is_relative_to(shown) for shown in self.mirrors.system_files)
 
-    def run(self, command: Sequence[str]) -> Outcome:
-        """All the commands of a workshop share its time. Raises MachineError or OSError."""
+    def run(self, command: Sequence[str]) -> CommandResult:
+        """All the commands of a shell share its time. Raises MachineError or OSError."""
         job = self._job(command)
         reading, writing = pipes.pipe_from_bot()
         log = Log(reading)
@@ -147,7 +147,7 @@ class Workshop:
             except OSError as error:
                 if self.sandbox or error.errno in _SHORTAGES:
                     raise
-                return Outcome(f"could not be run ({error.strerror})", "")
+                return CommandResult(f"could not be run ({error.strerror})", "")
             finally:
                 os.close(writing)
             try:
@@ -163,7 +163,7 @@ class Workshop:
             log.close()
         for password in self.mirrors.passwords:
             output = output.replace(password, "****")
-        return Outcome(problem, output.replace(f"{self.folder}{os.sep}", ""))
+        return CommandResult(problem, output.replace(f"{self.folder}{os.sep}", ""))
 
     def _watch(self, tree: ProcessTree, log: Log) -> str | None:
         seconds = self.bounds.ms / 1000 if self.bounds.ms else math.inf

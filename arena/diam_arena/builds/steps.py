@@ -12,9 +12,9 @@ from diam_arena.bots.source import Source, expand
 from diam_arena.builds import requirements
 from diam_arena.builds.blame import machines_fault, not_found, says_disk_is_full
 from diam_arena.builds.mirrors import read_mirrors
-from diam_arena.builds.program import Failure
+from diam_arena.builds.program import BuildFailure
 from diam_arena.builds.runnable import why_unrunnable
-from diam_arena.builds.shell import Bounds, Workshop
+from diam_arena.builds.shell import Bounds, BuildShell
 from diam_arena.builds.toolchains import KNOWN, MissingToolchainError, advice_for, commands_for, toolchain_of
 from diam_arena.errors import MachineError
 from diam_arena.system.commands import Access, access_to, find_command, is_system, worth_showing
@@ -30,7 +30,7 @@ _TRIAL = Bounds(120_000, 4 << 30, 1 << 30)
 
 
 @dataclass
-class Works:
+class BuildSteps:
     """What the builds of one run share."""
 
     sandbox: Sandbox | None
@@ -43,7 +43,7 @@ class Works:
         self._mirrors = read_mirrors(passwords=not self.offline)
         self._must_warn = bool(self.sandbox and self._mirrors.passwords)
 
-    def build(self, source: Source, folder: Path, home: Path, log: Path) -> Failure | None:
+    def build(self, source: Source, folder: Path, home: Path, log: Path) -> BuildFailure | None:
         """Build the copy in `folder`, and write the output to `log`. Raises MachineError or OSError."""
         recipe = source.recipe
         self.notify(f"Building {source.name}.")
@@ -59,31 +59,31 @@ class Works:
         access = self._access(source, named, folder)
         shown = access.visible if self.sandbox else None
         if recipe.build and (why := why_unrunnable(recipe.build, "build", folder, shown)):
-            return Failure(why)
-        shop = self._workshop(folder, home, access, self.bounds)
-        shop.confinement = source.confinement
-        if self.sandbox and (trial := shop.run(["true"])).problem and "bwrap: " in trial.output:
+            return BuildFailure(why)
+        shell = self._shell(folder, home, access, self.bounds)
+        shell.confinement = source.confinement
+        if self.sandbox and (trial := shell.run(["true"])).problem and "bwrap: " in trial.output:
             raise MachineError(
                 f"The sandbox failed: {one_line(trial.output)}. Mend that, and run this again."
             )
         steps: dict[str, tuple[str, ...]] = {}
         if recipe.requirements:
-            command = (sys.executable, "-Pm", requirements.__name__, shop.home_inside)
+            command = (sys.executable, "-Pm", requirements.__name__, shell.home_inside)
             steps[f"pip install -r {REQUIREMENTS_FILE}"] = command
         if recipe.build:
             steps[one_line(shell_command(recipe.build), 150)] = expand(recipe.build)
         output = ""
         for title, step in steps.items():
-            problem, said = shop.run(step)
+            problem, said = shell.run(step)
             output += f"$ {title}\n{said}"
             if problem:
-                self._check_disk(source, shop, said)
+                self._check_disk(source, shell, said)
             log.write_text(output, "utf-8")
             if problem:
                 self._check_machine(source, named, said, log)
                 what = f"failed to build: {title} {problem}.{self._hint(named, said)}"
                 self.notify(f"{source.name} {what}{_shown(said, log)}")
-                return Failure(what + _excerpt(said), output)
+                return BuildFailure(what + _excerpt(said), output)
         return None
 
     def _access(self, source: Source, named: Iterable[str], folder: Path) -> Access:
@@ -95,23 +95,23 @@ class Works:
             (*python_paths(), *access.visible, *worth_showing([pip] if pip else [])),
         )
 
-    def _workshop(self, folder: Path, home: Path, access: Access, bounds: Bounds) -> Workshop:
-        shop = Workshop(self.sandbox, folder, home, access, self._mirrors, bounds, self.offline)
+    def _shell(self, folder: Path, home: Path, access: Access, bounds: Bounds) -> BuildShell:
+        shell = BuildShell(self.sandbox, folder, home, access, self._mirrors, bounds, self.offline)
         try:
-            shop.furnish()
+            shell.furnish()
         except OSError:
             remove(home)
-            shop.furnish()
-        return shop
+            shell.furnish()
+        return shell
 
-    def _check_disk(self, source: Source, shop: Workshop, output: str) -> None:
-        free = shop.free_space()
+    def _check_disk(self, source: Source, shell: BuildShell, output: str) -> None:
+        free = shell.free_space()
         # A tool that ran out of room has often removed its half-written files by now.
         if free < _NEARLY_FULL or (
             says_disk_is_full(output) and (free < self.bounds.disk or "quota" in output)
         ):
             raise MissingToolchainError(
-                f"The disk that holds {shop.folder} filled up while {source.name} was built. "
+                f"The disk that holds {shell.folder} filled up while {source.name} was built. "
                 "Free some space, or set DIAM_ARENA_CACHE to a folder on another disk."
             )
 
@@ -136,8 +136,8 @@ class Works:
                 folder = Path(scratch, "empty")
                 folder.mkdir()
                 access = access_to(commands_for(source, [name]))
-                shop = self._workshop(folder, Path(scratch, "home"), access, _TRIAL)
-                problem, said = shop.run([name, toolchain.trial])
+                shell = self._shell(folder, Path(scratch, "home"), access, _TRIAL)
+                problem, said = shell.run([name, toolchain.trial])
             if problem:
                 raise MissingToolchainError(
                     f"{source.name} needs {toolchain.title}, but {find_command(name)} does not work"

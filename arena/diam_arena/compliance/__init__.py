@@ -1,6 +1,6 @@
 """Whether a built bot keeps to the protocol and its limits, judged by the code that judges a league."""
 
-from diam_arena.compliance.findings import Asked, Failure, Report, Step
+from diam_arena.compliance.findings import Asked, Report, Step, StepFailure
 from diam_arena.compliance.steps import check_program
 
-__all__ = ["Asked", "Failure", "Report", "Step", "check_program"]
+__all__ = ["Asked", "Report", "Step", "StepFailure", "check_program"]

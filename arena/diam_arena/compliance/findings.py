@@ -17,7 +17,7 @@ class Asked:
 
 
 @dataclass(frozen=True)
-class Failure:
+class StepFailure:
     reason: str
     """A forfeit's reason, "resign", or "bad_input" for a bot that cannot even be read."""
     detail: str
@@ -50,7 +50,7 @@ class Step:
     title: str
     status: Literal["passed", "failed", "skipped"]
     note: str = ""
-    failure: Failure | None = None
+    failure: StepFailure | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,6 @@ class Report:
         steps = []
         for step in data["steps"]:
             if failure := step["failure"]:
-                failure = Failure(**failure | {"turn": failure["turn"] and Asked(**failure["turn"])})
+                failure = StepFailure(**failure | {"turn": failure["turn"] and Asked(**failure["turn"])})
             steps.append(Step(**step | {"failure": failure}))
         return cls(tuple(steps), data["start_ms"], data["slowest_move_ms"], data["peak_memory_mb"])

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from diam_arena.builds.program import Program
 from diam_arena.compliance.cures import likely_cure
-from diam_arena.compliance.findings import Asked, Failure, Report, Step
+from diam_arena.compliance.findings import Asked, Report, Step, StepFailure
 from diam_arena.compliance.probe import Probe, Rival, Twist
 from diam_arena.errors import MachineError
 from diam_arena.players.table import MOST_TRIES, Table
@@ -132,7 +132,7 @@ class _Trial:
             "Close other programs or allow more time, and run the same command again."
         )
 
-    def _failure(self, step: str, forfeit: Forfeit) -> Failure:
+    def _failure(self, step: str, forfeit: Forfeit) -> StepFailure:
         probe = self.probe
         detail = forfeit.what.partition(" Its log ends:\n")[0]
         lines = (self._log + probe.close()).rstrip().split("\n")[-_LOG_LINES:]
@@ -142,7 +142,7 @@ class _Trial:
             probe.turn["players"], " ".join(probe.turn["history"]), self._spec.seeds[probe.turn["seat"]]
         )
         cure = likely_cure(self._program, step, forfeit.reason, f"{detail}\n{log}", on_turn=bool(turn))
-        return Failure(forfeit.reason, detail, cure, probe.sent, probe.received, log, turn or None)
+        return StepFailure(forfeit.reason, detail, cure, probe.sent, probe.received, log, turn or None)
 
     def _game(self, players: int, plies: int, seed: int, max_plies: int = DEFAULT_MAX_PLIES) -> GameSpec:
         """A game from the first `plies` of the line, with the bot in the seat that is then to move."""

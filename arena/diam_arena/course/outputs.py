@@ -14,7 +14,7 @@ from diam_arena.course.grading.copies import find_copies
 from diam_arena.course.grading.grader import Graded
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.scoring import Grade, headings
-from diam_arena.course.platforms.gradebook import Filled, Gradebook, Mark, write_moodle_feedback
+from diam_arena.course.platforms.gradebook import Filled, Gradebook, StudentGrade, write_moodle_feedback
 from diam_arena.course.rubric.overrides import OVERRIDES, offer_overrides
 from diam_arena.files import replacing, write_csv
 from diam_arena.text import count, one_line, printable
@@ -96,10 +96,12 @@ def _write_tables(graded: Graded, plan: Plan) -> None:
         file.writelines(f"{line}\n" for line in graded.store.lines())
 
 
-def _marks(grades: Sequence[Grade], plan: Plan) -> Iterator[Mark]:
+def _marks(grades: Sequence[Grade], plan: Plan) -> Iterator[StudentGrade]:
     for grade in grades:
         submission = grade.candidate.submission
-        yield Mark(submission.id, submission.student, grade.points, plan.assignment.maximum, grade.reason)
+        yield StudentGrade(
+            submission.id, submission.student, grade.points, plan.assignment.maximum, grade.reason
+        )
 
 
 def _gradebook_notes(filled: Filled) -> Iterator[str]:

@@ -86,14 +86,14 @@ class Session:
             )
         if not (find_spec("dask") and find_spec("distributed")):
             raise missing_extra("cluster", "--cluster")
-        from diam_arena.execution.cluster.builder import Terms
+        from diam_arena.execution.cluster.builder import WorkerSettings
         from diam_arena.execution.cluster.executor import ClusterExecutor
 
         settings = self.settings
         hidden = tuple(str(path.absolute()) for path in self._private)
         # With `auto`, whether a bot was sandboxed would depend on which worker it happened to get.
         sandboxed = settings.sandbox != "off"
-        terms = Terms(
+        terms = WorkerSettings(
             sandboxed,
             hidden,
             settings.build_time,

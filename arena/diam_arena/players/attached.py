@@ -10,7 +10,7 @@ import zmq
 from diam_arena.builds.program import Program
 from diam_arena.errors import InputError
 from diam_arena.players.channels import NOTHING, events_of
-from diam_arena.players.process import Habits, ProcessPlayer, Venue
+from diam_arena.players.process import ProcessPlayer, StartHistory, TableSetup
 from diam_arena.players.replies import BadMessage, check_hello, check_reply, from_msgpack
 from diam_arena.players.stopwatch import Stopwatch
 from diam_arena.referee.player import Forfeit, Reply, Stall
@@ -22,7 +22,7 @@ _TICK_MS = 4
 _LAST_WORDS_TICKS = 250
 
 
-class _Door:
+class _Listener:
     """A loopback port that anyone may knock at. Only a hello with the token gets the seat."""
 
     def __init__(self, port: int, token: str) -> None:
@@ -95,10 +95,10 @@ class _Door:
 class AttachedPlayer(ProcessPlayer):
     """Only its moves are timed: the arena waits as long as it takes for anything else."""
 
-    def __init__(self, program: Program, limits: Limits, venue: Venue, nth_seat: int) -> None:
-        super().__init__(program, limits, Habits(), venue)
+    def __init__(self, program: Program, limits: Limits, setup: TableSetup, nth_seat: int) -> None:
+        super().__init__(program, limits, StartHistory(), setup)
         port = int(program.command[0])
-        self._door = _Door(port and port + nth_seat, program.env["DIAM_TOKEN"])
+        self._listener = _Listener(port and port + nth_seat, program.env["DIAM_TOKEN"])
         self._label = f"the second seat of {program.name}" if nth_seat else program.name
         self._id = 0
         self._owes_reply = False
@@ -108,12 +108,12 @@ class AttachedPlayer(ProcessPlayer):
         return "attached"
 
     def start(self, message: Message) -> None:
-        door, announced = self._door, False
-        self._venue.suspend_all_but(self)
+        listener, announced = self._listener, False
+        self._setup.suspend_all_but(self)
         while True:
-            if door.admit():
+            if listener.admit():
                 self._owes_reply, announced = False, False
-            if door.peer and not self._owes_reply:
+            if listener.peer and not self._owes_reply:
                 self._send(message)
                 try:
                     check_reply(self._reply(float("inf"))[0], self._id, to_turn=False)
@@ -121,9 +121,9 @@ class AttachedPlayer(ProcessPlayer):
                     raise Forfeit("protocol_error", str(error)) from None
                 except Forfeit:
                     continue
-                self.hello_name = door.name
+                self.hello_name = listener.name
                 return
-            if not door.peer and not announced:
+            if not listener.peer and not announced:
                 announced = True
                 self._announce()
             self._collect_debt()
@@ -131,7 +131,7 @@ class AttachedPlayer(ProcessPlayer):
     def _announce(self) -> None:
         print(
             f"\nWaiting for {self._label}. Start it with these environment variables:\n"
-            f"  DIAM_ENDPOINT={self._door.endpoint}\n  DIAM_TOKEN={self.program.env['DIAM_TOKEN']}",
+            f"  DIAM_ENDPOINT={self._listener.endpoint}\n  DIAM_TOKEN={self.program.env['DIAM_TOKEN']}",
             file=sys.stderr,
             flush=True,
         )
@@ -139,7 +139,7 @@ class AttachedPlayer(ProcessPlayer):
     def _collect_debt(self) -> None:
         """A REQ socket hears nothing until it has replied, however late. That reply is thrown away."""
         with suppress(BadMessage):
-            if self._door.receive() is NOTHING:
+            if self._listener.receive() is NOTHING:
                 return
         self._owes_reply = False
 
@@ -148,16 +148,16 @@ class AttachedPlayer(ProcessPlayer):
         if self.trace:
             self.trace("arena", message)
         self._owes_reply = True
-        self._door.send(message)
+        self._listener.send(message)
 
     def _reply(self, limit: float) -> tuple[object, float]:
         watch = Stopwatch(perf_counter(), limit)
         reply = NOTHING
         while reply is NOTHING:
-            if not self._door.peer:
+            if not self._listener.peer:
                 raise Forfeit("crash", "lost its connection: it exited, or sent a frame of over 64 KiB.")
             self._owes_reply = False
-            reply = self._door.receive()
+            reply = self._listener.receive()
             self._owes_reply = reply is NOTHING
             watch.woke(perf_counter(), _TICK_MS / 1000)
             watch.account(0)
@@ -172,7 +172,7 @@ class AttachedPlayer(ProcessPlayer):
         return reply, watch.charged
 
     def move(self, message: Message, limit: float) -> Reply:
-        self._venue.suspend_all_but(self)
+        self._setup.suspend_all_but(self)
         self._send(message)
         try:
             value, seconds = self._reply(limit)
@@ -188,7 +188,7 @@ class AttachedPlayer(ProcessPlayer):
     def leave(self) -> None:
         """The league is over."""
         for _ in range(_LAST_WORDS_TICKS):
-            if self._owes_reply and self._door.peer:
+            if self._owes_reply and self._listener.peer:
                 self._collect_debt()
-        self._door.send({"type": "quit"})
-        self._door.close()
+        self._listener.send({"type": "quit"})
+        self._listener.close()

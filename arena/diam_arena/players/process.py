@@ -23,7 +23,7 @@ _BRIEFLY = 0.2
 
 
 @dataclass
-class Habits:
+class StartHistory:
     """What an entrant has shown so far, which spares the league from waiting for it in every game."""
 
     has_started: bool = False
@@ -33,7 +33,7 @@ class Habits:
 
 
 @dataclass
-class Venue:
+class TableSetup:
     """What the players of one table share."""
 
     sandbox: Sandbox | None
@@ -42,7 +42,7 @@ class Venue:
 
 
 class ProcessPlayer:
-    def __init__(self, program: Program, limits: Limits, habits: Habits, venue: Venue) -> None:
+    def __init__(self, program: Program, limits: Limits, history: StartHistory, setup: TableSetup) -> None:
         self.program = program
         self.conversation: Conversation | None = None
         self.trace: Tracer | None = None
@@ -51,17 +51,17 @@ class ProcessPlayer:
         self.peak_memory = 0
         self._limits = limits
         self._allowance = limits.start_ms / 1000 if limits.start_ms else math.inf
-        self._habits = habits
-        self._venue = venue
+        self._history = history
+        self._setup = setup
         self._log = ""
         self._copy_prefix = f"{program.folder}{os.sep}"
 
     @property
     def isolation(self) -> str:
-        return "sandbox" if self._venue.sandbox else "process"
+        return "sandbox" if self._setup.sandbox else "process"
 
     def start(self, message: Message) -> None:
-        habits = self._habits
+        history = self._history
         if self.conversation:
             # What a process did between games costs it no game: it is only replaced.
             try:
@@ -72,8 +72,8 @@ class ProcessPlayer:
         self.peak_memory = 0
         if self.program.failure:
             raise Forfeit("no_start", self.program.failure)
-        if habits.silent_starts >= _SILENT_STARTS and not habits.has_started:
-            raise Forfeit("no_start", f"was not tried again, because it twice {habits.last_silence}")
+        if history.silent_starts >= _SILENT_STARTS and not history.has_started:
+            raise Forfeit("no_start", f"was not tried again, because it twice {history.last_silence}")
         step = "said no valid hello"
         try:
             conversation = self.launch()
@@ -83,22 +83,22 @@ class ProcessPlayer:
             conversation.ask(message, self._allowance)
         except Forfeit as forfeit:
             raise self._failed_start(forfeit, step) from forfeit
-        habits.has_started = True
+        history.has_started = True
 
     def launch(self) -> Conversation:
         """Start a process, which has yet to say hello."""
-        venue = self._venue
+        setup = self._setup
         self.conversation = Conversation(
-            launch_bot(self.program, venue.sandbox, venue.workspace),
+            launch_bot(self.program, setup.sandbox, setup.workspace),
             self._limits.memory_bytes,
-            lambda: venue.suspend_all_but(self),
+            lambda: setup.suspend_all_but(self),
             self.trace,
         )
         return self.conversation
 
     def _failed_start(self, forfeit: Forfeit, step: str) -> Forfeit:
         self.close()
-        sandbox = self._venue.sandbox
+        sandbox = self._setup.sandbox
         # A bot can print "bwrap:" too, so only a trial without the bot can blame the machine.
         if sandbox and "bwrap: " in self._log:  # noqa: SIM102
             if trouble := sandbox.trouble(self.program.folder, self.program.visible):
@@ -116,8 +116,8 @@ class ProcessPlayer:
             )
         what = with_log_end(what, self._log)
         if forfeit.reason == "timeout":
-            self._habits.silent_starts += 1
-            self._habits.last_silence = what
+            self._history.silent_starts += 1
+            self._history.last_silence = what
         return Forfeit(reason, what)
 
     def move(self, message: Message, limit: float) -> Reply:
@@ -134,9 +134,9 @@ class ProcessPlayer:
         if not self.conversation:
             return
         try:
-            self.conversation.ask(message, _BRIEFLY if self._habits.ignores_end else self._allowance)
+            self.conversation.ask(message, _BRIEFLY if self._history.ignores_end else self._allowance)
         except (Forfeit, Stall) as trouble:
-            self._habits.ignores_end |= isinstance(trouble, Forfeit) and trouble.reason == "timeout"
+            self._history.ignores_end |= isinstance(trouble, Forfeit) and trouble.reason == "timeout"
             self.close()
         if "detail" in message or self._limits.fresh_process:
             self.dismiss()

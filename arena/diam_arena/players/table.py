@@ -12,7 +12,7 @@ from diam_arena.bots.attached import ATTACHED
 from diam_arena.builds.program import Program
 from diam_arena.errors import MachineError
 from diam_arena.players.attached import AttachedPlayer
-from diam_arena.players.process import Habits, ProcessPlayer, Venue
+from diam_arena.players.process import ProcessPlayer, StartHistory, TableSetup
 from diam_arena.players.trace import trace_line
 from diam_arena.referee.game import play_game
 from diam_arena.referee.player import Stall
@@ -37,10 +37,10 @@ class Table:
         """`workspace` is a new folder for sockets and scratch files, which `close` removes."""
         workspace = workspace or Path(tempfile.mkdtemp(prefix="diam-", dir=temporary_root()))
         self._programs = programs
-        self._venue = Venue(sandbox, workspace, self._suspend_all_but)
+        self._setup = TableSetup(sandbox, workspace, self._suspend_all_but)
         self._tracing = trace
         self._trace: list[str] = []
-        self._habits: defaultdict[str, Habits] = defaultdict(Habits)
+        self._history: defaultdict[str, StartHistory] = defaultdict(StartHistory)
         self._players: dict[object, ProcessPlayer] = {}
         self._attached: dict[tuple[str, int], AttachedPlayer] = {}
         self._seated: list[ProcessPlayer] = []
@@ -63,9 +63,9 @@ class Table:
     def _player(self, name: str, nth_seat: int, limits: Limits) -> ProcessPlayer:
         program = self._programs[name]
         if program.transport != ATTACHED:
-            return ProcessPlayer(program, limits, self._habits[name], self._venue)
+            return ProcessPlayer(program, limits, self._history[name], self._setup)
         if (name, nth_seat) not in self._attached:
-            self._attached[name, nth_seat] = AttachedPlayer(program, limits, self._venue, nth_seat)
+            self._attached[name, nth_seat] = AttachedPlayer(program, limits, self._setup, nth_seat)
         return self._attached[name, nth_seat]
 
     def play(self, spec: GameSpec) -> Played:
@@ -112,7 +112,7 @@ class Table:
         finally:
             for player in self._players.values():
                 player.close()
-            shutil.rmtree(self._venue.workspace, ignore_errors=True)
+            shutil.rmtree(self._setup.workspace, ignore_errors=True)
 
     def __enter__(self) -> Self:
         return self

@@ -20,7 +20,7 @@ CREATE TABLE IF NOT EXISTS analyses (
 
 
 @dataclass(frozen=True)
-class Mark:
+class MarkedMove:
     """A move that matters. Each line and each count of plies starts with a move at `ply`."""
 
     ply: int
@@ -55,7 +55,7 @@ class Mark:
 @dataclass(frozen=True)
 class GameAnalysis:
     depth: int
-    marks: tuple[Mark, ...]
+    marks: tuple[MarkedMove, ...]
     moves: tuple[int, ...]
     """By seat: the moves that it chose."""
     chances: tuple[int, ...]
@@ -64,7 +64,7 @@ class GameAnalysis:
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "GameAnalysis":
         marks = tuple(
-            Mark(**mark | {"line": tuple(mark["line"]), "better_line": tuple(mark["better_line"])})
+            MarkedMove(**mark | {"line": tuple(mark["line"]), "better_line": tuple(mark["better_line"])})
             for mark in data["marks"]
         )
         return cls(data["depth"], marks, tuple(data["moves"]), tuple(data["chances"]))

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from textwrap import indent
 
 from diam_arena.bots.source import Source
-from diam_arena.compliance import Failure, Report, Step, check_program
+from diam_arena.compliance import Report, Step, StepFailure, check_program
 from diam_arena.errors import InputError
 from diam_arena.report.debug_command import debug_command
 from diam_arena.settings import Limits, Settings
@@ -45,7 +45,7 @@ def check_source(
 
 def unreadable(error: InputError) -> Report:
     """The report on a bot that could not be found, or whose manifest is bad."""
-    return Report((replace(_MANIFEST, status="failed", failure=Failure("bad_input", str(error))),))
+    return Report((replace(_MANIFEST, status="failed", failure=StepFailure("bad_input", str(error))),))
 
 
 def as_json(name: str, report: Report, limits: Limits) -> str:

@@ -9,9 +9,9 @@ from hashlib import blake2b
 from pathlib import Path
 
 from diam_arena.bots.intake import folders
-from diam_arena.bots.intake.entry import Entry, find_entry
+from diam_arena.bots.intake.entry import EntryPoint, find_entry
 from diam_arena.bots.intake.junk import MARK, is_library, is_litter
-from diam_arena.bots.intake.layouts import Layout, Parcel, recognise
+from diam_arena.bots.intake.layouts import Layout, Upload, recognise
 from diam_arena.bots.intake.members import (
     Allowance,
     Member,
@@ -70,14 +70,14 @@ def take_in(
     chosen = entry_points or {}
     with ExitStack() as stack:
         layout = _read(path, into, stack, single)
-        if not layout.parcels or (layout.kind == "single" and not layout.parcels[0].members):
+        if not layout.uploads or (layout.kind == "single" and not layout.uploads[0].members):
             only = f", only {some(layout.strays)}" if layout.strays else ""
             raise InputError(f"{path} holds no submissions{only}. {_EXPECTED}")
         folders.claim(into)
-        names = folders.folder_names(layout.parcels)
+        names = folders.folder_names(layout.uploads)
         taken = [
-            _take(parcel, layout.kind, into / names[parcel.id], chosen.get(parcel.id))
-            for parcel in sorted(layout.parcels, key=lambda parcel: (parcel.student.casefold(), parcel.id))
+            _take(upload, layout.kind, into / names[upload.id], chosen.get(upload.id))
+            for upload in sorted(layout.uploads, key=lambda upload: (upload.student.casefold(), upload.id))
         ]
     submissions = _with_groups(taken) if layout.kind == "moodle" else [submission for submission, _ in taken]
     earlier = sorted({child.name for child in into.iterdir() if child.name[0] != "."} - {*names.values()})
@@ -100,7 +100,7 @@ def _describe(path: Path, layout: Layout) -> str:
     if layout.kind == "single":
         return f"{name} is a single bot."
     noun = "anonymous submission" if layout.anonymous else "submission"
-    return f"{name} is {_KINDS[layout.kind]} with {count(len(layout.parcels), noun)}."
+    return f"{name} is {_KINDS[layout.kind]} with {count(len(layout.uploads), noun)}."
 
 
 def _read(path: Path, into: Path, stack: ExitStack, single: bool) -> Layout:
@@ -118,7 +118,7 @@ def _read(path: Path, into: Path, stack: ExitStack, single: bool) -> Layout:
             members = _list_source(source, target)
         elif source.suffix.lower() == ".py":
             stem = one_line(name[:-3])
-            return Layout("single", [Parcel(stem, stem, [file_member(source, (name,))])])
+            return Layout("single", [Upload(stem, stem, [file_member(source, (name,))])])
         elif source.is_file() and (stem := archive_stem(name) or ""):
             members, name = list_archive(file_member(source, (name,)), allowance, stack), stem
         else:
@@ -126,16 +126,16 @@ def _read(path: Path, into: Path, stack: ExitStack, single: bool) -> Layout:
     except UnreadableError as error:
         raise InputError(f"{path} {error}. Download it again, or unpack it and give the folder.") from None
     if single:
-        return Layout("single", [Parcel(one_line(name), one_line(name), members)])
+        return Layout("single", [Upload(one_line(name), one_line(name), members)])
     layout = recognise(members, name, zipped=not source.is_dir())
     return _download_within(layout, allowance, stack) or layout
 
 
 def _download_within(layout: Layout, allowance: Allowance, stack: ExitStack) -> Layout | None:
     """The platform's download, if the one supposed submission is that, still zipped."""
-    if layout.kind in ("moodle", "canvas") or len(layout.parcels) != 1:
+    if layout.kind in ("moodle", "canvas") or len(layout.uploads) != 1:
         return None
-    files = [member for member in layout.parcels[0].members if member.kind == "file"]
+    files = [member for member in layout.uploads[0].members if member.kind == "file"]
     if len(files) != 1 or archive_stem(files[0].parts[-1]) is None:
         return None
     try:
@@ -165,25 +165,25 @@ def _list_source(source: Path, target: Path) -> list[Member]:
     return [member for member in members if member.parts not in above]
 
 
-def _take(parcel: Parcel, kind: Kind, folder: Path, chosen: str | None) -> tuple[Submission, bytes]:
+def _take(upload: Upload, kind: Kind, folder: Path, chosen: str | None) -> tuple[Submission, bytes]:
     """The submission, and a digest of its files."""
-    work = unpack(parcel.members, uploaded=kind in ("moodle", "canvas"))
+    work = unpack(upload.members, uploaded=kind in ("moodle", "canvas"))
     entry = find_entry(work, chosen, restore_names(work, canvas=kind == "canvas"))
     try:
         folders.write(folder, work.files)
     except UnreadableError as error:
-        entry = Entry(None, str(error), undecided=True)
+        entry = EntryPoint(None, str(error), undecided=True)
         folders.write(folder, {})
     notes = dict.fromkeys(note for note in work.notes + work.unread[:5] if note != entry.problem)
     submission = Submission(
-        id=parcel.id,
-        student=parcel.student,
+        id=upload.id,
+        student=upload.student,
         folder=folder,
         bot=None if entry.bot is None else folder.joinpath(*entry.bot.parts),
         problem=entry.problem and one_line(entry.problem, 500),
         undecided=entry.undecided,
         candidates=tuple(map(str, entry.candidates)),
-        late=parcel.late,
+        late=upload.late,
         notes=tuple(one_line(note, 500) for note in notes),
     )
     digest = blake2b()

@@ -14,14 +14,14 @@ _MANY = 30  # Candidates are compared in pairs.
 
 
 @dataclass(frozen=True)
-class Entry:
+class EntryPoint:
     bot: Name | None = None
     problem: str | None = None
     undecided: bool = False
     candidates: tuple[Name, ...] = ()
 
 
-def find_entry(work: Work, chosen: str | None, renamed: dict[Name, Name]) -> Entry:
+def find_entry(work: Work, chosen: str | None, renamed: dict[Name, Name]) -> EntryPoint:
     """The bot in `work`, which gains a manifest if it needs one. `chosen` is the teacher's entry point."""
     candidates = _candidates(work)
     if chosen is not None:
@@ -32,13 +32,13 @@ def find_entry(work: Work, chosen: str | None, renamed: dict[Name, Name]) -> Ent
         fault = "could mean several files" if named else "is not a bot in this submission"
         choices = f" The candidates are: {some(named or candidates)}." if named or candidates else ""
         problem = f'The entry point "{some([chosen])}" {fault}.{choices}'
-        return Entry(None, problem, True, tuple(named or candidates))
+        return EntryPoint(None, problem, True, tuple(named or candidates))
     if work.unread:
         # What could not be read may be the newer version, or a part of this one.
-        return Entry(None, work.unread[0], True, tuple(candidates))
+        return EntryPoint(None, work.unread[0], True, tuple(candidates))
     if len(candidates) > 1:
         problem = f"Several files could be the bot: {some(candidates)}. Name one as the entry point."
-        return Entry(None, problem, True, tuple(candidates))
+        return EntryPoint(None, problem, True, tuple(candidates))
     if not candidates:
         return _no_bot(work)
     others = [name for name, data in sorted(work.files.items()) if _is_other_bot(name, data, candidates[0])]
@@ -142,24 +142,26 @@ def _named(work: Work, chosen: str, candidates: list[Name], renamed: dict[Name, 
     )
 
 
-def _prepare(work: Work, entry: Name, is_chosen: bool) -> Entry:
+def _prepare(work: Work, entry: Name, is_chosen: bool) -> EntryPoint:
     if entry.name == "bot.toml":
         starters.restore_layout(work, entry.parent)
-        return Entry(entry.parent)
+        return EntryPoint(entry.parent)
     if entry.suffix.lower() != ".py":
-        return Entry(starters.complete(work, entry))
+        return EntryPoint(starters.complete(work, entry))
     root, command = _python_command(work, entry)
     manifest = root / "bot.toml"
     if command == ["./bot.py"] and (manifest not in work.files or b"bot.py" in work.files[manifest]):
-        return Entry(root)
+        return EntryPoint(root)
     company = [name for name in work.beneath(root) if name.suffix.lower() not in _READING_MATTER]
     if len(company) == 1 and root == entry.parent and entry.suffix == ".py":
-        return Entry(entry)
+        return EntryPoint(entry)
     if not (is_chosen and work.files.pop(manifest, None) is not None) and not work.is_free(manifest):
-        return Entry(None, f"{manifest} does not run {entry}. Name that as the entry point.", True, (entry,))
+        return EntryPoint(
+            None, f"{manifest} does not run {entry}. Name that as the entry point.", True, (entry,)
+        )
     work.files[manifest] = f"run = {json.dumps(['{python}', *command], ensure_ascii=False)}\n".encode()
     work.notes.append(f"Wrote {manifest} to run {entry}.")
-    return Entry(root)
+    return EntryPoint(root)
 
 
 def _python_command(work: Work, entry: Name) -> tuple[Name, list[str]]:
@@ -174,7 +176,7 @@ def _python_command(work: Work, entry: Name) -> tuple[Name, list[str]]:
     return entry.parent, [f"./{entry.name}"]
 
 
-def _no_bot(work: Work) -> Entry:
+def _no_bot(work: Work) -> EntryPoint:
     names = sorted(work.files)
     for pattern, problem in (
         (r"\.(rar|7z|gz|bz2|xz|zst)$", "{} cannot be unpacked: only zip and tar archives can."),
@@ -182,9 +184,9 @@ def _no_bot(work: Work) -> Entry:
         (r"^(onlinetext|text|link)\.html$", "Only a text or a link was handed in ({}), and no file of code."),
     ):
         if found := [name for name in names if re.search(pattern, name.name, re.IGNORECASE)]:
-            return Entry(None, problem.format(some(found[:1])), True)
+            return EntryPoint(None, problem.format(some(found[:1])), True)
     if code := [name for name in names if is_source(name.name) or name.suffix == ".jar"]:
-        return Entry(None, f"There is code ({some(code, 3)}), but no bot.toml says how to run it.", True)
+        return EntryPoint(None, f"There is code ({some(code, 3)}), but no bot.toml says how to run it.", True)
     if not names:
-        return Entry(None, "The submission holds no files.", bool(work.notes))
-    return Entry(None, f"There is no code, only {some(names, 3)}.")
+        return EntryPoint(None, "The submission holds no files.", bool(work.notes))
+    return EntryPoint(None, f"There is no code, only {some(names, 3)}.")

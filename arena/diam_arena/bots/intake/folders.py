@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from diam_arena.bots.intake.junk import MARK, is_litter
-from diam_arena.bots.intake.layouts import Parcel
+from diam_arena.bots.intake.layouts import Upload
 from diam_arena.bots.intake.members import UnreadableError
 from diam_arena.bots.intake.work import Name, portable
 from diam_arena.errors import InputError, MachineError
@@ -33,12 +33,12 @@ def claim(into: Path) -> None:
         (into / MARK).write_text(_MARK_TEXT, encoding="utf-8")
 
 
-def folder_names(parcels: list[Parcel]) -> dict[str, str]:
+def folder_names(uploads: list[Upload]) -> dict[str, str]:
     """A different name for each id, even where letter case is ignored."""
     names = {}
-    for parcel in parcels:
-        label = parcel.student if parcel.student.endswith(parcel.id) else f"{parcel.student[:40]}_{parcel.id}"
-        names[parcel.id] = portable(re.sub(r"[^\w-]+", "_", label).strip("_-") or "_")
+    for upload in uploads:
+        label = upload.student if upload.student.endswith(upload.id) else f"{upload.student[:40]}_{upload.id}"
+        names[upload.id] = portable(re.sub(r"[^\w-]+", "_", label).strip("_-") or "_")
     claims = Counter(name.casefold() for name in names.values())
     return {
         key: name if claims[name.casefold()] == 1 else file_name(key + " ") for key, name in names.items()

@@ -27,7 +27,7 @@ Entries = dict[str, list[Member]]
 
 
 @dataclass
-class Parcel:
+class Upload:
     """What one student handed in, still packed."""
 
     id: str
@@ -39,7 +39,7 @@ class Parcel:
 @dataclass
 class Layout:
     kind: Kind
-    parcels: list[Parcel]
+    uploads: list[Upload]
     strays: list[str] = field(default_factory=list)
     """The names of what belongs to nobody."""
     anonymous: bool = False
@@ -62,10 +62,10 @@ def recognise(members: list[Member], name: str, zipped: bool) -> Layout:
     if layout:
         layout.strays += beside
         return layout
-    single = Layout("single", [Parcel(one_line(name), one_line(name), members)])
+    single = Layout("single", [Upload(one_line(name), one_line(name), members)])
     if _is_one_bot(entries):
         return single
-    if not _is_one_bot(inner) and len((wrapped := _one_each(inner)).parcels) > 1:
+    if not _is_one_bot(inner) and len((wrapped := _one_each(inner)).uploads) > 1:
         wrapped.strays += beside
         return wrapped
     return single if zipped else _one_each(entries)
@@ -93,7 +93,7 @@ def _is_junk(name: str, members: list[Member]) -> bool:
 def _is_most(layout: Layout, entries: Entries) -> bool:
     """Whether the platform's names are the rule, and not a few that happen to fit."""
     others = sum(_is_work(name) or _is_folder(entries[name]) for name in layout.strays)
-    return len(layout.parcels) >= max(others, 1) and set(BOT_FILES).isdisjoint(entries)
+    return len(layout.uploads) >= max(others, 1) and set(BOT_FILES).isdisjoint(entries)
 
 
 def _is_folder(members: list[Member]) -> bool:
@@ -120,22 +120,22 @@ def _renamed(members: list[Member], name: str) -> list[Member]:
 
 def _moodle(entries: Entries) -> Layout | None:
     layout = Layout("moodle", [])
-    parcels: dict[str, Parcel] = {}
+    uploads: dict[str, Upload] = {}
     for name, members in entries.items():
         if found := _MOODLE.fullmatch(name):
             student = one_line(found["name"])
             key = found["id"] or student
-            parcel = parcels.setdefault(key, Parcel(key, student))
-            parcel.members += _renamed(members, found["file"] or "")
+            upload = uploads.setdefault(key, Upload(key, student))
+            upload.members += _renamed(members, found["file"] or "")
         else:
             layout.strays.append(name)
-    layout.parcels = list(parcels.values())
-    students = {parcel.student for parcel in layout.parcels}
+    layout.uploads = list(uploads.values())
+    students = {upload.student for upload in layout.uploads}
     # Blind marking gives everyone the same name, in the teacher's language.
-    if students == {"Participant"} or (len(students) == 1 and len(parcels) > 2):
+    if students == {"Participant"} or (len(students) == 1 and len(uploads) > 2):
         layout.anonymous = True
-        for parcel in layout.parcels:
-            parcel.student += f" {parcel.id}"
+        for upload in layout.uploads:
+            upload.student += f" {upload.id}"
     return layout if _is_most(layout, entries) else None
 
 
@@ -153,12 +153,12 @@ def _canvas(entries: Entries) -> Layout | None:
     # Names such as hw_2025_03_alice.py fit the pattern too, but Canvas numbers each file differently.
     if 2 * len(attachments) <= attachments.total():
         return None
-    parcels: dict[str, Parcel] = {}
+    uploads: dict[str, Upload] = {}
     for name, found in matches.items():
-        parcel = parcels.setdefault(found["id"], Parcel(found["id"], one_line(found["name"]) or found["id"]))
-        parcel.late |= bool(found["late"])
-        parcel.members += _renamed(entries[name], found["file"] or found["page"])
-    layout = Layout("canvas", list(parcels.values()), strays, is_anonymous)
+        upload = uploads.setdefault(found["id"], Upload(found["id"], one_line(found["name"]) or found["id"]))
+        upload.late |= bool(found["late"])
+        upload.members += _renamed(entries[name], found["file"] or found["page"])
+    layout = Layout("canvas", list(uploads.values()), strays, is_anonymous)
     return layout if _is_most(layout, entries) else None
 
 
@@ -203,7 +203,7 @@ def _one_each(entries: Entries) -> Layout:
     for stem, name, members in found:
         key = one_line(stem if claims[one_line(stem)] == 1 else name) or "_"
         taken[key] += 1
-        layout.parcels.append(Parcel(key if taken[key] == 1 else f"{key} ({taken[key]})", key, members))
+        layout.uploads.append(Upload(key if taken[key] == 1 else f"{key} ({taken[key]})", key, members))
     if 2 * sum(_is_folder(entries[name]) for _, name, _ in found) >= len(found):
         layout.kind = "repositories"
     return layout

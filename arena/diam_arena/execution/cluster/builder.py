@@ -1,7 +1,7 @@
 """The process that takes in and builds a league's bots on a Dask worker.
 
 A thread of Dask's could not be stopped in mid-build. This process ends, with all that it has started, when
-its stdin closes; until then it keeps the bots from being pruned from the cache. Calls of Depot's methods
+its stdin closes; until then it keeps the bots from being pruned from the cache. Calls to the BuildService
 come pickled on stdin. On stdout go any notes, as text, and then the result or the error.
 """
 
@@ -21,14 +21,14 @@ from diam_arena.builds.batch import build_all
 from diam_arena.builds.builder import Builder, MissingToolchainError
 from diam_arena.builds.program import Program
 from diam_arena.errors import ArenaError
-from diam_arena.execution.cluster.shipping import Inbox, Parcel
+from diam_arena.execution.cluster.shipping import Inbox, PackedBot
 from diam_arena.system.machine import prepare_to_host_bots
 from diam_arena.system.pipes import take_stdin
 from diam_arena.system.processes import kill_descendants
 from diam_arena.system.sandbox import Sandbox
 
 
-class Terms(NamedTuple):
+class WorkerSettings(NamedTuple):
     """What the league's settings mean for a worker."""
 
     sandboxed: bool
@@ -46,8 +46,8 @@ class Built(NamedTuple):
     """By bot, what this machine lacks."""
 
 
-class Depot(Inbox):
-    def build(self, parcels: Sequence[Parcel], terms: Terms, sandbox: Sandbox | None) -> Built:
+class BuildService(Inbox):
+    def build(self, bots: Sequence[PackedBot], terms: WorkerSettings, sandbox: Sandbox | None) -> Built:
         builder = Builder(sandbox, _say, terms.build_time, terms.offline)
         built = Built({}, {})
 
@@ -57,7 +57,7 @@ class Depot(Inbox):
                 raise error
 
         with suppress(MissingToolchainError):
-            built.programs.update(build_all(builder, [self.source(parcel) for parcel in parcels], skip))
+            built.programs.update(build_all(builder, [self.source(bot) for bot in bots], skip))
         return built
 
 
@@ -87,13 +87,13 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     prepare_to_host_bots()
     calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    depot = Depot()
+    service = BuildService()
     with suppress(KeyboardInterrupt):
         threading.Thread(target=_listen, args=(take_stdin(), calls), daemon=True).start()
         while True:
             if call := calls.get():
                 try:
-                    _say(call[0](depot, *call[1:]))
+                    _say(call[0](service, *call[1:]))
                 except (ArenaError, OSError) as error:
                     _say(error)
     _leave()

@@ -15,9 +15,9 @@ from diam_arena.bots.source import Source
 from diam_arena.builds.batch import Skip
 from diam_arena.builds.builder import MissingToolchainError
 from diam_arena.errors import ArenaError, MachineError
-from diam_arena.execution.cluster.builder import Terms
+from diam_arena.execution.cluster.builder import WorkerSettings
 from diam_arena.execution.cluster.link import SAME_INSTALL, Line, Link, full_address
-from diam_arena.execution.cluster.remote import Outcome, Site, Station, StationLost, edition
+from diam_arena.execution.cluster.remote import BuildSummary, RemoteLost, RemoteSession, WorkerInfo, edition
 from diam_arena.execution.cluster.shipping import PIECE_BYTES, Outbox
 from diam_arena.execution.executor import WorkerLost
 from diam_arena.referee.records import GameSpec, Played
@@ -37,7 +37,7 @@ class _Member:
     threads: int
     line: Line
     name: str
-    site: Site | None = None
+    info: WorkerInfo | None = None
     """Set once it is fit to play."""
     refusal: MachineError | None = None
     cores: list[int] = field(default_factory=list)
@@ -54,14 +54,14 @@ class ClusterExecutor:
         self,
         address: str,
         sources: Sequence[Source],
-        terms: Terms,
+        terms: WorkerSettings,
         jobs: int | None,
         notify: Callable[[str], None],
         skip: Skip,
     ) -> None:
         self._link = Link(full_address(address))
         self._outbox = Outbox(sources)
-        self._parcels = self._outbox.parcels
+        self._bots = self._outbox.bots
         self._edition = edition()
         self._terms = terms
         self._jobs = jobs
@@ -148,7 +148,7 @@ class ClusterExecutor:
             await self._link.connect()
         finally:
             slow.cancel()
-        builds = any(each.source.recipe.is_built and not each.built_in for each in self._parcels)
+        builds = any(each.source.recipe.is_built and not each.built_in for each in self._bots)
         if builds and self._terms.sandboxed and not self._terms.offline and self._link.is_open_to_all:
             self._notify(
                 "Builds have the network, so one could leave the sandbox by way of the scheduler. "
@@ -167,7 +167,7 @@ class ClusterExecutor:
         if self._terms.skip_unbuildable and not self._members:
             self._note_no_worker()
             return False
-        return all(member.site for member in self._members.values())
+        return all(member.info for member in self._members.values())
 
     async def _watch(self) -> None:
         while not self._failure:
@@ -188,7 +188,7 @@ class ClusterExecutor:
         for member in members:
             del self._members[member.address]
             member.line.drop()
-            if member.site and not self._failure:
+            if member.info and not self._failure:
                 self._notify(f"Worker {member.name} is gone. Any games that it had are played again.")
         if members:
             self._allot_cores()
@@ -197,11 +197,11 @@ class ClusterExecutor:
         try:
             if (theirs := await member.line.edition()) != self._edition:
                 raise MachineError(f"It has {theirs}, but this machine has {self._edition}. {SAME_INSTALL}")
-            site = await member.line.open(self._terms)
-            member.name = site.name
-            await member.line.call(Station.set_up_sandbox)
+            info = await member.line.open(self._terms)
+            member.name = info.name
+            await member.line.call(RemoteSession.set_up_sandbox)
             self._compare(member, await self._build(member.line))
-        except StationLost:
+        except RemoteLost:
             self._drop([member])
             return
         except MachineError as error:
@@ -214,36 +214,36 @@ class ClusterExecutor:
             if any(not each.refusal for each in self._members.values()):
                 self._notify(f"{member.refusal} It is given no games.")
         else:
-            member.site = site
+            member.info = info
         self._allot_cores()
-        if self._started and member.site:
+        if self._started and member.info:
             self._notify(f"Worker {member.name} joins with {count(len(member.cores), 'core')}.")
 
-    async def _build(self, line: Line) -> Outcome:
-        parcels = self._parcels
-        for parcel in await line.call(Station.lacking, parcels):
-            for offset in range(parcel.start, parcel.end, PIECE_BYTES):
+    async def _build(self, line: Line) -> BuildSummary:
+        bots = self._bots
+        for bot in await line.call(RemoteSession.lacking, bots):
+            for offset in range(bot.start, bot.end, PIECE_BYTES):
                 async with self._uploads:
-                    await line.call(Station.take, parcel, offset, self._outbox.piece(parcel, offset))
-        while isinstance(answer := await line.call(Station.build, parcels), str):
+                    await line.call(RemoteSession.take, bot, offset, self._outbox.piece(bot, offset))
+        while isinstance(answer := await line.call(RemoteSession.build, bots), str):
             if answer not in self._notes:
                 self._notes.add(answer)
                 self._notify(answer)
         return answer
 
-    def _compare(self, member: _Member, outcome: Outcome) -> None:
+    def _compare(self, member: _Member, summary: BuildSummary) -> None:
         """A bot forfeits for its build only if that fails everywhere. Raises MachineError."""
-        for name in [each.source.name for each in self._parcels if each.source.name in outcome.missing]:
+        for name in [each.source.name for each in self._bots if each.source.name in summary.missing]:
             if not self._terms.skip_unbuildable:
                 raise MachineError(
-                    f"{outcome.missing[name]} To go on without {name}, add --skip-unbuildable."
+                    f"{summary.missing[name]} To go on without {name}, add --skip-unbuildable."
                 )
             if self._started:
-                raise MachineError(outcome.missing[name])
-            self._skip(name, MissingToolchainError(member.says(outcome.missing[name])))
-            self._parcels = [each for each in self._parcels if each.source.name != name]
-        for name in (each.source.name for each in self._parcels):
-            mine = member.name, outcome.failures[name]
+                raise MachineError(summary.missing[name])
+            self._skip(name, MissingToolchainError(member.says(summary.missing[name])))
+            self._bots = [each for each in self._bots if each.source.name != name]
+        for name in (each.source.name for each in self._bots):
+            mine = member.name, summary.failures[name]
             first = self._first_builds.setdefault(name, mine)
             if bool(first[1]) != bool(mine[1]):
                 (good, _), (bad, failure) = (first, mine) if mine[1] else (mine, first)
@@ -254,14 +254,14 @@ class ClusterExecutor:
 
     def _allot_cores(self) -> None:
         """A core for each thread, and no core twice: a game that shared one would cheat its bots of time."""
-        fit = [(member, member.site) for member in self._members.values() if member.site]
-        taken = {(site.machine, core) for member, site in fit for core in member.cores}
+        fit = [(member, member.info) for member in self._members.values() if member.info]
+        taken = {(info.machine, core) for member, info in fit for core in member.cores}
         # In turns, so that workers that share a machine share its cores, and --jobs spreads over machines.
         for turn in range(max((member.threads for member, _ in fit), default=0) if self._started else 0):
-            for member, site in fit:
+            for member, info in fit:
                 if len(member.cores) == turn < member.threads and len(taken) != self._jobs:
-                    member.cores += [core for core in site.cores if (site.machine, core) not in taken][:1]
-                    taken.update((site.machine, core) for core in member.cores[turn:])
+                    member.cores += [core for core in info.cores if (info.machine, core) not in taken][:1]
+                    taken.update((info.machine, core) for core in member.cores[turn:])
         self._cores = len(taken)
         self._wake()
 
@@ -286,8 +286,8 @@ class ClusterExecutor:
             member = await self._until(self._freest)
             member.batches += 1
             try:
-                played = await member.line.call(Station.play, member.cores, games)
-            except StationLost:
+                played = await member.line.call(RemoteSession.play, member.cores, games)
+            except RemoteLost:
                 self._drop([member])
             except WorkerLost as error:
                 raise WorkerLost(f"{error} on {member.name}") from None

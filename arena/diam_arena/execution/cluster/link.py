@@ -19,8 +19,8 @@ from dask.utils import parse_timedelta
 
 from diam_arena.errors import InputError, MachineError
 from diam_arena.execution.cluster import remote
-from diam_arena.execution.cluster.builder import Terms
-from diam_arena.execution.cluster.remote import Station, StationLost
+from diam_arena.execution.cluster.builder import WorkerSettings
+from diam_arena.execution.cluster.remote import RemoteLost, RemoteSession
 from diam_arena.text import one_line
 
 P = ParamSpec("P")
@@ -131,12 +131,12 @@ class Link:
 
 
 class Line:
-    """The way to one station. Calls raise StationLost once it is dropped, and the station's own errors."""
+    """The way to one remote session. Calls raise its own errors, and RemoteLost once it is dropped."""
 
     def __init__(self, link: Link, worker: str) -> None:
         self._link = link
         self._worker = worker
-        self._key = _new_key("station")
+        self._key = _new_key("session")
         self._lease: Any = None
         self._dropped = asyncio.get_running_loop().create_future()
 
@@ -146,19 +146,21 @@ class Line:
         task = self._submit(_new_key("edition"), _Call(operator.call, function))
         return str(await self._result(task))
 
-    async def open(self, terms: Terms) -> remote.Site:
-        self._lease = self._submit(self._key, _Call(remote.serve, self._key, Station.open, terms))
-        site: remote.Site = _unpickled(await self._result(self._lease))
-        return site
+    async def open(self, terms: WorkerSettings) -> remote.WorkerInfo:
+        self._lease = self._submit(self._key, _Call(remote.serve, self._key, RemoteSession.open, terms))
+        info: remote.WorkerInfo = _unpickled(await self._result(self._lease))
+        return info
 
-    async def call(self, method: Callable[Concatenate[Station, P], T], *args: P.args, **_: P.kwargs) -> T:
+    async def call(
+        self, method: Callable[Concatenate[RemoteSession, P], T], *args: P.args, **_: P.kwargs
+    ) -> T:
         task = self._submit(_new_key(method.__name__), _Call(remote.serve, self._key, method, *args))
         answer: T = _unpickled(await self._result(task))
         return answer
 
     def _submit(self, key: str, call: _Call) -> Any:
         if self._dropped.done() or not self._link.connected:
-            raise StationLost
+            raise RemoteLost
         return self._link.submit(self._worker, key, call)
 
     async def _result(self, task: Any) -> Any:
@@ -168,11 +170,11 @@ class Line:
         if not waiting.done():
             # Dask would keep the task for that worker's return.
             task.release()
-            raise StationLost
+            raise RemoteLost
         try:
             return waiting.result()
         except (distributed.KilledWorker, CancelledError, asyncio.CancelledError):
-            raise StationLost from None
+            raise RemoteLost from None
         except (ImportError, AttributeError) as error:
             raise MachineError(
                 f"It lacks this version of Diam Arena ({_why(error)}). {SAME_INSTALL}"
@@ -183,7 +185,7 @@ class Line:
             ) from None
 
     def drop(self) -> None:
-        """Give up the calls under way, and the station, if it is still there."""
+        """Give up the calls under way, and the remote session, if it is still there."""
         if not self._dropped.done():
             self._dropped.set_result(None)
             if self._lease is not None:

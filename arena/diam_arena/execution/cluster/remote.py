@@ -1,6 +1,6 @@
 """One league's place on one Dask worker: its files, its programs, and a worker process for each core.
 
-A station lasts as long as its lease, the key of the task that opened it. The scheduler forgets that key
+It lasts as long as its lease, the key of the task that opened it. The scheduler forgets that key
 when the coordinator lets go of it or disconnects, however it died, and so nothing outlives a league.
 """
 
@@ -25,8 +25,8 @@ import diam_arena
 import diam_protocol
 from diam_arena.builds.program import Program
 from diam_arena.errors import ArenaError, MachineError
-from diam_arena.execution.cluster.builder import Built, Depot, Terms
-from diam_arena.execution.cluster.shipping import Parcel
+from diam_arena.execution.cluster.builder import BuildService, Built, WorkerSettings
+from diam_arena.execution.cluster.shipping import PackedBot
 from diam_arena.execution.executor import Worker, WorkerLost
 from diam_arena.referee.records import GameSpec, Played
 from diam_arena.system.folders import cache_folder
@@ -36,17 +36,17 @@ from diam_arena.system.processes import describe_exit
 from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import one_line
 
-_stations: dict[str, "Station"] = {}
+_sessions: dict[str, "RemoteSession"] = {}
 _busy_cores: set[int] = set()
-"""Shared by all stations, so that two leagues on one worker take turns on a core."""
+"""Shared by all remote sessions, so that two leagues on one worker take turns on a core."""
 _change = threading.Condition()
 
 
-class StationLost(Exception):
+class RemoteLost(Exception):
     """The Dask worker has gone, is going, or has restarted."""
 
 
-class Site(NamedTuple):
+class WorkerInfo(NamedTuple):
     name: str
     """For messages, and for each game's `host`."""
     machine: str
@@ -54,7 +54,7 @@ class Site(NamedTuple):
     cores: list[int]
 
 
-class Outcome(NamedTuple):
+class BuildSummary(NamedTuple):
     failures: dict[str, str | None]
     """For each bot that has a Program here, its `failure`."""
     missing: dict[str, str]
@@ -79,35 +79,35 @@ def serve(lease: str, method: Callable[..., object], *arguments: object) -> byte
     """The body of every task. Its result or its error is pickled, so that Dask neither walks nor logs it."""
     answer: object
     try:
-        if method is Station.open:
-            _stations[lease] = Station(lease)
-        if lease not in _stations:
-            raise StationLost
-        answer = method(_stations[lease], *arguments)
-    except (ArenaError, WorkerLost, StationLost) as error:
+        if method is RemoteSession.open:
+            _sessions[lease] = RemoteSession(lease)
+        if lease not in _sessions:
+            raise RemoteLost
+        answer = method(_sessions[lease], *arguments)
+    except (ArenaError, WorkerLost, RemoteLost) as error:
         answer = error
     except OSError as error:
         answer = MachineError(f"The machine failed: {error}. Mend that, and run the same command again.")
     except Exception:
         answer = MachineError(f"This is a bug in Diam Arena; please report it.\n{traceback.format_exc()}")
     # Whatever came of work that was cut short, it says nothing about the bots or the machine.
-    return pickle.dumps(answer if lease in _stations else StationLost())
+    return pickle.dumps(answer if lease in _sessions else RemoteLost())
 
 
-class Station:
+class RemoteSession:
     """The coordinator calls the public methods in the order that they stand in."""
 
     def __init__(self, lease: str) -> None:
         self._lease = lease
         self._dask: Any = distributed.get_worker()
-        command = [sys.executable, "-Pc", f"from {Depot.__module__} import main; main()"]
+        command = [sys.executable, "-Pc", f"from {BuildService.__module__} import main; main()"]
         self._builder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **DETACHED)
         self._is_building = False
         self._programs: dict[str, Program] | None = None
         self._workers: dict[int, Worker] = {}
         self._recent: dict[int, tuple[str, ...]] = {}
 
-    def open(self, terms: Terms) -> Site:
+    def open(self, terms: WorkerSettings) -> WorkerInfo:
         threading.Thread(target=self._close_with_lease, daemon=True).start()
         self._terms = terms
         name = self._dask.port if self._dask.name == self._dask.address else self._dask.name
@@ -116,7 +116,7 @@ class Station:
         with suppress(OSError):
             # Containers on one machine differ in their names, but not in this.
             machine = Path("/proc/sys/kernel/random/boot_id").read_text()
-        return Site(self._name, machine, sorted(usable_cores()))
+        return WorkerInfo(self._name, machine, sorted(usable_cores()))
 
     def set_up_sandbox(self) -> None:
         security = self._dask.security
@@ -126,24 +126,26 @@ class Station:
         mode = "on" if self._terms.sandboxed else "off"
         self._sandbox = choose_sandbox(mode, [cache_folder(), *hidden], lambda _: None)
 
-    def lacking(self, parcels: Sequence[Parcel]) -> list[Parcel]:
-        self._tell_builder(Depot.lacking, parcels)
+    def lacking(self, bots: Sequence[PackedBot]) -> list[PackedBot]:
+        self._tell_builder(BuildService.lacking, bots)
         return list(self._hear_builder())
 
-    def take(self, parcel: Parcel, offset: int, piece: bytes) -> None:
-        self._tell_builder(Depot.take, parcel, offset, piece)
+    def take(self, bot: PackedBot, offset: int, piece: bytes) -> None:
+        self._tell_builder(BuildService.take, bot, offset, piece)
         self._hear_builder()
 
-    def build(self, parcels: Sequence[Parcel]) -> str | Outcome:
+    def build(self, bots: Sequence[PackedBot]) -> str | BuildSummary:
         """Go on building as far as the next note for the user, or to the end."""
         if not self._is_building:
             self._is_building = True
-            self._tell_builder(Depot.build, parcels, self._terms, self._sandbox)
+            self._tell_builder(BuildService.build, bots, self._terms, self._sandbox)
         message: str | Built = self._hear_builder()
         if isinstance(message, str):
             return message
         self._programs = message.programs
-        return Outcome({name: program.failure for name, program in self._programs.items()}, message.missing)
+        return BuildSummary(
+            {name: program.failure for name, program in self._programs.items()}, message.missing
+        )
 
     def _tell_builder(self, *call: object) -> None:
         assert self._builder.stdin
@@ -166,7 +168,7 @@ class Station:
     def play(self, cores: Sequence[int], games: Sequence[GameSpec]) -> list[Played]:
         """Play a batch on one of `cores`, as soon as one is free."""
         if self._programs is None:
-            raise StationLost
+            raise RemoteLost
         entrants = tuple(sorted(games[0].seats))
         with _change:
             _change.wait_for(lambda: not _busy_cores.issuperset(cores))
@@ -199,15 +201,15 @@ class Station:
         return self._workers[core]
 
     def _check_lease(self) -> None:
-        if self._lease not in _stations:
-            raise StationLost
+        if self._lease not in _sessions:
+            raise RemoteLost
 
     def _close_with_lease(self) -> None:
         dask = self._dask
         while self._lease in dask.state.tasks and dask.status.name not in ("closing", "closed", "failed"):
             time.sleep(0.1)
         with _change:
-            del _stations[self._lease]
+            del _sessions[self._lease]
             for worker in self._workers.values():
                 with suppress(ValueError):  # `play` has closed it.
                     worker.stop()

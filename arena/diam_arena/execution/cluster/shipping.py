@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from diam_arena.bots.contents import digest_of
 from diam_arena.bots.source import Source
-from diam_arena.builds.cache import Entry
+from diam_arena.builds.cache import CacheEntry
 from diam_arena.errors import MachineError
 from diam_arena.system.folders import cache_folder
 
@@ -20,7 +20,7 @@ PIECE_BYTES = 4 << 20
 _NO_PATH: Any = None
 
 
-class Parcel(NamedTuple):
+class PackedBot(NamedTuple):
     source: Source
     """Without its paths, which mean nothing on another machine and may not even unpickle there."""
     built_in: bool
@@ -36,20 +36,20 @@ class Outbox:
         """Raises OSError."""
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._lock = threading.Lock()
-        self.parcels = [self._pack(source) for source in sources]
+        self.bots = [self._pack(source) for source in sources]
 
-    def _pack(self, source: Source) -> Parcel:
+    def _pack(self, source: Source) -> PackedBot:
         start = self._file.tell()
         with tarfile.open(fileobj=self._file, mode="w|") as archive:
             for name in source.files:
                 _add(archive, source.folder, name)
         placeless = replace(source, origin=None, folder=_NO_PATH)
-        return Parcel(placeless, source.origin is None, start, self._file.tell())
+        return PackedBot(placeless, source.origin is None, start, self._file.tell())
 
-    def piece(self, parcel: Parcel, offset: int) -> bytes:
+    def piece(self, bot: PackedBot, offset: int) -> bytes:
         with self._lock:
             self._file.seek(offset)
-            return self._file.read(min(PIECE_BYTES, parcel.end - offset))
+            return self._file.read(min(PIECE_BYTES, bot.end - offset))
 
     def close(self) -> None:
         self._file.close()
@@ -75,19 +75,19 @@ class Inbox:
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile(dir=cache_folder())  # noqa: SIM115
 
-    def lacking(self, parcels: Iterable[Parcel]) -> list[Parcel]:
-        distinct = {parcel.source.digest: parcel for parcel in parcels}
-        return [parcel for parcel in distinct.values() if not _entry(parcel).is_ready()]
+    def lacking(self, bots: Iterable[PackedBot]) -> list[PackedBot]:
+        distinct = {bot.source.digest: bot for bot in bots}
+        return [bot for bot in distinct.values() if not _entry(bot).is_ready()]
 
-    def take(self, parcel: Parcel, offset: int, piece: bytes) -> None:
-        self._file.seek(offset - parcel.start)
+    def take(self, bot: PackedBot, offset: int, piece: bytes) -> None:
+        self._file.seek(offset - bot.start)
         self._file.write(piece)
-        if offset + len(piece) == parcel.end:
+        if offset + len(piece) == bot.end:
             self._file.seek(0)
-            self._unpack(parcel.source, _entry(parcel))
+            self._unpack(bot.source, _entry(bot))
             self._file.truncate(0)
 
-    def _unpack(self, source: Source, entry: Entry) -> None:
+    def _unpack(self, source: Source, entry: CacheEntry) -> None:
         with entry.locked(lambda: None):
             # Workers on one machine share the cache.
             if entry.is_ready():
@@ -102,10 +102,10 @@ class Inbox:
                 raise MachineError(f"The files of {source.name} changed as they were sent. Run this again.")
             entry.finish()
 
-    def source(self, parcel: Parcel) -> Source:
-        folder = _entry(parcel).folder
-        return replace(parcel.source, folder=folder, origin=None if parcel.built_in else folder)
+    def source(self, bot: PackedBot) -> Source:
+        folder = _entry(bot).folder
+        return replace(bot.source, folder=folder, origin=None if bot.built_in else folder)
 
 
-def _entry(parcel: Parcel) -> Entry:
-    return Entry(cache_folder(), f"parcel-{parcel.source.digest}")
+def _entry(bot: PackedBot) -> CacheEntry:
+    return CacheEntry(cache_folder(), f"shipped-{bot.source.digest}")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from diam_arena.analysis.mistakes import tally
+from diam_arena.analysis.mistakes import count_mistakes
 from diam_arena.analysis.wording import scope_of
 from diam_arena.book import is_named
 from diam_arena.referee.records import Fault, GameRecord
@@ -152,7 +152,7 @@ def _fault(store: Store, record: GameRecord, fault: Fault, public: bool) -> dict
 
 def _reviews(store: Store, depth: int) -> dict[str, dict[str, Any]]:
     """For each bot, what the search to `depth` found in its games."""
-    rows = tally(
+    rows = count_mistakes(
         (record, analysis)
         for game, analysis in analyses.scheduled_analyses(store, depth)
         for record in _records(store, [game])

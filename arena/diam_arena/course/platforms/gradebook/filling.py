@@ -17,7 +17,7 @@ from diam_arena.text import count, csv_cell, one_line
 
 
 @dataclass(frozen=True)
-class Mark:
+class StudentGrade:
     id: str
     student: str
     """As the download spells it. A Moodle group's rows are found by this, since its id is in no row."""
@@ -92,7 +92,7 @@ class Gradebook:
             )
         }
 
-    def fill(self, marks: Iterable[Mark], out: Path) -> Filled:
+    def fill(self, marks: Iterable[StudentGrade], out: Path) -> Filled:
         """Write a copy to `out`, in UTF-8 with commas, as both platforms take it by default.
 
         Points are scaled to the platform's maximum, and a note says so. Raises InputError as `check` does
@@ -142,7 +142,7 @@ class Gradebook:
             return f'{points} are scaled to the maximum of "{self.column}", which is {self.maximum:g}.'
         return None
 
-    def _fill_row(self, row: list[str], name: str, mark: Mark, remarks: dict[str, list[str]]) -> bool:
+    def _fill_row(self, row: list[str], name: str, mark: StudentGrade, remarks: dict[str, list[str]]) -> bool:
         sheet = self._sheet
         old = row[sheet.grade].strip()
         changeable = sheet.column("Grade can be changed")
