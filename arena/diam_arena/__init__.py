@@ -1,3 +1,5 @@
-"""The referee and everything around it. The command line is public; these modules are private."""
+"""The referee and everything around it."""
 
-__version__ = "0.1.0"
+from diam_arena.version import __version__
+
+__all__ = ["__version__"]

@@ -26,7 +26,7 @@ def games_of(bots, given):
 def digest_of(files, folder):
     for name, text in files.items():
         write(folder / name, text)
-    return find_source(folder / "lone.py" if "lone.py" in files else folder).digest
+    return find_source(folder / "lone.py" if "lone.py" in files else folder).version
 
 
 def parameters_of(function):
@@ -53,8 +53,8 @@ def test_the_id_of_a_second_try_stays():
 
 
 @pytest.mark.parametrize(("name", "digest"), RELEASED["built-in"].items())
-def test_a_built_in_bots_digest_stays(name, digest):
-    assert find_source(name).digest == digest
+def test_a_built_in_bots_version_stays(name, digest):
+    assert find_source(name).version == digest
 
 
 @pytest.mark.parametrize("case", RELEASED["bots"], ids=lambda case: " ".join(case["files"]))

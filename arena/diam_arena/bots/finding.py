@@ -10,7 +10,7 @@ from pathlib import Path
 
 from diam_arena.bots import requirements
 from diam_arena.bots.attached import PREFIX, attached_source
-from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER
+from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER, PLAY_DIGESTS
 from diam_arena.bots.contents import MOST_BYTES, digest_of, list_files, without_compiled
 from diam_arena.bots.source import PYTHON, Recipe, Source
 from diam_arena.errors import InputError
@@ -24,7 +24,8 @@ def find_source(bot: str | Path) -> Source:
     """The bot that a built-in name or a path stands for. A Path is never a name. Raises InputError."""
     if isinstance(bot, str) and bot in BUILTIN:
         recipe, files = BUILTIN[bot]
-        return Source(bot, None, BUILTIN_FOLDER, files, recipe, digest_of(BUILTIN_FOLDER, files, recipe))
+        digest = digest_of(BUILTIN_FOLDER, files, recipe)
+        return Source(bot, None, BUILTIN_FOLDER, files, recipe, digest, play_digest=PLAY_DIGESTS[bot])
     path = Path(os.path.abspath(os.path.expanduser(bot)))
     try:
         if path.is_dir():

@@ -1,8 +1,12 @@
 """A bot as its author gives it. It is plain data, and can be pickled."""
 
+import hashlib
+import json
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+
+from diam_arena.referee.records import BotKey
 
 PYTHON = "{python}"
 
@@ -53,3 +57,24 @@ class Source:
     neighbours: tuple[str, ...] = ()
     """For a lone file: the modules beside it, which its copy cannot import."""
     confinement: Confinement | None = None
+    args: tuple[str, ...] = ()
+    """Added to the recipe's `run`. Like `env`, they are no part of the build."""
+    env: tuple[tuple[str, str], ...] = ()
+    """Sorted by name."""
+    own_limits: tuple[tuple[str, str], ...] = ()
+    """The settings, as written, in which this entrant differs from its league."""
+    play_digest: str | None = None
+    """Stands for a built-in bot's `digest` in its version, and changes only when its play does."""
+
+    @property
+    def version(self) -> str:
+        """Names its files, arguments and environment. Game ids depend on this, so it never changes."""
+        version = self.play_digest or self.digest
+        if self.args or self.env:
+            version = hashlib.sha256(json.dumps([version, self.args, self.env]).encode()).hexdigest()[:32]
+        # So that allowing another package plays its games again.
+        return "+".join((version, *(self.confinement.packages if self.confinement else ())))
+
+    @property
+    def key(self) -> BotKey:
+        return self.name, self.version

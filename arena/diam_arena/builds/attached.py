@@ -16,4 +16,6 @@ def attached_program(source: Source) -> Program:
         path.touch(mode=0o600)
         path.write_bytes(os.urandom(32))
     token = hashlib.blake2b(source.name.encode(), key=path.read_bytes(), digest_size=12).hexdigest()
-    return Program(source.name, source.folder, source.recipe.run, ATTACHED, env={"DIAM_TOKEN": token})
+    return Program(
+        source.name, source.folder, source.recipe.run, ATTACHED, source.version, env={"DIAM_TOKEN": token}
+    )

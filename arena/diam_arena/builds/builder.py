@@ -95,9 +95,10 @@ class Builder:
         program = Program(
             name=source.name,
             folder=folder,
-            command=(launchable(command[0], folder), *command[1:]),
+            command=(launchable(command[0], folder), *command[1:], *source.args),
+            version=source.version,
             transport=source.recipe.transport,
-            env=access.env | (env if source.recipe.requirements else {}),
+            env=access.env | (env if source.recipe.requirements else {}) | dict(source.env),
             visible=visible,
             failure=failure.detail if failure else why_unrunnable(source.recipe.run, "run", folder, shown),
             neighbours=source.neighbours,

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from diam_arena.referee.records import BotKey
+
 
 class BuildFailure(NamedTuple):
     """Of a build."""
@@ -20,6 +22,7 @@ class Program:
     """The built copy."""
     command: tuple[str, ...]
     transport: str = "ipc"
+    version: str = ""
     env: dict[str, str] = field(default_factory=dict)
     visible: tuple[Path, ...] = ()
     """What the sandbox must show besides the system: Python, and any toolchain."""
@@ -30,3 +33,7 @@ class Program:
     """What the sandbox must hide from this program alone."""
     build_log: str = ""
     """The output of a build that failed, of which `failure` holds only a few lines."""
+
+    @property
+    def key(self) -> BotKey:
+        return self.name, self.version

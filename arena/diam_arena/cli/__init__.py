@@ -12,11 +12,11 @@ from typing import Annotated
 
 import typer
 
-from diam_arena import __version__
 from diam_arena.errors import ArenaError
 from diam_arena.files import passing_held_files
 from diam_arena.system.terminal import stop_on_hang_up, typed_arguments
 from diam_arena.text import printable
+from diam_arena.version import __version__
 
 COMMANDS = (
     *("league", "match", "new", "check", "debug", "play"),

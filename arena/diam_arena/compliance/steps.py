@@ -65,7 +65,7 @@ def check_program(
     """
     steps: list[Step] = []
     stopped = False
-    with Table({program.name: program}, sandbox, workspace=workspace) as table:
+    with Table({(program.name, ""): program}, sandbox, workspace=workspace) as table:
         trial = _Trial(table, program, limits, trace)
         for plan in trial.plans(players):
             step = Step(plan.name, plan.title, "skipped") if stopped else trial.take(plan)

@@ -12,7 +12,7 @@ from typing import Protocol
 
 from diam_arena.builds.program import Program
 from diam_arena.errors import ArenaError, MachineError
-from diam_arena.referee.records import GameSpec, Played
+from diam_arena.referee.records import BotKey, GameSpec, Played
 from diam_arena.system.folders import temporary_root
 from diam_arena.system.machine import usable_cores
 from diam_arena.system.process_tree import DETACHED
@@ -41,7 +41,7 @@ class Worker:
     def __init__(self, core: int) -> None:
         self.core = core
         self._workspace = temporary_root() / f"diam-{os.urandom(6).hex()}"
-        self._has: set[str] = set()
+        self._has: set[BotKey] = set()
         self._busy = False
         command = [sys.executable, "-P", "-m", "diam_arena.execution.worker", str(self._workspace), str(core)]
         try:
@@ -61,11 +61,11 @@ class Worker:
         """Call it once, before the first batch."""
         self._write((sandbox, trace))
 
-    def send(self, games: Sequence[GameSpec], programs: Mapping[str, Program]) -> None:
-        new = {name for spec in games for name in spec.seats} - self._has
+    def send(self, games: Sequence[GameSpec], programs: Mapping[BotKey, Program]) -> None:
+        new = {spec.bot(seat) for spec in games for seat in range(len(spec.seats))} - self._has
         self._has |= new
         self._busy = True
-        self._write((games, {name: programs[name] for name in new}))
+        self._write((games, {bot: programs[bot] for bot in new}))
 
     def receive(self) -> list[Played]:
         """Raises WorkerLost, or the worker's own ArenaError."""
@@ -113,7 +113,7 @@ class LocalExecutor:
     """A worker for each job, each on its own core. They load while `programs` is being filled."""
 
     def __init__(self, jobs: int, sandbox: Sandbox | None, trace: bool) -> None:
-        self.programs: dict[str, Program] = {}
+        self.programs: dict[BotKey, Program] = {}
         self._sandbox = sandbox
         self._trace = trace
         self._readers = ThreadPoolExecutor(jobs)

@@ -76,7 +76,9 @@ class Session:
         executor = LocalExecutor(jobs, sandbox, settings.trace)
         resources.callback(executor.close)
         builder = Builder(sandbox, self._notify, settings.build_time, settings.offline)
-        executor.programs.update(build_all(builder, self.sources, self._skip))
+        executor.programs.update(
+            (each.key, each) for each in build_all(builder, self.sources, self._skip).values()
+        )
         return executor
 
     def _cluster_executor(self, address: str, resources: ExitStack) -> Executor:
@@ -115,7 +117,7 @@ class Session:
     def begin(self, kind: str, schedule: Iterable[GameSpec]) -> None:
         """Make `schedule` the one in the tables, and say what has changed since earlier runs."""
         roster = tuple(
-            Entrant(each.name, each.digest, str(each.origin or each.name)) for each in self.sources
+            Entrant(each.name, each.version, str(each.origin or each.name)) for each in self.sources
         )
         run = Run(kind, self.settings, roster, self.skipped)
         earlier = next(self.store.runs(), None)

@@ -22,7 +22,7 @@ from typing import Any, BinaryIO
 from diam_arena.builds.program import Program
 from diam_arena.errors import ArenaError, MachineError
 from diam_arena.players.table import Table
-from diam_arena.referee.records import GameSpec, Played
+from diam_arena.referee.records import BotKey, GameSpec, Played
 from diam_arena.system.machine import own_memory, pin, prepare_to_host_bots
 from diam_arena.system.pipes import take_stdin
 from diam_arena.system.processes import kill_descendants
@@ -58,7 +58,7 @@ def _serve(workspace: Path) -> None:
     orders: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(take_stdin(), orders), daemon=True).start()
     sandbox, trace = orders.get()
-    programs: dict[str, Program] = {}
+    programs: dict[BotKey, Program] = {}
     table = Table(programs, sandbox, trace=trace, workspace=workspace)
     while order := orders.get():
         games, new_programs = order

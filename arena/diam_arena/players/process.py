@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,10 +10,10 @@ from pathlib import Path
 from diam_arena.builds.program import Program
 from diam_arena.errors import MachineError
 from diam_arena.players.conversation import Conversation, Tracer
+from diam_arena.players.diagnosis import diagnosed
 from diam_arena.players.launch import launch_bot
 from diam_arena.referee.player import Forfeit, Reply, Stall
 from diam_arena.settings import Limits
-from diam_arena.system.output import with_log_end
 from diam_arena.system.sandbox import Sandbox
 from diam_protocol._for_arena import Message
 
@@ -71,7 +70,7 @@ class ProcessPlayer:
                 self.close()
         self.peak_memory = 0
         if self.program.failure:
-            raise Forfeit("no_start", self.program.failure)
+            raise diagnosed(Forfeit("no_start", self.program.failure), "", self.program)
         if history.silent_starts >= _SILENT_STARTS and not history.has_started:
             raise Forfeit("no_start", f"was not tried again, because it twice {history.last_silence}")
         step = "said no valid hello"
@@ -108,17 +107,11 @@ class ProcessPlayer:
         reason, what = forfeit.reason, forfeit.what
         if reason in ("timeout", "crash") or (reason == "protocol_error" and "hello" in step):
             reason, what = "no_start", f"{step}: it {what}"
-        missing = re.findall(r"No module named '(\w+)", self._log)
-        if missing and missing[-1] in self.program.neighbours:
-            what += (
-                f' A .py file runs alone, without "{missing[-1]}" beside it: pass the folder instead, '
-                "with the main file called bot.py."
-            )
-        what = with_log_end(what, self._log)
+        found = diagnosed(Forfeit(reason, what, forfeit.diagnosis), self._log, self.program)
         if forfeit.reason == "timeout":
             self._history.silent_starts += 1
-            self._history.last_silence = what
-        return Forfeit(reason, what)
+            self._history.last_silence = found.what
+        return found
 
     def move(self, message: Message, limit: float) -> Reply:
         conversation = self.conversation
@@ -127,7 +120,7 @@ class ProcessPlayer:
             reply = conversation.ask(message, limit)
         except Forfeit as forfeit:
             self.close()
-            raise Forfeit(forfeit.reason, with_log_end(forfeit.what, self._log)) from None
+            raise diagnosed(forfeit, self._log, self.program) from None
         return reply.get("move"), reply.get("info"), conversation.seconds
 
     def end(self, message: Message) -> None:

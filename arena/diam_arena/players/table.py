@@ -16,7 +16,7 @@ from diam_arena.players.process import ProcessPlayer, StartHistory, TableSetup
 from diam_arena.players.trace import trace_line
 from diam_arena.referee.game import play_game
 from diam_arena.referee.player import Stall
-from diam_arena.referee.records import GameSpec, Played
+from diam_arena.referee.records import BotKey, GameSpec, Played
 from diam_arena.settings import Limits
 from diam_arena.system.folders import temporary_root
 from diam_arena.system.sandbox import Sandbox
@@ -28,7 +28,7 @@ MOST_TRIES = 4
 class Table:
     def __init__(
         self,
-        programs: Mapping[str, Program],
+        programs: Mapping[BotKey, Program],
         sandbox: Sandbox | None,
         *,
         trace: bool = False,
@@ -40,17 +40,17 @@ class Table:
         self._setup = TableSetup(sandbox, workspace, self._suspend_all_but)
         self._tracing = trace
         self._trace: list[str] = []
-        self._history: defaultdict[str, StartHistory] = defaultdict(StartHistory)
+        self._history: defaultdict[BotKey, StartHistory] = defaultdict(StartHistory)
         self._players: dict[object, ProcessPlayer] = {}
-        self._attached: dict[tuple[str, int], AttachedPlayer] = {}
+        self._attached: dict[tuple[BotKey, int], AttachedPlayer] = {}
         self._seated: list[ProcessPlayer] = []
 
     def seat(self, spec: GameSpec) -> list[ProcessPlayer]:
         """The players for `spec`, by seat. A name with no Program is left out, for the caller to fill."""
         keys = [
-            (name, spec.seats[:seat].count(name), spec.limits[seat])
+            (spec.bot(seat), spec.seats[:seat].count(name), spec.limits[seat])
             for seat, name in enumerate(spec.seats)
-            if name in self._programs
+            if spec.bot(seat) in self._programs
         ]
         if set(keys) != self._players.keys():
             self.dismiss()
@@ -60,13 +60,13 @@ class Table:
         self._seated = [self._players[key] for key in keys]
         return self._seated
 
-    def _player(self, name: str, nth_seat: int, limits: Limits) -> ProcessPlayer:
-        program = self._programs[name]
+    def _player(self, bot: BotKey, nth_seat: int, limits: Limits) -> ProcessPlayer:
+        program = self._programs[bot]
         if program.transport != ATTACHED:
-            return ProcessPlayer(program, limits, self._history[name], self._setup)
-        if (name, nth_seat) not in self._attached:
-            self._attached[name, nth_seat] = AttachedPlayer(program, limits, self._setup, nth_seat)
-        return self._attached[name, nth_seat]
+            return ProcessPlayer(program, limits, self._history[bot], self._setup)
+        if (bot, nth_seat) not in self._attached:
+            self._attached[bot, nth_seat] = AttachedPlayer(program, limits, self._setup, nth_seat)
+        return self._attached[bot, nth_seat]
 
     def play(self, spec: GameSpec) -> Played:
         """Play until no stall spoils the game. Raises MachineError."""

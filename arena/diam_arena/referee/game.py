@@ -1,6 +1,8 @@
 """The game loop. It alone holds the state, and judges every move."""
 
+import time
 from collections.abc import Sequence
+from functools import lru_cache
 
 from diam_arena.referee.clock import Clock
 from diam_arena.referee.player import Forfeit, Player
@@ -53,7 +55,16 @@ def play_game(spec: GameSpec, players: Sequence[Player]) -> GameRecord:
         faults=faults,
         repeat=spec.repeat,
         max_plies=spec.max_plies,
+        round=spec.round,
+        played_at=_utc(int(time.time())),
+        versions=list(spec.versions) or None,
+        limits=list(spec.limits),
     )
+
+
+@lru_cache(1)
+def _utc(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(second))
 
 
 def _start(spec: GameSpec, players: Sequence[Player]) -> _Ending | None:
@@ -63,7 +74,7 @@ def _start(spec: GameSpec, players: Sequence[Player]) -> _Ending | None:
         try:
             player.start(start_message(spec.id, len(players), seat, spec.max_plies, spec.seeds[seat]))
         except Forfeit as forfeit:
-            faults.append(Fault(seat, forfeit.reason, f"{spec.seats[seat]} (seat {seat}) {forfeit.what}"))
+            faults.append(forfeit.as_fault(seat, f"{spec.seats[seat]} (seat {seat})"))
     if not faults:
         return None
     losers = {SEAT_TEAMS[len(players)][fault.seat] for fault in faults}
@@ -97,8 +108,8 @@ def _play(
                 if move not in legal:
                     raise illegal_move(game.position, move)
             except Forfeit as forfeit:
-                detail = f"{spec.seats[seat]} (seat {seat}), at ply {ply}, {forfeit.what}"
-                return 1 - (ply & 1), forfeit.reason, [Fault(seat, forfeit.reason, detail)]
+                fault = forfeit.as_fault(seat, f"{spec.seats[seat]} (seat {seat}), at ply {ply},")
+                return 1 - (ply & 1), forfeit.reason, [fault]
             if clock.fields:
                 clock.charge(seconds)
             game.play(move)

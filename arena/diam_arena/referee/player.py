@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from diam_arena.referee.records import Diagnosis, Fault
 from diam_protocol._for_arena import Message
 
 Reply = tuple[str | None, str | None, float]
@@ -11,10 +12,14 @@ Reply = tuple[str | None, str | None, float]
 class Forfeit(Exception):
     """The player is at fault. `what` completes a sentence that starts with its name."""
 
-    def __init__(self, reason: str, what: str) -> None:
+    def __init__(self, reason: str, what: str, diagnosis: Diagnosis | None = None) -> None:
         super().__init__(what)
         self.reason = reason
         self.what = what
+        self.diagnosis = diagnosis or Diagnosis()
+
+    def as_fault(self, seat: int, who: str) -> Fault:
+        return Fault(seat, self.reason, f"{who} {self.what}", self.diagnosis)
 
 
 class Stall(Exception):

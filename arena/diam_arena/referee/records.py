@@ -1,17 +1,21 @@
 """What goes into a game and what comes out. All of it is plain data, and can be pickled."""
 
 import json
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from diam_arena.settings import Limits
 
 FORFEITS = ("timeout", "illegal_move", "protocol_error", "crash", "memory", "no_start")
 
+BotKey = tuple[str, str]
+"""An entrant's name and version."""
+
 
 @dataclass(slots=True)
 class GameSpec:
-    """A game to be played. `seats`, `seeds` and `limits` go by seat."""
+    """A game to be played. `seats`, `seeds`, `limits` and `versions` go by seat."""
 
     id: str
     seats: tuple[str, ...]
@@ -20,6 +24,29 @@ class GameSpec:
     seeds: tuple[int, ...]
     limits: tuple[Limits, ...]
     max_plies: int
+    versions: tuple[str, ...] = ()
+    round: int = 0
+    """From 1, in a format that has rounds. It is no part of the id."""
+
+    def bot(self, seat: int) -> BotKey:
+        return self.seats[seat], self.versions[seat] if self.versions else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    """Why a bot failed. Each part is empty if it is not known. All of it is private to the bot's owner."""
+
+    cause: str = ""
+    """Like `KeyError: 25`."""
+    place: str = ""
+    """In the bot's own code, like `bot.py line 9`."""
+    cure: str = ""
+    log: str = ""
+    """The end of what the bot printed."""
+
+    @property
+    def headline(self) -> str:
+        return f"{self.cause}, at {self.place}" if self.cause and self.place else self.cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +54,13 @@ class Fault:
     seat: int
     reason: str
     detail: str
+    """All of it as text, whose first line says the most."""
+    diagnosis: Diagnosis = Diagnosis()
+
+    @property
+    def headline(self) -> str:
+        """Faults with one cause have the same."""
+        return self.diagnosis.headline or self.detail.partition("\n")[0].removesuffix(" Its log ends:")
 
 
 @dataclass(slots=True)
@@ -55,6 +89,13 @@ class GameRecord:
     hello_names: list[str | None] = field(default_factory=list)
     """By seat: what the bot calls itself."""
     host: str = "local"
+    round: int | None = None
+    """This and the next three are None where a game of store format 1 cannot tell."""
+    played_at: str | None = None
+    versions: list[str] | None = None
+    """By seat."""
+    limits: list[Limits] | None = None
+    """By seat."""
 
     def side(self, team: int) -> tuple[str, ...]:
         """The distinct entrants of a team, sorted."""
@@ -67,10 +108,20 @@ class GameRecord:
     def from_json(cls, line: str) -> "GameRecord":
         """Read what `to_json` wrote. Raises ValueError if the line is something else."""
         try:
-            data = json.loads(line)
-            data["faults"] = [Fault(f["seat"], f["reason"], f["detail"]) for f in data["faults"]]
-            return cls(**{name: data[name] for name in _FIELDS if name in data})
-        except (KeyError, TypeError, RecursionError) as error:
+            return cls.from_data(json.loads(line))
+        except RecursionError as error:
+            raise ValueError(f"not a game record: {error!r}") from None
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "GameRecord":
+        """As `from_json`, for a line that has been parsed. The values' types are not checked."""
+        try:
+            record = cls(**{name: data[name] for name in _FIELDS if name in data})
+            record.faults = [_fault_of(each) for each in data["faults"]]
+            if record.limits:
+                record.limits = [_limits_of(tuple(each.items())) for each in data["limits"]]
+            return record
+        except (AttributeError, KeyError, TypeError) as error:
             raise ValueError(f"not a game record: {error!r}") from None
 
 
@@ -86,9 +137,25 @@ class Played(NamedTuple):
     """How many tries were thrown away."""
 
 
-def _fault_fields(fault: Fault) -> dict[str, Any]:
-    return {"seat": fault.seat, "reason": fault.reason, "detail": fault.detail}
+def _fault_of(data: dict[str, Any]) -> Fault:
+    diagnosis = Diagnosis(**{name: data[name] for name in Diagnosis.__slots__ if name in data})
+    return Fault(data["seat"], data["reason"], data["detail"], diagnosis)
+
+
+# Nearly all games have the same limits, so each is converted once.
+@lru_cache
+def _limits_of(items: tuple[tuple[str, Any], ...]) -> Limits:
+    return Limits(**{name: value for name, value in items if name in Limits.__slots__})
+
+
+_limits_data = lru_cache(asdict)
+
+
+def _as_data(value: Fault | Limits) -> dict[str, Any]:
+    if isinstance(value, Limits):
+        return _limits_data(value)
+    return {"seat": value.seat, "reason": value.reason, "detail": value.detail, **asdict(value.diagnosis)}
 
 
 _FIELDS = tuple(item.name for item in fields(GameRecord))
-_ENCODER = json.JSONEncoder(separators=(",", ":"), default=_fault_fields, check_circular=False)
+_ENCODER = json.JSONEncoder(separators=(",", ":"), default=_as_data, check_circular=False)

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -42,7 +43,7 @@ def read_game(path: Path, prefix: str | None) -> GameRecord:
         raise InputError(f"{path} is empty. {_EXPECTED}")
     [(number, line)] = found.values()
     try:
-        record = TypeAdapter(GameRecord).validate_python(json.loads(line))
+        record = TypeAdapter(GameRecord).validate_python(_with_diagnoses(json.loads(line)))
         _check(record)
     except ValidationError as error:
         problem = error.errors()[0]
@@ -54,6 +55,13 @@ def read_game(path: Path, prefix: str | None) -> GameRecord:
     raise InputError(
         f"{path}, line {number}, is not a sound game: {one_line(cause)}. Copy it again from games.jsonl."
     )
+
+
+def _with_diagnoses(data: dict[str, Any]) -> dict[str, Any]:
+    """A line holds the parts of a diagnosis among its fault's own fields."""
+    if isinstance(faults := data.get("faults"), list):
+        data["faults"] = [each | {"diagnosis": each} if isinstance(each, dict) else each for each in faults]
+    return data
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

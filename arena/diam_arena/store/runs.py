@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 
-from diam_arena import __version__
 from diam_arena.settings import Settings
+from diam_arena.version import __version__
 
 
 @dataclass(frozen=True)

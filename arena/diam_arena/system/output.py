@@ -45,11 +45,3 @@ class Log:
 
     def close(self) -> None:
         os.close(self._descriptor)
-
-
-def with_log_end(what: str, log: str, lines: int = 8) -> str:
-    """`what`, then the last lines of `log`, short enough to leave a detail within its 1,000 bytes."""
-    # Node's own frames would push out the line that says where the mistake is.
-    telling = [line[:300] for line in log.split("\n") if line.strip() and "node:internal" not in line]
-    ending = "\n".join(telling[-lines:])[-650:]
-    return f"{what} Its log ends:\n{ending}" if ending.strip() else what

@@ -16,7 +16,7 @@ from diam_protocol._for_arena import DEFAULT_MAX_PLIES, SEAT_TEAMS, seat_seed
 
 class Contender(NamedTuple):
     name: str
-    digest: str
+    version: str
     limits: Limits
 
 
@@ -69,15 +69,16 @@ def games_of(pairing: Pairing, starts: Sequence[Start], max_plies: int) -> Itera
     seatings = [
         (
             tuple(seat.name for seat in seating),
+            tuple(seat.version for seat in seating),
             tuple(seat.limits for seat in seating),
-            json.dumps([(seat.name, seat.digest, seat.limits.fingerprint()) for seat in seating]).encode(),
+            json.dumps([(seat.name, seat.version, seat.limits.fingerprint()) for seat in seating]).encode(),
         )
         for seating in pairing
     ]
     for opening, repeat, seeds, key in starts:
-        for names, limits, seats_key in seatings:
+        for names, versions, limits, seats_key in seatings:
             game_id = blake2b(seats_key + key, digest_size=8).hexdigest()
-            yield GameSpec(game_id, names, opening, repeat, seeds, limits, max_plies)
+            yield GameSpec(game_id, names, opening, repeat, seeds, limits, max_plies, versions)
 
 
 def longest_game(spec: GameSpec) -> float:
@@ -96,4 +97,4 @@ def longest_game(spec: GameSpec) -> float:
 
 def contenders_of(sources: Iterable[Source], settings: Settings) -> list[Contender]:
     limits = settings.limits()
-    return [Contender(source.name, source.digest, limits) for source in sources]
+    return [Contender(source.name, source.version, limits) for source in sources]

@@ -151,7 +151,7 @@ def play_against(host: Host, start: Game, seat: int, seed: int, limits: Limits) 
     _say(f"{help_text}\n")
     commentary = _Commentary(start.moves, names)
     try:
-        with Table({name: host.program}, host.sandbox, workspace=host.workspace) as table:
+        with Table({(name, ""): host.program}, host.sandbox, workspace=host.workspace) as table:
             record = _play(table, spec, seat, commentary, help_text)
     except _Left:
         _say(f"You left the game.\n{_moves_line(commentary.moves, seed)}")

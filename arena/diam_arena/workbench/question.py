@@ -95,7 +95,7 @@ def from_game(
         notes.append(f"Ply {ply} came from the opening, so in the game nobody was asked for it.")
     elif seat not in own:
         notes.append(f"In the game that seat was {one_line(name)}'s. {source.name} takes its place.")
-    elif digest and digest != source.digest:
+    elif digest and digest != source.version:
         notes.append(f"The files of {source.name} have changed since the league last ran.")
     if limits is None and run is None:
         notes.append(

@@ -5,11 +5,11 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup
 
-from diam_arena import __version__
 from diam_arena.course.rubric.fields import percent
 from diam_arena.files import replacing
 from diam_arena.report.page.document import document
 from diam_arena.text import count, markdown, printable
+from diam_arena.version import __version__
 
 
 def number(points: float | None) -> str:

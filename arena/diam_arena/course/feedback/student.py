@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from diam_arena import __version__
 from diam_arena.analysis.wording import mark_text
 from diam_arena.course.feedback.pages import write_page
 from diam_arena.course.grading.plan import Plan
@@ -25,6 +24,7 @@ from diam_arena.store import Store
 from diam_arena.store.analyses import analysis_of
 from diam_arena.system.processes import shell_command
 from diam_arena.text import count, file_name
+from diam_arena.version import __version__
 
 FEEDBACK = "feedback"
 PAGE = "feedback.html"

@@ -50,7 +50,7 @@ class Plan:
         staff = self.staff[self.assignment.rungs.index(rung)]
         pairing = both_sides(
             contender(source, self.settings),
-            Contender(staff.name, staff.digest, STAFF_LIMITS),
+            Contender(staff.name, staff.version, STAFF_LIMITS),
             self.settings.players,
         )
         return games_of(pairing, self.starts[: rung.openings], self.settings.max_plies)
@@ -61,9 +61,7 @@ class Plan:
 
 
 def contender(source: Source, settings: Settings) -> Contender:
-    """The packages count as part of the bot, so that allowing another one plays its games again."""
-    packages = source.confinement.packages if source.confinement else ()
-    return Contender(source.name, "+".join((source.digest, *packages)), settings.limits())
+    return Contender(source.name, source.version, settings.limits())
 
 
 def make_plan(

@@ -16,25 +16,25 @@ import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import distributed
 
-import diam_arena
-import diam_protocol
 from diam_arena.builds.program import Program
 from diam_arena.errors import ArenaError, MachineError
 from diam_arena.execution.cluster.builder import BuildService, Built, WorkerSettings
 from diam_arena.execution.cluster.shipping import PackedBot
 from diam_arena.execution.executor import Worker, WorkerLost
-from diam_arena.referee.records import GameSpec, Played
+from diam_arena.referee.records import BotKey, GameSpec, Played
 from diam_arena.system.folders import cache_folder
 from diam_arena.system.machine import usable_cores
 from diam_arena.system.process_tree import DETACHED
 from diam_arena.system.processes import describe_exit
 from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import one_line
+from diam_arena.version import __version__
 
 _sessions: dict[str, "RemoteSession"] = {}
 _busy_cores: set[int] = set()
@@ -67,12 +67,12 @@ def edition() -> str:
     Two installs from a repository can have one version number and different code, hence the hash.
     """
     code = hashlib.sha256()
-    for package in (diam_arena, diam_protocol):
-        files = Path(package.__path__[0]).rglob("*.py")
-        for text in sorted(file.read_bytes().replace(b"\r\n", b"\n") for file in files):
+    for package in ("diam_arena", "diam_protocol"):
+        modules = Path(str(files(package))).rglob("*.py")
+        for text in sorted(file.read_bytes().replace(b"\r\n", b"\n") for file in modules):
             code.update(text)
     python = ".".join(platform.python_version_tuple()[:2])
-    return f"Diam Arena {diam_arena.__version__} (code {code.hexdigest()[:8]}) on Python {python}"
+    return f"Diam Arena {__version__} (code {code.hexdigest()[:8]}) on Python {python}"
 
 
 def serve(lease: str, method: Callable[..., object], *arguments: object) -> bytes:
@@ -103,7 +103,7 @@ class RemoteSession:
         command = [sys.executable, "-Pc", f"from {BuildService.__module__} import main; main()"]
         self._builder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **DETACHED)
         self._is_building = False
-        self._programs: dict[str, Program] | None = None
+        self._programs: dict[BotKey, Program] | None = None
         self._workers: dict[int, Worker] = {}
         self._recent: dict[int, tuple[str, ...]] = {}
 
@@ -142,9 +142,9 @@ class RemoteSession:
         message: str | Built = self._hear_builder()
         if isinstance(message, str):
             return message
-        self._programs = message.programs
+        self._programs = {program.key: program for program in message.programs.values()}
         return BuildSummary(
-            {name: program.failure for name, program in self._programs.items()}, message.missing
+            {name: program.failure for name, program in message.programs.items()}, message.missing
         )
 
     def _tell_builder(self, *call: object) -> None:

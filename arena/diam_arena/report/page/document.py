@@ -11,8 +11,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from diam_arena import __version__
 from diam_arena.text import printable
+from diam_arena.version import __version__
 
 _VIEWER_STYLES = ("base", "board", "viewer")
 _REPORT_STYLES = (*_VIEWER_STYLES, "report", "tables")
