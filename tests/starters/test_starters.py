@@ -18,7 +18,7 @@ from diam_arena.bots.finding import find_source
 from diam_arena.builds.builder import Builder, MissingToolchainError
 from diam_arena.system.folders import cache_folder
 from diam_protocol import Position
-from tests.bots.building import Site
+from tests.builds.building import Site
 from tests.starters.installed import STARTERS, install
 from tests.starters.probes import PROBES, WITH_MEMORY, probed, strategy_of
 from tests.support import games, need_sandbox

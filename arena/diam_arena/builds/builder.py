@@ -31,7 +31,7 @@ from diam_arena.builds.toolchains import (
 )
 from diam_arena.errors import MachineError, missing_extra
 from diam_arena.system.commands import Access, access_to, find_command, launchable
-from diam_arena.system.folders import cache_folder
+from diam_arena.system.folders import cache_folder, cache_note
 from diam_arena.system.python import python_paths
 from diam_arena.system.sandbox import Sandbox
 
@@ -50,7 +50,12 @@ class Builder:
     memory_bytes: int = 4 << 30
     disk_bytes: int = 4 << 30
     _failures: dict[Path, BuildFailure] = field(default_factory=dict, init=False)
-    _has_pruned: bool = field(default=False, init=False)
+    _has_copied: bool = field(default=False, init=False)
+    _must_prune: bool = field(default=False, init=False)
+
+    def __post_init__(self) -> None:
+        if note := cache_note():
+            self.notify(note)
 
     def require(self, source: Source) -> None:
         """Raises MissingToolchainError, quickly: call it for all entrants before any long build."""
@@ -76,6 +81,7 @@ class Builder:
         """Raises MachineError, or its kind MissingToolchainError if other bots may still be built.
 
         A failed build gives a Program with a `failure`. It is not cached, so the next run tries again.
+        The Program's folder stays in the cache until `cache.release` is given it, or this process ends.
         """
         if source.recipe.transport == ATTACHED:
             return attached_program(source)
@@ -111,15 +117,35 @@ class Builder:
         return program
 
     def _built(self, source: Source) -> tuple[Path, BuildFailure | None]:
+        leased: list[CacheEntry] = []
+
+        def lease(name: str) -> CacheEntry:
+            leased.append(CacheEntry(cache_folder(), name))
+            return leased[-1]
+
+        try:
+            entry, failure = self._find_or_build(source, lease)
+            leased.remove(entry)
+            return entry.folder, failure
+        finally:
+            for other in leased:
+                other.release()
+            if self._must_prune:
+                self._must_prune = False
+                prune(cache_folder())
+
+    def _find_or_build(
+        self, source: Source, lease: Callable[[str], CacheEntry]
+    ) -> tuple[CacheEntry, BuildFailure | None]:
         """A build is shared by all bots of that content only if it began with an empty home.
 
         Otherwise a bot could spoil its own downloads, take on a rival's files, and so alter the rival.
         """
-        root, key = cache_folder(), self._key(source)
+        key = self._key(source)
         owner = _hash(source.origin or source.name, bool(self.sandbox), source.confinement)
-        shared = CacheEntry(root, key)
+        shared = lease(key)
         if shared.is_ready():
-            return shared.folder, None
+            return shared, None
         if not source.recipe.is_built:
             self._try_out(source)
             with shared.locked(lambda: None):
@@ -127,31 +153,27 @@ class Builder:
                     shared.clear()
                     copy_files(source, shared.folder)
                     shared.finish()
-            if not self._has_pruned:
-                self._has_pruned = True
-                prune(root)
-            return shared.folder, None
-        private = CacheEntry(root, f"{key}-{owner}")
+            # Copies are small and many, so only a run's first is worth a look at the whole cache.
+            self._must_prune, self._has_copied = not self._has_copied, True
+            return shared, None
+        private = lease(f"{key}-{owner}")
         if private.is_ready() or private.place in self._failures:
-            return private.folder, self._failures.get(private.place)
+            return private, self._failures.get(private.place)
         self.require(source)
         self._try_out(source)
-        home = CacheEntry(root, f"home-{owner}")
+        home = lease(f"home-{owner}")
+        self._must_prune = True
 
         def on_wait() -> None:
             self.notify(f"Waiting for another run's build of {source.name}.")
 
-        try:
-            with home.locked(on_wait):
-                entry = private if home.folder.exists() and not shared.is_ready() else shared
-                with entry.locked(on_wait):
-                    failure = None if entry.is_ready() else self._build(source, entry, home)
-        finally:
-            home.release()
-            prune(root)
+        with home.locked(on_wait):
+            entry = private if home.folder.exists() and not shared.is_ready() else shared
+            with entry.locked(on_wait):
+                failure = None if entry.is_ready() else self._build(source, entry, home)
         if failure:
             self._failures[private.place] = failure
-        return entry.folder, failure
+        return entry, failure
 
     def _build(self, source: Source, entry: CacheEntry, home: CacheEntry) -> BuildFailure | None:
         entry.clear()

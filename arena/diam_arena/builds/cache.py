@@ -1,13 +1,15 @@
 """The cache of built bots, and of what their builds have downloaded.
 
-A process leases each entry that it uses until it ends, however long its league lasts. Pruning passes over
-leased entries. Both happen under one brief lock, so neither can overtake the other.
+A process leases each entry that it uses, until it releases the entry or ends. Pruning passes over leased
+entries. Both happen under one brief lock, so neither can overtake the other.
 """
 
 import hashlib
 import os
 import stat
+import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -18,8 +20,51 @@ from diam_arena.system.folders import LockHeldError, locked
 KEPT_SECONDS = 30 * 86400
 KEPT_BYTES = 5 << 30
 
-_leases: dict[Path, Path] = {}
-_held = ExitStack()
+
+class _Leases:
+    """One process's leases in one cache: a locked folder, with a file for each entry."""
+
+    def __init__(self, root: Path) -> None:
+        self.counts: Counter[str] = Counter()
+        self._root = root
+        self._folder = root / "leases" / f"{os.getpid()}-{os.urandom(4).hex()}"
+        self._lock = ExitStack()
+
+    def take(self, name: str) -> None:
+        with locked(self._root / "lock", wait=True):
+            # The first lease, or the first since somebody emptied the cache.
+            if not self.counts or not self._folder.is_dir():
+                self._lock.close()
+                _leased(self._root)
+                self._folder.mkdir(parents=True, exist_ok=True)
+                self._lock.enter_context(locked(self._folder / "lock", wait=True))
+                for held in self.counts:
+                    (self._folder / held).touch()
+            (self._folder / name).touch()
+        self.counts[name] += 1
+
+    def give_back(self, name: str) -> None:
+        self.counts -= Counter([name])
+        with suppress(OSError):
+            if name not in self.counts:
+                (self._folder / name).unlink(missing_ok=True)
+        if not self.counts:
+            self._lock.close()
+
+
+_leases: dict[tuple[int, Path], _Leases] = {}
+_changing_leases = threading.Lock()
+
+
+def release(folder: Path) -> None:
+    """Give back one lease on the entry with this `folder`, such as a Program's. Any other is passed over.
+
+    Each `Builder.prepare` and each CacheEntry takes one, and the entry can be pruned once all are back.
+    """
+    place = folder.parent
+    with _changing_leases:
+        if leases := _leases.get((os.getpid(), place.parent.parent)):
+            leases.give_back(place.name)
 
 
 class CacheEntry:
@@ -29,9 +74,9 @@ class CacheEntry:
         self.place = root / "bots" / name
         self.folder = self.place / "files"
         self._stamp = self.place / "stamp"
-        with locked(root / "lock", wait=True):
-            self._lease = _own_lease(root) / name
-            self._lease.touch()
+        with _changing_leases:
+            _leases.setdefault((os.getpid(), root), _Leases(root)).take(name)
+        self._is_leased = True
 
     def is_ready(self) -> bool:
         """Whether it was finished, and has not been written to since, as a bot without a sandbox can."""
@@ -75,17 +120,9 @@ class CacheEntry:
         os.utime(self.place)
 
     def release(self) -> None:
-        self._lease.unlink(missing_ok=True)
-
-
-def _own_lease(root: Path) -> Path:
-    if root not in _leases or not _leases[root].is_dir():
-        _leased(root)
-        lease = root / "leases" / f"{os.getpid()}-{os.urandom(4).hex()}"
-        lease.mkdir(parents=True)
-        _held.enter_context(locked(lease / "lock", wait=True))
-        _leases[root] = lease
-    return _leases[root]
+        if self._is_leased:
+            self._is_leased = False
+            release(self.folder)
 
 
 def _leased(root: Path) -> set[str]:

@@ -1,28 +1,25 @@
 """Runs a build's commands, within bounds, with what fetching needs and nothing else of the user's."""
 
-import errno
-import math
 import os
 import re
 import shutil
-import subprocess
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from diam_arena.bots.source import Confinement
 from diam_arena.builds.mirrors import Mirrors, account
 from diam_arena.builds.program import Program
 from diam_arena.errors import MachineError
-from diam_arena.system import pipes
 from diam_arena.system.commands import Access, launchable
 from diam_arena.system.file_trees import make_way, size_of, walk
+from diam_arena.system.launching import UnrunnableError, start
 from diam_arena.system.machine import clean_environment, usable_cores
-from diam_arena.system.output import Log
 from diam_arena.system.process_tree import MARK, ProcessTree
-from diam_arena.system.processes import describe_exit, kill_marked, launch
+from diam_arena.system.processes import describe_exit
 from diam_arena.system.sandbox import MOST_THREADS, Sandbox
 from diam_arena.text import span
 
@@ -30,7 +27,6 @@ HOME = "/build-home"
 # A compiler for each core of a large machine would pass the limits on memory and threads.
 _MOST_JOBS = 8
 _LOOK_EVERY = 0.1
-_SHORTAGES = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 # As the log spells them out. Maven writes some even when it is told not to.
 _COLOUR = re.compile(r"\\x1b\[[\d;]*[mK]")
 _OFFLINE = {
@@ -67,6 +63,7 @@ class BuildShell:
     offline: bool
     confinement: Confinement | None = None
     _began: float = field(default_factory=time.monotonic)
+    _next_weighing: float = 0.0
 
     @property
     def home_inside(self) -> str:
@@ -107,10 +104,7 @@ class BuildShell:
             return confine(job, self.confinement)
         return job
 
-    def _launch(self, job: Program, output: int) -> ProcessTree:
-        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-        if not self.sandbox:
-            return launch(job.command, job.env, cwd=self.folder, **streams)
+    def _mounts(self) -> list[str]:
         mounts = [
             "--bind",
             str(self.home),
@@ -122,16 +116,7 @@ class BuildShell:
         # Mounted one by one, since a link such as resolv.conf may lead out of sight.
         for path in self.mirrors.system_files:
             mounts += ["--ro-bind-try", str(path), str(path)]
-        return replace(self.sandbox, hidden=(*self.sandbox.hidden, *job.hidden)).launch(
-            job.command,
-            job.env,
-            folder=self.folder,
-            visible=job.visible,
-            mounts=mounts,
-            building=True,
-            network=not self.offline,
-            **streams,
-        )
+        return mounts
 
     def _is_system_file(self, path: Path) -> bool:
         return any(path.is_relative_to(shown) for shown in self.mirrors.system_files)
@@ -139,56 +124,51 @@ class BuildShell:
     def run(self, command: Sequence[str]) -> CommandResult:
         """All the commands of a shell share its time. Raises MachineError or OSError."""
         job = self._job(command)
-        reading, writing = pipes.pipe_from_bot()
-        log = Log(reading)
-        try:
+        with ExitStack() as resources:
+            resources.callback(self._unlock)
             try:
-                tree = self._launch(job, writing)
-            except OSError as error:
-                if self.sandbox or error.errno in _SHORTAGES:
-                    raise
-                return CommandResult(f"could not be run ({error.strerror})", "")
-            finally:
-                os.close(writing)
-            try:
-                problem = self._watch(tree, log)
-            finally:
-                tree.kill()
-                if not self.sandbox:
-                    kill_marked(job.env[MARK])
-                self.folder.chmod(0o755)
-                self.home.chmod(0o700)
-            output = _COLOUR.sub("", log.text())
-        finally:
-            log.close()
+                running = start(
+                    job,
+                    self.sandbox,
+                    resources,
+                    mounts=self._mounts(),
+                    building=True,
+                    network=not self.offline,
+                )
+            except UnrunnableError as error:
+                return CommandResult(f"could not be run ({error})", "")
+            problem = self._problem(running.watch(lambda: self._excess(running.tree), _LOOK_EVERY))
+            output = _COLOUR.sub("", running.log.text())
         for password in self.mirrors.passwords:
             output = output.replace(password, "****")
         return CommandResult(problem, output.replace(f"{self.folder}{os.sep}", ""))
 
-    def _watch(self, tree: ProcessTree, log: Log) -> str | None:
-        seconds = self.bounds.ms / 1000 if self.bounds.ms else math.inf
-        next_look = next_weighing = 0.0
-        while (status := tree.exit_status()) is None:
-            if not log.drain(10):
-                time.sleep(0.002)
-            if (now := time.monotonic()) < next_look:
-                continue
-            next_look = now + _LOOK_EVERY
-            if now - self._began > seconds:
-                return f"took more than {span(seconds)}, the limit set by --build-time"
-            usage = tree.usage()
-            if usage.resident > self.bounds.memory and tree.unshared_memory() > self.bounds.memory:
-                return f"used more than {self.bounds.memory >> 20:,} MB of memory"
-            if usage.processes > MOST_THREADS:
-                return f"started more than {MOST_THREADS} processes"
-            if now >= next_weighing:
-                if problem := self._overflow():
-                    return problem
-                next_weighing = now + 20 * (time.monotonic() - now)
+    def _unlock(self) -> None:
+        self.folder.chmod(0o755)
+        self.home.chmod(0o700)
+
+    def _excess(self, tree: ProcessTree) -> str | None:
+        now = time.monotonic()
+        if self.bounds.ms and now - self._began > self.bounds.ms / 1000:
+            return f"took more than {span(self.bounds.ms / 1000)}, the limit set by --build-time"
+        usage = tree.usage()
+        if usage.resident > self.bounds.memory and tree.unshared_memory() > self.bounds.memory:
+            return f"used more than {self.bounds.memory >> 20:,} MB of memory"
+        if usage.processes > MOST_THREADS:
+            return f"started more than {MOST_THREADS} processes"
+        if now < self._next_weighing:
+            return None
+        problem = self._overflow()
+        self._next_weighing = now + 20 * (time.monotonic() - now)
+        return problem
+
+    def _problem(self, end: int | str) -> str | None:
+        if isinstance(end, str):
+            return end
         # Nothing inside the sandbox can signal bubblewrap itself.
-        if status < 0 and self.sandbox:
-            raise MachineError(f"A build's sandbox {describe_exit(status)} from outside. Run this again.")
-        return self._overflow() or (describe_exit(status) if status else None)
+        if end < 0 and self.sandbox:
+            raise MachineError(f"A build's sandbox {describe_exit(end)} from outside. Run this again.")
+        return self._overflow() or (describe_exit(end) if end else None)
 
     def _overflow(self) -> str | None:
         if size_of(self.folder) + size_of(self.home) > self.bounds.disk:

@@ -1,10 +1,8 @@
 """Starts one process of a Program, with its channel and its log."""
 
-import errno
 import os
 import shutil
 import socket
-import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -20,17 +18,17 @@ from diam_arena.errors import MachineError
 from diam_arena.players.channels import Channel, StdioChannel, ZeroMQChannel
 from diam_arena.referee.player import Forfeit
 from diam_arena.system import pipes
+from diam_arena.system.launching import UnrunnableError, start
 from diam_arena.system.machine import clean_environment
 from diam_arena.system.output import Log
 from diam_arena.system.process_tree import ProcessTree
-from diam_arena.system.processes import HOW_TO_BE_RUNNABLE, launch
+from diam_arena.system.processes import HOW_TO_BE_RUNNABLE
 from diam_arena.system.python import import_path
 from diam_arena.system.sandbox import SCRATCH, Sandbox
 
 _SOCKETS_INSIDE = "/run/diam"
 _PORT_INSIDE = 5555
 _TERMINAL_SETTINGS = ("TERM", "TERMINFO", "COLORTERM", "NO_COLOR", "PYTHONBREAKPOINT")
-_PROGRAM_ERRORS = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR, errno.E2BIG, errno.ELOOP)
 
 
 @dataclass
@@ -74,6 +72,9 @@ def launch_bot(
             launched = _launch(program, sandbox, workspace, terminal, resources)
             launched.resources = resources.pop_all()
             return launched
+    except UnrunnableError as error:
+        what = f"could not be run: {program.command[0]}: {error}. {HOW_TO_BE_RUNNABLE}"
+        raise Forfeit("no_start", what) from None
     except (OSError, zmq.ZMQError) as error:
         raise MachineError(
             f"The machine could not start {program.name}: {error}. Close other programs or lower --jobs, "
@@ -89,15 +90,10 @@ def _launch(
     token = f"{workspace.name}-{os.urandom(12).hex()}"
     env = bot_environment(program, SCRATCH if sandbox else str(private)) | {"DIAM_TOKEN": token}
     command = list(program.command)
-    options: dict[str, Any] = {"stdin": subprocess.DEVNULL}
+    options: dict[str, Any] = {}
     channel: Channel | None = None
 
     with ExitStack() as bots_ends:
-        log_end, options["stderr"] = pipes.pipe_from_bot()
-        log = Log(log_end)
-        resources.callback(log.close)
-        bots_ends.callback(os.close, options["stderr"])
-        options["stdout"] = options["stderr"]
         if terminal:
             options = {"stdin": 0, "stdout": 1, "stderr": 2}
             env |= {name: os.environ[name] for name in _TERMINAL_SETTINGS if name in os.environ}
@@ -120,29 +116,14 @@ def _launch(
             env["DIAM_ENDPOINT"] = f"ipc://{_SOCKETS_INSIDE}/arena" if sandbox else channel.endpoint
         if channel:
             resources.callback(channel.close)
-        if sandbox:
-            mounts = ["--ro-bind", str(private), _SOCKETS_INSIDE]
-            tree = replace(sandbox, hidden=(*sandbox.hidden, *program.hidden)).launch(
-                command, env, folder=program.folder, visible=program.visible, mounts=mounts, **options
-            )
-        else:
-            tree = _launch_plainly(program, env, options)
-        resources.callback(tree.kill)
+        mounts = ["--ro-bind", str(private), _SOCKETS_INSIDE]
+        job = replace(program, command=tuple(command), env=env)
+        running = start(job, sandbox, resources, mounts=mounts, **options)
 
     if channel is None:
-        channel = ZeroMQChannel(env["DIAM_ENDPOINT"], _receive_listener(handover, log))
+        channel = ZeroMQChannel(env["DIAM_ENDPOINT"], _receive_listener(handover, running.log))
         resources.callback(channel.close)
-    return Launched(tree, channel, log, token, resources)
-
-
-def _launch_plainly(program: Program, env: dict[str, str], options: dict[str, Any]) -> ProcessTree:
-    try:
-        return launch(program.command, env, cwd=program.folder, **options)
-    except OSError as error:
-        if error.errno not in _PROGRAM_ERRORS or not program.folder.is_dir():
-            raise
-        what = f"could not be run: {program.command[0]}: {error.strerror}. {HOW_TO_BE_RUNNABLE}"
-        raise Forfeit("no_start", what) from None
+    return Launched(running.tree, channel, running.log, token, resources)
 
 
 def _receive_listener(handover: socket.socket, log: Log) -> int:

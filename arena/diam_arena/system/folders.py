@@ -3,48 +3,56 @@
 import os
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from diam_arena.errors import MachineError
 from diam_arena.system import LINUX_FACILITIES
-from diam_arena.text import printable
-
-if sys.platform == "win32":
-    import msvcrt
-else:
-    import fcntl
 
 # An ipc path holds 107 bytes, and a worker adds about 45 to this.
 _SHORT_PATH = 55
 
 
-@cache
 def cache_folder() -> Path:
-    """A writable folder that lasts between runs. DIAM_ARENA_CACHE names another."""
-    home = Path(os.path.expanduser("~"))
-    if sys.platform == "win32":
-        base, user = Path(os.environ.get("LOCALAPPDATA") or home), ""
-    else:
-        usual = home / ("Library/Caches" if sys.platform == "darwin" else ".cache")
-        base, user = Path(os.environ.get("XDG_CACHE_HOME") or usual), f"-{os.getuid()}"
-    wanted = Path(os.path.expanduser(os.environ.get("DIAM_ARENA_CACHE") or base / "diam-arena"))
+    """A writable folder that lasts between runs. DIAM_ARENA_CACHE names another. Raises MachineError."""
+    return _choose_cache(_wanted_cache())[0]
+
+
+def cache_note() -> str | None:
+    """What to tell the user if the cache is not where they would look for it."""
+    return _choose_cache(_wanted_cache())[1]
+
+
+def _wanted_cache() -> Path:
+    if named := os.environ.get("DIAM_ARENA_CACHE"):
+        return Path(os.path.expanduser(named))
+    # platformdirs heeds these only on some systems, and in some of its versions.
+    base = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME")
+    if not base:
+        import platformdirs
+
+        with suppress(RuntimeError, OSError):
+            base = platformdirs.user_cache_dir()
+    return Path(os.path.expanduser(base or "~/.cache"), "diam-arena")
+
+
+@cache
+def _choose_cache(wanted: Path) -> tuple[Path, str | None]:
     # A user with no home is left with "~", which must not become a folder here.
     if wanted.parts[:1] != ("~",) and _is_usable(wanted):
-        return wanted.absolute()
+        return wanted.absolute(), None
+    user = "" if sys.platform == "win32" else f"-{os.getuid()}"
     spare = Path(tempfile.gettempdir(), f"diam-arena-cache{user}")
     # Anyone can make a folder of that name first, and what it holds will be run.
     if not _is_usable(spare) or (sys.platform != "win32" and spare.lstat().st_uid != os.getuid()):
         raise MachineError(f"Cannot write to {wanted} or {spare}. Set DIAM_ARENA_CACHE to a writable folder.")
-    print(printable(f"Note: {wanted} is not writable, so the cache is in {spare}."), file=sys.stderr)
-    return spare
+    return spare, f"Note: {wanted} is not writable, so the cache is in {spare}."
 
 
 def _is_usable(folder: Path) -> bool:
-    probe = folder / f".probe-{os.getpid()}"
+    probe = folder / f".probe-{os.urandom(6).hex()}"
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         probe.touch()
@@ -61,32 +69,20 @@ def temporary_root() -> Path:
 
 
 class LockHeldError(Exception):
-    """Another process holds the lock."""
+    """Another process or thread holds the lock."""
 
 
 @contextmanager
 def locked(path: Path, *, wait: bool) -> Iterator[None]:
     """Hold a lock that the system frees if this process dies. Raises LockHeldError or OSError."""
-    with path.open("ab") as file:
-        while not _take(file.fileno(), wait):
-            if not wait:
-                raise LockHeldError(path)
-            time.sleep(0.05)
-        try:
-            yield
-        finally:
-            # Windows takes its time over a lock that is only closed.
-            if sys.platform == "win32":
-                msvcrt.locking(file.fileno(), msvcrt.LK_UNLCK, 1)
+    import filelock
 
-
-def _take(descriptor: int, wait: bool) -> bool:
+    lock = filelock.FileLock(path, thread_local=False)
     try:
-        if sys.platform == "win32":
-            # Its own waiting is deaf to Ctrl-C.
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
+        lock.acquire(blocking=wait, poll_interval=0.01)
+    except filelock.Timeout:
+        raise LockHeldError(path) from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,4 +1,4 @@
-"""A build runs once, in a copy, within bounds, and its failure is laid at the right listener."""
+"""A build runs once, in a copy, within bounds, and its failure is laid at the right door."""
 
 import os
 import shutil
@@ -15,8 +15,8 @@ from diam_arena.bots.finding import find_source
 from diam_arena.builds.builder import Builder, MissingToolchainError
 from diam_arena.errors import InputError, MachineError
 from diam_arena.system.sandbox import Sandbox
-from tests.bots.building import Site, bot, script, shell
-from tests.support import ARENA, games, league, need, need_sandbox, wait_until, write
+from tests.builds.building import Site, bot, script, shell
+from tests.support import ARENA, ROOT, games, league, need, need_sandbox, wait_until, write
 
 either_way = pytest.mark.parametrize("sandboxed", [True, False], ids=["sandbox", "plain"])
 
@@ -100,6 +100,23 @@ def test_a_build_is_bounded_in_time_and_leaves_no_process(tmp_path, sandboxed):
     wait_until(
         lambda: all(each.info["cmdline"] != ["sleep", nap] for each in psutil.process_iter(["cmdline"])), 20
     )
+
+
+@either_way
+def test_a_build_dies_with_a_killed_arena(tmp_path, sandboxed):
+    if sandboxed:
+        need_sandbox()
+    nap = f"61.{os.getpid()}{int(sandboxed)}"
+    folder = bot(tmp_path, build=shell(f"(setsid sleep {nap} &); env -i sleep {nap} & sleep {nap}"))
+    code = f"from tests.builds.building import Site; Site({sandboxed}).prepare({str(folder)!r})"
+
+    def naps():
+        return sum(each.info["cmdline"] == ["sleep", nap] for each in psutil.process_iter(["cmdline"]))
+
+    with subprocess.Popen([sys.executable, "-c", code], cwd=ROOT) as arena:
+        wait_until(lambda: naps() == 3, 60)
+        arena.kill()
+    wait_until(lambda: not naps(), 30)
 
 
 @either_way

@@ -14,7 +14,7 @@ import pytest
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import write_starter
 from diam_arena.builds.builder import MissingToolchainError
-from tests.bots.building import Site, bot, shell
+from tests.builds.building import Site, bot, shell
 from tests.support import games, league, need, sdk_bot, write
 
 TOKEN = "made-up-token"

@@ -9,7 +9,7 @@ import pytest
 from diam_arena.bots.finding import find_source
 from diam_arena.builds.builder import MissingToolchainError
 from diam_arena.system import commands
-from tests.bots.building import Site, bot, script, shell
+from tests.builds.building import Site, bot, script, shell
 from tests.support import arena, games, league, need, write
 
 ABSENT = "g++-999"
