@@ -1,6 +1,7 @@
 """The rules of Diam and the SDK for Python bots.
 
-The names below are the public surface. Modules that start with an underscore are private.
+The public surface is the names below, `encoding` and `messages`. Modules that start with an underscore
+are private.
 """
 
 from diam_protocol._client import run

@@ -16,6 +16,8 @@ PASS = "pass"
 SEAT_COLOURS = {2: ("OR", "MB"), 3: ("OR", "M", "B"), 4: ("O", "R", "M", "B")}
 SEAT_TEAMS = {2: (0, 1), 3: (0, 1, 1), 4: (0, 0, 1, 1)}
 TURN_ORDER = {2: (0, 1, 0, 1), 3: (0, 1, 0, 2), 4: (0, 2, 1, 3)}
+# The plies after which the turn order repeats.
+CYCLE = {2: 2, 3: 4, 4: 4}
 
 DEFAULT_MAX_PLIES = 200
 MOST_PLIES = 2000
@@ -28,6 +30,11 @@ SHIFTS = {
     for below in range(HEIGHT)
     for target in ((cell - 1) % 8, (cell + 1) % 8)
 }
+
+
+def plain(number: int) -> int:
+    """Python's own integer in place of another kind, such as NumPy's."""
+    return number.__index__() if hasattr(number, "__index__") else number
 
 
 def diam_level(stack: str, facing: str) -> int:

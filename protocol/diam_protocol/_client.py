@@ -17,6 +17,16 @@ This is a Diam bot: the arena starts it and asks it for moves. Try one of these:
 To start it yourself, set DIAM_ENDPOINT and DIAM_TOKEN as this command tells you:
 
   diam-arena league attach:me greedy"""
+_IN_A_NOTEBOOK = """\
+run() is for a bot's file, which the arena starts. In a notebook, call the function itself:
+
+  from diam_arena import builtin_bot
+  from diam_protocol import play_game
+  play_game(choose, builtin_bot("greedy"))
+
+To enter it in a league, put "%%writefile mybot.py" on the first line of its cell, and then run:
+
+  !diam-arena check mybot.py"""
 
 
 def run(bot: Bot, *, name: str | None = None) -> None:
@@ -28,7 +38,7 @@ def run(bot: Bot, *, name: str | None = None) -> None:
         sys.exit("run() takes the function itself: write run(choose), not run(choose(...)).")
     endpoint = os.environ.get("DIAM_ENDPOINT")
     if not endpoint:
-        sys.exit(_BY_HAND.format(bot=_own_path()))
+        sys.exit(_IN_A_NOTEBOOK if _in_a_notebook() else _BY_HAND.format(bot=_own_path()))
     # Imported here so that the rules alone load quickly.
     import msgpack
     import zmq
@@ -78,8 +88,15 @@ def _make_printing_safe() -> None:
             stream.reconfigure(errors="backslashreplace", line_buffering=True)
 
 
+def _in_a_notebook() -> bool:
+    """Jupyter starts ipykernel_launcher.py, and Colab a launcher of its own."""
+    return "ipykernel" in sys.modules or sys.argv[0].endswith("kernel_launcher.py")
+
+
 def _own_path() -> str:
     path = sys.argv[0]
+    if path in ("", "-", "-c"):
+        return "mybot.py"
     if os.path.basename(path) == "bot.py":
         path = os.path.dirname(path) or "."
     return f'"{path}"' if " " in path else path

@@ -12,10 +12,12 @@ from diam_protocol._board import (
     Board,
     symmetries,
 )
+from diam_protocol._drawing import LEVEL_HEIGHT, LEVEL_WIDTH, PAINTS, PICTURE_SIZE, levels
 from diam_protocol._errors import quote
 from diam_protocol._offline import seat_seed
 from diam_protocol._position import Position
 from diam_protocol._tables import COLOURS_TO_MOVE
+from diam_protocol._turn import Bot, Seat, ask
 from diam_protocol._wire import (
     LARGEST_INT,
     MESSAGE_BYTES,
@@ -33,9 +35,13 @@ __all__ = [
     "COLOURS_TO_MOVE",
     "DEFAULT_MAX_PLIES",
     "LARGEST_INT",
+    "LEVEL_HEIGHT",
+    "LEVEL_WIDTH",
     "MESSAGE_BYTES",
     "MOST_PLIES",
+    "PAINTS",
     "PASS",
+    "PICTURE_SIZE",
     "PROTOCOL",
     "SEAT_COLOURS",
     "SEAT_TEAMS",
@@ -45,9 +51,13 @@ __all__ = [
     "TURN_ORDER",
     "UNTIMED_MS",
     "Board",
+    "Bot",
     "Message",
+    "Seat",
+    "ask",
     "cut",
     "end_message",
+    "levels",
     "quote",
     "seat_seed",
     "start_message",

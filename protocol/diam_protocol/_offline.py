@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterable, Sequence
 
-from diam_protocol._board import DEFAULT_MAX_PLIES, PASS, SEAT_TEAMS
+from diam_protocol._board import DEFAULT_MAX_PLIES, PASS, SEAT_TEAMS, plain
 from diam_protocol._game import Game
 from diam_protocol._position import Outcome, Position
 from diam_protocol._turn import RESIGN, Bot, Seat, Turn, ask
@@ -43,7 +43,7 @@ def make_turn(
         game._position = Position.parse(position) if isinstance(position, str) else position
     if game.outcome() or game.position.outcome():
         raise ValueError(f"the game is over in {game.position}, so nobody has a turn")
-    return Turn(turn_message(game, game.position.legal_moves(), time_ms), Seat(seed))
+    return Turn(turn_message(game, game.position.legal_moves(), plain(time_ms)), Seat(plain(seed)))
 
 
 def play_game(
@@ -62,6 +62,7 @@ def play_game(
     told to the bots but not enforced. A bot's exception or illegal move is raised, not scored.
     """
     game = Game(opening, players=players, max_plies=max_plies)
+    time_ms = plain(time_ms)
     outside = random.getstate()
     # In the arena each seat has a process, and so a global generator, to itself.
     seats, generators = [], []

@@ -1,9 +1,10 @@
 """A position of Diam: the board, the number of players and the ply."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from diam_protocol._board import (
+    CYCLE,
     EMPTY,
     HEIGHT,
     PASS,
@@ -13,8 +14,10 @@ from diam_protocol._board import (
     TURN_ORDER,
     Board,
     is_mirrored,
+    plain,
+    symmetries,
 )
-from diam_protocol._drawing import draw_ring
+from diam_protocol._drawing import draw_ring, draw_svg
 from diam_protocol._errors import IllegalMoveError, NotationError, quote
 from diam_protocol._notation import format_board, split_position, why_illegal, why_impossible
 from diam_protocol._tables import (
@@ -59,7 +62,7 @@ class Position:
 
     def __init__(self, board: Iterable[str] = EMPTY, players: int = 2, ply: int = 0) -> None:
         """Raises NotationError, with the reason, for a position that cannot arise."""
-        stacks = tuple(board)
+        stacks, players, ply = tuple(board), plain(players), plain(ply)
         if reason := why_impossible(stacks, players, ply):
             raise NotationError(f"impossible position: {reason}")
         winners = (WINNERS[stacks[cell]][stacks[cell + 4]] for cell in range(4))
@@ -115,6 +118,23 @@ class Position:
     def is_mirrored(self) -> bool:
         """Whether every piece faces a piece of the other team on its level."""
         return is_mirrored(self._board)
+
+    def key(self) -> Hashable:
+        """The board and whose turn it is, without the ply: equal where the rules see a repetition.
+
+        >>> start = Position().play("O@a").play("M@c")
+        >>> again = start.play("a1b").play("c1d").play("b1a").play("d1c")
+        >>> again == start, again.key() == start.key()
+        (False, True)
+        """
+        return self._board, self._players, self._ply % CYCLE[self._players]
+
+    def symmetric_key(self) -> Hashable:
+        """Like `key`, and equal too for boards that differ only by turning or reflecting the ring.
+
+        Such positions have one value, but their moves are spelt differently.
+        """
+        return min(symmetries(self._board)), self._players, self._ply % CYCLE[self._players]
 
     def legal_moves(self) -> tuple[str, ...]:
         """The moves, sorted: none once a team has won, and only `pass` for a seat that is stuck."""
@@ -190,17 +210,21 @@ class Position:
 
     def draw(self) -> str:
         """The ring as text, with the reserves and the seat to move."""
+        ring = draw_ring(self._board)
+        return f"{ring}\n\nLines join facing cells. Stacks read from level 1 upward.\n{self._caption()}"
+
+    def _repr_svg_(self) -> str:
+        """The picture that a notebook shows."""
+        return draw_svg(self._board, self._caption())
+
+    def _caption(self) -> str:
         reserve = "  ".join(f"{colour} {count}" for colour, count in self.reserve.items())
         if self._winner is None:
             colours = " and ".join(COLOURS_TO_MOVE[self._players][self._ply & 3])
             state = f"seat {self.seat} (team {self.team}, places {colours}) to move"
         else:
             state = f"team {self._winner} has a diam"
-        return (
-            f"{draw_ring(self._board)}\n\n"
-            f"Lines join facing cells. Stacks read from level 1 upward.\n"
-            f"Reserve: {reserve}. Ply {self._ply}: {state}."
-        )
+        return f"Reserve: {reserve}. Ply {self._ply}: {state}."
 
     def __str__(self) -> str:
         return f"{format_board(self._board)} {self._players} {self._ply}"
@@ -215,3 +239,14 @@ class Position:
 
     def __hash__(self) -> int:
         return hash((self._board, self._players, self._ply))
+
+
+def position_of_turn(board: Iterable[str], players: int, ply: int) -> Position:
+    """The position that the arena sent. It is sound and not yet won, so nothing is checked."""
+    position = _new(Position)
+    position._board = stacks = tuple(board)
+    position._players = players
+    position._ply = ply
+    position._stock = stock_of(stacks)
+    position._winner = None
+    return position

@@ -6,6 +6,7 @@ sorted, and placings sort before shifts, so joining rows in cell order gives sor
 
 from collections.abc import Callable
 from functools import cache, partial
+from operator import getitem
 from typing import TypeVar
 
 from diam_protocol._board import (
@@ -40,10 +41,17 @@ class Table(dict[K, V]):
 RESERVE_UNIT = {colour: 1 << (8 + 3 * index) for index, colour in enumerate(COLOURS)}
 
 
+def _stock_change(cell: int, stack: str) -> int:
+    return ((len(stack) == HEIGHT) << cell) - sum(RESERVE_UNIT[piece] for piece in stack)
+
+
+_FULL_STOCK = PIECES * sum(RESERVE_UNIT.values())
+# [cell][stack]
+_STOCK_CHANGES = [Table(partial(_stock_change, cell)) for cell in range(8)]
+
+
 def stock_of(board: Board) -> int:
-    pieces = "".join(board)
-    full = sum(1 << cell for cell, stack in enumerate(board) if len(stack) == HEIGHT)
-    return full + sum((PIECES - pieces.count(colour)) * unit for colour, unit in RESERVE_UNIT.items())
+    return sum(map(getitem, _STOCK_CHANGES, board), _FULL_STOCK)
 
 
 @cache

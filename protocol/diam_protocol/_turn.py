@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import Any
 
 from diam_protocol._errors import quote
-from diam_protocol._position import Position
+from diam_protocol._position import Position, position_of_turn
 from diam_protocol._wire import Message
 
 RESIGN = "resign"
@@ -38,7 +38,7 @@ class Turn:
 
     def __init__(self, message: Message, seat: "Seat") -> None:
         self._received = perf_counter()
-        self.position = Position(message["board"], message["players"], message["ply"])
+        self.position = position_of_turn(message["board"], message["players"], message["ply"])
         self.legal_moves = list(message["legal_moves"])
         self.history = list(message["history"])
         self.ply = message["ply"]
@@ -68,10 +68,11 @@ class NotAMoveError(TypeError):
 
 
 class Seat:
-    """What lasts for one game of one seat. Making one seeds Python's global generator too."""
+    """What lasts for one game of one seat."""
 
-    def __init__(self, seed: int) -> None:
-        random.seed(seed)
+    def __init__(self, seed: int, *, seed_global: bool = True) -> None:
+        if seed_global:
+            random.seed(seed)
         self.random = random.Random(seed)
         self.memory: dict[Any, Any] = {}
 
