@@ -60,13 +60,20 @@ def bot_environment(program: Program, home: str) -> dict[str, str]:
 
 
 def launch_bot(
-    program: Program, sandbox: Sandbox | None, workspace: Path, *, terminal: bool = False
+    program: Program,
+    sandbox: Sandbox | None,
+    workspace: Path,
+    *,
+    terminal: bool = False,
+    memory_limit: int | None = None,
 ) -> Launched:
     """Raises Forfeit if the program cannot be run, and MachineError if the machine cannot run it.
 
     The token starts with the name of `workspace`, by which leftover processes can be found.
     With `terminal`, each stream that carries no messages is the arena's own, and the log stays empty.
     """
+    if memory_limit:
+        program = replace(program, env=program.env | {"DIAM_MEMORY_MB": str(memory_limit >> 20)})
     try:
         with ExitStack() as resources:
             launched = _launch(program, sandbox, workspace, terminal, resources)

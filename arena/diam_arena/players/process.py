@@ -88,7 +88,7 @@ class ProcessPlayer:
         """Start a process, which has yet to say hello."""
         setup = self._setup
         self.conversation = Conversation(
-            launch_bot(self.program, setup.sandbox, setup.workspace),
+            launch_bot(self.program, setup.sandbox, setup.workspace, memory_limit=self._limits.memory_bytes),
             self._limits.memory_bytes,
             lambda: setup.suspend_all_but(self),
             self.trace,

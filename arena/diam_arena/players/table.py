@@ -3,10 +3,10 @@
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from diam_arena.bots.attached import ATTACHED
 from diam_arena.builds.program import Program
@@ -21,6 +21,7 @@ from diam_arena.settings import Limits
 from diam_arena.system.folders import temporary_root
 from diam_arena.system.sandbox import Sandbox
 
+T = TypeVar("T")
 MOST_TRIES = 4
 """A game that stalls this often stops the league."""
 
@@ -33,8 +34,12 @@ class Table:
         *,
         trace: bool = False,
         workspace: Path | None = None,
+        tables: int = 1,
     ) -> None:
-        """`workspace` is a new folder for sockets and scratch files, which `close` removes."""
+        """`workspace` is a new folder for sockets and scratch files, which `close` removes.
+
+        `tables` is how many share this machine, and so its room for waiting processes.
+        """
         workspace = workspace or Path(tempfile.mkdtemp(prefix="diam-", dir=temporary_root()))
         self._programs = programs
         self._setup = TableSetup(sandbox, workspace, self._suspend_all_but)
@@ -70,26 +75,50 @@ class Table:
 
     def play(self, spec: GameSpec) -> Played:
         """Play until no stall spoils the game. Raises MachineError."""
-        for stalls in range(MOST_TRIES):
-            players = self.seat(spec)
-            self._trace = []
+        players = self.seat(spec)
+        self._trace = []
+        stalls: list[Stall] = []
+        record = self.retry_stalls(lambda: play_game(spec, players), stalls.append)
+        logs = [player.take_log() for player in players]
+        record.memory_mb = [(player.peak_memory * 10 >> 20) / 10 or None for player in players]
+        record.isolation = [player.isolation for player in players]
+        record.hello_names = [player.hello_name for player in players]
+        return Played(record, logs, self._trace, len(stalls))
+
+    def retry_stalls(self, attempt: Callable[[], T], on_stall: Callable[[Stall], None] = lambda _: None) -> T:
+        """What `attempt` returns once it raises no Stall. Raises MachineError if it always does.
+
+        After each stall the seated players lose their processes and logs, and start anew when next asked.
+        """
+        for _ in range(MOST_TRIES):
             try:
-                record = play_game(spec, players)
+                return attempt()
             except Stall as stall:
-                last_stall = stall
-                for player in players:
-                    player.close()
-                self._players.clear()
-                continue
-            logs = [player.take_log() for player in players]
-            record.memory_mb = [(player.peak_memory * 10 >> 20) / 10 or None for player in players]
-            record.isolation = [player.isolation for player in players]
-            record.hello_names = [player.hello_name for player in players]
-            return Played(record, logs, self._trace, stalls)
+                last = stall
+            for player in self._seated:
+                player.close()
+                player.take_log()
+            self._trace = []
+            on_stall(last)
         raise MachineError(
-            f"The machine stalled in {MOST_TRIES} tries of one game ({last_stall}), so its clocks cannot be "
+            f"The machine stalled in {MOST_TRIES} tries of one game ({last}), so its clocks cannot be "
             "trusted. Close other programs, lower --jobs or allow more time, and run the same command again."
         )
+
+    def forget(self, bot: BotKey) -> None:
+        """Between games, end the processes of `bot` and drop all that is known of it. It may play again."""
+        if any(player.program.key == bot for player in self._seated):
+            self.dismiss()
+        self._history.pop(bot, None)
+
+    def warm(self) -> set[BotKey]:
+        """The bots that have a live process."""
+        return {player.program.key for player in self._seated if player.conversation}
+
+    def suspend(self) -> None:
+        """Stop every process. Call it when no game follows at once, and every second until one does."""
+        for player in self._seated:
+            player.suspend()
 
     def _suspend_all_but(self, asked: ProcessPlayer) -> None:
         for player in self._seated:

@@ -96,6 +96,8 @@ class GameRecord:
     """By seat."""
     limits: list[Limits] | None = None
     """By seat."""
+    waited_ms: list[float] = field(default_factory=list)
+    """By seat: the time of its moves that was not charged, because the machine kept it waiting."""
 
     def side(self, team: int) -> tuple[str, ...]:
         """The distinct entrants of a team, sorted."""

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from textwrap import fill
 
-from diam_arena.errors import MachineError
 from diam_arena.players.process import ProcessPlayer
-from diam_arena.players.table import MOST_TRIES, Table
+from diam_arena.players.table import Table
 from diam_arena.referee.game import play_game
 from diam_arena.referee.player import Player, Reply, Stall
 from diam_arena.referee.records import GameRecord, GameSpec
@@ -165,17 +164,15 @@ def play_against(host: Host, start: Game, seat: int, seed: int, limits: Limits) 
 
 
 def _play(table: Table, spec: GameSpec, seat: int, commentary: _Commentary, help_text: str) -> GameRecord:
-    for _ in range(MOST_TRIES):
-        bots = table.seat(spec)
-        players: list[Player] = [_Bot(bot, commentary) for bot in bots]
-        players.insert(seat, _Person(bots, commentary, help_text))
-        try:
-            return play_game(spec, players)
-        except Stall:
-            _say("The machine stood still, so the bot is started again from here.")
-            table.dismiss()
-            spec.opening = tuple(commentary.moves)
-    raise MachineError("The machine keeps stalling. Close other programs, or allow more with --move-time.")
+    bots = table.seat(spec)
+    players: list[Player] = [_Bot(bot, commentary) for bot in bots]
+    players.insert(seat, _Person(bots, commentary, help_text))
+
+    def go_on_from_here(_: Stall) -> None:
+        _say("The machine got in the bot's way, so the bot is started again from here.")
+        spec.opening = tuple(commentary.moves)
+
+    return table.retry_stalls(lambda: play_game(spec, players), go_on_from_here)
 
 
 def _result(record: GameRecord, team: int, name: str) -> str:
