@@ -50,6 +50,11 @@ def list_files(folder: Path, *, built: bool) -> tuple[str, ...]:
     return tuple(sorted(files))
 
 
+def left_out_part(name: str) -> str | None:
+    """The file or folder in the relative path `name` that no bot's copy holds, because of its name."""
+    return next((part for part in name.split("/") if _CLUTTER.fullmatch(part)), None)
+
+
 def _output_folders(folder: Path) -> tuple[str, ...]:
     own = (name for project, names in _PROJECT_OUTPUT.items() if any(folder.glob(project)) for name in names)
     return (*_BUILD_OUTPUT, *own)

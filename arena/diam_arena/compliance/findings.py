@@ -1,9 +1,10 @@
 """What a check finds. All of it is plain data, and can be pickled or written as JSON."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from textwrap import indent
 from typing import Any, Literal
 
+from diam_arena.referee.records import Diagnosis
 from diam_arena.text import printable
 
 
@@ -19,8 +20,9 @@ class Asked:
 @dataclass(frozen=True)
 class StepFailure:
     reason: str
-    """A forfeit's reason, "resign", or "bad_input" for a bot that cannot even be read."""
+    """A forfeit's reason, "resign", "bad_input" for a bot that cannot even be read, or "machine"."""
     detail: str
+    """Its first line holds the headline."""
     cure: str = ""
     sent: str | None = None
     """The last request, as JSON."""
@@ -29,6 +31,13 @@ class StepFailure:
     log: str = ""
     """The end of what the bot printed."""
     turn: Asked | None = None
+    cause: str = ""
+    place: str = ""
+    """This and `cause` are as in Diagnosis. Release 1 stored neither."""
+
+    @property
+    def headline(self) -> str:
+        return Diagnosis(self.cause, self.place).headline or self.detail.partition("\n")[0]
 
     def explain(self) -> str:
         """All of it as plain text, in which nothing from the bot can steer a terminal."""
@@ -71,7 +80,11 @@ class Report:
         return not self.failures
 
     def to_dict(self) -> dict[str, Any]:
-        return {"passed": self.passed, **asdict(self), "steps": [asdict(step) for step in self.steps]}
+        steps = [asdict(step) for step in self.steps]
+        for step, data in zip(self.steps, steps, strict=True):
+            if step.failure:
+                data["failure"]["headline"] = step.failure.headline
+        return {"passed": self.passed, **asdict(self), "steps": steps}
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Report":
@@ -79,6 +92,10 @@ class Report:
         steps = []
         for step in data["steps"]:
             if failure := step["failure"]:
-                failure = StepFailure(**failure | {"turn": failure["turn"] and Asked(**failure["turn"])})
+                known = {
+                    each.name: failure[each.name] for each in fields(StepFailure) if each.name in failure
+                }
+                known["turn"] = failure["turn"] and Asked(**failure["turn"])
+                failure = StepFailure(**known)
             steps.append(Step(**step | {"failure": failure}))
         return cls(tuple(steps), data["start_ms"], data["slowest_move_ms"], data["peak_memory_mb"])

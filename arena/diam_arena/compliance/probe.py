@@ -9,6 +9,7 @@ from time import perf_counter, sleep
 from diam_arena.players.conversation import Conversation
 from diam_arena.players.process import ProcessPlayer
 from diam_arena.players.trace import as_json, trace_line
+from diam_arena.referee.game import illegal_move
 from diam_arena.referee.player import Forfeit, Reply
 from diam_protocol import Position
 from diam_protocol._for_arena import Message
@@ -31,6 +32,10 @@ class Twist(Enum):
     """A league quietly replaces a process that fails between games. Here that is a fault."""
 
 
+def _position(turn: Message) -> Position:
+    return Position(turn["board"], turn["players"], turn["ply"])
+
+
 class Probe:
     """A Player that passes each message on to the bot, and keeps the last exchange and the worst times."""
 
@@ -41,8 +46,14 @@ class Probe:
         self.received: str | None = None
         self.turn: Message | None = None
         """The turn that is being answered, or whose answer was the last thing to happen."""
+        self.told = ""
+        """The type of the last request, once the process is past its start-up."""
         self.moves = 0
         """Made in this game."""
+        self.games = 0
+        """Begun by this process."""
+        self.forfeit: Forfeit | None = None
+        """Of this game. A game's record keeps less of it."""
         self.ended_unheard = False
         """Whether its last process could not be run, or ended before it had said anything."""
         self.slowest_start: float | None = None
@@ -65,6 +76,8 @@ class Probe:
             self._hello_at = self._hello_at or perf_counter()
         elif self._hello_at and not (isinstance(message, dict) and message["type"] == "quit"):
             self.sent, self.received = shown, None
+            if isinstance(message, dict) and (message["type"] != "start" or self.games > 1):
+                self.told = message["type"]
 
     @property
     def conversation(self) -> Conversation:
@@ -79,12 +92,20 @@ class Probe:
         return dict([last, *message.items(), first])
 
     def start(self, message: Message) -> None:
-        self.turn, self.moves, self._seat = None, 0, message["seat"]
-        message = self._dressed(message)
-        if self.player.conversation:
-            self.conversation.ask(message, self.allowance)
-            return
+        self.turn, self.forfeit, self.moves, self._seat = None, None, 0, message["seat"]
+        self.games = self.games + 1 if self.player.conversation else 1
+        try:
+            if self.player.conversation:
+                self.conversation.ask(self._dressed(message), self.allowance)
+            else:
+                self._launch(self._dressed(message))
+        except Forfeit as forfeit:
+            self.forfeit = forfeit
+            raise
+
+    def _launch(self, message: Message) -> None:
         self.sent = self.received = self._hello_at = None
+        self.told = ""
         began = perf_counter()
         try:
             self.player.start(message)
@@ -102,6 +123,16 @@ class Probe:
         self.slowest_start = max(self.slowest_start or 0, seconds)
 
     def move(self, message: Message, limit: float) -> Reply:
+        try:
+            reply = self._move(message, limit)
+            if reply[0] is not None and reply[0] not in message["legal_moves"]:
+                raise illegal_move(_position(message), reply[0])
+        except Forfeit as forfeit:
+            self.forfeit = forfeit
+            raise
+        return reply
+
+    def _move(self, message: Message, limit: float) -> Reply:
         self.turn = None
         if self.twist is Twist.UNKNOWN_TYPES:
             self.conversation.ask({"type": "added_type", "text": "Answer this with ok."}, self.allowance)
@@ -159,7 +190,7 @@ class Rival:
     def move(self, message: Message, limit: float) -> Reply:
         if self._probe.moves >= self._enough:
             return None, None, 0.0
-        position = Position(message["board"], message["players"], message["ply"])
+        position = _position(message)
         moves = self._random.sample(message["legal_moves"], len(message["legal_moves"]))
         worth = {position.team: 1, None: 0, 1 - position.team: -1}
         return max(moves, key=lambda move: worth[position.play(move).winner]), None, 0.0

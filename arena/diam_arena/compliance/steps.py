@@ -12,14 +12,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from diam_arena.builds.program import Program
-from diam_arena.compliance.cures import likely_cure
+from diam_arena.compliance.cures import cure_in_step
 from diam_arena.compliance.findings import Asked, Report, Step, StepFailure
 from diam_arena.compliance.probe import Probe, Rival, Twist
 from diam_arena.errors import MachineError
+from diam_arena.players.diagnosis import diagnosed
 from diam_arena.players.table import MOST_TRIES, Table
+from diam_arena.referee import cures
 from diam_arena.referee.game import play_game
 from diam_arena.referee.player import Forfeit, Player, Stall
-from diam_arena.referee.records import GameSpec
+from diam_arena.referee.records import Diagnosis, GameSpec
 from diam_arena.settings import Limits
 from diam_arena.system.processes import describe_exit
 from diam_arena.system.sandbox import Sandbox
@@ -35,7 +37,7 @@ it, so a bot that is asked there has no cause to resign."""
 _OPENING = 4
 _ALL_PLACED = 16
 _LONGEST_GAME = 40
-_LOG_LINES = 30
+_LOG_BYTES = 3000
 _LONGEST_QUIT = 10.0
 
 
@@ -43,7 +45,7 @@ class _Plan(NamedTuple):
     name: str
     title: str
     run: Callable[[], str | None]
-    """Returns a note, if it has one. Raises Forfeit with a whole sentence, or Stall."""
+    """Returns a note, if it has one. Raises Forfeit or Stall."""
     vital: bool = False
     """If it fails, later steps would only fail in the same way."""
 
@@ -133,16 +135,25 @@ class _Trial:
         )
 
     def _failure(self, step: str, forfeit: Forfeit) -> StepFailure:
-        probe = self.probe
-        detail = forfeit.what.partition(" Its log ends:\n")[0]
-        lines = (self._log + probe.close()).rstrip().split("\n")[-_LOG_LINES:]
-        self._log = ""
-        log = "\n".join(line[:500] for line in lines)
-        turn = probe.turn and Asked(
-            probe.turn["players"], " ".join(probe.turn["history"]), self._spec.seeds[probe.turn["seat"]]
+        probe, log, self._log = self.probe, self._log + self.probe.close(), ""
+        forfeit = diagnosed(forfeit, log, self._program, log_bytes=_LOG_BYTES)
+        who, turn, found = self._program.name, None, forfeit.diagnosis
+        if asked := probe.turn:
+            who = f"{who} (seat {asked['seat']}), at ply {asked['ply']},"
+            turn = Asked(asked["players"], " ".join(asked["history"]), self._spec.seeds[asked["seat"]])
+        elif probe.told:
+            who = f'{who}, when told "{probe.told}",'
+        return StepFailure(
+            reason=forfeit.reason,
+            detail=forfeit.summary(who),
+            cure=cure_in_step(step, forfeit, on_turn=bool(turn), is_later_game=probe.games > 1),
+            sent=probe.sent,
+            received=probe.received,
+            log=found.log,
+            turn=turn,
+            cause=found.cause,
+            place=found.place,
         )
-        cure = likely_cure(self._program, step, forfeit.reason, f"{detail}\n{log}", on_turn=bool(turn))
-        return StepFailure(forfeit.reason, detail, cure, probe.sent, probe.received, log, turn or None)
 
     def _game(self, players: int, plies: int, seed: int, max_plies: int = DEFAULT_MAX_PLIES) -> GameSpec:
         """A game from the first `plies` of the line, with the bot in the seat that is then to move."""
@@ -159,29 +170,20 @@ class _Trial:
         seats: list[Player] = [
             self.probe if each == name else Rival(self.probe, moves) for each in spec.seats
         ]
-        try:
-            record = play_game(spec, seats)
-        except Forfeit as forfeit:
-            raise Forfeit(forfeit.reason, f'{name}, when told "end", {forfeit.what}') from None
-        if record.faults:
-            raise Forfeit(record.faults[0].reason, record.faults[0].detail)
+        play_game(spec, seats)
+        if self.probe.forfeit:
+            raise self.probe.forfeit
         if not self.probe.moves:
-            raise Forfeit("resign", f"{name} resigned at ply {len(record.moves)}, where nothing is lost yet.")
+            found = Diagnosis("resigned where nothing is lost yet", cure=cures.NO_EARLY_RESIGNING)
+            raise Forfeit("resign", f"{found.cause}.", found)
 
     def _get_ready(self, players: int) -> None:
         spec = self._game(players, 0, 0)
-        try:
-            self.probe.start(start_message(spec.id, players, 0, spec.max_plies, 0))
-        except Forfeit as forfeit:
-            raise Forfeit(forfeit.reason, f"{self._program.name} {forfeit.what}") from None
+        self.probe.start(start_message(spec.id, players, 0, spec.max_plies, 0))
 
     def _build(self) -> None:
-        if what := self._program.failure:
-            self._log = self._program.build_log
-            # The errors that it quotes are worth repeating only if the log's end may not hold them.
-            if 0 < len(self._log.splitlines()) <= _LOG_LINES:
-                what = what.partition(" It said:\n")[0]
-            raise Forfeit("no_start", f"{self._program.name} {what}")
+        if self._program.failure:
+            raise Forfeit("no_start", self._program.failure)
 
     def _start(self, players: int) -> None:
         """One launch serves this step and the next: a bot that runs but is not understood fails that one."""
@@ -218,8 +220,9 @@ class _Trial:
             # It did not last past `end`, which is another step's concern.
             self._get_ready(players)
         wait = min(probe.allowance, _LONGEST_QUIT)
-        probe.sent, probe.received = json.dumps({"type": "quit"}), None
+        probe.sent, probe.received, probe.turn, probe.told = json.dumps({"type": "quit"}), None, None, ""
         status = probe.conversation.quit(wait=wait)
         if status is None:
-            raise Forfeit("timeout", f'{self._program.name} was still running {span(wait)} after "quit".')
+            found = Diagnosis('did not exit on "quit"', cure=cures.EXIT_ON_QUIT)
+            raise Forfeit("timeout", f'was still running {span(wait)} after "quit".', found)
         return f"but it {describe_exit(status)}" if status else None

@@ -5,6 +5,9 @@ from typing import Any
 
 import msgpack
 
+from diam_arena.referee import cures
+from diam_arena.referee.player import Forfeit
+from diam_arena.referee.records import Diagnosis
 from diam_protocol._for_arena import MESSAGE_BYTES, PROTOCOL, TEXT_BYTES, Message, quote
 
 MOST_ITEMS = 4096
@@ -23,7 +26,19 @@ _KINDS = {
 
 
 class BadMessage(Exception):
-    """The text completes a sentence that starts with the bot's name."""
+    """`what` completes a sentence that starts with the bot's name.
+
+    Where it quotes the bot, `cause` says the same without the quote, so that such faults group together.
+    """
+
+    def __init__(self, what: str | None, cure: str = "", *, cause: str = "") -> None:
+        what = what or "can no longer be heard."
+        super().__init__(f"{what} {cure}".rstrip())
+        self._what = what
+        self._diagnosis = Diagnosis(cause or what.removesuffix("."), cure=cure)
+
+    def as_forfeit(self) -> Forfeit:
+        return Forfeit("protocol_error", self._what, self._diagnosis)
 
 
 def from_msgpack(data: bytes) -> object:
@@ -35,8 +50,8 @@ def from_msgpack(data: bytes) -> object:
     except (ValueError, TypeError, OverflowError) as error:
         if "exceeds max_" in str(error):
             raise _too_long() from None
-        hint = 'For JSON, set transport = "stdio".' if data[:1] == b"{" else "Send one msgpack map, in UTF-8."
-        raise BadMessage(f"sent bytes that are not msgpack: {quote(data)}. {hint}") from None
+        cause = "sent bytes that are not msgpack"
+        raise BadMessage(f"{cause}: {quote(data)}.", cures.ONE_MAP, cause=cause) from None
 
 
 def from_json(line: bytes) -> object:
@@ -47,10 +62,8 @@ def from_json(line: bytes) -> object:
     except ValueError:
         value = None
     if not isinstance(value, dict):
-        raise BadMessage(
-            f"wrote a line on stdout that is not a JSON object: {quote(line.decode(errors='replace'))}. "
-            "If it is a debug print, send it to stderr: stdout carries only the messages."
-        )
+        cause = "wrote a line on stdout that is not a JSON object"
+        raise BadMessage(f"{cause}: {quote(line.decode(errors='replace'))}.", cures.DEBUG_PRINT, cause=cause)
     return value
 
 
@@ -66,6 +79,10 @@ def _too_long() -> BadMessage:
     return BadMessage(f"sent a list or map longer than the limit of {MOST_ITEMS:,} items.")
 
 
+def _bin_for_str() -> BadMessage:
+    return BadMessage("sent text as msgpack bin, where str is due.", cures.STR_NOT_BIN)
+
+
 def check_hello(value: Any, token: str) -> str | None:
     """The name that the bot gives itself, if any."""
     if isinstance(value, dict) and type(value.get("protocol")) is int and value["protocol"] != PROTOCOL:
@@ -76,7 +93,7 @@ def check_hello(value: Any, token: str) -> str | None:
     ):
         value = _judge(value, ("hello",))
     if value["token"] != token:
-        raise BadMessage("said hello with a wrong token. Send the value of the variable DIAM_TOKEN.")
+        raise BadMessage("said hello with a wrong token.", cures.SEND_TOKEN)
     name: str | None = value.get("name")
     return name
 
@@ -92,10 +109,8 @@ def check_reply(value: Any, request_id: int, to_turn: bool) -> Message:
         reply: Message = value
         return reply
     if isinstance(value, dict) and type(value.get("id")) is int and value["id"] != request_id:
-        raise BadMessage(
-            f"sent a reply with id {value['id']} to request {request_id}. "
-            "Answer each request once, and echo its id."
-        )
+        what = f"sent a reply with id {quote(value['id'])} to request {request_id}."
+        raise BadMessage(what, cures.ECHO_ID, cause="sent a reply with the wrong id")
     return _judge(value, ("move", "resign") if to_turn else ("ok",))
 
 
@@ -118,12 +133,16 @@ def _judge(value: object, types: tuple[str, ...]) -> Message:
     from diam_protocol import messages
 
     _check_shape(value, 1)
+    if isinstance(value, dict) and any(isinstance(each, bytes) for each in (*value, value.get("type"))):
+        raise _bin_for_str()
     if not isinstance(value, dict) or not all(isinstance(key, str) for key in value):
-        raise BadMessage(f"sent {_describe(value)}, but a message is a map with string keys.")
+        what = f"sent {_describe(value).removesuffix(',')}, but a message is a map with string keys."
+        raise BadMessage(what, cause="sent a message that is not a map with string keys")
     expected = " or ".join(f'"{name}"' for name in types)
     if value.get("type") not in types:
-        got = f"whose type is {_describe(value['type'])}" if "type" in value else 'with no "type" field'
-        raise BadMessage(f"sent a message {got}, where {expected} was due.")
+        got = f"whose type is {quote(value['type'])}" if "type" in value else 'with no "type" field'
+        what = f"sent a message {got}, where {expected} was due."
+        raise BadMessage(what, cures.REPLY_TYPES, cause=f"sent another message where {expected} was due")
     model = getattr(messages, value["type"].title())
     try:
         checked: Message = model.model_validate(value).model_dump()
@@ -132,8 +151,11 @@ def _judge(value: object, types: tuple[str, ...]) -> Message:
         name = problem["loc"][0] if problem["loc"] else "type"
         if name not in value:
             raise BadMessage(f'sent a "{value["type"]}" message with no "{name}" field.') from None
+        if isinstance(value[name], bytes) and problem["type"] == "string_type":
+            raise _bin_for_str() from None
         expectation = problem["msg"].replace("Input", "it")
-        raise BadMessage(f'sent {_describe(value[name])} in the field "{name}": {expectation}.') from None
+        what = f'sent {_describe(value[name])} in the field "{name}": {expectation}.'
+        raise BadMessage(what, cause=f'sent a wrong value in the field "{name}"') from None
     return checked
 
 
