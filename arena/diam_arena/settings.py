@@ -34,6 +34,8 @@ class Limits:
     start_ms: int | None = 10_000
     memory_bytes: int | None = 512 << 20
     fresh_process: bool = False
+    packages: str | None = None
+    """What Python bots may import besides their own files: "sdk", or further packages with commas between."""
 
     def fingerprint(self) -> str:
         values = ((item.name, getattr(self, item.name), item.default) for item in fields(self))
@@ -94,6 +96,22 @@ def parse_anchor(value: object) -> tuple[str, float]:
     if not name.strip() or not abs(number) < 1e6:
         raise ValueError("expected a bot's name and its rating, like random=0.")
     return one_line(name), number
+
+
+def parse_packages(value: object) -> tuple[str, ...] | None:
+    """pip's names in their plain spelling, sorted, so that one list has one meaning. None allows any."""
+    words = value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(word, str) for word in words) or value == "":
+        raise ValueError("expected sdk, or pip's names for packages, like numpy,scipy.")
+    spelt = " ".join(map(str, words)).replace(",", " ").lower()
+    names = set(re.sub(r"[_.-]+", "-", spelt).split())
+    if names == {"any"}:
+        return None
+    if names & {"any", "none"} or not all(re.fullmatch(r"[a-z\d][a-z\d-]{0,99}", name) for name in names):
+        raise ValueError("expected sdk, any, or pip's names for packages with no versions, like numpy,scipy.")
+    if any(name.startswith("diam-") for name in names):
+        raise ValueError("the arena itself cannot be listed, and its SDK is always allowed. Leave it out.")
+    return tuple(sorted(names - {"sdk"}))
 
 
 def whole(least: int, most: int) -> Callable[[object], int]:
@@ -174,6 +192,9 @@ class Settings:
     start_time: int | None = _setting("10s", "TIME", parse_duration, "Allowance for a bot's start-up.")
     memory: int | None = _setting("512MB", "SIZE", parse_size, "Resident memory of a bot and its children.")
     fresh_process: bool = _flag("Start a new process for every game.")
+    packages: tuple[str, ...] | None = _setting(
+        None, "sdk|LIST", parse_packages, "Python bots import only their own files, the SDK and these."
+    )
     jobs: int | None = _setting(None, "N", whole(1, 256), "Games at once. By default, one for each core.")
     sandbox: str = _setting("auto", "auto|on|off", one_of("auto", "on", "off"), "Run bots in bubblewrap.")
     build_time: int | None = _setting("10min", "TIME", parse_duration, "Limit for each bot's build.")
@@ -189,7 +210,7 @@ class Settings:
 
     AFFECTING_PLAY: ClassVar = (
         *("players", "book", "seed", "max_plies"),
-        *("move_time", "clock", "start_time", "memory", "fresh_process"),
+        *("move_time", "clock", "start_time", "memory", "fresh_process", "packages"),
     )
 
     @classmethod
@@ -216,8 +237,9 @@ class Settings:
 
     def limits(self) -> Limits:
         clock_ms, increment_ms = self.clock or (None, 0)
+        packages = None if self.packages is None else ",".join(self.packages) or "sdk"
         return Limits(
-            self.move_time, clock_ms, increment_ms, self.start_time, self.memory, self.fresh_process
+            self.move_time, clock_ms, increment_ms, self.start_time, self.memory, self.fresh_process, packages
         )
 
 

@@ -1,12 +1,14 @@
 """What the tests of builds share."""
 
 import json
-import subprocess
+from contextlib import ExitStack
+from dataclasses import replace
 
 from diam_arena.bots.finding import find_source
 from diam_arena.builds.builder import Builder
 from diam_arena.players.launch import bot_environment
 from diam_arena.system.folders import cache_folder
+from diam_arena.system.launching import start
 from diam_arena.system.sandbox import SCRATCH, choose_sandbox
 from tests.support import need_sandbox, write
 
@@ -52,14 +54,14 @@ class Site:
         return (self.built(folder).folder / name).read_text()
 
     def printed(self, folder):
+        return self.run(self.built(folder))
+
+    def run(self, program):
         """What the bot prints when it is run as in a game."""
-        program = self.built(folder)
-        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        env = bot_environment(program, SCRATCH)
-        if self.sandbox:
-            where = {"folder": program.folder, "visible": program.visible}
-            return self.sandbox.launch(program.command, env, **where, **streams).root.communicate()[0]
-        return subprocess.run(program.command, env=env, cwd=program.folder, check=False, **streams).stdout
+        with ExitStack() as resources:
+            running = start(replace(program, env=bot_environment(program, SCRATCH)), self.sandbox, resources)
+            running.watch(lambda: None, 1)
+            return running.log.text()
 
     @property
     def builds(self):

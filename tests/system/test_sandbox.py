@@ -10,8 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from diam_arena.system.sandbox import Sandbox
+from diam_arena.errors import MachineError
+from diam_arena.system import old_bubblewrap
+from diam_arena.system import sandbox as sandboxes
+from diam_arena.system.python import python_paths
+from diam_arena.system.sandbox import SCRATCH_BYTES, Sandbox, choose_sandbox
 from tests.bots.misbehaving import folder, sdk
+from tests.course.helpers import grade, rubric
 from tests.support import games, league, need_sandbox, sdk_bot, write
 
 PROBE = """
@@ -125,7 +130,7 @@ def test_hidden_paths_stay_hidden_inside_a_shown_folder(tmp_path):
     ("bwrap", "cause"),
     [
         (None, "install bubblewrap"),
-        ("echo 'bwrap: Unknown option --size' >&2", "0.8 or later"),
+        ("echo 'bwrap: Unknown option --size' >&2", "0.6 or later"),
         ("echo 'bwrap: No permissions to create new namespace' >&2", "No permissions"),
     ],
 )
@@ -151,3 +156,104 @@ def test_a_sandbox_that_breaks_later_is_no_result(tmp_path):
     done = league(tmp_path / "out", "random", "greedy", env={"PATH": f"{tmp_path}:{os.defpath}"}, status=1)
     assert "The sandbox failed: bwrap: out of luck" in done.stderr
     assert games(tmp_path / "out") == []
+
+
+GUARDS = """
+import ctypes, json, os, platform, shutil, subprocess, threading
+libc, NEW_USER, SIGCHLD = ctypes.CDLL(None), 0x10000000, 17
+def in_child(action):
+    if not (pid := os.fork()):
+        os._exit(action() < 0)
+    return os.waitpid(pid, 0)[1] == 0
+clone = {"x86_64": 56, "aarch64": 220}[platform.machine()]
+clone3_arguments = (ctypes.c_uint64 * 8)(NEW_USER, 0, 0, 0, SIGCHLD)
+namespaces = [
+    in_child(lambda: libc.unshare(NEW_USER)),
+    in_child(lambda: libc.syscall(clone, NEW_USER | SIGCHLD, 0, 0, 0, 0)),
+    in_child(lambda: libc.syscall(435, clone3_arguments, ctypes.c_size_t(64))),
+]
+threading.Thread(target=subprocess.run, args=["true"]).start()
+open("/tmp/mine", "x").close()
+os.setsid()
+print(json.dumps({
+    "namespaces": namespaces,
+    "scratch": [shutil.disk_usage(place).total for place in ("/tmp", "/dev/shm")],
+    "shared": os.listdir("/dev/shm"),
+    "left its group": os.getsid(0) == os.getpid(),
+    "user": os.getuid(),
+    "rights": [line for line in open("/proc/self/status") if line.startswith(("CapEff", "NoNewPrivs"))],
+}))
+"""
+
+
+def guards(sandbox, folder, **options):
+    command, where = [sys.executable, "-ISc", GUARDS], {"folder": folder, "visible": python_paths()}
+    tree = sandbox.launch(command, {"PATH": os.defpath}, stdout=subprocess.PIPE, **where, **options)
+    return json.loads(tree.root.communicate()[0])
+
+
+@pytest.fixture
+def bubblewrap_06(tmp_path, monkeypatch):
+    """Puts on the PATH a bubblewrap that refuses the options added since 0.6."""
+    need_sandbox()
+    old = f"""
+        #!/bin/sh
+        for word; do case $word in
+          --) break ;;
+          --size|--*able-userns|--assert-userns*|--argv0|--*overlay*|--*bind-fd|--level-prefix)
+            echo "bwrap: Unknown option $word" >&2; exit 1 ;;
+        esac; done
+        exec {shutil.which("bwrap")} "$@"
+    """
+    write(tmp_path / "old/bwrap", old).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "old"), prepend=os.pathsep)
+
+
+@pytest.mark.parametrize("building", [False, True])
+def test_bubblewrap_06_keeps_the_same_guards(tmp_path, request, building):
+    need_sandbox()
+    expected = guards(choose_sandbox("on", [], pytest.fail), tmp_path, building=building)
+    assert expected["namespaces"] == [False] * 3
+    assert expected["scratch"] == [SCRATCH_BYTES * (8 if building else 1)] * 2
+    request.getfixturevalue("bubblewrap_06")
+    old = choose_sandbox("on", [], pytest.fail)
+    assert old.is_old
+    assert guards(old, tmp_path, building=building) == expected
+
+
+def test_bubblewrap_06_says_which_guard_it_cannot_keep(tmp_path, bubblewrap_06, monkeypatch):
+    monkeypatch.setattr(old_bubblewrap, "SCRATCH_MOUNTS", (str(tmp_path / "absent"),) * 2)
+    monkeypatch.setattr(old_bubblewrap, "_CALLS", {})
+    notes = []
+    found = guards(choose_sandbox("on", [], notes.append), tmp_path)
+    assert found["namespaces"] == [True] * 3 and min(found["scratch"]) > SCRATCH_BYTES
+    (note,) = notes
+    assert "no limit on what a bot writes to /tmp" in note and "lets a bot make user namespaces" in note
+
+
+@pytest.mark.slow
+def test_a_class_is_graded_in_bubblewrap_06(tmp_path, bubblewrap_06):
+    for name in ("ann", "bo"):
+        sdk_bot(tmp_path / f"class/{name}.py", setup=f"# {name}")
+    grade(tmp_path / "class", tmp_path / "out", rubric(tmp_path))
+    played = games(tmp_path / "out")
+    assert played and all(not game["faults"] and set(game["isolation"]) == {"sandbox"} for game in played)
+
+
+def test_a_hard_limit_on_processes_below_the_sandboxs_own_keeps_it_on():
+    need_sandbox()
+    code = (
+        "import pathlib, resource; from diam_arena.system.sandbox import *\n"
+        "resource.setrlimit(resource.RLIMIT_NPROC, (500, 500))\n"
+        "sandbox = choose_sandbox('auto', [], print)\n"
+        "sandbox.launch(['bash', '-c', 'ulimit -Hu'], {}, folder=pathlib.Path('/usr')).root.wait()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "500\n"
+
+
+def test_a_shortage_stops_the_run_and_does_not_switch_the_sandbox_off(monkeypatch):
+    need_sandbox()
+    monkeypatch.setattr(Sandbox, "trouble", lambda *_: "bwrap: Resource temporarily unavailable")
+    monkeypatch.setattr(sandboxes, "shortage", lambda: "Raise ulimit -u.")
+    with pytest.raises(MachineError, match="ulimit -u"):
+        choose_sandbox("auto", [], pytest.fail)

@@ -218,7 +218,7 @@ class Builder:
 
 
 def _as_allowed(source: Source) -> Source:
-    """An assignment lists the packages itself."""
+    """A confined bot gets the packages that are allowed, not those that it asks for."""
     return (
         replace(source, recipe=replace(source.recipe, requirements=False)) if source.confinement else source
     )

@@ -20,9 +20,12 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from diam_arena.bots.source import Confinement
+from diam_arena.bots.attached import ATTACHED
+from diam_arena.bots.builtin import BUILTIN_FOLDER
+from diam_arena.bots.source import Confinement, Source
 from diam_arena.builds.program import Program
 from diam_arena.errors import MachineError
+from diam_arena.settings import Settings
 from diam_arena.system.folders import cache_folder, locked
 from diam_arena.system.other_user import as_user, hand_over
 
@@ -55,9 +58,17 @@ def require_packages(packages: Iterable[str]) -> None:
     """Raises MachineError."""
     if missing := [name for name in packages if not is_installed(name)]:
         raise MachineError(
-            f"The assignment lets bots use {', '.join(missing)}, which this Python lacks. "
+            f"Bots are allowed to use {', '.join(missing)}, which this Python lacks. "
             f"Run: {sys.executable} -m pip install {' '.join(missing)}"
         )
+
+
+def confined(source: Source, settings: Settings) -> Source:
+    """An entrant as `--packages` allows it. Built-in bots are exempt, and attached ones are out of reach."""
+    is_built_in = source.origin is None and source.folder == BUILTIN_FOLDER
+    if settings.packages is None or source.confinement or is_built_in or source.recipe.transport == ATTACHED:
+        return source
+    return replace(source, confinement=Confinement(settings.packages))
 
 
 def confine(program: Program, confinement: Confinement) -> Program:

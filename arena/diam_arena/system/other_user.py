@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from diam_arena.errors import MachineError
-from diam_arena.system.sandbox import MOST_THREADS
+from diam_arena.system.sandbox import most_threads
 
 
 def as_user(user: int) -> tuple[str, ...]:
@@ -16,7 +16,7 @@ def as_user(user: int) -> tuple[str, ...]:
     if sys.platform != "linux" or os.geteuid() != 0 or not limiter or not switcher:
         raise MachineError("Running a bot as another user needs Linux, root and util-linux's setpriv.")
     return (
-        *(limiter, f"--nproc={MOST_THREADS}", "--"),
+        *(limiter, f"--nproc={most_threads()}", "--"),
         *(switcher, f"--reuid={user}", f"--regid={user}", "--clear-groups", "--no-new-privs", "--"),
     )
 

@@ -5,15 +5,17 @@ import platform
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from diam_arena.errors import MachineError
-from diam_arena.system import LINUX_FACILITIES, seccomp
+from diam_arena.system import LINUX_FACILITIES, old_bubblewrap, seccomp
 from diam_arena.system.process_tree import ProcessTree
 from diam_arena.system.processes import launch
+from diam_arena.system.shortages import shortage
 
 BOT_FOLDER = "/bot"
 SCRATCH = "/tmp"
@@ -30,6 +32,9 @@ class Sandbox:
     bwrap: str
     hidden: tuple[Path, ...] = ()
     """Kept out of sight even when they lie inside something that is shown, like /usr/src/app."""
+    is_old: bool = False
+    """Whether bubblewrap is older than 0.8."""
+    limits_scratch: bool = True
 
     def launch(
         self,
@@ -49,18 +54,21 @@ class Sandbox:
         `visible` paths are read-only at their own place, and `mounts` are further bwrap arguments.
         A build may write to its folder, and has no filter and more scratch space.
         """
-        size = ["--size", str(SCRATCH_BYTES * (8 if building else 1))]
+        starter, scratch = self._scratch(SCRATCH_BYTES * (8 if building else 1))
         arguments = [
-            *(self.bwrap, "--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"),
+            *(*starter, "--unshare-all", "--unshare-user", "--die-with-parent"),
+            *([] if self.is_old else ["--disable-userns"]),
             *(["--share-net"] if network else []),
             *("--cap-drop", "ALL", "--hostname", "diam", "--proc", "/proc", "--dev", "/dev"),
-            *(*size, "--tmpfs", SCRATCH, *size, "--tmpfs", "/dev/shm"),
+            *scratch,
             *self._view(visible),
             *("--bind" if building else "--ro-bind", str(folder), BOT_FOLDER, "--chdir", BOT_FOLDER),
             *mounts,
             *("--remount-ro", "/dev", "--remount-ro", "/"),
         ]
         rules = None if building else seccomp.program()
+        if self.is_old:
+            rules = old_bubblewrap.without_user_namespaces(rules)
         reading, writing = os.pipe()
         try:
             if rules:
@@ -71,6 +79,15 @@ class Sandbox:
             return launch([*arguments, "--", *_thread_limit(), *command], env, pass_fds=pass_fds, **popen)
         finally:
             os.close(reading)
+
+    def _scratch(self, size: int) -> tuple[list[str], list[str]]:
+        """The words that start bubblewrap, and its arguments for the two folders that a bot can write to."""
+        if self.is_old and self.limits_scratch:
+            first, second = old_bubblewrap.SCRATCH_MOUNTS
+            mounts = ["--bind", first, SCRATCH, "--bind", second, "/dev/shm"]
+            return old_bubblewrap.with_sized_scratch(self.bwrap, size), mounts
+        limit = ["--size", str(size)] if self.limits_scratch else []
+        return [self.bwrap], [*limit, "--tmpfs", SCRATCH, *limit, "--tmpfs", "/dev/shm"]
 
     def _view(self, visible: Iterable[Path]) -> list[str]:
         """Outer paths come first, so that the innermost rule for a path is the one that holds."""
@@ -107,11 +124,21 @@ class Sandbox:
         return (said or f"bwrap exited with status {tree.root.returncode}") if tree.root.returncode else None
 
 
+def most_threads() -> int:
+    """MOST_THREADS, or the user's hard limit if that is lower, since nothing can raise it."""
+    if sys.platform == "win32":
+        return MOST_THREADS
+    import resource
+
+    hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+    return MOST_THREADS if hard == resource.RLIM_INFINITY else min(hard, MOST_THREADS)
+
+
 def _thread_limit() -> list[str]:
     """Before Linux 5.14 this limit counts all of a user's processes, not those of the sandbox."""
     version = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
     limiter = shutil.which("prlimit", path=os.defpath)
-    return [limiter, f"--nproc={MOST_THREADS}", "--"] if limiter and version >= (5, 14) else []
+    return [limiter, f"--nproc={most_threads()}", "--"] if limiter and version >= (5, 14) else []
 
 
 def choose_sandbox(mode: str, hidden: Iterable[Path], notify: Callable[[str], None]) -> Sandbox | None:
@@ -122,17 +149,41 @@ def choose_sandbox(mode: str, hidden: Iterable[Path], notify: Callable[[str], No
         problem = "it needs Linux. On Windows, WSL 2 provides one"
     elif not (bwrap := shutil.which("bwrap")):
         problem = f"bubblewrap is not installed. Install it: {_install_command()}"
-    elif said := Sandbox(bwrap).trouble(Path("/usr")):
-        problem = f"{said.rstrip('.')}. {_cure(said)}"
     else:
-        places = {Path(os.path.expanduser("~")), *hidden}
-        return Sandbox(bwrap, tuple(sorted({path.resolve() for path in places} - {Path("/")})))
+        sandbox, said = _best_working(Sandbox(bwrap))
+        if not said:
+            if weakness := _weakness(sandbox):
+                notify(f"This sandbox {weakness}. For that guard, install bubblewrap 0.8 or later.")
+            places = {Path(os.path.expanduser("~")), *hidden}
+            return replace(sandbox, hidden=tuple(sorted({path.resolve() for path in places} - {Path("/")})))
+        # A shortage may pass, and is no reason to run bots with all the user's rights.
+        if lack := shortage():
+            raise MachineError(f"The sandbox cannot start. {lack}")
+        problem = f"{said.rstrip('.')}. {_cure(said)}"
     if mode == "on":
         raise MachineError(
             f"The sandbox cannot run: {problem}. Or, if you trust the bots, use --sandbox off."
         )
     notify(f"Bots run without a sandbox, with all your rights: {problem}.")
     return None
+
+
+def _best_working(sandbox: Sandbox) -> tuple[Sandbox, str | None]:
+    """The strongest form of the sandbox that runs here, or the last one tried and its trouble."""
+    said = sandbox.trouble(Path("/usr"))
+    if said and "Unknown option" in said:
+        sandbox = replace(sandbox, is_old=True)
+        if (said := sandbox.trouble(Path("/usr"))) and not shortage():
+            sandbox = replace(sandbox, limits_scratch=False)
+            said = sandbox.trouble(Path("/usr"))
+    return sandbox, said
+
+
+def _weakness(sandbox: Sandbox) -> str:
+    gaps = [] if sandbox.limits_scratch else [f"puts no limit on what a bot writes to {SCRATCH} and /dev/shm"]
+    if sandbox.is_old and not old_bubblewrap.can_filter():
+        gaps.append("lets a bot make user namespaces")
+    return ", and ".join(gaps)
 
 
 def _install_command() -> str:
@@ -143,7 +194,7 @@ def _install_command() -> str:
 
 def _cure(said: str) -> str:
     if "Unknown option" in said:
-        return "Install bubblewrap 0.8 or later"
+        return "Install bubblewrap 0.6 or later"
     if Path("/.dockerenv").exists() or Path("/run/.containerenv").exists():
         return (
             "Start this container with --security-opt seccomp=unconfined --security-opt apparmor=unconfined "
