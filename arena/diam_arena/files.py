@@ -18,6 +18,9 @@ from diam_arena.errors import InputError, MachineError
 from diam_arena.text import csv_cell, printable, suggest
 
 CONFIG_BYTES = 1 << 20
+_MOST_TOML_LEVELS = 16
+_MOST_TOML_ITEMS = 50_000
+_LONGEST_TOML_WORD = 1000
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _held_files: ContextVar[list[Path] | None] = ContextVar("held_files", default=None)
 _MARKS = (
@@ -59,6 +62,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def parse_toml(text: str, where: str) -> dict[str, Any]:
     """Raises InputError, which shows the line at fault and the likely cure."""
+    _check_cost(text, where)
     try:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -66,10 +70,36 @@ def parse_toml(text: str, where: str) -> dict[str, Any]:
         line = text.split("\n")[int(found[1]) - 1] if found else text.rstrip().rpartition("\n")[2]
         message = f"{where} is not valid TOML: {error}\n    {line.strip()[:200]}\n{_toml_cure(line)}"
         raise InputError(message) from None
-    except (RecursionError, ValueError):
-        raise InputError(f"{where} nests too deeply or holds an enormous number. Simplify it.") from None
+    except RecursionError:
+        raise InputError(f"{where} nests too deeply. Simplify it.") from None
     _check_values(table, where, 0)
     return table
+
+
+# A comment or a string. None needs its closing quotes, so that no character is read twice.
+_TOML_TEXT = re.compile(
+    r"#.*"
+    r'|"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{0,5}|"(?:[^"\\\n]++|\\.)*+"?'
+    r"|'''(?:[^']++|'(?!''))*+'{0,5}|'[^'\n]*+'?"
+)
+
+
+def _check_cost(text: str, where: str) -> None:
+    """tomllib takes memory by the square of a dotted key's length, and much for each table and digit."""
+    bare = _TOML_TEXT.sub("", text)
+    if sum(map(bare.count, ".,=[{")) > _MOST_TOML_ITEMS:
+        raise InputError(f"{where} holds more than the limit of {_MOST_TOML_ITEMS:,} items. Simplify it.")
+    for word in re.findall(r"[^\n,=\[\]{}]+", bare):
+        if word.count(".") > _MOST_TOML_LEVELS:
+            raise InputError(
+                f"{where} has a key of {word.count('.') + 1:,} dotted parts, past the limit of "
+                f"{_MOST_TOML_LEVELS} levels. Simplify it, or put it in quotes if it is text."
+            )
+        if len(word.strip()) > _LONGEST_TOML_WORD:
+            raise InputError(
+                f"{where} has a key or an enormous number past the limit of {_LONGEST_TOML_WORD:,} "
+                "characters. Shorten it, or put it in quotes if it is text."
+            )
 
 
 _BACKSLASH_CURE = (
@@ -86,8 +116,8 @@ def _toml_cure(line: str) -> str:
 
 
 def _check_values(value: object, where: str, depth: int) -> None:
-    if depth > 16:
-        raise InputError(f"{where} nests deeper than the limit of 16 levels. Simplify it.")
+    if depth > _MOST_TOML_LEVELS:
+        raise InputError(f"{where} nests deeper than the limit of {_MOST_TOML_LEVELS} levels. Simplify it.")
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             _check_values(item, where, depth + 1)

@@ -1,5 +1,6 @@
 """Keeps text from bots and users as text, wherever it goes."""
 
+import os
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -39,8 +40,20 @@ def file_name(name: str) -> str:
     """A name that every system allows. Different texts get different names, even ignoring case."""
     if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", name) and not _WINDOWS_DEVICE.fullmatch(name):
         return name
-    readable = re.sub(r"[^\w-]+", "_", printable(name)).strip("_-")[:40]
+    readable = for_system(re.sub(r"[^\w-]+", "_", printable(name)).strip("_-")[:40])
     return f"{readable}~{blake2b(name.encode(errors='surrogatepass'), digest_size=4).hexdigest()}"
+
+
+def for_system(text: str) -> str:
+    """`text` as a path, an argument or a variable. What the locale cannot spell reaches the system in UTF-8.
+
+    Use it on any such text that came from a file's contents, and not from the system itself.
+    """
+    try:
+        os.fsencode(text)
+    except UnicodeEncodeError:
+        return os.fsdecode(text.encode(errors="backslashreplace"))
+    return text
 
 
 def count(number: int, noun: str) -> str:
@@ -50,11 +63,10 @@ def count(number: int, noun: str) -> str:
 
 def span(seconds: float) -> str:
     """A length of time for a person to read."""
-    if seconds < 1:
-        return f"{seconds * 1000:.3g} ms"
-    for unit, size, below in (("s", 1, 120), ("min", 60, 7200), ("h", 3600, 172800)):
-        if seconds < below:
-            return f"{seconds / size:.3g} {unit}"
+    for unit, size, below in (("ms", 0.001, 1000), ("s", 1, 120), ("min", 60, 120), ("h", 3600, 48)):
+        # The unit goes by the number as it will be shown.
+        if (number := float(f"{seconds / size:.3g}")) < below:
+            return f"{round(number, 4):g} {unit}"
     return f"{seconds / 86400:,.0f} days"
 
 

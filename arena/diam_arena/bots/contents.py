@@ -8,6 +8,8 @@ import shutil
 import stat
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from diam_arena.bots.source import Recipe, Source
@@ -53,6 +55,16 @@ def list_files(folder: Path, *, built: bool) -> tuple[str, ...]:
 def left_out_part(name: str) -> str | None:
     """The file or folder in the relative path `name` that no bot's copy holds, because of its name."""
     return next((part for part in name.split("/") if _CLUTTER.fullmatch(part)), None)
+
+
+def left_out(folder: Path, files: Iterable[str]) -> list[str]:
+    """The files that lie among a bot's `files`, and are not copied because of their names."""
+    found = []
+    for inside in sorted({PurePosixPath(name).parent for name in files}):
+        with suppress(OSError), os.scandir(folder / inside) as entries:
+            clutter = (entry for entry in islice(entries, MOST_FILES) if _CLUTTER.fullmatch(entry.name))
+            found += [str(inside / entry.name) for entry in clutter if entry.is_file()]
+    return sorted(found)
 
 
 def _output_folders(folder: Path) -> tuple[str, ...]:

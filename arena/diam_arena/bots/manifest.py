@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from diam_arena.bots.source import Recipe
 from diam_arena.errors import InputError
 from diam_arena.files import check_keys, read_toml
+from diam_arena.text import for_system
 
 _Words = Annotated[list[Annotated[str, Field(max_length=10_000)]], Field(max_length=200)]
 
@@ -44,5 +45,7 @@ def parse_manifest(table: dict[str, Any], where: str) -> tuple[str | None, Recip
         key = str(error.errors()[0]["loc"][0])
         problem = f"is {str(table[key])[:100]!r}, but must be" if key in table else "is missing. It must be"
         raise InputError(f"{where}: {key} {problem} {_Manifest.model_fields[key].description}.") from None
-    recipe = Recipe(tuple(manifest.run), tuple(manifest.build), manifest.transport, tuple(manifest.needs))
-    return manifest.name, recipe
+    run, build, needs = (
+        tuple(map(for_system, each)) for each in (manifest.run, manifest.build, manifest.needs)
+    )
+    return manifest.name, Recipe(run, build, manifest.transport, needs)

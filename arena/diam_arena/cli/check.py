@@ -6,7 +6,7 @@ import typer
 
 from diam_arena.cli._console import notify
 from diam_arena.cli._flags import BUILDING, LIMITS, Flags, with_settings
-from diam_arena.errors import InputError
+from diam_arena.errors import ArenaError, InputError
 from diam_arena.settings import Settings
 
 
@@ -24,7 +24,8 @@ def command(
     """See that a bot works, before it is handed in.
 
     The real referee takes it through the protocol, step by step. Give the limits of the league that it is
-    meant for. Exit status: 0 passed, 1 failed, 2 bad input, such as a bad bot.toml.
+    meant for. Exit status: 0 passed, 1 failed or the machine had trouble, 2 bad input, such as a bad
+    bot.toml.
 
     \b
     Examples:
@@ -33,23 +34,31 @@ def command(
       diam-arena check . --json
     """
     from diam_arena.bots.finding import find_source
+    from diam_arena.compliance import Report, Step
     from diam_arena.workbench.check import as_json, check_source, step_line, summary, unreadable
 
     settings = Settings.parse(flags)
+    steps: list[Step] = []
+
+    def on_step(step: Step) -> None:
+        steps.append(step)
+        if not json:
+            print(step_line(step), flush=True)
+
+    name = bot
     try:
         source = find_source(bot)
-    except InputError as error:
-        report = unreadable(error)
-        print(as_json(bot, report, settings.limits()) if json else step_line(report.steps[0]), flush=True)
+        name = source.name
+        players = [settings.players] if "players" in flags else [2, 3, 4]
+        report = check_source(source, settings, players, notify, on_step, notify if settings.trace else None)
+    except (ArenaError, OSError) as error:
+        is_bad_input = isinstance(error, InputError) and not steps
+        if is_bad_input:
+            on_step(unreadable(error))
+        if json:
+            trouble = None if is_bad_input else str(error)
+            print(as_json(name, Report(tuple(steps)), settings.limits(), trouble), flush=True)
         raise
-    report = check_source(
-        source,
-        settings,
-        [settings.players] if "players" in flags else [2, 3, 4],
-        notify,
-        on_step=None if json else lambda step: print(step_line(step), flush=True),
-        trace=notify if settings.trace else None,
-    )
     if json:
         print(as_json(source.name, report, settings.limits()))
     else:

@@ -20,7 +20,7 @@ class Asked:
 @dataclass(frozen=True)
 class StepFailure:
     reason: str
-    """A forfeit's reason, "resign", "bad_input" for a bot that cannot even be read, or "machine"."""
+    """A forfeit's reason, "resign", or "bad_input" for a bot that cannot even be read."""
     detail: str
     """Its first line holds the headline."""
     cure: str = ""

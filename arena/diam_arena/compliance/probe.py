@@ -110,10 +110,8 @@ class Probe:
         try:
             self.player.start(message)
         except Forfeit as forfeit:
-            # Every failed start is a no_start, and only the fault behind it tells a crash from silence.
-            cause = getattr(forfeit.__cause__, "reason", "no_start")
-            self.ended_unheard = cause in ("crash", "no_start", "memory") and not self._hello_at
-            if cause == "timeout":
+            self.ended_unheard = forfeit.seen in ("crash", "no_start", "memory") and not self._hello_at
+            if forfeit.seen == "timeout":
                 self._started_in(perf_counter() - began)
             raise
         # The hello and the ok to `start` have an allowance each. The machine's stalls are not the bot's.

@@ -15,12 +15,11 @@ from diam_arena.builds.program import Program
 from diam_arena.compliance.cures import cure_in_step
 from diam_arena.compliance.findings import Asked, Report, Step, StepFailure
 from diam_arena.compliance.probe import Probe, Rival, Twist
-from diam_arena.errors import MachineError
 from diam_arena.players.diagnosis import diagnosed
-from diam_arena.players.table import MOST_TRIES, Table
+from diam_arena.players.table import Table
 from diam_arena.referee import cures
 from diam_arena.referee.game import play_game
-from diam_arena.referee.player import Forfeit, Player, Stall
+from diam_arena.referee.player import Forfeit, Player
 from diam_arena.referee.records import Diagnosis, GameSpec
 from diam_arena.settings import Limits
 from diam_arena.system.processes import describe_exit
@@ -88,6 +87,7 @@ class _Trial:
     def __init__(
         self, table: Table, program: Program, limits: Limits, trace: Callable[[str], None] | None
     ) -> None:
+        self._table = table
         self._program = program
         self._reuses_process = not limits.fresh_process
         self._limits = replace(limits, fresh_process=False)
@@ -119,20 +119,16 @@ class _Trial:
 
     def take(self, plan: _Plan) -> Step:
         """Run a step until no stall spoils it."""
-        for _ in range(MOST_TRIES):
-            self.probe.twist = Twist.NONE
-            try:
-                return Step(plan.name, plan.title, "passed", plan.run() or "")
-            except Forfeit as forfeit:
-                return Step(plan.name, plan.title, "failed", failure=self._failure(plan.name, forfeit))
-            except Stall:
-                pass
-            finally:
-                self.probe.close()
-        raise MachineError(
-            f"The machine stalled in {MOST_TRIES} tries of one step, so its clocks cannot be trusted. "
-            "Close other programs or allow more time, and run the same command again."
-        )
+        return self._table.retry_stalls(partial(self._try, plan))
+
+    def _try(self, plan: _Plan) -> Step:
+        self.probe.twist = Twist.NONE
+        try:
+            return Step(plan.name, plan.title, "passed", plan.run() or "")
+        except Forfeit as forfeit:
+            return Step(plan.name, plan.title, "failed", failure=self._failure(plan.name, forfeit))
+        finally:
+            self.probe.close()
 
     def _failure(self, step: str, forfeit: Forfeit) -> StepFailure:
         probe, log, self._log = self.probe, self._log + self.probe.close(), ""

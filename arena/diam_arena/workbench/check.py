@@ -3,15 +3,17 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
+from pathlib import Path
 from textwrap import indent
 
+from diam_arena.bots.contents import left_out
+from diam_arena.bots.faults import OwnFiles
 from diam_arena.bots.source import Source
 from diam_arena.compliance import Report, Step, StepFailure, check_program
-from diam_arena.errors import InputError
 from diam_arena.report.debug_command import debug_command
 from diam_arena.settings import Limits, Settings
 from diam_arena.system.processes import shell_command
-from diam_arena.text import count, printable, span
+from diam_arena.text import count, one_line, printable, span
 from diam_arena.workbench.hosting import hosting
 
 _MANIFEST = Step("manifest", "is found, and any bot.toml is sound", "passed")
@@ -28,8 +30,9 @@ def check_source(
     trace: Callable[[str], None] | None,
 ) -> Report:
     """Every step, from the manifest on. Raises MachineError."""
+    found = replace(_MANIFEST, note=_not_copied(source))
     if on_step:
-        on_step(_MANIFEST)
+        on_step(found)
     with hosting(source, settings, notify) as host:
         report = check_program(
             host.program,
@@ -40,19 +43,34 @@ def check_source(
             trace=trace,
             workspace=host.workspace,
         )
-    return replace(report, steps=(_MANIFEST, *report.steps))
+    return replace(report, steps=(found, *report.steps))
 
 
-def unreadable(error: InputError) -> Report:
-    """The report on a bot that could not be found, or whose manifest is bad."""
-    return Report((replace(_MANIFEST, status="failed", failure=StepFailure("bad_input", str(error))),))
+def _not_copied(source: Source) -> str:
+    """A bot that does without a missing file fails no step, and only plays worse than at home."""
+    if source.origin != source.folder:
+        return ""
+    own = OwnFiles(source.folder)
+    named = [name for name in left_out(source.folder, source.files)[:50] if own.mentions(Path(name).name)]
+    if named:
+        return one_line(f"but {named[0]} is left out of its copy: if the bot reads it, rename it", 300)
+    if links := [name for name in own.loose_links() if name in source.files]:
+        return one_line(f"but the link {links[0]} leads out of its copy: put the real thing there", 300)
+    return ""
 
 
-def as_json(name: str, report: Report, limits: Limits) -> str:
+def unreadable(error: Exception) -> Step:
+    """For a bot that could not be found, or whose manifest is bad."""
+    return replace(_MANIFEST, status="failed", failure=StepFailure("bad_input", str(error)))
+
+
+def as_json(name: str, report: Report, limits: Limits, error: str | None = None) -> str:
+    """`error` is the machine's trouble, with which the bot has neither passed nor failed."""
     shown = asdict(limits)
     memory = shown.pop("memory_bytes")
     shown["memory_mb"] = memory and memory / 2**20
-    return json.dumps({"bot": name, **report.to_dict(), "limits": shown}, indent=2)
+    result = {"bot": name, **report.to_dict(), "limits": shown, "error": error}
+    return json.dumps(result | {"passed": report.passed and error is None}, indent=2)
 
 
 def step_line(step: Step) -> str:
