@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -10,10 +11,14 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def private_cache(tmp_path_factory, pytestconfig):
     """Tests neither use nor fill the user's own cache of built bots."""
+    cache = tmp_path_factory.mktemp("cache")
+    # The compiled solver is kept by the files that it came from, so all workers and runs can share one.
+    with suppress(OSError, AttributeError):
+        (cache / "solver").symlink_to(pytestconfig.cache.mkdir("solver"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DIAM_ARENA_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("DIAM_ARENA_CACHE", str(cache))
         yield
 
 

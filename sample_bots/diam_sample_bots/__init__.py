@@ -1,1 +1,1 @@
-"""The built-in bots and the starters. They are run as programs and never imported."""
+"""The built-in bots and the starters. They are programs; `diam_arena.builtin_bot` gives one as a function."""

@@ -1,18 +1,15 @@
-"""The first player's share of the points between equal bots, for docs/theory.md.
+"""The first player's share of the points between equal bots, for docs/performance.md.
 
 Run `python -m tests.benchmarks.book_balance`. The bots are untimed, so every run plays the same games.
 """
 
 import statistics
 import sys
-from functools import partial
-from importlib import import_module
 
 from tabulate import tabulate
 
 from diam_arena.book import load_book
-from diam_arena.bots.builtin import BUILTIN_FOLDER
-from diam_arena.solver import Solver
+from diam_arena.bots.functions import builtin_bot
 from diam_protocol import play_game
 
 
@@ -21,13 +18,9 @@ def share(points):
 
 
 def main():
-    sys.path.append(str(BUILTIN_FOLDER))
-    master = import_module("master")
-    bot = partial(master.choose, Solver(4 << 20))
     rows = []
     for players, plies, size in ((2, 6, 2000), (3, 6, 2000), (4, 6, 2000), (2, 10, 500)):
-        # It looks one ply further for a loss than for a win.
-        master.MOST_PLIES = plies - 1
+        bot = builtin_bot(f"master:{plies}")
         first, to_move = [], []
         for opening in load_book("standard", players)[:size]:
             winner = play_game(bot, bot, opening=opening, players=players).outcome().winner

@@ -2,12 +2,14 @@
 
 import json
 import re
+import tomllib
 
 import jsonschema
 import msgpack
 import pytest
 from pydantic import ValidationError
 
+from diam_arena.bots.manifest import parse_manifest
 from diam_arena.players import replies
 from diam_arena.referee.records import FORFEITS
 from diam_protocol import Game, _wire, messages
@@ -89,3 +91,9 @@ def test_a_bot_written_from_the_spec_plays_and_hears_only_valid_messages(tmp_pat
             assert check(line["message"]) == line["message"]
             seen.add(line["message"]["type"])
     assert seen == {"hello", "start", "ok", "turn", "move", "end"}
+
+
+def test_the_specs_manifest_is_sound():
+    (text,) = re.findall(r"```toml\n(.*?)```", SPEC, re.S)
+    _, recipe = parse_manifest(tomllib.loads(text), "SPEC.md")
+    assert (recipe.run, recipe.transport) == (("perl", "bot.pl"), "stdio")

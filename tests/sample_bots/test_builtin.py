@@ -46,3 +46,4 @@ def test_the_search_sees_each_forced_result_within_its_depth(search):
 def test_the_search_stops_when_time_is_short(search):
     turn = make_turn(moves="O@a M@b", time_ms=0)
     assert search.choose(turn, plies=40) in turn.legal_moves
+    assert turn.info == "short of time: searched 2 of 40 plies"

@@ -18,7 +18,7 @@ def master():
     spec = importlib.util.spec_from_file_location("master", BUILTIN_FOLDER / "master.py")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    module.MOST_PLIES = 9
+    module.MOST_PLIES = 10
     return module
 
 

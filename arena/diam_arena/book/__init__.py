@@ -34,9 +34,8 @@ def load_book(book: str, players: int) -> list[Opening]:
         return [tuple(line.split()) for line in text.splitlines() if line and not line.startswith("#")]
     path = Path(book).expanduser()
     if not path.exists():
-        raise InputError(
-            f'Unknown book "{book}": there is no such file. Give a file, {SHIPPED[0]} or {NO_BOOK}.'
-        )
+        names = f"{', '.join(SHIPPED)} or {NO_BOOK}"
+        raise InputError(f'Unknown book "{book}": there is no such file. Give a file, {names}.')
     return list(dict.fromkeys(parse_book(read_text(path, MOST_BYTES), players, book).values()))
 
 

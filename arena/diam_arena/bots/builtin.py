@@ -1,12 +1,20 @@
 """The bots that can be entered by name."""
 
+import os
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
-from diam_arena.bots.source import PYTHON, Recipe
+from diam_arena.bots.contents import digest_of
+from diam_arena.bots.source import PYTHON, Recipe, Source
+from diam_arena.errors import InputError
+from diam_arena.settings import whole
+from diam_arena.text import one_line
 
 SAMPLES = Path(str(files("diam_sample_bots")))
 BUILTIN_FOLDER = SAMPLES / "builtin"
+MASTER = "master"
+MOST_DEPTH = 20
 
 
 def _script(main: str, *helpers: str) -> tuple[Recipe, tuple[str, ...]]:
@@ -19,7 +27,7 @@ BUILTIN: dict[str, tuple[Recipe, tuple[str, ...]]] = {
     "mirror": _script("mirror.py", "greedy.py"),
     "lookahead": _script("lookahead.py", "search.py"),
     "expert": _script("expert.py", "search.py"),
-    "master": (
+    MASTER: (
         Recipe(run=(PYTHON, "master.py"), build=(PYTHON, "master.py", "--build"), uses_solver=True),
         ("master.py",),
     ),
@@ -31,8 +39,39 @@ PLAY_DIGESTS = {
     "mirror": "a994c65c639e1da68df9b0f34cf35021",
     "lookahead": "817f59ef67d67a52055a1c442b9749ff",
     "expert": "5c3e9235f21947075dbb9ae607d1ed1b",
-    "master": "59f0e07d6330c8be3effb61907bf4e8e",
+    MASTER: "59f0e07d6330c8be3effb61907bf4e8e",
 }
-"""Each bot's version. Change one only when that bot's moves change: every game against it is then new."""
+"""Each bot's version. Change one only when that bot's moves change: every game against it is then new.
+
+tests/sample_bots/test_play.py holds each bot's moves to its version. `master:N` has that of `master`, with N.
+"""
 
 DEFAULT_LEAGUE = ("random", "greedy", "mirror", "lookahead", "expert")
+
+
+def is_builtin(bot: str) -> bool:
+    """Whether `bot` means a built-in bot. A slip after `master:` counts, so that it is told as one."""
+    return bot in BUILTIN or (bot.startswith(f"{MASTER}:") and not os.path.lexists(bot))
+
+
+def depth_of(bot: str) -> int | None:
+    """The N of `master:N`, or None for another built-in bot. Raises InputError."""
+    if bot in BUILTIN:
+        return None
+    try:
+        return whole(1, MOST_DEPTH)(bot.partition(":")[2])
+    except ValueError as error:
+        raise InputError(f'"{one_line(bot, 40)}": for the plies after "{MASTER}:", {error}') from None
+
+
+def builtin_source(bot: str) -> Source:
+    """Raises InputError."""
+    kind, depth = bot.partition(":")[0], depth_of(bot)
+    recipe, names = BUILTIN[kind]
+    digest = digest_of(BUILTIN_FOLDER, names, recipe)
+    source = Source(kind, None, BUILTIN_FOLDER, names, recipe, digest, play_digest=PLAY_DIGESTS[kind])
+    if depth is None:
+        return source
+    # With a clock, a slow machine would cut the search short.
+    untimed = (("clock", "none"), ("move_time", "none"))
+    return replace(source, name=f"{kind}:{depth}", args=("--depth", str(depth)), own_limits=untimed)

@@ -2,7 +2,12 @@
 
 import search
 
-from diam_protocol import run
+from diam_protocol import Turn, run
+
+
+def choose(turn: Turn) -> str:
+    return search.choose(turn, plies=4)
+
 
 if __name__ == "__main__":
-    run(lambda turn: search.choose(turn, plies=4), name="lookahead")
+    run(choose, name="lookahead")

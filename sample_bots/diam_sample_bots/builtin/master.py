@@ -1,14 +1,15 @@
 """Plays with the exact solver, which needs the [solver] extra.
 
 It takes the quickest win that it can prove, and drops each move that it can prove to lose. Of the rest it
-plays the one that leaves the other team the fewest good replies.
+plays the one that leaves the other team the fewest good replies. With `--depth N` it looks no further than N
+plies, and untimed its moves are then the same on any machine.
 """
 
+import argparse
 import gc
 import math
 import os
 import shutil
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -17,7 +18,7 @@ from time import perf_counter
 from diam_arena.solver import OutOfTime, Solver, is_compiled
 from diam_protocol import Position, Turn, run
 
-MOST_PLIES = 19
+MOST_PLIES = 20
 # A reply is good if it does not lose within this many plies after it.
 REPLY_PLIES = 5
 TABLE_BYTES = 32 << 20
@@ -62,13 +63,19 @@ class Choice:
             self.after[move], team, min(plies, self.turn.max_plies - self.turn.position.ply) - 1
         )
 
-    def settle(self, plies: int) -> bool:
-        """Look for a win within `plies`, then drop what loses within one more. True if that decides."""
+    def settle(self, plies: int, depth: int = MOST_PLIES) -> bool:
+        """Look for a win within `plies`, then, if `depth` allows, drop what loses within one more.
+
+        True if that decides.
+        """
         team = self.turn.team
         for move in self.moves:
             if self.forces(move, team, plies):
                 self.moves, self.turn.info = [move], f"wins within {plies}"
                 return True
+        if plies == depth:
+            self.turn.info = f"no win within {plies}"
+            return False
         tried = self.moves[:]
         for move in tried:
             if self.forces(move, 1 - team, plies + 1):
@@ -86,19 +93,23 @@ class Choice:
         return self.repeats[move], mirrored, good
 
 
-def choose(solver: Solver, turn: Turn) -> str:
+def choose(solver: Solver, turn: Turn, depth: int | None = None) -> str:
     deadline = perf_counter() + time_to_spend(turn)
     choice = Choice(solver, turn)
+    most, searched = depth or MOST_PLIES, 0
     try:
-        for plies in range(1, MOST_PLIES + 1, 2):
+        for plies in range(1, most + 1, 2):
             # The first two rounds take under a millisecond, and a stall must not rob the bot of them.
             solver.deadline = deadline if plies > 3 else math.inf
-            if choice.settle(plies):
+            if choice.settle(plies, most):
                 break
             if plies == REPLY_PLIES + 2:
                 choice.moves = sorted(choice.moves, key=choice.comfort)
+            searched = plies + 1
     except OutOfTime:
-        pass
+        # Without a depth, running out of time is the plan, and the note already says how far it saw.
+        if depth:
+            turn.info = f"short of time: searched {searched} of {depth} plies"
     return choice.moves[0]
 
 
@@ -111,7 +122,11 @@ def load_solver(cache: Path) -> Solver:
 
 def main() -> None:
     """Compiling takes seconds, so the arena has it done once, as this bot's build."""
-    if sys.argv[1:] == ["--build"]:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--build", action="store_true")
+    parser.add_argument("--depth", type=int, choices=range(1, MOST_PLIES + 1))
+    options = parser.parse_args()
+    if options.build:
         load_solver(COMPILED)
         return
     # Numba reads a cache only where it could write one, and in the sandbox this folder is read-only.
@@ -122,7 +137,7 @@ def main() -> None:
     # Neither the table's first use nor a collection of Numba's many objects may fall on the clock.
     solver.forget()
     gc.freeze()
-    run(lambda turn: choose(solver, turn), name="master")
+    run(lambda turn: choose(solver, turn, options.depth), name="master")
 
 
 if __name__ == "__main__":

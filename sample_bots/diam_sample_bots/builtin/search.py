@@ -56,6 +56,7 @@ def choose(turn: Turn, plies: int) -> str:
         try:
             move, value = search.best(moves, depth)
         except OutOfTime:
+            turn.info = f"short of time: searched {depth - 1} of {plies} plies"
             break
         moves.remove(move)
         moves.insert(0, move)
