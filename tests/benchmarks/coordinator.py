@@ -23,7 +23,7 @@ from diam_arena.referee.records import GameRecord, Played
 from diam_arena.settings import Settings
 from diam_arena.tournaments.games import contenders_of, starts_for
 from diam_arena.tournaments.round_robin import RoundRobin
-from tests.league.dask_cluster import Cluster
+from tests.execution.dask_cluster import Cluster
 
 CLAIMED_CORES = 32
 GAMES_BY_BATCH = {1: 1500, 10: 10_000, 64: 40_000, 512: 100_000}

@@ -1,25 +1,24 @@
 """Everything that a run holds open: the store, the sandbox, the built bots and the workers."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, wait
 from contextlib import ExitStack
-from importlib.util import find_spec
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.source import Source
-from diam_arena.builds.batch import build_all
-from diam_arena.builds.builder import Builder, MissingToolchainError
-from diam_arena.errors import InputError, MachineError, missing_extra
-from diam_arena.execution.executor import Executor, LocalExecutor
+from diam_arena.builds.toolchains import MissingToolchainError
+from diam_arena.errors import MachineError
+from diam_arena.execution.executor import Executor, local_only
+from diam_arena.execution.opening import open_executor
 from diam_arena.execution.runner import play_missing
 from diam_arena.referee.records import GameRecord, GameSpec
 from diam_arena.settings import Settings
 from diam_arena.store import Entrant, Run, Store
-from diam_arena.system.folders import cache_folder
 from diam_arena.system.machine import usable_cores
-from diam_arena.system.sandbox import choose_sandbox
-from diam_arena.text import count, one_line
+from diam_arena.text import one_line
 
 
 class Session:
@@ -49,10 +48,10 @@ class Session:
     def __enter__(self) -> Self:
         with ExitStack() as resources:
             self.store = resources.enter_context(Store.open_to_write(self.settings.out))
-            if self.settings.cluster:
-                self.executor = self._cluster_executor(self.settings.cluster, resources)
-            else:
-                self.executor = self._local_executor(resources)
+            self.executor = resources.enter_context(
+                open_executor(self._workers_settings(), self._notify, self._private)
+            )
+            self._enter_all()
             self.sources = [source for source in self.sources if source.name not in self.skipped]
             self._resources = resources.pop_all()
         return self
@@ -60,53 +59,29 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self._resources.close()
 
-    def _local_executor(self, resources: ExitStack) -> Executor:
-        settings, cores = self.settings, len(usable_cores())
-        jobs = settings.jobs or cores
-        if self._has_attached_bot and jobs > 1:
-            # One worker holds its listener.
-            jobs = 1
-            self._notify("Games are played one at a time, because a bot is attached.")
-        if jobs > cores:
-            self._notify(
-                f"--jobs {jobs} is more than the {count(cores, 'usable core')}: games will share cores, "
-                "and bots will get less time than their limit."
-            )
-        sandbox = choose_sandbox(settings.sandbox, [cache_folder(), *self._private], self._notify)
-        executor = LocalExecutor(jobs, sandbox, settings.trace)
-        resources.callback(executor.close)
-        builder = Builder(sandbox, self._notify, settings.build_time, settings.offline)
-        executor.programs.update(
-            (each.key, each) for each in build_all(builder, self.sources, self._skip).values()
-        )
-        return executor
-
-    def _cluster_executor(self, address: str, resources: ExitStack) -> Executor:
-        if self._has_attached_bot:
-            raise InputError(
-                "An attached bot plays on this machine only. Drop --cluster, or enter its files."
-            )
-        if not (find_spec("dask") and find_spec("distributed")):
-            raise missing_extra("cluster", "--cluster")
-        from diam_arena.execution.cluster.builder import WorkerSettings
-        from diam_arena.execution.cluster.executor import ClusterExecutor
-
+    def _workers_settings(self) -> Settings:
         settings = self.settings
-        hidden = tuple(str(path.absolute()) for path in self._private)
-        # With `auto`, whether a bot was sandboxed would depend on which worker it happened to get.
-        sandboxed = settings.sandbox != "off"
-        terms = WorkerSettings(
-            sandboxed,
-            hidden,
-            settings.build_time,
-            settings.offline,
-            settings.skip_unbuildable,
-            settings.trace,
-        )
-        executor = ClusterExecutor(address, self.sources, terms, settings.jobs, self._notify, self._skip)
-        resources.callback(executor.close)
-        executor.start()
-        return executor
+        if not self._has_attached_bot:
+            return settings
+        if settings.cluster:
+            raise local_only()
+        if (settings.jobs or len(usable_cores())) > 1:
+            # One worker holds its listener.
+            self._notify("Games are played one at a time, because a bot is attached.")
+        return replace(settings, jobs=1)
+
+    def _enter_all(self) -> None:
+        building = {self.executor.enter(source): source for source in self.sources}
+        # Only a worker can tell which bots to skip. Otherwise the wait for one is left to the first game.
+        while building and (self.executor.workers() or self.settings.skip_unbuildable):
+            # The timeout lets Ctrl-C through on Windows.
+            wait(building, 0.5, FIRST_EXCEPTION)
+            for future in [each for each in building if each.done()]:
+                name = building.pop(future).name
+                try:
+                    future.result()
+                except MissingToolchainError as error:
+                    self._skip(name, error)
 
     def _skip(self, name: str, error: MissingToolchainError) -> None:
         if not self.settings.skip_unbuildable:

@@ -1,38 +1,77 @@
-"""The process that plays batches of games on one core, beside its bots.
+"""The helper process that builds bots and plays batches of games on one core, and its parent's end."""
 
-Orders come pickled on stdin and answers go on stdout. When stdin closes, as it does however the
-coordinator dies, the worker ends its bots, removes its folder and exits.
-"""
-
-import _thread
-import os
-import pickle
-import queue
-import shutil
-import signal
-import sys
-import threading
 import time
-import traceback
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from diam_arena.bots.source import Source
+from diam_arena.builds import cache
 from diam_arena.builds.program import Program
-from diam_arena.errors import ArenaError, MachineError
-from diam_arena.players.table import Table
+from diam_arena.execution.helper import Helper, at_finish, say, while_idle
 from diam_arena.referee.records import BotKey, GameSpec, Played
-from diam_arena.system.machine import own_memory, pin, prepare_to_host_bots
-from diam_arena.system.pipes import take_stdin
-from diam_arena.system.processes import kill_descendants
+from diam_arena.system.machine import own_memory
+from diam_arena.system.sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from diam_arena.builds.builder import Builder
+    from diam_arena.players.table import Table
+
+T = TypeVar("T")
 
 BATCH_SECONDS = 0.25
 """No game of a batch starts after this, which bounds what a kill can lose."""
 _MOST_MEMORY = 256 << 20
 
 
-def play_batch(table: Table, games: Sequence[GameSpec]) -> list[Played]:
+class Terms(NamedTuple):
+    """What the settings mean for a worker."""
+
+    sandbox: Sandbox | None
+    build_time: int | None
+    offline: bool
+    trace: bool
+
+
+class Worker:
+    """One thread at a time may use it. Its methods raise WorkerLost or ArenaError."""
+
+    def __init__(self, core: int, terms: Terms, tables: int) -> None:
+        """`tables` is how many workers share the machine's budget for warm processes."""
+        self.helper = Helper(core)
+        self.has: set[BotKey] = set()
+        """The bots that it has built or been sent."""
+        self.warm: frozenset[BotKey] = frozenset()
+        self._setup = terms, self.helper.workspace, tables
+        self._sent: set[BotKey] = set()
+
+    def _call(self, method: Callable[..., T], *arguments: object, on_note: Any = None) -> T:
+        result: T = self.helper.call(_on_core, self._setup, method, *arguments, on_note=on_note)
+        return result
+
+    def require(self, source: Source) -> None:
+        self._call(_Core.require, source)
+
+    def build(self, source: Source, notify: Callable[[str], None]) -> Program:
+        """The caller must lease the Program's folder before its next call."""
+        self.has.add(source.key)
+        return self._call(_Core.build, source, on_note=notify)
+
+    def play(self, games: Sequence[GameSpec], programs: Mapping[BotKey, Program]) -> list[Played]:
+        new = {key: program for key, program in programs.items() if key not in self._sent}
+        self._sent.update(new)
+        self.has.update(new)
+        played, self.warm = self._call(_Core.play, games, new)
+        return played
+
+    def forget(self, key: BotKey) -> None:
+        self._sent.discard(key)
+        self.has.discard(key)
+        self.warm -= {key}
+        self._call(_Core.forget, key)
+
+
+def play_batch(table: "Table", games: Sequence[GameSpec]) -> list[Played]:
     """Play the first of `games`, and then more while the batch is young."""
     played = []
     deadline = time.monotonic() + BATCH_SECONDS
@@ -46,59 +85,62 @@ def play_batch(table: Table, games: Sequence[GameSpec]) -> list[Played]:
     return played
 
 
-def _listen(source: BinaryIO, orders: "queue.SimpleQueue[Any]") -> None:
-    with suppress(EOFError, OSError, pickle.UnpicklingError):
-        while True:
-            orders.put(pickle.load(source))
-    _thread.interrupt_main()
-    orders.put(None)
+class _Core:
+    """What a worker process keeps from call to call."""
 
+    def __init__(self, terms: Terms, workspace: Path, tables: int) -> None:
+        from diam_arena.players.table import Table
 
-def _serve(workspace: Path) -> None:
-    orders: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(take_stdin(), orders), daemon=True).start()
-    sandbox, trace = orders.get()
-    programs: dict[BotKey, Program] = {}
-    table = Table(programs, sandbox, trace=trace, workspace=workspace)
-    while order := orders.get():
-        games, new_programs = order
-        programs.update(new_programs)
-        answer: list[Played] | ArenaError
+        self._terms = terms
+        self._programs: dict[BotKey, Program] = {}
+        self._table = at_finish.enter_context(
+            Table(self._programs, terms.sandbox, trace=terms.trace, workspace=workspace, tables=tables)
+        )
+        while_idle.append(self._table.suspend)
+        self._builder: Builder | None = None
+        self._just_built: Program | None = None
+
+    def _building(self) -> "Builder":
+        from diam_arena.builds.builder import Builder
+
+        terms = self._terms
+        self._builder = self._builder or Builder(terms.sandbox, say, terms.build_time, terms.offline)
+        return self._builder
+
+    def hand_over_lease(self) -> None:
+        if self._just_built:
+            cache.release(self._just_built.folder)
+            self._just_built = None
+
+    def require(self, source: Source) -> None:
+        self._building().require(source)
+
+    def build(self, source: Source) -> Program:
+        self._just_built = self._building().prepare(source)
+        return self._just_built
+
+    def play(
+        self, games: Sequence[GameSpec], programs: Mapping[BotKey, Program]
+    ) -> tuple[list[Played], frozenset[BotKey]]:
+        self._programs.update(programs)
         try:
-            workspace.mkdir(mode=0o700, exist_ok=True)
-            answer = play_batch(table, games)
-        except ArenaError as error:
-            answer = error
-        except OSError as error:
-            answer = MachineError(f"The machine failed: {error}. Mend that, and run the same command again.")
-        except Exception:
-            answer = MachineError(f"This is a bug in Diam Arena; please report it.\n{traceback.format_exc()}")
-        sys.stdout.buffer.write(pickle.dumps(answer))
-        sys.stdout.buffer.flush()
-    table.close()
+            return play_batch(self._table, games), frozenset(self._table.warm())
+        finally:
+            # The core may go to a build, a job or another executor.
+            self._table.suspend()
+
+    def forget(self, key: BotKey) -> None:
+        self._table.forget(key)
+        self._programs.pop(key, None)
+        # It remembers which builds failed, and this bot's may be tried again.
+        self._builder = None
 
 
-def _stop(*_: object) -> None:
-    # Only once, so that the cleaning up is never cut short.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
+_core: _Core | None = None
 
 
-def main(workspace: Path, core: int) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _stop)
-    pin(core)
-    prepare_to_host_bots()
-    with suppress(KeyboardInterrupt):
-        with suppress(BrokenPipeError):
-            _serve(workspace)
-        _stop()
-    kill_descendants(workspace.name)
-    shutil.rmtree(workspace, ignore_errors=True)
-    # A usual exit would wait on sockets, and on the thread that is reading stdin.
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]))
+def _on_core(setup: tuple[Terms, Path, int], method: Callable[..., T], *arguments: object) -> T:
+    global _core
+    _core = _core or _Core(*setup)
+    _core.hand_over_lease()
+    return method(_core, *arguments)

@@ -1,6 +1,6 @@
-"""Plays a league's batches on the workers of a Dask cluster, with no shared file system.
+"""Plays on the workers of a Dask cluster, with no shared file system.
 
-On the coordinator, `executor` deals batches to the workers that `link` reaches. On each Dask worker a
-`remote` session takes in the bots that `shipping` packed, has a `builder` process make programs of them,
-and owns the same worker processes as a local league. Only `link` and `remote` import Dask.
+On the coordinator, `roll` knows the workers that `link` reaches, `catalogue` gets each bot built on them,
+and `executor` deals out the work, all in one `background` loop. On each Dask worker, a `remote` session
+takes in the files that `shipping` packed, and hands the work to a local executor.
 """

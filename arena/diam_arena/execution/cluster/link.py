@@ -1,16 +1,15 @@
 """The connection to a Dask scheduler. Whatever goes wrong on it comes out as one of the arena's errors."""
 
 import asyncio
-import logging
 import operator
 import os
 import pickle
 import pkgutil
 import re
-import warnings
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
+from itertools import count
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import dask.config
@@ -19,8 +18,8 @@ from dask.utils import parse_timedelta
 
 from diam_arena.errors import InputError, MachineError
 from diam_arena.execution.cluster import remote
-from diam_arena.execution.cluster.builder import WorkerSettings
-from diam_arena.execution.cluster.remote import RemoteLost, RemoteSession
+from diam_arena.execution.cluster.remote import RemoteLost, RemoteSession, WorkerSettings
+from diam_arena.execution.helper import Note
 from diam_arena.text import one_line
 
 P = ParamSpec("P")
@@ -68,9 +67,6 @@ class Link:
         self.address = address
         self.is_open_to_all = not address.startswith("tls")
         self._client: Any = None
-        # Dask logs and warns about the troubles that are reported here, with tracebacks.
-        logging.disable()
-        warnings.filterwarnings("ignore", module=r"(dask|distributed|tornado)\b")
 
     async def connect(self) -> None:
         """Raises InputError or MachineError."""
@@ -139,6 +135,9 @@ class Line:
         self._key = _new_key("session")
         self._lease: Any = None
         self._dropped = asyncio.get_running_loop().create_future()
+        self._tickets = count()
+        self._followed: dict[int, asyncio.Queue[object]] = {}
+        self._listening: asyncio.Task[None] | None = None
 
     async def edition(self) -> str:
         """That worker's `remote.edition()`, or why it has none. It assumes nothing of the code there."""
@@ -157,6 +156,43 @@ class Line:
         task = self._submit(_new_key(method.__name__), _Call(remote.serve, self._key, method, *args))
         answer: T = _unpickled(await self._result(task))
         return answer
+
+    async def follow(
+        self,
+        on_note: Callable[[Any], None] | None,
+        method: Callable[Concatenate[RemoteSession, Callable[[Any], None], P], Future[T]],
+        *args: P.args,
+        **_: P.kwargs,
+    ) -> T:
+        """Start work that takes none of Dask's threads while it waits or runs, and hear it to its end."""
+        ticket = next(self._tickets)
+        events: asyncio.Queue[Any] = asyncio.Queue()
+        self._followed[ticket] = events
+        try:
+            await self.call(RemoteSession.begin, ticket, method, args)
+            if not self._listening or self._listening.done():
+                self._listening = asyncio.create_task(self._listen())
+            while isinstance(event := await events.get(), Note):
+                if on_note:
+                    on_note(event.content)
+        finally:
+            self._followed.pop(ticket, None)
+        if isinstance(event, Exception):
+            raise event
+        result: T = event
+        return result
+
+    async def _listen(self) -> None:
+        try:
+            while self._followed:
+                for ticket, event in await self.call(RemoteSession.news):
+                    if events := self._followed.get(ticket):
+                        events.put_nowait(event)
+                    if not isinstance(event, Note):
+                        self._followed.pop(ticket, None)
+        except Exception as error:
+            while self._followed:
+                self._followed.popitem()[1].put_nowait(error)
 
     def _submit(self, key: str, call: _Call) -> Any:
         if self._dropped.done() or not self._link.connected:

@@ -1,19 +1,18 @@
-"""One league's place on one Dask worker: its files, its programs, and a worker process for each core.
+"""One executor's place on one Dask worker: the bots' files, and a local executor that builds and plays them.
 
 It lasts as long as its lease, the key of the task that opened it. The scheduler forgets that key
-when the coordinator lets go of it or disconnects, however it died, and so nothing outlives a league.
+when the coordinator lets go of it or disconnects, however it died, and so nothing outlives it.
 """
 
 import hashlib
 import os
 import pickle
 import platform
-import subprocess
-import sys
+import queue
 import threading
 import time
-import traceback
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
@@ -22,24 +21,22 @@ from typing import Any, NamedTuple
 
 import distributed
 
+from diam_arena.bots.source import Source
 from diam_arena.builds.program import Program
-from diam_arena.errors import ArenaError, MachineError
-from diam_arena.execution.cluster.builder import BuildService, Built, WorkerSettings
-from diam_arena.execution.cluster.shipping import PackedBot
-from diam_arena.execution.executor import Worker, WorkerLost
+from diam_arena.execution.cluster.shipping import Inbox, PackedBot, without_paths
+from diam_arena.execution.executor import Job, WorkerLost
+from diam_arena.execution.helper import Note, as_arena_error
+from diam_arena.execution.local import LocalExecutor
+from diam_arena.execution.worker import Terms
 from diam_arena.referee.records import BotKey, GameSpec, Played
 from diam_arena.system.folders import cache_folder
 from diam_arena.system.machine import usable_cores
-from diam_arena.system.process_tree import DETACHED
-from diam_arena.system.processes import describe_exit
 from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import one_line
 from diam_arena.version import __version__
 
 _sessions: dict[str, "RemoteSession"] = {}
-_busy_cores: set[int] = set()
-"""Shared by all remote sessions, so that two leagues on one worker take turns on a core."""
-_change = threading.Condition()
+_opening_or_closing = threading.Lock()
 
 
 class RemoteLost(Exception):
@@ -54,10 +51,15 @@ class WorkerInfo(NamedTuple):
     cores: list[int]
 
 
-class BuildSummary(NamedTuple):
-    failures: dict[str, str | None]
-    """For each bot that has a Program here, its `failure`."""
-    missing: dict[str, str]
+class WorkerSettings(NamedTuple):
+    """What the coordinator's settings mean for a worker."""
+
+    sandboxed: bool
+    hidden: tuple[str, ...]
+    """The coordinator's private paths, in case this machine has them too."""
+    build_time: int | None
+    offline: bool
+    trace: bool
 
 
 @cache
@@ -84,28 +86,26 @@ def serve(lease: str, method: Callable[..., object], *arguments: object) -> byte
         if lease not in _sessions:
             raise RemoteLost
         answer = method(_sessions[lease], *arguments)
-    except (ArenaError, WorkerLost, RemoteLost) as error:
+    except (WorkerLost, RemoteLost) as error:
         answer = error
-    except OSError as error:
-        answer = MachineError(f"The machine failed: {error}. Mend that, and run the same command again.")
-    except Exception:
-        answer = MachineError(f"This is a bug in Diam Arena; please report it.\n{traceback.format_exc()}")
+    except Exception as error:
+        answer = as_arena_error(error)
     # Whatever came of work that was cut short, it says nothing about the bots or the machine.
     return pickle.dumps(answer if lease in _sessions else RemoteLost())
 
 
 class RemoteSession:
-    """The coordinator calls the public methods in the order that they stand in."""
+    """The coordinator calls `open` and `set_up` first. `cores` are those that it allots, which only grow."""
 
     def __init__(self, lease: str) -> None:
         self._lease = lease
         self._dask: Any = distributed.get_worker()
-        command = [sys.executable, "-Pc", f"from {BuildService.__module__} import main; main()"]
-        self._builder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **DETACHED)
-        self._is_building = False
-        self._programs: dict[BotKey, Program] | None = None
-        self._workers: dict[int, Worker] = {}
-        self._recent: dict[int, tuple[str, ...]] = {}
+        self._inbox = Inbox()
+        self._executor: LocalExecutor | None = None
+        self._sources: dict[BotKey, Source] = {}
+        self._warm: dict[int, frozenset[BotKey]] = {}
+        """By core, as the coordinator was last told."""
+        self._news: queue.SimpleQueue[tuple[int, object]] = queue.SimpleQueue()
 
     def open(self, terms: WorkerSettings) -> WorkerInfo:
         threading.Thread(target=self._close_with_lease, daemon=True).start()
@@ -118,104 +118,90 @@ class RemoteSession:
             machine = Path("/proc/sys/kernel/random/boot_id").read_text()
         return WorkerInfo(self._name, machine, sorted(usable_cores()))
 
-    def set_up_sandbox(self) -> None:
-        security = self._dask.security
+    def set_up(self) -> None:
+        security, terms = self._dask.security, self._terms
         # Whoever holds a key of the cluster can run anything on it.
         keys = (security.tls_worker_key, security.tls_worker_cert, security.tls_client_key)
-        hidden = [Path(path) for path in (*self._terms.hidden, *keys) if path and os.path.exists(path)]
-        mode = "on" if self._terms.sandboxed else "off"
-        self._sandbox = choose_sandbox(mode, [cache_folder(), *hidden], lambda _: None)
+        hidden = [Path(path) for path in (*terms.hidden, *keys) if path and os.path.exists(path)]
+        sandbox = choose_sandbox("on" if terms.sandboxed else "off", [cache_folder(), *hidden], _ignore)
+        with _opening_or_closing:
+            if self._lease in _sessions:
+                own_terms = Terms(sandbox, terms.build_time, terms.offline, terms.trace)
+                self._executor = LocalExecutor(own_terms, _ignore)
 
-    def lacking(self, bots: Sequence[PackedBot]) -> list[PackedBot]:
-        self._tell_builder(BuildService.lacking, bots)
-        return list(self._hear_builder())
+    def _on(self, cores: Sequence[int]) -> LocalExecutor:
+        if not self._executor:
+            raise RemoteLost
+        self._executor.pool.grow(cores)
+        return self._executor
+
+    def lacks(self, bot: PackedBot) -> bool:
+        return self._inbox.lacks(bot)
 
     def take(self, bot: PackedBot, offset: int, piece: bytes) -> None:
-        self._tell_builder(BuildService.take, bot, offset, piece)
-        self._hear_builder()
+        self._inbox.take(bot, offset, piece)
 
-    def build(self, bots: Sequence[PackedBot]) -> str | BuildSummary:
-        """Go on building as far as the next note for the user, or to the end."""
-        if not self._is_building:
-            self._is_building = True
-            self._tell_builder(BuildService.build, bots, self._terms, self._sandbox)
-        message: str | Built = self._hear_builder()
-        if isinstance(message, str):
-            return message
-        self._programs = {program.key: program for program in message.programs.values()}
-        return BuildSummary(
-            {name: program.failure for name, program in message.programs.items()}, message.missing
-        )
+    def begin(self, ticket: int, method: Callable[..., Future[Any]], arguments: Sequence[object]) -> None:
+        """Start `enter` or `run`, whose notes and outcome come as `news` under `ticket`."""
+        future = method(self, lambda note: self._news.put((ticket, Note(note))), *arguments)
+        future.add_done_callback(lambda _: self._news.put((ticket, future.exception() or future.result())))
 
-    def _tell_builder(self, *call: object) -> None:
-        assert self._builder.stdin
-        # If it has gone, `_hear_builder` says so.
-        with suppress(OSError):
-            self._builder.stdin.write(pickle.dumps(call))
-            self._builder.stdin.flush()
+    def news(self) -> list[tuple[int, object]]:
+        # So that this wait leaves a thread for each core's batches.
+        distributed.secede()  # type: ignore[no-untyped-call, unused-ignore]
+        events = [self._news.get()]
+        while not self._news.empty():
+            events.append(self._news.get())
+        return [
+            (ticket, without_paths(each) if isinstance(each, Program) else each) for ticket, each in events
+        ]
 
-    def _hear_builder(self) -> Any:
-        assert self._builder.stdout
-        try:
-            message = pickle.load(self._builder.stdout)
-        except (EOFError, pickle.UnpicklingError):
-            how = describe_exit(self._builder.wait())
-            raise MachineError(f"The process that builds bots {how}. See that worker's log.") from None
-        if isinstance(message, Exception):
-            raise message
-        return message
+    def enter(self, on_note: Callable[[Any], None], cores: Sequence[int], bot: PackedBot) -> Future[Program]:
+        source = self._sources[bot.source.key] = self._inbox.source(bot)
+        building = self._on(cores).enter(source, on_note)
+        building.add_done_callback(lambda _: self._inbox.release(source.key))
+        return building
 
-    def play(self, cores: Sequence[int], games: Sequence[GameSpec]) -> list[Played]:
-        """Play a batch on one of `cores`, as soon as one is free."""
-        if self._programs is None:
-            raise RemoteLost
-        entrants = tuple(sorted(games[0].seats))
-        with _change:
-            _change.wait_for(lambda: not _busy_cores.issuperset(cores))
-            self._check_lease()
-            # The core that last had these entrants still has their processes.
-            core = max(set(cores) - _busy_cores, key=lambda core: self._recent.get(core) == entrants)
-            worker = self._worker_on(core)
-            worker.send(games, self._programs)
-            _busy_cores.add(core)
-        try:
-            results = worker.receive()
-            self._recent[core] = tuple(sorted(results[-1].record.seats))
-        except WorkerLost:
-            worker.close()
-            raise
-        finally:
-            with _change:
-                _busy_cores.remove(core)
-                _change.notify_all()
+    def run(
+        self,
+        on_note: Callable[[Any], None],
+        cores: Sequence[int],
+        key: BotKey,
+        job: Job[Any],
+        limit: float | None,
+    ) -> Future[Any]:
+        return self._on(cores).run(self._sources[key], job, limit, on_note)
+
+    def forget(self, key: BotKey) -> None:
+        self._sources.pop(key, None)
+        self._inbox.release(key)
+        self._on([]).forget(key)
+
+    def play(
+        self, cores: Sequence[int], games: Sequence[GameSpec]
+    ) -> tuple[list[Played], dict[int, frozenset[BotKey]]]:
+        """With the games come the warm bots of each core where they have changed."""
+        executor = self._on(cores)
+        results = executor.submit(games).result()
         for played in results:
             played.record.host = self._name
-        return results
-
-    def _worker_on(self, core: int) -> Worker:
-        if core in self._workers and self._workers[core].lost:
-            self._workers.pop(core).close()
-        if core not in self._workers:
-            self._workers[core] = Worker(core)
-            self._workers[core].set_up(self._sandbox, self._terms.trace)
-        return self._workers[core]
-
-    def _check_lease(self) -> None:
-        if self._lease not in _sessions:
-            raise RemoteLost
+        warm = {
+            slot.core: slot.warm for slot in executor.pool.slots if slot.warm != self._warm.get(slot.core)
+        }
+        self._warm.update(warm)
+        return results, warm
 
     def _close_with_lease(self) -> None:
         dask = self._dask
         while self._lease in dask.state.tasks and dask.status.name not in ("closing", "closed", "failed"):
             time.sleep(0.1)
-        with _change:
+        with _opening_or_closing:
             del _sessions[self._lease]
-            for worker in self._workers.values():
-                with suppress(ValueError):  # `play` has closed it.
-                    worker.stop()
-        for worker in self._workers.values():
-            worker.close()
-        assert self._builder.stdin
-        with suppress(OSError):
-            self._builder.stdin.close()
-        self._builder.wait()
+        self._news.put((-1, None))
+        if self._executor:
+            self._executor.close()
+        self._inbox.close()
+
+
+def _ignore(_: str) -> None:
+    pass

@@ -5,15 +5,17 @@ import stat
 import tarfile
 import tempfile
 import threading
-from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from diam_arena.bots.contents import digest_of
 from diam_arena.bots.source import Source
 from diam_arena.builds.cache import CacheEntry
+from diam_arena.builds.program import Program
 from diam_arena.errors import MachineError
+from diam_arena.execution.executor import closed
+from diam_arena.referee.records import BotKey
 from diam_arena.system.folders import cache_folder
 
 PIECE_BYTES = 4 << 20
@@ -24,35 +26,87 @@ class PackedBot(NamedTuple):
     source: Source
     """Without its paths, which mean nothing on another machine and may not even unpickle there."""
     built_in: bool
+    size: int
+    """Of its archive."""
+
+
+def without_paths(program: Program) -> Program:
+    return replace(program, folder=_NO_PATH, visible=(), hidden=())
+
+
+@dataclass
+class _Archive:
     start: int
-    end: int
-    """Its archive lies between these offsets of the Outbox."""
+    size: int
+    holders: int = 0
 
 
 class Outbox:
-    """The bots as they were when the league began, so that an edit cannot reach a worker that joins later."""
+    """The bots as they were when entered, so that an edit cannot reach a worker that joins later.
 
-    def __init__(self, sources: Iterable[Source]) -> None:
-        """Raises OSError."""
+    They lie in one file with no name, which no kill can leave behind. Any thread may call it.
+    """
+
+    def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._archives: dict[str, _Archive] = {}
+        """By digest, in the order of their places."""
         self._lock = threading.Lock()
-        self.bots = [self._pack(source) for source in sources]
 
-    def _pack(self, source: Source) -> PackedBot:
-        start = self._file.tell()
+    def pack(self, source: Source) -> PackedBot:
+        """Hold its files until `release`. Raises MachineError."""
+        with self._lock:
+            if self._file.closed:
+                raise closed()
+            try:
+                archive = self._archives.get(source.digest) or self._append(source)
+            except OSError as error:
+                raise MachineError(
+                    f"Cannot pack the files of {source.name} for the workers: {error}."
+                ) from None
+            archive.holders += 1
+        return PackedBot(replace(source, origin=None, folder=_NO_PATH), source.origin is None, archive.size)
+
+    def _append(self, source: Source) -> _Archive:
+        self._close_gaps()
+        start = self._file.seek(0, os.SEEK_END)
         with tarfile.open(fileobj=self._file, mode="w|") as archive:
             for name in source.files:
                 _add(archive, source.folder, name)
-        placeless = replace(source, origin=None, folder=_NO_PATH)
-        return PackedBot(placeless, source.origin is None, start, self._file.tell())
+        self._archives[source.digest] = _Archive(start, self._file.tell() - start)
+        return self._archives[source.digest]
+
+    def _close_gaps(self) -> None:
+        """Once half of the file is waste, so that it stays in proportion to the bots that are entered."""
+        if self._file.seek(0, os.SEEK_END) <= 2 * sum(each.size for each in self._archives.values()):
+            return
+        end = 0
+        for archive in self._archives.values():
+            for offset in range(0, archive.size, PIECE_BYTES):
+                piece = self._read(archive, offset)
+                self._file.seek(end + offset)
+                self._file.write(piece)
+            archive.start, end = end, end + archive.size
+        self._file.truncate(end)
+
+    def _read(self, archive: _Archive, offset: int) -> bytes:
+        self._file.seek(archive.start + offset)
+        return self._file.read(min(PIECE_BYTES, archive.size - offset))
 
     def piece(self, bot: PackedBot, offset: int) -> bytes:
         with self._lock:
-            self._file.seek(offset)
-            return self._file.read(min(PIECE_BYTES, bot.end - offset))
+            return self._read(self._archives[bot.source.digest], offset)
+
+    def release(self, bot: PackedBot) -> None:
+        with self._lock:
+            archive = self._archives[bot.source.digest]
+            archive.holders -= 1
+            if not archive.holders:
+                del self._archives[bot.source.digest]
 
     def close(self) -> None:
-        self._file.close()
+        with self._lock:
+            self._file.close()
 
 
 def _add(archive: tarfile.TarFile, folder: Path, name: str) -> None:
@@ -70,21 +124,24 @@ def _add(archive: tarfile.TarFile, folder: Path, name: str) -> None:
 
 
 class Inbox:
-    """The worker's side. Its methods raise MachineError or OSError."""
+    """The worker's side, which takes in one bot at a time. Its methods raise MachineError or OSError."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile(dir=cache_folder())  # noqa: SIM115
+        self._entries: dict[BotKey, CacheEntry] = {}
 
-    def lacking(self, bots: Iterable[PackedBot]) -> list[PackedBot]:
-        distinct = {bot.source.digest: bot for bot in bots}
-        return [bot for bot in distinct.values() if not _entry(bot).is_ready()]
+    def lacks(self, bot: PackedBot) -> bool:
+        """From now until `release`, the bot's files are kept from pruning."""
+        self.release(bot.source.key)
+        entry = self._entries[bot.source.key] = CacheEntry(cache_folder(), f"shipped-{bot.source.digest}")
+        return not entry.is_ready()
 
     def take(self, bot: PackedBot, offset: int, piece: bytes) -> None:
-        self._file.seek(offset - bot.start)
+        self._file.seek(offset)
         self._file.write(piece)
-        if offset + len(piece) == bot.end:
+        if offset + len(piece) == bot.size:
             self._file.seek(0)
-            self._unpack(bot.source, _entry(bot))
+            self._unpack(bot.source, self._entries[bot.source.key])
             self._file.truncate(0)
 
     def _unpack(self, source: Source, entry: CacheEntry) -> None:
@@ -103,9 +160,14 @@ class Inbox:
             entry.finish()
 
     def source(self, bot: PackedBot) -> Source:
-        folder = _entry(bot).folder
+        folder = self._entries[bot.source.key].folder
         return replace(bot.source, folder=folder, origin=None if bot.built_in else folder)
 
+    def release(self, key: BotKey) -> None:
+        if entry := self._entries.pop(key, None):
+            entry.release()
 
-def _entry(bot: PackedBot) -> CacheEntry:
-    return CacheEntry(cache_folder(), f"shipped-{bot.source.digest}")
+    def close(self) -> None:
+        self._file.close()
+        for key in list(self._entries):
+            self.release(key)

@@ -12,7 +12,7 @@ import pytest
 
 from diam_arena import __version__
 from diam_arena.store import Store
-from tests.league.dask_cluster import (
+from tests.execution.dask_cluster import (
     Cluster,
     all_end,
     finish,

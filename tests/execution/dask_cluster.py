@@ -122,7 +122,9 @@ def finish(run, status=0):
 
 def moves_of(out):
     """Each game, without what depends on the machine."""
-    return [{**game, "times_ms": None, "memory_mb": None, "host": None} for game in games(out)]
+    return [
+        {**game, "times_ms": None, "memory_mb": None, "host": None, "played_at": None} for game in games(out)
+    ]
 
 
 def needing(folder, command):

@@ -11,7 +11,7 @@ from diam_arena.execution.session import Session
 from diam_arena.report.live import sparing_a_core
 from diam_arena.settings import Settings
 from diam_arena.store import Store
-from tests.league.dask_cluster import (
+from tests.execution.dask_cluster import (
     Cluster,
     all_end,
     finish,
