@@ -1,5 +1,49 @@
-"""The referee and everything around it."""
+"""Diam Arena's Python API. The names in `__all__` are public, and every module in this package is private.
 
+They are loaded on first use, because each worker process imports this package too.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from diam_arena.errors import ArenaError, InputError, MachineError
 from diam_arena.version import __version__
 
-__all__ = ["__version__"]
+if TYPE_CHECKING:
+    from diam_arena.api.playing import play_league, play_match
+    from diam_arena.api.results import Results, open_results
+    from diam_arena.api.solving import openings, solve
+    from diam_arena.bots.entrant import Entrant
+else:
+    _HOMES = {
+        "play_league": "api.playing",
+        "play_match": "api.playing",
+        "Results": "api.results",
+        "open_results": "api.results",
+        "openings": "api.solving",
+        "solve": "api.solving",
+        "Entrant": "bots.entrant",
+    }
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return list(__all__)
+
+
+__all__ = [
+    "ArenaError",
+    "Entrant",
+    "InputError",
+    "MachineError",
+    "Results",
+    "__version__",
+    "open_results",
+    "openings",
+    "play_league",
+    "play_match",
+    "solve",
+]

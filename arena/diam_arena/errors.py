@@ -1,5 +1,8 @@
 """The errors that reach a user as a message. Each message names the cause and the cure."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class ArenaError(Exception):
     """Printed without a traceback; the command exits with `status`."""
@@ -15,6 +18,15 @@ class InputError(ArenaError):
 
 class MachineError(ArenaError):
     """The arena or its machine is in trouble. This is never a game's result."""
+
+
+@contextmanager
+def machine_errors() -> Iterator[None]:
+    """For the edge of the arena, where only its own errors may come out."""
+    try:
+        yield
+    except OSError as error:
+        raise MachineError(f"{error}. Mend that, and run the same command again.") from error
 
 
 def missing_extra(extra: str, purpose: str) -> MachineError:

@@ -5,7 +5,7 @@ It uses the standard library alone, because `--help` and every worker load it.
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -146,8 +146,29 @@ def _text(value: object) -> str:
     return value
 
 
+def _title(value: object) -> str:
+    return one_line(_text(value))
+
+
 def _path(value: object) -> Path:
     return Path(_text(value)).expanduser()
+
+
+def _write(value: Any, parse: Callable[[object], Any]) -> object:
+    """A written form that `parse` reads as `value`."""
+    if value is None:
+        return "none"
+    if parse is parse_duration:
+        return f"{value // 1000}s" if value % 1000 == 0 else f"{value}ms"
+    if parse is parse_size:
+        return f"{value >> 20}MB" if value % (1 << 20) == 0 else f"{value / 1024:.9f}KB"
+    if parse is parse_clock:
+        return "+".join(str(_write(part, parse_duration)) for part in value)
+    if parse is parse_anchor:
+        return f"{value[0]}={value[1]!r}"
+    if isinstance(value, tuple):
+        return list(value)
+    return value if isinstance(value, bool) else str(value)
 
 
 class Option(NamedTuple):
@@ -203,6 +224,7 @@ class Settings:
     cluster: str | None = _setting(None, "ADDRESS", _text, "Play on the workers of this Dask scheduler.")
     gauntlet: str | None = _setting(None, "BOT", _text, "Play only this bot's games against the others.")
     anchor: tuple[str, float] | None = _setting(None, "NAME=RATING", parse_anchor, "Fix one bot's rating.")
+    title: str | None = _setting(None, "TEXT", _title, "Of the tables and pages.")
     trace: bool = _flag("Write every message to logs/ as JSON.")
     out: Path = _setting("results/latest", "DIR", _path, "The results folder.")  # noqa: RUF009
     given: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
@@ -226,16 +248,34 @@ class Settings:
                 raise InputError(f'{label} "{str(value)[:100]}": {error}') from None
         if values.get("clock") and "move_time" not in values:
             values["move_time"] = None
-        return cls(**values, given=dict(given))
+        # A value from Python may be of any type that reads as text, and a run is stored as JSON.
+        plain = {
+            name: value if type(value) in (str, int, bool, list) else str(value)
+            for name, value in given.items()
+        }
+        return cls(**values, given=plain)
 
     def written(self) -> dict[str, Any]:
         """Every setting that has a value, as a user would write it. `parse` reads it back."""
-        defaults = {name: option.default for name, option in OPTIONS.items() if option.default}
-        if self.move_time is None:
-            defaults["move_time"] = "none"
-        return defaults | dict(self.given)
+        written = {}
+        for name, option in OPTIONS.items():
+            value = getattr(self, name)
+            forms = [self.given[name]] if name in self.given else []
+            forms += [option.default] if option.default else []
+            if fitting := [form for form in forms if option.parse(form) == value]:
+                written[name] = fitting[0]
+            elif option.default or value not in (None, False):
+                written[name] = _write(value, option.parse)
+        return written
 
-    def limits(self) -> Limits:
+    def limits(self, own: Iterable[tuple[str, str]] = ()) -> Limits:
+        """`own` are the settings, as written, in which one entrant differs."""
+        if differing := dict(own):
+            written = self.written()
+            # As for a league, a clock replaces a limit per move that nobody asked for.
+            if "move_time" not in self.given and self.move_time == Settings.move_time:
+                del written["move_time"]
+            return Settings.parse(written | differing).limits()
         clock_ms, increment_ms = self.clock or (None, 0)
         packages = None if self.packages is None else ",".join(self.packages) or "sdk"
         return Limits(

@@ -132,7 +132,7 @@ def test_ctrl_c_stops_every_job(out):
 
 def has_analyses(out):
     with Store.open(out) as store:
-        return list(store.query("SELECT 1 FROM sqlite_master WHERE name = 'analyses'"))
+        return list(store.query("SELECT 1 FROM analyses"))
 
 
 def test_the_deepest_sound_analysis_is_shown_and_a_damaged_one_is_made_again(out):

@@ -17,6 +17,7 @@ from tabulate import tabulate
 
 from diam_arena.bots.finding import find_sources
 from diam_arena.execution.cluster import remote
+from diam_arena.execution.runs import start_run
 from diam_arena.execution.session import Session
 from diam_arena.execution.worker import BATCH_SECONDS
 from diam_arena.referee.records import GameRecord, Played
@@ -51,8 +52,7 @@ def timed_league(out, games, *clocks, **flags):
     settings = Settings.parse({"out": str(out), "openings": games // 2, "move_time": "60s", **flags})
     with Session(settings, find_sources(["random", "random"]), quiet) as session:
         schedule = RoundRobin(contenders_of(session.sources, settings), starts_for(settings, quiet), settings)
-        session.begin("league", schedule)
-        playing = session.play(schedule)
+        playing = iter(start_run(session, "league", schedule, quiet))
         next(playing)
         began = [clock() for clock in clocks]
         played = sum(1 for _ in playing)

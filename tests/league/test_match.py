@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from diam_arena.results.match_score import MatchScore
 from diam_arena.results.ratings import Sprt
-from diam_arena.tournaments.match import Match
 from tests.ratings.simulation import game, pair, pairs
 from tests.support import ARENA, arena, games, league, sdk_bot, table, wait_until, write
 
@@ -22,7 +22,7 @@ def verdict(text):
 
 
 def judged(counts, sprt=None):
-    result, records = Match("a", "b", sprt and Sprt(*sprt)), iter(pairs("a", "b", counts))
+    result, records = MatchScore("a", "b", sprt and Sprt(*sprt)), iter(pairs("a", "b", counts))
     for both in zip(records, records, strict=True):
         result.add(*both)
     return result
@@ -59,7 +59,7 @@ def test_the_verdict_says_only_what_was_shown(counts, sprt, sentence):
 
 
 def test_bots_that_never_start_get_no_verdict():
-    result = Match("a", "b", Sprt(0, 400))
+    result = MatchScore("a", "b", Sprt(0, 400))
     for opening in range(20):
         result.add(game("ab", None, opening), game("ba", None, opening))
     assert not result.decided

@@ -8,7 +8,7 @@ import pytest
 
 import diam_protocol
 from diam_arena.bots.finding import find_source, find_sources
-from diam_arena.course.grading.tries import second_try
+from diam_arena.referee.ids import second_try_id
 from diam_arena.settings import Settings
 from diam_arena.tournaments.games import contenders_of, starts_for
 from diam_arena.tournaments.round_robin import RoundRobin
@@ -49,7 +49,7 @@ def test_game_ids_and_seeds_stay(case):
 
 
 def test_the_id_of_a_second_try_stays():
-    assert second_try(games_of(["random", "greedy"], {})[0]).id == RELEASED["second try"]
+    assert second_try_id(games_of(["random", "greedy"], {})[0].id) == RELEASED["second try"]
 
 
 @pytest.mark.parametrize(("name", "digest"), RELEASED["built-in"].items())

@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 from diam_arena.referee.records import Fault, GameRecord
 from diam_arena.settings import Settings
-from diam_arena.store import Entrant, Run, Store
+from diam_arena.store import RosterRow, Run, Store
 from diam_protocol import Game
 from diam_protocol._board import SEAT_TEAMS
 
@@ -69,9 +69,9 @@ def made_up_games(names, number):
 def store_league(folder, names, records, unplayed=(), skipped=None, **settings):
     """Store `records` as a league. `unplayed` are the ids of games that are only scheduled."""
     records = list(records)
-    roster = tuple(Entrant(name, "0", f"/made/up/{name}.py") for name in names)
+    roster = tuple(RosterRow(name, "0", f"/made/up/{name}.py") for name in names)
     with Store.open_to_write(folder) as store:
         run = Run("league", Settings.parse(settings), roster, skipped or {})
-        store.begin(run, [*(record.id for record in records), *unplayed])
+        store.save_run(run, [*(record.id for record in records), *unplayed])
         store.add(records)
     return folder

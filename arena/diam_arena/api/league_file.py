@@ -1,47 +1,94 @@
-"""A league's arguments: BOTs or a LEAGUE.toml, and the flags that override it."""
+"""A league's arguments: BOTs or a LEAGUE.toml, and the settings that override it."""
 
+import os
 from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from diam_arena.book import is_named
 from diam_arena.bots.attached import PREFIX
 from diam_arena.bots.builtin import BUILTIN
+from diam_arena.bots.entrant import Entrant, parse_entrant
 from diam_arena.errors import InputError
 from diam_arena.files import check_keys, read_toml
 from diam_arena.settings import OPTIONS, Settings
+from diam_arena.text import one_line
+
+Bot = str | os.PathLike[str] | Entrant
 
 
-def read_league(arguments: Sequence[str], flags: Mapping[str, Any]) -> tuple[Settings, list[str]]:
-    """The settings and the BOTs. Bots named after a file join the file's own. Raises InputError."""
-    Settings.parse(flags)
-    files = [each for each in arguments if each.lower().endswith(".toml") and Path(each).name != "bot.toml"]
-    bots = [each for each in arguments if each not in files]
+def read_league(arguments: Sequence[Bot], given: Mapping[str, Any]) -> tuple[Settings, list[Entrant]]:
+    """The settings and the entrants. Bots named after a file join the file's own. Raises InputError."""
+    files = [str(each) for each in arguments if _is_league_file(each)]
+    entrants = [_entrant(each) for each in arguments if not _is_league_file(each)]
     if not files:
-        return Settings.parse(flags), bots
+        return Settings.parse(given), entrants
     if len(files) > 1:
         raise InputError(f"{files[0]} and {files[1]} are both league files. Give one.")
     path = Path(files[0]).expanduser()
-    table = read_toml(path)
-    check_keys(table, [*OPTIONS, "bots"], str(path))
-    listed = table.pop("bots", [])
+    table, folder = read_toml(path), path.parent.absolute()
+    check_keys(table, [*OPTIONS, "bots", "entrant"], str(path))
+    listed = [*_listed_bots(table.pop("bots", []), path), *_entrant_tables(table.pop("entrant", []), path)]
+    if not listed and not entrants:
+        raise InputError(f'{path} enters no bots. Add a line like bots = ["greedy", "ann/bot.py"].')
+    Settings.parse(table, str(path))
+    if "out" in table:
+        table["out"] = _beside(folder, table["out"])
+    if "book" in table and not is_named(table["book"]):
+        table["book"] = _beside(folder, table["book"])
+    if "gauntlet" in table and os.path.exists(gauntlet := _bot_beside(folder, table["gauntlet"])):
+        table["gauntlet"] = gauntlet
+    listed = [replace(each, bot=_bot_beside(folder, os.fspath(each.bot))) for each in listed]
+    return Settings.parse(table | dict(given)), listed + entrants
+
+
+def _is_league_file(argument: Bot) -> bool:
+    if not isinstance(argument, str | os.PathLike) or Path(argument).name == "bot.toml":
+        return False
+    # An entrant's last argument may end in .toml too.
+    return str(argument).lower().endswith(".toml") and _entrant(argument) == Entrant(argument)
+
+
+def _entrant(argument: Bot) -> Entrant:
+    if isinstance(argument, Entrant):
+        return argument
+    return parse_entrant(argument) if isinstance(argument, str) else Entrant(argument)
+
+
+def _listed_bots(listed: object, path: Path) -> list[Entrant]:
     if not isinstance(listed, list) or not all(isinstance(bot, str) and bot for bot in listed):
         raise InputError(
             f'{path}: bots must be a list of names and paths, like bots = ["greedy", "ann/bot.py"].'
         )
-    if not listed and not bots:
-        raise InputError(f'{path} enters no bots. Add a line like bots = ["greedy", "ann/bot.py"].')
-    Settings.parse(table, str(path))
+    return [parse_entrant(bot, path.parent) for bot in listed]
 
-    def beside(written: str) -> str:
-        return str(path.parent.absolute() / Path(written.replace("\\", "/")).expanduser())
 
-    if "out" in table:
-        table["out"] = beside(table["out"])
-    if "book" in table and not is_named(table["book"]):
-        table["book"] = beside(table["book"])
-    if "gauntlet" in table and table["gauntlet"] not in BUILTIN and Path(beside(table["gauntlet"])).exists():
-        table["gauntlet"] = beside(table["gauntlet"])
-    return Settings.parse(table | dict(flags)), [
-        bot if bot in BUILTIN or bot.startswith(PREFIX) else beside(bot) for bot in listed
-    ] + bots
+def _entrant_tables(tables: object, path: Path) -> list[Entrant]:
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise InputError(f"{path}: start each entrant with [[entrant]], in double brackets.")
+    entrants = []
+    for number, table in enumerate(tables, 1):
+        where = f"{path}, entrant {number}"
+        if misplaced := sorted(table.keys() & {*OPTIONS, "bots"} - {each.name for each in fields(Entrant)}):
+            raise InputError(
+                f"{where}: {misplaced[0]} is the whole league's. Move it above the first [[entrant]]."
+            )
+        check_keys(table, [each.name for each in fields(Entrant)], where)
+        if "bot" not in table:
+            raise InputError(
+                f'{where} has no bot. Add a line like bot = "{one_line(str(table.get("name", "mybot")))}.py".'
+            )
+        try:
+            entrants.append(Entrant(**table))
+        except InputError as error:
+            raise InputError(f"{where}. {error}") from None
+    return entrants
+
+
+def _bot_beside(folder: Path, bot: str) -> str:
+    return bot if bot in BUILTIN or bot.startswith(PREFIX) else _beside(folder, bot)
+
+
+def _beside(folder: Path, written: str) -> str:
+    return str(folder / Path(written.replace("\\", "/")).expanduser())

@@ -12,6 +12,7 @@ from diam_arena.bots import requirements
 from diam_arena.bots.attached import PREFIX, attached_source
 from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER, PLAY_DIGESTS
 from diam_arena.bots.contents import MOST_BYTES, digest_of, list_files, without_compiled
+from diam_arena.bots.entrant import Entrant, entered, parse_entrant
 from diam_arena.bots.source import PYTHON, Recipe, Source
 from diam_arena.errors import InputError
 from diam_arena.text import one_line
@@ -25,7 +26,9 @@ def find_source(bot: str | Path) -> Source:
     if isinstance(bot, str) and bot in BUILTIN:
         recipe, files = BUILTIN[bot]
         digest = digest_of(BUILTIN_FOLDER, files, recipe)
-        return Source(bot, None, BUILTIN_FOLDER, files, recipe, digest, play_digest=PLAY_DIGESTS[bot])
+        return Source(
+            bot, None, BUILTIN_FOLDER, files, recipe, digest, builtin=bot, play_digest=PLAY_DIGESTS[bot]
+        )
     path = Path(os.path.abspath(os.path.expanduser(bot)))
     try:
         if path.is_dir():
@@ -67,6 +70,10 @@ def _from_folder(folder: Path) -> Source:
         name, recipe = read_manifest(folder / "bot.toml")
     elif (folder / "bot.py").is_file():
         recipe = Recipe(run=(PYTHON, "bot.py"))
+    elif near := [name for name in os.listdir(folder) if name.lower() in ("bot.py", "bot.toml")]:
+        raise InputError(
+            f"{folder} holds {near[0]}, whose letter case matters. Rename it to {near[0].lower()}."
+        )
     else:
         raise InputError(
             f"{folder} holds neither a bot.py nor a bot.toml. Add one, or name the bot's .py file."
@@ -81,26 +88,37 @@ def _from_folder(folder: Path) -> Source:
     )
 
 
-def find_sources(bots: Sequence[str | Path | Source]) -> list[Source]:
+def find_sources(bots: Sequence[str | Path | Source | Entrant]) -> list[Source]:
     """The entrants, in order and with distinct names. Raises InputError."""
     if len(bots) > MOST_ENTRANTS:
         raise InputError(f"{len(bots):,} entrants is past the limit of {MOST_ENTRANTS:,}. Split the league.")
-    sources = list(map(_entrant, bots))
+    sources = list(map(_source_of, bots))
+    chosen = {at for at, bot in enumerate(bots) if isinstance(bot, Entrant) and bot.name}
     namesakes = defaultdict(set)
     for source in sources:
         namesakes[source.name].add(source.origin)
-    taken: dict[str, Source] = {}
-    for source in sources:
-        name = base = _told_apart(source, namesakes[source.name] - {source.origin})
-        copy = 1
-        while name in taken:
-            copy += 1
-            name = f"{base}#{copy}"
-        taken[name] = replace(source, name=name)
-    return list(taken.values())
+    taken = {sources[at].name for at in chosen}
+    for at, source in enumerate(sources):
+        if at not in chosen:
+            name = base = _told_apart(source, namesakes[source.name] - {source.origin})
+            copy = 1
+            while name in taken:
+                copy += 1
+                name = f"{base}#{copy}"
+            taken.add(name)
+            sources[at] = replace(source, name=name)
+    return sources
 
 
-def _entrant(bot: str | Path | Source) -> Source:
+def typed_source(text: str) -> Source:
+    """The bot that one argument stands for, with any name, arguments and environment. Raises InputError."""
+    entrant = parse_entrant(text)
+    return entered(find_source(os.fspath(entrant.bot)), entrant)
+
+
+def _source_of(bot: str | Path | Source | Entrant) -> Source:
+    if isinstance(bot, Entrant):
+        return entered(_source_of(bot.bot if isinstance(bot.bot, str) else Path(bot.bot)), bot)
     if isinstance(bot, str) and bot.startswith(PREFIX):
         return attached_source(bot)
     return bot if isinstance(bot, Source) else find_source(bot)

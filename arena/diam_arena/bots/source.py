@@ -63,6 +63,8 @@ class Source:
     """Sorted by name."""
     own_limits: tuple[tuple[str, str], ...] = ()
     """The settings, as written, in which this entrant differs from its league."""
+    builtin: str | None = None
+    """What a built-in bot is entered by, whatever name it is given."""
     play_digest: str | None = None
     """Stands for a built-in bot's `digest` in its version, and changes only when its play does."""
 

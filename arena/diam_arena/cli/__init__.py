@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from diam_arena.errors import ArenaError
+from diam_arena.errors import ArenaError, machine_errors
 from diam_arena.files import passing_held_files
 from diam_arena.system.terminal import stop_on_hang_up, typed_arguments
 from diam_arena.text import printable
@@ -72,13 +72,10 @@ def main() -> None:
     # The arena's matrices are small, and starting a thread for each core takes longer than they do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        with passing_held_files():
+        with machine_errors(), passing_held_files():
             _run(typed_arguments())
     except ArenaError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(error.status)
-    except OSError as error:
-        print(f"Error: {printable(str(error))}. Mend that, and run the same command again.", file=sys.stderr)
-        sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)

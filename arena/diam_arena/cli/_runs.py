@@ -1,76 +1,86 @@
-"""What the commands that play a schedule share."""
+"""What the commands that play a tournament share."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING
+import json
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from typing import Annotated, Any
 
-from diam_arena.cli._console import notify
+import typer
+
+import diam_arena
+from diam_arena.cli._console import notify, progress_shown
+from diam_arena.cli._flags import Flags
 from diam_arena.errors import ArenaError, MachineError
-from diam_arena.execution.session import Session
-from diam_arena.referee.records import GameSpec
 from diam_arena.settings import Settings
-from diam_arena.store import STORE_NAME, Store
-from diam_arena.system.machine import usable_cores
-from diam_arena.system.processes import shell_command
-from diam_arena.text import count, span
-from diam_arena.tournaments.games import longest_game
 
-if TYPE_CHECKING:
-    from diam_arena.report.results import Results
-
-
-def describe_work(schedule: Iterable[GameSpec], settings: Settings) -> str:
-    """For --dry-run: the number of games, how many are stored, and a bound on the time. Changes nothing."""
-    total = stored = 0
-    seconds = longest = 0.0
-    with ExitStack() as resources:
-        exists = (settings.out / STORE_NAME).exists()
-        store = resources.enter_context(Store.open(settings.out)) if exists else None
-        for spec in schedule:
-            total += 1
-            if store and store.has(spec.id):
-                stored += 1
-            else:
-                bound = longest_game(spec)
-                seconds, longest = seconds + bound, max(longest, bound)
-    text = f"{count(total, 'game')}: {stored:,} already stored in {settings.out}, {total - stored:,} to play."
-    if math.isinf(seconds):
-        return f"{text}\nThere is no bound on the time, because a time limit is off."
-    if not seconds:
-        return text
-    # How many cores a cluster will have is not known.
-    jobs = settings.jobs or (1 if settings.cluster else len(usable_cores()))
-    return (
-        f"{text}\nAt most {span((seconds - longest) / jobs + longest)} with {count(jobs, 'job')}, "
-        "builds aside, if every game goes to the ply limit and every bot uses all its time. Expect far less."
-    )
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count the games and bound the time.")]
+Live = Annotated[bool, typer.Option("--live", help="Serve the public report on this machine during play.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the results as one JSON object.")]
+Retry = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--retry",
+        metavar="GAME|ENTRANT|REASON",
+        help="Play those stored games again. It can be repeated.",
+        show_default=False,
+    ),
+]
 
 
-@contextmanager
-def showing_results(session: Session, describe: Callable[["Results"], str] = str) -> Iterator[None]:
-    """However the games inside end, stop the workers, write the derived files and print the results."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        _show(session, describe)
-        notify("Interrupted. Run the same command again to play the rest.")
-        raise
-    except MachineError:
-        # The first trouble is the one to report, and a full disk would fail here too.
-        with suppress(ArenaError):
-            _show(session, describe)
-        raise
-    _show(session, describe)
+def with_folder(bots: Sequence[str], flags: Flags) -> Settings:
+    """The settings, with the results folder given: a command always keeps its games. Raises InputError."""
+    from diam_arena.api.league_file import read_league
+
+    settings = Settings.parse(flags)
+    settings, _ = read_league(bots, settings.given)
+    return Settings.parse({"out": settings.out.as_posix(), **settings.given})
 
 
-def _show(session: Session, describe: Callable[["Results"], str]) -> None:
-    session.executor.close()
-    # Imported late, so that the first games do not wait for it.
-    from diam_arena.report.results import PUBLIC_PAGE, write_results
+def play_and_show(
+    kind: str,
+    play: "Callable[..., diam_arena.Results]",
+    settings: Settings,
+    *,
+    live: bool,
+    as_json: bool,
+    with_bar: bool = True,
+) -> None:
+    """Call `play` with the settings and the callbacks. However it ends, print the games that there are."""
+    given: dict[str, Any] = dict(settings.given)
+    has_begun = False
+    with ExitStack() as server:
+        if live:
+            from diam_arena.report.live import serving, sparing_a_core
 
-    print(f"\n{describe(write_results(session.store))}\n", flush=True)
-    notify(f"Results are in {session.store.folder}. Open report.html there to watch the games.")
-    if (session.store.folder / PUBLIC_PAGE).exists():
-        refresh = shell_command(["diam-arena", "report", str(session.store.folder), "--public"])
+            given["jobs"] = sparing_a_core(settings).jobs
+        try:
+            with progress_shown("games") as show:
+
+                def progress(done: int, total: int) -> None:
+                    nonlocal has_begun
+                    if live and not has_begun:
+                        notify(f"Watch the {kind} at {server.enter_context(serving(settings.out))}")
+                    has_begun = True
+                    if with_bar:
+                        show(done, total)
+
+                results = play(progress=progress, notify=notify, **given)
+        except (KeyboardInterrupt, MachineError) as stop:
+            if has_begun:
+                with suppress(ArenaError):
+                    _show(diam_arena.open_results(settings.out), settings, as_json)
+                if isinstance(stop, KeyboardInterrupt):
+                    notify("Interrupted. Run the same command again to play the rest.")
+            raise
+        _show(results, settings, as_json)
+
+
+def _show(results: "diam_arena.Results", settings: Settings, as_json: bool) -> None:
+    from diam_arena.report.results import PAGE, PUBLIC_PAGE
+    from diam_arena.system.processes import shell_command
+
+    print(json.dumps(results.to_dict()) if as_json else f"\n{results}\n", flush=True)
+    notify(f"Results are in {settings.out}. Open {PAGE} there to watch the games.")
+    if (settings.out / PUBLIC_PAGE).exists():
+        refresh = shell_command(["diam-arena", "report", str(settings.out), "--public"])
         notify(f"{PUBLIC_PAGE} was left as it was. To bring it up to date: {refresh}")

@@ -52,13 +52,13 @@ def command(
       diam-arena debug mybot --game lost-1.json --ply 14
       diam-arena debug mybot.py --moves "O@a M@b"
     """
-    from diam_arena.bots.finding import find_source
+    from diam_arena.bots.finding import typed_source
     from diam_arena.workbench.debug import ask_again
     from diam_arena.workbench.hosting import game_after, hosting
     from diam_arena.workbench.question import from_game, from_moves
 
     settings = Settings.parse({"seed": "0", **flags, "sandbox": "off"})
-    source = find_source(bot)
+    source = typed_source(bot)
     if game is not None and moves is None:
         for name in ("players", "max_plies", "seed"):
             if name in flags:

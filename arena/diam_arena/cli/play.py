@@ -35,7 +35,7 @@ def command(
       diam-arena play mybot --seat 1
       diam-arena play expert --players 4 --seat 2 --moves "O@a M@h R@c B@a"
     """
-    from diam_arena.bots.finding import find_source
+    from diam_arena.bots.finding import typed_source
     from diam_arena.workbench.hosting import game_after, hosting
     from diam_arena.workbench.play import play_against
 
@@ -45,6 +45,6 @@ def command(
             f"--seat {seat}: with {settings.players} players the seats are 0 to {settings.players - 1}."
         )
     start = game_after(moves, settings.players, settings.max_plies)
-    with hosting(find_source(bot), settings, notify) as host:
+    with hosting(typed_source(bot), settings, notify) as host:
         started = play_against(host, start, seat, settings.seed, settings.limits())
     raise typer.Exit(0 if started else 1)

@@ -46,7 +46,10 @@ class Diagnosis:
 
     @property
     def headline(self) -> str:
-        return f"{self.cause}, at {self.place}" if self.cause and self.place else self.cause
+        if not (self.cause and self.place):
+            return self.cause
+        # A compiler's place reads best as the compiler writes it.
+        return f"{self.cause}, at {self.place}" if " line " in self.place else f"{self.place}: {self.cause}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,7 +159,8 @@ _limits_data = lru_cache(asdict)
 def _as_data(value: Fault | Limits) -> dict[str, Any]:
     if isinstance(value, Limits):
         return _limits_data(value)
-    return {"seat": value.seat, "reason": value.reason, "detail": value.detail, **asdict(value.diagnosis)}
+    diagnosis = asdict(value.diagnosis) if value.diagnosis != Diagnosis() else {}
+    return {"seat": value.seat, "reason": value.reason, "detail": value.detail, **diagnosis}
 
 
 _FIELDS = tuple(item.name for item in fields(GameRecord))

@@ -26,7 +26,7 @@ def debug_commands(folder: Path, run: Run, record: GameRecord) -> dict[str, str]
         name for name, kind in zip(record.seats, record.isolation, strict=False) if kind == "attached"
     }
     return {
-        entrant.name: debug_command(entrant.bot, game=folder, id=record.id)
+        entrant.name: debug_command(entrant.typed, game=folder, id=record.id)
         for entrant in run.roster
         if entrant.name in record.seats and entrant.name not in attached
     }

@@ -49,7 +49,7 @@ def load_replay(path: Path, prefix: str | None = None) -> Replay:
                 "report.html and games.jsonl there list the ids."
             )
         record = store.find(prefix)
-        run = next((run for run in store.runs() if set(record.seats) <= set(run.names)), None)
+        run = store.run_of(record)
         return Replay(
             record,
             debug_commands(store.folder, run, record) if run else {},

@@ -1,48 +1,121 @@
-"""Writes every derived file, in one pass over the store."""
+"""Counts a run's games into its tables, and writes every derived file, in one pass over the store."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from diam_arena.files import replacing
 from diam_arena.referee.records import GameRecord
-from diam_arena.report.page.collector import Collector
-from diam_arena.report.page.content import league_data
-from diam_arena.report.page.document import report_document
-from diam_arena.report.tables import terminal_text, write_tables
+from diam_arena.report.tables import remarks, terminal_text, write_tables
+from diam_arena.results.match_score import MatchScore
+from diam_arena.results.ratings import Sprt
 from diam_arena.results.tally import Tables, Tally
 from diam_arena.store import Run, Store
+from diam_arena.text import printable
+from diam_arena.tournaments.old_runs import schedule_of
 
 PAGE = "report.html"
 PUBLIC_PAGE = "report-public.html"
 
 
 @dataclass(frozen=True)
-class Results:
-    folder: Path
+class RunTables:
+    folder: Path | None
+    """None once the results folder is gone."""
     run: Run
     tables: Tables
     scheduled: int
+    match: MatchScore | None
+
+    @property
+    def finished(self) -> bool:
+        return self.tables.games >= self.scheduled
+
+    def without_folder(self) -> "RunTables":
+        return replace(self, folder=None)
 
     def __str__(self) -> str:
-        return terminal_text(self.tables, self.run, self.scheduled, self.folder)
+        if self.match is None:
+            return terminal_text(self.tables, self.run, self.scheduled, self.folder)
+        notes = remarks(self.tables, self.run, self.scheduled, self.folder)
+        return printable("\n\n".join([*notes, self.match.summary(self.finished)]))
+
+    def data(self) -> dict[str, Any]:
+        """docs/results.md describes the fields."""
+        forfeits = [
+            {"bot": each.bot, "reason": each.fault.reason, "games": each.games, "example": each.record.id}
+            | {"headline": each.fault.headline, "cure": each.fault.diagnosis.cure}
+            for each in self.tables.forfeits
+        ]
+        data = {
+            "kind": self.run.kind,
+            "run": self.run.number,
+            "folder": self.folder and str(self.folder),
+            "finished": self.finished,
+            "games": self.tables.games,
+            "scheduled": self.scheduled,
+            "standings": [asdict(row) for row in self.tables.standings],
+            "forfeits": forfeits,
+            "left_out": self.run.skipped,
+            "warnings": self.tables.ratings.warnings,
+        }
+        return data | (self.match.data(self.finished) if self.match else {})
 
 
-def write_results(store: Store, public: bool = False) -> Results:
-    """Make the latest run's derived files again, with the page for rivals if `public`. Raises ArenaError."""
-    tally = Tally()
-    with store.transaction(), replacing(store.folder / "games.jsonl") as jsonl:
+@contextmanager
+def open_run(folder: Path, number: int | None) -> Iterator[Store]:
+    """The store, showing that run or else the latest. Raises InputError."""
+    with Store.open(folder, number) as store:
         run = store.run()
-        _, scheduled = store.progress()
-        collector = Collector(run.names)
-        for line in store.lines():
-            jsonl.write(line + "\n")
+        if run.length is None and not store.last_position(run.number):
+            store.assume_schedule(schedule_of(run))
+        yield store
+
+
+def read_tables(store: Store, on_game: Callable[[str, GameRecord], None] | None = None) -> RunTables:
+    """Of the run that `store` shows. `on_game` is given each game, as JSON and as a record."""
+    tally = Tally()
+    with store.reading():
+        run, (_, scheduled) = store.run(), store.progress()
+        match, paired = None, 0
+        if run.kind == "match":
+            bot, rival = run.names
+            match = MatchScore(bot, rival, Sprt(*run.state["sprt"]) if "sprt" in run.state else None)
+            paired = store.stored_in_a_row()
+        earlier = None
+        for at, line in enumerate(store.lines()):
             record = GameRecord.from_json(line)
             tally.add(record)
+            if match and earlier and at % 2 and at < paired and not match.decided:
+                match.add(earlier, record)
+            if on_game:
+                on_game(line, record)
+            earlier = record
+    return RunTables(store.folder, run, tally.tables(run.names, run.settings.anchor), scheduled, match)
+
+
+def write_results(store: Store, public: bool = False) -> RunTables:
+    """Make a run's derived files again, with the page for rivals if `public`. Raises ArenaError."""
+    # Imported late, since tables alone need no page.
+    from diam_arena.report.page.collector import Collector
+    from diam_arena.report.page.content import league_data
+    from diam_arena.report.page.document import report_document
+
+    with store.staying_at_this_run(), replacing(store.folder / "games.jsonl") as jsonl:
+        collector = Collector(store.run().names)
+
+        def keep(line: str, record: GameRecord) -> None:
+            jsonl.write(line + "\n")
             collector.add(record)
-    tables = tally.tables(run.names, run.settings.anchor)
-    write_tables(tables, run, scheduled, store.folder)
+
+        found = read_tables(store, keep)
+    write_tables(found.tables, found.run, found.scheduled, store.folder, found.match)
     for name in (PAGE, PUBLIC_PAGE) if public else (PAGE,):
-        data = league_data(store, run, scheduled, tables, collector, public=name == PUBLIC_PAGE)
+        data = league_data(
+            store, found.run, found.scheduled, found.tables, collector, public=name == PUBLIC_PAGE
+        )
         with replacing(store.folder / name) as file:
             file.write(report_document(data))
-    return Results(store.folder, run, tables, scheduled)
+    return found

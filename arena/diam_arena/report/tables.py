@@ -9,6 +9,7 @@ from tabulate import tabulate
 from diam_arena.bots.attached import ATTACHED
 from diam_arena.files import replacing, write_csv
 from diam_arena.report.debug_command import debug_commands
+from diam_arena.results.match_score import MatchScore
 from diam_arena.results.tally import Standing, Tables
 from diam_arena.store import Run
 from diam_arena.store.logs import log_path
@@ -88,7 +89,7 @@ def _notes(tables: Tables, run: Run, scheduled: int) -> Iterator[str]:
         yield "A gauntlet: these tables hold one bot's games. Without --gauntlet they hold the whole league."
     for name, reason in run.skipped.items():
         yield f"{name} was left out. {reason}"
-    if attached := [entrant.name for entrant in run.roster if entrant.digest == ATTACHED]:
+    if attached := [entrant.name for entrant in run.roster if entrant.version == ATTACHED]:
         yield (
             f"Attached, so neither sandboxed nor suspended: {', '.join(attached)}. "
             "A change to an attached bot goes unseen: to play it again, give it another name."
@@ -96,13 +97,15 @@ def _notes(tables: Tables, run: Run, scheduled: int) -> Iterator[str]:
     yield from tables.ratings.warnings
 
 
-def _forfeits(tables: Tables, run: Run, folder: Path) -> str:
+def _forfeits(tables: Tables, run: Run, folder: Path | None) -> str:
     lines = ["Forfeits"]
     for each in tables.forfeits[:_MOST_FORFEITS]:
         lines.append(
             f"  {each.bot}: {each.fault.reason} in {count(each.games, 'game')}, such as {each.record.id}"
         )
         lines += [f"    {line}" for line in each.fault.detail.split("\n")]
+        if folder is None:
+            continue
         if (log := log_path(folder, each.record, each.fault.seat)).exists():
             lines.append(f"    Log: {log}")
         command = debug_commands(folder, run, each.record).get(each.bot)
@@ -113,14 +116,14 @@ def _forfeits(tables: Tables, run: Run, folder: Path) -> str:
     return "\n".join(lines)
 
 
-def remarks(tables: Tables, run: Run, scheduled: int, folder: Path) -> list[str]:
+def remarks(tables: Tables, run: Run, scheduled: int, folder: Path | None) -> list[str]:
     """The paragraphs that follow the tables in the terminal: forfeits and notes."""
     forfeits = [_forfeits(tables, run, folder)] if tables.forfeits else []
     return [*forfeits, *_notes(tables, run, scheduled)]
 
 
-def terminal_text(tables: Tables, run: Run, scheduled: int, folder: Path) -> str:
-    parts = [_standings(tables, one_line, "simple")]
+def terminal_text(tables: Tables, run: Run, scheduled: int, folder: Path | None) -> str:
+    parts = [*filter(None, [run.settings.title]), _standings(tables, one_line, "simple")]
     if len(tables.standings) <= _WIDEST_CROSSTABLE:
         parts.append(_crosstable(tables, one_line, "simple"))
     if tables.partnerships:
@@ -128,9 +131,10 @@ def terminal_text(tables: Tables, run: Run, scheduled: int, folder: Path) -> str
     return printable("\n\n".join([*parts, *remarks(tables, run, scheduled, folder)]))
 
 
-def _markdown_text(tables: Tables, run: Run, scheduled: int) -> str:
+def _markdown_text(tables: Tables, run: Run, scheduled: int, match: MatchScore | None) -> str:
     parts = [
-        "# Standings",
+        f"# {markdown(run.settings.title or 'Standings')}",
+        *([markdown(match.conclusion(tables.games >= scheduled))] if match else []),
         _standings(tables, markdown, "pipe"),
         *map(markdown, _notes(tables, run, scheduled)),
     ]
@@ -147,7 +151,7 @@ def _markdown_text(tables: Tables, run: Run, scheduled: int) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def write_tables(tables: Tables, run: Run, scheduled: int, folder: Path) -> None:
+def write_tables(tables: Tables, run: Run, scheduled: int, folder: Path, match: MatchScore | None) -> None:
     rows = [
         [_number(round(value, 2)) if isinstance(value, float) else value for value in astuple(row)]
         for row in tables.standings
@@ -162,4 +166,4 @@ def write_tables(tables: Tables, run: Run, scheduled: int, folder: Path) -> None
     else:
         (folder / "partnerships.csv").unlink(missing_ok=True)
     with replacing(folder / "standings.md") as file:
-        file.write(_markdown_text(tables, run, scheduled))
+        file.write(_markdown_text(tables, run, scheduled, match))

@@ -9,14 +9,8 @@ from zlib import crc32
 
 from diam_arena.referee.records import GameRecord
 from diam_arena.store.database import Store
+from diam_arena.store.schema import ANALYSES
 from diam_protocol._for_arena import TURN_ORDER
-
-_CREATE = """
-CREATE TABLE IF NOT EXISTS analyses (
-    id TEXT NOT NULL, depth INTEGER NOT NULL, analysis TEXT NOT NULL, crc INTEGER NOT NULL,
-    PRIMARY KEY (id, depth)
-) WITHOUT ROWID
-"""
 
 
 @dataclass(frozen=True)
@@ -73,8 +67,9 @@ class GameAnalysis:
 def add_analyses(store: Store, analyses: Mapping[str, GameAnalysis]) -> None:
     """Store analyses by game id, beside those of other depths."""
     rows = ((game_id, each.depth, json.dumps(asdict(each))) for game_id, each in analyses.items())
-    with store.transaction() as connection:
-        connection.execute(_CREATE)
+    with store.writing() as connection:
+        # A store of format 1 has the table only once it has been analysed.
+        connection.execute(ANALYSES)
         connection.executemany(
             "INSERT OR REPLACE INTO analyses VALUES (?, ?, ?, ?)",
             ((game_id, depth, text, crc32(text.encode())) for game_id, depth, text in rows),
@@ -82,7 +77,7 @@ def add_analyses(store: Store, analyses: Mapping[str, GameAnalysis]) -> None:
 
 
 def _select(store: Store, clauses: str, *values: object) -> Iterator[tuple[str, GameAnalysis]]:
-    if list(store.query("SELECT 1 FROM sqlite_master WHERE name = 'analyses'")):
+    if store.has_table("analyses"):
         for game_id, text, crc in store.query(
             f"SELECT id, CAST(analysis AS BLOB), crc FROM {clauses}", *values
         ):
@@ -93,7 +88,8 @@ def _select(store: Store, clauses: str, *values: object) -> Iterator[tuple[str, 
 
 def scheduled_analyses(store: Store, depth: int) -> Iterator[tuple[str, GameAnalysis]]:
     """The latest run's games that have been searched to just `depth`, by id and in schedule order."""
-    return _select(store, "schedule CROSS JOIN analyses USING (id) WHERE depth = ? ORDER BY position", depth)
+    clauses = "schedules CROSS JOIN analyses USING (id) WHERE run = ? AND depth = ? ORDER BY position"
+    return _select(store, clauses, store.run_number, depth)
 
 
 def analysis_of(store: Store, game_id: str) -> GameAnalysis | None:

@@ -1,60 +1,72 @@
 """The SQLite store. A game counts once it is here, and no game or run is ever deleted."""
 
+import json
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 from zlib import crc32
 
-from diam_arena.errors import ArenaError, InputError, MachineError
+from diam_arena.errors import InputError
 from diam_arena.referee.records import GameRecord
+from diam_arena.store import schema
+from diam_arena.store.connection import (
+    STORE_NAME,
+    choose_journal,
+    connect,
+    damaged,
+    explained,
+    fold_into_one_file,
+)
+from diam_arena.store.old_games import OldGames
 from diam_arena.store.runs import Run
 from diam_arena.system.folders import LockHeldError, locked
 
-STORE_NAME = "league.sqlite"
-FORMAT = 1
-_APPLICATION_ID = int.from_bytes(b"Diam")
-
-# `schedule` is the latest run's games in order. It says which of the stored games make today's tables.
-_CREATE = f"""
-BEGIN;
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE runs (number INTEGER PRIMARY KEY, run TEXT NOT NULL);
-CREATE TABLE games (
-    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL, crc INTEGER NOT NULL
-);
-CREATE TABLE schedule (position INTEGER PRIMARY KEY, id TEXT NOT NULL);
-COMMIT;
-"""
-_SCHEDULED = "FROM schedule CROSS JOIN games USING (id)"
+SCHEDULED = "schedules CROSS JOIN games USING (id) WHERE schedules.run = ?1 AND games.run <= ?1"
+"""Run ?1's games, less those that only a later run played."""
+_CHECKED_WHOLE = 32 << 20
+"""A store up to this size is checked before it is written to. In any store, a game is checked when read."""
+# A quote inside a text is escaped, so this can only be the field.
+_NEW_FIELD = '"played_at":'
 
 
 class Store:
-    """Every method raises InputError for a store that is unfit, and MachineError for a failing disk."""
+    """Every method raises InputError for a store that is unfit, and MachineError for a failing disk.
+
+    It shows one run's games: the latest run's, unless it was opened at another.
+    """
 
     def __init__(self, folder: Path, connection: sqlite3.Connection, resources: ExitStack) -> None:
         self.folder = folder
         self.connection = connection
         self._resources = resources
+        self._chosen: int | None = None
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
-        """An existing store, for reading. A league may be writing to it meanwhile."""
+    def open(cls, folder: Path, run: int | None = None) -> Self:
+        """An existing store, of any format and left in it. A league may be writing to it meanwhile."""
         folder = folder.parent if folder.name == STORE_NAME else folder
         if not (folder / STORE_NAME).is_file():
             raise InputError(f"{folder} has no {STORE_NAME}. Give the --out folder of a league.")
-        with ExitStack() as resources, _explained(folder):
-            connection = _connect(folder, "rw", resources)
-            if _format_of(connection, folder) == 0:
+        with ExitStack() as resources, explained(folder):
+            connection = resources.enter_context(closing(connect(folder, "rw")))
+            if not (version := schema.format_of(connection, folder)):
                 raise _no_league(folder)
-            return cls(folder, connection, resources.pop_all())
+            for statement in schema.AS_FORMAT_2 if version == 1 else ():
+                connection.execute(statement)
+            store = cls(folder, connection, resources)
+            if run is not None and not 1 <= run <= (latest := store.run().number):
+                raise InputError(f"{folder} has no run {run}. Its runs are numbered from 1 to {latest}.")
+            store._chosen, store._resources = run, resources.pop_all()
+            return store
 
     @classmethod
     def open_to_write(cls, folder: Path) -> Self:
-        """The store in `folder`, made if need be, which no other writer can then have."""
-        with ExitStack() as resources, _explained(folder):
+        """The store in `folder`, made or migrated if need be, which no other writer can then have."""
+        with ExitStack() as resources, explained(folder):
             try:
                 folder.mkdir(parents=True, exist_ok=True)
                 resources.enter_context(locked(folder / ".lock", wait=False))
@@ -66,100 +78,209 @@ class Store:
                 raise InputError(
                     f"Cannot write to {folder}: {error.strerror}. Choose another --out."
                 ) from None
-            connection = _connect(folder, "rwc", resources)
-            is_new = _format_of(connection, folder) == 0
-            if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                raise _damaged(folder, verdict)
-            if not is_new:
-                for _ in cls(folder, connection, resources)._checked("SELECT record, crc FROM games"):
-                    pass
-            # The write-ahead log lets readers in, and a commit survives a kill without waiting for the disk.
-            connection.execute("PRAGMA journal_mode = WAL")
-            connection.execute("PRAGMA synchronous = NORMAL")
-            resources.callback(_fold_into_one_file, connection)
-            if is_new:
-                connection.executescript(_CREATE)
-            return cls(folder, connection, resources.pop_all())
+            connection = resources.enter_context(closing(connect(folder, "rwc")))
+            store, version = cls(folder, connection, resources), schema.format_of(connection, folder)
+            if version == 1 or (version and (folder / STORE_NAME).stat().st_size <= _CHECKED_WHOLE):
+                store._check_whole()
+            choose_journal(connection, folder)
+            resources.callback(fold_into_one_file, connection)
+            if version < schema.FORMAT:
+                store._migrate(version)
+            store._resources = resources.pop_all()
+            return store
+
+    def _check_whole(self) -> None:
+        if (verdict := self.connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise damaged(self.folder, verdict)
+        for line, crc in self.query("SELECT record, crc FROM games"):
+            self._checked(line, crc)
+
+    def _migrate(self, version: int) -> None:
+        """In one transaction, so that a kill leaves the old format whole. No stored record is rewritten."""
+        with self.writing() as connection:
+            for statement in (*(() if version else schema.FORMAT_1), *schema.TO_FORMAT_2):
+                connection.execute(statement)
+            self.index_all_seats()
+
+    def index_all_seats(self) -> None:
+        rows = self.query("SELECT number, record, crc FROM games")
+        schema.index_seats(self.connection, ((number, self._record(*rest)) for number, *rest in rows))
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing. What is read inside it is one consistent view, whatever a league adds."""
-        with _explained(self.folder), self.connection:
+    def reading(self) -> Iterator[None]:
+        """What is read inside it is one consistent view, whatever a league adds."""
+        with explained(self.folder), self.connection:
             self.connection.execute("BEGIN")
+            yield
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """All or nothing. It takes the lock first: SQLite does not wait for it once something was read."""
+        with explained(self.folder), self.connection:
+            self.connection.execute("BEGIN IMMEDIATE")
             yield self.connection
 
     def query(self, sql: str, *values: object) -> Iterator[Any]:
-        with _explained(self.folder):
+        with explained(self.folder):
             # Not `yield from`, which would close the cursor after the store, and fail.
             for row in self.connection.execute(sql, values):  # noqa: UP028
                 yield row
 
-    def begin(self, run: Run, game_ids: Iterable[str]) -> None:
-        """Record a run, whose games are from now on the ones in the tables."""
-        with self.transaction() as connection:
-            connection.execute("INSERT INTO runs (run) VALUES (?)", (run.to_json(),))
-            connection.execute("DELETE FROM schedule")
-            connection.executemany("INSERT INTO schedule (id) VALUES (?)", ((each,) for each in game_ids))
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = list(self.query(sql, *values))
+        return rows[0][0] if rows else None
 
-    def add(self, records: Iterable[GameRecord]) -> None:
-        lines = ((record.id, record.to_json()) for record in records)
-        with self.transaction() as connection:
-            connection.executemany(
-                "INSERT OR IGNORE INTO games (id, record, crc) VALUES (?, ?, ?)",
-                ((game_id, line, crc32(line.encode())) for game_id, line in lines),
-            )
+    def has_table(self, name: str) -> bool:
+        sql = "SELECT 1 FROM pragma_table_info(?)"
+        return bool(self.value(sql, name))
+
+    def save_run(self, run: Run, added: Iterable[str] = (), voided: Iterable[str] = ()) -> Run:
+        """Record a new run, or what has become of one. Its schedule gains and loses these ids."""
+        with self.writing() as connection:
+            number = run.number or self.value("SELECT coalesce(max(number), 0) + 1 FROM runs")
+            connection.execute("INSERT OR REPLACE INTO runs VALUES (?, ?)", (number, run.to_json()))
+            rows = ((number, *row) for row in enumerate(added, self.last_position(number) + 1))
+            connection.executemany("INSERT INTO schedules VALUES (?, ?, ?)", rows)
+            if void := list(voided):
+                sql = "DELETE FROM schedules WHERE run = ? AND id IN (SELECT value FROM json_each(?))"
+                connection.execute(sql, (number, json.dumps(void)))
+        return replace(run, number=number)
+
+    def last_position(self, run: int) -> int:
+        return int(self.value("SELECT max(position) FROM schedules WHERE run = ?", run) or 0)
+
+    def assume_schedule(self, game_ids: Iterable[str]) -> None:
+        """For an earlier run of format 1, which kept only the latest schedule. The disk is not changed."""
+        with self.reading():
+            self.connection.execute("DROP VIEW IF EXISTS temp.schedules")
+            self.connection.execute(f"CREATE TEMP TABLE {schema.SCHEDULES}")
+            number = self.run_number
+            rows = ((number, *row) for row in enumerate(game_ids, 1))
+            self.connection.executemany("INSERT INTO schedules VALUES (?, ?, ?)", rows)
+
+    def add(self, records: Iterable[GameRecord], first_tries: Mapping[str, str] | None = None) -> None:
+        """`first_tries` gives, for the id of a game that is played again, the id of its first try."""
+        sql = "INSERT OR IGNORE INTO games (id, record, crc, run, first_try) VALUES (?, ?, ?, ?, ?)"
+        lines = [(record, record.to_json()) for record in records]
+        with self.writing() as connection:
+            run, new = self.run_number, []
+            for record, line in lines:
+                first = first_tries.get(record.id) if first_tries else None
+                cursor = connection.execute(sql, (record.id, line, crc32(line.encode()), run, first))
+                if cursor.rowcount and cursor.lastrowid:
+                    new.append((cursor.lastrowid, record))
+            schema.index_seats(connection, new)
 
     def runs(self) -> Iterator[Run]:
         """The latest first."""
-        for (text,) in self.query("SELECT run FROM runs ORDER BY number DESC"):
-            try:
-                yield Run.from_json(text)
-            except (ValueError, KeyError, TypeError):
-                raise _damaged(self.folder, "a run's settings cannot be read") from None
+        return self._runs("ORDER BY number DESC")
+
+    @property
+    def run_number(self) -> int:
+        """Of the run that it shows, or 0 if there is none."""
+        return self._chosen or int(self.value("SELECT max(number) FROM runs") or 0)
+
+    @contextmanager
+    def staying_at_this_run(self) -> Iterator[None]:
+        """Inside, a run that another process begins is not seen."""
+        chosen, self._chosen = self._chosen, self.run_number
+        try:
+            yield
+        finally:
+            self._chosen = chosen
 
     def run(self) -> Run:
-        """The latest run."""
-        run = next(self.runs(), None)
-        if run is None:
-            raise _no_league(self.folder)
-        return run
+        """The run that it shows."""
+        for run in list(self._runs("WHERE number = ?", self.run_number)):
+            return run
+        raise _no_league(self.folder)
+
+    def run_of(self, record: GameRecord) -> Run | None:
+        """The latest run that has this game's entrants, in the versions that played it if that is known."""
+        fitting = [run for run in self.runs() if set(record.seats) <= set(run.names)]
+        played = set(zip(record.seats, record.versions or (), strict=False))
+        exact = (run for run in fitting if played <= {(row.name, row.version) for row in run.roster})
+        return next(exact, next(iter(fitting), None))
+
+    def _runs(self, clause: str, *values: object) -> Iterator[Run]:
+        for number, text in self.query(f"SELECT number, run FROM runs {clause}", *values):
+            try:
+                yield Run.from_json(text, number)
+            except (ValueError, KeyError, TypeError):
+                raise damaged(self.folder, "a run's settings cannot be read") from None
 
     def progress(self) -> tuple[int, int]:
-        """How many of the latest run's games are stored, and how many it has."""
-        ((stored, total),) = self.query(f"SELECT (SELECT count(*) {_SCHEDULED}), count(*) FROM schedule")
-        return stored, total
+        """How many of the run's games are stored, and how many it has or may come to have."""
+        if not (number := self.run_number):
+            return 0, 0
+        scheduled = self.value("SELECT count(*) FROM schedules WHERE run = ?", number)
+        return self.stored_after(0), max(scheduled, self.run().length or 0)
+
+    def stored_after(self, position: int) -> int:
+        """How many of the run's games are stored, past that position of its schedule."""
+        return int(
+            self.value(f"SELECT count(*) FROM {SCHEDULED} AND position > ?2", self.run_number, position)
+        )
+
+    def stored_in_a_row(self) -> int:
+        """How many of the run's games are stored before the first that is not."""
+        gap = self.value(
+            "SELECT position FROM schedules WHERE run = ?1 AND NOT EXISTS "
+            "(SELECT 1 FROM games WHERE id = schedules.id AND run <= ?1) ORDER BY position LIMIT 1",
+            self.run_number,
+        )
+        return self.stored_after(0) - (self.stored_after(gap) if gap else 0)
 
     def has(self, game_id: str) -> bool:
-        return bool(list(self.query("SELECT 1 FROM games WHERE id = ?", game_id)))
+        return bool(self.value("SELECT 1 FROM games WHERE id = ?", game_id))
 
     def lines(self) -> Iterator[str]:
-        """The latest run's stored games as JSON, in schedule order."""
-        return self._checked(f"SELECT record, crc {_SCHEDULED} ORDER BY position")
+        """The run's stored games as JSON, in schedule order."""
+        for line, crc in self.query(
+            f"SELECT record, crc FROM {SCHEDULED} ORDER BY position", self.run_number
+        ):
+            yield line if _NEW_FIELD in self._checked(line, crc) else self._record(line, crc).to_json()
 
     def games(self) -> Iterator[GameRecord]:
-        """The latest run's stored games, in schedule order."""
-        return map(GameRecord.from_json, self.lines())
+        """The run's stored games, in schedule order."""
+        return self.records(f"{SCHEDULED} ORDER BY position", self.run_number)
+
+    def records(self, clauses: str, *values: object) -> Iterator[GameRecord]:
+        """The games that `clauses`, which follow FROM, select."""
+        return (self._record(*row) for row in self.query(f"SELECT record, crc FROM {clauses}", *values))
 
     def get(self, game_id: str) -> GameRecord | None:
-        lines = list(self._checked("SELECT record, crc FROM games WHERE id = ?", game_id))
-        return GameRecord.from_json(lines[0]) if lines else None
+        found = list(self.records("games WHERE id = ?", game_id))
+        return found[0] if found else None
 
     def find(self, prefix: str) -> GameRecord:
         """The one stored game, of any run, whose id starts with `prefix`."""
-        prefix = prefix.strip().lower().encode("ascii", "replace").decode()
-        sql = "SELECT record, crc FROM games WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2"
-        lines = list(self._checked(sql, prefix))
-        if len(lines) == 1:
-            return GameRecord.from_json(lines[0])
-        if lines:
+        found = self.starting_with(prefix)
+        if len(found) == 1:
+            return found[0]
+        if found:
             raise InputError(f'Several games have ids that start with "{prefix}". Give more of the id.')
         raise InputError(f'No game in {self.folder} has an id that starts with "{prefix}". See games.jsonl.')
 
-    def _checked(self, sql: str, *values: object) -> Iterator[str]:
-        for line, crc in self.query(sql, *values):
-            if not isinstance(line, str) or crc32(line.encode()) != crc:
-                raise _damaged(self.folder, "a game does not match its checksum")
-            yield line
+    def starting_with(self, prefix: str) -> list[GameRecord]:
+        """Two at most."""
+        prefix = prefix.strip().lower().encode("ascii", "replace").decode()
+        return list(self.records("games WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix))
+
+    def _checked(self, line: object, crc: int) -> str:
+        if not isinstance(line, str) or crc32(line.encode()) != crc:
+            raise damaged(self.folder, "a game does not match its checksum")
+        return line
+
+    def _record(self, line: object, crc: int) -> GameRecord:
+        text = self._checked(line, crc)
+        record = GameRecord.from_json(text)
+        return record if _NEW_FIELD in text else self._old_games.completed(record)
+
+    @cached_property
+    def _old_games(self) -> OldGames:
+        return OldGames(self.runs())
 
     def close(self) -> None:
         self._resources.close()
@@ -171,68 +292,5 @@ class Store:
         self.close()
 
 
-def _connect(folder: Path, mode: str, resources: ExitStack) -> sqlite3.Connection:
-    address = f"{(folder / STORE_NAME).absolute().as_uri()}?mode={mode}"
-    connection = sqlite3.connect(address, uri=True, isolation_level=None, timeout=60)
-    resources.callback(connection.close)
-    return connection
-
-
-def _format_of(connection: sqlite3.Connection, folder: Path) -> int:
-    """The format version, or 0 for an empty database."""
-    if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
-        return 0
-    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-    if version > FORMAT:
-        raise InputError(
-            f"{folder / STORE_NAME} has format {version}, from a newer Diam Arena; this one reads up to "
-            f"format {FORMAT}. Nothing was changed. Upgrade, or choose another --out."
-        )
-    if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID or version < 1:
-        raise _damaged(folder, "it is some other program's database")
-    return version
-
-
-def _fold_into_one_file(connection: sqlite3.Connection) -> None:
-    """So that the store can be copied alone, and read from a read-only folder. A reader may prevent it."""
-    with suppress(sqlite3.Error):
-        connection.execute("PRAGMA busy_timeout = 0")
-        connection.execute("PRAGMA journal_mode = DELETE")
-
-
 def _no_league(folder: Path) -> InputError:
     return InputError(f"No league has started in {folder} yet. Run one with --out {folder}.")
-
-
-def _damaged(folder: Path, how: str) -> InputError:
-    return InputError(
-        f"{folder / STORE_NAME} is damaged: {how}. It has been left as it is. "
-        "Restore it from a copy, or choose another --out."
-    )
-
-
-@contextmanager
-def _explained(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.ProgrammingError:
-        raise
-    except sqlite3.DatabaseError as error:
-        raise _explain(folder, error) from None
-    except UnicodeDecodeError:
-        raise _damaged(folder, "it holds bytes that are not text") from None
-
-
-def _explain(folder: Path, error: sqlite3.DatabaseError) -> ArenaError:
-    kind = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    path = folder / STORE_NAME
-    if kind in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-        return MachineError(
-            f"Cannot write {path}: {error}. The games stored so far are safe. "
-            "Free some space on that disk, and run the same command again."
-        )
-    if kind in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-        return MachineError(f"Another program has locked {path}. Close it, and run the same command again.")
-    if kind in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
-        return InputError(f"Cannot use {path}: {error}. Check its permissions and the disk's free space.")
-    return _damaged(folder, str(error))

@@ -1,19 +1,43 @@
 """What the store remembers of each run of a command."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
+from typing import Any
 
+from diam_arena.bots.entrant import typed
+from diam_arena.bots.source import Source
 from diam_arena.settings import Settings
 from diam_arena.version import __version__
 
 
 @dataclass(frozen=True)
-class Entrant:
+class RosterRow:
+    """An entrant as it was in one run."""
+
     name: str
-    digest: str
+    version: str
     bot: str
     """The built-in name or the path that it was entered by."""
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = field(default_factory=dict)
+    own_limits: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, source: Source) -> "RosterRow":
+        bot = str(source.origin or source.builtin or source.name)
+        return cls(source.name, source.version, bot, source.args, dict(source.env), dict(source.own_limits))
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "RosterRow":
+        if "digest" in data:
+            return cls(data["name"], data["digest"], data["bot"])
+        return replace(cls(**data), args=tuple(data["args"]))
+
+    @property
+    def typed(self) -> str:
+        """The BOT argument that starts it again."""
+        return typed(self.bot, self.name, self.args, self.env)
 
 
 def _now() -> str:
@@ -25,22 +49,34 @@ class Run:
     kind: str
     """The command: league, match or grade."""
     settings: Settings
-    roster: tuple[Entrant, ...]
+    roster: tuple[RosterRow, ...]
     skipped: dict[str, str] = field(default_factory=dict)
     """Entrants left out, with the reason."""
     started: str = field(default_factory=_now)
     version: str = __version__
+    retry: tuple[str, ...] = ()
+    """What --retry was given."""
+    length: int | None = None
+    """Its tournament's. None in a run of format 1."""
+    finished: bool = False
+    state: dict[str, Any] = field(default_factory=dict)
+    """What its tournament's tables need besides the games."""
+    number: int = 0
+    """From 1, once it is stored."""
 
     @property
     def names(self) -> list[str]:
         return [entrant.name for entrant in self.roster]
 
     def to_json(self) -> str:
-        roster = [asdict(entrant) for entrant in self.roster]
-        return json.dumps(vars(self) | {"settings": self.settings.written(), "roster": roster})
+        data = vars(self) | {"settings": self.settings.written(), "roster": [*map(asdict, self.roster)]}
+        del data["number"]
+        return json.dumps(data)
 
     @classmethod
-    def from_json(cls, text: str) -> "Run":
+    def from_json(cls, text: str, number: int) -> "Run":
         data = json.loads(text)
-        roster = tuple(Entrant(**entrant) for entrant in data["roster"])
-        return cls(**data | {"settings": Settings.parse(data["settings"], "the store"), "roster": roster})
+        data["settings"] = Settings.parse(data["settings"], "the store")
+        data["roster"] = tuple(map(RosterRow.from_data, data["roster"]))
+        data["retry"] = tuple(data.get("retry", ()))
+        return cls(**data, number=number)

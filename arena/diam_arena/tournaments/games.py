@@ -1,17 +1,16 @@
 """From entrants and openings to games, each with an id that hashes all that affects its play."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from hashlib import blake2b
 from typing import NamedTuple
 
 from diam_arena.book import NO_BOOK, Opening, choose_openings, load_book
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
+from diam_arena.referee.ids import game_id, seats_key, start_key
 from diam_arena.referee.records import GameSpec
 from diam_arena.settings import Limits, Settings
 from diam_arena.text import count
-from diam_protocol._for_arena import DEFAULT_MAX_PLIES, SEAT_TEAMS, seat_seed
+from diam_protocol._for_arena import SEAT_TEAMS, seat_seed
 
 
 class Contender(NamedTuple):
@@ -47,13 +46,12 @@ def starts_for(settings: Settings, notify: Callable[[str], None]) -> list[Start]
         raise InputError(
             f"An opening has {longest} plies, which leaves no move. Raise --max-plies above that."
         )
-    rules = "" if settings.max_plies == DEFAULT_MAX_PLIES else f"max_plies={settings.max_plies}"
     return [
         Start(
             opening,
             repeat,
             tuple(seat_seed(settings.seed, opening, repeat, seat) for seat in range(settings.players)),
-            f"|{' '.join(opening)}|{repeat}|{settings.seed}|{rules}".encode(),
+            start_key(opening, repeat, settings.seed, settings.max_plies),
         )
         for opening, repeat in chosen
     ]
@@ -64,21 +62,22 @@ def both_sides(one: Contender, other: Contender, players: int) -> Pairing:
     return [tuple(sides[team] for team in SEAT_TEAMS[players]) for sides in ((one, other), (other, one))]
 
 
-def games_of(pairing: Pairing, starts: Sequence[Start], max_plies: int) -> Iterator[GameSpec]:
+def games_of(pairing: Pairing, starts: Sequence[Start], max_plies: int, round: int = 0) -> Iterator[GameSpec]:
     """Each opening from each seating, with the games of one opening side by side."""
     seatings = [
         (
             tuple(seat.name for seat in seating),
             tuple(seat.version for seat in seating),
             tuple(seat.limits for seat in seating),
-            json.dumps([(seat.name, seat.version, seat.limits.fingerprint()) for seat in seating]).encode(),
+            seats_key(seating),
         )
         for seating in pairing
     ]
     for opening, repeat, seeds, key in starts:
-        for names, versions, limits, seats_key in seatings:
-            game_id = blake2b(seats_key + key, digest_size=8).hexdigest()
-            yield GameSpec(game_id, names, opening, repeat, seeds, limits, max_plies, versions)
+        for names, versions, limits, seats in seatings:
+            yield GameSpec(
+                game_id(seats, key), names, opening, repeat, seeds, limits, max_plies, versions, round
+            )
 
 
 def longest_game(spec: GameSpec) -> float:
@@ -96,5 +95,4 @@ def longest_game(spec: GameSpec) -> float:
 
 
 def contenders_of(sources: Iterable[Source], settings: Settings) -> list[Contender]:
-    limits = settings.limits()
-    return [Contender(source.name, source.version, limits) for source in sources]
+    return [Contender(each.name, each.version, settings.limits(each.own_limits)) for each in sources]

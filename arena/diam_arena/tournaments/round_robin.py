@@ -1,11 +1,12 @@
-"""Which games are played, in what order, and under which ids. All of it repeats exactly."""
+"""Everyone plays everyone, or in a gauntlet one entrant plays all the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations
 from math import comb
 
 from diam_arena.errors import InputError
+from diam_arena.execution.tournament import Tournament
 from diam_arena.referee.records import GameSpec
 from diam_arena.settings import Settings
 from diam_arena.tournaments.games import Contender, Pairing, Start, both_sides, games_of
@@ -35,8 +36,8 @@ def _in_rounds(contenders: Sequence[Contender]) -> Iterator[tuple[Contender, ...
         ring.insert(1, ring.pop())
 
 
-@dataclass(frozen=True)
-class RoundRobin:
+@dataclass
+class RoundRobin(Tournament):
     """Every group of entrants plays every start. It can be gone through more than once."""
 
     contenders: Sequence[Contender]
@@ -45,7 +46,10 @@ class RoundRobin:
     gauntlet: str | None = None
     """If given, only the games of the entrant with this name."""
 
+    needs_results = False
+
     def __post_init__(self) -> None:
+        self._has_begun = False
         if self._mixed and self.settings.players == 2:
             raise InputError("With 2 players nobody has a partner. Add --players 3 or 4, or drop --partners.")
         if len(self.contenders) < self._group_size:
@@ -63,6 +67,14 @@ class RoundRobin:
                 f"That makes {len(self):,} games, past the limit of {MOST_GAMES:,}. "
                 "Lower --openings, or enter fewer bots."
             )
+
+    @property
+    def length(self) -> int:
+        return len(self)
+
+    def next_games(self) -> Iterable[GameSpec]:
+        has_begun, self._has_begun = self._has_begun, True
+        return () if has_begun else self
 
     @property
     def _mixed(self) -> bool:

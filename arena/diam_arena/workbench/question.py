@@ -10,7 +10,6 @@ from diam_arena.referee.clock import Clock
 from diam_arena.referee.records import GameRecord
 from diam_arena.report.replay import load_replay
 from diam_arena.settings import Limits
-from diam_arena.store import STORE_NAME, Run, Store
 from diam_arena.text import one_line
 from diam_protocol import Game
 from diam_protocol._for_arena import PASS, TURN_ORDER, Message, start_message, turn_message
@@ -67,7 +66,7 @@ def from_moves(game: Game, seed: int, limits: Limits) -> Question:
 def from_game(
     source: Source, path: Path, prefix: str | None, ply: int | None, limits: Limits | None
 ) -> Question:
-    """With no `ply`, the bot's last turn. With no `limits`, the league's if known. Raises InputError."""
+    """With no `ply`, the bot's last turn. With no `limits`, the game's own. Raises InputError."""
     record = load_replay(path, prefix).record
     own = _seats_of(source, record)
     last = len(record.moves) - (not record.faults and record.reason != "resign")
@@ -88,20 +87,17 @@ def from_game(
     if ply == last and at_fault and seat not in at_fault:
         seat = at_fault[0]
 
-    run, notes = _run_of(path, record), []
-    name = record.seats[seat]
-    digest = next((each.digest for each in run.roster if each.name == name), None) if run else None
+    name, notes = record.seats[seat], []
+    version = record.versions[seat].partition("+")[0] if record.versions else None
     if ply < record.opening:
         notes.append(f"Ply {ply} came from the opening, so in the game nobody was asked for it.")
     elif seat not in own:
         notes.append(f"In the game that seat was {one_line(name)}'s. {source.name} takes its place.")
-    elif digest and digest != source.version:
-        notes.append(f"The files of {source.name} have changed since the league last ran.")
-    if limits is None and run is None:
-        notes.append(
-            "A game's file holds no time limits. If a move's was not 1s, add --move-time or --clock."
-        )
-    limits = limits or (run.settings.limits() if run else Limits())
+    elif version and version != source.version:
+        notes.append(f"The files or arguments of {source.name} have changed since that game was played.")
+    if limits is None and not record.limits:
+        notes.append("That game holds no time limits. If a move's was not 1s, add --move-time or --clock.")
+    limits = limits or (record.limits[seat] if record.limits else Limits())
     return Question(game, seat, record.seeds[seat], limits, record, notes)
 
 
@@ -110,7 +106,8 @@ def _seats_of(source: Source, record: GameRecord) -> list[int]:
     return [
         seat
         for seat, name in enumerate(record.seats)
-        if source.name in (name, name.rpartition("/")[2].partition("#")[0])
+        if source.version in (record.versions or ())[seat : seat + 1]
+        or source.name in (name, name.rpartition("/")[2].partition("#")[0])
     ]
 
 
@@ -121,14 +118,3 @@ def _last_turn(record: GameRecord, own: list[int], last: int) -> int:
     order = TURN_ORDER[record.players]
     choices = ([seat for seat in own if seat in losers], own, losers)
     return next((ply for seats in choices for ply in asked if order[ply % 4] in seats), last)
-
-
-def _run_of(path: Path, record: GameRecord) -> Run | None:
-    """The latest run with these entrants, in the results folder that `path` is or lies in."""
-    folder = path if path.is_dir() else path.parent
-    if not (folder / STORE_NAME).is_file():
-        return None
-    with Store.open(folder) as store:
-        if not store.has(record.id):
-            return None
-        return next((run for run in store.runs() if set(record.seats) <= set(run.names)), None)

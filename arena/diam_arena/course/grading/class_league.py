@@ -82,9 +82,8 @@ def play_league(
     with Session(
         settings, distinct(entrants.values()), notify, [plan.settings.out, *plan.private]
     ) as session:
-        tries = play_fairly(session, "league", list(round_robin(settings, session.sources, notify)), progress)
+        play_fairly(session, "league", list(round_robin(settings, session.sources, notify)), notify, progress)
         session.executor.close()
-        session.begin("league", (each[-1] for each in tries))
         standings = write_results(session.store, public=True).tables.standings
     places = {
         row.bot: Place(row.bot, row.rank, len(standings), row.points / row.games, row.games)

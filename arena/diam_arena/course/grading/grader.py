@@ -46,10 +46,8 @@ def grading(plan: Plan, notify: Callable[[str], None], progress: Progress) -> It
             if staff.name in session.skipped:
                 raise MachineError(session.skipped[staff.name])
         sources = {key: source for key, source in sources.items() if source.name not in session.skipped}
-        tries = play_fairly(session, "grade", plan.schedule(sources.values()), progress)
+        tries = play_fairly(session, "grade", plan.schedule(sources.values()), notify, progress)
         session.executor.close()
-        if any(len(each) > 1 for each in tries):
-            session.begin("grade", (spec for each in tries for spec in each))
         places = {}
         if plan.assignment.league and len(distinct(sources.values())) > 1:
             notify("Now the league among the class.")
@@ -62,7 +60,7 @@ def grading(plan: Plan, notify: Callable[[str], None], progress: Progress) -> It
                 grades.append(ungraded(candidate, "pending", session.skipped[candidate.source.name], plan))
             else:
                 place = places.get(candidate.submission.id)
-                grades.append(scored(candidate, verdict, place, plan, session.store))
+                grades.append(scored(candidate, verdict, place, plan, session.store, tries))
         yield Graded(grades, session.store, troubles)
 
 

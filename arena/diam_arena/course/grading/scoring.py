@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from diam_arena.course.grading.checks import Checked
 from diam_arena.course.grading.class_league import Place
 from diam_arena.course.grading.plan import Candidate, Plan
-from diam_arena.course.grading.tries import tries_of
+from diam_arena.course.grading.tries import Tries
 from diam_arena.course.rubric.assignment import Assignment, Rung
 from diam_arena.course.rubric.fields import percent
 from diam_arena.referee.records import Fault, GameRecord
@@ -116,7 +116,9 @@ def ungraded(candidate: Candidate, status: Status, problem: str, plan: Plan) -> 
     return adjusted(grade, plan.assignment)
 
 
-def scored(candidate: Candidate, checked: Checked, place: Place | None, plan: Plan, store: Store) -> Grade:
+def scored(
+    candidate: Candidate, checked: Checked, place: Place | None, plan: Plan, store: Store, stored: Tries
+) -> Grade:
     """The grade of a bot whose games are all stored."""
     source, assignment = candidate.source, plan.assignment
     assert source
@@ -124,7 +126,7 @@ def scored(candidate: Candidate, checked: Checked, place: Place | None, plan: Pl
     check, no_forfeits, *others = headings(assignment)
     ladder = []
     for rung, heading in zip(assignment.rungs, others, strict=False):
-        tries = [tries_of(spec, store) for spec in plan.games(source, rung)]
+        tries = [[*filter(None, map(store.get, stored[spec.id]))] for spec in plan.games(source, rung)]
         grade.second_tries += sum(len(each) > 1 for each in tries)
         ladder.append(
             _rung_item(heading, rung, [_note(grade, rung, each[-1], source.name) for each in tries])

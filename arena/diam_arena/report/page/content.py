@@ -62,7 +62,7 @@ def league_data(
             yield data | {"upset": record.id in upsets}
 
     return {
-        "title": f"Diam {run.kind} of {run.started[:10]}",
+        "title": run.settings.title or f"Diam {run.kind} of {run.started[:10]}",
         "public": public,
         "live": live,
         "players": run.settings.players,
@@ -145,7 +145,7 @@ def _fault(store: Store, record: GameRecord, fault: Fault, public: bool) -> dict
         return shown
     # The detail and the log each quote the other, and once is enough.
     log = read_log(store.folder, record, fault.seat).rpartition("\n[arena] ")[0].rstrip()
-    detail = fault.detail.partition(" Its log ends:")[0] if log else fault.detail
+    detail = fault.headline if log else fault.detail
     ending = "\n".join(log.split("\n")[-_LOG_LINES:])[-_LOG_CHARACTERS:]
     return shown | {"detail": printable(detail), "log": ending}
 

@@ -65,6 +65,7 @@ def test_pairings_come_in_rounds():
 
 
 CHANGES = {
+    "packages": "sdk",
     "players": 3,
     "seed": 2,
     "book": "none",

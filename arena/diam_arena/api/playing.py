@@ -1,0 +1,142 @@
+"""Plays leagues and matches."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from diam_arena.api.planning import LeaguePlan, plan_league, plan_match
+from diam_arena.api.results import Results, results_of
+from diam_arena.bots.entrant import Entrant
+from diam_arena.errors import ArenaError, InputError, MachineError, machine_errors
+from diam_arena.execution.runner import Runner
+from diam_arena.execution.runs import start_run
+from diam_arena.execution.session import Session
+from diam_arena.settings import Settings
+from diam_arena.text import count, printable
+from diam_arena.tournaments.match import Match
+
+_LINE_EVERY = 5.0
+_LIMITS = ("move_time", "clock", "start_time", "memory", "build_time")
+
+
+def play_league(
+    bots: Iterable[str | os.PathLike[str] | Entrant] | str | os.PathLike[str] = (),
+    *,
+    retry: str | Sequence[str] = (),
+    progress: Callable[[int, int], object] | None = None,
+    notify: Callable[[str], object] | None = None,
+    **settings: Any,
+) -> Results:
+    """Play a league, or resume the one in the folder `out`.
+
+    `bots` are what `diam-arena league` takes, or Entrants. `settings` have a league file's names and values.
+    `progress` is called with the games stored and the most that there will be: once before the first game,
+    and then as games end. `notify` is given each note that the command would print. Both are called on the
+    caller's thread, and an exception from either stops the league with its finished games stored.
+
+    Raises InputError for a bad argument or file, and MachineError for trouble with the machine. A bot's
+    own fault raises nothing: it loses that game.
+    """
+    say = _quiet_unless(notify)
+    listed = [bots] if isinstance(bots, str | os.PathLike | Entrant) else list(bots)
+    with machine_errors():
+        return _play(plan_league(listed, _written(settings, "play_league"), say), retry, progress, say)
+
+
+def play_match(
+    *bots: str | os.PathLike[str] | Entrant,
+    sprt: tuple[float, float] | None = None,
+    retry: str | Sequence[str] = (),
+    progress: Callable[[int, int], object] | None = None,
+    notify: Callable[[str], object] | None = None,
+    **settings: Any,
+) -> Results:
+    """Play the first of two bots against the second. All else is as for `play_league`.
+
+    With `sprt=(elo0, elo1)` it stops once the games show that the first bot's lead is above `elo0`, when
+    the verdict is "pass", or below `elo1`, when it is "fail".
+    """
+    say = _quiet_unless(notify)
+    with machine_errors():
+        return _play(plan_match(bots, _written(settings, "play_match"), sprt, say), retry, progress, say)
+
+
+def _quiet_unless(notify: Callable[[str], object] | None) -> Callable[[str], None]:
+    def say(text: str) -> None:
+        if notify:
+            notify(printable(text))
+
+    return say
+
+
+def _written(settings: Mapping[str, Any], where: str) -> dict[str, Any]:
+    """None turns a limit off, and leaves any other setting as it was."""
+    written = {
+        name: "none" if value is None else os.fspath(value) if isinstance(value, os.PathLike) else value
+        for name, value in settings.items()
+        if value is not None or name in _LIMITS
+    }
+    return dict(Settings.parse(written, where).given)
+
+
+def _play(
+    plan: LeaguePlan,
+    retry: str | Sequence[str],
+    progress: Callable[[int, int], object] | None,
+    notify: Callable[[str], None],
+) -> Results:
+    settings, is_kept = plan.settings, "out" in plan.settings.given
+    if retry and not is_kept:
+        raise InputError("retry plays stored games again. Give the folder that holds them, as out.")
+    with ExitStack() as resources:
+        if not is_kept:
+            scratch = tempfile.TemporaryDirectory(prefix="diam-results-", ignore_cleanup_errors=True)
+            settings = replace(settings, out=Path(resources.enter_context(scratch)))
+        session = resources.enter_context(Session(settings, plan.sources, notify))
+        words = [retry] if isinstance(retry, str) else retry
+        runner = start_run(session, plan.kind, plan.tournament(session.sources), notify, words)
+        with _writing_what_there_is(session, is_kept):
+            _follow(runner, progress, notify)
+        session.executor.close()
+        return results_of(session.store, write=is_kept, keep_games=not is_kept)
+
+
+@contextmanager
+def _writing_what_there_is(session: Session, is_kept: bool) -> Iterator[None]:
+    """However the games inside are cut short, the folder's files then show those that were stored."""
+    try:
+        yield
+    except (KeyboardInterrupt, MachineError):
+        session.executor.close()
+        # The first trouble is the one to report, and a full disk would fail here too.
+        with suppress(ArenaError):
+            if is_kept:
+                results_of(session.store, write=True)
+        raise
+
+
+def _follow(
+    runner: Runner, progress: Callable[[int, int], object] | None, notify: Callable[[str], None]
+) -> None:
+    tournament = runner.tournament
+    test = tournament.score if isinstance(tournament, Match) and tournament.score.sprt else None
+    field = "Up to " if test else "" if runner.run.kind == "match" else f"{len(runner.run.roster)} entrants, "
+    resumed = f", of which {runner.done:,} are already stored" if runner.done else ""
+    notify(f"{field}{count(tournament.length, 'game')}{resumed}.")
+    began = shown = time.monotonic()
+    told = None
+    while True:
+        if progress and told != (now := (min(runner.done, tournament.length), tournament.length)):
+            progress(*(told := now))
+        if runner.is_over:
+            return
+        runner.step()
+        # A test may stop at any pair, so it says how it stands.
+        if test and time.monotonic() - shown > max(_LINE_EVERY, (shown - began) / 20):
+            shown = time.monotonic()
+            notify(test.progress())

@@ -1,0 +1,61 @@
+"""Starts a run in a session's store, and says what has changed since the one before."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from diam_arena.execution.runner import Runner
+from diam_arena.execution.session import Session
+from diam_arena.execution.tournament import Tournament
+from diam_arena.settings import Settings
+from diam_arena.store import RosterRow, Run
+from diam_arena.text import count, one_line
+
+
+def start_run(
+    session: Session,
+    kind: str,
+    tournament: Tournament,
+    notify: Callable[[str], None],
+    retry: Sequence[str] = (),
+) -> Runner:
+    """The run is then the one in the tables. Raises ArenaError."""
+    store = session.store
+    roster = tuple(map(RosterRow.of, session.sources))
+    run = Run(kind, session.settings, roster, dict(session.skipped), retry=tuple(retry))
+    earlier = store.run() if store.run_number else None
+    runner = Runner(tournament, run, store, session.executor, notify)
+    for change in _changes(earlier, run) if earlier else ():
+        notify(change)
+    if retry and runner.retried:
+        notify(f"Playing {count(runner.retried, 'game')} again. The earlier tries stay stored.")
+    elif retry:
+        notify("So far, --retry finds no game of these tables to play again.")
+    return runner
+
+
+def _changes(old: Run, new: Run) -> Iterator[str]:
+    rows = {row.name: row for row in old.roster}
+    for row in new.roster:
+        if what := _changed(rows.get(row.name, row), row):
+            yield f"The {what} of {row.name} have changed, so it plays again. Its old games stay stored."
+    if old.kind == new.kind == "league" and (gone := sorted({*old.names} - {*new.names, *new.skipped})):
+        yield (
+            f"In the last run but not in this one, and so not in its tables: {one_line(', '.join(gone))}. "
+            "Their games stay stored."
+        )
+    before, now = old.settings, new.settings
+    if changed := [name for name in Settings.AFFECTING_PLAY if getattr(before, name) != getattr(now, name)]:
+        yield (
+            f"Settings have changed since the last run ({', '.join(changed)}). "
+            "The tables hold only games played under the new ones; the others stay stored."
+        )
+    if before.sandbox == "off" != now.sandbox:
+        yield "Games that were played with --sandbox off still count. To play them again, choose a new --out."
+
+
+def _changed(old: RosterRow, new: RosterRow) -> str | None:
+    if (old.args, old.env) != (new.args, new.env):
+        return "arguments or variables"
+    # A run of format 1 left a graded bot's packages out of its version.
+    if old.version.partition("+")[0] != new.version.partition("+")[0]:
+        return "files"
+    return "own limits" if old.own_limits != new.own_limits else None
