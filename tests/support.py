@@ -108,6 +108,17 @@ def need(*commands):
         pytest.skip(f"needs {', '.join(missing)}")
 
 
+def latin1_locale(folder):
+    """The variables of a session whose locale is ISO-8859-1, which is compiled into `folder`."""
+    need("localedef")
+    name = "en_US.ISO-8859-1"
+    if subprocess.run(
+        ["localedef", "-i", "en_US", "-f", "ISO-8859-1", folder / name], check=False
+    ).returncode:
+        pytest.skip("needs the package locales")
+    return {"LOCPATH": str(folder), "LC_ALL": name, "PYTHONUTF8": "0", "PYTHONIOENCODING": "utf-8"}
+
+
 def all_gone(processes):
     """Whether each psutil process has ended. One that nobody has reaped yet counts as ended."""
     for process in processes:

@@ -10,7 +10,7 @@ FILE = "requirements.txt"
 
 
 # `pip freeze` lists the arena. A bot has it already, and a package of that name would be a stranger's.
-_NOT_TO_INSTALL = re.compile(r"\s*(#.*|diam[-_.](arena|protocol)(?![\w.-]).*|.*#egg=diam.arena.*)?", re.I)
+_NOT_TO_INSTALL = re.compile(r"\s*+(#.*|diam[-_.](arena|protocol)(?![\w.-]).*|.*#egg=diam.arena.*)?", re.I)
 
 
 def are_wanted(folder: Path, recipe: Recipe) -> bool:

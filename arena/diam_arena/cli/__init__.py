@@ -15,7 +15,7 @@ import typer
 from diam_arena.errors import ArenaError, machine_errors
 from diam_arena.files import passing_held_files
 from diam_arena.system.terminal import stop_on_hang_up, typed_arguments
-from diam_arena.text import printable
+from diam_arena.text import one_line, printable
 from diam_arena.version import __version__
 
 COMMANDS = (
@@ -77,5 +77,12 @@ def main() -> None:
     except ArenaError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(error.status)
+    except UnicodeEncodeError as error:
+        print(
+            f'Error: the locale\'s encoding, {error.encoding}, cannot spell "{one_line(error.object)}". '
+            "Set the variable PYTHONUTF8 to 1, and run the same command again.",
+            file=sys.stderr,
+        )
+        sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)

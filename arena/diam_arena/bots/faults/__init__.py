@@ -9,7 +9,7 @@ from diam_arena.bots.faults.compilers import complaint, first_error
 from diam_arena.bots.faults.crashes import last_error
 from diam_arena.bots.faults.excerpt import excerpt
 from diam_arena.bots.faults.output import Finding, Frame, frames_in, lines_of
-from diam_arena.bots.faults.own_files import OwnFiles
+from diam_arena.bots.faults.own_files import OwnFiles, spelt
 from diam_arena.bots.faults.slips import cure_for, why_missing, windows_script
 from diam_arena.bots.source import Source
 from diam_arena.referee.records import Diagnosis
@@ -64,7 +64,7 @@ class Output:
         finding = finding._replace(cause=finding.cause.translate(_QUOTES))
         # An address differs from run to run, and would keep one fault's games apart.
         cause = one_line(re.sub(r"0x[0-9a-f]{6,}", "0x...", finding.cause), _LONGEST_CAUSE)
-        place = one_line(place_format.format(name, frame.line), 100) if frame else ""
+        place = one_line(place_format.format(spelt(name), frame.line), 100) if frame else ""
         return Diagnosis(cause, place, one_line(cure_for(finding, name, self._own), 300))
 
     def _place(self, frames: Sequence[Frame]) -> tuple[str, Frame | None]:

@@ -20,6 +20,11 @@ _MOST_READ = 1 << 18
 _MOST_SEARCHED = 200
 
 
+def spelt(name: str) -> str:
+    """A file's name as the bot spells it, which is in UTF-8 whatever the arena's locale."""
+    return os.fsencode(name).decode(errors="replace")
+
+
 @dataclass
 class OwnFiles:
     folder: Path
@@ -45,7 +50,8 @@ class OwnFiles:
     def _by_path(self) -> dict[str, str]:
         # The JVM names a file without its folders.
         bare = {posixpath.basename(name): name for name in self.names if name.endswith((".java", ".kt"))}
-        return bare | {name: name for name in self.names}
+        found = bare | {name: name for name in self.names}
+        return found | {spelt(path): name for path, name in found.items() if not path.isascii()}
 
     def own(self, path: str) -> str | None:
         """The file of the bot that a tool means by `path`, if any."""
