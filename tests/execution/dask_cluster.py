@@ -29,6 +29,7 @@ class Cluster:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.env = folder, env or {}
         self._processes = []
+        self._workers = {}
         file = folder / "scheduler.json"
         self.scheduler = self._start(
             "scheduler", ["scheduler", "--port", "0", "--scheduler-file", file, *options], {}
@@ -42,7 +43,7 @@ class Cluster:
 
     def _start(self, name, arguments, env):
         home = self.folder / name
-        home.mkdir()
+        home.mkdir(exist_ok=True)
         own = {"DIAM_ARENA_CACHE": str(home / "cache"), "DASK_TEMPORARY_DIRECTORY": str(home)}
         with (home / "log").open("w") as log:
             process = psutil.Popen(
@@ -56,9 +57,11 @@ class Cluster:
         return process
 
     def worker(self, name, *options, threads=1, env=None, nanny=False):
-        """Start a worker, and wait until the scheduler has it."""
+        """Start a worker, unless it runs, and wait until the scheduler has it."""
+        if name in self._workers and self._workers[name].poll() is None:
+            return self._workers[name]
         arguments = ["worker", self.address, "--name", name, "--nthreads", threads, *options]
-        process = self._start(
+        process = self._workers[name] = self._start(
             name, [*arguments, "--nanny" if nanny else "--no-nanny"], self.env | (env or {})
         )
         wait_until(lambda: "Registered to" in self.log(name) or process.poll() is not None)
@@ -67,10 +70,19 @@ class Cluster:
 
     def retire(self, worker):
         """Kill a worker, and wait until the scheduler knows."""
-        removed = self.log("scheduler").count("Remove worker")
-        worker.kill()
-        worker.wait()
-        wait_until(lambda: self.log("scheduler").count("Remove worker") > removed)
+        _kill(worker)
+        self._workers = {name: each for name, each in self._workers.items() if each.poll() is None}
+
+        def registered():
+            log = self.log("scheduler")
+            return log.count("Register worker") - log.count("Remove worker")
+
+        wait_until(lambda: registered() <= len(self._workers))
+
+    def keep_only(self, *names):
+        for name, worker in list(self._workers.items()):
+            if name not in names:
+                self.retire(worker)
 
     def log(self, name):
         return (self.folder / name / "log").read_text()
@@ -93,18 +105,22 @@ class Cluster:
 
     def close(self):
         for process in self._processes[::-1]:
-            with suppress(psutil.Error):
-                # A nanny's worker would outlive it. The arena's processes end when their worker does.
-                nursed = process.children() if "--nanny" in process.args else []
-                for each in (process, *nursed):
-                    each.kill()
-            process.wait()
+            _kill(process)
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
         self.close()
+
+
+def _kill(process):
+    with suppress(psutil.Error):
+        # A nanny's worker would outlive it. The arena's processes end when their worker does.
+        nursed = process.children() if "--nanny" in process.args else []
+        for each in (process, *nursed):
+            each.kill()
+    process.wait()
 
 
 def _is_json(file):

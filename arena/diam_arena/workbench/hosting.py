@@ -3,18 +3,20 @@
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from diam_arena.bots.source import Source
 from diam_arena.builds.builder import Builder
+from diam_arena.builds.cache import release
 from diam_arena.builds.program import Program
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
 from diam_arena.system.folders import cache_folder, temporary_root
-from diam_arena.system.machine import pin, prepare_to_host_bots, usable_cores
-from diam_arena.system.processes import kill_descendants
+from diam_arena.system.lending import lent_to_bots
+from diam_arena.system.machine import usable_cores
+from diam_arena.system.processes import kill_marked
 from diam_arena.system.sandbox import Sandbox, choose_sandbox
 from diam_protocol import Game, IllegalMoveError, NotationError
 from diam_protocol._for_arena import DEFAULT_MAX_PLIES
@@ -31,20 +33,19 @@ class Host:
 def hosting(source: Source, settings: Settings, notify: Callable[[str], None]) -> Iterator[Host]:
     """Build `source`, and give it a league's conditions. Raises MachineError.
 
-    This changes the whole process, and on the way out ends every process that it has started.
+    On the way out the bot's processes are ended, and no others, and this process is as it was.
     """
     hidden = [cache_folder(), *filter(None, [source.origin])]
     sandbox = choose_sandbox(settings.sandbox, hidden, notify)
-    program = Builder(sandbox, notify, settings.build_time, settings.offline).prepare(source)
-    pin(usable_cores()[0])
-    prepare_to_host_bots()
-    workspace = Path(tempfile.mkdtemp(prefix="diam-", dir=temporary_root()))
-    try:
-        yield Host(program, sandbox, workspace)
-    finally:
+    with ExitStack() as undo:
+        program = Builder(sandbox, notify, settings.build_time, settings.offline).prepare(source)
+        undo.callback(release, program.folder)
+        undo.enter_context(lent_to_bots(usable_cores()[0]))
+        workspace = Path(tempfile.mkdtemp(prefix="diam-", dir=temporary_root()))
+        undo.callback(shutil.rmtree, workspace, ignore_errors=True)
         # Ctrl-C can fall between a process's start and the note of it.
-        kill_descendants(workspace.name)
-        shutil.rmtree(workspace, ignore_errors=True)
+        undo.callback(kill_marked, workspace.name)
+        yield Host(program, sandbox, workspace)
 
 
 def game_after(moves: str, players: int, max_plies: int = DEFAULT_MAX_PLIES) -> Game:
