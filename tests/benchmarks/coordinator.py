@@ -1,4 +1,4 @@
-"""The figures of docs/cluster.md: python -m tests.benchmarks.coordinator
+"""The figures of a cluster in docs/performance.md: python -m tests.benchmarks.coordinator
 
 The coordinator, its store, the scheduler and the Dask worker are real. To outrun the coordinator on a
 small machine, the worker claims many cores and answers each batch at once, with recorded games.
@@ -36,8 +36,8 @@ def dask_setup(_worker):
     recorded = cycle(map(GameRecord.from_json, Path(os.environ["RECORDED"]).read_text().splitlines()))
     batch = int(os.environ["BATCH"])
 
-    def play(_station, _cores, games):
-        return [Played(replace(next(recorded), id=spec.id), ["", ""], [], 0) for spec in games[:batch]]
+    def play(_session, _cores, games):
+        return [Played(replace(next(recorded), id=spec.id), ["", ""], [], 0) for spec in games[:batch]], {}
 
     remote.RemoteSession.play = play
     remote.usable_cores = lambda: list(range(CLAIMED_CORES))

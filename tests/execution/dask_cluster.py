@@ -23,11 +23,11 @@ def install_arena(folder):
 
 
 class Cluster:
-    """Each worker has its own working folder and cache. `env` goes to the leagues and the workers."""
+    """Each worker has its own working folder and cache."""
 
-    def __init__(self, folder, env=None, options=()):
+    def __init__(self, folder, options=()):
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder, self.env = folder, env or {}
+        self.folder = folder
         self._processes = []
         self._workers = {}
         file = folder / "scheduler.json"
@@ -62,7 +62,7 @@ class Cluster:
             return self._workers[name]
         arguments = ["worker", self.address, "--name", name, "--nthreads", threads, *options]
         process = self._workers[name] = self._start(
-            name, [*arguments, "--nanny" if nanny else "--no-nanny"], self.env | (env or {})
+            name, [*arguments, "--nanny" if nanny else "--no-nanny"], env or {}
         )
         wait_until(lambda: "Registered to" in self.log(name) or process.poll() is not None)
         assert process.poll() is None, self.log(name)
@@ -95,7 +95,7 @@ class Cluster:
         with errors.open("w") as file:
             process = psutil.Popen(
                 list(map(str, command)),
-                env=os.environ | self.env | (env or {}),
+                env=os.environ | (env or {}),
                 stdout=subprocess.DEVNULL,
                 stderr=file,
             )

@@ -1,68 +1,47 @@
-"""Leagues on a real Dask cluster. test_cluster_troubles.py has the slower cases."""
+"""Leagues on the shared cluster, whose one worker stays. test_cluster_troubles.py changes the workers."""
 
+import asyncio
 import json
+import logging
+import os
 import signal
+import socket
+import warnings
+from contextlib import closing
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from diam_arena.bots.attached import attached_source
-from diam_arena.errors import InputError
+from diam_arena.errors import InputError, MachineError
+from diam_arena.execution.cluster.background import Background
+from diam_arena.execution.cluster.shipping import Outbox
 from diam_arena.execution.session import Session
 from diam_arena.report.live import sparing_a_core
 from diam_arena.settings import Settings
 from diam_arena.store import Store
-from tests.execution.dask_cluster import (
-    Cluster,
-    all_end,
-    finish,
-    install_arena,
-    moves_of,
-    needing,
-    playing,
-)
-from tests.support import games, league, need_sandbox, sdk_bot, stored, table, wait_until, write
+from tests.execution.dask_cluster import all_end, finish, needing, playing
+from tests.execution.playing import enter, executor_on, telling
+from tests.support import arena, games, league, need_sandbox, sdk_bot, stored, table, wait_until, write
 
-pytest.importorskip("distributed")
+dask = pytest.importorskip("dask")
+distributed = pytest.importorskip("distributed")
+
+RUBRIC = """
+    move_time = "60s"
+    start_time = "60s"
+    [[rung]]
+    bot = "random"
+    points = 10
+    target = "90%"
+    openings = 3
+"""
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    """With no worker to begin with."""
+@pytest.mark.slow
+def test_bots_are_built_on_the_worker_and_their_logs_come_back(cluster, tmp_path):
     need_sandbox()
-    folder = tmp_path_factory.mktemp("cluster")
-    with Cluster(folder, install_arena(folder / "arena")) as cluster:
-        yield cluster
-
-
-@pytest.fixture(scope="module")
-def worker(cluster):
-    return cluster.worker("steady", threads=2)
-
-
-def test_games_equal_a_local_run_though_a_worker_is_killed_and_another_joins(cluster, tmp_path, request):
-    entrants = ["random", "greedy", "mirror", "--openings", "10", "--seed", "7"]
-    league(tmp_path / "local", *entrants, "--jobs", "1")
-    out = tmp_path / "out"
-    doomed = cluster.worker("doomed")
-    run = cluster.start_league(out, *entrants)
-    wait_until(lambda: stored(out))
-    left = doomed.children(recursive=True)
-    doomed.kill()
-    all_end(left)
-    wait_until(lambda: "Waiting for a worker" in run.said())
-    request.getfixturevalue("worker")
-    said = finish(run)
-
-    assert ":doomed is gone" in said and ":steady joins" in said
-    assert moves_of(out) == moves_of(tmp_path / "local")
-    assert table(out / "standings.csv") == table(tmp_path / "local" / "standings.csv")
-    assert {game["host"].rpartition(":")[2] for game in games(out)} == {"doomed", "steady"}
-    assert {how for game in games(out) for how in game["isolation"]} == {"sandbox"}
-    with Store.open(out) as store:
-        assert list(store.query("SELECT count(*) FROM games")) == [(60,)]
-
-
-def test_bots_are_built_on_the_worker_and_their_logs_come_back(cluster, worker, tmp_path):
     made = tmp_path / "made"
     sdk_bot(made / "bot.py", setup="print(open('built').read(), os.readlink('link'))")
     write(made / "deep" / "é" / "build.py", "open('built', 'w').write('was built')")
@@ -87,19 +66,123 @@ def test_bots_are_built_on_the_worker_and_their_logs_come_back(cluster, worker, 
     assert any("was built /nowhere" in log.read_text() for log in out.glob("logs/made/*.log"))
     traced = (json.loads(line) for file in out.glob("logs/*.jsonl") for line in file.read_text().splitlines())
     assert any(line["message"]["type"] == "move" for line in traced)
-    wait_until(lambda: not worker.children())
+    wait_until(lambda: not cluster.steady.children())
 
 
 @pytest.mark.slow
-def test_a_killed_coordinator_leaves_nothing_running(cluster, worker, tmp_path):
-    run = cluster.start_league(
-        tmp_path / "out", sdk_bot(tmp_path / "sleeper.py", "time.sleep(150)"), "random"
-    )
-    left = playing(worker, "sleeper.py")
-    run.send_signal(signal.SIGKILL)
+def test_files_travel_once_for_each_content(cluster, tmp_path, monkeypatch):
+    sent, piece = [], Outbox.piece
+    monkeypatch.setattr(Outbox, "piece", lambda *call: sent.append(call[1].source.name) or piece(*call))
+    bot = telling(tmp_path, "mine")
+    with executor_on(cluster) as executor:
+        enter(executor, bot, replace(bot, name="twin"))
+    with executor_on(cluster) as executor:
+        enter(executor, bot, telling(tmp_path / "edited", "edited"))
+    assert sent == ["mine", "edited"]
+
+
+def test_the_outbox_stays_in_proportion_to_the_bots_that_it_holds(tmp_path):
+    with closing(Outbox()) as outbox:
+        held = []
+        for number in range(30):
+            packed = outbox.pack(telling(tmp_path / str(number), "bot"))
+            held.append((packed, outbox.piece(packed, 0)))
+            if len(held) > 3:
+                outbox.release(held.pop(1)[0])
+            assert all(outbox.piece(packed, 0) == archive for packed, archive in held)
+            assert outbox._file.seek(0, os.SEEK_END) <= 7 * packed.size
+
+
+@pytest.mark.slow
+def test_ctrl_c_ends_the_bots_and_the_schedule_was_submitted_a_little_at_a_time(cluster, tmp_path):
+    need_sandbox()
+    sleeper = sdk_bot(tmp_path / "sleeper.py", "time.sleep(150)")
+    run = cluster.start_league(tmp_path / "out", sleeper, "random", "--openings", "1000", "--jobs", "1")
+    left = playing(cluster.steady, "sleeper.py")
+    with distributed.Client(cluster.address, set_as_default=False) as client:
+        keys = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks))
+    assert sum(key.startswith("diam-play") for key in keys) == 1
+    run.send_signal(signal.SIGINT)
+    assert "Interrupted" in finish(run, status=130)
     all_end(left)
-    wait_until(lambda: not worker.children())
+    assert not stored(tmp_path / "out")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("key", ["build", "run"])
+def test_a_killed_coordinator_leaves_nothing_running(cluster, tmp_path, key):
+    write(tmp_path / "slow" / "endless.py", "import time\ntime.sleep(150)")
+    commands = {"run": '["./bot"]', key: '["{python}", "endless.py"]'}
+    write(tmp_path / "slow" / "bot.toml", "\n".join(map(" = ".join, commands.items())))
+    run = cluster.start_league(tmp_path / "out", tmp_path / "slow", "random", "--sandbox", "off")
+    left = playing(cluster.steady, "endless.py")
+    run.kill()
+    all_end(left)
+    wait_until(lambda: not cluster.steady.children())
     assert "Traceback" not in cluster.log("steady")
+
+
+@pytest.mark.slow
+def test_a_match_stops_early_and_as_it_does_locally(
+    cluster,
+    tmp_path,
+):
+    out = tmp_path / "out"
+    need_sandbox()
+    match = ["match", "greedy", "random", "--sprt", "0", "100", "--move-time", "60s", "--start-time", "60s"]
+    here = arena(*match, "--out", tmp_path / "local")
+    there = arena(*match, "--out", out, "--cluster", cluster.address)
+    assert "Passed" in there.stdout and there.stdout == here.stdout
+    assert games(out)[0]["host"].endswith(":steady")
+    wait_until(lambda: not cluster.steady.children())
+
+
+@pytest.mark.slow
+def test_a_class_gets_the_grades_that_it_gets_locally(
+    cluster,
+    tmp_path,
+):
+    out = tmp_path / "out"
+    need_sandbox()
+    sdk_bot(tmp_path / "class" / "ann.py")
+    sdk_bot(tmp_path / "class" / "bo.py", setup="import diam_arena")
+    grade = ["grade", tmp_path / "class", "--assignment", write(tmp_path / "rubric.toml", RUBRIC)]
+    arena(*grade, "--out", tmp_path / "local")
+    arena(*grade, "--out", out, "--cluster", cluster.address)
+    assert table(out / "grades.csv") == table(tmp_path / "local" / "grades.csv")
+    with Store.open(out) as store:
+        assert {game.host.rpartition(":")[2] for game in store.games()} == {"steady"}
+
+
+def test_an_address_where_nothing_listens(capfd):
+    with socket.socket() as reserved, dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
+        reserved.bind(("127.0.0.1", 0))
+        nowhere = SimpleNamespace(address=f"127.0.0.1:{reserved.getsockname()[1]}")
+        complaint = (
+            f"Cannot reach a scheduler at tcp://{nowhere.address}: (Connection refused|no answer in time)."
+        )
+        with pytest.raises(MachineError, match=complaint), executor_on(nowhere):
+            pass
+    assert capfd.readouterr() == ("", "")
+
+
+def test_dask_is_hushed_on_the_executors_thread_alone(caplog, recwarn):
+    def complain(text):
+        logging.getLogger("distributed.client").error(text)
+        warnings.warn(text, stacklevel=1)
+
+    async def on_its_thread():
+        complain("theirs")
+
+    logging.getLogger("distributed.client").addHandler(caplog.handler)
+    background = Background()
+    try:
+        background.run(on_its_thread()).result()
+        complain("the caller's")
+    finally:
+        background.close(lambda: asyncio.sleep(0))
+        logging.getLogger("distributed.client").removeHandler(caplog.handler)
+    assert set(caplog.messages) == {str(each.message) for each in recwarn} == {"the caller's"}
 
 
 def test_the_extra_is_asked_for(tmp_path):

@@ -1,4 +1,4 @@
-"""What can go wrong on a cluster, and its other uses. Each test has a scheduler of its own."""
+"""Workers that come, go and differ, on the shared scheduler; and then schedulers that are lost."""
 
 import os
 import re
@@ -6,90 +6,47 @@ import shutil
 import signal
 import socket
 import subprocess
+import time
+from concurrent.futures import wait
+from contextlib import suppress
+from functools import partial
+from queue import Queue
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from diam_arena import __version__
+from diam_arena.bots.finding import find_source
+from diam_arena.builds.toolchains import MissingToolchainError
+from diam_arena.errors import InputError, MachineError
 from diam_arena.store import Store
-from tests.execution.dask_cluster import (
-    Cluster,
-    all_end,
-    finish,
-    install_arena,
-    moves_of,
-    needing,
-    playing,
+from tests.execution import jobs
+from tests.execution.dask_cluster import Cluster, all_end, finish, install_arena, moves_of, needing, playing
+from tests.execution.playing import (
+    PATIENCE,
+    built_by,
+    enter,
+    executor_on,
+    game,
+    need_two_cores,
+    pids,
+    play,
+    telling,
+    until_there,
 )
-from tests.support import (
-    ROOT,
-    arena,
-    games,
-    league,
-    need,
-    need_sandbox,
-    sdk_bot,
-    stored,
-    table,
-    wait_until,
-    write,
-)
+from tests.support import ROOT, games, league, need, need_sandbox, sdk_bot, stored, table, wait_until, write
 
-distributed = pytest.importorskip("distributed")
+dask = pytest.importorskip("dask")
 pytestmark = pytest.mark.slow
 
-SAMPLES = ["random", "greedy", "mirror", "--openings", "20"]
-RUBRIC = """
-    move_time = "60s"
-    start_time = "60s"
-    [[rung]]
-    bot = "random"
-    points = 10
-    target = "90%"
-    openings = 3
-"""
+
+def hears(notes, text):
+    wait_until(lambda: any(text in note for note in notes))
 
 
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    need_sandbox()
-    return install_arena(tmp_path_factory.mktemp("arena"))
-
-
-@pytest.fixture(scope="module")
-def expected(tmp_path_factory):
-    out = tmp_path_factory.mktemp("local")
-    league(out, *SAMPLES)
-    return moves_of(out)
-
-
-@pytest.fixture
-def cluster(tmp_path, installed):
-    with Cluster(tmp_path / "cluster", installed) as cluster:
-        yield cluster
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
-@pytest.fixture
-def sleeper(tmp_path):
-    return sdk_bot(tmp_path / "sleeper.py", "time.sleep(150)")
-
-
-def need_two_cores():
-    if len(os.sched_getaffinity(0)) < 2:
-        pytest.skip("needs two cores")
-
-
-def gated(folder):
-    """A bot for --sandbox off that moves only once the file `gate` is beside it."""
-    is_open = f"os.path.exists({str(folder / 'gate')!r})"
-    return sdk_bot(
-        folder / "gated.py", f"for _ in range(1200):\n    if {is_open}: break\n    time.sleep(0.05)"
-    )
+def host(record):
+    return record.host.rpartition(":")[2]
 
 
 def without_arena(folder):
@@ -99,7 +56,7 @@ def without_arena(folder):
 
 def other_version(folder):
     env = install_arena(folder / "other")
-    write(folder / "other" / "diam_arena" / "__init__.py", '__version__ = "0.0.1"')
+    write(folder / "other" / "diam_arena" / "version.py", '__version__ = "0.0.1"')
     return env
 
 
@@ -122,233 +79,169 @@ def without_sandbox(folder):
         (without_sandbox, ":odd: The sandbox cannot run: bubblewrap is not installed"),
     ],
 )
-def test_an_unfit_worker_is_a_named_error(cluster, tmp_path, out, machine, complaint):
-    cluster.worker("odd", env=machine(tmp_path))
-    said = finish(cluster.start_league(out, "random", "greedy"), status=1)
-    assert "Error: Worker " in said and complaint in said
-    assert not stored(out)
+def test_an_unfit_worker_is_a_named_error(empty_cluster, tmp_path, machine, complaint):
+    complaint, notes = f"^Worker .*{re.escape(complaint)}", []
+    with executor_on(empty_cluster, notes, sandbox="on") as executor:
+        bot = find_source("random")
+        entering, batch = executor.enter(bot), executor.submit([game(bot, bot)])
+        hears(notes, f"dask worker {empty_cluster.address}")
+        empty_cluster.worker("odd", env=machine(tmp_path))
+        for future in (entering, batch):
+            with pytest.raises(MachineError, match=complaint):
+                future.result(PATIENCE)
+        assert re.search(complaint, executor.workers()[0].trouble)
+    with pytest.raises(MachineError, match=complaint), executor_on(empty_cluster, sandbox="on"):
+        pass
 
 
-def test_a_toolchain_must_be_on_every_worker_but_not_on_the_coordinator(cluster, tmp_path, out):
+def test_workers_that_differ(empty_cluster, tmp_path):
+    need_two_cores()
+    cluster, notes = empty_cluster, []
     write(tmp_path / "bin" / "rare-tool", "#!/bin/sh\n").chmod(0o755)
-    cluster.worker("rich", env={"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"})
-    poor = cluster.worker("poor")
-    entrants = [needing(tmp_path / "exotic", "rare-tool"), "random"]
-    said = finish(cluster.start_league(out, *entrants), status=1)
-    assert ":poor: exotic needs rare-tool" in said and "--skip-unbuildable" in said
-    assert not stored(out)
+    exotic = find_source(str(needing(tmp_path / "exotic", "rare-tool")))
+    fussy = built_by(tmp_path / "fussy", "exit(os.environ.get('COMPLAINT'))")
+    plain = telling(tmp_path, "plain")
+    rich = cluster.worker("rich", env={"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"})
+    with executor_on(cluster, notes) as executor:
+        enter(executor, exotic, fussy, plain)
+        cluster.worker("old", env=other_version(tmp_path))
+        hears(notes, "It is given no games.")
+        cluster.keep_only("rich")
+        cluster.worker("poor", env={"COMPLAINT": "an old library"})
+        hears(notes, "It is given no games of exotic.")
+        hears(notes, "It is given no games of fussy.")
+        batches = [executor.submit([game(exotic, fussy)]) for _ in range(3)]
+        assert {host(each.result(PATIENCE)[0].record) for each in batches} == {"rich"}
 
-    cluster.retire(poor)
-    finish(cluster.start_league(out, *entrants))
-    assert [game["faults"] for game in games(out)] == [[], []]
+        # With both there from the start, neither bot is accepted.
+        with executor_on(cluster) as second:
+            with pytest.raises(MissingToolchainError, match=":poor: exotic needs rare-tool"):
+                enter(second, exotic)
+            with pytest.raises(MachineError, match=r":rich but not on .*:poor(?s:.*)an old library"):
+                enter(second, fussy)
 
-
-def test_a_build_that_fails_on_some_workers_only_is_no_forfeit(cluster, tmp_path, out):
-    sdk_bot(tmp_path / "fussy" / "bot.py")
-    write(tmp_path / "fussy" / "build.py", "import os\nexit(os.environ.get('COMPLAINT'))")
-    write(tmp_path / "fussy" / "bot.toml", 'build = ["{python}", "build.py"]\nrun = ["{python}", "bot.py"]')
-    cluster.worker("good")
-    cluster.worker("bad", env={"COMPLAINT": "an old library"})
-    said = finish(cluster.start_league(out, tmp_path / "fussy", "random", "--sandbox", "off"), status=1)
-    assert ":good but not on" in said and "an old library" in said
-    assert not stored(out)
-
-
-def test_an_unfit_worker_that_joins_is_named_and_the_league_goes_on(cluster, tmp_path, out):
-    good = cluster.worker("good")
-    run = cluster.start_league(out, gated(tmp_path), "random", "--sandbox", "off")
-    playing(good, "gated.py")
-    cluster.worker("old", env=other_version(tmp_path))
-    wait_until(lambda: "It is given no games" in run.said())
-    (tmp_path / "gate").touch()
-    assert "It has Diam Arena 0.0.1" in finish(run)
-    assert [game["host"].rpartition(":")[2] for game in games(out)] == ["good", "good"]
+        cluster.retire(rich)
+        assert host(play(executor, plain, plain)) == "poor"
+        with pytest.raises(MissingToolchainError, match=":poor: exotic needs rare-tool"):
+            play(executor, exotic, plain)
 
 
-def test_a_league_waits_for_a_worker_and_stops_if_that_is_unfit(cluster, tmp_path, out):
-    run = cluster.start_league(out, "random", "greedy")
-    wait_until(lambda: f"dask worker {cluster.address}" in run.said())
-    cluster.worker("old", env=other_version(tmp_path))
-    assert "It has Diam Arena 0.0.1" in finish(run, status=1)
+def test_workers_on_one_machine_share_out_its_cores_and_keep_their_warm_bots(empty_cluster, tmp_path):
+    need_two_cores()
+    two = sorted(os.sched_getaffinity(0))[:2]
+    for name in ("left", "right"):
+        for thread in empty_cluster.worker(name, threads=64).threads():
+            os.sched_setaffinity(thread.id, two)
+    ann, bo, cores, notes = telling(tmp_path, "ann"), telling(tmp_path, "bo"), Queue(), []
+    with executor_on(empty_cluster, notes, jobs=1):
+        assert notes == ["Playing on 1 core of 2 workers."]
+    with executor_on(empty_cluster) as executor:
+        assert [each.cores for each in executor.workers()] == [1, 1]
+        enter(executor, ann, bo)
+        batches = [executor.submit([game(bot, bot)]) for bot in (ann, bo)]
+        first = [each.result(PATIENCE)[0].record for each in batches]
+        assert {*map(host, first)} == {"left", "right"}
+        assert [pids(play(executor, bot, bot)) for bot in (bo, ann)] == [*map(pids, reversed(first))]
+        for _ in range(3):
+            executor.run(ann, partial(jobs.wait_for, tmp_path / "gate"), on_note=cores.put)
+        assert sorted(cores.get(timeout=PATIENCE) for _ in two) == two
+        assert [each.busy for each in executor.workers()] == [1, 1]
 
 
-def test_a_worker_that_joins_gets_the_bots_as_they_were_at_the_start(cluster, tmp_path, out):
-    bot = sdk_bot(tmp_path / "big" / "bot.py", setup="assert os.path.getsize('weights') == 9 << 20")
-    (tmp_path / "big" / "weights").write_bytes(os.urandom(9 << 20))
-    run = cluster.start_league(out, bot.parent, "random")
-    wait_until(lambda: "Waiting for a worker" in run.said())
-    shutil.rmtree(bot.parent)
-    cluster.worker("late")
-    finish(run)
-    assert [game["faults"] for game in games(out)] == [[], []]
+def test_a_late_worker_gets_bots_as_they_were_and_a_killed_ones_build_ends(empty_cluster, tmp_path):
+    weigh = "assert os.path.getsize('weights') == 9 << 20"
+    write(tmp_path / "big" / "weights", "w" * (9 << 20))
+    bot = built_by(tmp_path / "big", until_there(tmp_path / "gate"), weigh)
+    with executor_on(empty_cluster) as executor:
+        entering = executor.enter(bot)
+        shutil.rmtree(tmp_path / "big")
+        doomed = empty_cluster.worker("doomed")
+        left = playing(doomed, "build.py")
+        empty_cluster.retire(doomed)
+        all_end(left)
+        (tmp_path / "gate").touch()
+        empty_cluster.worker("late")
+        assert not entering.result(PATIENCE).failure
+        play(executor, bot, bot)
 
 
-def test_files_travel_once_for_each_content(cluster, tmp_path, out):
-    cluster.worker("only")
-    bot = sdk_bot(tmp_path / "mine.py")
-    with distributed.Client(cluster.address, set_as_default=False) as client:
+def test_a_league_equals_a_local_one_whatever_befalls_its_cluster(empty_cluster, tmp_path):
+    need_sandbox()
+    entrants = ["random", sdk_bot(tmp_path / "slow.py", "time.sleep(0.004)"), "--openings", "40"]
+    league(tmp_path / "local", *entrants)
+    out = tmp_path / "out"
 
-        def uploads(*entrants):
-            with distributed.get_task_stream(client) as tasks:
-                finish(cluster.start_league(out, *entrants))
-            return sum(task["key"].startswith("diam-take") for task in tasks.data)
+    def plays_on():
+        before = stored(out)
+        # Opening the store a hundred times a second would cost more than the games.
+        wait_until(lambda: time.sleep(0.1) or stored(out) > before)
 
-        assert uploads(bot, bot, "random") == 2
-        assert uploads(bot, "random", "--seed", "2") == 0
-        sdk_bot(bot, setup="# edited")
-        assert uploads(bot, "random") == 1
-
-
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_a_lost_scheduler_leaves_a_league_that_resumes(cluster, tmp_path, installed, out, expected, how):
-    worker = cluster.worker("first")
-    run = cluster.start_league(out, *SAMPLES)
-    wait_until(lambda: stored(out))
-    left = worker.children(recursive=True)
-    cluster.scheduler.send_signal(how)
-    assert "Lost the scheduler" in finish(run, status=1)
-    all_end(left)
+    with Cluster(tmp_path / "first") as first:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        nanny = first.worker("phoenix", "--worker-port", port, nanny=True)
+        run = first.start_league(out, *entrants)
+        plays_on()
+        killed = next(child for child in nanny.children() if child.children())
+        left = killed.children(recursive=True)
+        killed.kill()
+        all_end(left)
+        wait_until(lambda: ":phoenix joins" in run.said())
+        plays_on()
+        left = [each for child in nanny.children() for each in child.children(recursive=True)]
+        first.scheduler.kill()
+        said = finish(run, status=1)
+        assert ":phoenix is gone" in said and "Lost the scheduler" in said
+        all_end(left)
     before = games(out)
-    assert 0 < len(before) < len(expected)
 
-    with Cluster(tmp_path / "second", installed) as second:
-        idle = second.worker("second")
-        finish(second.start_league(out, *SAMPLES))
-        second.retire(idle)
-        assert "120 are already stored" in finish(second.start_league(out, *SAMPLES))
-    assert moves_of(out) == expected
+    leaving = empty_cluster.worker("leaving")
+    run = empty_cluster.start_league(out, *entrants)
+    plays_on()
+    left = leaving.children(recursive=True)
+    leaving.terminate()
+    all_end([leaving, *left])
+    wait_until(lambda: "Waiting for a worker" in run.said())
+    empty_cluster.worker("last")
+    finish(run)
+    assert moves_of(out) == moves_of(tmp_path / "local")
+    assert table(out / "standings.csv") == table(tmp_path / "local" / "standings.csv")
     assert all(game in games(out) for game in before)
+    assert {game["host"].rpartition(":")[2] for game in games(out)} == {"phoenix", "leaving", "last"}
+    assert {how for game in games(out) for how in game["isolation"]} == {"sandbox"}
+    with Store.open(out) as store:
+        assert list(store.query("SELECT count(*) FROM games")) == [(80,)]
+
+    empty_cluster.keep_only()
+    assert "80 are already stored" in finish(empty_cluster.start_league(out, *entrants))
 
 
-def test_a_scheduler_that_stops_answering_is_lost(cluster, out, sleeper):
-    worker = cluster.worker("only")
-    run = cluster.start_league(out, sleeper, "random", env={"DASK_DISTRIBUTED__COMM__TIMEOUTS__TCP": "12s"})
-    left = playing(worker, "sleeper.py")
-    cluster.scheduler.suspend()
-    assert "Lost the scheduler" in finish(run, status=1)
-    cluster.scheduler.resume()
-    all_end(left)
-
-
-def test_an_address_where_nothing_listens(tmp_path, out):
-    with socket.socket() as reserved:
-        reserved.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{reserved.getsockname()[1]}"
-        done = league(
-            out, "--cluster", address, status=1, env={"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "1s"}
-        )
-    assert f"Error: Cannot reach a scheduler at tcp://{address}: Connection refused." in done.stderr
-
-
-def test_ctrl_c_while_waiting_and_while_playing(cluster, out, sleeper):
-    run = cluster.start_league(out, sleeper, "random", "--skip-unbuildable")
+def test_ctrl_c_while_waiting_for_a_worker(empty_cluster, tmp_path):
+    run = empty_cluster.start_league(tmp_path / "out", "random", "greedy", "--skip-unbuildable")
     wait_until(lambda: "Waiting for a worker" in run.said())
     run.send_signal(signal.SIGINT)
     finish(run, status=130)
 
-    worker = cluster.worker("only")
-    run = cluster.start_league(out, sleeper, "random")
-    left = playing(worker, "sleeper.py")
-    run.send_signal(signal.SIGINT)
-    assert "Interrupted" in finish(run, status=130)
-    all_end(left)
-    assert not stored(out)
 
-
-@pytest.mark.parametrize("victim", ["coordinator", "worker"])
-def test_a_build_does_not_outlive_its_league(cluster, tmp_path, out, victim):
-    write(tmp_path / "slow" / "endless.py", "import time\ntime.sleep(150)")
-    write(tmp_path / "slow" / "bot.toml", 'build = ["{python}", "endless.py"]\nrun = ["./bot"]')
-    worker = cluster.worker("only")
-    run = cluster.start_league(out, tmp_path / "slow", "random", "--sandbox", "off")
-    left = playing(worker, "endless.py")
-    (run if victim == "coordinator" else worker).kill()
-    all_end(left)
-
-
-def test_a_worker_that_its_nanny_restarts_on_the_same_port_plays_on(cluster, out, expected):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    nanny = cluster.worker("phoenix", "--worker-port", port, nanny=True)
-    run = cluster.start_league(out, *SAMPLES)
-    wait_until(lambda: stored(out))
-    next(child for child in nanny.children() if child.children()).kill()
-    assert ":phoenix joins" in finish(run)
-    assert moves_of(out) == expected
-
-
-def test_a_worker_that_is_shut_down_politely_costs_no_game(cluster, out, expected):
-    leaving = cluster.worker("leaving")
-    cluster.worker("staying")
-    run = cluster.start_league(out, *SAMPLES)
-    wait_until(lambda: stored(out))
-    left = leaving.children(recursive=True)
-    leaving.terminate()
-    all_end([leaving, *left])
-    finish(run)
-    assert moves_of(out) == expected
-
-
-def test_a_killed_game_process_is_replaced(cluster, tmp_path, out):
-    worker = cluster.worker("only")
-    run = cluster.start_league(out, gated(tmp_path), "random", "--sandbox", "off")
-    left = playing(worker, "gated.py")
-    (referee,) = (each for each in left if "diam_arena.execution.worker" in each.cmdline())
-    bots = referee.children(recursive=True)
-    referee.kill()
-    all_end(bots)
-    (tmp_path / "gate").touch()
-    assert "played again" in finish(run)
-    assert [game["faults"] for game in games(out)] == [[], []]
-
-
-@pytest.mark.parametrize(("threads", "jobs"), [([2], None), ([1, 1], None), ([64, 64], None), ([2, 2], 1)])
-def test_no_two_games_share_a_core(cluster, out, sleeper, threads, jobs):
-    need_two_cores()
-    two = sorted(os.sched_getaffinity(0))[:2]
-    workers = [cluster.worker(f"w{index}", threads=number) for index, number in enumerate(threads)]
-    for thread in (thread for worker in workers for thread in worker.threads()):
-        os.sched_setaffinity(thread.id, two)
-    run = cluster.start_league(out, sleeper, "random", "--openings", "9", *(["--jobs", jobs] if jobs else []))
-
-    def cores_in_use():
-        referees = (each for worker in workers for each in worker.children() if each.children())
-        return sorted(each.cpu_affinity() for each in referees)
-
-    wait_until(lambda: "Playing on" in run.said())
-    assert f"Playing on {jobs or 2} core" in run.said()
-    wait_until(lambda: cores_in_use() == [[core] for core in two[:jobs]])
-
-
-def test_a_match_stops_early_and_as_it_does_locally(cluster, tmp_path, installed, out):
-    worker = cluster.worker("only", threads=2)
-    match = ["match", "greedy", "random", "--sprt", "0", "100", "--move-time", "60s", "--start-time", "60s"]
-    here = arena(*match, "--out", tmp_path / "local")
-    there = arena(*match, "--out", out, "--cluster", cluster.address, env=installed)
-    assert "Passed" in there.stdout and there.stdout == here.stdout
-    assert games(out)[0]["host"].endswith(":only")
-    wait_until(lambda: not worker.children())
-
-
-def test_a_class_gets_the_grades_that_it_gets_locally(cluster, tmp_path, installed, out):
-    cluster.worker("only", threads=2)
-    sdk_bot(tmp_path / "class" / "ann.py")
-    sdk_bot(tmp_path / "class" / "bo.py", setup="import diam_arena")
-    grade = ["grade", tmp_path / "class", "--assignment", write(tmp_path / "rubric.toml", RUBRIC)]
-    arena(*grade, "--out", tmp_path / "local")
-    arena(*grade, "--out", out, "--cluster", cluster.address, env=installed)
-    assert table(out / "grades.csv") == table(tmp_path / "local" / "grades.csv")
-    with Store.open(out) as store:
-        assert {game.host.rpartition(":")[2] for game in store.games()} == {"only"}
-
-
-def test_the_schedule_is_submitted_a_little_at_a_time(cluster, out, sleeper):
-    worker = cluster.worker("only")
-    cluster.start_league(out, sleeper, "random", "--openings", "1000")
-    playing(worker, "sleeper.py")
-    with distributed.Client(cluster.address, set_as_default=False) as client:
-        keys = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks))
-    assert sum(key.startswith("diam-play") for key in keys) == 1
+def test_a_scheduler_that_stops_answering_or_shuts_down_is_lost(tmp_path, capfd):
+    bot = find_source(str(sdk_bot(tmp_path / "sleeper.py", "time.sleep(150)")))
+    with Cluster(tmp_path / "cluster") as cluster:
+        worker = cluster.worker("only")
+        for lose in (cluster.scheduler.suspend, partial(cluster.scheduler.send_signal, signal.SIGINT)):
+            with executor_on(cluster) as executor:
+                enter(executor, bot)
+                batch = executor.submit([game(bot, bot)])
+                left = playing(worker, "sleeper.py")
+                with dask.config.set({"distributed.comm.timeouts.tcp": "1s"}):
+                    lose()
+                    wait([batch], PATIENCE)
+                for future in (batch, executor.submit([game(bot, bot)])):
+                    with pytest.raises(MachineError, match="Lost the scheduler"):
+                        future.result(PATIENCE)
+                with suppress(psutil.NoSuchProcess):
+                    cluster.scheduler.resume()
+            all_end(left)
+    assert capfd.readouterr() == ("", "")
 
 
 def certificates(folder):
@@ -360,27 +253,30 @@ def certificates(folder):
     return {name: str(folder / file) for name, file in re.findall(r"\$ export (\w+)=(.*)", manual)}
 
 
-def test_tls(tmp_path, installed, out):
+def test_tls(tmp_path):
     need("openssl")
     ours, theirs = certificates(tmp_path / "ours"), certificates(tmp_path / "theirs")
     ca, certificate, key = ours.values()
     options = ["--tls-ca-file", ca, "--tls-cert", certificate, "--tls-key", key]
-    with Cluster(tmp_path / "cluster", installed, options) as cluster:
+    with Cluster(tmp_path / "cluster", options) as cluster:
         assert cluster.address.startswith("tls://127.0.0.1:")
         worker = cluster.worker("safe", *options)
-        finish(cluster.start_league(out, "random", "greedy", env=ours))
-        assert len(games(out)) == 2
+        finish(cluster.start_league(tmp_path / "out", "random", "greedy", "--sandbox", "off", env=ours))
+        assert len(games(tmp_path / "out")) == 2
         listening = [each for p in (cluster.scheduler, worker) for each in p.net_connections()]
         assert {each.laddr.ip for each in listening if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
-        def refused(env, *arguments, status=1):
-            brief = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "3s"}
-            return finish(cluster.start_league(out, "random", "greedy", *arguments, env=env | brief), status)
+        def refused(env, kind, complaint, address=cluster.address):
+            settings = {name[5:].lower().replace("__", "."): value for name, value in env.items()}
+            with (
+                dask.config.set(settings | {"distributed.comm.timeouts.connect": "3s"}),
+                pytest.raises(kind, match=complaint),
+                executor_on(SimpleNamespace(address=address)),
+            ):
+                pass
 
-        assert "needs certificates" in refused({}, status=2)
-        assert "Cannot load the certificates" in refused(
-            dict.fromkeys(ours, str(tmp_path / "none")), status=2
-        )
-        assert "certificate verify failed" in refused(theirs)
-        assert "one authority" in refused(theirs | {"DASK_DISTRIBUTED__COMM__TLS__CA_FILE": ca})
-        assert "does not want tls://" in refused({}, "--cluster", cluster.address.replace("tls", "tcp"))
+        refused({}, InputError, "needs certificates")
+        refused(dict.fromkeys(ours, str(tmp_path / "none")), InputError, "Cannot load the certificates")
+        refused(theirs, MachineError, "certificate verify failed")
+        refused(theirs | {"DASK_DISTRIBUTED__COMM__TLS__CA_FILE": ca}, MachineError, "one authority")
+        refused({}, MachineError, "does not want tls://", cluster.address.replace("tls", "tcp"))

@@ -76,14 +76,7 @@ def test_bots_come_and_go_while_others_play(where, tmp_path):
 
 
 def test_a_job_has_a_core_to_itself_and_can_be_given_up(where, tmp_path):
-    spin = """
-        import threading
-        threading.Thread(target=lambda: all(time.monotonic() < end for _ in iter(int, 1)), daemon=True).start()
-    """
-    busy = sdk_bot(
-        tmp_path / "busy.py", "turn.info = str(os.getpid())", f"        end = time.monotonic() + 60{spin}"
-    )
-    bot, notes = find_source(str(busy)), queue.Queue()
+    bot, notes = telling(tmp_path, "busy"), queue.Queue()
     with executor_on(where, jobs=1) as executor:
         seen = executor.run(bot, jobs.look_around, on_note=notes.put).result(PATIENCE)
         assert notes.get_nowait() == "looking"
@@ -215,8 +208,8 @@ NO_MAIN_GUARD = """
     thread = threading.Thread(target=use)
     thread.start()
     thread.join()
-    after = state()
-    assert after == before, {part: (before[part], after[part]) for part in before if before[part] != after[part]}
+    changes = {part: (before[part], now) for part, now in state().items() if now != before[part]}
+    assert not changes, changes
 """
 
 

@@ -124,8 +124,8 @@ class Catalogue:
     def check(self, members: list[Member], keys: set[BotKey]) -> None:
         """Raises ArenaError if it is no use to wait for one of `members` to have all these bots."""
         for key in keys:
-            if key in self._refused:
-                raise self._refused[key].with_traceback(None)
+            if refusal := self._bots[key].error if key in self._bots else self._refused.get(key):
+                raise refusal.with_traceback(None)
             if key not in self._bots:
                 raise not_entered(key)
         lacks = [next(filter(None, map(member.unbuilt.get, keys)), None) for member in members]

@@ -243,4 +243,6 @@ def _unpickled(data: bytes) -> Any:
 def _why(error: BaseException) -> str:
     while error.__cause__:
         error = error.__cause__
+    if isinstance(error, asyncio.CancelledError | TimeoutError):
+        return "no answer in time"
     return one_line(getattr(error, "strerror", None) or str(error) or type(error).__name__)
