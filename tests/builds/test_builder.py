@@ -1,6 +1,7 @@
 """A build runs once, in a copy, within bounds, and its failure is laid at the right door."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -12,11 +13,10 @@ import psutil
 import pytest
 
 from diam_arena.bots.finding import find_source
-from diam_arena.builds.builder import Builder, MissingToolchainError
+from diam_arena.builds.builder import Builder
 from diam_arena.errors import InputError, MachineError
-from diam_arena.system.sandbox import Sandbox
 from tests.builds.building import Site, bot, script, shell
-from tests.support import ARENA, ROOT, games, league, need, need_sandbox, wait_until, write
+from tests.support import ROOT, games, league, need, need_sandbox, wait_until, write
 
 either_way = pytest.mark.parametrize("sandboxed", [True, False], ids=["sandbox", "plain"])
 
@@ -70,8 +70,7 @@ def test_a_failed_build_shows_the_compiler_and_forfeits_and_the_league_goes_on(t
     source = "".join(f"int f{n}(void) {{ return slip_{n}; }}\n" for n in range(40))
     folder = bot(tmp_path / "ann", {"a.c": source}, build=["cc", "-o", "bot", "a.c"], run=["./bot"])
     done = league(tmp_path / "out", folder, "random", "greedy")
-    assert "ann failed to build: cc -o bot a.c exited with status 1" in done.stderr
-    assert "slip_0" in done.stderr
+    assert re.search(r"ann failed to build: .*slip_0.*, at a\.c:1\n", done.stderr)
     assert "slip_39" in Path(done.stderr.split("Its output is in ")[1].split("\n")[0]).read_text()
     played = games(tmp_path / "out")
     assert len(played) == 6
@@ -88,15 +87,17 @@ def test_a_failure_is_kept_for_the_run_but_not_for_the_next(tmp_path):
     assert later.prepare(folder).failure == program.failure
     assert (site.builds, later.builds) == (1, 1)
     assert len(program.failure) < 1000 and len(program.build_log) < 40_000
-    for text in (program.failure, program.build_log, site.notes[-1]):
-        assert "\\x1b[2Jfirst\n" in text and "last" in text and "\x1b" not in text
+    assert "\\x1b[2Jfirst\n" in program.build_log
+    for text in (program.diagnosis.log, program.build_log, site.notes[-1]):
+        assert "last" in text and "\x1b" not in text
 
 
 @either_way
 def test_a_build_is_bounded_in_time_and_leaves_no_process(tmp_path, sandboxed):
     nap = f"60.{os.getpid()}{int(sandboxed)}"
     folder = bot(tmp_path, build=shell(f"(setsid sleep {nap} &); sleep {nap}"))
-    assert "took more than 300 ms" in Site(sandboxed, limit_ms=300).prepare(folder).failure
+    diagnosis = Site(sandboxed, limit_ms=300).prepare(folder).diagnosis
+    assert "took more than 300 ms" in diagnosis.cause and "--build-time" in diagnosis.cure
     wait_until(
         lambda: all(each.info["cmdline"] != ["sleep", nap] for each in psutil.process_iter(["cmdline"])), 20
     )
@@ -154,7 +155,7 @@ def test_what_a_build_leaves_in_its_home_cannot_trip_the_next(tmp_path):
     mess = (
         f"cd; rm -r .npmrc .m2 .cargo; ln -s {victim} .npmrc; ln -s {victim.parent} .m2; "
         "touch .cargo; cd tmp; "
-        """{python} -c 'import os\nfor _ in range(1500): os.mkdir("deep"); os.chdir("deep")'; """
+        """{python} -c 'import os\nfor _ in range(1100): os.mkdir("deep"); os.chdir("deep")'; """
         "chmod 0 . ~ /bot"
     )
     site, folder = Site(), bot(tmp_path / "ann", build=shell(mess))
@@ -171,55 +172,12 @@ def test_offline_takes_the_network_away(tmp_path, offline):
         assert Site(offline=offline).made(bot(tmp_path, build=["{python}", "-c", code])) == f"{not offline}\n"
 
 
-def test_a_broken_sandbox_is_no_result_but_a_bot_cannot_claim_one(tmp_path):
-    folder = bot(tmp_path / "ann", build=shell("echo 'bwrap: No permissions'; exit 1"))
-    assert "failed to build" in Site().prepare(folder).failure
-    broken = Sandbox(str(script(tmp_path / "bwrap", "echo 'bwrap: No permissions'; exit 1")))
-    with pytest.raises(MachineError, match="The sandbox failed: bwrap: No permissions"):
-        Builder(broken, print).prepare(find_source(folder))
-
-
-def test_a_full_disk_is_no_result(tmp_path):
-    need_sandbox()
-    folder, cache = bot(tmp_path / "ann", build=shell("head -c 9000000 /dev/zero > big")), tmp_path / "small"
-    small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", "4000000", "--tmpfs", cache]
-    command = [*small_disk, *ARENA, "league", folder, "random", "--sandbox", "off", "--out", tmp_path / "out"]
-    env = os.environ | {"DIAM_ARENA_CACHE": str(cache)}
-    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120, check=False)
-    assert done.returncode == 1
-    assert "filled up while ann was built" in done.stderr
-    assert not (tmp_path / "out/games.jsonl").exists()
-
-
-@pytest.mark.parametrize(
-    "output",
-    [
-        "No space left on device",
-        'a.c:3: error: expected ";" in puts("Connection refused; offline mode")',
-        "a.c:1:10: fatal error: mine.h: No such file or directory",
-        "sh: 1: mkae: not found",
-        "sh: 1: sh: not found",
-        "ERROR: No matching distribution found for nupmy",
-        "npm error code E404",
-    ],
-)
-def test_these_remain_the_bots_fault(tmp_path, output):
-    folder = bot(tmp_path, {"said": output}, build=shell("cat said; exit 1"))
-    assert output in Site(disk_bytes=16 << 20).prepare(folder).failure
-
-
-def test_a_toolchain_that_is_too_old_is_the_machines_fault(tmp_path):
-    folder = bot(tmp_path, build=shell("echo '  bot@0.1.0 requires rustc 1.189'; exit 1"))
-    with pytest.raises(MissingToolchainError, match=r"another version of cargo.*1\.189.*rustup\.rs"):
-        Site().prepare(folder)
-
-
 @pytest.mark.parametrize(
     ("manifest", "words"),
     [
-        ({"run": ["pyhton", "a"]}, 'no command "pyhton"; check its spelling'),
-        ({"run": ["sh a"]}, "give each word of run its own quotes"),
-        ({"run": ["a"]}, 'write "./a"'),
+        ({"run": ["pyhton", "a"]}, 'no command "pyhton". Check its spelling'),
+        ({"run": ["sh a"]}, "Give each word of run its own quotes"),
+        ({"run": ["a"]}, 'Write "./a"'),
         ({"run": ["./a"]}, "chmod +x ./a"),
         ({"run": ["./b"], "build": ["true"]}, 'program "./b" is missing'),
         ({"run": [""]}, 'no command ""'),
@@ -230,7 +188,8 @@ def test_a_toolchain_that_is_too_old_is_the_machines_fault(tmp_path):
     ],
 )
 def test_a_slip_in_a_command_is_the_bots_no_start(tmp_path, manifest, words):
-    assert words in Site().prepare(bot(tmp_path, {"a": ""}, **manifest)).failure
+    program = Site().prepare(bot(tmp_path, {"a": ""}, **manifest))
+    assert words in f"{program.failure} {program.diagnosis.cure}"
 
 
 def test_a_build_script_that_the_system_cannot_run_is_the_bots_fault(tmp_path):

@@ -13,6 +13,7 @@ import pytest
 
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import write_starter
+from diam_arena.builds import libraries, trials
 from diam_arena.builds.builder import MissingToolchainError
 from tests.builds.building import Site, bot, shell
 from tests.support import games, league, need, sdk_bot, write
@@ -164,13 +165,18 @@ def test_requirements_that_ask_for_nothing_need_no_build(tmp_path):
 def test_an_unknown_package_is_the_bots_fault_unless_offline(tmp_path, mirror):
     folder = write(tmp_path / "ann/bot.py", "").parent
     write(folder / "requirements.txt", "made-up-slip")
-    assert "made-up-slip" in Site().prepare(folder).failure
+    assert "made-up-slip" in Site().prepare(folder).diagnosis.headline
     with pytest.raises(MissingToolchainError, match="Build it once without --offline"):
         Site(offline=True).prepare(folder)
 
 
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("DIAM_ARENA_CACHE", str(tmp_path / "cache"))
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("trouble", ["errors", "refuses", "offline"])
+@pytest.mark.parametrize("trouble", ["errors", "refuses"])
 @pytest.mark.parametrize(
     ("language", "command", "tool"),
     [
@@ -182,8 +188,9 @@ def test_an_unknown_package_is_the_bots_fault_unless_offline(tmp_path, mirror):
     ],
 )
 def test_each_tool_asks_the_mirror_and_its_silence_is_no_result(
-    tmp_path, home, mirror, language, command, tool, trouble
+    tmp_path, home, mirror, empty_cache, monkeypatch, language, command, tool, trouble
 ):
+    """With errors, the starter's own build is the experiment. When refused, the registry's trial is."""
     need(command)
     write_starter(tmp_path / "ann", language)
     write(tmp_path / "ann/requirements.txt", f"made-up # {tmp_path}")
@@ -192,6 +199,80 @@ def test_each_tool_asks_the_mirror_and_its_silence_is_no_result(
         deaf.bind(("127.0.0.1", 0))
         if trouble == "refuses":
             use_mirror(home, f"http://127.0.0.1:{deaf.getsockname()[1]}")
-        with pytest.raises(MissingToolchainError, match="ann could not fetch what it needs"):
-            pytest.fail(Site(offline=trouble == "offline").prepare(tmp_path / "ann").build_log)
+            monkeypatch.setattr(libraries, "STARTERS", ())
+        with pytest.raises(MissingToolchainError, match=r"ann could not fetch what it needs, and .* either"):
+            pytest.fail(Site().prepare(tmp_path / "ann").build_log)
     assert {path.split("/")[1] for path in mirror.requests} == ({tool} if trouble == "errors" else set())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "files", "build"),
+    [
+        ("npm", {"package.json": '{"dependencies": {"made-up": "1"}}'}, ["npm", "install"]),
+        (
+            "cargo",
+            {"Cargo.toml": 'package.name = "a"\ndependencies.made-up = "1"', "src/main.rs": ""},
+            ["cargo", "build"],
+        ),
+        (
+            "go",
+            {"go.mod": "module a\ngo 1.20", "a.go": 'package main\nimport _ "made.invalid/up"'},
+            ["go", "build", "-mod=mod"],
+        ),
+        ("mvn", {}, ["mvn", "--batch-mode", "--offline", "made:up:1:run"]),
+    ],
+)
+def test_offline_a_library_beyond_the_starters_is_no_result(tmp_path, mirror, command, files, build):
+    need(command)
+    with pytest.raises(MissingToolchainError, match="Build it once without --offline"):
+        pytest.fail(Site(offline=True).prepare(bot(tmp_path / "ann", files, build=build)).build_log)
+    assert not mirror.requests
+
+
+REGISTRY_ERRORS = """
+Could not fetch URL http://127.0.0.1/pip/
+npm error code ECONNREFUSED
+go: a: Get "http://127.0.0.1/go": refused
+  download of config.json failed
+[ERROR] Could not transfer artifact a in offline mode
+curl: (7) Failed to connect
+ERROR: No matching distribution found for a
+"""
+
+
+@pytest.mark.parametrize("offline", [False, True])
+def test_printing_registry_errors_stops_nothing_even_while_the_registries_are_down(tmp_path, mirror, offline):
+    mirror.down = True
+    folder = bot(tmp_path / "ann", {"said": REGISTRY_ERRORS}, build=shell("cat said; exit 1"))
+    assert REGISTRY_ERRORS in Site(offline=offline).prepare(folder).build_log
+    assert not mirror.requests
+
+
+@pytest.mark.slow
+def test_a_bot_that_uses_a_registry_which_answers_is_built_again_and_then_blamed(tmp_path, mirror):
+    need("npm")
+    files = {"said": REGISTRY_ERRORS, "package.json": "{}"}
+    site = Site()
+    assert site.prepare(bot(tmp_path / "ann", files, build=shell("cat said; exit 1"))).failure
+    assert site.builds == 2 and set(mirror.requests) == {"/npm/zeromq"}
+    site.built(bot(tmp_path / "bo", files, build=shell("cat said; test -e ~/seen || ! touch ~/seen")))
+
+
+@pytest.mark.slow
+def test_a_script_that_calls_a_registry_which_is_down_is_no_result(tmp_path, mirror):
+    need("npm")
+    mirror.down = True
+    with pytest.raises(MissingToolchainError, match="E503"):
+        Site().prepare(bot(tmp_path / "ann", build=shell("npm view made-up")))
+
+
+@pytest.mark.slow
+def test_a_registry_that_never_answers_is_no_result(tmp_path, home, monkeypatch):
+    monkeypatch.setattr(trials, "_BOUNDS", trials._BOUNDS._replace(ms=2000))
+    write(tmp_path / "ann/bot.py", "")
+    write(tmp_path / "ann/requirements.txt", "made-up-and-slow")
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        use_mirror(home, f"http://127.0.0.1:{mute.getsockname()[1]}")
+        with pytest.raises(MissingToolchainError, match="no answer came"):
+            Site(limit_ms=300).prepare(tmp_path / "ann")

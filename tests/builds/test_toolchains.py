@@ -140,7 +140,8 @@ def test_a_toolchain_under_the_home_folder_builds_and_runs(tmp_path, home, on_pa
 
 def test_a_command_out_of_the_sandboxs_sight_gets_a_hint(tmp_path, home, on_path):
     on_path(linked(home)[0])
-    assert 'add needs = ["obscure"]' in Site().prepare(bot(tmp_path / "ann", build=shell("obscure"))).failure
+    program = Site().prepare(bot(tmp_path / "ann", build=shell("obscure")))
+    assert 'add needs = ["obscure"]' in program.diagnosis.cure
 
 
 def test_a_shim_with_nothing_behind_it_is_missing(tmp_path, home, on_path):

@@ -1,80 +1,219 @@
-"""Tells a build that the machine failed from one that the bot did.
+"""Tells by experiment whether a failed build is the machine's fault.
 
-Where the output is the only evidence, a bot can forge it. That gains no more than naming a toolchain that
-the machine lacks: the organiser is shown the output, and decides.
+A bot can print anything, so its output only chooses which experiments to run. The verdict comes from what
+the arena measures, and from what happens to programs that are known to work.
 """
 
+import os
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
+from diam_arena.bots.faults import diagnose_build
 from diam_arena.bots.source import Source
-from diam_arena.builds.toolchains import MissingToolchainError, advice_for, is_missing, lacking, toolchain_of
+from diam_arena.builds.libraries import StarterFailure
+from diam_arena.builds.registries import PIP, REGISTRIES, Registry, complaint
+from diam_arena.builds.shell import BuildShell, CommandResult
+from diam_arena.builds.toolchains import (
+    MissingToolchainError,
+    how_to_update,
+    is_missing,
+    lacking,
+    start_of,
+    toolchain_of,
+)
+from diam_arena.builds.trials import Trials
+from diam_arena.errors import MachineError
+from diam_arena.system.folders import cache_folder, takes_bytes
+from diam_arena.system.shortages import shortage
 
+_FULL = 8 << 20
+# A tool that runs out of room removes its files at once, so the last free space may never be seen.
+_NEARLY_FULL = 128 << 20
 _FULL_DISK = re.compile(
     r"no space left on device|disk quota exceeded|not enough space on the disk|ENOSPC", re.I
 )
-# Worded as the tools word them, so that a compiler quoting a line of the bot does not match.
-_NO_NETWORK = re.compile(
-    r"^npm (error|ERR!) code (ENOTFOUND|EAI_AGAIN|ECONN\w+|ENETUNREACH|ETIMEDOUT|E40[137]|E429|E5\d\d"
-    r"|\w*CERT\w*|UNABLE_TO_VERIFY\w+)"
-    r"|^WARNING: Retrying \(Retry\(total=0,|^Could not fetch URL "
-    r"|^ERROR: .*(HTTPS?ConnectionPool|HTTP error 5)"
-    r"|^\[(ERROR|FATAL)\] .*(Could not transfer |No plugin found for prefix '(compiler|assembly|jar|shade)')"
-    r"|Could not (GET|HEAD) '"
-    r'|: Get "http[^"]+": |: reading http\S+: (40[17]|429|5\d\d) '
-    r"|^\s+(download of \S+ failed|failed to download from `|failed to get successful HTTP response)"
-    r"|^(curl: \((5|6|7|28|35|60)\)|fatal: unable to access 'http|wget: unable to resolve)",
-    re.MULTILINE,
-)
-_NOT_AT_HAND = re.compile(
-    r"^npm (error|ERR!) code ENOTCACHED|^ERROR: No matching distribution|disabled by GOPROXY=off"
-    r"|offline mode|--offline was specified",
-    re.MULTILINE,
-)
-_TOO_OLD = {
-    "cargo": r"requires rustc \d|feature `edition\d+` is required|failed to parse the `edition` key"
-    r"|toolchain '\S+' is not installed",
-    "go": r"go\.mod requires go >= |note: module requires Go \d"
-    r"|^go: download go\S+ .*toolchain not available",
-    "javac": r"release version \d+ not supported|invalid (target|source) release: \d|invalid flag: --release",
-}
 _NOT_FOUND = re.compile(
     r"(?<![\w./+-])([\w.+-]+)(?:: (?:command )?not found|: No such file or directory|' file not found"
     r"|\": executable file not)|linker `(\w+)` not found",
     re.IGNORECASE,
 )
+_CHECK_THE_NETWORK = "Check the network, and the mirror and proxy settings."
 
 
-def says_disk_is_full(output: str) -> bool:
-    return bool(_FULL_DISK.search(output))
+class _VersionNeed(NamedTuple):
+    refusal: str
+    """A pattern for what a toolchain says when it is too old."""
+    manifests: tuple[str, ...]
+    asked: str
+    """A pattern for the least version, in those files or in the build's command."""
+
+
+_VERSION = r"(\d{1,4}(?:\.\d{1,4}){0,2})"
+_VERSION_NEEDS = {
+    "cargo": _VersionNeed(
+        r"requires rustc \d|feature `edition\d+` is required|failed to parse the `edition` key",
+        ("Cargo.toml",),
+        rf'^(?:rust-version|edition) ?= ?"{_VERSION}',
+    ),
+    "go": _VersionNeed(
+        r"requires go >= |module requires Go \d|toolchain not available|invalid go version",
+        ("go.mod",),
+        rf"^(?:go |toolchain go){_VERSION}",
+    ),
+    "javac": _VersionNeed(
+        r"release version \d+ not supported|invalid (target|source) release: \d|invalid flag: --release",
+        ("pom.xml", "build.gradle", "build.gradle.kts", "Makefile"),
+        rf"(?:(?:release|source|target|java\.version)[> =]|VERSION_|Version\.of\(){_VERSION}",
+    ),
+    "node": _VersionNeed(
+        r"EBADENGINE|SyntaxError|notsup", ("package.json",), rf'"node": ?"(?:>=|\^) ?{_VERSION}'
+    ),
+}
+_RUST_EDITIONS = {"2015": "1.0", "2018": "1.31", "2021": "1.56", "2024": "1.85"}
 
 
 def not_found(output: str) -> list[str]:
     """The commands and headers that a shell or a compiler says it could not find."""
-    return list(dict.fromkeys(one or other for one, other in _NOT_FOUND.findall(output)))[:20]
+    text = "\n".join(line[:1000] for line in output.split("\n"))
+    return list(dict.fromkeys(one or other for one, other in _NOT_FOUND.findall(text)))[:20]
 
 
-def machines_fault(source: Source, output: str, *, offline: bool) -> MissingToolchainError | None:
-    """What the machine lacked, if the output of a failed build shows that."""
-    output = "\n".join(line[:1000] for line in output.split("\n"))
-    if missing := [name for name in not_found(output) if toolchain_of(name) and is_missing(name)]:
-        return lacking(source, missing)
-    for command, pattern in _TOO_OLD.items():
-        if found := re.search(pattern, output, re.MULTILINE):
-            return MissingToolchainError(
-                f"{source.name} needs another version of {command} than this machine has: "
-                f"{_line(found)} {advice_for(command)}"
+@dataclass
+class Inquiry:
+    """Into one failed command of a build, whose files are still in place."""
+
+    source: Source
+    named: list[str]
+    """The commands that the bot's manifest names for its build."""
+    shell: BuildShell
+    result: CommandResult
+    trials: Trials
+    rebuild_calls: Callable[[list[str]], list[str]]
+    """Builds again with stand-ins for these commands or headers, and gives those that the build used."""
+
+    def rule_out_the_machine(self, starter: StarterFailure | None) -> None:
+        """Raises MachineError, or MissingToolchainError if other bots may still be built."""
+        self._disk()
+        if lack := shortage(writes=self.shell.places, runs=[self.shell.folder]):
+            raise MachineError(f"The machine could not build {self.source.name}. {lack}")
+        self.trials.require_sandbox()
+        self.trials.require_working(self.source, self.named)
+        self._versions()
+        # A starter that could not fetch says nothing about a bot that has its libraries already.
+        if starter and (not _fetch_complaint(starter.result) or _fetch_complaint(self.result)):
+            raise starter_error(self.source, starter, self.trials)
+        for registry in REGISTRIES:
+            (self._offline if self.shell.offline else self._online)(registry)
+        missing = [name for name in not_found(self.result.output) if toolchain_of(name) and is_missing(name)]
+        if missing and (used := self.rebuild_calls(missing)):
+            raise lacking(self.source, used)
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether the trouble may have been the machine's, and over before the experiments began."""
+        said = any(complaint(each, self.result.output) for each in REGISTRIES if self._declares(each))
+        return not self.result.bound and (self.result.saw_memory_kill or (said and not self.shell.offline))
+
+    def _disk(self) -> None:
+        if self.result.bound == "disk":
+            return
+        is_said = bool(_FULL_DISK.search(self.result.output))
+        for place, free in self.result.least_free.items():
+            if free < _FULL or (
+                is_said and (free < _NEARLY_FULL or not takes_bytes(place, _NEARLY_FULL // 4))
+            ):
+                is_cache = place == self.shell.folder
+                raise MissingToolchainError(
+                    f"The disk that holds {cache_folder() if is_cache else place} filled up while "
+                    f"{self.source.name} was built. Free some space, or set "
+                    f"{'DIAM_ARENA_CACHE' if is_cache else 'TMPDIR'} to a folder on another disk."
+                )
+
+    def _versions(self) -> None:
+        for name, need in _VERSION_NEEDS.items():
+            if re.search(need.refusal, self.result.output) and not is_missing(name):  # noqa: SIM102
+                if gap := _version_gap(self.source, name, self.trials):
+                    raise MissingToolchainError(f"{self.source.name} {gap}")
+        # rustup obeys a file of the bot's, so the command that worked in an empty folder may fail in this.
+        has_own_choice = {"rust-toolchain", "rust-toolchain.toml"} & set(self.source.files)
+        if has_own_choice and "cargo" in self.named and self.shell.anew().run(["cargo", "-V"]).problem:
+            raise MissingToolchainError(
+                f"{self.source.name} needs the version of Rust that its rust-toolchain file names. "
+                "In its folder, run: rustup toolchain install"
             )
-    if found := _NO_NETWORK.search(output) or (_NOT_AT_HAND.search(output) if offline else None):
-        cure = (
-            "Build it once without --offline."
-            if offline
-            else "Check the network, the mirror and proxy settings, and the addresses that the bot names."
+
+    def _declares(self, registry: Registry) -> bool:
+        return registry.manifest in self.source.files or not set(registry.tools).isdisjoint(self.named)
+
+    def _uses(self, registry: Registry) -> bool:
+        return self._declares(registry) or bool(self.rebuild_calls(list(registry.tools)))
+
+    def _online(self, registry: Registry) -> None:
+        # A registry that never answers leaves a build silent until its time is up.
+        has_waited = self.result.bound == "time" and self._declares(registry)
+        if has_waited or (complaint(registry, self.result.output) and self._uses(registry)):  # noqa: SIM102
+            if said := self.trials.unreachable(self.source, registry):
+                raise MissingToolchainError(
+                    f"{self.source.name} could not fetch what it needs, and the arena could not fetch "
+                    f'a known package either: "{said}". {_CHECK_THE_NETWORK}'
+                )
+
+    def _offline(self, registry: Registry) -> None:
+        said = complaint(registry, self.result.output, offline=True)
+        if said and registry.resolve:
+            if registry.manifest not in self.source.files or is_missing(registry.resolve[0]):
+                return
+            again = self.shell.anew().run(registry.resolve)
+            said = complaint(registry, again.output, offline=True) if again.problem else None
+        elif not said or not (self.source.recipe.requirements if registry is PIP else self._uses(registry)):
+            return
+        if said:
+            raise MissingToolchainError(
+                f"{self.source.name} could not fetch what it needs, because --offline leaves a build only "
+                f'the starters\' libraries: "{said}". Build it once without --offline.'
+            )
+
+
+def starter_error(source: Source, failure: StarterFailure, trials: Trials) -> MachineError:
+    """For a bot that was made from a starter which fails on this machine even when untouched."""
+    starter, untouched, result, was_built = failure
+    if lack := shortage(writes=[cache_folder()], runs=[cache_folder()]):
+        return MachineError(f"The machine could not build {source.name}. {lack}")
+    if said := _fetch_complaint(result):
+        return MissingToolchainError(
+            f"{source.name} could not fetch what it needs, and the arena could not fetch the {starter.title} "
+            f'starter\'s libraries either: "{said}". {_CHECK_THE_NETWORK}'
         )
-        return MissingToolchainError(f"{source.name} could not fetch what it needs: {_line(found)} {cure}")
-    return None
+    gaps = (_version_gap(untouched, name, trials) for name in _VERSION_NEEDS)
+    cause = diagnose_build(result.output, untouched, Path(os.devnull), f"it {result.problem}").headline
+    gap = next(filter(None, gaps), None)
+    return MissingToolchainError(
+        f"{source.name} was made from the {starter.title} starter, and on this machine even the untouched "
+        f"starter does not {'start' if was_built else 'build'} ({cause}). "
+        + (f"It {gap}" if gap else f"Install what {starter.folder / 'README.md'} lists.")
+    )
 
 
-def _line(found: re.Match[str]) -> str:
-    text = found.string
-    line = text[text.rfind("\n", 0, found.end() - 1) + 1 :].partition("\n")[0]
-    return f'its build said "{line.strip()[:400]}".'
+def _fetch_complaint(result: CommandResult) -> str | None:
+    return next(filter(None, (complaint(each, result.output, offline=True) for each in REGISTRIES)), None)
+
+
+def _version_gap(source: Source, name: str, trials: Trials) -> str | None:
+    """Completes a sentence, if the bot's own files ask for a later `name` than the machine has."""
+    need = _VERSION_NEEDS[name]
+    texts = [start_of(source, manifest) for manifest in need.manifests]
+    texts += [" ".join(source.recipe.build)] if name == "javac" else []
+    asked = [
+        _RUST_EDITIONS.get(each, each) for each in re.findall(need.asked, "\n".join(texts), re.MULTILINE)
+    ]
+    wanted = max(asked, key=_numbers, default="")
+    if not wanted or not (found := trials.version(source, name)) or _numbers(found) >= _numbers(wanted):
+        return None
+    return f"needs {name} {wanted} or later, but this machine has {found}. {how_to_update(name)}"
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))

@@ -1,7 +1,9 @@
 """Turns a Source into a Program: a copy in the cache, built once for each content."""
 
 import hashlib
+import os
 import platform
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,7 +21,7 @@ from diam_arena.builds import requirements
 from diam_arena.builds.attached import attached_program
 from diam_arena.builds.cache import CacheEntry, prune
 from diam_arena.builds.program import BuildFailure, Program
-from diam_arena.builds.runnable import why_unrunnable
+from diam_arena.builds.runnable import unrunnable
 from diam_arena.builds.toolchains import (
     KNOWN,
     MissingToolchainError,
@@ -30,15 +32,19 @@ from diam_arena.builds.toolchains import (
     toolchain_of,
 )
 from diam_arena.errors import MachineError, missing_extra
-from diam_arena.system.commands import Access, access_to, find_command, launchable
-from diam_arena.system.folders import cache_folder, cache_note
+from diam_arena.system.commands import Access, access_to, find_command, is_bare, launchable
+from diam_arena.system.file_trees import walk
+from diam_arena.system.folders import cache_folder, cache_note, is_noexec
 from diam_arena.system.python import python_paths
 from diam_arena.system.sandbox import Sandbox
+from diam_arena.system.shortages import shortage
 
 if TYPE_CHECKING:
     from diam_arena.builds.steps import BuildSteps
 
 __all__ = ["Builder", "MissingToolchainError"]
+
+_NATIVE_LIBRARY = re.compile(r"\.(node|so[.\d]*)$")
 
 
 @dataclass
@@ -89,15 +95,16 @@ class Builder:
         self._require(source, headers=False)
         try:
             folder, failure = self._built(source)
+            _require_runnable_disk(source, folder)
         except OSError as error:
-            raise MachineError(
-                f"Cannot build {source.name} in {cache_folder()}: {error}. "
-                "Free some space, or set DIAM_ARENA_CACHE to another folder."
-            ) from None
+            cause = shortage(error, writes=[cache_folder()]) or (
+                f"{error}. Mend that, or set DIAM_ARENA_CACHE to another folder."
+            )
+            raise MachineError(f"Cannot build {source.name} in {cache_folder()}. {cause}") from None
         access, command = _access_to_run(source), expand(source.recipe.run)
         env = requirements.environment(folder, sandboxed=bool(self.sandbox))
         visible = (*python_paths(), *access.visible)
-        shown = visible if self.sandbox else None
+        failure = failure or unrunnable(source, "run", folder, visible if self.sandbox else None)
         program = Program(
             name=source.name,
             folder=folder,
@@ -106,9 +113,10 @@ class Builder:
             transport=source.recipe.transport,
             env=access.env | (env if source.recipe.requirements else {}) | dict(source.env),
             visible=visible,
-            failure=failure.detail if failure else why_unrunnable(source.recipe.run, "run", folder, shown),
+            failure=failure.detail if failure else None,
             neighbours=source.neighbours,
             build_log=failure.output if failure else "",
+            diagnosis=failure.diagnosis if failure else None,
         )
         if source.confinement and not program.failure:
             from diam_arena.builds.confinement import confine
@@ -179,7 +187,6 @@ class Builder:
         entry.clear()
         is_finished = False
         try:
-            copy_files(source, entry.folder)
             if failure := self._steps.build(source, entry.folder, home.folder, entry.place / "build.log"):
                 return failure
             entry.finish()
@@ -213,8 +220,17 @@ class Builder:
         return BuildSteps(self.sandbox, self.notify, bounds, self.offline)
 
     def _try_out(self, source: Source) -> None:
-        if commands := commands_for(source, source.recipe.run[:1]):
-            self._steps.try_out(source, commands)
+        for name in commands_for(source, source.recipe.run[:1]):
+            self._steps.trials.version(source, name)
+
+
+def _require_runnable_disk(source: Source, folder: Path) -> None:
+    """An interpreter can read a script from any disk, but no program or native library runs from some."""
+    if is_noexec(cache_folder()):
+        program = source.recipe.run[0]
+        is_own = not is_bare(program) and not os.path.isabs(program)
+        if is_own or any(_NATIVE_LIBRARY.search(path) for path, _ in walk(folder)):
+            raise MachineError(f"The machine cannot run {source.name}. {shortage(runs=[cache_folder()])}")
 
 
 def _as_allowed(source: Source) -> Source:

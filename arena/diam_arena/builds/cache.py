@@ -78,6 +78,11 @@ class CacheEntry:
             _leases.setdefault((os.getpid(), root), _Leases(root)).take(name)
         self._is_leased = True
 
+    @classmethod
+    def scratch(cls, root: Path) -> "CacheEntry":
+        """A new entry for brief use. If a kill leaves it behind, it is pruned like any other."""
+        return cls(root, f"scratch-{os.urandom(8).hex()}")
+
     def is_ready(self) -> bool:
         """Whether it was finished, and has not been written to since, as a bot without a sandbox can."""
         with suppress(FileNotFoundError):

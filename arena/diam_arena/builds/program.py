@@ -4,15 +4,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from diam_arena.referee.records import BotKey
+from diam_arena.referee.records import BotKey, Diagnosis
 
 
 class BuildFailure(NamedTuple):
-    """Of a build."""
+    """Why a bot cannot start at all."""
 
     detail: str
     """Completes a sentence that starts with the bot's name."""
     output: str = ""
+    diagnosis: Diagnosis | None = None
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ class Program:
     hidden: tuple[Path, ...] = ()
     """What the sandbox must hide from this program alone."""
     build_log: str = ""
-    """The output of a build that failed, of which `failure` holds only a few lines."""
+    """The output of a build that failed."""
+    diagnosis: Diagnosis | None = None
+    """The cause of its `failure`."""
 
     @property
     def key(self) -> BotKey:

@@ -61,9 +61,9 @@ def _install(cache: Path) -> int:
     if kept.is_dir():
         shutil.copytree(kept, PACKAGES)
         return 0
-    status = _pip(wanted, cache / "tmp" / "pip.log")
+    status = _pip(wanted, cache / "pip.log")
     # Kept for the next edit, unless a line may point to a file of the bot, which that edit can change.
-    if not status and not re.search(r"^\s*[-.]|[/\\]|\.(whl|zip|gz)\b", wanted, re.MULTILINE):
+    if not status and not re.search(r"^[ \t]*[-.]|[/\\]|\.(whl|zip|gz)\b", wanted, re.MULTILINE):
         shutil.rmtree(kept.parent, ignore_errors=True)
         os.makedirs(PACKAGES, exist_ok=True)
         shutil.copytree(PACKAGES, kept.with_name("draft")).rename(kept)

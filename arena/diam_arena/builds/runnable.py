@@ -3,17 +3,35 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
-from diam_arena.bots.source import PYTHON
+from diam_arena.bots.source import PYTHON, Source
+from diam_arena.builds.program import BuildFailure
+from diam_arena.referee.records import Diagnosis
 from diam_arena.system.commands import executable, find_command, is_bare, is_system
 from diam_arena.system.sandbox import BOT_FOLDER
 from diam_arena.text import one_line
 
 
-def why_unrunnable(
+def unrunnable(
+    source: Source, key: Literal["run", "build"], folder: Path, visible: Sequence[Path] | None
+) -> BuildFailure | None:
+    """For that command of the copy in `folder`. `visible` is None without a sandbox."""
+    command = source.recipe.run if key == "run" else source.recipe.build
+    if not (found := _cause_and_cure(command, key, folder, visible)):
+        return None
+    from diam_arena.bots.faults import OwnFiles, diagnose_command
+
+    cause, cure = found
+    diagnosis = diagnose_command(
+        OwnFiles(source.folder, command), Diagnosis(f"cannot start: {cause}", cure=cure)
+    )
+    return BuildFailure(f"cannot start: {cause}.", diagnosis=diagnosis)
+
+
+def _cause_and_cure(
     command: Sequence[str], key: str, folder: Path, visible: Sequence[Path] | None
-) -> str | None:
-    """Completes a sentence that starts with the bot's name. `visible` is None without a sandbox."""
+) -> tuple[str, str] | None:
     word = command[0]
     path, shown = folder / word, one_line(word)
     if PYTHON in word:
@@ -21,17 +39,17 @@ def why_unrunnable(
     if is_bare(word):
         if find_command(word):
             return None
-        hint = "check its spelling in bot.toml"
+        hint = "Check its spelling in bot.toml"
         if word and os.path.lexists(path):
-            hint = f'write "./{shown}"'
+            hint = f'Write "./{shown}"'
         elif " " in word:
-            hint = f"give each word of {key} its own quotes, with commas between"
-        return f'cannot start: there is no command "{shown}"; {hint}.'
+            hint = f"Give each word of {key} its own quotes, with commas between"
+        return f'there is no command "{shown}"', f"{hint}."
     if visible is not None:
         if os.path.isabs(word) and not is_system(path) and not any(map(path.is_relative_to, visible)):
             return (
-                f'cannot start: the sandbox does not show "{shown}". '
-                "Put its folder on the PATH, and name the command alone."
+                f'the sandbox does not show "{shown}"',
+                "Put its folder on the PATH, and name the command alone.",
             )
         # Such a link leads nowhere from out here.
         if os.path.islink(path) and path.readlink().is_relative_to(BOT_FOLDER):
@@ -39,5 +57,5 @@ def why_unrunnable(
     if executable(path):
         return None
     if os.path.isfile(path):
-        return f'cannot start: its program "{shown}" is not executable. Run: chmod +x {shown}'
-    return f'cannot start: its program "{shown}" is missing. Check run and build in bot.toml.'
+        return f'its program "{shown}" is not executable', f"Run: chmod +x {shown}"
+    return f'its program "{shown}" is missing', "Check run and build in bot.toml."

@@ -4,29 +4,34 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from diam_arena.bots.source import Confinement
+from diam_arena.bots.contents import copy_files
+from diam_arena.bots.source import Confinement, Source
 from diam_arena.builds.mirrors import Mirrors, account
 from diam_arena.builds.program import Program
+from diam_arena.builds.toolchains import is_header
 from diam_arena.errors import MachineError
+from diam_arena.system.capacity import memory_kills
 from diam_arena.system.commands import Access, launchable
-from diam_arena.system.file_trees import make_way, size_of, walk
+from diam_arena.system.file_trees import make_way, remove, size_of, walk
 from diam_arena.system.launching import UnrunnableError, start
 from diam_arena.system.machine import clean_environment, usable_cores
 from diam_arena.system.process_tree import MARK, ProcessTree
 from diam_arena.system.processes import describe_exit
-from diam_arena.system.sandbox import MOST_THREADS, Sandbox
+from diam_arena.system.sandbox import BOT_FOLDER, MOST_THREADS, Sandbox
 from diam_arena.text import span
 
 HOME = "/build-home"
 # A compiler for each core of a large machine would pass the limits on memory and threads.
 _MOST_JOBS = 8
-_LOOK_EVERY = 0.1
+_LOOK_EVERY = 0.01
+_MEASURE_EVERY = 0.1
+_STAND_INS = ".stand-ins"
 # As the log spells them out. Maven writes some even when it is told not to.
 _COLOUR = re.compile(r"\\x1b\[[\d;]*[mK]")
 _OFFLINE = {
@@ -44,10 +49,19 @@ class Bounds(NamedTuple):
     disk: int
 
 
+Bound = Literal["time", "memory", "disk", "processes"]
+
+
 class CommandResult(NamedTuple):
     problem: str | None
     """Completes a sentence that starts with the command. None if it succeeded."""
     output: str
+    bound: Bound | None = None
+    """The one that it passed."""
+    least_free: Mapping[Path, int] = {}
+    """The fewest free bytes that were seen in each of the shell's `places` while it ran."""
+    saw_memory_kill: bool = False
+    """Whether the system killed some process meanwhile, for want of memory."""
 
 
 @dataclass
@@ -62,12 +76,48 @@ class BuildShell:
     bounds: Bounds
     offline: bool
     confinement: Confinement | None = None
-    _began: float = field(default_factory=time.monotonic)
-    _next_weighing: float = 0.0
+    _began: float = field(default_factory=time.monotonic, init=False)
+    _next_measuring: float = field(default=0.0, init=False)
+    _next_weighing: float = field(default=0.0, init=False)
+    _least_free: dict[Path, int] = field(default_factory=dict, init=False)
+    _has_stand_ins: bool = field(default=False, init=False)
+
+    def anew(self) -> "BuildShell":
+        """The same shell with all of its time, and no stand-ins."""
+        return replace(self)
+
+    @property
+    def places(self) -> list[Path]:
+        """A folder on each disk that its commands must write to."""
+        temporary = os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp"
+        is_used = not self.sandbox and os.path.isdir(temporary)
+        return [self.folder, *([Path(temporary)] if is_used else [])]
 
     @property
     def home_inside(self) -> str:
         return HOME if self.sandbox else str(self.home)
+
+    def begin(self, source: Source) -> None:
+        """Put a fresh copy of `source` in the folder, and ready the home. Raises MachineError or OSError."""
+        remove(self.folder)
+        copy_files(source, self.folder)
+        try:
+            self.furnish()
+        except OSError:
+            remove(self.home)
+            self.furnish()
+
+    def stand_in_for(self, names: Iterable[str]) -> dict[str, str]:
+        """Make each of these commands or headers fail with a sign of its own, by which its use shows."""
+        signs = {name: f"used-{os.urandom(8).hex()}" for name in names}
+        folder = make_way(self.folder, _STAND_INS)
+        folder.mkdir()
+        for name, sign in signs.items():
+            text = f"#error {sign}\n" if is_header(name) else f"#!/bin/sh\necho {sign} >&2\nexit 127\n"
+            (folder / name).write_bytes(text.encode())
+            (folder / name).chmod(0o755)
+        self._has_stand_ins = True
+        return signs
 
     def furnish(self) -> None:
         """Ready the home, which an earlier build may have left in any state. Raises OSError."""
@@ -95,6 +145,10 @@ class BuildShell:
         if self.offline:
             env |= _OFFLINE | {name: value for name, value in env.items() if value.startswith("file:")}
         env |= self.access.env | {"NO_COLOR": "1", MARK: f"build-{os.urandom(12).hex()}"}
+        if self._has_stand_ins:
+            stand_ins = os.path.join(BOT_FOLDER if self.sandbox else self.folder, _STAND_INS)
+            for name in ("PATH", "CPATH"):
+                env[name] = os.pathsep.join(filter(None, [stand_ins, env.get(name)]))
         named = [path for path in self.mirrors.visible if not self._is_system_file(path)]
         words = (launchable(command[0], self.folder), *command[1:])
         job = Program("a build", self.folder, words, env=env, visible=(*self.access.visible, *named))
@@ -105,14 +159,8 @@ class BuildShell:
         return job
 
     def _mounts(self) -> list[str]:
-        mounts = [
-            "--bind",
-            str(self.home),
-            HOME,
-            "--ro-bind",
-            str(self.home.with_name("passwd")),
-            "/etc/passwd",
-        ]
+        passwd = str(self.home.with_name("passwd"))
+        mounts = ["--bind", str(self.home), HOME, "--ro-bind", passwd, "/etc/passwd"]
         # Mounted one by one, since a link such as resolv.conf may lead out of sight.
         for path in self.mirrors.system_files:
             mounts += ["--ro-bind-try", str(path), str(path)]
@@ -123,7 +171,7 @@ class BuildShell:
 
     def run(self, command: Sequence[str]) -> CommandResult:
         """All the commands of a shell share its time. Raises MachineError or OSError."""
-        job = self._job(command)
+        job, kills = self._job(command), memory_kills()
         with ExitStack() as resources:
             resources.callback(self._unlock)
             try:
@@ -137,43 +185,58 @@ class BuildShell:
                 )
             except UnrunnableError as error:
                 return CommandResult(f"could not be run ({error})", "")
-            problem = self._problem(running.watch(lambda: self._excess(running.tree), _LOOK_EVERY))
+            end = running.watch(lambda: self._passed(running.tree), _LOOK_EVERY)
             output = _COLOUR.sub("", running.log.text())
         for password in self.mirrors.passwords:
             output = output.replace(password, "****")
-        return CommandResult(problem, output.replace(f"{self.folder}{os.sep}", ""))
+        self._note_free_space()
+        bound: Bound | None = ("disk" if self._overflows() else None) if isinstance(end, int) else end
+        output = output.replace(f"{self.folder}{os.sep}", "")
+        return CommandResult(
+            self._problem(bound or end), output, bound, self._least_free, memory_kills() > kills
+        )
 
     def _unlock(self) -> None:
         self.folder.chmod(0o755)
         self.home.chmod(0o700)
 
-    def _excess(self, tree: ProcessTree) -> str | None:
-        now = time.monotonic()
+    def _note_free_space(self) -> None:
+        for place in self.places:
+            with suppress(OSError):
+                # A file system that does not count its space gives a total of 0.
+                if (disk := shutil.disk_usage(place)).total:
+                    self._least_free[place] = min(disk.free, self._least_free.get(place, disk.free))
+
+    def _passed(self, tree: ProcessTree) -> Bound | None:
+        self._note_free_space()
+        if (now := time.monotonic()) < self._next_measuring:
+            return None
+        self._next_measuring = now + _MEASURE_EVERY
         if self.bounds.ms and now - self._began > self.bounds.ms / 1000:
-            return f"took more than {span(self.bounds.ms / 1000)}, the limit set by --build-time"
+            return "time"
         usage = tree.usage()
         if usage.resident > self.bounds.memory and tree.unshared_memory() > self.bounds.memory:
-            return f"used more than {self.bounds.memory >> 20:,} MB of memory"
+            return "memory"
         if usage.processes > MOST_THREADS:
-            return f"started more than {MOST_THREADS} processes"
-        if now < self._next_weighing:
-            return None
-        problem = self._overflow()
-        self._next_weighing = now + 20 * (time.monotonic() - now)
-        return problem
+            return "processes"
+        if now >= self._next_weighing:
+            if self._overflows():
+                return "disk"
+            self._next_weighing = now + 20 * (time.monotonic() - now)
+        return None
 
-    def _problem(self, end: int | str) -> str | None:
+    def _overflows(self) -> bool:
+        return size_of(self.folder) + size_of(self.home) > self.bounds.disk
+
+    def _problem(self, end: int | Bound) -> str | None:
         if isinstance(end, str):
-            return end
+            return {
+                "time": f"took more than {span((self.bounds.ms or 0) / 1000)}, the limit set by --build-time",
+                "memory": f"used more than {self.bounds.memory >> 20:,} MB of memory",
+                "disk": f"wrote more than {self.bounds.disk >> 20:,} MB",
+                "processes": f"started more than {MOST_THREADS} processes",
+            }[end]
         # Nothing inside the sandbox can signal bubblewrap itself.
         if end < 0 and self.sandbox:
             raise MachineError(f"A build's sandbox {describe_exit(end)} from outside. Run this again.")
-        return self._overflow() or (describe_exit(end) if end else None)
-
-    def _overflow(self) -> str | None:
-        if size_of(self.folder) + size_of(self.home) > self.bounds.disk:
-            return f"wrote more than {self.bounds.disk >> 20:,} MB"
-        return None
-
-    def free_space(self) -> int:
-        return shutil.disk_usage(self.folder).free
+        return describe_exit(end) if end else None

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -104,6 +105,16 @@ def commands_for(source: Source, words: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def start_of(source: Source, name: str) -> str:
+    """The first part of one of the bot's files, or nothing if it has no such plain file."""
+    path = source.folder / name
+    with suppress(OSError):
+        if name in source.files and not path.is_symlink():
+            with path.open("rb") as file:
+                return file.read(1 << 16).decode(errors="replace")
+    return ""
+
+
 def is_missing(name: str) -> bool:
     """For a command or a header."""
     if not is_header(name):
@@ -122,6 +133,11 @@ def advice_for(name: str) -> str:
         return "Its bot.toml lists that under needs: ask its author what to install."
     own = f' Or write "{PYTHON}" in bot.toml, for the arena\'s own.' if toolchain.title == "Python" else ""
     return how_to_install(toolchain.apt, toolchain.brew, toolchain.site) + own
+
+
+def how_to_update(name: str) -> str:
+    """For a known command. The system's own package is likely to be the old one."""
+    return f"Get a newer one from {KNOWN[name].site}."
 
 
 def lacking(source: Source, names: Iterable[str]) -> MissingToolchainError:

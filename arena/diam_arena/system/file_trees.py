@@ -57,12 +57,33 @@ def make_way(folder: Path, name: str) -> Path:
     """`folder`/`name`, vacant and under real folders, whatever links were left there. Raises OSError."""
     path = folder / name
     for parent in reversed(path.parents[: name.count("/") + 1]):
-        if not _is_folder(parent):
-            remove(parent)
-            parent.mkdir()
-        parent.chmod(0o700)
+        _open_folder(parent)
     remove(path)
     return path
+
+
+def fill_in(original: Path, copy: Path) -> None:
+    """Copy what `copy` lacks, with its dates, whatever links were left there. Raises OSError."""
+    _open_folder(copy)
+    for path, status in walk(original):
+        target = copy / os.path.relpath(path, original)
+        if stat.S_ISDIR(status.st_mode):
+            _open_folder(target)
+        elif not _has_size(target, status.st_size):
+            remove(target)
+            shutil.copy2(path, target, follow_symlinks=False)
+
+
+def _has_size(path: Path, size: int) -> bool:
+    """A copy that a kill or a full disk cut short has not."""
+    return os.path.lexists(path) and path.lstat().st_size >= size
+
+
+def _open_folder(path: Path) -> None:
+    if not _is_folder(path):
+        remove(path)
+        path.mkdir()
+    path.chmod(0o700)
 
 
 def _is_folder(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """Where caches and sockets live, and locks on them."""
 
+import errno
 import os
 import sys
 import tempfile
@@ -59,6 +60,21 @@ def _is_usable(folder: Path) -> bool:
         probe.unlink()
     except OSError:
         return False
+    return True
+
+
+def is_noexec(folder: Path) -> bool:
+    return sys.platform == "linux" and bool(os.statvfs(folder).f_flag & os.ST_NOEXEC)
+
+
+def takes_bytes(folder: Path, size: int) -> bool:
+    """Whether that much can be written in `folder`. A quota shows in no count of free space."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            for _ in range(size >> 20):
+                file.write(os.urandom(1 << 20))
+    except OSError as error:
+        return error.errno not in (errno.ENOSPC, errno.EDQUOT)
     return True
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from diam_arena.system import pipes
 from diam_arena.system.output import Log
@@ -21,6 +21,8 @@ _PROGRAM_ERRORS = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR, err
 # Its input is a process group, and ends when the arena does, however that dies.
 _WATCHDOG = 'read group; read _; [ -z "$group" ] || kill -s KILL -- "-$group"; exec "$@"'
 _KILL_MARKED = "import sys; from diam_arena.system.processes import kill_marked; kill_marked(sys.argv[1])"
+
+Complaint = TypeVar("Complaint", bound=str)
 
 
 class Launchable(Protocol):
@@ -47,7 +49,7 @@ class Running:
     tree: ProcessTree
     log: Log
 
-    def watch(self, look: Callable[[], str | None], every: float) -> int | str:
+    def watch(self, look: Callable[[], Complaint | None], every: float) -> int | Complaint:
         """The exit status, or else the first complaint of `look`, which is called `every` so many seconds."""
         next_look = 0.0
         while (status := self.tree.exit_status()) is None:
