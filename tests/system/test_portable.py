@@ -1,11 +1,11 @@
-"""The path that macOS takes, run on this system. Its verdicts are tried in tests/bots/test_verdicts.py."""
+"""The path that macOS takes, run on this system. tests/players/test_verdicts.py tries its verdicts."""
 
 import os
 import select
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -13,7 +13,7 @@ import pytest
 from diam_arena.system import pipes, posix
 from diam_arena.system.process_tree import MARK
 from diam_arena.system.processes import shell_command
-from tests.support import ARENA, games, sdk_bot, wait_until
+from tests.support import ARENA, all_gone, games, sdk_bot, stored, wait_until
 
 PORTABLE = os.environ | {"DIAM_ARENA_PORTABLE": "1"}
 # Each child is known by one sign alone: its session, its parent, or its mark.
@@ -29,12 +29,6 @@ for options in ({"env": {}, "process_group": 0}, {"start_new_session": True}):
 sleeper(env={}, start_new_session=True)
 time.sleep(100)
 """
-
-
-def is_gone(process):
-    with suppress(psutil.NoSuchProcess):
-        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
-    return True
 
 
 @pytest.fixture
@@ -64,7 +58,7 @@ def test_a_tree_holds_its_strays_and_nobody_elses(start):
     tree.resume()
     wait_until(lambda: all(process.status() == psutil.STATUS_SLEEPING for process in mine))
     tree.kill()
-    wait_until(lambda: all(map(is_gone, mine)))
+    wait_until(lambda: all_gone(mine))
     wait_until(lambda: all(process.status() == psutil.STATUS_SLEEPING for process in others))
 
 
@@ -73,7 +67,7 @@ def test_an_unsampled_tree_is_killed_whole_and_leaves_no_watchdog(start):
     tree = start(_FAMILY)
     family = [psutil.Process(int(tree.root.stdout.readline())) for _ in range(3)]
     tree.kill()
-    wait_until(lambda: all(map(is_gone, family)))
+    wait_until(lambda: all_gone(family))
     assert set(psutil.Process().children()) <= before
 
 
@@ -122,13 +116,14 @@ def test_taken_stdin_is_read_by_nothing_else():
 def test_no_bot_outlives_the_league(tmp_path, ending):
     note = tmp_path / "pids"
     hangs = f"""
-        if turn.seat == 1:
+        played.add(turn.seat)
+        if len(played) == 2:
             child = subprocess.Popen(["sleep", "100"])
             with open({str(note)!r}, "w") as file:
                 print(os.getppid(), os.getpid(), child.pid, file=file)
             time.sleep(100)
     """
-    bot, out = sdk_bot(tmp_path / "hangs.py", hangs), tmp_path / "out"
+    bot, out = sdk_bot(tmp_path / "hangs.py", hangs, "played = set()"), tmp_path / "out"
     limits = ["--openings", "1", "--jobs", "1", "--move-time", "100s", "--start-time", "60s"]
     with subprocess.Popen(
         [*ARENA, "league", bot, "random", "--out", out, *limits],
@@ -137,6 +132,7 @@ def test_no_bot_outlives_the_league(tmp_path, ending):
         preexec_fn=lambda: [signal.signal(each, signal.SIG_DFL) for each in (signal.SIGINT, signal.SIGHUP)],
     ) as league:
         wait_until(lambda: note.exists() and note.read_text().endswith("\n"))
+        wait_until(lambda: stored(out) == 1)
         worker = psutil.Process(int(note.read_text().split()[0]))
         family = [worker, *worker.children(recursive=True)]
         if ending == "both":
@@ -144,10 +140,10 @@ def test_no_bot_outlives_the_league(tmp_path, ending):
         league.send_signal(getattr(signal, ending, signal.SIGKILL))
         if ending == "both":
             worker.kill()
-    wait_until(lambda: all(map(is_gone, family)), 30)
+    wait_until(lambda: all_gone(family), 30)
     if ending.startswith("SIG"):
         assert league.returncode == 130
-        assert all(game["faults"] == [] for game in games(out))
+        assert [game["faults"] for game in games(out)] == [[]]
 
 
 def test_a_command_is_quoted_for_cmd_and_powershell(monkeypatch):

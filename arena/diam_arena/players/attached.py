@@ -1,8 +1,8 @@
 """The Player for an attached bot. The arena has no hold on its process: only a connection to it."""
 
+import math
 import sys
 from contextlib import suppress
-from time import perf_counter
 
 import msgpack
 import zmq
@@ -10,15 +10,13 @@ import zmq
 from diam_arena.builds.program import Program
 from diam_arena.errors import InputError
 from diam_arena.players.channels import NOTHING, events_of
+from diam_arena.players.exchange import TICK_MS, Exchange
 from diam_arena.players.process import ProcessPlayer, StartHistory, TableSetup
-from diam_arena.players.replies import BadMessage, check_hello, check_reply, from_msgpack
-from diam_arena.players.stopwatch import Stopwatch
-from diam_arena.referee.player import Forfeit, Reply, Stall
+from diam_arena.players.replies import BadMessage, check_hello, from_msgpack
+from diam_arena.referee.player import Forfeit, Reply
 from diam_arena.settings import Limits
-from diam_arena.text import span
 from diam_protocol._for_arena import MESSAGE_BYTES, Message, cut
 
-_TICK_MS = 4
 _LAST_WORDS_TICKS = 250
 
 
@@ -57,16 +55,16 @@ class _Listener:
         if peer := peer or self.peer:
             self._socket.send_multipart([peer, b"", msgpack.packb(message)])
 
-    def receive(self) -> object:
-        """The seated bot's next message, or NOTHING after a tick. Raises BadMessage."""
-        if not self._socket.poll(_TICK_MS):
+    def receive(self, wait_ms: int) -> object:
+        """The seated bot's next message, or NOTHING. Raises BadMessage."""
+        if not self._socket.poll(wait_ms):
             self._note_departures()
             return NOTHING
         sender, *frames = self._socket.recv_multipart(copy=False)
         framed = len(frames) == 2 and not frames[0].bytes
         if sender.bytes == self.peer:
             if not framed:
-                raise BadMessage("sent a message of several frames. A message is one frame.")
+                raise BadMessage("sent a message of several frames.", "A message is one frame.")
             return from_msgpack(frames[1].bytes)
         # Before this one's descriptor is noted, because it may be one that has just been given up.
         self._note_departures()
@@ -92,6 +90,35 @@ class _Listener:
         self._context.destroy(linger=200)
 
 
+class _SeatedLine:
+    """To whoever has the seat. A REQ socket hears nothing until it has replied, however late."""
+
+    silence_hint = " To debug, use --move-time none."
+
+    def __init__(self, listener: _Listener) -> None:
+        self.owes_reply = False
+        self._listener = listener
+
+    def send(self, message: Message) -> None:
+        self.owes_reply = True
+        self._listener.send(message)
+
+    def receive(self, wait_ms: int) -> object:
+        if not self._listener.peer:
+            raise Forfeit("crash", "lost its connection: it exited, or sent a frame of over 64 KiB.")
+        self.owes_reply = False
+        reply = self._listener.receive(wait_ms)
+        self.owes_reply = reply is NOTHING
+        return reply
+
+    def collect_debt(self) -> None:
+        """Listen for a tick, and throw away any reply."""
+        with suppress(BadMessage):
+            if self._listener.receive(TICK_MS) is NOTHING:
+                return
+        self.owes_reply = False
+
+
 class AttachedPlayer(ProcessPlayer):
     """Only its moves are timed: the arena waits as long as it takes for anything else."""
 
@@ -100,33 +127,37 @@ class AttachedPlayer(ProcessPlayer):
         port = int(program.command[0])
         self._listener = _Listener(port and port + nth_seat, program.env["DIAM_TOKEN"])
         self._label = f"the second seat of {program.name}" if nth_seat else program.name
-        self._id = 0
-        self._owes_reply = False
+        self._line = _SeatedLine(self._listener)
+        self._exchange = Exchange(self._line, lambda: setup.suspend_all_but(self), self._note)
 
     @property
     def isolation(self) -> str:
         return "attached"
 
+    def _note(self, sender: str, message: object) -> None:
+        if self.trace:
+            self.trace(sender, message)
+
     def start(self, message: Message) -> None:
-        listener, announced = self._listener, False
-        self._setup.suspend_all_but(self)
+        listener, line, announced = self._listener, self._line, False
+        self.waited, self._exchange.is_replay = 0.0, self._setup.is_replay
         while True:
+            self._setup.suspend_all_but(self)
             if listener.admit():
-                self._owes_reply, announced = False, False
-            if listener.peer and not self._owes_reply:
-                self._send(message)
+                line.owes_reply, announced = False, False
+            if listener.peer and not line.owes_reply:
                 try:
-                    check_reply(self._reply(float("inf"))[0], self._id, to_turn=False)
-                except BadMessage as error:
-                    raise Forfeit("protocol_error", str(error)) from None
-                except Forfeit:
-                    continue
+                    self._exchange.ask(message, math.inf)
+                except Forfeit as forfeit:
+                    if forfeit.reason == "crash":
+                        continue
+                    raise forfeit.at_start("start") from None
                 self.hello_name = listener.name
                 return
             if not listener.peer and not announced:
                 announced = True
                 self._announce()
-            self._collect_debt()
+            line.collect_debt()
 
     def _announce(self) -> None:
         print(
@@ -136,59 +167,20 @@ class AttachedPlayer(ProcessPlayer):
             flush=True,
         )
 
-    def _collect_debt(self) -> None:
-        """A REQ socket hears nothing until it has replied, however late. That reply is thrown away."""
-        with suppress(BadMessage):
-            if self._listener.receive() is NOTHING:
-                return
-        self._owes_reply = False
-
-    def _send(self, message: Message) -> None:
-        message["id"] = self._id = self._id + 1
-        if self.trace:
-            self.trace("arena", message)
-        self._owes_reply = True
-        self._listener.send(message)
-
-    def _reply(self, limit: float) -> tuple[object, float]:
-        watch = Stopwatch(perf_counter(), limit)
-        reply = NOTHING
-        while reply is NOTHING:
-            if not self._listener.peer:
-                raise Forfeit("crash", "lost its connection: it exited, or sent a frame of over 64 KiB.")
-            self._owes_reply = False
-            reply = self._listener.receive()
-            self._owes_reply = reply is NOTHING
-            watch.woke(perf_counter(), _TICK_MS / 1000)
-            watch.account(0)
-            if watch.charged > limit:
-                raise Forfeit(
-                    "timeout", f"did not answer within {span(limit)}. To debug, use --move-time none."
-                )
-        if watch.elapsed > limit:
-            raise Stall(f"the referee lost {span(watch.stalled)}")
-        if self.trace:
-            self.trace("bot", reply)
-        return reply, watch.charged
-
     def move(self, message: Message, limit: float) -> Reply:
         self._setup.suspend_all_but(self)
-        self._send(message)
-        try:
-            value, seconds = self._reply(limit)
-            reply = check_reply(value, self._id, to_turn=True)
-        except BadMessage as error:
-            raise Forfeit("protocol_error", str(error)) from None
-        return reply.get("move"), reply.get("info"), seconds
+        reply = self._exchange.ask(message, limit)
+        self.waited += self._exchange.excused
+        return reply.get("move"), reply.get("info"), self._exchange.seconds
 
     def end(self, message: Message) -> None:
-        if not self._owes_reply:
-            self._send(message)
+        if not self._line.owes_reply:
+            self._exchange.tell(message)
 
     def leave(self) -> None:
         """The league is over."""
         for _ in range(_LAST_WORDS_TICKS):
-            if self._owes_reply and self._listener.peer:
-                self._collect_debt()
+            if self._line.owes_reply and self._listener.peer:
+                self._line.collect_debt()
         self._listener.send({"type": "quit"})
         self._listener.close()

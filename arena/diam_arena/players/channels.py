@@ -91,12 +91,12 @@ class ZeroMQChannel:
             return NOTHING
         if _recv(socket) or not _get(socket, _HAS_MORE):
             raise BadMessage(
-                "sent a message that is not an empty frame and then one more. "
-                "Send one frame on a REQ socket; a DEALER sends the empty frame first."
+                "sent a message that is not an empty frame and then one more.",
+                "Send one frame on a REQ socket; a DEALER sends the empty frame first.",
             )
         data = _recv(socket)
         if _get(socket, _HAS_MORE):
-            raise BadMessage("sent a message of several frames. A message is one frame.")
+            raise BadMessage("sent a message of several frames.", "A message is one frame.")
         return from_msgpack(data)
 
     def hang_up(self) -> str | None:
@@ -106,7 +106,7 @@ class ZeroMQChannel:
             else:
                 self._accepted += 1
             if self._accepted - self._dropped > _MOST_CONNECTIONS:
-                raise BadMessage("opened many connections to the arena. Use one socket.")
+                raise BadMessage("opened many connections to the arena.", "Use one socket.")
         if not self._sealed or not self._dropped:
             return None
         return (

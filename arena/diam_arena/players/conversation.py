@@ -1,38 +1,35 @@
-"""Requests to one bot process, and the policing that goes on while the referee waits for it.
-
-A quick reply costs a send and a receive. Only a longer wait suspends the other bots and
-starts the ticks that watch the process, its memory, its log and the arena's own memory.
-"""
+"""Requests to one bot process, and the policing that goes on while the referee waits for it."""
 
 import math
 from collections.abc import Callable
 from time import perf_counter, process_time, sleep
 
 from diam_arena.players.channels import NOTHING
+from diam_arena.players.exchange import FIRST_WAIT_MS, MEASURE_EVERY, TICK_MS, Exchange, Tracer
 from diam_arena.players.launch import Launched
-from diam_arena.players.replies import BadMessage, check_hello, check_reply
-from diam_arena.players.stopwatch import Stopwatch
+from diam_arena.players.meter import Meter
+from diam_arena.players.replies import BadMessage, check_hello
+from diam_arena.players.stopwatch import Reading, Stopwatch
+from diam_arena.players.suspension import Suspension
 from diam_arena.referee.player import Forfeit, Stall
+from diam_arena.referee.records import Diagnosis
+from diam_arena.system import scheduling
 from diam_arena.system.machine import own_memory, release_memory
 from diam_arena.system.processes import describe_exit
 from diam_arena.text import span
 from diam_protocol._for_arena import Message, cut
 
-MOST_PROCESSES = 200
-_FIRST_WAIT_MS = 1
-_TICK_MS = 4
-_QUICK = 0.001
-_SAMPLE_EVERY = 0.010
 # No socket option bounds a message of many frames, so the arena watches its own growth.
 _FLOOD_BYTES = 24 << 20
 # A dying process drops its connection first, and that must be called a crash.
 _TIME_TO_DIE = 1.0
+_LEAST_SHARE = 1 / 20
+"""Of a core. A bot that gets less either gives its turns away, or is on a machine too busy to play on."""
+_TIME_TO_TRY_THE_CORE = 0.5
+_OWN_TURN_ONLY = "Think only on the bot's own turn, and set no timer that sends SIGCONT."
 
-Tracer = Callable[[str, object], None]
-"""Is given the sender, "arena" or "bot", and each message."""
 
-
-class Conversation:
+class Conversation(Exchange):
     """After a Forfeit or a Stall it must be closed: a late reply may still be on its way."""
 
     def __init__(
@@ -42,21 +39,19 @@ class Conversation:
         suspend_others: Callable[[], None],
         trace: Tracer | None,
     ) -> None:
+        super().__init__(bot.channel, suspend_others, trace)
         self.bot = bot
         self.name: str | None = None
-        self.peak_memory = 0
-        self.seconds = 0.0
-        """What the last request took."""
-        self._channel = bot.channel
-        self._memory_limit = memory_limit or math.inf
-        self._suspend_others = suspend_others
-        self._trace = trace
-        self._id = 0
-        self._suspended = False
-        self._cpu = 0.0
-        self._unsampled = 0.0
-        self._sample_every = _SAMPLE_EVERY
-        self._flooded = 0
+        self.meter = Meter(bot.tree, memory_limit, bot.wrappers, bot.couriers)
+        self.suspension = Suspension(bot.tree)
+        self._flooded = self._arena_size = 0
+        self._idle_before: float | None = None
+        self._overdue: tuple[float, dict[int, float]] | None = None
+        """When the time seemed to be up, and the threads that have been waiting for a core ever since."""
+
+    @property
+    def peak_memory(self) -> int:
+        return self.meter.peak_memory
 
     def greet(self, limit: float) -> None:
         """Wait for the hello. Raises Forfeit or Stall."""
@@ -67,82 +62,115 @@ class Conversation:
             self.name = check_hello(hello, self.bot.token)
         except BadMessage as error:
             self.quit(str(error), wait=0.2)
-            raise Forfeit("protocol_error", str(error)) from None
-        self._channel.seal()
+            raise error.as_forfeit() from None
+        self.bot.channel.seal()
 
     def ask(self, request: Message, limit: float) -> Message:
-        """The checked reply to `request`, within `limit` seconds. Raises Forfeit or Stall."""
-        if self._suspended:
-            self._resume()
-        request["id"] = self._id = self._id + 1
-        if self._trace:
-            self._trace("arena", request)
-        try:
-            # A timer that is due before the kernel's next tick costs a sixth of a quick move to set.
-            wait_ms = _TICK_MS if self.seconds < _QUICK else _FIRST_WAIT_MS
-            began = perf_counter()
-            self._channel.send(request)
-            reply = self._channel.receive(wait_ms)
-            self.seconds = seconds = perf_counter() - began
-            if reply is NOTHING or seconds > limit or self._unsampled + seconds > self._sample_every:
-                reply = self._wait(reply, began, limit, wait_ms)
-            else:
-                self._unsampled += seconds
-            if self._trace:
-                self._trace("bot", reply)
-            return check_reply(reply, self._id, request["type"] == "turn")
-        except BadMessage as error:
-            raise Forfeit("protocol_error", str(error)) from None
+        suspension = self.suspension
+        if suspension.holds:
+            suspension.release()
+            if suspension.debt:
+                return self._ask_a_debtor(request, limit)
+        return Exchange.ask(self, request, limit)
 
-    def _wait(self, reply: object, began: float, limit: float, wait_ms: int) -> object:
-        watch = Stopwatch(began, limit, self._cpu, self._unsampled)
-        sampled = -self._unsampled
-        now, worked, working = perf_counter(), process_time(), 0.0
-        arena_size = 0
-        if reply is NOTHING:
-            self._suspend_others()
-            arena_size = own_memory() - self._flooded
-        while True:
-            # The referee's own work on a bot, which grows with the bot's processes, is no stall either.
-            late = watch.woke(now, wait_ms / 1000 + working)
-            due = reply is not NOTHING or watch.charged > limit
-            if late or due or watch.elapsed - sampled >= self._sample_every:
-                self._sample()
-                sampled = watch.elapsed
-                watch.account(self._cpu)
-            if watch.charged > limit:
-                raise self._too_late(limit, None if reply is NOTHING else watch.charged)
-            if reply is not NOTHING:
-                break
-            flooded_before, self._flooded = self._flooded, max(0, own_memory() - arena_size)
-            if self._flooded > _FLOOD_BYTES:
-                raise BadMessage(
-                    "flooded the arena with a message of very many frames. A message is one frame."
-                )
-            pouring_in = self.bot.log.drain() or self._flooded > flooded_before
-            wait_ms = _FIRST_WAIT_MS if pouring_in else _TICK_MS
-            reply = self._receive_unless_gone(wait_ms)
-            now, working = perf_counter(), process_time() - worked
-            worked += working
-        if watch.elapsed > limit:
-            raise Stall(f"the referee lost {span(watch.stalled)}")
-        self.seconds = watch.charged
+    def _ask_a_debtor(self, request: Message, limit: float) -> Message:
+        """What it took while suspended comes off this turn. Between games it costs the bot its process."""
+        debt, self.suspension.debt = self.suspension.debt, 0.0
+        if debt >= limit or self.suspension.was_killed or request["type"] != "turn":
+            raise Forfeit(
+                "timeout",
+                "kept running while it was suspended.",
+                Diagnosis("kept running while it was suspended", cure=_OWN_TURN_ONLY),
+            )
+        self.meter.cpu += debt
+        if limit < math.inf:
+            request["time_ms"] = min(request["time_ms"], max(1, int((limit - debt) * 1000)))
+        reply = Exchange.ask(self, request, limit - debt)
+        self.seconds += debt
         return reply
 
-    def _receive_unless_gone(self, wait_ms: int) -> object:
-        status, hang_up = self.bot.tree.exit_status(), self._channel.hang_up()
+    def _begin_waiting(self, is_answered: bool) -> None:
+        self._overdue = self._idle_before = None
+        if not is_answered:
+            self._arena_size = own_memory() - self._flooded
+            if not scheduling.COUNTS_WAITS:
+                self._idle_before = scheduling.idle_seconds()
+
+    def _measure(self) -> Reading:
+        began = process_time()
+        reading = self.meter.read()
+        # A bot of many processes is slow to measure, and the measuring is done on its core.
+        self._measure_every = min(max(MEASURE_EVERY, 10 * (process_time() - began)), 10 * MEASURE_EVERY)
+        return reading
+
+    def _weigh(self, watch: Stopwatch) -> None:
+        if self.is_replay and watch.charged > watch.limit:
+            watch.excuse_wait(self._doubt(watch), 0.0)
+
+    def _doubt(self, watch: Stopwatch) -> float:
+        """Where waits are not counted: how much of what was charged may have been one.
+
+        That is time when the bot did not run and no core was free, as far as it showed that it wanted one.
+        """
+        if self._idle_before is None:
+            return 0.0
+        crowded_out = watch.elapsed - watch.cpu - (scheduling.idle_seconds() - self._idle_before)
+        return max(0.0, min(crowded_out, watch.cpu / _LEAST_SHARE / 2) - watch.excused)
+
+    def _is_out_of_time(self, watch: Stopwatch, silent_until: float) -> bool:
+        if watch.waited > watch.limit / _LEAST_SHARE + _TIME_TO_TRY_THE_CORE:
+            self.suspend()
+            if not self.is_replay or scheduling.share_of_core(_TIME_TO_TRY_THE_CORE) < 1.5 * _LEAST_SHARE:
+                raise Stall(f"a bot waited {span(watch.waited)} for a core")
+            return True
+        if silent_until - watch.excused <= watch.limit:
+            return False
+        if watch.cpu > watch.limit:
+            return True
+        # A wait is counted only when it ends, so the verdict is put off until those under way have ended.
+        queue = self.meter.queue()
+        if self._overdue and self._overdue[0] - watch.excused > watch.limit:
+            since, earlier = self._overdue
+            self._overdue = (
+                since,
+                {thread: ran for thread, ran in queue.items() if earlier.get(thread) == ran},
+            )
+        else:
+            self._overdue = silent_until, queue
+        return not self._overdue[1]
+
+    def _too_late(self, watch: Stopwatch, what: str) -> Forfeit | Stall:
+        doubt = 0.0 if self.is_replay else self._doubt(watch)
+        if doubt > watch.tolerance and watch.charged - doubt <= watch.limit:
+            return Stall(f"a bot ran out of time while every core was busy for {span(doubt)}")
+        return Forfeit("timeout", what)
+
+    def _keep_watch(self) -> int:
+        flooded_before, self._flooded = self._flooded, max(0, own_memory() - self._arena_size)
+        if self._flooded > _FLOOD_BYTES:
+            raise BadMessage(
+                "flooded the arena with a message of very many frames.", "A message is one frame."
+            )
+        pouring_in = self.bot.log.drain() or self._flooded > flooded_before
+        return FIRST_WAIT_MS if pouring_in else TICK_MS
+
+    def _listen(self, wait_ms: int) -> object:
+        channel = self.bot.channel
+        status, hang_up = self.bot.tree.exit_status(), channel.hang_up()
         # Looked at after the signs of death, because a last reply counts.
-        reply = self._channel.receive(wait_ms)
+        reply = channel.receive(wait_ms)
         if reply is not NOTHING or (status is None and hang_up is None):
             return reply
-        if hang_up is None and (reply := self._channel.receive(_TICK_MS)) is not NOTHING:
+        if hang_up is None and (reply := channel.receive(TICK_MS)) is not NOTHING:
             return reply
         # No reply is read after this wait, which would otherwise pass for a stall.
-        if (status := self._await_exit(_TIME_TO_DIE)) is None:
+        if (status := self.await_exit(_TIME_TO_DIE)) is None:
             raise BadMessage(hang_up)
-        raise Forfeit("crash", f"{describe_exit(status)}.")
+        if self.bot.tree.ran_out_of_memory():
+            raise self.meter.too_large("more memory than its cgroup allows")
+        raise Forfeit("crash", f"{describe_exit(status)}.", status=status)
 
-    def _await_exit(self, seconds: float) -> int | None:
+    def await_exit(self, seconds: float) -> int | None:
         # Counted in ticks, so that a stall does not use the time up.
         for _ in range(math.ceil(seconds * 1000)):
             if self.bot.tree.exit_status() is not None:
@@ -151,51 +179,20 @@ class Conversation:
             sleep(0.001)
         return self.bot.tree.exit_status()
 
-    def _too_late(self, limit: float, took: float | None) -> Forfeit:
-        if took is None:
-            return Forfeit("timeout", f"did not answer within {span(limit)}.{self._channel.silence_hint}")
-        return Forfeit("timeout", f"took {took * 1000:.1f} ms, past its limit of {span(limit)}.")
-
-    def _sample(self) -> None:
-        began = process_time()
-        usage = self.bot.tree.usage()
-        self._cpu, self._unsampled = usage.cpu_seconds, 0.0
-        if usage.processes > MOST_PROCESSES:
-            raise Forfeit("memory", f"ran more than the limit of {MOST_PROCESSES} processes at once.")
-        memory = usage.peak
-        # The sum counts shared pages many times. Correcting it is slow, so that waits until it matters.
-        if usage.resident > min(self._memory_limit, 1.5 * max(self.peak_memory, memory) + (16 << 20)):
-            memory = max(memory, self.bot.tree.unshared_memory())
-        self.peak_memory = max(self.peak_memory, memory)
-        # A bot of many processes is slow to measure, and the measuring is done on its core.
-        self._sample_every = min(max(_SAMPLE_EVERY, 10 * (process_time() - began)), 10 * _SAMPLE_EVERY)
-        if memory > self._memory_limit:
-            raise Forfeit(
-                "memory",
-                f"used {math.ceil(memory / 2**20)} MB of memory, past its limit of "
-                f"{self._memory_limit / 2**20:.0f} MB. Bound its tables and caches.",
-            )
-
     def suspend(self) -> None:
-        if not self._suspended:
-            self._suspended = True
-            self.bot.tree.suspend()
-
-    def _resume(self) -> None:
-        self._suspended = False
-        self.bot.tree.resume()
+        self.suspension.hold()
 
     def quit(self, detail: str | None = None, *, wait: float) -> int | None:
         """Ask the bot to exit. Returns its status if it does so within `wait` seconds."""
-        self._resume()
+        self.suspension.release()
         message: Message = {"type": "quit"} | ({"detail": cut(f"This bot {detail}")} if detail else {})
         if self._trace:
             self._trace("arena", message)
         try:
-            self._channel.send(message)
+            self.bot.channel.send(message)
         except BadMessage:
             return None
-        return self._await_exit(wait)
+        return self.await_exit(wait)
 
     def close(self) -> None:
         self.bot.resources.close()

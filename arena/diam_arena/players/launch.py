@@ -13,6 +13,7 @@ from typing import Any
 import zmq
 
 from diam_arena import system
+from diam_arena.bots.heap import with_heap
 from diam_arena.builds.program import Program
 from diam_arena.errors import MachineError
 from diam_arena.players.channels import Channel, StdioChannel, ZeroMQChannel
@@ -24,10 +25,15 @@ from diam_arena.system.output import Log
 from diam_arena.system.process_tree import ProcessTree
 from diam_arena.system.processes import HOW_TO_BE_RUNNABLE
 from diam_arena.system.python import import_path
-from diam_arena.system.sandbox import SCRATCH, Sandbox
+from diam_arena.system.sandbox import SCRATCH, SCRATCH_BYTES, Sandbox
+from diam_arena.system.scheduling import own_threads
+from diam_arena.system.shortages import lack_of_room, shortage
 
 _SOCKETS_INSIDE = "/run/diam"
 _PORT_INSIDE = 5555
+_FILES_TO_LAUNCH = 20
+_THREADS_TO_LAUNCH = 3
+_SANDBOX_PROCESSES = 2
 _TERMINAL_SETTINGS = ("TERM", "TERMINFO", "COLORTERM", "NO_COLOR", "PYTHONBREAKPOINT")
 
 
@@ -40,6 +46,10 @@ class Launched:
     log: Log
     token: str
     resources: ExitStack
+    wrappers: int
+    """How many of the tree's processes are the sandbox's own."""
+    couriers: set[int]
+    """The arena's threads that serve only this channel."""
 
 
 def bot_environment(program: Program, home: str) -> dict[str, str]:
@@ -74,19 +84,30 @@ def launch_bot(
     """
     if memory_limit:
         program = replace(program, env=program.env | {"DIAM_MEMORY_MB": str(memory_limit >> 20)})
+    program = replace(program, command=tuple(with_heap(program.command, program.env)))
+    # ZeroMQ aborts the whole process when it cannot have a thread or a descriptor.
+    if lack := lack_of_room(_FILES_TO_LAUNCH, _THREADS_TO_LAUNCH):
+        raise _cannot_start(program, lack)
     try:
         with ExitStack() as resources:
             launched = _launch(program, sandbox, workspace, terminal, resources)
+            if not terminal:
+                # Only a backstop: the meter's limit comes first, and the scratch folder counts here too.
+                launched.tree.confine(memory_limit and 2 * memory_limit + SCRATCH_BYTES)
             launched.resources = resources.pop_all()
             return launched
     except UnrunnableError as error:
         what = f"could not be run: {program.command[0]}: {error}. {HOW_TO_BE_RUNNABLE}"
         raise Forfeit("no_start", what) from None
     except (OSError, zmq.ZMQError) as error:
-        raise MachineError(
-            f"The machine could not start {program.name}: {error}. Close other programs or lower --jobs, "
-            "and run the same command again."
-        ) from None
+        lack = shortage(error, writes=[workspace]) or f"{error}. Close other programs, or lower --jobs."
+        raise _cannot_start(program, lack) from None
+
+
+def _cannot_start(program: Program, lack: str) -> MachineError:
+    return MachineError(
+        f"The machine could not start {program.name}. {lack} Then run the same command again."
+    )
 
 
 def _launch(
@@ -99,6 +120,7 @@ def _launch(
     command = list(program.command)
     options: dict[str, Any] = {}
     channel: Channel | None = None
+    threads_before = own_threads()
 
     with ExitStack() as bots_ends:
         if terminal:
@@ -130,7 +152,8 @@ def _launch(
     if channel is None:
         channel = ZeroMQChannel(env["DIAM_ENDPOINT"], _receive_listener(handover, running.log))
         resources.callback(channel.close)
-    return Launched(running.tree, channel, running.log, token, resources)
+    wrappers, couriers = _SANDBOX_PROCESSES if sandbox else 0, own_threads() - threads_before
+    return Launched(running.tree, channel, running.log, token, resources, wrappers, couriers)
 
 
 def _receive_listener(handover: socket.socket, log: Log) -> int:

@@ -1,43 +1,96 @@
-"""Times one request, and tells a slow bot from a machine that stood still.
+"""Times one request, and takes off the time that the machine kept from the bot.
 
-A stall is a late wake-up of the referee that the bot's own CPU time does not explain. The bot is given
-that time back, so a bot that hangs always times out in the end, and a stall never causes a forfeit.
+Only time in which none of the bot's threads ran can be taken off. So a bot never gets more CPU time than
+its limit, whatever it does to look as if it were kept waiting.
 """
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import NamedTuple
 
 from diam_arena.system.machine import ORDINARY_DELAY
 
-# Smaller delays are the bot's to allow for. Otherwise one that always answers just past its limit would
-# have its games played again for every flicker of the machine, until the league stopped.
+# Smaller delays of the referee are not worth playing a game again for.
 _SHARE_OF_LIMIT = 0.1
 _ALWAYS_A_STALL = 0.1
+_GAPS_KEPT = 1024
+
+
+class Reading(NamedTuple):
+    """What a bot has done since it was last measured."""
+
+    cpu: float
+    threads: Sequence[tuple[float, float]] = ()
+    """How long each has run, and has waited for a core."""
+
+
+@dataclass(slots=True)
+class _Gap:
+    """Time between two readings in which the bot did not run, and which is still charged to it."""
+
+    ended: float
+    seconds: float
 
 
 class Stopwatch:
-    def __init__(self, began: float, limit: float, cpu_before: float = 0, unmeasured: float = 0) -> None:
-        """The bot had used `cpu_before` seconds of CPU, as of `unmeasured` seconds of running ago."""
-        self._began = self._woke = began
-        self._tolerance = max(ORDINARY_DELAY, min(limit * _SHARE_OF_LIMIT, _ALWAYS_A_STALL))
-        self._cpu = cpu_before
-        self._accounted = -unmeasured
-        self._overslept = 0.0
+    """All times are seconds since the request was sent."""
+
+    def __init__(self, limit: float) -> None:
+        self.limit = limit
+        self.tolerance = max(ORDINARY_DELAY, min(limit * _SHARE_OF_LIMIT, _ALWAYS_A_STALL))
         self.elapsed = 0.0
+        """When the referee last stopped listening."""
+        self.cpu = 0.0
+        self.waited = 0.0
+        """Not charged, because others had the core."""
         self.stalled = 0.0
+        """Not charged, because the machine stood still."""
+        self.longest_stall = 0.0
+        self.read_at = 0.0
+        self._gaps: deque[_Gap] = deque(maxlen=_GAPS_KEPT)
 
-    def woke(self, now: float, planned: float) -> bool:
-        """Note a wake-up that was due within `planned` seconds. If it was late, call `account`."""
-        late = now - self._woke - planned
-        self._woke = now
-        self.elapsed = now - self._began
-        self._overslept = late if late > self._tolerance else 0.0
-        return late > self._tolerance
-
-    def account(self, cpu_now: float) -> None:
-        """Weigh the last wake-up against the CPU time that the bot has used since the last call."""
-        idle = self.elapsed - self._accounted - max(0.0, cpu_now - self._cpu)
-        if (unexplained := min(self._overslept, idle)) > self._tolerance:
-            self.stalled += unexplained
-        self._cpu, self._accounted, self._overslept = cpu_now, self.elapsed, 0.0
+    @property
+    def excused(self) -> float:
+        return self.waited + self.stalled
 
     @property
     def charged(self) -> float:
-        return self.elapsed - self.stalled
+        return self.elapsed - self.excused
+
+    def read(self, now: float, reading: Reading, stall: float = 0.0, stall_began: float = 0.0) -> None:
+        """`stall` is how long the referee was just away, neither working nor waiting for a core."""
+        since, self.read_at = self.read_at, now
+        self.cpu += reading.cpu
+        if (unused := now - since - reading.cpu) > 0:
+            self._gaps.append(_Gap(now, unused))
+        if stall > self.tolerance and self._unexcused(stall, stall_began) > self.tolerance:
+            taken = self._take(stall, stall_began)
+            self.stalled += taken
+            self.longest_stall = max(self.longest_stall, taken)
+        # Waiting that the bot's other threads explain is its own.
+        waits = [waited - max(0.0, reading.cpu - ran) for ran, waited in reading.threads]
+        if waits := [wait for wait in waits if wait > 0]:
+            # A wait shows only when it ends, so it may have begun before the last reading.
+            self.excuse_wait(sum(waits), since - max(waits))
+
+    def excuse_wait(self, seconds: float, since: float) -> None:
+        """Take off as much of `seconds` as the bot has gone without running after `since`."""
+        self.waited += self._take(seconds, since)
+
+    def _gaps_after(self, since: float) -> list[_Gap]:
+        return list(takewhile(lambda gap: gap.ended > since, reversed(self._gaps)))[::-1]
+
+    def _unexcused(self, most: float, since: float) -> float:
+        unused = self.read_at - self.cpu - self.excused
+        return max(0.0, min(most, unused, sum(gap.seconds for gap in self._gaps_after(since))))
+
+    def _take(self, most: float, since: float) -> float:
+        taken = left = self._unexcused(most, since)
+        # The oldest first, which leaves the newest for a wait that has not ended yet.
+        for gap in self._gaps_after(since):
+            part = min(left, gap.seconds)
+            gap.seconds -= part
+            left -= part
+        return taken

@@ -1,8 +1,7 @@
-"""Seats programs and plays games, one at a time. Processes stay for as long as the same entrants play."""
+"""Seats programs and plays games, one at a time. A process stays for its entrant's later games."""
 
 import shutil
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -12,8 +11,16 @@ from diam_arena.bots.attached import ATTACHED
 from diam_arena.builds.program import Program
 from diam_arena.errors import MachineError
 from diam_arena.players.attached import AttachedPlayer
-from diam_arena.players.process import ProcessPlayer, StartHistory, TableSetup
+from diam_arena.players.process import (
+    MemoryShortage,
+    ProcessPlayer,
+    SecondChance,
+    StartHistory,
+    TableSetup,
+    dismiss,
+)
 from diam_arena.players.trace import trace_line
+from diam_arena.players.warm import Budget, SeatKey, WarmPlayers
 from diam_arena.referee.game import play_game
 from diam_arena.referee.player import Stall
 from diam_arena.referee.records import BotKey, GameSpec, Played
@@ -23,7 +30,8 @@ from diam_arena.system.sandbox import Sandbox
 
 T = TypeVar("T")
 MOST_TRIES = 4
-"""A game that stalls this often stops the league."""
+"""A game that stalls this often stops the league. After the first, only the machine's gross failures do."""
+_MOST_HISTORIES = 4096
 
 
 class Table:
@@ -45,33 +53,43 @@ class Table:
         self._setup = TableSetup(sandbox, workspace, self._suspend_all_but)
         self._tracing = trace
         self._trace: list[str] = []
-        self._history: defaultdict[BotKey, StartHistory] = defaultdict(StartHistory)
-        self._players: dict[object, ProcessPlayer] = {}
+        self._histories: dict[tuple[BotKey, Limits], StartHistory] = {}
+        self._players: dict[SeatKey, ProcessPlayer] = {}
+        self._warm = WarmPlayers(Budget.of_machine(tables))
         self._attached: dict[tuple[BotKey, int], AttachedPlayer] = {}
         self._seated: list[ProcessPlayer] = []
 
     def seat(self, spec: GameSpec) -> list[ProcessPlayer]:
         """The players for `spec`, by seat. A name with no Program is left out, for the caller to fill."""
-        keys = [
-            (spec.bot(seat), spec.seats[:seat].count(name), spec.limits[seat])
-            for seat, name in enumerate(spec.seats)
-            if spec.bot(seat) in self._programs
-        ]
-        if set(keys) != self._players.keys():
-            self.dismiss()
-            for key in keys:
-                player = self._players[key] = self._player(*key)
-                player.trace = partial(self._note, player) if self._tracing else None
-        self._seated = [self._players[key] for key in keys]
+        leaving, players = dict(self._players), {}
+        for seat, name in enumerate(spec.seats):
+            if program := self._programs.get(bot := spec.bot(seat)):
+                key = bot, spec.seats[:seat].count(name), spec.limits[seat]
+                player = leaving.pop(key, None) or self._warm.take(key)
+                if player and player.program is not program and player.program != program:
+                    dismiss([player])
+                    player = None
+                players[key] = player or self._new_player(program, *key)
+        self._players, self._seated = players, list(players.values())
+        for key, player in leaving.items():
+            self._warm.keep(key, player)
+        self._warm.look_after()
         return self._seated
 
-    def _player(self, bot: BotKey, nth_seat: int, limits: Limits) -> ProcessPlayer:
-        program = self._programs[bot]
-        if program.transport != ATTACHED:
-            return ProcessPlayer(program, limits, self._history[bot], self._setup)
-        if (bot, nth_seat) not in self._attached:
-            self._attached[bot, nth_seat] = AttachedPlayer(program, limits, self._setup, nth_seat)
-        return self._attached[bot, nth_seat]
+    def _new_player(self, program: Program, bot: BotKey, nth_seat: int, limits: Limits) -> ProcessPlayer:
+        player: ProcessPlayer
+        if program.transport == ATTACHED:
+            if (bot, nth_seat) not in self._attached:
+                self._attached[bot, nth_seat] = AttachedPlayer(program, limits, self._setup, nth_seat)
+            player = self._attached[bot, nth_seat]
+        else:
+            # Put last, so that the first is the one that has gone longest without a new player.
+            history = self._histories[bot, limits] = self._histories.pop((bot, limits), StartHistory())
+            if len(self._histories) > _MOST_HISTORIES:
+                del self._histories[next(iter(self._histories))]
+            player = ProcessPlayer(program, limits, history, self._setup)
+        player.trace = partial(self._note, player) if self._tracing else None
+        return player
 
     def play(self, spec: GameSpec) -> Played:
         """Play until no stall spoils the game. Raises MachineError."""
@@ -83,55 +101,77 @@ class Table:
         record.memory_mb = [(player.peak_memory * 10 >> 20) / 10 or None for player in players]
         record.isolation = [player.isolation for player in players]
         record.hello_names = [player.hello_name for player in players]
-        return Played(record, logs, self._trace, len(stalls))
+        record.waited_ms = [int(player.waited * 1e4) / 10 for player in players]
+        trace, self._trace = self._trace, []
+        return Played(record, logs, trace, sum(not isinstance(each, SecondChance) for each in stalls))
 
     def retry_stalls(self, attempt: Callable[[], T], on_stall: Callable[[Stall], None] = lambda _: None) -> T:
         """What `attempt` returns once it raises no Stall. Raises MachineError if it always does.
 
         After each stall the seated players lose their processes and logs, and start anew when next asked.
         """
-        for _ in range(MOST_TRIES):
+        tries = 0
+        while True:
+            self._setup.is_replay = tries > 0
             try:
                 return attempt()
-            except Stall as stall:
-                last = stall
+            except MachineError as error:
+                # The waiting processes may hold just what the machine lacks.
+                if not self._warm.make_way():
+                    raise
+                stall: Stall = SecondChance(str(error))
+            except Stall as caught:
+                stall = caught
+            if isinstance(stall, MemoryShortage):
+                self._warm.make_way()
             for player in self._seated:
                 player.close()
                 player.take_log()
             self._trace = []
-            on_stall(last)
-        raise MachineError(
-            f"The machine stalled in {MOST_TRIES} tries of one game ({last}), so its clocks cannot be "
-            "trusted. Close other programs, lower --jobs or allow more time, and run the same command again."
-        )
+            tries += not isinstance(stall, SecondChance)
+            if tries == MOST_TRIES:
+                raise MachineError(
+                    f"The machine stalled in {MOST_TRIES} tries of one game ({stall}), so its clocks "
+                    "cannot be trusted. Close other programs, lower --jobs or allow more time, and run "
+                    "the same command again."
+                )
+            on_stall(stall)
 
     def forget(self, bot: BotKey) -> None:
         """Between games, end the processes of `bot` and drop all that is known of it. It may play again."""
-        if any(player.program.key == bot for player in self._seated):
-            self.dismiss()
-        self._history.pop(bot, None)
+        self._dismiss(lambda key: key[0] == bot)
+        self._histories = {key: history for key, history in self._histories.items() if key[0] != bot}
+        for key in [key for key in self._attached if key[0] == bot]:
+            self._attached.pop(key).leave()
 
     def warm(self) -> set[BotKey]:
         """The bots that have a live process."""
-        return {player.program.key for player in self._seated if player.conversation}
+        return self._warm.bots() | {key[0] for key, player in self._players.items() if player.conversation}
 
     def suspend(self) -> None:
         """Stop every process. Call it when no game follows at once, and every second until one does."""
         for player in self._seated:
             player.suspend()
+        self._warm.look_after()
 
     def _suspend_all_but(self, asked: ProcessPlayer) -> None:
         for player in self._seated:
             if player is not asked:
                 player.suspend()
+        self._warm.watch()
 
     def _note(self, player: ProcessPlayer, sender: str, message: object) -> None:
-        self._trace.append(trace_line(player.program.name, self._seated.index(player), sender, message))
+        if player in self._seated:
+            self._trace.append(trace_line(player.program.name, self._seated.index(player), sender, message))
 
     def dismiss(self) -> None:
-        for player in self._players.values():
-            player.dismiss()
-        self._players.clear()
+        """End every process."""
+        self._dismiss(lambda _: True)
+
+    def _dismiss(self, which: Callable[[SeatKey], bool]) -> None:
+        leaving = [self._players.pop(key) for key in list(self._players) if which(key)]
+        self._seated = list(self._players.values())
+        dismiss([*leaving, *self._warm.take_all(which)])
 
     def close(self) -> None:
         try:
@@ -139,8 +179,6 @@ class Table:
             while self._attached:
                 self._attached.popitem()[1].leave()
         finally:
-            for player in self._players.values():
-                player.close()
             shutil.rmtree(self._setup.workspace, ignore_errors=True)
 
     def __enter__(self) -> Self:

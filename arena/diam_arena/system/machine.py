@@ -8,12 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from diam_arena.system import LINUX_FACILITIES
+from diam_arena.system import LINUX_FACILITIES, proc
 
 if TYPE_CHECKING:
     import psutil
 
 _PR_SET_CHILD_SUBREAPER = 36
+_FILES_WANTED = 8192
 # What a program needs to start at all, on one system or another.
 _ESSENTIAL = (
     *("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"),
@@ -62,8 +63,12 @@ def prepare_to_host_bots() -> None:
         for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_FSIZE, 1 << 30)):
             with suppress(ValueError):
                 resource.setrlimit(kind, (most, most))
-    if LINUX_FACILITIES:
+    if sys.platform == "linux" and LINUX_FACILITIES:
         import ctypes
+
+        # Each warm process takes some.
+        files, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(files, min(most_files, _FILES_WANTED)), most_files))
 
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
@@ -71,8 +76,7 @@ def prepare_to_host_bots() -> None:
 def own_memory() -> int:
     """This process's resident bytes."""
     if sys.platform == "linux" and LINUX_FACILITIES:
-        with open("/proc/self/statm", "rb", buffering=0) as file:
-            return int(file.read(100).split()[1]) * os.sysconf("SC_PAGESIZE")
+        return int(proc.read("/proc/self/statm").split()[1]) * os.sysconf("SC_PAGESIZE")
     return int(_process(os.getpid()).memory_info().rss)
 
 

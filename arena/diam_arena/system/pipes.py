@@ -3,12 +3,16 @@
 import errno
 import os
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import BinaryIO
 
 from diam_arena.system import LINUX_FACILITIES
 
 CAPACITY = 1 << 20
+MOST_DESCRIPTORS = 1 << 20 if LINUX_FACILITIES else 1024
+"""`select` takes none with a higher number."""
+_NEARLY_FULL = 48 << 10
+_SPARE_PIPES = 8
 
 if sys.platform == "win32":
     import _winapi
@@ -45,10 +49,11 @@ else:
     def _pipe(arena_end: int) -> tuple[int, int]:
         ends = os.pipe()
         os.set_blocking(ends[arena_end], False)
-        if sys.platform == "linux" and LINUX_FACILITIES:
-            with suppress(OSError):
-                fcntl.fcntl(ends[0], fcntl.F_SETPIPE_SZ, CAPACITY)
         return ends
+
+    def _enlarge(descriptor: int) -> None:
+        if sys.platform == "linux" and LINUX_FACILITIES:
+            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, CAPACITY)
 
     def pipe_from_bot() -> tuple[int, int]:
         return _pipe(0)
@@ -65,7 +70,28 @@ else:
             is_ready = bool(poller.poll(wait_ms))
         else:
             is_ready = bool(select.select([descriptor], [], [], wait_ms / 1000)[0])
-        return os.read(descriptor, CAPACITY) if is_ready else None
+        if not is_ready:
+            return None
+        data = os.read(descriptor, CAPACITY)
+        # Only for a bot that needs it: Linux allows a user just 64 pipes of that size.
+        if len(data) >= _NEARLY_FULL:
+            with suppress(OSError):
+                _enlarge(descriptor)
+        return data
+
+
+def have_room() -> bool:
+    """Whether new pipes still get their usual size. Past a user's allowance, Linux makes them tiny."""
+    if sys.platform != "win32":
+        with ExitStack() as opened:
+            try:
+                for _ in range(_SPARE_PIPES):
+                    for end in (ends := os.pipe()):
+                        opened.callback(os.close, end)
+                    _enlarge(ends[0])
+            except OSError:
+                return False
+    return True
 
 
 def write(descriptor: int, data: bytes) -> bool:

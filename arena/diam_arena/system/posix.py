@@ -27,6 +27,7 @@ class PosixTree(PortableTree):
     def __init__(self, root: "subprocess.Popen[bytes]", mark: str, older: set[int]) -> None:
         super().__init__(root, mark)
         self._seen = older
+        self._is_over = False
         self._known: dict[int, psutil.Process] = {}
         self._watchdog: subprocess.Popen[bytes] | None = None
 
@@ -62,8 +63,9 @@ class PosixTree(PortableTree):
         return pid in self._known
 
     def _signal_group(self, number: int) -> None:
-        with suppress(OSError):
-            os.killpg(self.root.pid, number)
+        if not self._is_over:
+            with suppress(OSError):
+                os.killpg(self.root.pid, number)
 
     def _signal_strays(self, number: int) -> None:
         def send(process: psutil.Process) -> None:
@@ -82,6 +84,8 @@ class PosixTree(PortableTree):
         self._signal_strays(signal.SIGCONT)
 
     def kill(self) -> None:
+        if self._is_over:
+            return
         # Stopped first: a dead parent no longer shows whose its children are, and a live one may add more.
         stopped = None
         while stopped != self._known.keys():
@@ -90,6 +94,7 @@ class PosixTree(PortableTree):
         self._signal_group(signal.SIGKILL)
         self._signal_strays(signal.SIGKILL)
         self.root.wait()
+        self._is_over = True
         if watchdog := self._watchdog:
             self._watchdog = None
             with watchdog:

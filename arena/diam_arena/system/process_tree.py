@@ -24,13 +24,21 @@ else:
 class Usage(NamedTuple):
     cpu_seconds: float
     resident: int
-    """Summed over the processes, so shared pages count more than once."""
+    """Summed over the processes, so shared pages count more than once. On Linux, with unmapped ones."""
     peak: int
     """The most that any one process is known to have held."""
     processes: int
+    threads: int
+
+
+CpuTime = tuple[float, float]
+"""A process's seconds of CPU time, and the part of them spent in its own code."""
 
 
 class ProcessTree(ABC):
+    cpu_step = 0.02
+    """How far behind a reading of CPU time may be."""
+
     def __init__(self, root: "subprocess.Popen[bytes]", mark: str) -> None:
         self.root = root
         self._mark = mark
@@ -49,6 +57,21 @@ class ProcessTree(ABC):
     def kill(self) -> None:
         """End every process, at once."""
 
+    def confine(self, most_memory: int | None) -> None:  # noqa: B027
+        """Put the tree in a cgroup of its own, if the arena has been given one to divide."""
+
+    def ran_out_of_memory(self) -> bool:
+        """Whether its cgroup's limit has killed it."""
+        return False
+
+    def threads(self) -> list[int]:
+        """As of the last `usage` or `suspend`, where the system lists them."""
+        return []
+
+    @abstractmethod
+    def cpu_times(self) -> dict[int, CpuTime]:
+        """Of the processes that the last `usage` or `suspend` found."""
+
     @abstractmethod
     def usage(self) -> Usage: ...
 
@@ -60,8 +83,14 @@ class ProcessTree(ABC):
 class PortableTree(ProcessTree):
     """A tree that psutil measures."""
 
+    _known: "dict[int, psutil.Process]"
+
     @abstractmethod
     def _members(self) -> "list[psutil.Process]": ...
+
+    def cpu_times(self) -> dict[int, CpuTime]:
+        times = each(self._known.values(), lambda process: (process.pid, process.cpu_times()))
+        return {pid: (used.user + used.system, used.user) for pid, used in times}
 
     def usage(self) -> Usage:
         members = self._members()
@@ -69,7 +98,8 @@ class PortableTree(ProcessTree):
         memory = each(members, lambda process: process.memory_info())
         sizes = [info.rss for info in memory if info.rss]
         peak = max((getattr(info, "peak_wset", info.rss) for info in memory), default=0)
-        return Usage(sum(cpu), sum(sizes), peak, len(sizes))
+        threads = each(members, lambda process: process.num_threads())
+        return Usage(sum(cpu), sum(sizes), peak, len(sizes), sum(threads))
 
     def unshared_memory(self) -> int:
         shares = each(self._members(), _own_and_shared)

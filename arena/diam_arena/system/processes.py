@@ -7,13 +7,10 @@ import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from diam_arena.system import LINUX_FACILITIES
 from diam_arena.system.process_tree import DETACHED, MARK, ProcessTree, each
-
-if TYPE_CHECKING:
-    pass
 
 HOW_TO_BE_RUNNABLE = (
     "A program must be an .exe built for this system, or a .cmd file. Other scripts need an interpreter."
@@ -90,6 +87,13 @@ def describe_exit(status: int) -> str:
             number = signal.Signals(-status if status < 0 else status - 128)
             return f"was killed by {number.name} ({signal.strsignal(number)})"
     return f"exited with status {status}"
+
+
+def was_killed(status: int) -> bool:
+    """Whether a program ended as it does when the kernel or another program ends it."""
+    if sys.platform == "win32":
+        return False
+    return (-status if status < 0 else status - 128) in (signal.SIGKILL, signal.SIGTERM)
 
 
 def shell_command(words: Iterable[str]) -> str:

@@ -5,7 +5,6 @@ import subprocess
 import psutil
 import pytest
 
-from diam_arena.players.stopwatch import Stopwatch
 from diam_arena.players.table import MOST_TRIES
 from diam_arena.store import Store
 from tests.support import ARENA, games, league, need_sandbox, sdk_bot, wait_until
@@ -96,24 +95,6 @@ def test_endless_stalls_stop_the_league_and_score_nothing(tmp_path):
     assert process.returncode == 1
     with Store.open(tmp_path / "out") as store:
         assert list(store.games()) == []
-
-
-@pytest.mark.parametrize(("cpu", "stalled"), [(0.0, 0.496), (0.3, 0.2), (0.5, 0.0), (0.9, 0.0)])
-def test_a_late_wake_up_is_a_stall_only_as_far_as_the_bots_cpu_does_not_explain_it(cpu, stalled):
-    watch = Stopwatch(began=10.0, limit=0.1, cpu_before=2.0)
-    assert watch.woke(10.5, planned=0.004)
-    watch.account(2.0 + cpu)
-    assert (watch.stalled, watch.charged) == pytest.approx((stalled, 0.5 - stalled))
-
-
-def test_flickers_and_delays_under_the_bots_own_load_add_up_to_no_stall():
-    watch = Stopwatch(began=0.0, limit=1.0)
-    for tick in range(1, 11):
-        assert not watch.woke(tick * 0.05, planned=0.004)
-    watch.account(cpu_now=0.0)
-    assert watch.woke(1.0, planned=0.004)
-    watch.account(cpu_now=0.5)
-    assert watch.stalled == 0
 
 
 def test_a_bot_that_is_slow_to_measure_cannot_stop_the_league(tmp_path):
