@@ -1,4 +1,4 @@
-"""Diam Arena's Python API. The names in `__all__` are public, and every module in this package is private.
+"""Diam Arena's Python API. The names in `__all__` are public, and so is `learning`. The rest is private.
 
 They are loaded on first use, because each worker process imports this package too.
 """
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from diam_arena.api.results import Results, open_results
     from diam_arena.api.solving import openings, solve
     from diam_arena.bots.entrant import Entrant
+    from diam_arena.bots.functions import builtin_bot
 else:
     _HOMES = {
         "play_league": "api.playing",
@@ -23,6 +24,7 @@ else:
         "openings": "api.solving",
         "solve": "api.solving",
         "Entrant": "bots.entrant",
+        "builtin_bot": "bots.functions",
     }
 
     def __getattr__(name):
@@ -41,6 +43,7 @@ __all__ = [
     "MachineError",
     "Results",
     "__version__",
+    "builtin_bot",
     "open_results",
     "openings",
     "play_league",

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from diam_arena.bots.builtin import BUILTIN, DEFAULT_LEAGUE
+from diam_arena.bots.builtin import DEFAULT_LEAGUE, is_builtin
 from diam_arena.bots.entrant import Entrant
 from diam_arena.bots.finding import find_source, find_sources
 from diam_arena.bots.source import Source
@@ -40,7 +40,9 @@ def league_entrants(
 def _bots_in(entrant: Entrant, notify: Callable[[str], None]) -> Sequence[Entrant | Source]:
     """An entrant as it is, or all those in a class's download or a folder of bots."""
     path = Path(os.path.expanduser(entrant.bot))
-    is_bot = entrant.bot in BUILTIN or any(os.path.isfile(path / name) for name in ("bot.py", "bot.toml"))
+    is_bot = (isinstance(entrant.bot, str) and is_builtin(entrant.bot)) or any(
+        os.path.isfile(path / name) for name in ("bot.py", "bot.toml")
+    )
     # Most leagues have no download, and should not wait for the code that reads one.
     if not is_bot and path.suffix != ".py":
         from diam_arena.bots.downloads import download_entrants

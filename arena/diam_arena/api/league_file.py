@@ -8,8 +8,9 @@ from typing import Any
 
 from diam_arena.book import is_named
 from diam_arena.bots.attached import PREFIX
-from diam_arena.bots.builtin import BUILTIN
+from diam_arena.bots.builtin import is_builtin
 from diam_arena.bots.entrant import Entrant, parse_entrant
+from diam_arena.bots.revisions import URL_PREFIX
 from diam_arena.errors import InputError
 from diam_arena.files import check_keys, read_toml
 from diam_arena.settings import OPTIONS, Settings
@@ -87,7 +88,7 @@ def _entrant_tables(tables: object, path: Path) -> list[Entrant]:
 
 
 def _bot_beside(folder: Path, bot: str) -> str:
-    return bot if bot in BUILTIN or bot.startswith(PREFIX) else _beside(folder, bot)
+    return bot if is_builtin(bot) or bot.startswith((PREFIX, URL_PREFIX)) else _beside(folder, bot)
 
 
 def _beside(folder: Path, written: str) -> str:

@@ -69,7 +69,9 @@ def builtin_source(bot: str) -> Source:
     kind, depth = bot.partition(":")[0], depth_of(bot)
     recipe, names = BUILTIN[kind]
     digest = digest_of(BUILTIN_FOLDER, names, recipe)
-    source = Source(kind, None, BUILTIN_FOLDER, names, recipe, digest, play_digest=PLAY_DIGESTS[kind])
+    source = Source(
+        kind, None, BUILTIN_FOLDER, names, recipe, digest, builtin=kind, play_digest=PLAY_DIGESTS[kind]
+    )
     if depth is None:
         return source
     # With a clock, a slow machine would cut the search short.

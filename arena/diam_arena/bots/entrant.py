@@ -8,7 +8,8 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
 from diam_arena.bots.attached import ATTACHED, PREFIX
-from diam_arena.bots.builtin import BUILTIN
+from diam_arena.bots.builtin import is_builtin
+from diam_arena.bots.revisions import is_revision
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
@@ -26,8 +27,9 @@ _EXAMPLE = '"deep=mybot.py --depth 6"'
 class Entrant:
     """A bot with settings of its own. Raises InputError if one of them is bad.
 
-    `bot` is a built-in name or a path. `args` are added to its command, and `env` to its environment.
-    The limits are written as in a league file, like "100ms". One that is left out is the league's.
+    `bot` is a built-in name, a path or a commit. `args` are added to its command, and `env` to its
+    environment. The limits are written as in a league file, like "100ms". One that is left out
+    is the league's.
     """
 
     bot: str | os.PathLike[str]
@@ -85,9 +87,8 @@ def parse_entrant(text: str, folder: Path = Path()) -> Entrant:
     """
 
     def is_bot(word: str) -> bool:
-        return (
-            word in BUILTIN or word.startswith(PREFIX) or os.path.lexists(folder / os.path.expanduser(word))
-        )
+        is_name = (is_builtin(word) and " " not in word) or word.startswith(PREFIX)
+        return is_name or os.path.lexists(folder / os.path.expanduser(word)) or is_revision(word, folder)
 
     if not text or is_bot(text):
         return Entrant(text)
@@ -139,7 +140,7 @@ def entered(source: Source, entrant: Entrant) -> Source:
     return replace(
         source,
         name=one_line(entrant.name) if entrant.name else source.name,
-        args=tuple(map(str, entrant.args)),
+        args=(*source.args, *map(str, entrant.args)),
         env=tuple(sorted((name, str(value)) for name, value in entrant.env.items())),
-        own_limits=tuple(entrant._limits().items()),
+        own_limits=tuple((dict(source.own_limits) | entrant._limits()).items()),
     )

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from diam_arena.bots import requirements
 from diam_arena.bots.attached import PREFIX, attached_source
-from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER, PLAY_DIGESTS
+from diam_arena.bots.builtin import BUILTIN, builtin_source, is_builtin
 from diam_arena.bots.contents import MOST_BYTES, digest_of, list_files, without_compiled
 from diam_arena.bots.entrant import Entrant, entered, parse_entrant
+from diam_arena.bots.revisions import read_revision, revision_source
 from diam_arena.bots.source import PYTHON, Recipe, Source
 from diam_arena.errors import InputError
 from diam_arena.text import one_line
@@ -22,13 +23,9 @@ _KINDS = "a built-in name, a .py file, or a folder with a bot.py or a bot.toml"
 
 
 def find_source(bot: str | Path) -> Source:
-    """The bot that a built-in name or a path stands for. A Path is never a name. Raises InputError."""
-    if isinstance(bot, str) and bot in BUILTIN:
-        recipe, files = BUILTIN[bot]
-        digest = digest_of(BUILTIN_FOLDER, files, recipe)
-        return Source(
-            bot, None, BUILTIN_FOLDER, files, recipe, digest, builtin=bot, play_digest=PLAY_DIGESTS[bot]
-        )
+    """The bot for a built-in name, a path or a commit. A Path is only ever a path. Raises InputError."""
+    if isinstance(bot, str) and is_builtin(bot):
+        return builtin_source(bot)
     path = Path(os.path.abspath(os.path.expanduser(bot)))
     try:
         if path.is_dir():
@@ -37,6 +34,8 @@ def find_source(bot: str | Path) -> Source:
             return _from_folder(path.parent) if path.name == "bot.toml" else _from_file(path)
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from None
+    if isinstance(bot, str) and (revision := read_revision(bot)):
+        return revision_source(revision, find_source)
     nearby = [other.name for pattern in ("*.py", "*/") for other in islice(path.parent.glob(pattern), 2000)]
     if same := [name for name in nearby if one_line(name) == one_line(path.name) and name != path.name]:
         return find_source(path.with_name(same[0]))
@@ -130,7 +129,7 @@ def _told_apart(source: Source, others: set[Path | None]) -> str:
         return source.name
 
     def folders(path: Path) -> tuple[str, ...]:
-        return (path.parent if path.stem == source.name else path).parts[1:]
+        return (path.parent if path.stem in (source.name, source.name.partition("@")[0]) else path).parts[1:]
 
     mine = folders(source.origin)
     depth = 1

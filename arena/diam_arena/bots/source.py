@@ -67,6 +67,10 @@ class Source:
     """What a built-in bot is entered by, whatever name it is given."""
     play_digest: str | None = None
     """Stands for a built-in bot's `digest` in its version, and changes only when its play does."""
+    commit: str | None = None
+    """For a bot from git: the commit's full hash."""
+    pinned: str | None = None
+    """For a bot from git: what to type for that very commit."""
 
     @property
     def version(self) -> str:

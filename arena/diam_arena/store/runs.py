@@ -18,15 +18,17 @@ class RosterRow:
     name: str
     version: str
     bot: str
-    """The built-in name or the path that it was entered by."""
+    """The built-in name, the path or the commit that it was entered by."""
     args: tuple[str, ...] = ()
     env: dict[str, str] = field(default_factory=dict)
     own_limits: dict[str, str] = field(default_factory=dict)
+    commit: str | None = None
 
     @classmethod
     def of(cls, source: Source) -> "RosterRow":
-        bot = str(source.origin or source.builtin or source.name)
-        return cls(source.name, source.version, bot, source.args, dict(source.env), dict(source.own_limits))
+        bot = str(source.pinned or source.origin or source.builtin or source.name)
+        env, limits = dict(source.env), dict(source.own_limits)
+        return cls(source.name, source.version, bot, source.args, env, limits, source.commit)
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "RosterRow":

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from diam_arena.book import is_named
-from diam_arena.bots.builtin import BUILTIN
+from diam_arena.bots.builtin import MASTER, is_builtin
 from diam_arena.bots.starters import language_named
 from diam_arena.course.rubric import fields
 from diam_arena.course.rubric.fields import Fields, Penalty
@@ -135,12 +135,12 @@ def _rung(rung: Fields, folder: Path) -> Rung:
     bot: str | Path | None = None
     if "bot" in rung.table or "name" not in rung.table:
         bot = rung.need("bot", fields.line)
-        if bot not in BUILTIN:
+        if not is_builtin(bot):
             bot = _beside(folder, rung.table["bot"] if isinstance(rung.table["bot"], str) else bot)
-        elif BUILTIN[bot][0].uses_solver:
+        elif bot == MASTER:
             raise InputError(
                 f"{rung.where}: {bot} thinks for as long as its clock allows, and a rung must search to a "
-                "fixed depth. Use expert, or a private bot."
+                "fixed depth. Give it one, like master:10."
             )
     return Rung(
         name=rung.get("name", fields.line, fields.line(Path(bot or "rung").stem or "rung")),

@@ -1,0 +1,242 @@
+"""Reads files out of git's objects.
+
+Nothing is checked out, so no working tree or index changes, and no hook or filter has a reason to run.
+"""
+
+import hashlib
+import os
+import re
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from diam_arena.bots.contents import MOST_BYTES, MOST_FILES
+from diam_arena.errors import InputError, MachineError
+from diam_arena.system.commands import find_command
+from diam_arena.system.file_trees import remove
+from diam_arena.system.folders import cache_folder, locked
+from diam_arena.text import one_line, span
+
+MOST_SECONDS = 600
+KEPT_SECONDS = 90 * 86400
+_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false")
+# A hook or an alias that starts the arena has these set for its own repository.
+_INHERITED = re.compile("GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)")
+_LINK, _SUBMODULE, _EXECUTABLE = "120000", "160000", "100755"
+_LFS_POINTER = b"version https://git-lfs."
+_DEFAULT_BRANCH = "refs/diam/default"
+
+
+class _File(NamedTuple):
+    mode: str
+    blob: str
+    size: int
+    name: str
+
+
+@dataclass(frozen=True)
+class Repository:
+    """Its methods raise InputError, or MachineError if git is missing."""
+
+    folder: Path
+
+    def commit(self, name: str) -> str:
+        """The full hash."""
+        try:
+            found = self.ask("rev-parse", "--verify", "--quiet", name)
+            return self.ask("rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")
+        except InputError:
+            raise InputError(
+                f'the repository has no commit "{one_line(name)}". Name a branch, a tag or a hash.'
+            ) from None
+
+    def export(self, commit: str, inside: str) -> Path:
+        """A copy, in the cache, of the file or folder at the path `inside`."""
+        try:
+            found = self.ask("rev-parse", "--verify", "--quiet", f"{commit}:{inside}")
+        except InputError:
+            raise InputError(
+                f'commit {commit[:10]} has no "{one_line(inside)}". Commit it, or choose another commit.'
+            ) from None
+        is_folder = self.ask("cat-file", "-t", found) == "tree"
+        parent, _, name = inside.rpartition("/")
+        place = _kept("revisions", found if is_folder else f"{found}/{name}")
+        if not place.exists():
+            listed = ["-r", found] if is_folder else [f"{commit}:{parent}", "--", name]
+            files = self._files(listed)
+            with tempfile.TemporaryDirectory(dir=place.parent) as scratch:
+                draft = Path(scratch, "files")
+                draft.mkdir()
+                self._write(files, draft)
+                try:
+                    draft.rename(place)
+                except OSError:
+                    # Another run may have got there first, with the same files.
+                    if not place.exists():
+                        raise
+        return place if is_folder else place / name
+
+    def _files(self, listed: list[str]) -> list[_File]:
+        files, total = [], 0
+        with self._started("ls-tree", "-l", "-z", "--full-tree", *listed) as git:
+            assert git.stdout
+            rest = b""
+            # Read in parts, since a small repository can list more files than memory holds.
+            while part := git.stdout.read(1 << 16):
+                *lines, rest = (rest + part).split(b"\0")
+                files += (more := list(map(_file, lines)))
+                total += sum(file.size for file in more)
+                if len(files) > MOST_FILES or total > MOST_BYTES:
+                    git.kill()
+                    raise InputError(
+                        f"it is past the limit for a bot, {MOST_FILES:,} files and {MOST_BYTES >> 30} GB. "
+                        "Give the bot a folder of its own."
+                    )
+        if git.returncode:
+            raise InputError("git cannot list its files. Use a whole clone, and check it with git fsck.")
+        return files
+
+    def _write(self, files: list[_File], folder: Path) -> None:
+        links = {}
+        with self._started("cat-file", "--batch") as git:
+            assert git.stdin and git.stdout
+            for file in files:
+                git.stdin.write(f"{file.blob}\n".encode())
+                git.stdin.flush()
+                if git.stdout.readline().split()[1:] != [b"blob", b"%d" % file.size]:
+                    raise InputError(f"git cannot read {one_line(file.name)}. Check it with git fsck.")
+                path = folder / file.name
+                try:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    with path.open("xb") as copy:
+                        _copy(git.stdout, copy, file)
+                except (FileExistsError, NotADirectoryError):
+                    raise InputError(f"two files would be {one_line(file.name)} here. Rename one.") from None
+                path.chmod(0o755 if file.mode == _EXECUTABLE else 0o644)
+                if file.mode == _LINK:
+                    links[path] = file.name
+        # Links come last, so that nothing is written through one.
+        for path in links:
+            target = os.fsdecode(path.read_bytes()[:4000]).replace("\0", "")
+            # Where links are not allowed, git itself leaves the plain file.
+            with suppress(OSError):
+                (spare := folder.with_name("link")).symlink_to(target)
+                spare.replace(path)
+        for path, name in links.items():
+            if not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
+                raise InputError(
+                    f"{one_line(name)} is a link that leads out of the bot. Commit the file itself."
+                )
+
+    def ask(self, *words: str, protocols: str = "none") -> str:
+        """What git prints."""
+        # Files, since a helper such as ssh could hold a pipe open after git had been ended.
+        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+            with self._started(*words, protocols=protocols, output=output, errors=errors) as git:
+                try:
+                    git.communicate(timeout=MOST_SECONDS)
+                except subprocess.TimeoutExpired:
+                    raise InputError(
+                        f"git took over {span(MOST_SECONDS)}. Clone it, and enter that."
+                    ) from None
+                finally:
+                    git.kill()
+            output.seek(0)
+            errors.seek(0)
+            if git.returncode:
+                raise InputError(f"git says: {one_line(errors.read(4000).decode(errors='replace'), 400)}")
+            return os.fsdecode(output.read()).rstrip("\r\n")
+
+    def _started(
+        self,
+        *words: str,
+        protocols: str = "none",
+        output: IO[bytes] | int = subprocess.PIPE,
+        errors: IO[bytes] | int = subprocess.DEVNULL,
+    ) -> subprocess.Popen[bytes]:
+        if not (git := find_command("git")):
+            raise MachineError("A bot from a commit needs git, which is not on the PATH. Install git.")
+        env = {name: value for name, value in os.environ.items() if not _INHERITED.fullmatch(name)}
+        # With no protocol, a partial clone cannot fetch what it lacks by commands of its own choosing.
+        env |= {"GIT_ALLOW_PROTOCOL": protocols, "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        command = [str(git), "-C", str(self.folder), *settings, *words]
+        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=errors, env=env)
+
+
+def _file(line: bytes) -> _File:
+    facts, _, name = os.fsdecode(line).partition("\t")
+    mode, _, blob, size = facts.split()
+    if mode == _SUBMODULE:
+        raise InputError(f"{one_line(name)} is a submodule, whose files are not in the commit. Commit them.")
+    if re.search(r"[\\:]", name) or {"", ".", ".."} & {part.rstrip(" ") for part in name.split("/")}:
+        raise InputError(f'"{one_line(name)}" is not a safe name for a file on every system. Rename it.')
+    if not size.isdigit():
+        raise InputError(f"this clone lacks the contents of {one_line(name)}. Use a whole clone.")
+    return _File(mode, blob, int(size), name)
+
+
+def _copy(git: IO[bytes], copy: IO[bytes], file: _File) -> None:
+    left = file.size
+    while left:
+        if not (part := git.read(min(left, 1 << 20))):
+            raise InputError(f"git cannot read {one_line(file.name)}. Check it with git fsck.")
+        if left == file.size and part.startswith(_LFS_POINTER):
+            raise InputError(
+                f"{one_line(file.name)} is kept in Git LFS, not in the commit. Enter a clone's folder."
+            )
+        left -= copy.write(part)
+    git.readline()
+
+
+def _kept(kind: str, key: str) -> Path:
+    """The place for `key` in the cache, marked as used now. Others that have long been idle are removed."""
+    place = cache_folder() / kind / hashlib.sha256(os.fsencode(key)).hexdigest()[:24]
+    place.parent.mkdir(exist_ok=True)
+    with suppress(FileNotFoundError):
+        os.utime(place)
+    for other in place.parent.iterdir():
+        with suppress(OSError):
+            if time.time() - other.stat().st_mtime > KEPT_SECONDS:
+                remove(other.rename(other.with_name(f"old-{other.name}")))
+    return place
+
+
+def local(path: Path) -> tuple[Repository, str]:
+    """The repository that holds `path`, which need not exist now, and its path there. Raises InputError."""
+    folder = next(each for each in (path, *path.parents) if each.is_dir())
+    repository = Repository(folder)
+    try:
+        prefix = repository.ask("rev-parse", "--show-prefix")
+    except InputError as error:
+        raise InputError(f"there is no such file, and @ needs a git repository. {error}") from None
+    return repository, (prefix + "/".join(path.relative_to(folder).parts)).rstrip("/")
+
+
+def fetched(url: str, name: str) -> Repository:
+    """The cache's copy of the repository at `url`, brought up to date for `name`. Raises InputError."""
+    place = _kept("repositories", url)
+    # Its last folders are the URL's, by which two bots of one name are told apart.
+    parts = re.split("[/:]", url.rstrip("/").removesuffix(".git"))[-2:]
+    repository = Repository(place.joinpath(*(re.sub(r"[^\w-]+", "_", part)[:60] or "_" for part in parts)))
+    repository.folder.mkdir(parents=True, exist_ok=True)
+    with locked(place / ".lock", wait=True):
+        repository.ask("init", "--quiet", "--bare", "--template=")
+        repository.ask("symbolic-ref", "HEAD", _DEFAULT_BRANCH)
+        is_hash = re.fullmatch("[0-9a-f]{40}", name)
+        # A full hash never moves, so it needs the network only once.
+        with suppress(InputError):
+            if is_hash and repository.commit(name):
+                return repository
+        wanted = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]
+        wanted += [f"+HEAD:{_DEFAULT_BRANCH}"] * name.startswith("HEAD")
+        try:
+            fetch = ("fetch", "--quiet", "--prune", "--update-head-ok", "--", url, *wanted)
+            repository.ask(*fetch, protocols="file:git:http:https:ssh")
+        except InputError as error:
+            raise InputError(f"it cannot be fetched. Check the address and your access. {error}") from None
+    return repository
