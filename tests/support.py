@@ -10,10 +10,12 @@ import textwrap
 import time
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import psutil
 import pytest
+import typer
 
 from diam_arena.errors import ArenaError
 from diam_arena.store import Store
@@ -35,6 +37,14 @@ def arena(*arguments, status=0, env=None, **options):
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+@cache
+def flags_of(command):
+    """The flags that a command's parser takes."""
+    app = typer.Typer(add_completion=False)
+    app.command()(import_module(f"diam_arena.cli.{command}").command)
+    return {flag for each in typer.main.get_command(app).params for flag in each.opts} | {"--help"}
 
 
 def league(out, *arguments, **options):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from diam_arena.bots.manifest import parse_manifest, read_manifest
 from diam_arena.errors import InputError
 from diam_arena.files import parse_toml
-from diam_arena.settings import OPTIONS, Settings
+from diam_arena.settings import OPTIONS, Limits, Settings
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,32 @@ def test_values_as_people_write_them(name, written, value):
 def test_bad_values_name_the_cure(name, written, cure):
     with pytest.raises(InputError, match=cure):
         Settings.parse({name: written})
+
+
+@pytest.mark.parametrize(
+    ("values", "written"),
+    [
+        ({"move_time": 100}, "100ms"),
+        ({"move_time": None}, "none"),
+        ({"clock": (10_000, 50)}, "10s+50ms"),
+        ({"memory": 3 << 19}, "1536KB"),
+        ({"anchor": ("a=b", 1.5)}, "a=b=1.5"),
+        ({"fresh_process": True}, True),
+        ({"seed": 0}, "0"),
+        ({"openings": 9, "given": {"openings": "3"}}, "9"),
+    ],
+    ids=str,
+)
+def test_settings_that_were_not_parsed_are_written_as_they_are(values, written):
+    settings = Settings(**values)
+    assert settings.written()[next(iter(values))] == written
+    assert Settings.parse(settings.written()) == settings
+
+
+def test_an_entrants_own_limits_replace_the_leagues():
+    assert Settings().limits([("clock", "5s")]) == Limits(move_ms=None, clock_ms=5000)
+    league = Settings.parse({"move_time": "2s", "memory": "1GB"})
+    assert league.limits([("clock", "5s")]) == Limits(2000, 5000, memory_bytes=1 << 30)
 
 
 def test_a_game_clock_replaces_the_default_limit_per_move_but_not_a_given_one():

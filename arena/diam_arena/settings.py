@@ -161,7 +161,7 @@ def _write(value: Any, parse: Callable[[object], Any]) -> object:
     if parse is parse_duration:
         return f"{value // 1000}s" if value % 1000 == 0 else f"{value}ms"
     if parse is parse_size:
-        return f"{value >> 20}MB" if value % (1 << 20) == 0 else f"{value / 1024:.9f}KB"
+        return f"{value >> 20}MB" if value % (1 << 20) == 0 else f"{round(value / 1024, 4):.15g}KB"
     if parse is parse_clock:
         return "+".join(str(_write(part, parse_duration)) for part in value)
     if parse is parse_anchor:

@@ -16,10 +16,13 @@ import pytest
 from diam_arena.cli import COMMANDS
 from diam_arena.referee.records import GameRecord
 from diam_arena.settings import OPTIONS, flag_of
-from tests.support import ROOT, arena, write
+from tests.support import ROOT, flags_of, write
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "results/example/README.md"]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
+
+
+OTHER_PROGRAMS_FLAGS = {"--version"}
 
 
 def name(page):
@@ -75,9 +78,12 @@ def test_every_command_and_flag_that_is_shown_exists():
     text = "\n".join(page.read_text("utf-8") for page in PAGES).replace("\\\n", " ")
     shown = re.findall(r"(?<![\w/.])diam-arena ([a-z]+)([^\n`|]*)", text)
     assert {command for command, _ in shown} == set(COMMANDS)
-    helps = {command: arena(command, "--help").stdout for command in COMMANDS}
     for command, rest in shown:
-        assert [flag for flag in re.findall(r"--[a-z-]+", rest) if flag not in helps[command]] == [], command
+        # What stands in quotes is an entrant's own.
+        rest = re.sub(r'"[^"]*"', "", rest)
+        assert set(re.findall(r"--[a-z-]+", rest)) - flags_of(command) == set(), command
+    anywhere = set().union(*map(flags_of, COMMANDS))
+    assert set(re.findall(r"(?<!`)`(--[a-z-]+)", text)) - anywhere - OTHER_PROGRAMS_FLAGS == set()
 
 
 def test_every_setting_and_result_field_is_described():

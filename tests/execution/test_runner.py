@@ -1,4 +1,3 @@
-
 import pytest
 
 from diam_arena.errors import MachineError

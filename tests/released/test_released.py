@@ -12,7 +12,7 @@ from diam_arena.referee.ids import second_try_id
 from diam_arena.settings import Settings
 from diam_arena.tournaments.games import contenders_of, starts_for
 from diam_arena.tournaments.round_robin import RoundRobin
-from tests.support import arena, write
+from tests.support import flags_of, write
 
 RELEASED = json.loads(Path(__file__).with_name("release-1.json").read_text("utf-8"))
 
@@ -75,4 +75,4 @@ def test_the_sdk_takes_every_call_that_it_took(name, released):
 
 @pytest.mark.parametrize(("command", "flags"), RELEASED["flags"].items())
 def test_every_flag_stays(command, flags):
-    assert set(flags.split()) <= set(arena(command, "--help").stdout.replace(",", " ").split())
+    assert set(flags.split()) <= flags_of(command)

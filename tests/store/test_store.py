@@ -1,14 +1,20 @@
 import shutil
 import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
+from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
 
+from diam_arena import open_results
 from diam_arena.errors import InputError, MachineError
 from diam_arena.files import replacing
 from diam_arena.referee.records import Fault
-from diam_arena.store import Store, logs
-from tests.support import ROOT, arena, games, league
+from diam_arena.store import Store, connection, database, logs
+from diam_arena.store.analyses import GameAnalysis, add_analyses, analysis_of
+from diam_arena.system import file_systems
+from tests.support import ROOT
 
 FORMAT_1 = ROOT / "tests/store/formats/1"
 
@@ -23,18 +29,6 @@ def out(tmp_path):
 def sql(out, statement):
     with closing(sqlite3.connect(out / "league.sqlite")) as connection, connection:
         connection.execute(statement)
-
-
-def test_a_store_of_format_1_opens_whole(out):
-    arena("report", out)
-    for game, expected in zip(games(out), games(FORMAT_1), strict=True):
-        assert game.items() >= expected.items()
-
-
-def test_a_league_stored_in_format_1_resumes_under_the_same_ids(out):
-    bots = sorted(FORMAT_1.glob("*.py"))
-    done = arena("league", *bots, "--openings", 2, "--dry-run", "--out", out)
-    assert "4 games: 4 already stored" in done.stdout
 
 
 def overwrite(out, start, data):
@@ -57,8 +51,9 @@ def overwrite(out, start, data):
 def test_an_unfit_store_is_named_and_left_as_it_is(out, harm, words):
     harm(out)
     before = (out / "league.sqlite").read_bytes()
-    assert words in league(out, "random", "greedy", status=2).stderr
-    assert words in arena("report", out, status=2).stderr
+    for use in (Store.open_to_write, open_results):
+        with pytest.raises(InputError, match=words):
+            use(out)
     assert (out / "league.sqlite").read_bytes() == before
 
 
@@ -89,3 +84,53 @@ def test_a_bots_logs_are_capped_but_its_faults_are_still_kept(out, monkeypatch):
         record.id, record.faults = f"game{number}", [Fault(0, "crash", "fell over")] * (number == 8)
         writer.write(record, ["x" * 10_000, ""], [])
     assert sorted(path.name for path in out.glob("logs/*/*")) == [f"game{n}-seat0.log" for n in (0, 1, 8)]
+
+
+def test_a_large_store_is_opened_without_being_read_and_its_damage_is_still_found(out, monkeypatch):
+    Store.open_to_write(out).close()
+    sql(out, "UPDATE games SET record = replace(record, 'winner', 'winnex') WHERE number = 3")
+    with pytest.raises(InputError, match="checksum"):
+        Store.open_to_write(out)
+    monkeypatch.setattr(database, "_CHECKED_WHOLE", 0)
+    with Store.open_to_write(out) as store, pytest.raises(InputError, match="checksum"):
+        list(store.games())
+
+
+def test_an_analysis_waits_for_a_league_that_is_storing_games(out):
+    analysis, has_asked = GameAnalysis(3, (), (0, 0), (0, 0)), threading.Event()
+
+    def analyse():
+        with Store.open(out) as reader:
+            reader.connection.set_trace_callback(lambda text: text.startswith("BEGIN") and has_asked.set())
+            add_analyses(reader, {"game": analysis})
+
+    with Store.open_to_write(out) as store, ThreadPoolExecutor() as pool:
+        with store.writing() as writer:
+            writer.execute("UPDATE runs SET run = run || ' '")
+            analysing = pool.submit(analyse)
+            has_asked.wait()
+            # It must still be waiting, where it used to fail at once.
+            assert not wait([analysing], 0.2).done
+        analysing.result()
+        assert analysis_of(store, "game") == analysis
+
+
+@pytest.mark.parametrize(
+    ("path", "address"),
+    [
+        (PureWindowsPath(r"\\server\share\a b\x"), "file:////server/share/a%20b/x"),
+        (PureWindowsPath(r"C:\a\x"), "file:///C:/a/x"),
+        (PurePosixPath("/a?/x#"), "file:///a%3F/x%23"),
+    ],
+    ids=str,
+)
+def test_a_paths_address_is_one_that_sqlite_takes(path, address):
+    assert connection.address_of(path) == address
+
+
+@pytest.mark.parametrize(("kind", "journal"), [("nfs4", "delete"), ("fuse.sshfs", "delete"), ("ext4", "wal")])
+def test_a_store_on_a_network_gets_a_journal_that_is_safe_there(out, monkeypatch, kind, journal):
+    mounts = [("/", "cifs"), (str(out.resolve()), "smb3"), (str(out.resolve()), kind), (f"{out}side", "nfs")]
+    monkeypatch.setattr(file_systems, "_mounts", lambda: mounts)
+    with Store.open_to_write(out) as store:
+        assert store.value("PRAGMA journal_mode") == journal

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from diam_arena.api.planning import LeaguePlan, plan_league, plan_match
 from diam_arena.api.results import Results, results_of
 from diam_arena.bots.entrant import Entrant
-from diam_arena.errors import ArenaError, InputError, MachineError, machine_errors
+from diam_arena.errors import ArenaError, InputError, machine_errors
 from diam_arena.execution.runner import Runner
 from diam_arena.execution.runs import start_run
 from diam_arena.execution.session import Session
@@ -36,16 +36,15 @@ def play_league(
 
     `bots` are what `diam-arena league` takes, or Entrants. `settings` have a league file's names and values.
     `progress` is called with the games stored and the most that there will be: once before the first game,
-    and then as games end. `notify` is given each note that the command would print. Both are called on the
-    caller's thread, and an exception from either stops the league with its finished games stored.
+    and then as games end. `notify` is given each note that the command would print. It may be
+    called from another thread. An exception from `progress` stops the league, with its finished games stored.
 
     Raises InputError for a bad argument or file, and MachineError for trouble with the machine. A bot's
     own fault raises nothing: it loses that game.
     """
-    say = _quiet_unless(notify)
     listed = [bots] if isinstance(bots, str | os.PathLike | Entrant) else list(bots)
-    with machine_errors():
-        return _play(plan_league(listed, _written(settings, "play_league"), say), retry, progress, say)
+    with _Caller(progress, notify) as caller:
+        return _play(plan_league(listed, _written(settings, "play_league"), caller.notify), retry, caller)
 
 
 def play_match(
@@ -61,17 +60,43 @@ def play_match(
     With `sprt=(elo0, elo1)` it stops once the games show that the first bot's lead is above `elo0`, when
     the verdict is "pass", or below `elo1`, when it is "fail".
     """
-    say = _quiet_unless(notify)
-    with machine_errors():
-        return _play(plan_match(bots, _written(settings, "play_match"), sprt, say), retry, progress, say)
+    with _Caller(progress, notify) as caller:
+        return _play(plan_match(bots, _written(settings, "play_match"), sprt, caller.notify), retry, caller)
 
 
-def _quiet_unless(notify: Callable[[str], object] | None) -> Callable[[str], None]:
-    def say(text: str) -> None:
-        if notify:
-            notify(printable(text))
+class _Caller:
+    """The callbacks. On the way out, an OSError becomes a MachineError unless one of them raised it."""
 
-    return say
+    def __init__(
+        self, progress: Callable[[int, int], object] | None, notify: Callable[[str], object] | None
+    ) -> None:
+        self._progress, self._notify = progress, notify
+        self._told: tuple[int, int] | None = None
+        self._own_error: OSError | None = None
+
+    def progress(self, done: int, total: int) -> None:
+        if self._progress and self._told != (done, total):
+            self._told = done, total
+            self._call(self._progress, done, total)
+
+    def notify(self, text: str) -> None:
+        if self._notify:
+            self._call(self._notify, printable(text))
+
+    def _call(self, callback: Callable[..., object], *arguments: object) -> None:
+        try:
+            callback(*arguments)
+        except OSError as error:
+            self._own_error = error
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, OSError) and error is not self._own_error:
+            with machine_errors():
+                raise error
 
 
 def _written(settings: Mapping[str, Any], where: str) -> dict[str, Any]:
@@ -84,12 +109,8 @@ def _written(settings: Mapping[str, Any], where: str) -> dict[str, Any]:
     return dict(Settings.parse(written, where).given)
 
 
-def _play(
-    plan: LeaguePlan,
-    retry: str | Sequence[str],
-    progress: Callable[[int, int], object] | None,
-    notify: Callable[[str], None],
-) -> Results:
+def _play(plan: LeaguePlan, retry: str | Sequence[str], caller: _Caller) -> Results:
+    notify = caller.notify
     settings, is_kept = plan.settings, "out" in plan.settings.given
     if retry and not is_kept:
         raise InputError("retry plays stored games again. Give the folder that holds them, as out.")
@@ -101,7 +122,7 @@ def _play(
         words = [retry] if isinstance(retry, str) else retry
         runner = start_run(session, plan.kind, plan.tournament(session.sources), notify, words)
         with _writing_what_there_is(session, is_kept):
-            _follow(runner, progress, notify)
+            _follow(runner, caller)
         session.executor.close()
         return results_of(session.store, write=is_kept, keep_games=not is_kept)
 
@@ -111,32 +132,28 @@ def _writing_what_there_is(session: Session, is_kept: bool) -> Iterator[None]:
     """However the games inside are cut short, the folder's files then show those that were stored."""
     try:
         yield
-    except (KeyboardInterrupt, MachineError):
+    except BaseException:
         session.executor.close()
         # The first trouble is the one to report, and a full disk would fail here too.
-        with suppress(ArenaError):
+        with suppress(ArenaError, OSError):
             if is_kept:
                 results_of(session.store, write=True)
         raise
 
 
-def _follow(
-    runner: Runner, progress: Callable[[int, int], object] | None, notify: Callable[[str], None]
-) -> None:
+def _follow(runner: Runner, caller: _Caller) -> None:
     tournament = runner.tournament
     test = tournament.score if isinstance(tournament, Match) and tournament.score.sprt else None
     field = "Up to " if test else "" if runner.run.kind == "match" else f"{len(runner.run.roster)} entrants, "
     resumed = f", of which {runner.done:,} are already stored" if runner.done else ""
-    notify(f"{field}{count(tournament.length, 'game')}{resumed}.")
+    caller.notify(f"{field}{count(tournament.length, 'game')}{resumed}.")
     began = shown = time.monotonic()
-    told = None
     while True:
-        if progress and told != (now := (min(runner.done, tournament.length), tournament.length)):
-            progress(*(told := now))
+        caller.progress(min(runner.done, tournament.length), tournament.length)
         if runner.is_over:
             return
         runner.step()
         # A test may stop at any pair, so it says how it stands.
         if test and time.monotonic() - shown > max(_LINE_EVERY, (shown - began) / 20):
             shown = time.monotonic()
-            notify(test.progress())
+            caller.notify(test.progress())

@@ -13,13 +13,14 @@ from diam_arena.bots.revisions import is_revision
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
-from diam_arena.text import one_line
+from diam_arena.text import for_system, one_line
 
 OWN_LIMITS = ("move_time", "clock", "memory")
 _LONGEST_NAME = 100
 _MOST_WORDS = 200
 _MOST_CHARACTERS = 30_000
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_NOT_IN_A_NAME = re.compile(r"[=/\\]")
 _EXAMPLE = '"deep=mybot.py --depth 6"'
 
 
@@ -88,7 +89,11 @@ def parse_entrant(text: str, folder: Path = Path()) -> Entrant:
 
     def is_bot(word: str) -> bool:
         is_name = (is_builtin(word) and " " not in word) or word.startswith(PREFIX)
-        return is_name or os.path.lexists(folder / os.path.expanduser(word)) or is_revision(word, folder)
+        return (
+            is_name
+            or os.path.lexists(folder / os.path.expanduser(for_system(word)))
+            or is_revision(word, folder)
+        )
 
     if not text or is_bot(text):
         return Entrant(text)
@@ -127,7 +132,7 @@ def _words(rest: str, text: str) -> list[str]:
 def typed(bot: str, name: str, args: Sequence[str], env: Mapping[str, str]) -> str:
     """What `parse_entrant` reads back."""
     words = shlex.join([*(f"{key}={value}" for key, value in env.items()), bot, *args])
-    return f"{re.sub(r'[=/]', '_', name)}={words}" if args or env else bot
+    return f"{_NOT_IN_A_NAME.sub('_', name)}={words}" if args or env else bot
 
 
 def entered(source: Source, entrant: Entrant) -> Source:
@@ -140,7 +145,7 @@ def entered(source: Source, entrant: Entrant) -> Source:
     return replace(
         source,
         name=one_line(entrant.name) if entrant.name else source.name,
-        args=(*source.args, *map(str, entrant.args)),
-        env=tuple(sorted((name, str(value)) for name, value in entrant.env.items())),
+        args=(*source.args, *(for_system(str(word)) for word in entrant.args)),
+        env=tuple(sorted((name, for_system(str(value))) for name, value in entrant.env.items())),
         own_limits=tuple((dict(source.own_limits) | entrant._limits()).items()),
     )
