@@ -3,20 +3,15 @@
 import os
 import shutil
 import subprocess
-import sys
+import zipfile
 
 import pytest
 
+from tests.starters.installed import PIP, installation, run, snapshot
 from tests.support import ROOT, games, need, table, write
 
 SAMPLE_BOTS = {"random", "greedy", "mirror", "lookahead", "expert"}
 QUICK = ["--openings", "1", "--move-time", "60s", "--start-time", "60s"]
-
-
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def assert_played(folder):
@@ -26,22 +21,22 @@ def assert_played(folder):
 
 @pytest.fixture
 def clone(tmp_path):
-    need("git")
-    run("git", "clone", ROOT, tmp_path / "clone")
-    return tmp_path / "clone"
+    return snapshot(tmp_path / "clone")
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_an_install_outside_the_checkout_plays_the_sample_bots(clone, tmp_path, way):
-    source = f"git+{clone.as_uri()}"
-    if way == "wheel":
-        run(sys.executable, "-m", "build", "--wheel", clone)
-        (source,) = clone.glob("dist/*.whl")
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
-    run(tmp_path / "venv/bin/pip", "install", source)
-    shutil.rmtree(clone)
-    arena = tmp_path / "venv/bin/diam-arena"
+def test_an_install_from_git_has_the_same_files_as_the_wheel(clone, tmp_path, tmp_path_factory):
+    target = tmp_path / "target"
+    run(*PIP, "install", "--no-deps", "--no-compile", "--target", target, f"git+{clone.as_uri()}")
+    with zipfile.ZipFile(*installation(tmp_path_factory).glob("*.whl")) as wheel:
+        names = [name for name in wheel.namelist() if not name.endswith(("/RECORD", "/WHEEL"))]
+        assert [name for name in names if (target / name).read_bytes() != wheel.read(name)] == []
+        assert wheel.read("diam_arena/settings.py") == (ROOT / "arena/diam_arena/settings.py").read_bytes()
+
+
+@pytest.mark.slow
+def test_an_install_outside_the_checkout_plays_the_sample_bots(tmp_path, tmp_path_factory):
+    arena = installation(tmp_path_factory) / "env/bin/diam-arena"
     run(arena, "league", *QUICK, cwd=tmp_path)
     assert_played(tmp_path)
     for arguments in (["analyse", "results/latest"], ["league", "--cluster", "tcp://127.0.0.1:1"]):
@@ -52,7 +47,9 @@ def test_an_install_outside_the_checkout_plays_the_sample_bots(clone, tmp_path, 
 @pytest.mark.slow
 def test_make_league_on_a_fresh_clone(clone):
     need("make")
-    assert "Points against" in run("make", "league", f"ARGS={' '.join(QUICK)}", cwd=clone)
+    # Compiling every module of every library takes longer than all the rest.
+    env = os.environ | {"PIP_COMPILE": "0"}
+    assert "Points against" in run("make", "league", f"ARGS={' '.join(QUICK)}", cwd=clone, env=env)
     assert_played(clone)
     assert run("git", "status", "--porcelain", cwd=clone) == ""
 

@@ -70,3 +70,17 @@ def test_a_bot_that_has_its_libraries_does_not_depend_on_the_fetch(tmp_path):
     site = Site(offline=True)
     site.built(from_starter(tmp_path / "ann", "true"))
     assert site.prepare(from_starter(tmp_path / "bo", "false")).failure
+
+
+def test_a_bots_home_keeps_only_what_its_own_build_added(tmp_path):
+    Site().built(from_starter(tmp_path / "ann", f"cp {LIBRARY} {LIBRARY}-of-its-own"))
+    assert [path.name for path in tmp_path.glob("cache/bots/home-*/**/library*")] == ["library-of-its-own"]
+
+
+def test_offline_a_lock_file_with_other_versions_is_passed_over(tmp_path):
+    folder = from_starter(tmp_path / "ann", "test ! -e package-lock.json || ! echo npm error code ENOTCACHED")
+    write(folder / "package-lock.json", "{}")
+    assert Site().prepare(folder).failure
+    site = Site(offline=True)
+    site.built(folder)
+    assert "without package-lock.json" in site.notes[-1]

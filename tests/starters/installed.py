@@ -1,4 +1,4 @@
-"""The arena as a user has it: a wheel in a new environment, far from the checkout."""
+"""The arena as a user has it: the working tree as a wheel in a new environment, far from the checkout."""
 
 import os
 import shutil
@@ -7,25 +7,55 @@ import sys
 import venv
 
 from diam_arena.bots.starters import STRATEGY_FILES
-from tests.support import ROOT
+from diam_arena.system.folders import locked
+from tests.support import ROOT, need
 
 STARTERS = {
     **{name: ["--lang", name] for name in STRATEGY_FILES},
     "cpp_stdio": ["--lang", "cpp", "--stdio"],
 }
+DRIVERS = ROOT / "tests/starters/drivers"
+LINTED_IN_A_BUILD = ("go", "rust")
+PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
-def install(folder):
-    """Returns the path of `diam-arena`."""
-    source = folder / "source"
-    for name in ("protocol", "arena", "sample_bots"):
-        shutil.copytree(ROOT / name, source / name)
-    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
-        shutil.copy(ROOT / name, source)
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, source], check=True)
-    shutil.rmtree(source)
-    venv.create(folder / "env", symlinks=os.name != "nt")
-    python = ["--python", folder / "env/bin/python"]
-    subprocess.run([*pip, *python, "install", "--no-compile", *folder.glob("*.whl")], check=True)
-    return folder / "env/bin/diam-arena"
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def snapshot(folder):
+    """A repository whose one commit is the working tree, with what has not been committed yet."""
+    need("git")
+    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in filter(lambda name: (ROOT / name).is_file(), listed.split("\0")):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    git = [
+        "git",
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.invalid",
+        "-c",
+        "commit.gpgsign=false",
+    ]
+    for words in (["init"], ["add", "--force", "."], ["commit", "--no-verify", "--message", "Snapshot"]):
+        run(*git, *words, cwd=folder)
+    return folder
+
+
+def installation(tmp_path_factory):
+    """A folder with the wheel and `env`, where it is installed. All of pytest's workers share it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "installation"
+    folder.mkdir(exist_ok=True)
+    with locked(folder / "lock", wait=True):
+        if not (folder / "env/bin/diam-arena").exists():
+            source = snapshot(tmp_path_factory.mktemp("source"))
+            run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, source)
+            shutil.rmtree(source)
+            venv.create(folder / "env", symlinks=os.name != "nt")
+            run(*PIP, "--python", folder / "env/bin/python", "install", "--no-compile", *folder.glob("*.whl"))
+    return folder

@@ -19,12 +19,12 @@ from typing import NamedTuple
 import pytest
 
 from diam_protocol import Position
+from tests.starters.installed import DRIVERS, LINTED_IN_A_BUILD
 
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
 STARTERS = ROOT / "sample_bots/diam_sample_bots/starters"
-DRIVERS = Path(__file__).parent / "drivers"
 LANGUAGES = sorted(folder.name for folder in DRIVERS.glob("*/"))
 VECTORS = json.loads((ROOT / "protocol/vectors/rules.json").read_text(encoding="utf-8"))
 
@@ -130,6 +130,7 @@ def test_moves_that_the_vectors_do_not_play_agree_with_the_sdk(answers):
         assert answers[text] == Answer(position.winner, moves), text
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_lint(language, tmp_path):
-    run_script(language, "lint.sh", tmp_path)
+@pytest.mark.parametrize("language", sorted({*LANGUAGES} - {*LINTED_IN_A_BUILD}))
+def test_lint(language, pytestconfig):
+    """Its scratch folder lasts, so that a linter is downloaded once."""
+    run_script(language, "lint.sh", pytestconfig.cache.mkdir(f"lint-{language}"))

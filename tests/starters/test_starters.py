@@ -1,11 +1,14 @@
 """Every starter, made by `new` from an installed wheel, passes `check` and plays in a sandboxed league.
 
-Then its strategy is edited, built again with no network, and taken to the edges that `check` leaves out.
-All of it is in one file so that each starter fetches and compiles its libraries once.
+Each is built offline on a cold cache. Then a second bot with another strategy is built from the same
+libraries, and taken to the edges that `check` leaves out. All of it is in one file so that each starter
+fetches and compiles its libraries once.
 """
 
 import json
 import os
+import re
+import shutil
 import subprocess
 from contextlib import ExitStack
 from functools import cache
@@ -15,26 +18,28 @@ import pytest
 import zmq
 
 from diam_arena.bots.finding import find_source
+from diam_arena.bots.heap import with_heap
 from diam_arena.builds.builder import Builder, MissingToolchainError
 from diam_arena.system.folders import cache_folder
 from diam_protocol import Position
 from tests.builds.building import Site
-from tests.starters.installed import STARTERS, install
+from tests.builds.building import bot as with_manifest
+from tests.starters.installed import DRIVERS, LINTED_IN_A_BUILD, STARTERS, installation
 from tests.starters.probes import PROBES, WITH_MEMORY, probed, strategy_of
-from tests.support import games, need_sandbox
+from tests.support import games, need, need_sandbox
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 
-LIMITS = ["--sandbox", "on", "--move-time", "60s", "--start-time", "60s"]
+LIMITS = ["--sandbox", "on", "--offline", "--move-time", "60s", "--start-time", "60s"]
 LARGEST = 2**31 - 1
 TOKEN = 'k"7\\'
 UNKNOWN = {"later": [{"id": -1.5e300, "type": "quit"}, None, True, 2**63, 'é😀"\\\n', [], {}]}
 
 
 class User:
-    def __init__(self, folder):
+    def __init__(self, folder, command):
         self.folder = folder.resolve()
-        self._command = install(folder)
+        self._command = command
 
     def run(self, *arguments):
         env = os.environ | {"DIAM_ARENA_CACHE": str(cache_folder()), "PYTHONPATH": ""}
@@ -62,7 +67,7 @@ class User:
 @pytest.fixture(scope="module")
 def user(tmp_path_factory):
     need_sandbox()
-    return User(tmp_path_factory.mktemp("user"))
+    return User(tmp_path_factory.mktemp("user"), installation(tmp_path_factory) / "env/bin/diam-arena")
 
 
 @pytest.mark.parametrize("starter", STARTERS)
@@ -97,21 +102,35 @@ def test_all_play_one_league_with_no_fault_and_take_their_wins(user, players):
 
 @pytest.fixture(scope="module")
 def edited(user):
-    """Gives a starter's Program after an edit, which must build from what the first build fetched."""
+    """Gives the Program of another bot made from a starter, which must build without a new fetch."""
 
     @cache
     def edited(starter):
-        folder = user.bot(starter)
-        Site().built(folder)
+        Site(offline=True).built(user.bot(starter))
+        folder = shutil.copytree(user.bot(starter), user.folder / "edited" / starter)
         strategy = strategy_of(folder, starter)
-        original = strategy.read_text("utf-8")
-        strategy.write_text(probed(original, starter), "utf-8")
-        try:
-            return Site(offline=True).built(folder)
-        finally:
-            strategy.write_text(original, "utf-8")
+        strategy.write_text(probed(strategy.read_text("utf-8"), starter), "utf-8")
+        site = Site(offline=True)
+        program = site.built(folder)
+        assert not [note for note in site.notes if note.startswith("Fetching")]
+        if starter == "rust":
+            assert re.findall(r"Compiling (\S+)", (program.folder.parent / "build.log").read_text()) == [
+                "bot"
+            ]
+        return program
 
     return edited
+
+
+@pytest.mark.parametrize("language", LINTED_IN_A_BUILD)
+def test_lint(user, language, tmp_path):
+    """These linters compile the starter's libraries, unless they run as a build, which is given them."""
+    needs = (DRIVERS / language / "needs").read_text().split()
+    need(*needs)
+    folder = shutil.copytree(user.bot(language), tmp_path / language)
+    shutil.copytree(DRIVERS / language, folder / "_driver")
+    program = Site().prepare(with_manifest(folder, build=["sh", "_driver/lint.sh", ".", "/tmp"], needs=needs))
+    assert not program.failure, program.build_log
 
 
 def environment(program, **more):
@@ -130,8 +149,9 @@ class Wire:
             self.socket.linger, self.socket.rcvtimeo, self.socket.maxmsgsize = 0, 60_000, 65_536
             env["DIAM_ENDPOINT"] = f"tcp://127.0.0.1:{self.socket.bind_to_random_port('tcp://127.0.0.1')}"
         stdout = output if self.socket else subprocess.PIPE
+        command = with_heap(program.command, env)
         self.process = subprocess.Popen(
-            program.command, cwd=program.folder, env=env, stdin=subprocess.PIPE, stdout=stdout, stderr=output
+            command, cwd=program.folder, env=env, stdin=subprocess.PIPE, stdout=stdout, stderr=output
         )
         stack.enter_context(self.process)
         stack.callback(self.process.kill)
@@ -198,7 +218,8 @@ def test_the_wire_at_its_edges(edited, starter, tmp_path):
 
 def by_hand(program, stdin=b"", **env):
     options = {"cwd": program.folder, "env": environment(program, **env), "timeout": 60}
-    return subprocess.run(program.command, input=stdin, capture_output=True, check=False, **options)
+    command = with_heap(program.command, env)
+    return subprocess.run(command, input=stdin, capture_output=True, check=False, **options)
 
 
 @pytest.mark.parametrize("starter", PROBES)

@@ -1,12 +1,12 @@
-"""The starters' libraries, which the arena fetches and compiles once by building the untouched starter.
+"""The starters' libraries, which the arena fetches and compiles once by building the starter.
 
-Each bot's home is given its own copy of them. No build sees the original, so none can change it.
+Each bot's home is lent its own copy of them. No build sees the original, so none can change it.
 """
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from diam_arena.builds.shell import Bounds, BuildShell, CommandResult
 from diam_arena.builds.toolchains import commands_for, is_missing, start_of
 from diam_arena.builds.trials import Trials
 from diam_arena.system.commands import access_to
-from diam_arena.system.file_trees import fill_in, remove
+from diam_arena.system.file_trees import fill_in, remove, take_out
 from diam_arena.system.folders import cache_folder
 
 _BOUNDS = Bounds(1_800_000, 4 << 30, 4 << 30)
@@ -46,6 +46,8 @@ class Starter(NamedTuple):
     """Where in a home folder its tools keep libraries. Settings, which may hold passwords, lie elsewhere."""
     by_hand: tuple[str, ...] = ()
     """Starts it, where a build does not show that the toolchain understands the code."""
+    stubs: Mapping[str, str] = {}
+    """Files to replace, where its own code is slow to compile and the libraries' shows as much."""
 
     @property
     def folder(self) -> Path:
@@ -65,6 +67,7 @@ STARTERS = (
         r'zeromq="[^"]+"',
         r"\b(zeromq|rand|serde|tokio)\b",
         (".cargo/registry", "cargo-build"),
+        stubs={"src/main.rs": "fn main() {}\n"},
     ),
     Starter(
         "go",
@@ -112,23 +115,26 @@ class Libraries:
     trials: Trials
     notify: Callable[[str], None]
 
-    def supply(self, source: Source, home: Path) -> StarterFailure | None:
-        """Add to `home` the libraries that `source` may use. Raises MachineError or OSError.
+    @contextmanager
+    def lent(self, source: Source, home: Path) -> Iterator[StarterFailure | None]:
+        """Meanwhile `home` has the libraries that `source` may use. Raises MachineError or OSError.
 
-        Returns the failure of the starter that `source` was made from. Other bots may do without.
+        Gives the failure of the starter that `source` was made from. Other bots may do without.
         """
         failure = None
-        for starter in STARTERS:
-            is_origin = starter.is_origin_of(source)
-            # A bot that can fetch one small library itself need not wait for all of the starter's.
-            if is_origin or (
-                self.trials.offline and re.search(starter.others, start_of(source, starter.manifest))
-            ):
-                found = self._supply(starter, source, home)
-                failure = failure or (found if is_origin else None)
-        return failure
+        with ExitStack() as loans:
+            for starter in STARTERS:
+                is_origin = starter.is_origin_of(source)
+                # A bot that can fetch one small library itself need not wait for all of the starter's.
+                needs_some = self.trials.offline and re.search(
+                    starter.others, start_of(source, starter.manifest)
+                )
+                if is_origin or needs_some:
+                    found = self._lend(starter, source, home, loans)
+                    failure = failure or (found if is_origin else None)
+            yield failure
 
-    def _supply(self, starter: Starter, source: Source, home: Path) -> StarterFailure | None:
+    def _lend(self, starter: Starter, source: Source, home: Path, loans: ExitStack) -> StarterFailure | None:
         untouched = find_source(starter.folder)
         recipe = untouched.recipe
         commands = commands_for(untouched, [*recipe.build[:1], *recipe.needs])
@@ -141,18 +147,18 @@ class Libraries:
         facts = ascii((untouched.digest, versions, settings, bool(self.trials.sandbox), user))
         name = f"libraries-{starter.language}-{hashlib.sha256(facts.encode()).hexdigest()[:16]}"
         entry = CacheEntry(cache_folder(), name)
-        try:
-            with entry.locked(lambda: self.notify(f"Waiting for the {starter.title} starter's libraries.")):
-                if not entry.is_ready():
-                    self.notify(f"Fetching the {starter.title} starter's libraries, once for all bots.")
-                    with self._shell(untouched, commands, user, entry.place / "work") as shell:
-                        if failure := _build(starter, untouched, shell):
-                            return failure
-                        _keep(starter, shell.home, entry)
-            fill_in(entry.folder, home)
-            return None
-        finally:
-            entry.release()
+        loans.callback(entry.release)
+        with entry.locked(lambda: self.notify(f"Waiting for the {starter.title} starter's libraries.")):
+            if not entry.is_ready():
+                self.notify(f"Fetching the {starter.title} starter's libraries, once for all bots.")
+                with self._shell(untouched, commands, user, entry.place / "work") as shell:
+                    if failure := _build(starter, untouched, shell):
+                        return failure
+                    _keep(starter, shell.home, entry)
+        # A copy kept for each bot would soon push the built bots out of the cache.
+        loans.callback(take_out, entry.folder, home)
+        fill_in(entry.folder, home)
+        return None
 
     @contextmanager
     def _shell(
@@ -179,6 +185,8 @@ class Libraries:
 
 
 def _build(starter: Starter, untouched: Source, shell: BuildShell) -> StarterFailure | None:
+    for name, text in starter.stubs.items():
+        (shell.folder / name).write_text(text, "utf-8")
     if (result := shell.run(untouched.recipe.build)).problem:
         return StarterFailure(starter, untouched, result, was_built=False)
     if starter.by_hand and _BY_HAND not in (result := shell.run(starter.by_hand)).output:

@@ -20,6 +20,8 @@ class Registry(NamedTuple):
     """A pattern for what they say offline of a library that is not on the disk."""
     resolve: tuple[str, ...] = ()
     """Looks for the libraries of the bot in its folder, and builds nothing."""
+    lock: str = ""
+    """The file that fixes the versions of the libraries' own libraries."""
 
 
 _POM = """<project><modelVersion>4.0.0</modelVersion><artifactId>trial</artifactId>
@@ -45,6 +47,7 @@ REGISTRIES = (
         trial=("npm", "view", "--cache", "cache", "--no-update-notifier", "zeromq@6.8.0", "version"),
         not_at_hand=r"^npm (error|ERR!) code ENOTCACHED",
         resolve=("npm", "install", "--ignore-scripts", "--no-audit"),
+        lock="package-lock.json",
     ),
     Registry(
         ("go",),
@@ -62,6 +65,7 @@ REGISTRIES = (
         trial_files={"Cargo.toml": _CARGO, "src/lib.rs": ""},
         not_at_hand=r"offline mode|--offline was specified",
         resolve=("cargo", "tree"),
+        lock="Cargo.lock",
     ),
     Registry(
         ("mvn",),

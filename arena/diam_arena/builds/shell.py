@@ -76,6 +76,8 @@ class BuildShell:
     bounds: Bounds
     offline: bool
     confinement: Confinement | None = None
+    left_out: tuple[str, ...] = ()
+    """Files of the bot that `begin` leaves out."""
     _began: float = field(default_factory=time.monotonic, init=False)
     _next_measuring: float = field(default=0.0, init=False)
     _next_weighing: float = field(default=0.0, init=False)
@@ -101,6 +103,8 @@ class BuildShell:
         """Put a fresh copy of `source` in the folder, and ready the home. Raises MachineError or OSError."""
         remove(self.folder)
         copy_files(source, self.folder)
+        for name in self.left_out:
+            remove(self.folder / name)
         try:
             self.furnish()
         except OSError:

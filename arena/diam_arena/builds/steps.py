@@ -12,9 +12,10 @@ from diam_arena.bots.requirements import FILE as REQUIREMENTS_FILE
 from diam_arena.bots.source import Source, expand
 from diam_arena.builds import requirements
 from diam_arena.builds.blame import Inquiry, not_found, starter_error
-from diam_arena.builds.libraries import Libraries
+from diam_arena.builds.libraries import Libraries, StarterFailure
 from diam_arena.builds.mirrors import read_mirrors
 from diam_arena.builds.program import BuildFailure
+from diam_arena.builds.registries import REGISTRIES, complaint
 from diam_arena.builds.runnable import unrunnable
 from diam_arena.builds.shell import Bounds, BuildShell, CommandResult
 from diam_arena.builds.toolchains import KNOWN, MissingToolchainError, commands_for
@@ -59,15 +60,20 @@ class BuildSteps:
 
     def build(self, source: Source, folder: Path, home: Path, log: Path) -> BuildFailure | None:
         """Build a copy in `folder`, and write the output to `log`. Raises MachineError or OSError."""
-        recipe = source.recipe
         # What has piled up over many edits must not count against this one.
         if size_of(home) > self.bounds.disk // 2:
             remove(home)
         # Before the copy is made, whose files must look newer than the starter's to a compiler's cache.
-        starter = Libraries(self.trials, self.notify).supply(source, home)
-        if starter and starter.was_built:
-            raise starter_error(source, starter, self.trials)
-        self._announce(source)
+        with Libraries(self.trials, self.notify).lent(source, home) as starter:
+            if starter and starter.was_built:
+                raise starter_error(source, starter, self.trials)
+            self._announce(source)
+            return self._build(source, folder, home, log, starter)
+
+    def _build(
+        self, source: Source, folder: Path, home: Path, log: Path, starter: StarterFailure | None
+    ) -> BuildFailure | None:
+        recipe = source.recipe
         named = commands_for(source, [*recipe.build[:1], *recipe.needs])
         access = self._access(source, named, folder)
         shell = BuildShell(
@@ -85,6 +91,12 @@ class BuildSteps:
                 log.write_text(attempt.output, "utf-8")
             if attempt.result.problem is None:
                 return None
+            if not is_last and (locks := self._locks_in_the_way(source, attempt.output)):
+                self.notify(
+                    f"Building {source.name} again without {locks[0]}, which names versions not at hand."
+                )
+                shell.left_out = locks
+                continue
             inquiry = Inquiry(source, named, shell, attempt.result, self.trials, _rebuilder(source, shell))
             inquiry.rule_out_the_machine(starter)
             if is_last or not inquiry.may_pass:
@@ -96,6 +108,11 @@ class BuildSteps:
                 "Close other programs, or give it more."
             )
         return self._failure(source, attempt, self._hint(named, attempt.output), folder, log)
+
+    def _locks_in_the_way(self, source: Source, output: str) -> tuple[str, ...]:
+        """An author's lock file has the versions of the day it was made, seldom those that the arena has."""
+        locked = (each for each in REGISTRIES if self.offline and each.lock in source.files)
+        return tuple(each.lock for each in locked if complaint(each, output, offline=True))
 
     def _announce(self, source: Source) -> None:
         self.notify(f"Building {source.name}.")

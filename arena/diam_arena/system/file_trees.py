@@ -74,6 +74,17 @@ def fill_in(original: Path, copy: Path) -> None:
             shutil.copy2(path, target, follow_symlinks=False)
 
 
+def take_out(original: Path, copy: Path) -> None:
+    """Remove what `fill_in` put into `copy` and nothing has changed since. No link is followed."""
+    for path, status in reversed(list(walk(copy))):
+        with suppress(OSError):
+            twin = os.lstat(original / os.path.relpath(path, copy))
+            if stat.S_ISDIR(status.st_mode):
+                os.rmdir(path)
+            elif (status.st_size, status.st_mtime_ns) == (twin.st_size, twin.st_mtime_ns):
+                os.unlink(path)
+
+
 def _has_size(path: Path, size: int) -> bool:
     """A copy that a kill or a full disk cut short has not."""
     return os.path.lexists(path) and path.lstat().st_size >= size
