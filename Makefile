@@ -36,7 +36,7 @@ soak fuzz: .venv/installed-dev
 	@touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[dev,solver,cluster,learning]"
+	$(BIN)/pip install --quiet --editable ".[dev,solver,cluster,learning,server]"
 	@touch $@ .venv/installed
 
 $(BIN)/pip:

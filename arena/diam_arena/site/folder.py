@@ -1,0 +1,48 @@
+"""The one folder that holds a whole site. Nothing else knows its layout."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class SiteFolder:
+    path: Path
+
+    @property
+    def database(self) -> Path:
+        return self.path / "site.sqlite"
+
+    @property
+    def secret_key(self) -> Path:
+        return self.path / "secret-key"
+
+    @property
+    def settings(self) -> Path:
+        """The organiser's own: sign-in and limits."""
+        return self.path / "site.toml"
+
+    @property
+    def uploads(self) -> Path:
+        return self.path / "uploads"
+
+    def upload(self, sha256: str) -> Path:
+        """A file as it was sent. It is written once, and never changed."""
+        return self.uploads / sha256
+
+    def unpacked(self, version: int) -> Path:
+        """The runner's copy, which it can make again from the upload."""
+        return self.path / "unpacked" / str(version)
+
+    @property
+    def backups(self) -> Path:
+        return self.path / "backups"
+
+    def ladder(self, slug: str) -> Path:
+        """An ordinary results folder, like the next two."""
+        return self.path / "competitions" / slug / "ladder"
+
+    def unrated(self, slug: str) -> Path:
+        return self.path / "competitions" / slug / "unrated"
+
+    def round(self, slug: str, number: int) -> Path:
+        return self.path / "competitions" / slug / f"round-{number}"

@@ -1,0 +1,20 @@
+"""The site's database. Each model says which process writes it. Games are in results folders."""
+
+from diam_arena.site.models.accounts import Account, ApiToken
+from diam_arena.site.models.competitions import Competition, Entrant, Member, OrganiserAction, Version
+from diam_arena.site.models.ladder import MatchRequest, RatingPoint, RetryRequest, RunnerStatus, VersionRating
+
+__all__ = [
+    "Account",
+    "ApiToken",
+    "Competition",
+    "Entrant",
+    "MatchRequest",
+    "Member",
+    "OrganiserAction",
+    "RatingPoint",
+    "RetryRequest",
+    "RunnerStatus",
+    "Version",
+    "VersionRating",
+]
