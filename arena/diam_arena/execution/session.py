@@ -5,6 +5,7 @@ from concurrent.futures import FIRST_EXCEPTION, wait
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Self
 
 from diam_arena.bots.attached import ATTACHED
@@ -41,12 +42,13 @@ class Session:
         self._private = [settings.out, *(each.origin for each in sources if each.origin), *private]
         self._has_attached_bot = any(each.recipe.transport == ATTACHED for each in sources)
         self._resources = ExitStack()
+        self._relay = notify
 
     def __enter__(self) -> Self:
         with ExitStack() as resources:
             self.store = resources.enter_context(Store.open_to_write(self.settings.out))
             self.executor = resources.enter_context(
-                open_executor(self._workers_settings(), self._notify, self._private)
+                open_executor(self._workers_settings(), lambda note: self._relay(note), self._private)
             )
             self._enter_all()
             self.sources = [source for source in self.sources if source.name not in self.skipped]
@@ -68,17 +70,26 @@ class Session:
         return replace(settings, jobs=1)
 
     def _enter_all(self) -> None:
+        """The builds' notes are passed on from the caller's thread, so that its exceptions reach it."""
+        notes: SimpleQueue[str] = SimpleQueue()
+        self._relay = notes.put
         building = {self.executor.enter(source): source for source in self.sources}
         # Only a worker can tell which bots to skip. Otherwise the wait for one is left to the first game.
         while building and (self.executor.workers() or self.settings.skip_unbuildable):
-            # The timeout lets Ctrl-C through on Windows.
-            wait(building, 0.5, FIRST_EXCEPTION)
-            for future in [each for each in building if each.done()]:
+            done = wait(building, 0.1, FIRST_EXCEPTION).done
+            self._pass_on(notes)
+            for future in [each for each in building if each in done]:
                 name = building.pop(future).name
                 try:
                     future.result()
                 except MissingToolchainError as error:
                     self._skip(name, error)
+        self._relay = self._notify
+        self._pass_on(notes)
+
+    def _pass_on(self, notes: SimpleQueue[str]) -> None:
+        while not notes.empty():
+            self._notify(notes.get())
 
     def _skip(self, name: str, error: MissingToolchainError) -> None:
         if not self.settings.skip_unbuildable:
