@@ -43,6 +43,21 @@ def test_a_shipped_book_meets_the_conditions(solver, players):
 
 
 @EACH_COUNT
+def test_the_deep_book_has_no_flaw_in_sight(solver, players):
+    book = load_book("deep", players)
+    assert len(book) == 300
+    assert [found for _, found in vet(solver, enumerate(book), players, 5) if found] == []
+
+
+@pytest.mark.slow
+@EACH_COUNT
+def test_a_sample_of_the_deep_book_is_proved_again(players):
+    deep = Solver(128 << 20)
+    for opening in Random(players).sample(load_book("deep", players), 2):
+        assert flaw(deep, Game(opening, players=players), 19) is None, opening
+
+
+@EACH_COUNT
 def test_a_shipped_book_comes_from_its_seed(solver, players):
     assert set(find_openings(solver, players, 15, 11, 1)) < set(load_book("standard", players))
 

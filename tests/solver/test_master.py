@@ -3,10 +3,14 @@ import json
 
 import pytest
 
+from diam_arena import builtin_bot
 from diam_arena.bots.builtin import BUILTIN_FOLDER
+from diam_arena.bots.finding import find_source, typed_source
+from diam_arena.settings import Settings
 from diam_arena.solver import Solver
-from diam_protocol import Game, Position, make_turn
-from tests.support import ROOT, games, league, need_sandbox
+from diam_arena.store.runs import RosterRow
+from diam_protocol import Game, Position, make_turn, play_game
+from tests.support import ROOT, games, games_of, league, need_sandbox
 
 pytest.importorskip("numba", reason="needs the [solver] extra")
 
@@ -73,11 +77,46 @@ def test_it_keeps_time_in_hand(master):
     assert 1 < master.time_to_spend(turn) <= 5
 
 
+def follower(moves):
+    return lambda turn: moves[turn.ply]
+
+
 def test_in_the_sandbox_it_starts_from_its_build_and_beats_lookahead(tmp_path):
     need_sandbox()
-    done = league(tmp_path, "master", "lookahead", "--sandbox", "on", "--move-time", "1s", "--jobs", "1")
-    assert "Building master" in done.stderr
-    for game in games(tmp_path):
-        assert (game["seats"][game["winner"]], game["reason"]) == ("master", "diam")
+    bots = ("master", "master:10", "lookahead", "--gauntlet", "lookahead")
+    done = league(tmp_path, *bots, "--sandbox", "on", "--move-time", "1s", "--jobs", "1")
+    assert done.stderr.count("Building master") == 1
+    wins = sorted((game["seats"][game["winner"]], game["reason"]) for game in games(tmp_path))
+    assert wins == [("master", "diam")] * 2 + [("master:10", "diam")] * 2
+    fixed = builtin_bot("master:10")
+    for game in games_of(tmp_path, "master:10"):
+        sides = [fixed if name == "master:10" else follower(game["moves"]) for name in game["seats"]]
+        assert list(play_game(*sides, opening=game["moves"][: game["opening"]]).moves) == game["moves"]
     # It says so in its log if it has to compile.
     assert not any("ompiling" in log.read_text() for log in tmp_path.glob("logs/**/*") if log.is_file())
+
+
+def test_a_fixed_depth_is_untimed_and_stays_its_version_when_typed_again():
+    source = typed_source("deep=master:8")
+    limits = Settings.parse({"move_time": "5ms", "clock": "1s"}).limits(source.own_limits)
+    assert (limits.move_ms, limits.clock_ms) == (None, None)
+    assert (
+        typed_source(RosterRow.of(source).typed).version == source.version == find_source("master:8").version
+    )
+
+
+@pytest.mark.parametrize("depth", [1, 2, 5, 8])
+def test_a_fixed_depth_sees_that_far_and_no_further(master, solver, depth):
+    for vector in TACTICS:
+        turn = make_turn(vector["position"])
+        master.choose(solver, turn, depth)
+        can_win = solver.forces(turn.position, turn.team, depth - 1 + depth % 2)
+        assert can_win or not turn.info.startswith("wins"), vector
+        assert int(turn.info.split()[-1]) <= depth
+        assert not can_win or turn.info.startswith(("wins", "holds")), vector
+
+
+def test_a_fixed_depth_that_is_given_too_little_time_says_so(master, solver):
+    turn = make_turn(moves="O@a M@b", time_ms=0)
+    master.choose(solver, turn, 12)
+    assert turn.info == "short of time: searched 4 of 12 plies"

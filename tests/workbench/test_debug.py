@@ -14,7 +14,7 @@ from diam_arena.errors import InputError
 from diam_arena.referee.game import play_game
 from diam_arena.referee.records import GameSpec
 from diam_arena.settings import Limits
-from diam_arena.workbench.question import from_game
+from diam_arena.workbench.question import from_game, from_position
 from diam_protocol import Game, make_turn
 from tests.support import ARENA, arena, games, league, sdk_bot, wait_until, write
 
@@ -259,3 +259,33 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_a_position_is_asked_with_no_history_and_ends_in_a_test_for_it(tmp_path):
+    bot = sdk_bot(tmp_path / "mine.py", "print('sees', turn.position, turn.seat, turn.history)")
+    printed = arena("debug", bot, "--position=-/-/M/-/-/-/-/O 4 2", "--moves", "r@a", "--seed", 3).stdout
+    assert "sees R/-/M/-/-/-/-/O 4 3 3 []" in printed
+    turn = eval(printed.rpartition("turn = ")[2], {"make_turn": make_turn})
+    assert f"mine plays {turn.random.choice(turn.legal_moves)} in" in printed
+
+
+@pytest.mark.parametrize(
+    ("text", "moves", "players", "words"),
+    [
+        ("O/M", "", None, "is not a position"),
+        ("O/-/M/-/-/-/-/- 4 2", "", 2, "has 4 players, not 2"),
+        ("O/-/M/-/-/-/-/- 4 2", "O@a", None, "places only R"),
+        ("OO/M/-/-/M/-/-/- 2 4", "O@e", None, "over in .*diam"),
+        ("O/-/M/-/-/-/-/- 2 200", "", None, "Raise --max-plies"),
+    ],
+)
+def test_a_position_with_no_turn_is_refused(text, moves, players, words):
+    with pytest.raises(InputError, match=words):
+        from_position(text, moves, players, 200, 0, Limits())
+
+
+def test_a_game_that_kept_the_bot_to_the_sdk_is_asked_so_again(tmp_path):
+    bot = sdk_bot(tmp_path / "mine.py", "import tabulate")
+    league(tmp_path / "out", bot, "random", "--packages", "sdk", "--jobs", 1)
+    done = arena("debug", bot, "--game", tmp_path / "out", "--id", games(tmp_path / "out")[0]["id"], status=1)
+    assert "No module named 'tabulate'" in done.stderr and "have changed" not in done.stdout

@@ -12,7 +12,7 @@ from diam_protocol import Game, IllegalMoveError, NotationError
 
 Opening = tuple[str, ...]
 
-SHIPPED = ("standard",)
+SHIPPED = ("standard", "deep")
 NO_BOOK = "none"
 MOST_OPENINGS = 100_000
 MOST_BYTES = 8 << 20

@@ -20,7 +20,7 @@ from diam_arena.version import __version__
 
 COMMANDS = (
     *("league", "match", "new", "check", "debug", "play"),
-    *("replay", "report", "analyse", "book", "assignment", "grade"),
+    *("games", "replay", "report", "analyse", "book", "assignment", "grade"),
 )
 
 

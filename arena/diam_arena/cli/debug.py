@@ -15,8 +15,8 @@ from diam_protocol._for_arena import LARGEST_INT
 @with_settings(
     *("players", "max_plies", "seed", "move_time", "clock", *BUILDING),
     players="Seats, with --moves.  [default: 2]",
-    max_plies="The game's ply limit, with --moves.  [default: 200]",
-    seed="The bot's own seed, with --moves.  [default: 0]",
+    max_plies="The game's ply limit, without --game.  [default: 200]",
+    seed="The bot's own seed, without --game.  [default: 0]",
     move_time="The time that the bot is told it has, or none. By default the league's, else 1s.",
     clock="The game clock that the bot is told of, like 10s+0.1s. By default the league's.",
 )
@@ -39,6 +39,10 @@ def command(
         str | None,
         typer.Option("--moves", metavar="MOVES", help="In place of a game: the moves from the empty board."),
     ] = None,
+    position: Annotated[
+        str | None,
+        typer.Option("--position", metavar="POSITION", help="In place of a game. Any --moves go on from it."),
+    ] = None,
 ) -> None:
     """Ask a bot for one move again, to see why it played that.
 
@@ -51,32 +55,43 @@ def command(
       diam-arena debug mybot --game results/latest --id 3fa9 --ply 14
       diam-arena debug mybot --game lost-1.json --ply 14
       diam-arena debug mybot.py --moves "O@a M@b"
+      diam-arena debug mybot.py --position "OM/-/R/-/-/-/B/- 2 4"
     """
     from diam_arena.bots.finding import typed_source
+    from diam_arena.builds.confinement import confined
     from diam_arena.workbench.debug import ask_again
     from diam_arena.workbench.hosting import game_after, hosting
-    from diam_arena.workbench.question import from_game, from_moves
+    from diam_arena.workbench.question import from_game, from_moves, from_position
 
     settings = Settings.parse({"seed": "0", **flags, "sandbox": "off"})
     source = typed_source(bot)
-    if game is not None and moves is None:
+    is_set_up = moves is not None or position is not None
+    if game is not None and not is_set_up:
         for name in ("players", "max_plies", "seed"):
             if name in flags:
                 raise InputError(f"{flag_of(name)} goes with --moves. Leave it out: the game has its own.")
         limits = settings.limits() if flags.keys() & {"move_time", "clock"} else None
         question = from_game(source, Path(game).expanduser(), game_id, ply, limits)
-    elif moves is not None and game is None:
+        if question.packages is not None:
+            source = confined(source, Settings.parse({"packages": question.packages}))
+    elif is_set_up and game is None:
         if game_id is not None or ply is not None:
-            raise InputError(
-                "--id and --ply go with --game. With --moves, the bot is asked after the last one."
-            )
+            raise InputError("--id and --ply go with --game. Without it, the bot is asked for the next move.")
         if settings.seed > LARGEST_INT:
             raise InputError(f"--seed {settings.seed}: a bot's seed is at most {LARGEST_INT}.")
-        start = game_after(moves, settings.players, settings.max_plies)
-        question = from_moves(start, settings.seed, settings.limits())
+        limits = settings.limits(source.own_limits)
+        if position is None:
+            start = game_after(moves or "", settings.players, settings.max_plies)
+            question = from_moves(start, settings.seed, limits)
+        else:
+            players = settings.players if "players" in flags else None
+            question = from_position(
+                position, moves or "", players, settings.max_plies, settings.seed, limits
+            )
     else:
         raise InputError(
-            'Which move? Give either --game, with a results folder or a file, or --moves "O@a M@b".'
+            'Which move? Give either --game, with a results folder or a file, or --moves "O@a M@b", '
+            "or --position."
         )
     with hosting(source, settings, notify) as host:
         answered = ask_again(host, question)

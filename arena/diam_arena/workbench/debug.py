@@ -142,9 +142,12 @@ def _verdict(position: Position, move: str) -> Iterator[str]:
 
 
 def _as_test(question: Question) -> str:
-    players = question.game.position.players
-    arguments = [f'moves="{" ".join(question.game.moves)}"']
-    arguments += [f"players={players}"] * (players != 2) + [f"seed={question.seed}"] * bool(question.seed)
+    position, moves = question.game.position, question.game.moves
+    if len(moves) < position.ply:
+        arguments = [f'"{position}"']
+    else:
+        arguments = [f'moves="{" ".join(moves)}"'] + [f"players={position.players}"] * (position.players != 2)
+    arguments += [f"seed={question.seed}"] * bool(question.seed)
     if milliseconds := question.limits.move_ms or question.limits.clock_ms:
         arguments.append(f"time_ms={milliseconds}")
     fresh = " (with nothing remembered)" if question.record else ""

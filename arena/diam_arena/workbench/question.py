@@ -11,7 +11,7 @@ from diam_arena.referee.records import GameRecord
 from diam_arena.report.replay import load_replay
 from diam_arena.settings import Limits
 from diam_arena.text import one_line
-from diam_protocol import Game
+from diam_protocol import Game, IllegalMoveError, NotationError, Position
 from diam_protocol._for_arena import PASS, TURN_ORDER, Message, start_message, turn_message
 
 
@@ -27,6 +27,11 @@ class Question:
     record: GameRecord | None = None
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def packages(self) -> str | None:
+        """The `--packages` that the seat was kept to in its game."""
+        return self.record.limits[self.seat].packages if self.record and self.record.limits else None
+
     def start(self) -> Message:
         game_id = self.record.id if self.record else "debug"
         return start_message(game_id, self.game.position.players, self.seat, self.game.max_plies, self.seed)
@@ -34,15 +39,19 @@ class Question:
     def turns(self) -> Iterator[Message]:
         """The seat's turns as the game had them, up to the one that is asked for."""
         moves, record = self.game.moves, self.record
+        if record is None:
+            clock = Clock(self.limits)
+            yield turn_message(self.game, self.game.position.legal_moves(), clock.time_ms) | clock.fields
+            return
         game = Game(players=self.game.position.players, max_plies=self.game.max_plies)
         clock = Clock(self.limits)
         for ply in range(len(moves) + 1):
-            was_asked = record and record.opening <= ply < len(moves) and moves[ply] != PASS
+            was_asked = record.opening <= ply < len(moves) and moves[ply] != PASS
             if game.position.seat == self.seat and (was_asked or ply == len(moves)):
                 # Other limits than the game's can leave less than nothing on the clock.
                 fields = {name: max(0, value) for name, value in clock.fields.items()}
                 yield turn_message(game, game.position.legal_moves(), max(0, clock.time_ms)) | fields
-                if record and was_asked:
+                if was_asked:
                     clock.charge((record.times_ms[ply] or 0) / 1000)
             if ply < len(moves):
                 game.play(moves[ply])
@@ -61,6 +70,30 @@ def from_moves(game: Game, seed: int, limits: Limits) -> Question:
     if game.position.legal_moves() == (PASS,):
         raise InputError("--moves: the seat to move is stuck, so it is not asked. Add the move pass.")
     return Question(game, game.position.seat, seed, limits)
+
+
+def from_position(
+    text: str, moves: str, players: int | None, max_plies: int, seed: int, limits: Limits
+) -> Question:
+    """The turn after `moves` from a position, with no history. Raises InputError."""
+    try:
+        start = Position.parse(text)
+    except NotationError as error:
+        raise InputError(f"--position: {error}.") from None
+    if players not in (None, start.players):
+        raise InputError(f"--position has {start.players} players, not {players}. Leave --players out.")
+    try:
+        game = Game(moves, start=start, max_plies=max_plies)
+    except (NotationError, IllegalMoveError) as error:
+        raise InputError(f"--moves, from --position: {error}.") from None
+    position = game.position
+    if outcome := game.outcome():
+        cure = "Raise --max-plies" if outcome.reason == "move_limit" else "Give an earlier position"
+        raise InputError(f"--position: the game is over in {position} ({outcome.reason}). {cure}.")
+    if position.legal_moves() == (PASS,):
+        raise InputError("--position: the seat to move is stuck, so it is not asked. Add --moves pass.")
+    notes = ["A position has no past, so the bot's history is empty."] * bool(position.ply)
+    return Question(Game(start=position, max_plies=max_plies), position.seat, seed, limits, notes=notes)
 
 
 def from_game(
@@ -106,7 +139,7 @@ def _seats_of(source: Source, record: GameRecord) -> list[int]:
     return [
         seat
         for seat, name in enumerate(record.seats)
-        if source.version in (record.versions or ())[seat : seat + 1]
+        if (record.versions and source.version == record.versions[seat].partition("+")[0])
         or source.name in (name, name.rpartition("/")[2].partition("#")[0])
     ]
 

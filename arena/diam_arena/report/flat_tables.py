@@ -1,0 +1,124 @@
+"""Games and moves as flat rows, for a terminal, a spreadsheet or pandas. docs/tuning.md has the columns."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TextIO
+
+from diam_arena.referee.records import GameRecord
+from diam_arena.text import csv_cell, one_line
+from diam_protocol import Position
+
+SCORES = {"win": 1.0, "draw": 0.5, "loss": 0.0}
+_RESULTS = {score: result for result, score in SCORES.items()}
+_AND = " + "
+
+
+class GameRow(NamedTuple):
+    """A game from the side of one team."""
+
+    id: str
+    bot: str
+    opponent: str
+    team: int
+    result: str
+    score: float
+    reason: str
+    at_fault: str | None
+    players: int
+    round: int | None
+    played_at: str | None
+    version: str | None
+    opponent_version: str | None
+    opening: int
+    plies: int
+    moves: str
+
+
+class MoveRow(NamedTuple):
+    id: str
+    ply: int
+    seat: int
+    team: int
+    bot: str
+    position: str
+    move: str
+    from_book: bool
+    time_ms: float | None
+    info: str | None
+    score: float
+
+
+IN_A_TERMINAL = {
+    GameRow: ("id", "bot", "opponent", "team", "result", "reason", "plies"),
+    MoveRow: ("id", "ply", "bot", "move", "time_ms", "info"),
+}
+
+
+def game_row(record: GameRecord, bot: str | None, opponent: str | None) -> GameRow:
+    """From the side of `bot`, or else of whoever met `opponent`, or else of team 0."""
+    team = int(bot in record.side(1) if bot else opponent in record.side(0))
+    versions = dict(zip(record.seats, record.versions or (), strict=False))
+
+    def version_of(side: int) -> str | None:
+        return _AND.join(versions[name] for name in record.side(side)) if versions else None
+
+    return GameRow(
+        id=record.id,
+        bot=_AND.join(record.side(team)),
+        opponent=_AND.join(record.side(1 - team)),
+        team=team,
+        result=_RESULTS[record.scores[team]],
+        score=float(record.scores[team]),
+        reason=record.reason,
+        at_fault=_AND.join(sorted({record.seats[fault.seat] for fault in record.faults})) or None,
+        players=record.players,
+        round=record.round,
+        played_at=record.played_at,
+        version=version_of(team),
+        opponent_version=version_of(1 - team),
+        opening=record.opening,
+        plies=len(record.moves),
+        moves=" ".join(record.moves),
+    )
+
+
+def move_rows(record: GameRecord) -> Iterator[MoveRow]:
+    position = Position(players=record.players)
+    for ply, move in enumerate(record.moves):
+        yield MoveRow(
+            id=record.id,
+            ply=ply,
+            seat=position.seat,
+            team=position.team,
+            bot=record.seats[position.seat],
+            position=str(position),
+            move=move,
+            from_book=ply < record.opening,
+            time_ms=record.times_ms[ply],
+            info=record.infos[ply],
+            score=float(record.scores[position.team]),
+        )
+        position = position.play(move)
+
+
+def write_as_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows(map(csv_cell, row) for row in rows)
+
+
+def write_as_json(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """One list of objects, written as it goes, since there may be millions."""
+    file.write("[")
+    for at, row in enumerate(rows):
+        file.write((",\n" if at else "\n") + json.dumps(dict(zip(columns, row, strict=True))))
+    file.write("\n]\n")
+
+
+def as_text(columns: Sequence[str], rows: Iterable[GameRow | MoveRow]) -> str:
+    from tabulate import tabulate
+
+    values = ([getattr(row, column) for column in columns] for row in rows)
+    cells = [["" if value is None else one_line(str(value), 60) for value in row] for row in values]
+    return tabulate(cells, columns, disable_numparse=True)
