@@ -11,10 +11,11 @@ from diam_arena.referee.records import GameRecord
 from diam_arena.report.tables import remarks, terminal_text, write_tables
 from diam_arena.results.match_score import MatchScore
 from diam_arena.results.ratings import Sprt
-from diam_arena.results.tally import Tables, Tally
+from diam_arena.results.tables import Tables
+from diam_arena.results.tally import Tally
 from diam_arena.store import Run, Store
 from diam_arena.text import printable
-from diam_arena.tournaments.old_runs import schedule_of
+from diam_arena.tournaments.old_runs import schedule_of, with_state
 
 PAGE = "report.html"
 PUBLIC_PAGE = "report-public.html"
@@ -76,9 +77,9 @@ def open_run(folder: Path, number: int | None) -> Iterator[Store]:
 
 def read_tables(store: Store, on_game: Callable[[str, GameRecord], None] | None = None) -> RunTables:
     """Of the run that `store` shows. `on_game` is given each game, as JSON and as a record."""
-    tally = Tally()
     with store.reading():
-        run, (_, scheduled) = store.run(), store.progress()
+        run, (_, scheduled) = with_state(store.run()), store.progress()
+        tally = Tally(run.state)
         match, paired = None, 0
         if run.kind == "match":
             bot, rival = run.names
@@ -93,7 +94,7 @@ def read_tables(store: Store, on_game: Callable[[str, GameRecord], None] | None 
             if on_game:
                 on_game(line, record)
             earlier = record
-    return RunTables(store.folder, run, tally.tables(run.names, run.settings.anchor), scheduled, match)
+    return RunTables(store.folder, run, tally.tables_of(run), scheduled, match)
 
 
 def write_results(store: Store, public: bool = False) -> RunTables:

@@ -1,102 +1,98 @@
-"""Counts games into standings, in one pass and with memory that does not grow with them."""
+"""Counts games into tables, in one pass and without keeping them."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from diam_arena.referee.records import Fault, GameRecord
-from diam_arena.results.ratings import Evidence, Ratings
+from diam_arena.results.ratings import Evidence, Rating
+from diam_arena.results.rounds import Played, rounds_of
+from diam_arena.results.standings import with_standings
+from diam_arena.results.tables import Forfeits, Score, Standing, Tables, Versus
+from diam_arena.store import Run
+
+__all__ = ["Standing", "Tables", "Tally", "faults_of"]
+
+Sides = tuple[tuple[str, ...], tuple[str, ...]]
 
 
-@dataclass(slots=True)
-class Score:
-    games: int = 0
-    wins: int = 0
-    draws: int = 0
-
-    @property
-    def losses(self) -> int:
-        return self.games - self.wins - self.draws
-
-    @property
-    def points(self) -> float:
-        return self.wins + self.draws / 2
-
-    def add(self, other: "Score") -> None:
-        self.games += other.games
-        self.wins += other.wins
-        self.draws += other.draws
-
-
-@dataclass(frozen=True)
-class Standing:
-    """A row of standings.csv. The ratings are None for a bot with no rated game."""
-
-    rank: int
-    bot: str
-    games: int
-    wins: int
-    draws: int
-    losses: int
-    forfeits: int
-    points: float
-    sonneborn_berger: float
-    elo: float | None
-    elo_low: float | None
-    elo_high: float | None
-
-
-@dataclass
-class Forfeits:
-    """One bot's forfeits for one reason, with the first as an example."""
-
-    bot: str
-    record: GameRecord
-    fault: Fault
-    games: int = 0
-
-
-@dataclass(frozen=True)
-class Tables:
-    standings: list[Standing]
-    crosstable: dict[tuple[str, str], Score]
-    """The first bot's score in games against the second. Bots that never met have no entry."""
-    partnerships: list[tuple[tuple[str, ...], Score]]
-    """Best first; empty unless partners were mixed."""
-    forfeits: list[Forfeits]
-    ratings: Ratings
-    games: int
+def faults_of(record: GameRecord) -> dict[str, Fault]:
+    """By entrant. One that fills two seats forfeits one game, not two."""
+    return {record.seats[fault.seat]: fault for fault in reversed(record.faults)}
 
 
 class Tally:
-    def __init__(self) -> None:
-        self._by_seating: defaultdict[tuple[str, ...], tuple[Score, Score]] = defaultdict(
-            lambda: (Score(), Score())
-        )
-        self._sides: dict[tuple[str, ...], tuple[tuple[str, ...], tuple[str, ...]]] = {}
-        self._forfeits: dict[tuple[str, str], Forfeits] = {}
+    def __init__(self, state: Mapping[str, Any] | None = None) -> None:
+        """`state` is the run's, which names any teams."""
+        self._teams = {team: tuple(bots) for team, bots in (state or {}).get("teams", {}).items()}
+        self._team_of = {bot: team for team, bots in self._teams.items() for bot in bots}
+        self._by_seating: dict[tuple[str, ...], tuple[Sides, Score, Score]] = {}
+        self._forfeits: dict[tuple[str, str, str], Forfeits] = {}
+        self._forfeited: Counter[str] = Counter()
+        self._meetings: defaultdict[tuple[int, frozenset[str]], Played] = defaultdict(Played)
+        self._unpaired: dict[tuple[object, ...], list[int | None]] = {}
+        self._pairs = self._same_side_pairs = 0
+        self._moves_ms = self._waited_ms = 0.0
         self._evidence = Evidence()
 
+    def rows_of(self, names: Sequence[str]) -> list[str]:
+        """For each entrant, the name of its row in the tables: its team's, or else its own."""
+        return [self._team_of.get(name, name) for name in names]
+
     def add(self, record: GameRecord) -> None:
+        if record.faults:
+            faults = faults_of(record)
+            for bot, fault in faults.items():
+                key = bot, fault.reason, fault.headline
+                self._forfeits.setdefault(key, Forfeits(bot, record, fault)).games += 1
+            self._forfeited.update(set(self.rows_of([*faults])))
+        if self._teams:
+            record = replace(record, seats=self.rows_of(record.seats))
         seating = tuple(record.seats)
-        if seating not in self._sides:
-            self._sides[seating] = (record.side(0), record.side(1))
-        for score, points in zip(self._by_seating[seating], record.scores, strict=True):
-            score.games += 1
-            score.wins += points == 1
-            score.draws += points == 0.5
-        # An entrant that fills two seats forfeits one game, not two.
-        for bot, fault in {record.seats[fault.seat]: fault for fault in reversed(record.faults)}.items():
-            self._forfeits.setdefault((bot, fault.reason), Forfeits(bot, record, fault)).games += 1
+        if seating not in self._by_seating:
+            self._by_seating[seating] = (record.side(0), record.side(1)), Score(), Score()
+        sides, first, second = self._by_seating[seating]
+        first.add_game(record.scores[0])
+        second.add_game(record.scores[1])
+        if record.round:
+            meeting = self._meetings[record.round, frozenset(seating)]
+            meeting.games.append(record.id)
+            for side, points in zip(sides, record.scores, strict=True):
+                meeting.halves[side[0]] += int(2 * points)
+        if len(sides[0]) == len(sides[1]):
+            self._pair_up(record, sides)
+        self._moves_ms += sum(filter(None, record.times_ms))
+        self._waited_ms += sum(record.waited_ms)
         self._evidence.add(record)
 
-    def tables(self, names: Sequence[str], anchor: tuple[str, float] | None = None) -> Tables:
-        totals = {name: Score() for name in names}
+    def _pair_up(self, record: GameRecord, sides: Sides) -> None:
+        start = (*record.seeds, record.repeat, *record.moves[: record.opening])
+        other_way = (sides[1], sides[0], start)
+        if winners := self._unpaired.get(other_way):
+            self._pairs += 1
+            self._same_side_pairs += winners.pop(0) == record.winner and record.winner is not None
+            if not winners:
+                del self._unpaired[other_way]
+        else:
+            self._unpaired.setdefault((*sides, start), []).append(record.winner)
+
+    def tables_of(self, run: Run) -> Tables:
+        """`run` must have been read no earlier than the games, since its state grows round by round."""
+        return self.tables(run.names, run.settings.anchor, run.state)
+
+    def tables(
+        self,
+        names: Sequence[str],
+        anchor: tuple[str, float] | None = None,
+        state: Mapping[str, Any] | None = None,
+    ) -> Tables:
+        """`names` are the entrants'. Without a `state`, it is a round robin."""
+        state, rows = state or {}, list(dict.fromkeys(self.rows_of(names)))
+        totals = {name: Score() for name in rows}
         crosstable: defaultdict[tuple[str, str], Score] = defaultdict(Score)
         partnerships: defaultdict[tuple[str, ...], Score] = defaultdict(Score)
-        for seating, scores in self._by_seating.items():
-            sides = self._sides[seating]
+        for sides, *scores in self._by_seating.values():
             for side, rivals, score in zip(sides, sides[::-1], scores, strict=True):
                 if len(side) > 1:
                     partnerships[side].add(score)
@@ -104,46 +100,33 @@ class Tally:
                     totals[bot].add(score)
                     for rival in rivals:
                         crosstable[bot, rival].add(score)
-        ratings = self._evidence.rate(names, anchor)
-        forfeits = sorted(self._forfeits.values(), key=lambda each: (-each.games, each.bot))
-        return Tables(
-            standings=_standings(totals, dict(crosstable), forfeits, ratings),
+        tables = Tables(
+            standings=[],
             crosstable=dict(crosstable),
             partnerships=sorted(
                 partnerships.items(), key=lambda row: (-row[1].points / row[1].games, row[0])
             ),
-            forfeits=forfeits,
-            ratings=ratings,
-            games=sum(scores[0].games for scores in self._by_seating.values()),
+            forfeits=sorted(self._forfeits.values(), key=lambda each: (-each.games, each.bot)),
+            ratings=self._evidence.rate(rows, anchor),
+            games=sum(score.games for _, score, _ in self._by_seating.values()),
+            format=state.get("format", "round-robin"),
+            rounds=rounds_of(state, self._meetings),
+            teams=self._teams,
+            pairs=self._pairs,
+            same_side_pairs=self._same_side_pairs,
+            moves_ms=self._moves_ms,
+            waited_ms=self._waited_ms,
         )
+        tables = with_standings(tables, totals, self._forfeited, state.get("seeds", ()))
+        return replace(tables, gauntlet=list(self._versus(tables, state.get("gauntlet", ()))))
 
-
-def _standings(
-    totals: dict[str, Score],
-    crosstable: dict[tuple[str, str], Score],
-    forfeits: list[Forfeits],
-    ratings: Ratings,
-) -> list[Standing]:
-    """By points, then head-to-head points among the tied, then Sonneborn-Berger; the rest share a rank."""
-    head_to_head = dict.fromkeys(totals, 0.0)
-    sonneborn_berger = dict.fromkeys(totals, 0.0)
-    for (bot, rival), score in crosstable.items():
-        sonneborn_berger[bot] += score.points * totals[rival].points
-        if totals[bot].points == totals[rival].points:
-            head_to_head[bot] += score.points
-    forfeited = dict.fromkeys(totals, 0)
-    for each in forfeits:
-        forfeited[each.bot] += each.games
-
-    def merit(bot: str) -> tuple[float, float, float]:
-        return -totals[bot].points, -head_to_head[bot], -sonneborn_berger[bot]
-
-    rows: list[Standing] = []
-    for _, tied in groupby(sorted(sorted(totals), key=merit), key=merit):
-        rank = len(rows) + 1
-        for bot in tied:
-            score, rating = totals[bot], ratings.by_name.get(bot)
-            counts = (score.games, score.wins, score.draws, score.losses, forfeited[bot])
-            elo = (rating.elo, rating.low, rating.high) if rating else (None, None, None)
-            rows.append(Standing(rank, bot, *counts, score.points, sonneborn_berger[bot], *elo))
-    return rows
+    def _versus(self, tables: Tables, runners: Sequence[str]) -> Iterator[Versus]:
+        order = [row.bot for row in tables.standings]
+        for bot in filter(runners.__contains__, order):
+            behind = self._evidence.rate(order, (bot, 0)).by_name
+            for rival in order:
+                if score := tables.crosstable.get((bot, rival)):
+                    found = behind.get(rival)
+                    is_linked = found and bot in behind and found.group == behind[bot].group
+                    gap = found and Rating(0 - found.elo, -found.high, -found.low, found.group)
+                    yield Versus(bot, rival, score, gap if is_linked else None)

@@ -1,6 +1,7 @@
 """The games of a run of store format 1, which kept the schedule of its latest run alone."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from diam_arena.errors import InputError
@@ -12,7 +13,7 @@ from diam_arena.tournaments.round_robin import RoundRobin
 def schedule_of(run: Run) -> Iterator[str]:
     """The ids, worked out from its entrants and settings. Raises InputError where those cannot tell."""
     settings = run.settings
-    runners = [row.name for row in run.roster if settings.gauntlet in (row.name, row.bot, Path(row.bot).name)]
+    runners = _runners(run)
     if run.kind == "grade" or (settings.gauntlet and len(runners) != 1):
         raise InputError(
             f"Run {run.number} is from release 1, which did not record its games. "
@@ -21,3 +22,15 @@ def schedule_of(run: Run) -> Iterator[str]:
     contenders = [Contender(row.name, row.version, settings.limits()) for row in run.roster]
     games = RoundRobin(contenders, starts_for(settings, lambda _: None), settings, next(iter(runners), None))
     return (spec.id for spec in games)
+
+
+def with_state(run: Run) -> Run:
+    """`run`, with the state that a gauntlet of format 1 did not store."""
+    if run.state or len(runners := _runners(run)) != 1:
+        return run
+    return replace(run, state={"format": "gauntlet", "gauntlet": runners})
+
+
+def _runners(run: Run) -> list[str]:
+    typed = run.settings.gauntlet
+    return [row.name for row in run.roster if typed in (row.name, row.bot, Path(row.bot).name)]

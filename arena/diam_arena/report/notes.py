@@ -1,0 +1,89 @@
+"""The sentences that go with a run's tables, wherever those are shown."""
+
+from collections.abc import Iterator
+
+from diam_arena.bots.attached import ATTACHED
+from diam_arena.results.tables import Tables
+from diam_arena.store import Run
+from diam_arena.text import count, span
+
+_LONG_WAIT_MS = 1000
+_LARGE_SHARE_WAITED = 0.1
+
+
+def ranking_rule(tables: Tables) -> str:
+    return f"Ranked by {', then '.join(tables.ranked_by)}."
+
+
+def notes(tables: Tables, run: Run, scheduled: int, *, public: bool = False) -> list[str]:
+    """All but the ties, which `tables` has. If `public`, they hold no path and nothing from a bot's files."""
+    left_out = [f"{name} was left out.{'' if public else f' {why}'}" for name, why in run.skipped.items()]
+    return [
+        *_unfinished(tables, run, scheduled),
+        *_on_the_format(tables, run),
+        *left_out,
+        *_attached(run),
+        *_same_side(tables, run),
+        *_busy_machine(tables),
+        *tables.ratings.warnings,
+    ]
+
+
+def _unfinished(tables: Tables, run: Run, scheduled: int) -> Iterator[str]:
+    if tables.games >= scheduled:
+        return
+    bound = "at most " if tables.format == "knockout" else ""
+    text = f"Unfinished: these tables hold {tables.games:,} of {bound}{count(scheduled, 'game')}."
+    games = [row.games for row in tables.standings]
+    if run.kind == "league" and tables.ranked_by[0] == "points" and min(games) < max(games):
+        text += f" Bots have played from {min(games):,} to {max(games):,}, so compare their points with care."
+    yield text
+
+
+def _on_the_format(tables: Tables, run: Run) -> Iterator[str]:
+    state = run.state
+    if tables.format == "gauntlet":
+        whose = "one bot's" if len(state["gauntlet"]) == 1 else f"{len(state['gauntlet'])} bots'"
+        yield f"A gauntlet: these tables hold {whose} games. Without --gauntlet they hold the whole league."
+    if any(row.byes for row in tables.standings):
+        yield f"A bye is worth {count(state['meeting_games'], 'point')}, like a meeting with every game won."
+    if tables.format == "knockout":
+        yield (
+            f"A level meeting goes on, for up to {count(state['most_extra'], 'further opening')} from both "
+            "sides. If it is still level, the better seed wins."
+        )
+    if tables.format == "ladder" and (over := tables.games - state["budget"]) > 0:
+        yield f"The budget was spent, so late entrants were given {count(over, 'game')} beyond it."
+
+
+def _attached(run: Run) -> Iterator[str]:
+    if attached := [entrant.name for entrant in run.roster if entrant.version == ATTACHED]:
+        yield (
+            f"Attached, so neither sandboxed nor suspended: {', '.join(attached)}. "
+            "A change to an attached bot goes unseen: to play it again, give it another name."
+        )
+
+
+def _same_side(tables: Tables, run: Run) -> Iterator[str]:
+    if not tables.pairs:
+        return
+    text = (
+        f"{tables.same_side_pairs:,} of {count(tables.pairs, 'pair')} of games "
+        "went to the same side both times."
+    )
+    if 2 * tables.same_side_pairs > tables.pairs and run.settings.book.strip().lower() != "deep":
+        text += (
+            " There the opening may have counted for more than the bots. "
+            "Try --book deep, whose openings have no early forced win."
+        )
+    yield text
+
+
+def _busy_machine(tables: Tables) -> Iterator[str]:
+    waited, whole = tables.waited_ms, tables.waited_ms + tables.moves_ms
+    if waited > _LONG_WAIT_MS and waited > _LARGE_SHARE_WAITED * whole:
+        yield (
+            f"The machine was busy: bots waited {span(waited / 1000)} for a core, {waited / whole:.0%} of "
+            "the time that their moves took. They were not charged for it, but a bot that watches the clock "
+            "got less done. Close other programs, or lower --jobs."
+        )

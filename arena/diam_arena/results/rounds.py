@@ -1,0 +1,90 @@
+"""The rounds of a Swiss or a knockout, from its stored state and its games.
+
+The state's "rounds" lists, for each round that has been paired, the meetings as {"sides": [...]}. One side
+alone has a bye. A knockout's meetings may also have "winner", "extra" (further openings) and "for_third".
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from diam_arena.results.tables import Meeting, Round
+from diam_arena.text import count
+
+_LAST_ROUNDS = ("Final", "Semi-finals", "Quarter-finals")
+
+
+@dataclass
+class Played:
+    """What is stored of one meeting."""
+
+    games: list[str] = field(default_factory=list)
+    halves: Counter[str] = field(default_factory=Counter)
+    """By side: its points, doubled."""
+
+
+PlayedByMeeting = Mapping[tuple[int, frozenset[str]], Played]
+"""By round and sides."""
+
+
+def rounds_of(state: Mapping[str, Any], played: PlayedByMeeting) -> list[Round]:
+    paired, total = state.get("rounds", []), state.get("round_count", 0)
+    rounds = []
+    for number in range(1, total + 1):
+        meetings = [
+            _meeting(state, each, played.get((number, frozenset(each["sides"])), Played()), place)
+            for place, each in enumerate(paired[number - 1] if number <= len(paired) else ())
+        ]
+        name = f"Round {number}" if state["format"] == "swiss" else _stage(total - number)
+        rounds.append(Round(number, name, meetings))
+    return rounds
+
+
+def _stage(rounds_left: int) -> str:
+    return _LAST_ROUNDS[rounds_left] if rounds_left < len(_LAST_ROUNDS) else f"Round of {2 << rounds_left}"
+
+
+def _meeting(state: Mapping[str, Any], paired: Mapping[str, Any], played: Played, place: int) -> Meeting:
+    sides, is_swiss = tuple(paired["sides"]), state["format"] == "swiss"
+    if len(sides) == 1:
+        return Meeting(sides, (float(state["meeting_games"] * is_swiss),), (), True, sides[0], place=place)
+    points = tuple(played.halves[side] / 2 for side in sides)
+    leader = None if points[0] == points[1] else sides[points[1] > points[0]]
+    finished = len(played.games) >= state["meeting_games"] if is_swiss else "winner" in paired
+    winner = (leader if is_swiss else paired["winner"]) if finished else None
+    settled = _settled(paired, leader) if finished and not is_swiss else None
+    return Meeting(
+        sides, points, tuple(played.games), finished, winner, settled, place, "for_third" in paired
+    )
+
+
+def _settled(paired: Mapping[str, Any], leader: str | None) -> str | None:
+    winner, extra = paired["winner"], paired.get("extra", 0)
+    further = f"{count(extra, 'further opening')} from both sides"
+    if paired.get("by_seed"):
+        return f"Still level after {further}, which is the cap, so {winner} wins as the better seed."
+    if leader != winner:
+        return f"A game was played again after the next round was paired, so {winner} stays through."
+    return f"It was level, and {winner} won after {further}." if extra else None
+
+
+def progress_in(rounds: list[Round]) -> dict[str, tuple[float, str]]:
+    """For each bot of a knockout: how far it got, as a number that orders them, and in words."""
+    progress: dict[str, tuple[float, str]] = {}
+    for each in rounds:
+        is_last = each.number == len(rounds)
+        for meeting in each.meetings:
+            for side in meeting.sides:
+                has_won = side == meeting.winner
+                if meeting.for_third:
+                    if meeting.finished:
+                        words = "Third place" if has_won else "Fourth place"
+                        progress[side] = each.number - 1 + has_won / 2, words
+                elif has_won:
+                    progress[side] = each.number + 1.5, "Champion" if is_last else rounds[each.number].name
+                elif meeting.finished:
+                    progress[side] = each.number, "Runner-up" if is_last else each.name
+                else:
+                    progress[side] = each.number + 0.5, each.name
+    return progress
