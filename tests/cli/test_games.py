@@ -6,7 +6,6 @@ import pytest
 
 from diam_arena import Entrant, InputError, play_league
 from diam_arena.cli.games import command
-from diam_protocol import Game
 from tests.support import ROOT, arena, games, sdk_bot
 
 pandas = pytest.importorskip("pandas", reason="needs pandas")
@@ -70,8 +69,7 @@ def test_pandas_reads_both_tables_as_they_are(out, rows):
     assert moves["time_ms"].isna().equals(moves["from_book"])
     assert set(moves["info"].dropna()) == {"'" + INFO.replace("\x1b", "\\x1b")}
     assert {row["info"] for row in rows(moves=True) if row["bot"] == "talks"} == {None, INFO}
-    last = rows(moves=True, limit=1)[-1]
-    assert last["position"] == str(Game(rows(limit=1)[0]["moves"].split()[:-1]).position)
+    assert set(moves[moves["bot"] == "quits"]["score"]) == {0}
 
 
 def test_the_table_says_how_many_there_are_and_keeps_a_bots_text_harmless(out, capsys):

@@ -28,7 +28,8 @@ def test_the_network_that_the_bot_loads_is_the_one_that_learns():
 
 
 @pytest.mark.slow
-def test_a_brief_training_gives_a_bot_that_beats_random_in_the_arena(tmp_path):
+def test_a_brief_training_gives_a_bot_that_beats_random_in_the_arena(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     subprocess.run([sys.executable, TRAIN, tmp_path / "learner", "--rounds", "200"], check=True)
     league(tmp_path / "out", tmp_path / "learner", "random", "--openings", 15)
     played = games(tmp_path / "out")

@@ -8,9 +8,11 @@ from diam_arena.bots.builtin import BUILTIN_FOLDER
 from diam_arena.bots.finding import find_source, typed_source
 from diam_arena.settings import Settings
 from diam_arena.solver import Solver
+from diam_arena.store import Store
 from diam_arena.store.runs import RosterRow
 from diam_protocol import Game, Position, make_turn, play_game
-from tests.support import ROOT, games, games_of, league, need_sandbox
+from tests.course.helpers import RUNG, grade, rubric
+from tests.support import ROOT, games, games_of, league, need_sandbox, sdk_bot
 
 pytest.importorskip("numba", reason="needs the [solver] extra")
 
@@ -75,6 +77,19 @@ def test_it_keeps_time_in_hand(master):
     turn = make_turn(time_ms=60_000)
     turn.clock_ms, turn.increment_ms = 60_000, 0
     assert 1 < master.time_to_spend(turn) <= 5
+
+
+@pytest.mark.slow
+def test_a_fixed_depth_is_a_rung(tmp_path):
+    assignment = rubric(tmp_path, rungs=RUNG.format("master:8", 70, "50%", 1))
+    sdk_bot(tmp_path / "class/ann/bot.py")
+    sdk_bot(tmp_path / "class/bo/bot.py", "print()")
+    grade(tmp_path / "class", tmp_path / "out", assignment)
+    with Store.open(tmp_path / "out") as store:
+        played = [game for game in store.games() if any(game.infos)]
+    assert len(played) == 4
+    for game in played:
+        assert (game.reason, game.versions[game.winner]) == ("diam", find_source("master:8").version)
 
 
 def follower(moves):

@@ -285,7 +285,7 @@ def test_a_position_with_no_turn_is_refused(text, moves, players, words):
 
 
 def test_a_game_that_kept_the_bot_to_the_sdk_is_asked_so_again(tmp_path):
-    bot = sdk_bot(tmp_path / "mine.py", "import tabulate")
+    bot = sdk_bot(tmp_path / "mine.py", "import importlib.util as u; print('has', u.find_spec('rich'))")
     league(tmp_path / "out", bot, "random", "--packages", "sdk", "--jobs", 1)
-    done = arena("debug", bot, "--game", tmp_path / "out", "--id", games(tmp_path / "out")[0]["id"], status=1)
-    assert "No module named 'tabulate'" in done.stderr and "have changed" not in done.stdout
+    done = arena("debug", bot, "--game", tmp_path / "out", "--id", games(tmp_path / "out")[0]["id"])
+    assert "has None" in done.stdout and "have changed" not in done.stdout

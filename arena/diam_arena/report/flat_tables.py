@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TextIO
 
 from diam_arena.referee.records import GameRecord
 from diam_arena.text import csv_cell, one_line
-from diam_protocol import Position
+from diam_protocol._for_arena import TURN_ORDER
 
 SCORES = {"win": 1.0, "draw": 0.5, "loss": 0.0}
 _RESULTS = {score: result for result, score in SCORES.items()}
@@ -41,7 +41,6 @@ class MoveRow(NamedTuple):
     seat: int
     team: int
     bot: str
-    position: str
     move: str
     from_book: bool
     time_ms: float | None
@@ -84,22 +83,20 @@ def game_row(record: GameRecord, bot: str | None, opponent: str | None) -> GameR
 
 
 def move_rows(record: GameRecord) -> Iterator[MoveRow]:
-    position = Position(players=record.players)
     for ply, move in enumerate(record.moves):
+        seat = TURN_ORDER[record.players][ply % 4]
         yield MoveRow(
             id=record.id,
             ply=ply,
-            seat=position.seat,
-            team=position.team,
-            bot=record.seats[position.seat],
-            position=str(position),
+            seat=seat,
+            team=ply % 2,
+            bot=record.seats[seat],
             move=move,
             from_book=ply < record.opening,
             time_ms=record.times_ms[ply],
             info=record.infos[ply],
-            score=float(record.scores[position.team]),
+            score=float(record.scores[ply % 2]),
         )
-        position = position.play(move)
 
 
 def write_as_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

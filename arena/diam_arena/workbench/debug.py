@@ -34,7 +34,7 @@ def ask_again(host: Host, question: Question) -> bool:
     try:
         move = _converse(host, question)
     except Forfeit as forfeit:
-        _say(f"\n{name} {forfeit.what}")
+        _say(f"\n{forfeit.detail(name)}")
         return False
     if move is None:
         _say(
@@ -48,7 +48,7 @@ def ask_again(host: Host, question: Question) -> bool:
 def _converse(host: Host, question: Question) -> str | None:
     """The legal move or resignation, or None if the seat has no turn. Raises Forfeit."""
     if host.program.failure:
-        raise Forfeit("no_start", host.program.failure)
+        raise Forfeit("no_start", host.program.failure, host.program.diagnosis)
     with restored_terminal():
         bot = launch_bot(host.program, None, host.workspace, terminal=True)
         with closing(Conversation(bot, None, lambda: None, None)) as conversation:
@@ -70,7 +70,7 @@ def _walk(conversation: Conversation, name: str, question: Question) -> str | No
         conversation.greet(math.inf)
         conversation.ask(question.start(), math.inf)
     except Forfeit as forfeit:
-        raise Forfeit("no_start", f"did not start: it {forfeit.what}") from None
+        raise Forfeit("no_start", f"did not start: it {forfeit.what}", forfeit.diagnosis) from None
     position, differs = question.game.position, False
     for turn in question.turns():
         ply = turn["ply"]
@@ -81,7 +81,8 @@ def _walk(conversation: Conversation, name: str, question: Question) -> str | No
         try:
             reply = conversation.ask(turn, math.inf)
         except Forfeit as forfeit:
-            raise Forfeit(forfeit.reason, f"failed at ply {ply}: it {forfeit.what}") from None
+            what = f"failed at ply {ply}: it {forfeit.what}"
+            raise Forfeit(forfeit.reason, what, forfeit.diagnosis) from None
         move: str = reply.get("move", RESIGN)
         then = question.answer_then(ply)
         if ply < position.ply:
