@@ -16,7 +16,7 @@ from diam_arena.bots.finding import find_source
 from diam_arena.builds.builder import Builder
 from diam_arena.errors import InputError, MachineError
 from tests.builds.building import Site, bot, script, shell
-from tests.support import ROOT, games, league, need, need_sandbox, wait_until, write
+from tests.support import ARENA, games, league, need, need_sandbox, wait_until, write
 
 either_way = pytest.mark.parametrize("sandboxed", [True, False], ids=["sandbox", "plain"])
 
@@ -104,17 +104,17 @@ def test_a_build_is_bounded_in_time_and_leaves_no_process(tmp_path, sandboxed):
 
 
 @either_way
-def test_a_build_dies_with_a_killed_arena(tmp_path, sandboxed):
+def test_a_build_dies_with_a_killed_league(tmp_path, sandboxed):
     if sandboxed:
         need_sandbox()
     nap = f"61.{os.getpid()}{int(sandboxed)}"
-    folder = bot(tmp_path, build=shell(f"(setsid sleep {nap} &); env -i sleep {nap} & sleep {nap}"))
-    code = f"from tests.builds.building import Site; Site({sandboxed}).prepare({str(folder)!r})"
+    folder = bot(tmp_path / "ann", build=shell(f"(setsid sleep {nap} &); env -i sleep {nap} & sleep {nap}"))
+    flags = ["--sandbox", "on" if sandboxed else "off", "--out", tmp_path / "out"]
 
     def naps():
         return sum(each.info["cmdline"] == ["sleep", nap] for each in psutil.process_iter(["cmdline"]))
 
-    with subprocess.Popen([sys.executable, "-c", code], cwd=ROOT) as arena:
+    with subprocess.Popen([*ARENA, "league", folder, "random", *flags]) as arena:
         wait_until(lambda: naps() == 3, 60)
         arena.kill()
     wait_until(lambda: not naps(), 30)

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from diam_arena.builds.cache import KEPT_SECONDS, CacheEntry, prune, release
-from diam_arena.system.folders import LockHeldError, cache_folder, locked
+from diam_arena.system.folders import LockHeldError, cache_folder, cache_note, locked
 from tests.builds.building import Site, bot
 from tests.support import league, sdk_bot, write
 
@@ -79,7 +79,7 @@ def test_a_released_program_leaves_nothing_leased(tmp_path, monkeypatch):
 def test_a_cache_that_had_to_move_is_told_of_but_not_printed(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("DIAM_ARENA_CACHE", str(write(tmp_path / "file", "") / "cache"))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    assert f"so the cache is in {cache_folder()}" in Site(False).notes[0]
+    assert f"so the cache is in {cache_folder()}" in cache_note()
     assert cache_folder().parent == tmp_path
     assert capsys.readouterr() == ("", "")
 

@@ -11,7 +11,7 @@ from diam_arena.builds.confinement import confined
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
 from tests.builds.building import Site, bot
-from tests.support import write
+from tests.support import games, league, sdk_bot, write
 
 LOOK = f"""
 import json, os
@@ -63,3 +63,16 @@ def test_neither_a_bot_nor_its_build_finds_the_solver_or_a_built_in_bot(tmp_path
     assert json.loads((program.folder / "out").read_text()) == [*allowed, "diam_protocol"]
     assert json.loads(site.run(program)) == [*allowed, "diam_protocol"]
     assert find_spec("diam_arena.solver").origin in json.loads(site.run(site.builder.prepare(source)))
+
+
+@pytest.mark.slow
+def test_a_league_keeps_a_bot_from_the_arenas_code_in_games_of_their_own(tmp_path):
+    cheat, out = sdk_bot(tmp_path / "cheat.py", setup="import diam_arena.errors"), tmp_path / "out"
+    league(out, cheat, "expert", "--max-plies", 12)
+    free = games(out)
+    league(out, cheat, "expert", "--max-plies", 12, "--packages", "sdk")
+    kept = games(out)
+    assert not any(game["faults"] for game in free)
+    assert [[game["seats"][fault["seat"]] for fault in game["faults"]] for game in kept] == [["cheat"]] * 2
+    assert "diam_arena" in kept[0]["faults"][0]["detail"] and kept[0]["limits"][0]["packages"] == "sdk"
+    assert not {game["id"] for game in free} & {game["id"] for game in kept}

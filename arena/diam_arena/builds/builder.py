@@ -34,7 +34,7 @@ from diam_arena.builds.toolchains import (
 from diam_arena.errors import MachineError, missing_extra
 from diam_arena.system.commands import Access, access_to, find_command, is_bare, launchable
 from diam_arena.system.file_trees import walk
-from diam_arena.system.folders import cache_folder, cache_note, is_noexec
+from diam_arena.system.folders import cache_folder, is_noexec
 from diam_arena.system.python import python_paths
 from diam_arena.system.sandbox import Sandbox
 from diam_arena.system.shortages import shortage
@@ -58,10 +58,6 @@ class Builder:
     _failures: dict[Path, BuildFailure] = field(default_factory=dict, init=False)
     _has_copied: bool = field(default=False, init=False)
     _must_prune: bool = field(default=False, init=False)
-
-    def __post_init__(self) -> None:
-        if note := cache_note():
-            self.notify(note)
 
     def require(self, source: Source) -> None:
         """Raises MissingToolchainError, quickly: call it for all entrants before any long build."""

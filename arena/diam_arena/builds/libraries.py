@@ -142,6 +142,9 @@ class Libraries:
             return None
         # Another user's build has that user's home, so the starter must fill that one.
         user = source.confinement.user if source.confinement else None
+        # That home lasts for one grading, so fetching ahead would only double the work.
+        if user is not None and not self.trials.offline and not starter.by_hand:
+            return None
         versions = [self.trials.version(source, name) for name in commands]
         settings = read_mirrors(passwords=False).files
         facts = ascii((untouched.digest, versions, settings, bool(self.trials.sandbox), user))

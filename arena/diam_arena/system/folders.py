@@ -44,7 +44,9 @@ def _choose_cache(wanted: Path) -> tuple[Path, str | None]:
     # A user with no home is left with "~", which must not become a folder here.
     if wanted.parts[:1] != ("~",) and _is_usable(wanted):
         return wanted.absolute(), None
-    user = "" if sys.platform == "win32" else f"-{os.getuid()}"
+    user = ""
+    if sys.platform != "win32":
+        user = f"-{os.getuid()}"
     spare = Path(tempfile.gettempdir(), f"diam-arena-cache{user}")
     # Anyone can make a folder of that name first, and what it holds will be run.
     if not _is_usable(spare) or (sys.platform != "win32" and spare.lstat().st_uid != os.getuid()):

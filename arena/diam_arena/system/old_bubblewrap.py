@@ -25,7 +25,8 @@ def with_sized_scratch(bwrap: str, size: int) -> list[str]:
 
     Each program gives way to the next, so none is left running.
     """
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise OSError("bubblewrap needs Linux")
     unshare, mount = (shutil.which(name, path=os.defpath) or name for name in ("unshare", "mount"))
     script = _MOUNT.format(places=" ".join(SCRATCH_MOUNTS), size=size)
     # Mounting takes the root of a namespace. The bot is the user again.
