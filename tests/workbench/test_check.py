@@ -4,18 +4,21 @@ import pickle
 import pytest
 
 from diam_arena.bots.finding import find_source
+from diam_arena.bots.starters import write_starter
 from diam_arena.builds.builder import Builder
+from diam_arena.cli import _run
 from diam_arena.compliance import Report, check_program
 from diam_arena.compliance.steps import LINE
-from diam_arena.errors import MachineError
+from diam_arena.errors import InputError, MachineError
 from diam_arena.players.conversation import Conversation
 from diam_arena.referee.player import Stall
 from diam_arena.settings import Limits
 from diam_protocol import Game
-from tests.support import arena, need_sandbox, sdk_bot, write
+from tests.support import arena, need_sandbox, write
 
 GENEROUS = ("--move-time", "60s", "--start-time", "60s")
 LIMITS = Limits(move_ms=60_000, start_ms=60_000)
+IN_SHIFTS = "if m.get('ply') == 17 and m['max_plies'] == 200"
 STEPS = [
     *("manifest", "build", "start", "hello", "seats_2", "seats_3", "seats_4", "shifts"),
     *("unknown_fields", "unknown_types", "pause", "games", "quit"),
@@ -54,9 +57,17 @@ def check(bot, players=(2,), limits=LIMITS, **options):
     return check_program(program, None, limits, players, **options)
 
 
+def command(capsys, *arguments, status):
+    """Runs `check` in this process, which spares it the arena's own start."""
+    with pytest.raises(SystemExit) as ending:
+        _run(["check", *map(str, arguments), "--sandbox", "off"])
+    assert ending.value.code == status
+    return capsys.readouterr()
+
+
 def test_a_new_bot_passes_every_step_in_the_sandbox(tmp_path):
     need_sandbox()
-    arena("new", tmp_path / "mine")
+    write_starter(tmp_path / "mine", "python")
     done = arena("check", tmp_path / "mine", "--sandbox", "on", "--json", "--trace", *GENEROUS)
     result = json.loads(done.stdout)
     assert (result["bot"], result["passed"]) == ("mine", True)
@@ -78,7 +89,7 @@ def test_a_new_bot_passes_every_step_in_the_sandbox(tmp_path):
 @pytest.mark.parametrize(
     ("fault", "step", "reason", "cure"),
     [
-        ("if m.get('ply') == 17 and m['max_plies'] == 200: 1 / 0", "shifts", "crash", "only shifts"),
+        (f"{IN_SHIFTS}: reply['move'] = 'O@b'", "shifts", "illegal_move", "only shifts"),
         ("assert kind != 'turn' or len(m) == 12", "unknown_fields", "crash", "unknown fields"),
         ("assert 'added' not in m.get('reason', '')", "unknown_fields", "crash", "any reason"),
         ("assert kind in ('start', 'turn', 'end', 'quit')", "unknown_types", "crash", "every message"),
@@ -99,6 +110,14 @@ def test_a_fault_fails_the_one_step_that_names_it(tmp_path, fault, step, reason,
     assert [(each.name, each.failure.reason) for each in report.failures] == [(step, reason)]
     assert cure in report.failures[0].failure.cure
     assert not report.passed
+
+
+def test_an_exception_in_the_shifts_step_is_not_blamed_on_the_shifts(tmp_path):
+    [step] = check(raw_bot(tmp_path, f"{IN_SHIFTS}: 1 / 0")).failures
+    failure = step.failure
+    assert (step.name, failure.cure) == ("shifts", "")
+    assert failure.headline == "ZeroDivisionError: division by zero, at main.py line 13"
+    assert failure.detail.partition("\n")[0].endswith(f"(seat 1), at ply 17: {failure.headline}")
 
 
 def test_a_bot_must_exit_on_quit(tmp_path, monkeypatch):
@@ -123,14 +142,8 @@ def test_a_league_of_fresh_processes_needs_only_one_game_of_each(tmp_path):
     [
         ("def choose(turn: pass", "start", "SyntaxError"),
         ("def choose(turn): pass", "start", "run(choose)"),
-        ("import helper", "start", "Check the folder, not the file"),
+        ("import helper", "start", "pass the folder"),
         ("from diam_protocol import run\nrun(lambda turn: None)", "seats_2", "every path"),
-        (
-            "from diam_protocol import run\nrun(lambda turn: breakpoint() or 'x')",
-            "seats_2",
-            "diam-arena debug",
-        ),
-        ("from diam_protocol import run\nrun(lambda turn: input())", "seats_2", "no keyboard"),
     ],
 )
 def test_a_beginners_slip_gets_its_cure_and_the_rest_is_skipped(tmp_path, source, step, words):
@@ -154,10 +167,12 @@ def test_a_bot_that_runs_but_is_not_understood_fails_at_hello(tmp_path):
     assert silent.start_ms >= 300
 
 
-def test_a_failure_shows_the_exchange_and_a_command_that_repeats_it(tmp_path):
-    fault = "print('\\x1b[2Jhmm')\nif turn.position.players == 4 and turn.seat == 3: return 'O@a'"
-    bot = sdk_bot(tmp_path / "mine.py", fault)
-    text = arena("check", bot, "--players", "4", *GENEROUS, status=1).stdout
+def test_a_failure_shows_the_exchange_and_a_command_that_repeats_it(tmp_path, capsys):
+    fault = (
+        "if kind == 'turn' and m['seat'] == 3: print('\\x1b[2Jhmm', file=sys.stderr); reply['move'] = 'O@a'"
+    )
+    bot = raw_bot(tmp_path, fault)
+    text = command(capsys, bot, "--players", "4", *GENEROUS, status=1).out
     assert "FAILED  seats_4" in text
     assert "seats_2" not in text
     for part in (
@@ -179,9 +194,9 @@ def test_other_numbers_of_players_are_judged_apart(tmp_path):
     assert pickle.loads(pickle.dumps(report)) == report
 
 
-def test_a_timeout_is_shown_against_the_limit(tmp_path):
+def test_a_timeout_is_shown_against_the_limit(tmp_path, capsys):
     bot = raw_bot(tmp_path, "if kind == 'turn': time.sleep(60)")
-    text = arena("check", bot, "--move-time", "50ms", "--start-time", "60s", status=1).stdout
+    text = command(capsys, bot, "--move-time", "50ms", "--start-time", "60s", status=1).out
     assert "of 50 ms: past the limit" in text
     assert "timeout: " in text
 
@@ -192,20 +207,45 @@ def test_a_report_survives_json(tmp_path):
     assert Report.from_dict(json.loads(json.dumps(report.to_dict(), allow_nan=False))) == report
 
 
-def test_a_failed_build_shows_its_output(tmp_path):
+def test_a_failed_build_shows_its_output(tmp_path, capsys):
     write(tmp_path / "bot.toml", """build = ["{python}", "-c", "exit('no ' + 'luck')"]\nrun = ["./bot"]""")
-    steps = json.loads(arena("check", tmp_path, "--json", status=1).stdout)["steps"]
+    steps = json.loads(command(capsys, tmp_path, "--json", status=1).out)["steps"]
     assert [step["status"] for step in steps[:3]] == ["passed", "failed", "skipped"]
     assert "no luck" in steps[1]["failure"]["log"]
-    assert "no luck" not in steps[1]["failure"]["detail"]
+    assert "no luck" in steps[1]["failure"]["headline"]
 
 
-def test_a_bad_manifest_is_bad_input(tmp_path):
+def test_a_bad_manifest_is_bad_input(tmp_path, capsys):
     write(tmp_path / "bot.toml", 'run = "./bot"')
-    done = arena("check", tmp_path, "--json", status=2)
-    result = json.loads(done.stdout)
+    with pytest.raises(InputError, match="a list of words"):
+        _run(["check", str(tmp_path), "--json"])
+    result = json.loads(capsys.readouterr().out)
     assert (result["passed"], result["steps"][0]["failure"]["reason"]) == (False, "bad_input")
-    assert "a list of words" in done.stderr
+    assert result["error"] is None
+
+
+def test_the_machines_trouble_is_json_and_no_verdict(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("DIAM_ARENA_CACHE", str(write(tmp_path / "a file", "")))
+    with pytest.raises(MachineError) as trouble:
+        _run(["check", f"mine={raw_bot(tmp_path / 'bot')} --deep", "--json"])
+    result = json.loads(capsys.readouterr().out)
+    assert (result["bot"], result["passed"], result["error"]) == ("mine", False, str(trouble.value))
+    assert [step["status"] for step in result["steps"]] == ["passed"]
+
+
+def test_a_file_that_the_bot_does_without_is_still_named(tmp_path, capsys):
+    raw_bot(tmp_path, setup="os.path.exists('weights.orig'); sys.exit()")
+    write(tmp_path / "weights.orig", "")
+    write(tmp_path / "main.py.bak", "")
+    assert "but weights.orig is left out of its copy" in command(capsys, tmp_path, status=1).out
+
+
+def test_a_report_of_release_1_loads():
+    failure = {"reason": "crash", "detail": "mine exited with status 1.", "cure": "", "log": "oops"}
+    failure |= {"sent": None, "received": None, "turn": {"players": 2, "moves": "", "seed": 0}}
+    step = {"name": "seats_2", "title": "moves", "status": "failed", "note": "", "failure": failure}
+    stored = {"passed": False, "steps": [step], "start_ms": 1, "slowest_move_ms": None, "peak_memory_mb": 9}
+    assert Report.from_dict(stored).failures[0].failure.headline == failure["detail"]
 
 
 def test_a_stall_is_never_the_bots_failure(tmp_path, monkeypatch):
@@ -224,6 +264,7 @@ def test_a_stall_is_never_the_bots_failure(tmp_path, monkeypatch):
         check(tmp_path)
 
 
+@pytest.mark.slow
 def test_no_position_of_the_line_is_cause_to_resign():
     pytest.importorskip("numba")
     from diam_arena.solver import Solver

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 HEAP = "{heap_mb}"
 # Outside its heap, a JVM or Node takes about this much, and more as the heap grows.
-_RUNTIME_MB = 80
+_RUNTIME_MB = 64
 _SMALLEST_MB = 16
 
 

@@ -33,7 +33,7 @@ def command(
       diam-arena check mybot.py --players 2 --move-time 100ms
       diam-arena check . --json
     """
-    from diam_arena.bots.finding import find_source
+    from diam_arena.bots.finding import typed_source
     from diam_arena.compliance import Report, Step
     from diam_arena.workbench.check import as_json, check_source, step_line, summary, unreadable
 
@@ -47,7 +47,7 @@ def command(
 
     name = bot
     try:
-        source = find_source(bot)
+        source = typed_source(bot)
         name = source.name
         players = [settings.players] if "players" in flags else [2, 3, 4]
         report = check_source(source, settings, players, notify, on_step, notify if settings.trace else None)
