@@ -15,6 +15,7 @@ def test_a_span_takes_the_unit_of_its_rounded_number(seconds, shown):
     assert span(seconds) == shown
 
 
+@pytest.mark.slow
 def test_names_that_the_locale_cannot_spell(tmp_path):
     write(tmp_path / "bot/bot.toml", 'name = "Łukasz"\nrun = ["{python}", "łoś.py"]')
     sdk_bot(tmp_path / "bot/łoś.py", "return {}['ż']")

@@ -224,10 +224,10 @@ def test_a_bad_manifest_is_bad_input(tmp_path, capsys):
     assert result["error"] is None
 
 
-def test_the_machines_trouble_is_json_and_no_verdict(tmp_path, capsys, monkeypatch):
-    monkeypatch.setenv("DIAM_ARENA_CACHE", str(write(tmp_path / "a file", "")))
+def test_the_machines_trouble_is_json_and_no_verdict(tmp_path, capsys):
+    write(tmp_path / "bot.toml", 'run = ["./bot"]\nneeds = ["no-such-compiler"]')
     with pytest.raises(MachineError) as trouble:
-        _run(["check", f"mine={raw_bot(tmp_path / 'bot')} --deep", "--json"])
+        _run(["check", f"mine={tmp_path} --deep", "--json"])
     result = json.loads(capsys.readouterr().out)
     assert (result["bot"], result["passed"], result["error"]) == ("mine", False, str(trouble.value))
     assert [step["status"] for step in result["steps"]] == ["passed"]
@@ -238,6 +238,11 @@ def test_a_file_that_the_bot_does_without_is_still_named(tmp_path, capsys):
     write(tmp_path / "weights.orig", "")
     write(tmp_path / "main.py.bak", "")
     assert "but weights.orig is left out of its copy" in command(capsys, tmp_path, status=1).out
+
+
+def test_packages_are_kept_to_as_in_a_league(tmp_path, capsys):
+    bot = write(tmp_path / "mine.py", "import pytest")
+    assert "No module named 'pytest'" in command(capsys, bot, "--packages", "sdk", *GENEROUS, status=1).out
 
 
 def test_a_report_of_release_1_loads():

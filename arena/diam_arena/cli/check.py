@@ -11,7 +11,7 @@ from diam_arena.settings import Settings
 
 
 @with_settings(
-    *("players", *LIMITS, "fresh_process", "sandbox", *BUILDING, "trace"),
+    *("players", *LIMITS, "fresh_process", "sandbox", *BUILDING, "packages", "trace"),
     players="Check only this number of players. By default, all three.",
     fresh_process="Leave out the step that plays several games in one process.",
     trace="Write every message to stderr, as a line of JSON.",

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from diam_arena.bots.faults import build_excerpt
 from diam_arena.builds.program import Program
 from diam_arena.compliance.cures import cure_in_step
 from diam_arena.compliance.findings import Asked, Report, Step, StepFailure
@@ -134,6 +135,8 @@ class _Trial:
         probe, log, self._log = self.probe, self._log + self.probe.close(), ""
         forfeit = diagnosed(forfeit, log, self._program, log_bytes=_LOG_BYTES)
         who, turn, found = self._program.name, None, forfeit.diagnosis
+        if build_log := self._program.build_log:
+            found = replace(found, log=build_excerpt(build_log, self._program.folder, _LOG_BYTES))
         if asked := probe.turn:
             who = f"{who} (seat {asked['seat']}), at ply {asked['ply']},"
             turn = Asked(asked["players"], " ".join(asked["history"]), self._spec.seeds[asked["seat"]])

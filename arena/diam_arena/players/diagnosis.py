@@ -31,14 +31,14 @@ def diagnosed(forfeit: Forfeit, log: str, program: Program, *, log_bytes: int | 
     """
     from diam_arena.bots.faults import Output, OwnFiles, diagnose_command
 
+    if program.diagnosis:
+        return forfeit.explained(program.diagnosis)
     own = OwnFiles(program.folder, program.command, program.neighbours)
-    output = Output(log or program.build_log, own)
-    if program.build_log:
-        found = output.build_error() or forfeit.diagnosis
-    elif forfeit.seen == "no_start":
-        found = output.crash() or diagnose_command(own, forfeit.diagnosis)
+    output = Output(log, own)
+    if forfeit.seen == "no_start":
+        found = diagnose_command(own, forfeit.diagnosis)
     else:
-        found = _wrong_transport(forfeit, output, program) or _by_reason(forfeit, output, own, program)
+        found = _wrong_transport(forfeit, output, own, program) or _by_reason(forfeit, output, own, program)
     if found.cure == cures.MEMORY:
         found = replace(found, cure=f"{found.cure} {_heap_cure(program)}".rstrip())
     found = replace(found, log="")
@@ -47,11 +47,14 @@ def diagnosed(forfeit: Forfeit, log: str, program: Program, *, log_bytes: int | 
     return forfeit.explained(replace(found, log=output.excerpt(log_bytes)))
 
 
-def _wrong_transport(forfeit: Forfeit, output: "Output", program: Program) -> Diagnosis | None:
+def _wrong_transport(
+    forfeit: Forfeit, output: "Output", own: "OwnFiles", program: Program
+) -> Diagnosis | None:
     if forfeit.awaited != "hello":
         return None
     if program.transport == "stdio":
-        if any(line.startswith(_BY_HAND) or "DIAM_ENDPOINT" in line for line in output.lines):
+        is_lost = forfeit.seen == "crash" and own.mentions("diam_protocol", "DIAM_ENDPOINT")
+        if is_lost and any(line.startswith(_BY_HAND) or "DIAM_ENDPOINT" in line for line in output.lines):
             return Diagnosis("found no socket to connect to", cure=cures.USE_SOCKET)
     elif forfeit.seen != "protocol_error" and any(map(_JSON_HELLO.match, output.lines[:50])):
         return Diagnosis(
@@ -72,8 +75,9 @@ def _by_reason(forfeit: Forfeit, output: "Output", own: "OwnFiles", program: Pro
 
 
 def _crash(forfeit: Forfeit, output: "Output", own: "OwnFiles") -> Diagnosis:
-    status = forfeit.status
-    ending = forfeit.diagnosis.cause if status is None else describe_exit(status)
+    if (status := forfeit.status) is None:
+        return forfeit.diagnosis
+    ending = describe_exit(status)
     if any(sign in ending for sign in _BAD_ADDRESS):
         return Diagnosis(ending, cure=cures.BAD_ADDRESS)
     if (

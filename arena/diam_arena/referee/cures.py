@@ -13,6 +13,7 @@ SLOW_NEW_GAME = 'Answer "start" at once with {"type": "ok"} and its id. The limi
 MEMORY = "Bound the bot's tables and caches. The limit is --memory."
 FIXED_HEAP = 'Let the heap follow the limit: in bot.toml, write "{}".'
 PROCESSES = "Start fewer processes, and wait for each one to end."
+OWN_TURN_ONLY = "Think only on the bot's own turn, and set no timer that sends SIGCONT."
 ILLEGAL_MOVE = "Answer with one of legal_moves, spelt exactly."
 
 # The protocol.

@@ -9,6 +9,7 @@ from textwrap import indent
 from diam_arena.bots.contents import left_out
 from diam_arena.bots.faults import OwnFiles
 from diam_arena.bots.source import Source
+from diam_arena.builds.confinement import confined
 from diam_arena.compliance import Report, Step, StepFailure, check_program
 from diam_arena.report.debug_command import debug_command
 from diam_arena.settings import Limits, Settings
@@ -33,7 +34,7 @@ def check_source(
     found = replace(_MANIFEST, note=_not_copied(source))
     if on_step:
         on_step(found)
-    with hosting(source, settings, notify) as host:
+    with hosting(confined(source, settings), settings, notify) as host:
         report = check_program(
             host.program,
             host.sandbox,

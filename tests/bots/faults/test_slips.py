@@ -25,13 +25,11 @@ class FirstMover:
         return message["legal_moves"][0], None, 0.0
 
 
-def faults_of(path, sandboxed=False, seed=0, **limits):
+def faults_of(path, sandboxed=False, **limits):
     site = Site(sandboxed)
     program = site.prepare(path)
     limits = Limits(**{"move_ms": 60_000, "start_ms": 60_000} | limits)
-    spec = GameSpec(
-        "0", (program.name, "rival"), (), 0, (seed, 0), (limits, limits), 4, (program.version, "")
-    )
+    spec = GameSpec("0", (program.name, "rival"), (), 0, (0, 0), (limits, limits), 2, (program.version, ""))
     with Table({program.key: program}, site.sandbox) as table:
         player = table.seat(spec)[0]
         return table.retry_stalls(lambda: play_game(spec, [player, FirstMover()])).faults

@@ -15,10 +15,10 @@ from diam_arena.bots.source import Source
 from diam_arena.referee.records import Diagnosis
 from diam_arena.text import one_line
 
-__all__ = ["Output", "OwnFiles", "diagnose_build", "diagnose_command"]
+__all__ = ["Output", "OwnFiles", "build_excerpt", "diagnose_build", "diagnose_command"]
 
 _LONGEST_CAUSE = 160
-_EXCERPT_BYTES = 600
+_EXCERPT_BYTES = 500
 _QUOTES = str.maketrans("\u2018\u2019", "''")
 
 
@@ -86,6 +86,15 @@ def diagnose_build(output: str, source: Source, folder: Path, problem: str) -> D
         words = "" if said.lines[-1].startswith("$ ") else said.last_words()
         found = Diagnosis(f'{problem} after printing "{words}"' if words else problem)
     return replace(found, log=said.excerpt())
+
+
+def build_excerpt(output: str, folder: Path, size: int) -> str:
+    """More of a failed build's output than its diagnosis holds, from the first error on."""
+    lines = lines_of(output, folder)
+    finding = first_error(lines) or complaint(lines)
+    # The lines just before an error say which function or header it is in.
+    start = finding and max(0, finding.row - 1)
+    return excerpt(lines, [finding.row] if finding else [], (), size, start)
 
 
 def diagnose_command(own: OwnFiles, known: Diagnosis) -> Diagnosis:

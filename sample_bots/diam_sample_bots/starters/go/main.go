@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"runtime/debug"
+	"strconv"
 	"strings"
 	"time"
 
@@ -55,6 +57,10 @@ func main() {
 	if endpoint == "" {
 		fmt.Fprintln(os.Stderr, "DIAM_ENDPOINT is not set: the arena starts this bot. In its folder, run: diam-arena check .")
 		os.Exit(2)
+	}
+	// Left alone, Go lets its garbage grow as large as the live data, whatever the arena's limit.
+	if megabytes, err := strconv.ParseInt(os.Getenv("DIAM_MEMORY_MB"), 10, 64); err == nil {
+		debug.SetMemoryLimit(megabytes << 20 * 3 / 4)
 	}
 	if err := serve(endpoint, os.Getenv("DIAM_TOKEN")); err != nil {
 		fmt.Fprintln(os.Stderr, err)

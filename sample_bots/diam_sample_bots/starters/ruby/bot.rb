@@ -2,6 +2,16 @@
 
 # Talks to the arena, in protocol 1 as JSON lines. Your own code goes in strategy.rb.
 
+# Left alone, Ruby lets garbage pile up past the arena's memory limit. It reads these only as it starts.
+COLLECT_SOONER = {
+  'RUBY_GC_MALLOC_LIMIT_MAX' => (16 << 20).to_s,
+  'RUBY_GC_OLDMALLOC_LIMIT_MAX' => (32 << 20).to_s,
+  'RUBY_GC_HEAP_OLDOBJECT_LIMIT_FACTOR' => '1.2'
+}.freeze
+if ENV.key?('DIAM_MEMORY_MB') && !ENV.key?('RUBY_GC_MALLOC_LIMIT_MAX') && !Gem.win_platform?
+  exec(COLLECT_SOONER, RbConfig.ruby, __FILE__, *ARGV)
+end
+
 require 'json'
 require_relative 'turn'
 
