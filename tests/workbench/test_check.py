@@ -242,7 +242,7 @@ def test_a_file_that_the_bot_does_without_is_still_named(tmp_path, capsys):
 
 def test_packages_are_kept_to_as_in_a_league(tmp_path, capsys):
     bot = write(tmp_path / "mine.py", "import pytest")
-    assert "No module named 'pytest'" in command(capsys, bot, "--packages", "sdk", *GENEROUS, status=1).out
+    assert "Do without pytest" in command(capsys, bot, "--packages", "sdk", *GENEROUS, status=1).out
 
 
 def test_a_report_of_release_1_loads():

@@ -33,7 +33,7 @@ def diagnosed(forfeit: Forfeit, log: str, program: Program, *, log_bytes: int | 
 
     if program.diagnosis:
         return forfeit.explained(program.diagnosis)
-    own = OwnFiles(program.folder, program.command, program.neighbours)
+    own = OwnFiles(program.folder, program.command, program.neighbours, is_confined=bool(program.hidden))
     output = Output(log, own)
     if forfeit.seen == "no_start":
         found = diagnose_command(own, forfeit.diagnosis)

@@ -52,10 +52,8 @@ PASS_FOLDER = (
 REPLACE_LINK = "{} is a link, and what it leads to is not copied with the bot. Put the real thing there."
 RENAME_LEFT_OUT = "Rename {}: such a name marks a backup, a cache or an output, which is not copied."
 OWN_FILES_ONLY = "A bot runs in a copy of its own folder. Put the file there, and use a relative path."
-ADD_PACKAGE = (
-    "Put {} in the bot's folder, or its package in a requirements.txt there. An assignment or --packages "
-    "allows only the packages that it lists."
-)
+ADD_PACKAGE = "Put {} in the bot's folder, or its package in a requirements.txt there."
+LISTED_PACKAGES = "Do without {}: here a bot imports only its own files, the SDK and the listed packages."
 MEND_REQUIREMENT = "Check that name and version in requirements.txt."
 
 # Code.

@@ -1,4 +1,4 @@
-"""The samples are what GCC 12, Go, Rust, Maven, the JVM, Node 20, Ruby 3.1 and Perl printed for a bot in /bot."""
+"""The samples: what GCC 12, Go, Rust, Maven, the JVM, Node 20, Ruby 3.1 and Perl printed in /bot."""
 
 from pathlib import Path
 

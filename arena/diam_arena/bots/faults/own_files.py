@@ -32,6 +32,8 @@ class OwnFiles:
     """What was run in it: the bot or its build."""
     neighbours: tuple[str, ...] = ()
     """As in Source."""
+    is_confined: bool = False
+    """Whether an assignment or a league chooses its packages."""
 
     @cached_property
     def names(self) -> list[str]:

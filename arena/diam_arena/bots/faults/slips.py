@@ -63,7 +63,8 @@ def cure_for(finding: Finding, place: str, own: OwnFiles) -> str:
         cure = why_missing([f"{path}.py", path], place, own)
         # The standard library differs between systems, and no package mends that.
         is_standard = found[1].partition(".")[0] in sys.stdlib_module_names
-        return cure or ("" if is_standard else cures.ADD_PACKAGE.format(found[1]))
+        to_install = cures.LISTED_PACKAGES if own.is_confined else cures.ADD_PACKAGE
+        return cure or ("" if is_standard else to_install.format(found[1]))
     for pattern in _MISSING:
         if found := pattern.search(cause):
             name = found[1].replace("\\", "/")
