@@ -31,7 +31,8 @@ class BadMessage(Exception):
     Where it quotes the bot, `cause` says the same without the quote, so that such faults group together.
     """
 
-    def __init__(self, what: str, cure: str = "", *, cause: str = "") -> None:
+    def __init__(self, what: str | None, cure: str = "", *, cause: str = "") -> None:
+        what = what or "can no longer be heard."
         super().__init__(f"{what} {cure}".rstrip())
         self._what = what
         self._diagnosis = Diagnosis(cause or what.removesuffix("."), cure=cure)
