@@ -146,6 +146,11 @@ def _text(value: object) -> str:
     return value
 
 
+def several_texts(value: object) -> tuple[str, ...]:
+    """One text or a list. The flag of such a setting can be repeated."""
+    return tuple(map(_text, value if isinstance(value, list | tuple) and value else [value]))
+
+
 def _title(value: object) -> str:
     return one_line(_text(value))
 
@@ -169,6 +174,12 @@ def _write(value: Any, parse: Callable[[object], Any]) -> object:
     if isinstance(value, tuple):
         return list(value)
     return value if isinstance(value, bool) else str(value)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [*map(_plain, value)]
+    return value if type(value) in (str, int, bool) else str(value)
 
 
 class Option(NamedTuple):
@@ -200,6 +211,17 @@ class Settings:
         one_of("same", "mixed"),
         "Whether one entrant fills its side, or entrants pair up.",
     )
+    format: str = _setting(
+        "round-robin",
+        "round-robin|swiss|knockout|ladder",
+        one_of("round-robin", "swiss", "knockout", "ladder"),
+        "Who plays whom.",
+    )
+    rounds: int | None = _setting(None, "N", whole(1, 100), "Of a Swiss. By default, enough for one winner.")
+    games: int | None = _setting(None, "N", whole(1, 10_000_000), "A ladder's budget.")
+    tie_breaks: int = _setting("3", "N", whole(0, 100), "Further openings for a level knockout meeting.")
+    seeding: Path | None = _setting(None, "DIR", _path, "Order the entrants by this earlier table.")  # noqa: RUF009
+    top: int | None = _setting(None, "N", whole(2, 1000), "Keep the best N of --seeding.")
     openings: int = _setting("5", "N", whole(1, 100_000), "Openings per pairing, each from both sides.")
     book: str = _setting("standard", "NAME|FILE|none", _text, "Where the openings come from.")
     seed: int = _setting("1", "N", whole(0, 10**18 - 1), "Chooses the openings and the bots' seeds.")
@@ -222,7 +244,9 @@ class Settings:
     offline: bool = _flag("Give builds no network.")
     skip_unbuildable: bool = _flag("Go on without entrants whose toolchain is missing.")
     cluster: str | None = _setting(None, "ADDRESS", _text, "Play on the workers of this Dask scheduler.")
-    gauntlet: str | None = _setting(None, "BOT", _text, "Play only this bot's games against the others.")
+    gauntlet: tuple[str, ...] | None = _setting(
+        None, "BOT", several_texts, "Play only this bot's games against the others. It can be repeated."
+    )
     anchor: tuple[str, float] | None = _setting(None, "NAME=RATING", parse_anchor, "Fix one bot's rating.")
     title: str | None = _setting(None, "TEXT", _title, "Of the tables and pages.")
     trace: bool = _flag("Write every message to logs/ as JSON.")
@@ -249,11 +273,7 @@ class Settings:
         if values.get("clock") and "move_time" not in values:
             values["move_time"] = None
         # A value from Python may be of any type that reads as text, and a run is stored as JSON.
-        plain = {
-            name: value if type(value) in (str, int, bool, list) else str(value)
-            for name, value in given.items()
-        }
-        return cls(**values, given=plain)
+        return cls(**values, given={name: _plain(value) for name, value in given.items()})
 
     def written(self) -> dict[str, Any]:
         """Every setting that has a value, as a user would write it. `parse` reads it back."""

@@ -1,69 +1,102 @@
 """What a league or a match is to play. Planning builds and runs no bot, and changes no results folder."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from diam_arena.api.entrants import league_entrants
-from diam_arena.api.league_file import Bot, read_league
+from diam_arena.api.entrants import Lineup, check_anchor, league_entrants
+from diam_arena.api.league_file import OWN_SETTINGS, Bot, read_league
+from diam_arena.api.seeding import read_seeding
+from diam_arena.api.stored_names import stored_rosters
 from diam_arena.bots.source import Source
 from diam_arena.builds.confinement import confined
 from diam_arena.errors import InputError
 from diam_arena.execution.tournament import Tournament
 from diam_arena.results.ratings import Sprt
-from diam_arena.settings import Settings
-from diam_arena.text import count, one_line, span
+from diam_arena.settings import Settings, flag_of
+from diam_arena.text import one_line
+from diam_arena.tournaments.draws import Draws
+from diam_arena.tournaments.field import Field
 from diam_arena.tournaments.games import Start, contenders_of, starts_for
+from diam_arena.tournaments.in_rounds import InRounds, KeptPairings
+from diam_arena.tournaments.knockout import Knockout
+from diam_arena.tournaments.ladder import Ladder
 from diam_arena.tournaments.match import Match
 from diam_arena.tournaments.round_robin import RoundRobin
-from diam_arena.tournaments.workload import NO_BOUND, Workload, jobs_for, unstored
+from diam_arena.tournaments.swiss import Swiss
 
 MATCH_OPENINGS = 50
 SPRT_OPENINGS = 1000
+_PAIRED_BY_RESULTS: dict[str, Callable[[Field, Draws, KeptPairings], Tournament]] = {
+    "swiss": Swiss,
+    "knockout": Knockout,
+    "ladder": Ladder,
+}
 
 
 @dataclass(frozen=True)
 class LeaguePlan:
     kind: str
     settings: Settings
-    sources: Sequence[Source]
-    starts: Sequence[Start]
-    gauntlet: str | None = None
+    lineup: Lineup
+    openings: Sequence[Start] | Draws
+    """Those that every pairing plays, or the draws of a format that pairs by results."""
     sprt: tuple[float, float] | None = None
 
-    def __post_init__(self) -> None:
-        # What the tournament refuses is refused before any bot is built.
-        self.tournament(self.sources)
+    @property
+    def sources(self) -> Sequence[Source]:
+        return self.lineup.sources
 
-    def tournament(self, sources: Sequence[Source]) -> Tournament:
+    def left_out(self, able: Sequence[Source]) -> dict[str, str]:
+        """With the reason: those whose work holds no bot, and those of `able` whose partner is not."""
+        names = {source.name for source in able}
+        alone = {
+            bot: f"Its partner in the team {team} cannot play."
+            for team, bots in self.lineup.teams.items()
+            if not names.issuperset(bots)
+            for bot in bots
+            if bot in names
+        }
+        return {name: why for name, why in self.lineup.left_out.items() if name not in names} | alone
+
+    def tournament(self, sources: Sequence[Source], kept: KeptPairings | None = None) -> Tournament:
         """Among those of its entrants that can play. Raises InputError."""
-        games = RoundRobin(contenders_of(sources, self.settings), self.starts, self.settings, self.gauntlet)
+        settings, contenders = self.settings, contenders_of(sources, self.settings)
+        names = {source.name for source in sources}
+        teams = {team: bots for team, bots in self.lineup.teams.items() if names.issuperset(bots)}
+        if isinstance(self.openings, Draws):
+            field = Field(contenders, settings, teams)
+            return _PAIRED_BY_RESULTS[settings.format](field, self.openings, {} if kept is None else kept)
+        games = RoundRobin(contenders, self.openings, settings, self.lineup.gauntlet, teams)
         return Match(games, self.sprt and Sprt(*self.sprt)) if self.kind == "match" else games
-
-    def describe(self) -> str:
-        """For --dry-run: the number of games, how many are stored, and a bound on the time."""
-        tournament, out = self.tournament(self.sources), self.settings.out
-        total, work = tournament.length, Workload.of(unstored(tournament.next_games(), out))
-        text = (
-            f"{count(total, 'game')}: {total - work.games:,} already stored in {out}, {work.games:,} to play."
-        )
-        if not work.games:
-            return text
-        if not work.is_bounded:
-            return f"{text}\n{NO_BOUND}"
-        jobs = jobs_for(self.settings)
-        return (
-            f"{text}\nAt most {span(work.seconds(jobs))} with {count(jobs, 'job')}, builds aside, if every "
-            "game goes to the ply limit and every bot uses all its time. Expect far less."
-        )
 
 
 def plan_league(bots: Sequence[Bot], given: Mapping[str, Any], notify: Callable[[str], None]) -> LeaguePlan:
     """`given` are settings as written. Raises InputError."""
     settings, entrants = read_league(bots, given)
-    sources, gauntlet = league_entrants(entrants, settings, notify)
-    sources = [confined(source, settings) for source in sources]
-    return LeaguePlan("league", settings, sources, starts_for(settings, notify), gauntlet)
+    _check_format(settings, notify)
+    rosters = stored_rosters(settings.out) if "out" in settings.given else []
+    if seeding := read_seeding(settings):
+        lineup = league_entrants(
+            entrants or seeding.entrants(), settings, notify, [seeding.run.roster, *rosters]
+        )
+        lineup = seeding.applied_to(lineup, notify)
+    else:
+        lineup = league_entrants(entrants, settings, notify, rosters)
+    return _checked_plan("league", settings, lineup, notify)
+
+
+def _check_format(settings: Settings, notify: Callable[[str], None]) -> None:
+    for name, owner in OWN_SETTINGS.items():
+        if name in settings.given and settings.format != owner:
+            raise InputError(
+                f"{flag_of(name)} belongs to --format {owner}, and this is a {settings.format}. "
+                f"Drop {flag_of(name)}, or use that format."
+            )
+    if settings.top and not settings.seeding:
+        raise InputError("--top keeps the best of an earlier table. Name its results folder with --seeding.")
+    if settings.format == "ladder" and "openings" in settings.given:
+        notify("A ladder does not use --openings: each meeting draws one opening. Its length is --games.")
 
 
 def plan_match(
@@ -75,14 +108,34 @@ def plan_match(
     if settings.gauntlet or settings.partners != "same":
         raise InputError("A match has no gauntlet and no mixed partners. Drop that setting, or run a league.")
     settings = Settings.parse({"openings": SPRT_OPENINGS if bounds else MATCH_OPENINGS, **settings.given})
-    sources, _ = league_entrants(entrants, settings, notify)
-    if len(sources) != 2:
+    lineup = league_entrants(entrants, settings, notify)
+    if lineup.teams or settings.seeding or settings.format != Settings.format:
+        raise InputError("A match has no format, seeding or teams. Drop that setting, or run a league.")
+    _check_format(settings, notify)
+    if len(lineup.sources) != 2:
         raise InputError(
-            f"A match is between two bots, not {len(sources)}. Give two, like: diam-arena match mybot.py "
-            "greedy. To play one bot against many, use: diam-arena league --gauntlet BOT"
+            f"A match is between two bots, not {len(lineup.sources)}. Give two, like: diam-arena match "
+            "mybot.py greedy. To play one bot against many, use: diam-arena league --gauntlet BOT"
         )
-    sources = [confined(source, settings) for source in sources]
-    return LeaguePlan("match", settings, sources, starts_for(settings, notify), sprt=bounds)
+    return _checked_plan("match", settings, lineup, notify, bounds)
+
+
+def _checked_plan(
+    kind: str,
+    settings: Settings,
+    lineup: Lineup,
+    notify: Callable[[str], None],
+    sprt: tuple[float, float] | None = None,
+) -> LeaguePlan:
+    check_anchor(settings, lineup)
+    lineup = replace(lineup, sources=[confined(source, settings) for source in lineup.sources])
+    openings = Draws(settings) if settings.format in _PAIRED_BY_RESULTS else starts_for(settings, notify)
+    plan = LeaguePlan(kind, settings, lineup, openings, sprt)
+    # What the tournament refuses is refused before any bot is built.
+    tournament = plan.tournament(plan.sources)
+    if isinstance(tournament, InRounds) and isinstance(openings, Draws):
+        openings.note_reuse(tournament.usual_openings, notify)
+    return plan
 
 
 def sprt_bounds(sprt: Any) -> tuple[float, float]:

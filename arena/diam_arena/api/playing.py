@@ -17,6 +17,7 @@ from diam_arena.execution.runner import Runner
 from diam_arena.execution.runs import start_run
 from diam_arena.execution.session import Session
 from diam_arena.settings import Settings
+from diam_arena.store.pairings import Pairings
 from diam_arena.text import count, printable
 from diam_arena.tournaments.match import Match
 
@@ -120,7 +121,10 @@ def _play(plan: LeaguePlan, retry: str | Sequence[str], caller: _Caller) -> Resu
             settings = replace(settings, out=Path(resources.enter_context(scratch)))
         session = resources.enter_context(Session(settings, plan.sources, notify))
         words = [retry] if isinstance(retry, str) else retry
-        runner = start_run(session, plan.kind, plan.tournament(session.sources), notify, words)
+        session.skipped |= plan.left_out(session.sources)
+        session.sources = [source for source in session.sources if source.name not in session.skipped]
+        tournament = plan.tournament(session.sources, Pairings(session.store))
+        runner = start_run(session, plan.kind, tournament, notify, words)
         with _writing_what_there_is(session, is_kept):
             _follow(runner, caller)
         session.executor.close()
@@ -145,6 +149,7 @@ def _follow(runner: Runner, caller: _Caller) -> None:
     tournament = runner.tournament
     test = tournament.score if isinstance(tournament, Match) and tournament.score.sprt else None
     field = "Up to " if test else "" if runner.run.kind == "match" else f"{len(runner.run.roster)} entrants, "
+    field += "up to " if runner.run.settings.format == "knockout" else ""
     resumed = f", of which {runner.done:,} are already stored" if runner.done else ""
     caller.notify(f"{field}{count(tournament.length, 'game')}{resumed}.")
     began = shown = time.monotonic()

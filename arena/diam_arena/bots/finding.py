@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import islice
@@ -89,24 +89,33 @@ def _from_folder(folder: Path) -> Source:
 
 def find_sources(bots: Sequence[str | Path | Source | Entrant]) -> list[Source]:
     """The entrants, in order and with distinct names. Raises InputError."""
-    if len(bots) > MOST_ENTRANTS:
-        raise InputError(f"{len(bots):,} entrants is past the limit of {MOST_ENTRANTS:,}. Split the league.")
-    sources = list(map(_source_of, bots))
-    chosen = {at for at, bot in enumerate(bots) if isinstance(bot, Entrant) and bot.name}
+    check_number(len(bots))
+    sources = list(map(source_of, bots))
+    chosen = {at: sources[at].name for at, bot in enumerate(bots) if isinstance(bot, Entrant) and bot.name}
+    return named_apart(sources, chosen)
+
+
+def check_number(entrants: int) -> None:
+    if entrants > MOST_ENTRANTS:
+        raise InputError(f"{entrants:,} entrants is past the limit of {MOST_ENTRANTS:,}. Split the league.")
+
+
+def named_apart(sources: Sequence[Source], fixed: Mapping[int, str]) -> list[Source]:
+    """`fixed` gives the names of those at some places. The others get longer ones if need be."""
     namesakes = defaultdict(set)
     for source in sources:
         namesakes[source.name].add(source.origin)
-    taken = {sources[at].name for at in chosen}
+    taken, named = set(fixed.values()), []
     for at, source in enumerate(sources):
-        if at not in chosen:
+        if (name := fixed.get(at)) is None:
             name = base = _told_apart(source, namesakes[source.name] - {source.origin})
             copy = 1
             while name in taken:
                 copy += 1
                 name = f"{base}#{copy}"
             taken.add(name)
-            sources[at] = replace(source, name=name)
-    return sources
+        named.append(replace(source, name=name))
+    return named
 
 
 def typed_source(text: str) -> Source:
@@ -115,9 +124,9 @@ def typed_source(text: str) -> Source:
     return entered(find_source(os.fspath(entrant.bot)), entrant)
 
 
-def _source_of(bot: str | Path | Source | Entrant) -> Source:
+def source_of(bot: str | Path | Source | Entrant) -> Source:
     if isinstance(bot, Entrant):
-        return entered(_source_of(bot.bot if isinstance(bot.bot, str) else Path(bot.bot)), bot)
+        return entered(source_of(bot.bot if isinstance(bot.bot, str) else Path(bot.bot)), bot)
     if isinstance(bot, str) and bot.startswith(PREFIX):
         return attached_source(bot)
     return bot if isinstance(bot, Source) else find_source(bot)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from diam_arena.settings import OPTIONS, flag_of
+from diam_arena.settings import OPTIONS, flag_of, several_texts
 
 Command = Callable[..., None]
 Flags = dict[str, Any]
@@ -43,5 +43,7 @@ def _parameter(name: str, text: str | None) -> inspect.Parameter:
     option = OPTIONS[name]
     text = text or option.help + (f"  [default: {option.default}]" if option.default else "")
     flag = typer.Option(flag_of(name), metavar=option.metavar or None, help=text, show_default=False)
-    kind = Annotated[str | None, flag] if option.metavar else Annotated[bool | None, flag]
+    kind: Any = Annotated[str | None, flag] if option.metavar else Annotated[bool | None, flag]
+    if option.parse is several_texts:
+        kind = Annotated[list[str] | None, flag]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)

@@ -27,7 +27,7 @@ def command(
     retry: Retry = None,
     as_json: AsJson = False,
 ) -> None:
-    """Play a round robin, and write the results.
+    """Play a round robin, Swiss, knockout or ladder, and write the results.
 
     Run the same command again to resume it. The built-in bots are random, greedy, mirror, lookahead,
     expert and master.
@@ -38,12 +38,15 @@ def command(
       diam-arena league mybot.py greedy expert --openings 50 --move-time 100ms
       diam-arena league mybot.py "deep=mybot.py --depth 6" greedy
       diam-arena league club.toml --players 4 --partners mixed
+      diam-arena league entries --format ladder --games 2000 --out results/club
+      diam-arena league --format knockout --seeding results/club --top 8 --out results/final
     """
     settings = with_folder(bots or [], flags)
     if dry_run:
+        from diam_arena.api.dry_run import describe
         from diam_arena.api.planning import plan_league
 
-        print(plan_league(bots or [], settings.given, notify).describe())
+        print(describe(plan_league(bots or [], settings.given, notify)))
     else:
         play = partial(diam_arena.play_league, bots or [], retry=retry or ())
         play_and_show("league", play, settings, live=live, as_json=as_json)

@@ -12,7 +12,17 @@ from diam_arena.cli._runs import AsJson, DryRun, Live, Retry, play_and_show, wit
 
 
 @with_settings(
-    without=("partners", "gauntlet", "skip_unbuildable"),
+    without=(
+        "partners",
+        "gauntlet",
+        "skip_unbuildable",
+        "format",
+        "rounds",
+        "games",
+        "tie_breaks",
+        "seeding",
+        "top",
+    ),
     openings="Pairs of games to play, or the cap on them under --sprt.  [default: 50, or 1000 under --sprt]",
 )
 def command(
@@ -52,7 +62,9 @@ def command(
 
     settings, bounds = with_folder(bots, flags), sprt and sprt_bounds(sprt)
     if dry_run:
-        print(plan_match(bots, settings.given, bounds, notify).describe())
+        from diam_arena.api.dry_run import describe
+
+        print(describe(plan_match(bots, settings.given, bounds, notify)))
     else:
         play = partial(diam_arena.play_match, *bots, sprt=bounds, retry=retry or ())
         play_and_show("match", play, settings, live=live, as_json=as_json, with_bar=not sprt)

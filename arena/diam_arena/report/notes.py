@@ -22,6 +22,7 @@ def notes(tables: Tables, run: Run, scheduled: int, *, public: bool = False) -> 
         *_unfinished(tables, run, scheduled),
         *_on_the_format(tables, run),
         *left_out,
+        *(f"{row.name} is commit {row.commit[:10]}." for row in run.roster if row.commit),
         *_attached(run),
         *_same_side(tables, run),
         *_busy_machine(tables),

@@ -1,5 +1,6 @@
 """Counts a run's games into its tables, and writes every derived file, in one pass over the store."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -8,7 +9,9 @@ from typing import Any
 
 from diam_arena.files import replacing
 from diam_arena.referee.records import GameRecord
-from diam_arena.report.tables import remarks, terminal_text, write_tables
+from diam_arena.report.notes import notes
+from diam_arena.report.spreadsheets import Row, forfeit_rows, write_spreadsheets
+from diam_arena.report.tables import markdown_text, remarks, terminal_text
 from diam_arena.results.match_score import MatchScore
 from diam_arena.results.ratings import Sprt
 from diam_arena.results.tables import Tables
@@ -19,6 +22,8 @@ from diam_arena.tournaments.old_runs import schedule_of, with_state
 
 PAGE = "report.html"
 PUBLIC_PAGE = "report-public.html"
+
+_GAP = {"gap": "elo", "gap_low": "low", "gap_high": "high"}
 
 
 @dataclass(frozen=True)
@@ -61,8 +66,30 @@ class RunTables:
             "forfeits": forfeits,
             "left_out": self.run.skipped,
             "warnings": self.tables.ratings.warnings,
+            "notes": notes(self.tables, self.run, self.scheduled),
+            "commits": {row.name: row.commit for row in self.run.roster if row.commit},
+            **_format_data(self.tables),
         }
         return data | (self.match.data(self.finished) if self.match else {})
+
+
+def _format_data(tables: Tables) -> dict[str, Any]:
+    gauntlet = [
+        {"bot": each.bot, "opponent": each.opponent, "games": each.score.games, "points": each.score.points}
+        | {name: each.gap and getattr(each.gap, part) for name, part in _GAP.items()}
+        for each in tables.gauntlet
+    ]
+    data = {
+        "format": tables.format,
+        "ranked_by": tables.ranked_by,
+        "ties": tables.ties,
+        "rounds": [*map(asdict, tables.rounds)],
+        "gauntlet": gauntlet,
+        "teams": tables.teams,
+        "same_side": {"pairs": tables.same_side_pairs, "of": tables.pairs},
+    }
+    # With lists for tuples, as a reader of the JSON gets it.
+    return dict(json.loads(json.dumps(data)))
 
 
 @contextmanager
@@ -104,15 +131,19 @@ def write_results(store: Store, public: bool = False) -> RunTables:
     from diam_arena.report.page.content import league_data
     from diam_arena.report.page.document import report_document
 
+    forfeits: list[Row] = []
     with store.staying_at_this_run(), replacing(store.folder / "games.jsonl") as jsonl:
         collector = Collector(store.run().names)
 
         def keep(line: str, record: GameRecord) -> None:
             jsonl.write(line + "\n")
             collector.add(record)
+            forfeits.extend(forfeit_rows(record) if record.faults else ())
 
         found = read_tables(store, keep)
-    write_tables(found.tables, found.run, found.scheduled, store.folder, found.match)
+    write_spreadsheets(found.tables, forfeits, store.folder)
+    with replacing(store.folder / "standings.md") as file:
+        file.write(markdown_text(found.tables, found.run, found.scheduled, found.match))
     for name in (PAGE, PUBLIC_PAGE) if public else (PAGE,):
         data = league_data(
             store, found.run, found.scheduled, found.tables, collector, public=name == PUBLIC_PAGE

@@ -9,7 +9,7 @@ from diam_arena.store import Run, Store
 from diam_arena.text import one_line
 
 _HEADERS = ("Run", "Started (UTC)", "Kind", "Games", "Entrants", "Settings")
-_SHOWN = (*Settings.AFFECTING_PLAY, "title", "partners", "openings", "gauntlet")
+_SHOWN = (*Settings.AFFECTING_PLAY, "title", "format", "rounds", "games", "top", "partners", "openings")
 
 
 def runs_text(store: Store) -> str:
@@ -37,6 +37,7 @@ def _choices(run: Run) -> tuple[str, str]:
         for name in _SHOWN
         if getattr(run.settings, name) != getattr(usual, name)
     ]
+    words += [f"--gauntlet {bot}" for bot in run.settings.gauntlet or ()]
     words += [f"--sprt {run.state['sprt'][0]:g} {run.state['sprt'][1]:g}"] if "sprt" in run.state else []
     words += [f"--retry {word}" for word in run.retry]
     return one_line(", ".join(run.names), 40), one_line(" ".join(words), 120)

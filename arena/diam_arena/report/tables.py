@@ -1,169 +1,201 @@
-"""The tables as text: for the terminal, as Markdown, and as CSV."""
+"""The tables as text, for the terminal and as Markdown."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, fields
 from pathlib import Path
+from typing import NamedTuple
 
 from tabulate import tabulate
 
-from diam_arena.bots.attached import ATTACHED
-from diam_arena.files import replacing, write_csv
 from diam_arena.report.debug_command import debug_commands
+from diam_arena.report.notes import notes, ranking_rule
+from diam_arena.report.spreadsheets import cross_rows, plain, score_cells
 from diam_arena.results.match_score import MatchScore
-from diam_arena.results.tally import Standing, Tables
+from diam_arena.results.tables import Forfeits, Meeting, Standing, Tables
 from diam_arena.store import Run
 from diam_arena.store.logs import log_path
 from diam_arena.text import count, markdown, one_line, printable
 
 _WIDEST_CROSSTABLE = 16
+_WIDEST_IN_MARKDOWN = 100
 _MOST_FORFEITS = 12
-_PARTNERSHIP_COLUMNS = ("games", "wins", "draws", "losses", "points")
+_MOST_TIES = 8
+_LONGEST_TABLE = 64
+"""In the terminal, for all but the standings."""
+_SCORE = ("Games", "W", "D", "L", "Points")
+_WORDS = {"Bot", "Team", "Bots", "Points against", "Partnership", "Against", "Reached", "Tie-break"}
+_WORDS |= {"Round", "Meeting", "Result"}
+"""The columns that are aligned to the left."""
 
 Escape = Callable[[str], str]
-Rows = list[list[object]]
 
 
-def _number(value: float) -> float:
-    """7, not 7.0."""
-    return int(value) if value == int(value) else value
+class _Table(NamedTuple):
+    title: str
+    headers: Sequence[str]
+    rows: list[list[object]]
 
-
-def _format(headers: Sequence[str], rows: Rows, style: str) -> str:
-    """The second column holds names, which must not be read as numbers."""
-    align = ["left" if column == 1 else "right" for column in range(len(headers))]
-    return tabulate(rows, headers, tablefmt=style, disable_numparse=True, colalign=align)
-
-
-def _standings(tables: Tables, escape: Escape, style: str) -> str:
-    rows: Rows = [
-        [
-            *(row.rank, escape(row.bot), row.games, row.wins, row.draws, row.losses, row.forfeits),
-            *(_number(row.points), _number(row.sonneborn_berger)),
-            "" if row.elo is None else round(row.elo),
-            ""
-            if row.elo_low is None or row.elo_high is None
-            else f"{round(row.elo_low)} to {round(row.elo_high)}",
+    def text(self, escape: Escape, style: str) -> str:
+        rows = [
+            [
+                escape(str(cell)) if header in _WORDS else cell
+                for header, cell in zip(self.headers, row, strict=True)
+            ]
+            for row in self.rows
         ]
-        for row in tables.standings
+        align = ["left" if header in _WORDS else "right" for header in self.headers]
+        return tabulate(rows, self.headers, tablefmt=style, disable_numparse=True, colalign=align)
+
+
+def _interval(low: float | None, high: float | None) -> str:
+    return "" if low is None or high is None else f"{round(low)} to {round(high)}"
+
+
+def _standings(tables: Tables) -> _Table:
+    def cells(row: Standing) -> dict[str, object]:
+        return {
+            "#": row.rank,
+            "Team" if tables.teams else "Bot": row.bot,
+            "Bots": " + ".join(tables.teams.get(row.bot, [row.bot])) if tables.teams else None,
+            "Seed": row.seed,
+            "Reached": row.reached,
+            "Games": row.games,
+            "W": row.wins,
+            "D": row.draws,
+            "L": row.losses,
+            "Forfeits": row.forfeits,
+            "Byes": row.byes,
+            "Points": plain(row.points),
+            "Buchholz": plain(row.buchholz),
+            "SB": plain(row.sonneborn_berger) if "Sonneborn-Berger" in tables.ranked_by else None,
+            "Elo": "" if row.elo is None else round(row.elo),
+            "95% interval": _interval(row.elo_low, row.elo_high),
+            "Tie-break": (row.tie_break or "") if tables.ties else None,
+        }
+
+    rows = [{name: cell for name, cell in cells(row).items() if cell is not None} for row in tables.standings]
+    return _Table("Standings", [*rows[0]] if rows else [], [[*row.values()] for row in rows])
+
+
+def _crosstable(tables: Tables) -> _Table:
+    rows: list[list[object]] = [
+        [number, bot, *("-" if cell is None else cell for cell in cells)]
+        for number, (bot, *cells) in enumerate(cross_rows(tables), 1)
     ]
-    headers = ("#", "Bot", "Games", "W", "D", "L", "Forfeits", "Points", "SB", "Elo", "95% interval")
-    return _format(headers, rows, style)
+    return _Table("Crosstable", ["", "Points against", *(str(row[0]) for row in rows)], rows)
 
 
-def _cross_rows(tables: Tables) -> Rows:
-    names = [row.bot for row in tables.standings]
-    scores = tables.crosstable
-    return [
-        [bot, *(_number(scores[bot, rival].points) if (bot, rival) in scores else "" for rival in names)]
-        for bot in names
+def _partnerships(tables: Tables) -> _Table:
+    rows: list[list[object]] = [
+        [number, " + ".join(side), *score_cells(score)]
+        for number, (side, score) in enumerate(tables.partnerships, 1)
     ]
+    return _Table("Partnerships", ["", "Partnership", *_SCORE], rows)
 
 
-def _crosstable(tables: Tables, escape: Escape, style: str) -> str:
-    rows: Rows = [
-        [number, escape(str(bot)), *("-" if cell == "" else cell for cell in cells)]
-        for number, (bot, *cells) in enumerate(_cross_rows(tables), 1)
+def _gauntlet(tables: Tables) -> _Table:
+    rows: list[list[object]] = [
+        [
+            *(each.bot, each.opponent, *score_cells(each.score)),
+            *((f"{each.gap.elo:+z.0f}", _interval(each.gap.low, each.gap.high)) if each.gap else ("", "")),
+        ]
+        for each in tables.gauntlet
     ]
-    return _format(["", "Points against", *(str(row[0]) for row in rows)], rows, style)
+    return _Table("Gauntlet", ["Bot", "Against", *_SCORE, "Elo gap", "95% interval"], rows)
 
 
-def _partnership_rows(tables: Tables) -> Rows:
-    return [
-        [*side, *(_number(getattr(score, column)) for column in _PARTNERSHIP_COLUMNS)]
-        for side, score in tables.partnerships
+def _meetings(tables: Tables) -> _Table:
+    rows: list[list[object]] = [
+        [
+            "Third place" if meeting.for_third else each.name,
+            " v ".join(meeting.sides),
+            " - ".join(str(plain(points)) for points in meeting.points) if any(meeting.points) else "",
+            _result(meeting),
+        ]
+        for each in tables.rounds
+        for meeting in each.meetings
     ]
+    return _Table("Rounds", ["Round", "Meeting", "Points", "Result"], rows)
 
 
-def _partnerships(tables: Tables, escape: Escape, style: str) -> str:
-    rows: Rows = [
-        [number, escape(f"{one} + {other}"), *rest]
-        for number, (one, other, *rest) in enumerate(_partnership_rows(tables), 1)
-    ]
-    return _format(["", "Partnership", "Games", "W", "D", "L", "Points"], rows, style)
+def _result(meeting: Meeting) -> str:
+    if meeting.is_bye or not meeting.finished:
+        return "bye" if meeting.is_bye else "unfinished"
+    return meeting.settled or (f"{meeting.winner} won" if meeting.winner else "level")
 
 
-def _notes(tables: Tables, run: Run, scheduled: int) -> Iterator[str]:
-    if tables.games < scheduled:
-        yield f"Unfinished: these tables hold {tables.games:,} of {count(scheduled, 'game')}."
-    if run.settings.gauntlet:
-        yield "A gauntlet: these tables hold one bot's games. Without --gauntlet they hold the whole league."
-    for name, reason in run.skipped.items():
-        yield f"{name} was left out. {reason}"
-    if attached := [entrant.name for entrant in run.roster if entrant.version == ATTACHED]:
-        yield (
-            f"Attached, so neither sandboxed nor suspended: {', '.join(attached)}. "
-            "A change to an attached bot goes unseen: to play it again, give it another name."
-        )
-    yield from tables.ratings.warnings
+def _details(tables: Tables, widest: int) -> Iterator[_Table]:
+    """The tables that follow the standings."""
+    yield from (table for table in (_gauntlet(tables), _meetings(tables)) if table.rows)
+    if len(tables.standings) <= widest and tables.format not in ("gauntlet", "knockout"):
+        yield _crosstable(tables)
+    if tables.partnerships:
+        yield _partnerships(tables)
 
 
 def _forfeits(tables: Tables, run: Run, folder: Path | None) -> str:
     lines = ["Forfeits"]
     for each in tables.forfeits[:_MOST_FORFEITS]:
-        lines.append(
-            f"  {each.bot}: {each.fault.reason} in {count(each.games, 'game')}, such as {each.record.id}"
-        )
-        lines += [f"    {line}" for line in each.fault.detail.split("\n")]
+        fault = each.fault
+        lines.append(f"  {each.bot}: {fault.reason} in {count(each.games, 'game')}, such as {each.record.id}")
+        lines += [f"    {line}" for line in _explanation(each)]
         if folder is None:
             continue
-        if (log := log_path(folder, each.record, each.fault.seat)).exists():
+        if (log := log_path(folder, each.record, fault.seat)).exists():
             lines.append(f"    Log: {log}")
         command = debug_commands(folder, run, each.record).get(each.bot)
-        if command and each.fault.reason != "no_start":
+        if command and fault.reason != "no_start":
             lines.append(f"    Try that move again: {command} --ply {len(each.record.moves)}")
     if len(tables.forfeits) > _MOST_FORFEITS:
         lines.append(f"  standings.md lists {len(tables.forfeits) - _MOST_FORFEITS:,} more.")
     return "\n".join(lines)
 
 
+def _explanation(forfeits: Forfeits) -> list[str]:
+    """The cause, what the arena saw in the example, and the cure. The log only if the cause has no place."""
+    fault = forfeits.fault
+    if not (fault.diagnosis.place and fault.diagnosis.log):
+        return fault.detail.split("\n")
+    return fault.detail.partition("\nIts log ends:")[0].split("\n")
+
+
 def remarks(tables: Tables, run: Run, scheduled: int, folder: Path | None) -> list[str]:
     """The paragraphs that follow the tables in the terminal: forfeits and notes."""
     forfeits = [_forfeits(tables, run, folder)] if tables.forfeits else []
-    return [*forfeits, *_notes(tables, run, scheduled)]
+    return [*forfeits, *notes(tables, run, scheduled)]
 
 
 def terminal_text(tables: Tables, run: Run, scheduled: int, folder: Path | None) -> str:
-    parts = [*filter(None, [run.settings.title]), _standings(tables, one_line, "simple")]
-    if len(tables.standings) <= _WIDEST_CROSSTABLE:
-        parts.append(_crosstable(tables, one_line, "simple"))
-    if tables.partnerships:
-        parts.append(_partnerships(tables, one_line, "simple"))
+    ties = tables.ties[:_MOST_TIES]
+    if (more := len(tables.ties) - len(ties)) > 0:
+        ties.append(f"standings.md explains {count(more, 'more tie')}.")
+    parts = [
+        *filter(None, [run.settings.title]),
+        _standings(tables).text(one_line, "simple"),
+        "\n".join([ranking_rule(tables), *ties]),
+    ]
+    for table in _details(tables, _WIDEST_CROSSTABLE):
+        # The last rounds and the best partnerships are those that matter most.
+        shown = table.rows[-_LONGEST_TABLE:] if table.title == "Rounds" else table.rows[:_LONGEST_TABLE]
+        rest = f"\nstandings.md has all {len(table.rows):,} rows." if len(shown) < len(table.rows) else ""
+        parts.append(table._replace(rows=shown).text(one_line, "simple") + rest)
     return printable("\n\n".join([*parts, *remarks(tables, run, scheduled, folder)]))
 
 
-def _markdown_text(tables: Tables, run: Run, scheduled: int, match: MatchScore | None) -> str:
+def markdown_text(tables: Tables, run: Run, scheduled: int, match: MatchScore | None) -> str:
     parts = [
         f"# {markdown(run.settings.title or 'Standings')}",
         *([markdown(match.conclusion(tables.games >= scheduled))] if match else []),
-        _standings(tables, markdown, "pipe"),
-        *map(markdown, _notes(tables, run, scheduled)),
+        _standings(tables).text(markdown, "pipe"),
+        *map(markdown, [ranking_rule(tables), *tables.ties, *notes(tables, run, scheduled)]),
     ]
-    parts += ["## Crosstable", _crosstable(tables, markdown, "pipe")]
-    if tables.partnerships:
-        parts += ["## Partnerships", _partnerships(tables, markdown, "pipe")]
+    for table in _details(tables, _WIDEST_IN_MARKDOWN):
+        parts += [f"## {table.title}", table.text(markdown, "pipe")]
     if tables.forfeits:
         items = (
             f"- {markdown(each.bot)}: `{each.fault.reason}` in {count(each.games, 'game')}. "
-            f"{markdown(each.fault.detail)} (`{log_path(Path(), each.record, each.fault.seat).as_posix()}`)"
+            f"{markdown(' '.join(_explanation(each)))} "
+            f"(`{log_path(Path(), each.record, each.fault.seat).as_posix()}`)"
             for each in tables.forfeits
         )
         parts += ["## Forfeits", "\n".join(items)]
     return "\n\n".join(parts) + "\n"
-
-
-def write_tables(tables: Tables, run: Run, scheduled: int, folder: Path, match: MatchScore | None) -> None:
-    rows = [
-        [_number(round(value, 2)) if isinstance(value, float) else value for value in astuple(row)]
-        for row in tables.standings
-    ]
-    write_csv(folder / "standings.csv", [[column.name for column in fields(Standing)], *rows])
-    write_csv(
-        folder / "crosstable.csv", [["bot", *(row.bot for row in tables.standings)], *_cross_rows(tables)]
-    )
-    if tables.partnerships:
-        header: list[object] = ["bot", "partner", *_PARTNERSHIP_COLUMNS]
-        write_csv(folder / "partnerships.csv", [header, *_partnership_rows(tables)])
-    else:
-        (folder / "partnerships.csv").unlink(missing_ok=True)
-    with replacing(folder / "standings.md") as file:
-        file.write(_markdown_text(tables, run, scheduled, match))

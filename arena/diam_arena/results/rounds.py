@@ -63,7 +63,8 @@ def _settled(paired: Mapping[str, Any], leader: str | None) -> str | None:
     winner, extra = paired["winner"], paired.get("extra", 0)
     further = f"{count(extra, 'further opening')} from both sides"
     if paired.get("by_seed"):
-        return f"Still level after {further}, which is the cap, so {winner} wins as the better seed."
+        level = f"Still level at the cap of {further}" if extra else "Level"
+        return f"{level}, so {winner} wins as the better seed."
     if leader != winner:
         return f"A game was played again after the next round was paired, so {winner} stays through."
     return f"It was level, and {winner} won after {further}." if extra else None

@@ -36,25 +36,30 @@ class Start(NamedTuple):
 def starts_for(settings: Settings, notify: Callable[[str], None]) -> list[Start]:
     """The openings that `settings` ask for. Raises InputError."""
     book = load_book(settings.book, settings.players)
-    if settings.openings > len(book) and settings.book.strip().lower() != NO_BOOK:
+    note_reuse(len(book), settings.openings, settings, notify)
+    chosen = choose_openings(book, settings.openings, settings.seed)
+    check_room_to_move((opening for opening, _ in chosen), settings)
+    return [start_of(opening, repeat, settings.seed, settings) for opening, repeat in chosen]
+
+
+def start_of(opening: Opening, repeat: int, seed: int, settings: Settings) -> Start:
+    seeds = tuple(seat_seed(seed, opening, repeat, seat) for seat in range(settings.players))
+    return Start(opening, repeat, seeds, start_key(opening, repeat, seed, settings.max_plies))
+
+
+def note_reuse(openings: int, wanted: int, settings: Settings, notify: Callable[[str], None]) -> None:
+    if wanted > openings and settings.book.strip().lower() != NO_BOOK:
         notify(
-            f"The book has {count(len(book), 'opening')}, fewer than the {settings.openings:,} asked for, "
+            f"The book has {count(openings, 'opening')}, fewer than the {wanted:,} asked for, "
             "so they are reused with new seeds."
         )
-    chosen = choose_openings(book, settings.openings, settings.seed)
-    if (longest := max(len(opening) for opening, _ in chosen)) >= settings.max_plies:
+
+
+def check_room_to_move(openings: Iterable[Opening], settings: Settings) -> None:
+    if (longest := max(map(len, openings))) >= settings.max_plies:
         raise InputError(
             f"An opening has {longest} plies, which leaves no move. Raise --max-plies above that."
         )
-    return [
-        Start(
-            opening,
-            repeat,
-            tuple(seat_seed(settings.seed, opening, repeat, seat) for seat in range(settings.players)),
-            start_key(opening, repeat, settings.seed, settings.max_plies),
-        )
-        for opening, repeat in chosen
-    ]
 
 
 def both_sides(one: Contender, other: Contender, players: int) -> Pairing:
@@ -62,9 +67,12 @@ def both_sides(one: Contender, other: Contender, players: int) -> Pairing:
     return [tuple(sides[team] for team in SEAT_TEAMS[players]) for sides in ((one, other), (other, one))]
 
 
-def games_of(pairing: Pairing, starts: Sequence[Start], max_plies: int, round: int = 0) -> Iterator[GameSpec]:
-    """Each opening from each seating, with the games of one opening side by side."""
-    seatings = [
+Seated = list[tuple[tuple[str, ...], tuple[str, ...], tuple[Limits, ...], bytes]]
+"""For each seating: the names, versions and limits by seat, and its part of a game's id."""
+
+
+def seated(pairing: Pairing) -> Seated:
+    return [
         (
             tuple(seat.name for seat in seating),
             tuple(seat.version for seat in seating),
@@ -73,11 +81,19 @@ def games_of(pairing: Pairing, starts: Sequence[Start], max_plies: int, round: i
         )
         for seating in pairing
     ]
-    for opening, repeat, seeds, key in starts:
-        for names, versions, limits, seats in seatings:
-            yield GameSpec(
-                game_id(seats, key), names, opening, repeat, seeds, limits, max_plies, versions, round
-            )
+
+
+def games_from(seatings: Seated, start: Start, max_plies: int, round: int = 0) -> Iterator[GameSpec]:
+    opening, repeat, seeds, key = start
+    for names, versions, limits, seats in seatings:
+        yield GameSpec(game_id(seats, key), names, opening, repeat, seeds, limits, max_plies, versions, round)
+
+
+def games_of(pairing: Pairing, starts: Sequence[Start], max_plies: int, round: int = 0) -> Iterator[GameSpec]:
+    """Each opening from each seating, with the games of one opening side by side."""
+    seatings = seated(pairing)
+    for start in starts:
+        yield from games_from(seatings, start, max_plies, round)
 
 
 def longest_game(spec: GameSpec) -> float:

@@ -20,7 +20,7 @@ def schedule_of(run: Run) -> Iterator[str]:
             "Run its command again: the stored games are not played twice."
         )
     contenders = [Contender(row.name, row.version, settings.limits()) for row in run.roster]
-    games = RoundRobin(contenders, starts_for(settings, lambda _: None), settings, next(iter(runners), None))
+    games = RoundRobin(contenders, starts_for(settings, lambda _: None), settings, runners)
     return (spec.id for spec in games)
 
 
@@ -32,5 +32,5 @@ def with_state(run: Run) -> Run:
 
 
 def _runners(run: Run) -> list[str]:
-    typed = run.settings.gauntlet
-    return [row.name for row in run.roster if typed in (row.name, row.bot, Path(row.bot).name)]
+    typed = set(run.settings.gauntlet or ())
+    return [row.name for row in run.roster if typed & {row.name, row.bot, Path(row.bot).name}]

@@ -1,72 +1,46 @@
-"""Everyone plays everyone, or in a gauntlet one entrant plays all the others."""
+"""Everyone plays everyone, or in a gauntlet some entrants play all the others."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations, permutations
+from itertools import combinations
 from math import comb
+from random import Random
+from typing import Any
 
 from diam_arena.errors import InputError
 from diam_arena.execution.tournament import Tournament
 from diam_arena.referee.records import GameSpec
 from diam_arena.settings import Settings
-from diam_arena.tournaments.games import Contender, Pairing, Start, both_sides, games_of
+from diam_arena.tournaments.field import Field, Teams, check_length
+from diam_arena.tournaments.games import Contender, Start, games_from, games_of, seated
 
-MOST_GAMES = 10_000_000
-
-
-def _partnerships(group: Sequence[Contender]) -> Pairing:
-    """Each of the group sits in each seat equally often, and meets each other one equally as partner."""
-    if len(group) == 3:
-        return list(permutations(group))
-    # Sorted, so that the games do not depend on the order of the entrants.
-    first, *rest = sorted(group, key=lambda each: each.name)
-    splits = [(first, *rest[index:], *rest[:index]) for index in range(3)]
-    return [
-        order for a, b, c, d in splits for order in ((a, b, c, d), (c, d, a, b), (b, a, d, c), (d, c, b, a))
-    ]
+Group = tuple[str, ...]
 
 
-def _in_rounds(contenders: Sequence[Contender]) -> Iterator[tuple[Contender, ...]]:
-    """Every pair, in rounds where each plays once, so that an unfinished league's table is level."""
-    ring: list[Contender | None] = [*contenders, *[None] * (len(contenders) % 2)]
-    for _ in range(len(ring) - 1):
-        for one, other in zip(ring[: len(ring) // 2], reversed(ring), strict=False):
-            if one and other:
-                yield one, other
-        ring.insert(1, ring.pop())
-
-
-@dataclass
 class RoundRobin(Tournament):
-    """Every group of entrants plays every start. It can be gone through more than once."""
+    """Every group of entrants plays every start. It can be gone through more than once.
 
-    contenders: Sequence[Contender]
-    starts: Sequence[Start]
-    settings: Settings
-    gauntlet: str | None = None
-    """If given, only the games of the entrant with this name."""
+    The order keeps the entrants' numbers of games close, so that an unfinished league's table is level.
+    """
 
     needs_results = False
 
-    def __post_init__(self) -> None:
+    def __init__(
+        self,
+        contenders: Sequence[Contender],
+        starts: Sequence[Start],
+        settings: Settings,
+        gauntlet: str | Sequence[str] | None = None,
+        teams: Teams | None = None,
+    ) -> None:
+        """With a `gauntlet`, it has only the games of the entrants with those names. Raises InputError."""
+        self.contenders, self.starts, self.settings = contenders, starts, settings
+        self._field = Field(contenders, settings, teams)
+        self._runners = [gauntlet] if isinstance(gauntlet, str) else list(dict.fromkeys(gauntlet or ()))
         self._has_begun = False
-        if self._mixed and self.settings.players == 2:
-            raise InputError("With 2 players nobody has a partner. Add --players 3 or 4, or drop --partners.")
-        if len(self.contenders) < self._group_size:
-            league = (
-                f"A league of mixed partners with {self._group_size} players" if self._mixed else "A league"
-            )
-            raise InputError(
-                f"{league} needs at least {self._group_size} entrants, and has {len(self.contenders)}. "
-                "Add a bot, such as the built-in greedy."
-            )
-        if self.gauntlet and all(each.name != self.gauntlet for each in self.contenders):
-            raise InputError(f"{self.gauntlet} cannot run the gauntlet, because it was left out.")
-        if len(self) > MOST_GAMES:
-            raise InputError(
-                f"That makes {len(self):,} games, past the limit of {MOST_GAMES:,}. "
-                "Lower --openings, or enter fewer bots."
-            )
+        for name in self._runners:
+            if name not in self._field.names:
+                raise InputError(f"{name} cannot run the gauntlet, because it was left out.")
+        check_length(len(self), "Lower --openings, enter fewer bots, or use --format ladder.")
 
     @property
     def length(self) -> int:
@@ -76,25 +50,76 @@ class RoundRobin(Tournament):
         has_begun, self._has_begun = self._has_begun, True
         return () if has_begun else self
 
-    @property
-    def _mixed(self) -> bool:
-        return self.settings.partners == "mixed"
-
-    @property
-    def _group_size(self) -> int:
-        return self.settings.players if self._mixed else 2
+    def state(self) -> dict[str, Any]:
+        gauntlet = {"format": "gauntlet", "gauntlet": self._runners} if self._runners else {}
+        return self._field.state() | gauntlet
 
     def __len__(self) -> int:
-        fixed = self.gauntlet is not None
-        groups = comb(len(self.contenders) - fixed, self._group_size - fixed)
-        return groups * len(self._pairing(self.contenders[: self._group_size])) * len(self.starts)
-
-    def _pairing(self, group: Sequence[Contender]) -> Pairing:
-        return _partnerships(group) if self._mixed else both_sides(group[0], group[1], self.settings.players)
+        entrants, size = len(self._field.names), self._field.group_size
+        groups = comb(entrants, size) - (comb(entrants - len(self._runners), size) if self._runners else 0)
+        return groups * self._field.games_per_opening * len(self.starts)
 
     def __iter__(self) -> Iterator[GameSpec]:
-        fixed = [each for each in self.contenders if each.name == self.gauntlet]
-        others = [each for each in self.contenders if each.name != self.gauntlet]
-        size = self._group_size - len(fixed)
-        for group in _in_rounds(others) if size == 2 else combinations(others, size):
-            yield from games_of(self._pairing([*fixed, *group]), self.starts, self.settings.max_plies)
+        field, max_plies = self._field, self.settings.max_plies
+        for groups in self._rounds():
+            if field.group_size == 2:
+                for group in groups:
+                    yield from games_of(field.pairing(group), self.starts, max_plies)
+                continue
+            # A group has many games, so all the groups of a round play one opening before the next.
+            seatings = [seated(field.pairing(group)) for group in groups]
+            for start in self.starts:
+                for each in seatings:
+                    yield from games_from(each, start, max_plies)
+
+    def _rounds(self) -> Iterator[list[Group]]:
+        names, size = self._field.names, self._field.group_size
+        if not self._runners:
+            yield from _level_rounds(names, size)
+        for at, runner in enumerate(self._runners):
+            others = [name for name in names if name not in self._runners[: at + 1]]
+            for groups in _level_rounds(others, size - 1):
+                yield [(runner, *group) for group in groups]
+
+
+def _level_rounds(names: Sequence[str], size: int) -> Iterator[list[Group]]:
+    """Every group of `size`, in rounds that give each entrant the same share."""
+    if size == 1:
+        yield [(name,) for name in names]
+    elif size == 2:
+        ring: list[str | None] = [*names, *[None] * (len(names) % 2)]
+        for _ in range(len(ring) - 1):
+            facing = zip(ring[: len(ring) // 2], reversed(ring), strict=False)
+            yield [(one, other) for one, other in facing if one and other]
+            ring.insert(1, ring.pop())
+    else:
+        for places in _rotations(len(names), size):
+            yield [tuple(names[place] for place in group) for group in _spread_out(places)]
+
+
+def _rotations(entrants: int, size: int) -> Iterator[list[tuple[int, ...]]]:
+    """With the entrants in a ring, a round is one shape of group at every point of the ring."""
+
+    def turned(shape: tuple[int, ...], by: int) -> tuple[int, ...]:
+        return tuple(sorted((place + by) % entrants for place in shape))
+
+    shapes = [(0, *rest) for rest in combinations(range(1, entrants), size - 1)]
+    shapes = [shape for shape in shapes if all(shape <= turned(shape, -place) for place in shape)]
+    # Or else neighbours in the list of entrants would meet first.
+    Random(0).shuffle(shapes)
+    for shape in shapes:
+        yield list(dict.fromkeys(turned(shape, by) for by in range(entrants)))
+
+
+def _spread_out(groups: list[tuple[int, ...]]) -> Iterator[tuple[int, ...]]:
+    """In sweeps, in each of which nobody plays twice."""
+    while groups:
+        busy: set[int] = set()
+        later = []
+        for group in groups:
+            if busy.isdisjoint(group):
+                busy.update(group)
+                yield group
+            else:
+                later.append(group)
+        groups = later

@@ -60,7 +60,7 @@ class Model:
 
     def curvature(self, strength: Floats) -> Floats:
         """The Hessian of the loss."""
-        return np.asarray(self._gram(self._total * _spread(self.gaps(strength))) + self._ridge)
+        return np.asarray(self._gram(self._total * spread(self.gaps(strength))) + self._ridge)
 
     def _gram(self, weights: Floats) -> Floats:
         gram = np.zeros(self.size**2)
@@ -70,7 +70,7 @@ class Model:
         return gram.reshape(self.size, self.size)
 
     def _share_prior(self) -> None:
-        information = self.pairs * _spread(self.gaps(self.strength))
+        information = self.pairs * spread(self.gaps(self.strength))
         inverse = np.linalg.inv(self._gram(information) + self._ridge)
         self.leverage: Floats = information * sum(
             row_share * share * inverse[rows, columns]
@@ -90,7 +90,7 @@ class Model:
         return length
 
 
-def _spread(gaps: Floats) -> Floats:
+def spread(gaps: Floats) -> Floats:
     """p(1 - p) for the expected score p, without overflow."""
     small = np.exp(-np.abs(gaps))
     return np.asarray(small / (1 + small) ** 2)

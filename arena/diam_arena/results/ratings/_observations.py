@@ -54,7 +54,7 @@ def tally(rows: "array[int]", places: Sequence[int]) -> list[Group]:
         return []
     swapped = np.where(sides[0] == sides[2], sides[1] > sides[3], sides[0] > sides[2])
     sides[:, swapped] = sides[:, swapped][[2, 3, 0, 1]]
-    leader = _leaders(sides[:, kept])[np.where(kept, sides[0], 0)]
+    leader = leaders(sides[:, kept])[np.where(kept, sides[0], 0)]
     groups = []
     for bot in np.unique(leader[kept]):
         ours = kept & (leader == bot)
@@ -100,7 +100,7 @@ def _classes(*columns: Integers) -> tuple[Integers, Integers]:
     return numbers, order[new]
 
 
-def _leaders(sides: Integers) -> Integers:
+def leaders(sides: Integers) -> Integers:
     """For each bot, the lowest bot that a chain of games links it to."""
     leader = np.arange(sides.max() + 1, dtype=sides.dtype)
     while True:

@@ -1,0 +1,138 @@
+"""What `league --dry-run` and `match --dry-run` say. It runs no bot, and changes nothing."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from statistics import fmean
+from typing import Any
+
+from diam_arena.api.planning import LeaguePlan
+from diam_arena.builds.builder import Builder
+from diam_arena.builds.toolchains import MissingToolchainError
+from diam_arena.execution.tournament import Tournament
+from diam_arena.referee.records import GameRecord, GameSpec
+from diam_arena.settings import Limits
+from diam_arena.store import STORE_NAME, Store
+from diam_arena.store.pairings import Pairings
+from diam_arena.store.search import latest_tries
+from diam_arena.text import count, printable, span
+from diam_arena.tournaments.games import contenders_of
+from diam_arena.tournaments.workload import NO_BOUND, Workload, jobs_for
+from diam_protocol._for_arena import TURN_ORDER
+
+_SAMPLE = 2000
+
+
+def describe(plan: LeaguePlan) -> str:
+    """Missing toolchains, the number of games, how many are stored, and the time. Raises ArenaError."""
+    out, missing = plan.settings.out, _missing_toolchains(plan)
+    sources = [
+        each for each in plan.lineup.sources if not (plan.settings.skip_unbuildable and each.name in missing)
+    ]
+    sources = [each for each in sources if each.name not in plan.left_out(sources)]
+    with ExitStack() as resources:
+        store = resources.enter_context(Store.open(out)) if (out / STORE_NAME).exists() else None
+        tournament = plan.tournament(sources, _Unsaved(store))
+        walk = _Walk(tournament, store, takes_results=plan.kind != "match")
+        work = Workload.of(walk)
+        limits = {each.name: each.limits for each in contenders_of(sources, plan.settings)}
+        paces, sampled = _paces(store, limits) if store else ({}, 0)
+    total, left = tournament.length, tournament.length - walk.stored
+    bound = "Up to " if plan.settings.format == "knockout" and left else ""
+    lines = [
+        *missing.values(),
+        f"{bound}{count(total, 'game')}: {walk.stored:,} already stored in {out}, {left:,} to play.",
+    ]
+    if work.games:
+        # Games that are not paired yet are taken to be like those that are.
+        scale, jobs = left / work.games, jobs_for(plan.settings)
+        if paces:
+            usual = fmean(paces.values())
+            seconds = sum(paces.get(name, usual) * games for name, games in walk.games_of.items())
+            lines.append(
+                f"About {span(seconds * scale / min(jobs, left))} of thinking with {count(jobs, 'job')}, "
+                f"judging by {count(sampled, 'stored game')}. Builds and start-ups come on top."
+            )
+        lines.append(
+            f"At most {span(Workload(left, work.total * scale, work.longest).seconds(jobs))} with "
+            f"{count(jobs, 'job')}, builds aside, if every game goes to the ply limit and every bot uses "
+            "all its time. Expect far less."
+            if work.is_bounded
+            else NO_BOUND
+        )
+    return printable("\n".join(lines))
+
+
+def _missing_toolchains(plan: LeaguePlan) -> dict[str, str]:
+    settings, missing = plan.settings, {}
+    builder = Builder(None, lambda _: None, settings.build_time, settings.offline)
+    # A cluster's workers build the bots, and this machine need not be able to.
+    for source in () if settings.cluster else plan.lineup.sources:
+        try:
+            builder.require(source)
+        except MissingToolchainError as error:
+            outcome = (
+                "It will be left out."
+                if settings.skip_unbuildable
+                else f"Until then, the {plan.kind} cannot start."
+            )
+            missing[source.name] = f"{error} {outcome}"
+    return missing
+
+
+class _Unsaved:
+    """The store's pairings, with new ones held in memory."""
+
+    def __init__(self, store: Store | None) -> None:
+        self._stored = Pairings(store) if store and store.has_table("pairings") else None
+        self._new: dict[str, Any] = {}
+
+    def get(self, key: str, /) -> Any:
+        return self._new.get(key) or (self._stored and self._stored.get(key))
+
+    def __setitem__(self, key: str, data: Any, /) -> None:
+        self._new[key] = data
+
+
+class _Walk:
+    """Goes through a tournament as far as the stored results take it, and yields the missing games."""
+
+    def __init__(self, tournament: Tournament, store: Store | None, *, takes_results: bool) -> None:
+        self.stored = 0
+        self.games_of: Counter[str] = Counter()
+        """By entrant: its missing games."""
+        self._tournament, self._store = tournament, store
+        self._takes_results = takes_results and tournament.needs_results
+
+    def __iter__(self) -> Iterator[GameSpec]:
+        store = self._store
+        latest = latest_tries(store) if store else {}
+        while games := self._tournament.next_games():
+            for spec in games:
+                if not (store and store.has(game_id := latest.get(spec.id, spec.id))):
+                    self.games_of.update(set(spec.seats))
+                    yield spec
+                    continue
+                self.stored += 1
+                if self._takes_results and (record := store.get(game_id)):
+                    self._tournament.add(spec, record)
+
+
+def _paces(store: Store, limits: Mapping[str, Limits]) -> tuple[dict[str, float], int]:
+    """By entrant: its seconds a game under these limits, in the latest games. Also how many games told."""
+    seconds: dict[str, list[float]] = {}
+    sampled = 0
+    for record in store.records("games ORDER BY number DESC LIMIT ?", _SAMPLE):
+        seats = zip(record.seats, record.limits or (), strict=False)
+        alike = {name for name, own in seats if limits.get(name) == own}
+        sampled += bool(alike)
+        for name in alike:
+            seconds.setdefault(name, []).append(_seconds_of(name, record))
+    return {name: fmean(each) for name, each in seconds.items()}, sampled
+
+
+def _seconds_of(name: str, record: GameRecord) -> float:
+    order = TURN_ORDER[record.players]
+    return (
+        sum(ms or 0 for ply, ms in enumerate(record.times_ms) if record.seats[order[ply % 4]] == name) / 1000
+    )

@@ -1,0 +1,65 @@
+"""Ratings for a field too large, or refitted too often, for `Evidence`.
+
+    ratings = RunningRatings()
+    ratings.add(["ann/3"], ["bo/7"], points=1.5, games=2)     # as each game or pair of games ends
+    fit = ratings.fit(anchor=("random", 0))                   # starts from the fit before
+    elo, error = fit.of("ann/3")                              # for matchmaking
+    fit.intervals(active_versions)                            # for a table
+
+It keeps five sums for each pairing and no games, so its size and speed depend on the pairings alone. The
+sums, and so the ratings, do not depend on the order of the games. A name is any text: rate versions, so that
+an old one's games still place its opponents. Use it from one thread at a time. A `Fit` does not change, and
+may be read from any.
+
+The model and prior are those of `Evidence`, with the prior's shares approximated. It cannot see that games
+repeat move for move or share an opening, so give each pair of games an opening of its own.
+"""
+
+from array import array
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from diam_arena.results.ratings._sparse import Fit
+
+
+class RunningRatings:
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+        self._pairings: dict[tuple[int, ...], int] = {}
+        self._members = array("i")
+        self._sums = array("d")
+        self._last: Fit | None = None
+
+    def add(self, one: Sequence[str], other: Sequence[str], points: float, games: int = 1) -> None:
+        """The side `one`, of one or two names, took `points` of `games` from the side `other`.
+
+        Add the games of one opening together where you can: the intervals then allow for their likeness.
+        """
+        numbers = self._numbers
+        first = sorted([numbers.setdefault(name, len(numbers)) for name in one])
+        second = sorted([numbers.setdefault(name, len(numbers)) for name in other])
+        if first == second:
+            return
+        if first > second:
+            first, second, points = second, first, games - points
+        key = first[0], first[-1], second[0], second[-1]
+        at = 5 * self._pairings.setdefault(key, len(self._pairings))
+        if at == len(self._sums):
+            self._members.extend(key)
+            self._sums.extend((0, 0, 0, 0, 0))
+        sums = self._sums
+        sums[at] += games
+        sums[at + 1] += points
+        # From these comes the scatter of the scores about any expected score.
+        sums[at + 2] += games * games
+        sums[at + 3] += games * points
+        sums[at + 4] += points * points
+
+    def fit(self, anchor: tuple[str, float] | None = None, *, warm: bool = True) -> "Fit":
+        """`anchor` is as for `Evidence.rate`. A `warm` fit is quicker, and the same to within 0.01 Elo."""
+        # NumPy is imported only to fit.
+        from diam_arena.results.ratings._sparse import Fit
+
+        self._last = Fit(self._numbers, self._members, self._sums, anchor, self._last if warm else None)
+        return self._last

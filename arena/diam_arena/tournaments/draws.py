@@ -1,0 +1,51 @@
+"""Starts for the formats in which meetings do not all play the same openings."""
+
+from collections.abc import Callable, Sequence
+from hashlib import blake2b
+
+from diam_arena.book import Opening, choose_openings, load_book
+from diam_arena.settings import Settings
+from diam_arena.tournaments.field import digest_of
+from diam_arena.tournaments.games import Start, check_room_to_move, note_reuse, start_of
+
+
+def draw_start(
+    book: Sequence[Opening], settings: Settings, secret: str, label: str, number: int = 0
+) -> Start:
+    """An opening and seeds for one pair of games, which only a holder of `secret` can foresee.
+
+    `secret` may be of any length, and replaces `settings.seed`. The same `label` always draws the same start,
+    so give each pair its own, such as a serial number. The `number`s of one label draw different openings
+    until the book is used up.
+    """
+    key = blake2b(secret.encode()).digest()
+
+    def drawn(*words: object) -> int:
+        return int.from_bytes(blake2b(digest_of(label, *words).encode(), key=key, digest_size=16).digest())
+
+    opening = book[(drawn("opening") + number) % len(book)]
+    return start_of(opening, number // len(book), drawn("seed", number), settings)
+
+
+class Draws:
+    """A format's own order of the book, so that a final does not repeat the games of the league before it."""
+
+    def __init__(self, settings: Settings) -> None:
+        """Raises InputError."""
+        self._settings = settings
+        self._secret = digest_of(settings.format, settings.seed)
+        book = load_book(settings.book, settings.players)
+        check_room_to_move(book, settings)
+        self._book = [opening for opening, _ in choose_openings(book, len(book), int(self._secret, 16))]
+        self.digest = digest_of(self._book)
+
+    def note_reuse(self, wanted: int, notify: Callable[[str], None]) -> None:
+        note_reuse(len(self._book), wanted, self._settings, notify)
+
+    def in_round(self, round: int, index: int) -> Start:
+        """The opening at `index` in the order. A game of one round never has the id of another round's."""
+        repeat, at = divmod(index, len(self._book))
+        return start_of(self._book[at], repeat, int(digest_of(self._secret, round), 16), self._settings)
+
+    def for_meeting(self, names: Sequence[str], earlier_meetings: int) -> Start:
+        return draw_start(self._book, self._settings, self._secret, digest_of(names), earlier_meetings)
