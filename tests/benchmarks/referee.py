@@ -1,6 +1,6 @@
 """What the arena costs beside a bare socket loop, and how that scales. Run it on an idle Linux machine.
 
-Usage: python -m tests.benchmarks.referee [cost|cores|launch|scale|resume|perft|clocks ...]
+Usage: python -m tests.benchmarks.referee [cost|cores|launch|scale|resume|perft|clocks|warm|crowd|busy ...]
 """
 
 import compileall
@@ -128,7 +128,7 @@ def cost(folder, bots):
         league.append(time_league(bots, folder / "out", 600, ONE)[0] / moves_played(folder / "out"))
     show("Bare loop, per move", f"{median(bare) * 1e6:.1f} us")
     show("League of 7,200 games, per move played", f"{median(league) * 1e6:.1f} us")
-    show("  ratio", f"{median(league) / median(bare):.2f}", "at most 2.0")
+    show("  ratio", f"{median(league) / median(bare):.2f}", "at most 1.5")
 
 
 def cores(folder, bots):
@@ -204,7 +204,58 @@ def clocks(folder, _):
     show(f"False time losses in {len(times):,} moves of 80 ms (slowest {max(times):.1f})", str(lost), "none")
 
 
-PARTS = {part.__name__: part for part in (cost, cores, launch, scale, resume, perft, clocks)}
+def _pairings(folder, entrants):
+    """A round robin of quick Python bots with one opening, beside as many games between two of them."""
+    bots = [sdk_bot(folder / f"quick{number}.py", setup=f"NUMBER = {number}") for number in range(entrants)]
+    count = entrants * (entrants - 1)
+    rounds = []
+    # The first round fills the cache of built bots.
+    for _ in range(1 + ROUNDS if entrants < 100 else 1):
+        many = time_league(bots, folder / "out", 1, TWO)[0]
+        assert len(games(folder / "out")) == count and moves_played(folder / "out")
+        rounds.append((many, time_league(bots[:2], folder / "out", count // 2, TWO)[0]))
+    many, two = map(median, zip(*rounds[-ROUNDS:], strict=True))
+    show(f"{count:,} games of {entrants} entrants, and of 2", f"{many:.1f} s, {two:.1f} s")
+    return many / two
+
+
+def warm(folder, _):
+    show("  ratio", f"{_pairings(folder, 16):.2f}", "at most 2.5")
+
+
+def crowd(folder, _):
+    show("  ratio", f"{_pairings(folder, 160):.2f}")
+
+
+def busy(folder, _):
+    think = "end = time.process_time() + 0.05\nwhile time.process_time() < end: pass"
+    bots = [sdk_bot(folder / "thinker.py", think), "random"]
+    spin = [sys.executable, "-c", "import time\nend = time.time() + 1200\nwhile time.time() < end: pass"]
+    loops = [
+        subprocess.Popen(spin, preexec_fn=lambda: os.sched_setaffinity(0, TWO), start_new_session=True)
+        for _ in range(4)
+    ]
+    try:
+        time_league(bots, folder / "busy", 100, TWO, "--move-time", "100ms")
+    finally:
+        for loop in loops:
+            loop.kill()
+            loop.wait()
+    played = games(folder / "busy")
+    times = [time for game in played for time in game["times_ms"] if time and time > 45]
+    waited = sum(sum(game["waited_ms"]) for game in played) / len(times)
+    lost = sum(game["reason"] == "timeout" for game in played)
+    show(f"Time losses in {len(played)} games beside four busy loops", str(lost), "none")
+    show(
+        f"  {len(times):,} moves of 50 ms: median and most charged",
+        f"{median(times):.1f}, {max(times):.1f} ms",
+    )
+    show("  not charged, for each", f"{waited:.0f} ms")
+
+
+PARTS = {
+    part.__name__: part for part in (cost, cores, launch, scale, resume, perft, clocks, warm, crowd, busy)
+}
 
 if __name__ == "__main__":
     # As an install has it.
