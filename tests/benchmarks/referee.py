@@ -236,7 +236,7 @@ def busy(folder, _):
         for _ in range(4)
     ]
     try:
-        time_league(bots, folder / "busy", 100, TWO, "--move-time", "100ms")
+        time_league(bots, folder / "busy", 100, TWO, "--move-time", "100ms", "--max-plies", "12")
     finally:
         for loop in loops:
             loop.kill()

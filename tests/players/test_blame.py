@@ -42,7 +42,7 @@ def test_one_failure_is_put_to_the_test_once(monkeypatch):
 def test_what_stops_a_known_good_bot_too_is_the_machines_fault(monkeypatch):
     usual = launch.bot_environment
     monkeypatch.setattr(launch, "bot_environment", lambda *given: usual(*given) | {"DIAM_ENDPOINT": "x"})
-    with pytest.raises(MachineError, match="known to work fails in the same conditions: .*ZMQError"):
+    with pytest.raises(MachineError, match=r"known to work fails in the same conditions: .*ZMQError"):
         play(bot("honest", setup="assert 'DIAM_ENDPOINT' not in os.environ"))
 
 
@@ -61,7 +61,7 @@ def test_noexec_excuses_only_a_bot_that_runs_a_program_of_its_own(tmp_path, monk
 
     monkeypatch.setattr(os, "statvfs", noexec)
     (tmp_path / "bot").touch()
-    with pytest.raises(MachineError, match="noexec. Set DIAM_ARENA_CACHE"):
+    with pytest.raises(MachineError, match=r"noexec. Set DIAM_ARENA_CACHE"):
         play(replace(bot("compiled"), folder=tmp_path, command=("./bot",)))
     assert play(replace(bot("script", setup="1 / 0"), folder=tmp_path)).record.reason == "no_start"
 
@@ -80,7 +80,7 @@ def limit_files():
 def test_too_few_open_files_get_their_cure(limit_files):
     with table_of(RIVAL) as table:
         limit_files(10)
-        with pytest.raises(MachineError, match="open files is too low. Raise it, as with: ulimit -n"):
+        with pytest.raises(MachineError, match=r"open files is too low. Raise it, as with: ulimit -n"):
             table.play(spec(RIVAL, RIVAL))
 
 
@@ -96,7 +96,7 @@ def test_waiting_processes_make_way_before_the_machine_is_blamed(limit_files):
 
 def test_a_crash_while_the_machine_is_short_is_no_forfeit(monkeypatch):
     monkeypatch.setattr(known_good, "shortage", lambda **_: "The disk is full.")
-    with pytest.raises(MachineError, match="while the machine was in trouble. The disk is full."):
+    with pytest.raises(MachineError, match=r"while the machine was in trouble. The disk is full."):
         play(bot("honest", "1 / 0"))
 
 

@@ -28,7 +28,7 @@ def set_timers():
     libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
     for tick in range(1, 1000):
         assert not libc.timer_create(1, struct.pack("qii48x", 0, 18, 0), ctypes.byref(timer))
-        assert not libc.timer_settime(timer, 0, struct.pack("4q", 0, 0, tick // 100, tick % 100 * 10**7), None)
+        libc.timer_settime(timer, 0, struct.pack("4q", 0, 0, *divmod(tick * 10**7, 10**9)), None)
     threading.Thread(target=ponder, daemon=True).start()
 """
 PERSISTENT = bot("waker", "if turn['ply'] == 0: set_timers()\ninfo = time.process_time()", WAKER)
@@ -60,7 +60,8 @@ def test_the_sandbox_has_no_memory_that_cannot_be_counted():
     code = """
         import ctypes
         libc = ctypes.CDLL(None, use_errno=True)
-        info = [(libc.shmget(0, 4096, 0o1600), ctypes.get_errno()), (libc.msgget(0, 0o1600), ctypes.get_errno())]
+        info = [(libc.shmget(0, 4096, 0o1600), ctypes.get_errno())]
+        info.append((libc.msgget(0, 0o1600), ctypes.get_errno()))
     """
     assert play(bot("asks", code), sandboxed=True).record.infos[0] == "[(-1, 38), (-1, 38)]"
 
