@@ -112,6 +112,7 @@ FAULTY = {
     "wrong_ok": (raw("reply['id'] = 'x'", when="start"), "protocol_error", 'in the field "id"'),
     "nil": (raw("reply = None"), "protocol_error", "sent nil"),
     "garbage": (raw("reply = b'\\xc1oops'"), "protocol_error", "not msgpack"),
+    "no_body": (raw("socket.send(b''); continue"), "protocol_error", "not an empty frame and then one more"),
     "huge_frame": (raw("reply = b'x' * 5_000_000"), "protocol_error", "64 KiB"),
     "many_frames": (raw("send(*[b'x'] * 30_000); continue"), "protocol_error", "one frame"),
     "reconnects": (

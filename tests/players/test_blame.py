@@ -3,6 +3,7 @@
 import itertools
 import os
 import resource
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -13,6 +14,7 @@ from diam_arena.players.table import MOST_TRIES
 from diam_arena.referee.game import play_game
 from diam_arena.referee.player import Stall
 from tests.players.seating import GENEROUS, bot, play, spec, table_of
+from tests.support import ARENA, need, stored
 
 RIVAL = bot("rival")
 KILLED = "os.kill(os.getpid(), 9)"
@@ -82,6 +84,25 @@ def test_too_few_open_files_get_their_cure(limit_files):
         limit_files(10)
         with pytest.raises(MachineError, match=r"open files is too low. Raise it, as with: ulimit -n"):
             table.play(spec(RIVAL, RIVAL))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("option", "cure"),
+    [("--nproc=12", "ulimit -u"), ("--nproc=17", "ulimit -u"), ("--nofile=24", "ulimit -n")],
+)
+def test_a_league_under_a_low_limit_stops_with_the_cure_and_stores_nothing(tmp_path, option, cure):
+    need("prlimit", "setpriv")
+    command = ["prlimit", option, *ARENA, "league", "random", "greedy", "--sandbox", "off", "--jobs", "1"]
+    if not os.geteuid():
+        # Root has no limit on processes. This user has no others, and may still read the test's Python.
+        os.chown(tmp_path, 54322, -1)
+        rights = ["--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+        command = ["setpriv", "--reuid=54322", *rights, *command]
+    env = os.environ | {"DIAM_ARENA_CACHE": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
+    done = subprocess.run([*command, "--out", tmp_path / "out"], env=env, capture_output=True, text=True)
+    assert done.returncode == 1 and cure in done.stderr and "Traceback" not in done.stderr, done.stderr
+    assert stored(tmp_path / "out") == 0
 
 
 def test_waiting_processes_make_way_before_the_machine_is_blamed(limit_files):

@@ -45,17 +45,20 @@ def test_waiting_for_a_core_is_not_charged(waits_are_counted, busy):
     assert record.waited_ms[0] > 150
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LATE)
 def test_a_bot_that_is_late_by_its_own_doing_times_out(waits_are_counted, busy, name):
     assert play(LATE[name], limits=HURRIED).record.reason == "timeout"
 
 
+@pytest.mark.slow
 def test_a_crowd_of_sleeping_children_stops_no_league(busy):
     crowd = "[os.posix_spawn('/bin/sleep', ['sleep', '100'], {}) for _ in range(190)]"
     late = bot("late", "time.sleep(1)", crowd)
     assert play(late, limits=HURRIED, sandboxed=True).record.reason == "timeout"
 
 
+@pytest.mark.slow
 class TestWhereWaitsAreNotCounted:
     @pytest.fixture(autouse=True)
     def _(self, monkeypatch, busy):

@@ -1,13 +1,15 @@
 import os
 import signal
 import subprocess
+from dataclasses import replace
 
 import psutil
 import pytest
 
 from diam_arena.players.table import MOST_TRIES
 from diam_arena.store import Store
-from tests.support import ARENA, games, league, need_sandbox, sdk_bot, wait_until
+from tests.players.seating import GENEROUS, bot, play
+from tests.support import ARENA, games, league, sdk_bot, wait_until
 
 # The child counts its own CPU time into shared memory, so the bot can tell what it got between turns.
 PONDERER = """
@@ -23,22 +25,18 @@ def used():
     return struct.unpack("d", shared[:])[0]
 """
 REPORT = """
-turn.info = used() - turn.memory.get("used", used())
-time.sleep(0.05)
-turn.memory["used"] = used()
+info = used() - last if turn["ply"] else 0
+time.sleep(0.02)
+last = used()
 """
-BURN = "end = time.process_time() + 0.3\nwhile time.process_time() < end: pass"
 
 
-@pytest.mark.parametrize("sandbox", ["on", "off"])
-def test_a_bot_and_its_children_get_no_cpu_on_the_rivals_time(tmp_path, sandbox):
-    if sandbox == "on":
-        need_sandbox()
-    bots = sdk_bot(tmp_path / "ponders.py", REPORT, PONDERER), sdk_bot(tmp_path / "thinks.py", BURN)
-    league(tmp_path / "out", *bots, "--book", "none", "--max-plies", 6, "--sandbox", sandbox, "--jobs", 1)
-    stolen = [float(info) for game in games(tmp_path / "out") for info in game["infos"] if info]
-    # Left running, the child would match the rival's 0.3 s of CPU in four of these six gaps.
-    assert len(stolen) == 6 and sum(stolen) < 0.3
+@pytest.mark.parametrize("sandboxed", [True, False])
+def test_a_bot_and_its_children_get_no_cpu_on_the_rivals_time(sandboxed):
+    ponders, thinks = bot("ponders", REPORT, PONDERER), bot("thinks", "compute(0.15)")
+    stolen = list(map(float, play(ponders, thinks, plies=5, sandboxed=sandboxed).record.infos[::2]))
+    # Left running, the child would match the rival's 0.15 s of CPU in two of these gaps.
+    assert len(stolen) == 3 and sum(stolen) < 0.1
 
 
 def start_league_that_asks_to_be_stalled(tmp_path, times):
@@ -97,22 +95,11 @@ def test_endless_stalls_stop_the_league_and_score_nothing(tmp_path):
         assert list(store.games()) == []
 
 
-def test_a_bot_that_is_slow_to_measure_cannot_stop_the_league(tmp_path):
-    crowd = "[subprocess.Popen(['sleep', '100']) for _ in range(150)]"
-    bot = sdk_bot(tmp_path / "crowd.py", "time.sleep(turn.time_left() + 0.005)", crowd)
-    league(tmp_path / "out", bot, "random", "--move-time", "1s", "--jobs", 1)
-    assert [game["reason"] for game in games(tmp_path / "out")] == ["timeout"] * 2
-
-
-def test_a_game_clock_runs_out(tmp_path):
-    bot = sdk_bot(
-        tmp_path / "slow.py",
-        "turn.info = f'{turn.time_ms} {turn.clock_ms} {turn.increment_ms}'; time.sleep(0.7)",
-    )
-    league(tmp_path / "out", bot, "mirror", "--book", "none", "--clock", "1.2s+0.1s")
-    for game in games(tmp_path / "out"):
-        assert (game["reason"], game["seats"][game["winner"]]) == ("timeout", "mirror")
-        assert next(filter(None, game["infos"])) == "1200 1200 100"
+def test_a_game_clock_runs_out():
+    slow = bot("slow", "info = turn['time_ms'], turn['clock_ms'], turn['increment_ms']; time.sleep(0.35)")
+    record = play(slow, limits=replace(GENEROUS, clock_ms=600, increment_ms=50), plies=6).record
+    assert (record.reason, record.winner, len(record.moves)) == ("timeout", 1, 2)
+    assert record.infos[0] == "(600, 600, 50)"
 
 
 def test_more_jobs_than_cores_gets_a_warning(tmp_path):

@@ -22,6 +22,7 @@ NOTHING = object()
 _MOST_CONNECTIONS = 8
 # Plain integers and the backend's own methods save a third of the cost of a move.
 _MORE, _HAS_MORE, _EVENTS, _READABLE = int(zmq.SNDMORE), int(zmq.RCVMORE), int(zmq.EVENTS), int(zmq.POLLIN)
+_AT_ONCE = int(zmq.NOBLOCK)
 _Backend: Any = zmq.backend.Socket
 _send, _recv, _get = _Backend.send, _Backend.recv, _Backend.get
 
@@ -89,12 +90,16 @@ class ZeroMQChannel:
             self._peer = _recv(socket)
         except zmq.Again:
             return NOTHING
-        if _recv(socket) or not _get(socket, _HAS_MORE):
+        try:
+            # A message comes whole, so trying for its last frame is as sure as asking, and cheaper.
+            data = None if _recv(socket) else _recv(socket, _AT_ONCE)
+        except zmq.Again:
+            data = None
+        if data is None:
             raise BadMessage(
                 "sent a message that is not an empty frame and then one more.",
                 "Send one frame on a REQ socket; a DEALER sends the empty frame first.",
             )
-        data = _recv(socket)
         if _get(socket, _HAS_MORE):
             raise BadMessage("sent a message of several frames.", "A message is one frame.")
         return from_msgpack(data)

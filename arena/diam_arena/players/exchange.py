@@ -23,6 +23,7 @@ _QUICK = 0.001
 _WORTH_MEASURING = 0.002
 _FROZEN = 1.0
 """After a stall this long, even a replayed game is not kept."""
+_SLOWEST_WORK = 20
 
 Tracer = Callable[[str, object], None]
 """Is given the sender, "arena" or "bot", and each message."""
@@ -58,18 +59,22 @@ class Exchange:
 
     def tell(self, request: Message) -> None:
         """Send `request`, and leave its reply to the caller. Raises BadMessage."""
+        self._number(request)
+        self._line.send(request)
+
+    def _number(self, request: Message) -> None:
         request["id"] = self._id = self._id + 1
         if self._trace:
             self._trace("arena", request)
-        self._line.send(request)
 
     def ask(self, request: Message, limit: float) -> Message:
         """The checked reply to `request`, within `limit` seconds. Raises Forfeit or Stall."""
+        self._number(request)
         try:
             # A timer that is due before the kernel's next tick costs a sixth of a quick move to set.
             wait_ms = TICK_MS if self.seconds < _QUICK else FIRST_WAIT_MS
             began = perf_counter()
-            self.tell(request)
+            self._line.send(request)
             reply = self._line.receive(wait_ms)
             self.seconds = seconds = perf_counter() - began
             self.excused = 0.0
@@ -91,6 +96,7 @@ class Exchange:
         """Go on from a first try to receive, which gave `reply`, until there is one."""
         watch = Stopwatch(limit)
         listened = silent_until = working = 0.0
+        froze = False
         woke, worked = perf_counter() - began, process_time()
         self._begin_waiting(reply is not NOTHING)
         while True:
@@ -108,6 +114,8 @@ class Exchange:
                 if delay > _QUICK:
                     watch.excuse_wait(delay - (watch.stalled - stalled), silent_until)
                 self._weigh(watch)
+                # Where waits are not counted, long work on a busy core looks like a stall too.
+                froze |= watch.stalled - stalled > _FROZEN + _SLOWEST_WORK * working
                 self._unmeasured = 0.0
             if is_last:
                 break
@@ -121,17 +129,15 @@ class Exchange:
             reply = self._listen(wait_ms)
             woke, working = perf_counter() - began, process_time() - worked
             worked += working
-        return self._accept(reply, watch)
+        return self._accept(reply, watch, froze)
 
-    def _accept(self, reply: object, watch: Stopwatch) -> object:
+    def _accept(self, reply: object, watch: Stopwatch, froze: bool) -> object:
         if watch.charged > watch.limit:
             raise self._too_late(
                 watch, f"took {watch.charged * 1000:.1f} ms, past its limit of {span(watch.limit)}."
             )
         # A bot that goes by the wall clock did not have the use of the time that it was given back.
-        if watch.elapsed - watch.waited > watch.limit and (
-            not self.is_replay or watch.longest_stall > _FROZEN
-        ):
+        if watch.elapsed - watch.waited > watch.limit and (not self.is_replay or froze):
             raise Stall(f"the referee lost {span(watch.stalled)}")
         self.seconds = max(0.0, watch.charged)
         self.excused = watch.excused

@@ -47,7 +47,6 @@ class Stopwatch:
         """Not charged, because others had the core."""
         self.stalled = 0.0
         """Not charged, because the machine stood still."""
-        self.longest_stall = 0.0
         self.read_at = 0.0
         self._gaps: deque[_Gap] = deque(maxlen=_GAPS_KEPT)
 
@@ -66,9 +65,7 @@ class Stopwatch:
         if (unused := now - since - reading.cpu) > 0:
             self._gaps.append(_Gap(now, unused))
         if stall > self.tolerance and self._unexcused(stall, stall_began) > self.tolerance:
-            taken = self._take(stall, stall_began)
-            self.stalled += taken
-            self.longest_stall = max(self.longest_stall, taken)
+            self.stalled += self._take(stall, stall_began)
         # Waiting that the bot's other threads explain is its own.
         waits = [waited - max(0.0, reading.cpu - ran) for ran, waited in reading.threads]
         if waits := [wait for wait in waits if wait > 0]:

@@ -29,6 +29,7 @@ class Usage(NamedTuple):
     """The most that any one process is known to have held."""
     processes: int
     threads: int
+    """What counts against the user's limit on processes. Only on Linux is that each thread."""
 
 
 CpuTime = tuple[float, float]
@@ -98,8 +99,7 @@ class PortableTree(ProcessTree):
         memory = each(members, lambda process: process.memory_info())
         sizes = [info.rss for info in memory if info.rss]
         peak = max((getattr(info, "peak_wset", info.rss) for info in memory), default=0)
-        threads = each(members, lambda process: process.num_threads())
-        return Usage(sum(cpu), sum(sizes), peak, len(sizes), sum(threads))
+        return Usage(sum(cpu), sum(sizes), peak, len(sizes), len(sizes))
 
     def unshared_memory(self) -> int:
         shares = each(self._members(), _own_and_shared)
