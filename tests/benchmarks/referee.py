@@ -204,27 +204,31 @@ def clocks(folder, _):
     show(f"False time losses in {len(times):,} moves of 80 ms (slowest {max(times):.1f})", str(lost), "none")
 
 
-def _pairings(folder, entrants):
-    """A round robin of quick Python bots with one opening, beside as many games between two of them."""
-    bots = [sdk_bot(folder / f"quick{number}.py", setup=f"NUMBER = {number}") for number in range(entrants)]
-    count = entrants * (entrants - 1)
-    rounds = []
-    # The first round fills the cache of built bots.
-    for _ in range(1 + ROUNDS if entrants < 100 else 1):
-        many = time_league(bots, folder / "out", 1, TWO)[0]
-        assert len(games(folder / "out")) == count and moves_played(folder / "out")
-        rounds.append((many, time_league(bots[:2], folder / "out", count // 2, TWO)[0]))
-    many, two = map(median, zip(*rounds[-ROUNDS:], strict=True))
-    show(f"{count:,} games of {entrants} entrants, and of 2", f"{many:.1f} s, {two:.1f} s")
-    return many / two
+def quick_bots(folder, count):
+    return [sdk_bot(folder / f"quick{number}.py", setup=f"NUMBER = {number}") for number in range(count)]
 
 
 def warm(folder, _):
-    show("  ratio", f"{_pairings(folder, 16):.2f}", "at most 2.5")
+    bots, rounds = quick_bots(folder, 16), []
+    # The first round fills the cache of built bots.
+    for _ in range(1 + ROUNDS):
+        many = time_league(bots, folder / "out", 1, TWO)[0]
+        assert len(games(folder / "out")) == 240 and moves_played(folder / "out")
+        rounds.append((many, time_league(bots[:2], folder / "out", 120, TWO)[0]))
+    many, two = map(median, zip(*rounds[1:], strict=True))
+    show("240 games of 16 entrants, and of 2", f"{many:.1f} s, {two:.1f} s")
+    show("  ratio", f"{many / two:.2f}", "at most 2.5")
 
 
 def crowd(folder, _):
-    show("  ratio", f"{_pairings(folder, 160):.2f}")
+    """Games of one move each, where a change of pairing weighs most."""
+    for count in (16, 160):
+        bots = quick_bots(folder, count)
+        before = sum(os.times()[2:4])
+        seconds = time_league(bots, folder / "out", 1, TWO, "--book", "none", "--max-plies", "2")[0]
+        cpu, played = sum(os.times()[2:4]) - before, moves_played(folder / "out") // 2
+        assert played == count * (count - 1)
+        show(f"{played:,} short games of {count} entrants: time, CPU time", f"{seconds:.1f} s, {cpu:.1f} s")
 
 
 def busy(folder, _):
