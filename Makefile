@@ -12,18 +12,19 @@ league: .venv/installed
 test: .venv/installed-dev
 	$(PYTEST) -m "not slow and not windows"
 
-test-slow: .venv/installed-dev
+test-slow: .venv/installed-dev node_modules/installed
 	$(PYTEST) -m slow
 
 test-windows: .venv/installed-dev
 	$(BIN)/pytest $(ARGS) -m windows tests/windows
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	for system in linux win32 darwin; do $(BIN)/mypy --platform $$system || exit 1; done
 	$(BIN)/mypy sample_bots/diam_sample_bots/starters/python/bot.py
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 bench: .venv/installed-dev
 	for name in $(BENCH); do $(BIN)/python -m tests.benchmarks.$$name || exit 1; done
@@ -38,6 +39,10 @@ soak fuzz: .venv/installed-dev
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[dev,solver,cluster,learning,server]"
 	@touch $@ .venv/installed
+
+node_modules/installed: package.json
+	npm install --silent --no-package-lock --no-audit --no-fund
+	@touch $@
 
 $(BIN)/pip:
 	@for python in $(PYTHON); do \

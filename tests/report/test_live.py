@@ -67,7 +67,7 @@ def test_an_open_page_follows_the_league_to_its_end(tmp_path):
         (tmp_path / "gate1").touch()
         expect(page.locator(".status")).to_have_text("Finished")
         expect(page.locator("a.game")).to_have_count(2)
-        assert page.locator(".counter").inner_text().startswith("0 /"), "an update disturbed the game on show"
+        assert page.locator(".counter").inner_text() == "Start", "an update disturbed the game on show"
         assert process.wait() == 0
         expect(page.locator(".standings tbody tr td:nth-child(4)")).to_have_text(["2", "2"])
         page.locator("a.game").first.click()

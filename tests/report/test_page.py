@@ -75,7 +75,7 @@ def test_from_a_crosstable_cell_to_the_last_move(browser, tmp_path, players):
     with visiting(browser, tmp_path / "report.html") as page:
         page.get_by_role("link", name="greedy against random").click()
         page.locator("a.game", has_text=won["id"][:8]).click()
-        expect(page.locator(".counter")).to_have_text(f"{won['opening']} / {len(won['moves'])}")
+        expect(page.locator(".counter")).to_have_text(f"Ply {won['opening'] - 1} / {len(won['moves']) - 1}")
         page.keyboard.press("Home")
         game = Game(players=players)
         for move in won["moves"]:

@@ -35,7 +35,7 @@ def test_an_exported_game_steps_plays_scrubs_and_links(browser, tmp_path):
     with visiting(browser, tmp_path / "game.html") as page:
 
         def expect_ply(ply):
-            expect(page.locator(".counter")).to_have_text(f"{ply} / {plies}")
+            expect(page.locator(".counter")).to_have_text(f"Ply {ply - 1} / {plies - 1}")
             assert drawn_board(page)[0] == board_after(GAME.moves[:ply])
 
         page.get_by_role("button", name="Forward").click()
@@ -71,7 +71,7 @@ def test_marks_show_their_lines_and_moves_offer_debug(browser, tmp_path):
         go(page, f"#game={GAME.id}")
         expect(page.locator(".marks")).to_contain_text("searched to 9 plies")
         assert page.locator(".debug").count() == 0, "an opening move is not the bot's"
-        page.get_by_role("button", name=f"ply 6: {GAME.moves[6]} loses in 5; {better} holds").click()
+        page.get_by_role("button", name=f"Ply 6, ann: {GAME.moves[6]} loses in 5; {better} holds").click()
         expect(page.locator(".debug code")).to_have_text(
             f"diam-arena debug /made/up/ann.py --game {tmp_path} --id {GAME.id} --ply 6"
         )

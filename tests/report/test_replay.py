@@ -36,7 +36,7 @@ def test_a_game_by_prefix_with_its_logs(played):
     out, game = played
     text = arena("replay", out, game["id"][:6].upper()).stdout
     assert Game(game["moves"]).position.draw() in text
-    assert "Won by random" in text
+    assert "random wins, because" in text
     assert "exited with status 7" in text
     assert "  | private log \\x1b[2J" in text
     assert "private info \\x1b]0;title\\x07" in text
@@ -99,7 +99,7 @@ def test_marks_and_attached_bots(tmp_path):
         add_analyses(store, {game.id: GameAnalysis(7, (mark,), (9, 9), (0, 0))})
     replay = load_replay(tmp_path, game.id)
     text = replay_text(replay)
-    assert "ply 14: c2d loses in 5; O@f holds\n  How c2d loses: c2d M@a\n" in text
+    assert "ply 14, ann: c2d loses in 5; O@f holds\n  How c2d loses: c2d M@a\n" in text
     assert "searched to 7 plies" in text
     assert "bo (team 1, places M and B; attached" in text
     assert list(replay.debug) == ["ann"]

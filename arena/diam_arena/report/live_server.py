@@ -20,6 +20,7 @@ from diam_arena.store import Store
 from diam_arena.store.arrivals import Arrivals
 from diam_arena.system.pipes import take_stdin
 from diam_arena.system.priority import give_way
+from diam_arena.tournaments.old_runs import with_state
 
 _HOST = "127.0.0.1"
 _REST_SECONDS = 0.5
@@ -49,10 +50,10 @@ class Feed:
         self._snapshot = Snapshot("", b"", b"")
 
     def _begin(self, store: Store) -> None:
-        self._run = store.run()
+        self._run = with_state(store.run())
         _, self._scheduled = store.progress()
-        self._tally = Tally()
-        self._collector = Collector(self._run.names)
+        self._tally = Tally(self._run.state)
+        self._collector = Collector(self._run.names, self._run.state.get("teams"))
         self._arrivals = Arrivals()
         self._games = 0
 
@@ -84,7 +85,7 @@ class Feed:
             version = f'"{self._state}-{self._games}"'
             if version != self._snapshot.version:
                 run = self._run
-                tables = self._tally.tables(run.names, run.settings.anchor)
+                tables = self._tally.tables_of(run)
                 data = league_data(
                     store, run, self._scheduled, tables, self._collector, public=True, live=self._state
                 )

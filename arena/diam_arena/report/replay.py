@@ -11,12 +11,13 @@ from diam_arena.analysis.wording import mark_lines, mark_text, scope_of
 from diam_arena.errors import InputError
 from diam_arena.referee.records import GameRecord
 from diam_arena.report.debug_command import debug_command, debug_commands
+from diam_arena.report.outcome import losing_mark, losing_ply, outcome_text, seat_at
 from diam_arena.store import STORE_NAME, Store
 from diam_arena.store.analyses import GameAnalysis, analysis_of
 from diam_arena.store.logs import read_log
 from diam_arena.text import one_line, printable, span
 from diam_protocol import Game
-from diam_protocol._for_arena import PASS, SEAT_COLOURS, TURN_ORDER
+from diam_protocol._for_arena import PASS, SEAT_COLOURS
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def replay_text(replay: Replay, ply: int | None = None) -> str:
     parts = [
         "\n".join(_seats(record)),
         _moves(record),
-        "\n".join(_marks(replay.analysis)),
+        "\n".join(_marks(record, replay.analysis)),
         f"{position.draw()}\nPosition: {position}",
         "\n".join([_result(record), *(indent(fault.detail, "  ") for fault in record.faults)]),
         _debug_hint(replay, shown),
@@ -90,15 +91,7 @@ def _side(record: GameRecord, team: int) -> str:
 
 
 def _result(record: GameRecord) -> str:
-    if record.winner is not None:
-        outcome = f"Won by {_side(record, record.winner)} (team {record.winner})"
-    else:
-        outcome = "Lost by both sides" if record.faults else "Drawn"
-    return f"{outcome}: {record.reason}, after {len(record.moves)} plies."
-
-
-def _seat_at(record: GameRecord, ply: int) -> int:
-    return TURN_ORDER[record.players][ply % 4]
+    return f"{outcome_text(record)}, after {len(record.moves)} plies."
 
 
 def _seats(record: GameRecord) -> Iterator[str]:
@@ -114,7 +107,7 @@ def _moves(record: GameRecord) -> str:
     rows = []
     for ply, (move, time, info) in enumerate(zip(record.moves, record.times_ms, record.infos, strict=True)):
         taken = "opening" if ply < record.opening else "" if time is None else span(time / 1000)
-        seat = _seat_at(record, ply)
+        seat = seat_at(record, ply)
         rows.append((ply, seat, one_line(record.seats[seat]), move, taken, one_line(info or "", 5000)))
     headers = ("Ply", "Seat", "Bot", "Move", "Time", "Info")[: 6 if any(record.infos) else 5]
     align = ("right", "right", "left", "left", "right", "left")[: len(headers)]
@@ -122,11 +115,12 @@ def _moves(record: GameRecord) -> str:
     return tabulate(cells, headers, disable_numparse=True, colalign=align) if rows else ""
 
 
-def _marks(analysis: GameAnalysis | None) -> Iterator[str]:
+def _marks(record: GameRecord, analysis: GameAnalysis | None) -> Iterator[str]:
     if analysis is None:
         return
     for mark in analysis.marks:
-        yield f"ply {mark.ply}: {mark_text(mark)}"
+        verdict = " (the move that lost the game)" if mark is losing_mark(record, analysis) else ""
+        yield f"ply {mark.ply}, {one_line(mark.bot(record))}: {mark_text(mark)}{verdict}"
         yield from (f"  {label}: {' '.join(moves)}" for label, moves in mark_lines(mark))
     yield fill(
         scope_of(analysis.depth)
@@ -137,13 +131,14 @@ def _marks(analysis: GameAnalysis | None) -> Iterator[str]:
 
 
 def _debug_hint(replay: Replay, ply: int) -> str:
-    """The command for the move at `ply`. At the end, that is the move that failed, or the losers' last."""
+    """The command for the move at `ply`. At the end, that is the move that lost."""
     record = replay.record
-    if ply == len(record.moves) and not record.faults and record.reason != "resign":
-        ply -= 2 if (ply - 1) % 2 == record.winner else 1
+    if ply == len(record.moves) and not record.faults:
+        lost_at = losing_ply(record, replay.analysis)
+        ply = ply - 1 if lost_at is None else lost_at
     if ply < record.opening or record.reason == "no_start" or record.moves[ply : ply + 1] == [PASS]:
         return ""
-    name = record.seats[_seat_at(record, ply)]
+    name = record.seats[seat_at(record, ply)]
     command = replay.debug.get(name)
     return f"Ask {one_line(name)} for ply {ply} again: {command} --ply {ply}" if command else ""
 
@@ -156,5 +151,6 @@ def replay_page(replay: Replay, public: bool = False) -> str:
     record = replay.record
     viewer = embed(replay_data(record, replay.analysis, debug=replay.debug, public=public), linked=True)
     logs = [(seat, record.seats[seat], log) for seat, log in enumerate(replay.logs) if log and not public]
-    title = f"{_side(record, 0)} against {_side(record, 1)}"
-    return game_document(title, f"{_result(record)} Game {one_line(record.id)}.", viewer, logs)
+    sides = f"{_side(record, 0)} against {_side(record, 1)}"
+    summary = f"{sides}, in {len(record.moves)} plies. Game {one_line(record.id)}."
+    return game_document(outcome_text(record), summary, viewer, logs)

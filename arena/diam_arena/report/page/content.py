@@ -1,34 +1,41 @@
-"""The report's data. Whatever the public page must not show is left out here, not hidden by a script."""
+"""The report's data. Whatever a page must not show is left out here, not hidden by a script."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, replace
 from typing import Any
 
 from diam_arena.analysis.mistakes import count_mistakes
 from diam_arena.analysis.wording import scope_of
 from diam_arena.book import is_named
-from diam_arena.referee.records import Fault, GameRecord
+from diam_arena.referee.records import GameRecord
 from diam_arena.report.debug_command import debug_commands
+from diam_arena.report.notes import notes
+from diam_arena.report.page import figures
 from diam_arena.report.page.collector import Collector
 from diam_arena.report.page.document import to_json
+from diam_arena.report.page.faults import causes_data
+from diam_arena.report.page.formats import format_data, format_name
+from diam_arena.report.page.headline import headline
 from diam_arena.report.page.times import PER_DECADE
 from diam_arena.report.page.viewer import replay_data
-from diam_arena.results.tally import Standing, Tables
+from diam_arena.results.match_score import MatchScore
+from diam_arena.results.tables import Standing, Tables
 from diam_arena.store import Run, Store, analyses
-from diam_arena.store.logs import read_log
 from diam_arena.system.processes import shell_command
 from diam_arena.text import printable
 
 REPLAYS = 1000
 LIVE_REPLAYS = 200
 REPLAY_BYTES = 6 << 20
-_LOG_LINES = 20
-_LOG_CHARACTERS = 2000
+FORFEITS = 1000
+LIVE_FORFEITS = 100
 
 # Named one by one, so that a new setting, which may be a path or a secret, is private until it is added.
 _PUBLIC_SETTINGS = (
     *("players", "partners", "openings", "max_plies", "move_time", "clock"),
     *("start_time", "memory", "fresh_process", "sandbox", "anchor"),
+    *("format", "rounds", "games", "top", "tie_breaks"),
 )
 
 
@@ -39,70 +46,87 @@ def league_data(
     tables: Tables,
     collector: Collector,
     *,
+    match: MatchScore | None = None,
     public: bool = False,
     live: str | None = None,
 ) -> dict[str, Any]:
-    """What scripts/league.js reads. `tables` and `collector` have seen the same games of `run`.
+    """The `Data` of static/report/league.js. `tables` and `collector` have seen the same games of `run`.
 
     `live` is "playing" or "ended" for a page that is being served.
     """
-    listing = collector.listing
-    ratings = [getattr(tables.ratings.by_name.get(name), "elo", None) for name in run.names]
-    wanted = listing.best_replays(ratings, LIVE_REPLAYS if live else REPLAYS)
-    if live:
-        wanted = dict(listing.newest()) | wanted
-    upsets = {game for game, kind in wanted.items() if listing.kinds[kind].upset(ratings)}
+    listing, finished = collector.listing, tables.games >= scheduled
+    wanted = _wanted_replays(tables, collector, live)
     found = {game: analysis for game in wanted if (analysis := analyses.analysis_of(store, game))}
-    reviews = _reviews(store, max(each.depth for each in found.values())) if found and not live else {}
+    depth = None if live else max((each.depth for each in found.values()), default=None)
+    reviews = _reviews(store, depth, tables.teams) if depth else {}
+    ratings = _ratings(tables, collector)
 
     def replays() -> Iterator[dict[str, Any]]:
-        for record in _records(store, wanted):
+        for record in records(store, wanted):
             debug = None if public else debug_commands(store.folder.absolute(), run, record)
             data = replay_data(record, found.get(record.id), debug=debug, public=public)
-            yield data | {"upset": record.id in upsets}
+            yield data | {"upset": collector.kind_of(record).upset(ratings) is not None}
 
     return {
-        "title": run.settings.title or f"Diam {run.kind} of {run.started[:10]}",
+        "title": printable(run.settings.title)
+        if run.settings.title
+        else f"Diam {format_name(tables, run.kind)} of {run.started[:10]}",
+        "headline": [*map(printable, headline(tables, match, finished))],
         "public": public,
+        "entrant": None,
         "live": live,
+        "finished": finished,
         "players": run.settings.players,
+        "games": tables.games,
         "scheduled": scheduled,
+        "forfeits": sum(row.forfeits for row in tables.standings),
         "folder": None if public else printable(shell_command([str(store.folder.absolute())])),
         "settings": [[name, printable(value)] for name, value in _settings(run, public)],
         "limits": asdict(run.settings.limits()),
-        "warnings": [printable(warning) for warning in _warnings(run, tables, public)],
-        "names": [printable(name) for name in run.names],
+        "notes": [printable(note) for note in notes(tables, run, scheduled, public=public)],
+        "names": [printable(name) for name in collector.rows],
         "bots": [
-            _bot(store, row, tables, collector, public) | {"analysis": reviews.get(row.bot)}
-            for row in tables.standings
+            bot | {"analysis": reviews.get(row.bot)}
+            for row, bot in zip(tables.standings, _bots(store, tables, collector, public, live), strict=True)
         ],
         "partnerships": [
-            {
-                "names": [*map(printable, side)],
-                "wins": score.wins,
-                "draws": score.draws,
-                "losses": score.losses,
-            }
+            {"names": [*map(printable, side)]} | figures.score_data(score)
             for side, score in tables.partnerships
         ],
-        "perDecade": PER_DECADE,
-        "lengths": [collector.lengths[plies] for plies in range(max(collector.lengths, default=-1) + 1)],
-        "kinds": [[*kind, games] for kind, games in zip(listing.kinds, listing.counts, strict=True)],
-        "list": listing.columns(),
-        "replays": list(_within(REPLAY_BYTES, replays())),
+        "endings": figures.endings(listing),
+        "first_player": figures.first_player(listing),
+        "lengths": figures.lengths(collector.lengths),
+        "per_decade": PER_DECADE,
+        "format": format_data(tables, run.kind, match, finished),
+        **listing.data(),
+        "replays": list(within(REPLAY_BYTES, replays())),
     }
 
 
-def _records(store: Store, ids: Iterable[str]) -> Iterator[GameRecord]:
+def records(store: Store, ids: Iterable[str]) -> Iterator[GameRecord]:
     return filter(None, map(store.get, ids))
 
 
-def _within(room: int, replays: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+def within(room: int, replays: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """As many as fit in `room` bytes."""
     for replay in replays:
         room -= len(to_json(replay))
         if room < 0:
             return
         yield replay
+
+
+def _ratings(tables: Tables, collector: Collector) -> list[float | None]:
+    return [getattr(tables.ratings.by_name.get(name), "elo", None) for name in collector.rows]
+
+
+def _wanted_replays(tables: Tables, collector: Collector, live: str | None) -> list[str]:
+    listing = collector.listing
+    # The show needs whole meetings, and the last rounds most.
+    shown = [game for each in reversed(tables.rounds) for meeting in each.meetings for game in meeting.games]
+    best = listing.best_replays(_ratings(tables, collector), LIVE_REPLAYS if live else REPLAYS)
+    wanted = dict.fromkeys([*(listing.newest() if live else ()), *shown[: REPLAYS * 3 // 5], *best])
+    return list(wanted)[:REPLAYS]
 
 
 def _settings(run: Run, public: bool) -> Iterator[tuple[str, str]]:
@@ -115,46 +139,47 @@ def _settings(run: Run, public: bool) -> Iterator[tuple[str, str]]:
     yield "arena version", run.version
 
 
-def _warnings(run: Run, tables: Tables, public: bool) -> Iterator[str]:
-    for name, reason in run.skipped.items():
-        yield f"{name} was left out." if public else f"{name} was left out. {reason}"
-    yield from tables.ratings.warnings
+def _bots(
+    store: Store, tables: Tables, collector: Collector, public: bool, live: str | None
+) -> Iterator[dict[str, Any]]:
+    places = {row.bot: place for place, row in enumerate(tables.standings)}
+    against = defaultdict(list)
+    for (bot, rival), score in tables.crosstable.items():
+        against[bot].append((places[rival], score.wins, score.draws, score.losses))
+    seats = figures.by_seat(collector.listing)
+    at_fault = sum(bool(conduct.causes) for conduct in collector.conduct)
+    most = (LIVE_FORFEITS if live else FORFEITS) // max(1, at_fault)
+    for row in tables.standings:
+        number = collector.rows[row.bot]
+        conduct = collector.conduct[number]
+        yield vars(row) | {
+            "bot": printable(row.bot),
+            "name": printable(row.bot),
+            "note": _tie_note(row, tables),
+            "members": [*map(printable, tables.teams.get(row.bot, ()))],
+            "group": getattr(tables.ratings.by_name.get(row.bot), "group", None),
+            "against": sorted(against[row.bot]),
+            "seats": seats.get(number, []),
+            "isolation": sorted(conduct.isolation),
+            "memory_mb": conduct.memory_mb,
+            "limits": conduct.limits and asdict(conduct.limits),
+            "times": collector.times.of(number),
+            "causes": causes_data(store, conduct, most, not public, store.folder.absolute()),
+        }
 
 
-def _bot(store: Store, row: Standing, tables: Tables, collector: Collector, public: bool) -> dict[str, Any]:
-    number = collector.numbers[row.bot]
-    conduct = collector.conduct[number]
-    return vars(row) | {
-        "name": printable(row.bot),
-        "group": getattr(tables.ratings.by_name.get(row.bot), "group", None),
-        "isolation": sorted(conduct.isolation),
-        "memory_mb": conduct.memory_mb,
-        "times": collector.times.of(number),
-        "fault_counts": conduct.fault_counts,
-        "faults": [
-            _fault(store, record, fault, public)
-            for game, fault in conduct.faults
-            for record in _records(store, [game])
-        ],
-    }
+def _tie_note(row: Standing, tables: Tables) -> str:
+    if row.tie_break is None or not tables.games:
+        return ""
+    return "Shares its place" if row.tie_break == "shared" else f"Tie broken by {row.tie_break}"
 
 
-def _fault(store: Store, record: GameRecord, fault: Fault, public: bool) -> dict[str, Any]:
-    shown = {"game": record.id, "ply": len(record.moves), "seat": fault.seat, "reason": fault.reason}
-    if public:
-        return shown
-    # The detail and the log each quote the other, and once is enough.
-    log = read_log(store.folder, record, fault.seat).rpartition("\n[arena] ")[0].rstrip()
-    detail = fault.headline if log else fault.detail
-    ending = "\n".join(log.split("\n")[-_LOG_LINES:])[-_LOG_CHARACTERS:]
-    return shown | {"detail": printable(detail), "log": ending}
-
-
-def _reviews(store: Store, depth: int) -> dict[str, dict[str, Any]]:
-    """For each bot, what the search to `depth` found in its games."""
+def _reviews(store: Store, depth: int, teams: Mapping[str, tuple[str, ...]]) -> dict[str, dict[str, Any]]:
+    """For each bot or team, what the search to `depth` found in its games."""
+    team_of = {bot: team for team, bots in teams.items() for bot in bots}
     rows = count_mistakes(
-        (record, analysis)
+        (replace(record, seats=[team_of.get(name, name) for name in record.seats]), analysis)
         for game, analysis in analyses.scheduled_analyses(store, depth)
-        for record in _records(store, [game])
+        for record in records(store, [game])
     )
     return {row.bot: row._asdict() | {"scope": scope_of(depth)} for row in rows}

@@ -3,22 +3,15 @@
 import json
 from base64 import b64encode
 from collections.abc import Sequence
-from functools import cache
 from hashlib import sha256
-from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from diam_arena.report.page import assets
 from diam_arena.text import printable
 from diam_arena.version import __version__
-
-_VIEWER_STYLES = ("base", "board", "viewer")
-_REPORT_STYLES = (*_VIEWER_STYLES, "report", "tables")
-_VIEWER_SCRIPTS = ("dom", "rules", "board", "commentary", "viewer")
-_VIEW_SCRIPTS = ("standings", "crosstable", "games", "bot", "about", "overview")
-_REPORT_SCRIPTS = (*_VIEWER_SCRIPTS, "league", "charts", *_VIEW_SCRIPTS, "live", "app")
 
 _TEMPLATES = Environment(
     loader=PackageLoader("diam_arena.report.page"), autoescape=True, undefined=StrictUndefined
@@ -26,13 +19,20 @@ _TEMPLATES = Environment(
 
 
 def document(title: str, body: Markup, style: str = "") -> str:
-    """A whole page around `body`, in which each `viewer.embed` comes alive. No other script can run.
+    """A whole page around `body`, in which each `component` comes alive. No other script can run.
 
-    `style` is trusted CSS. It follows styles/base.css, whose classes `body` may use.
+    `style` is trusted CSS. It follows static/styles/replay.css, whose classes `body` may use.
     """
-    styles = _joined("styles/{}.css", _VIEWER_STYLES) + style
-    script = _joined("scripts/{}.js", (*_VIEWER_SCRIPTS, "embed"))
-    return _render("document.html", printable(title), styles, script, body=body)
+    styles = assets.styles("styles/replay.css") + style
+    return _render("document.html", printable(title), styles, assets.script("mount.js"), body=body)
+
+
+def component(name: str, data: object = None, fallback: str = "", **options: object) -> Markup:
+    """An element for static/mount.js to start. Until then, or with scripts off, it shows `fallback`."""
+    given = {key: value for key, value in options.items() if value is not None}
+    return Markup('<div data-component="{}" data-props="{}" data-options="{}">{}</div>').format(
+        name, to_json(data or {}), to_json(given), fallback
+    )
 
 
 def game_document(title: str, summary: str, viewer: Markup, logs: Sequence[tuple[int, str, str]]) -> str:
@@ -43,8 +43,7 @@ def game_document(title: str, summary: str, viewer: Markup, logs: Sequence[tuple
 
 def report_document(data: dict[str, Any]) -> str:
     """The report for what `content.league_data` returned."""
-    styles = _joined("styles/{}.css", _REPORT_STYLES)
-    script = _joined("scripts/{}.js", _REPORT_SCRIPTS)
+    styles, script = assets.styles("styles/report.css"), assets.script("report/app.js")
     literal = Markup(to_json(data))
     return _render(
         "report.html", data["title"], styles, script, bool(data["live"]), league=data, data=literal
@@ -67,14 +66,7 @@ def _render(template: str, title: str, styles: str, script: str, live: bool = Fa
         policy=Markup(policy),
         style=Markup(styles),
         script=Markup(script),
-        logo=Markup(_joined("templates/{}.svg", ("logo",)).strip()),
+        logo=Markup(assets.read("logo.svg").strip()),
         version=__version__,
         **values,
-    )
-
-
-@cache
-def _joined(pattern: str, names: tuple[str, ...]) -> str:
-    return "\n".join(
-        files("diam_arena.report.page").joinpath(pattern.format(name)).read_text("utf-8") for name in names
     )

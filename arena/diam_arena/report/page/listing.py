@@ -8,7 +8,7 @@ from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
 
-from diam_arena.referee.records import FORFEITS, GameRecord
+from diam_arena.referee.records import FORFEITS
 from diam_protocol._for_arena import SEAT_TEAMS
 
 LISTED = 100_000
@@ -24,6 +24,8 @@ class Kind(NamedTuple):
     reason: str
     first_score: float
     second_score: float
+    at_fault: tuple[int, ...]
+    """Seats."""
 
     def upset(self, ratings: Sequence[float | None]) -> float | None:
         """If the side rated clearly lower won, and not by forfeit: by how much it is rated lower."""
@@ -47,44 +49,43 @@ class Listing:
     def __init__(self) -> None:
         self.kinds: list[Kind] = []
         self.counts: list[int] = []
-        self._numbers: dict[tuple[object, ...], int] = {}
+        self._numbers: dict[Kind, int] = {}
         self._ids = bytearray()
         self._kinds = array("I")
         self._plies = array("H")
         self._newest: deque[tuple[str, int, int]] = deque(maxlen=_NEWEST)
 
-    def add(self, record: GameRecord, seated: tuple[int, ...]) -> None:
-        key = (seated, record.reason, record.scores[0], record.scores[1])
-        number = self._numbers.get(key)
+    def add(self, game: str, kind: Kind, plies: int) -> None:
+        number = self._numbers.get(kind)
         if number is None:
-            kind = Kind(*key)
             number = self._numbers[kind] = len(self.kinds)
             self.kinds.append(kind)
             self.counts.append(0)
         self.counts[number] += 1
         if len(self._kinds) < LISTED or self.counts[number] <= _RARE:
-            self._ids += f"{record.id} ".encode()
+            self._ids += f"{game} ".encode()
             self._kinds.append(number)
-            self._plies.append(len(record.moves))
+            self._plies.append(plies)
         else:
-            self._newest.append((record.id, number, len(record.moves)))
+            self._newest.append((game, number, plies))
 
-    def columns(self) -> dict[str, object]:
-        """The list for the page. The ids are one text, which is far smaller than a list of them."""
-        return {
+    def data(self) -> dict[str, object]:
+        """For the page. The ids are one text, which is far smaller than a list of them."""
+        columns = {
             "ids": (self._ids.decode() + " ".join(row[0] for row in self._newest)).rstrip(),
             "kinds": [*self._kinds, *(row[1] for row in self._newest)],
             "plies": [*self._plies, *(row[2] for row in self._newest)],
         }
+        kinds = [[*kind, games] for kind, games in zip(self.kinds, self.counts, strict=True)]
+        return {"kinds": kinds, "list": columns}
 
-    def newest(self) -> list[tuple[str, int]]:
-        """The last few games listed, each as its id and the number of its kind."""
+    def newest(self) -> list[str]:
+        """The ids of the last few games listed."""
         ids = [game.decode() for game in self._ids.rsplit(None, _NEWEST)[-_NEWEST:]]
-        rows = [*zip(ids, self._kinds[-_NEWEST:], strict=True), *(row[:2] for row in self._newest)]
-        return rows[-_NEWEST:]
+        return [*ids, *(row[0] for row in self._newest)][-_NEWEST:]
 
-    def best_replays(self, ratings: Sequence[float | None], most: int) -> dict[str, int]:
-        """At most `most` games, as in `newest`, the most deserving first. `ratings` go by bot.
+    def best_replays(self, ratings: Sequence[float | None], most: int) -> list[str]:
+        """The ids of at most `most` games, the most deserving first. `ratings` go by bot.
 
         Forfeits and upsets each have first call on two fifths of the places, and the strongest bots on the
         rest. In all three, each kind gets one game before any gets two, so that none crowds out a rare one.
@@ -110,4 +111,4 @@ class Listing:
             if row in rows:
                 rows[row] = self._ids[start:end].decode()
             start = end + 1
-        return {game: self._kinds[row] for row, game in rows.items()}
+        return list(rows.values())

@@ -1,13 +1,15 @@
 """The replay viewer, for any page: `document(title, embed(replay_data(record)))`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from markupsafe import Markup
 
 from diam_arena.analysis.wording import mark_lines, mark_text, scope_of
 from diam_arena.referee.records import GameRecord
-from diam_arena.report.page.document import to_json
+from diam_arena.report.outcome import losing_mark, losing_ply, outcome_text, seat_at
+from diam_arena.report.page.document import component
+from diam_arena.report.page.faults import fault_data
 from diam_arena.store.analyses import GameAnalysis
 from diam_arena.text import printable
 
@@ -18,12 +20,15 @@ def replay_data(
     *,
     debug: Mapping[str, str] | None = None,
     public: bool = False,
+    own: Collection[str] | None = None,
 ) -> dict[str, Any]:
     """What the viewer shows of a game, which is never a seed or a host.
 
     `debug` maps a bot's name to its `diam-arena debug` command, to which the viewer adds `--ply N`.
-    A `public` replay has no commands, `info` or fault details.
+    A `public` replay has no commands, `info` or fault details. With `own`, it has only those bots'.
     """
+    private = [not public and (own is None or name in own) for name in record.seats]
+    decisive = losing_mark(record, analysis)
     data: dict[str, Any] = {
         "id": printable(record.id),
         "seats": [printable(name) for name in record.seats],
@@ -33,32 +38,37 @@ def replay_data(
         "times": record.times_ms,
         "winner": record.winner,
         "reason": record.reason,
-        "faults": [
-            {"seat": fault.seat, "reason": fault.reason, "detail": "" if public else printable(fault.detail)}
-            for fault in record.faults
-        ],
+        "result": outcome_text(record),
+        "losing_ply": losing_ply(record, analysis),
+        "faults": [fault_data(fault, private[fault.seat]) for fault in record.faults],
         "marks": [
             {
                 "ply": mark.ply,
-                "text": f"ply {mark.ply}: {mark_text(mark)}",
+                "text": mark_text(mark),
+                "decisive": mark is decisive,
                 "lines": [{"label": label, "moves": moves} for label, moves in mark_lines(mark)],
             }
             for mark in (analysis.marks if analysis else ())
         ],
         "analysis": analysis and scope_of(analysis.depth),
     }
-    if not public and any(record.infos):
-        data["infos"] = [info and printable(info) for info in record.infos]
-    if not public and debug:
-        data["debug"] = [debug.get(name) for name in record.seats]
+    infos = [
+        printable(info) if info and private[seat_at(record, ply)] else None
+        for ply, info in enumerate(record.infos)
+    ]
+    if any(infos):
+        data["infos"] = infos
+    if debug and any(private):
+        data["debug"] = [debug.get(name) if private[seat] else None for seat, name in enumerate(record.seats)]
     return data
 
 
-def embed(data: Mapping[str, Any], linked: bool = False) -> Markup:
-    """A viewer of `replay_data`, for the body of a `document`. It opens at the first mark, or else the end.
+def embed(data: Mapping[str, Any], linked: bool = False, *, ply: int | None = None) -> Markup:
+    """A viewer of `replay_data`, with `ply` plies played. Without one it opens at the move that lost.
 
     A page may have one `linked` viewer, which opens at the ply in the address and takes the page's keys.
     """
-    return Markup('<div data-replay="{}"{}><noscript>The moves: {}</noscript></div>').format(
-        to_json(data), " data-linked" if linked else "", " ".join(data["moves"])
+    fallback = Markup("<noscript>{}. The moves: {}</noscript>").format(
+        data["result"], " ".join(data["moves"])
     )
+    return component("linked-viewer" if linked else "viewer", data, fallback, ply=ply)

@@ -1,0 +1,65 @@
+"""Forfeits as the pages show them: by their cause, with the end of each log."""
+
+from pathlib import Path
+from typing import Any
+
+from diam_arena.referee.records import Fault, GameRecord
+from diam_arena.report.page.collector import Conduct
+from diam_arena.store import Store
+from diam_arena.store.logs import log_path, read_log
+from diam_arena.text import printable
+
+_LOG_LINES = 30
+_LOG_CHARACTERS = 2000
+
+
+def log_end(text: str) -> str:
+    return printable("\n".join(text.strip("\n").split("\n")[-_LOG_LINES:])[-_LOG_CHARACTERS:])
+
+
+def fault_data(fault: Fault, private: bool) -> dict[str, Any]:
+    """A fault whose detail has been withheld is not `private` either."""
+    data: dict[str, Any] = {"seat": fault.seat, "reason": fault.reason}
+    if not (private and fault.detail):
+        return data
+    found = fault.diagnosis
+    # A fault of store format 1 has its detail alone.
+    log = found.log if found.cause else fault.detail.partition("\n")[2]
+    return data | {"headline": printable(fault.headline), "cure": printable(found.cure), "log": log_end(log)}
+
+
+def causes_data(
+    store: Store, conduct: Conduct, most: int, private: bool, folder: Path | None
+) -> list[dict[str, Any]]:
+    """The commonest first, with about `most` forfeits between them. `folder` is shown in the logs' paths."""
+    causes: dict[tuple[str, str], dict[str, Any]] = {}
+    share = max(1, most // max(1, len(conduct.causes)))
+    for (reason, headline), cause in conduct.causes.items():
+        shown = printable(headline) if private else ""
+        entry = causes.setdefault(
+            (reason, shown), {"reason": reason, "headline": shown, "games": 0, "forfeits": []}
+        )
+        entry["games"] += cause.games
+        for game, seat in cause.examples[:share]:
+            record = store.get(game)
+            # A live page may ask just after a game has been played again.
+            if record and (fault := next((each for each in record.faults if each.seat == seat), None)):
+                entry["forfeits"].append(_forfeit(store, record, fault, private, folder))
+                if shown:
+                    entry.setdefault("cure", printable(fault.diagnosis.cure))
+    return sorted(causes.values(), key=lambda each: -each["games"])
+
+
+def _forfeit(
+    store: Store, record: GameRecord, fault: Fault, private: bool, folder: Path | None
+) -> dict[str, Any]:
+    rivals = [*map(printable, record.side(1 - record.teams[fault.seat]))]
+    data = {"game": record.id, "ply": len(record.moves), "seat": fault.seat, "rivals": rivals}
+    if not private:
+        return data
+    whole = read_log(store.folder, record, fault.seat)
+    file = printable(str(log_path(folder, record, fault.seat))) if whole and folder else ""
+    return data | {
+        "log": log_end(fault.diagnosis.log or whole) or fault_data(fault, True)["log"],
+        "file": file,
+    }
