@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from diam_arena.errors import InputError
+
 
 def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, or an assignment's own.")],
@@ -21,6 +23,16 @@ def command(
     gradescope: Annotated[
         bool, typer.Option("--gradescope", help="Also write an autograder for Gradescope.")
     ] = False,
+    minutes: Annotated[
+        int | None,
+        typer.Option(
+            "--minutes",
+            min=2,
+            max=40,
+            metavar="N",
+            help="The timeout that you set in Gradescope. The autograder stops before it.  [default: 10]",
+        ),
+    ] = None,
 ) -> None:
     """Write a kit for the students and, apart from it, the teacher's assignment.toml.
 
@@ -36,6 +48,8 @@ def command(
     from diam_arena.system.processes import shell_command
     from diam_arena.text import printable
 
+    if minutes and not gradescope:
+        raise InputError("--minutes is the timeout of Gradescope's autograder. Add --gradescope.")
     folder = folder.expanduser()
     folder = folder.parent if folder.name == ASSIGNMENT else folder
     assignment = open_assignment(
@@ -48,8 +62,11 @@ def command(
     ]
     if gradescope:
         from diam_arena.course.platforms.gradescope import write_autograder
+        from diam_arena.course.platforms.gradescope.needs import DEFAULT_MINUTES, describe_needs
 
-        lines.append(f"For Gradescope:   {write_autograder(assignment, folder)} (it holds the seed)")
+        minutes = minutes or DEFAULT_MINUTES
+        lines.append(f"For Gradescope:   {write_autograder(assignment, folder, minutes)} (it holds the seed)")
+        lines += ["", *describe_needs(assignment, minutes)]
     grade = [
         "diam-arena",
         "grade",

@@ -84,6 +84,12 @@ def write_kit(assignment: Assignment, folder: Path, notify: Callable[[str], None
             file.write(text)
 
 
+def kit_beside(path: Path | None) -> Path | None:
+    """The kit that was made from the assignment at `path`, if it is still there."""
+    kit = path and (path if path.is_dir() else path.parent) / KIT
+    return kit if kit and kit.is_dir() else None
+
+
 def kit_notes(assignment: Assignment, path: Path | None) -> list[str]:
     """What a teacher who grades a class with the assignment at `path` should know about it."""
     notes = []
@@ -92,9 +98,8 @@ def kit_notes(assignment: Assignment, path: Path | None) -> list[str]:
             "The class is graded on the public seed, whose openings any student can see. "
             "diam-arena assignment makes a rubric with a private one."
         )
-    if path:
-        folder = path if path.is_dir() else path.parent
-        rubric = folder / KIT / _RUBRIC
+    if kit := kit_beside(path):
+        rubric = kit / _RUBRIC
         if rubric.is_file() and read_text(rubric) != _rubric(assignment):
             notes.append(f"The kit in {rubric.parent} states another rubric or other limits than {path}.")
     return notes

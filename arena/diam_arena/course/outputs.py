@@ -1,7 +1,8 @@
 """Writes all that a grading yields, and says in the terminal what matters most."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from tabulate import tabulate
 
@@ -16,6 +17,7 @@ from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.scoring import Grade, headings
 from diam_arena.course.platforms.gradebook import Filled, Gradebook, StudentGrade, write_moodle_feedback
 from diam_arena.course.rubric.overrides import OVERRIDES, offer_overrides
+from diam_arena.course.similarity import SIMILARITY_PAGE, Author, Comparison, student, write_similarity
 from diam_arena.files import replacing, write_csv
 from diam_arena.text import count, one_line, printable
 
@@ -40,8 +42,15 @@ def write_own_results(graded: Graded, plan: Plan, bot: str) -> str:
     return printable("\n\n".join([*parts, *plan.notes, f"Your feedback, with the lost games: {page}"]))
 
 
-def write_class_results(graded: Graded, plan: Plan, gradebook: Gradebook | None, moodle: bool) -> str:
-    """Returns the text to print."""
+def write_class_results(
+    graded: Graded,
+    plan: Plan,
+    gradebook: Gradebook | None,
+    moodle: bool,
+    earlier: Sequence[Author] = (),
+    kit: Path | None = None,
+) -> str:
+    """`earlier` and `kit` are for comparing the code. Returns the text to print."""
     out, grades, notes = plan.settings.out, graded.grades, list(plan.notes)
     _write_tables(graded, plan)
     offer_overrides(out)
@@ -49,7 +58,9 @@ def write_class_results(graded: Graded, plan: Plan, gradebook: Gradebook | None,
     feedback = [(grade, write_feedback(grade, plan, graded.store)) for grade in grades]
     if moodle:
         parcels = (
-            (g.candidate.submission.id, g.candidate.submission.student, files) for g, files in feedback
+            (g.candidate.submission.id, g.candidate.submission.student, files)
+            for g, files in feedback
+            if not g.candidate.submission.is_contested
         )
         if left_out := write_moodle_feedback(out / _MOODLE_FEEDBACK, parcels):
             notes.append(f"{_MOODLE_FEEDBACK} lacks those that Moodle gave no number: {', '.join(left_out)}.")
@@ -57,7 +68,12 @@ def write_class_results(graded: Graded, plan: Plan, gradebook: Gradebook | None,
     filled = gradebook.fill(_marks(grades, plan), out / GRADEBOOK) if gradebook else None
     if filled:
         notes += _gradebook_notes(filled)
-        written[GRADEBOOK] = f'{count(filled.rows, "grade")} in the column "{filled.column}", ready to upload'
+        state = (
+            f"without {len(filled.without_row):,} that found no row"
+            if filled.without_row
+            else "ready to upload"
+        )
+        written[GRADEBOOK] = f'{count(filled.rows, "grade")} in the column "{filled.column}", {state}'
     elif (out / GRADEBOOK).exists():
         notes.append(f"{GRADEBOOK} is from an earlier grading. Add --gradebook to bring it up to date.")
     if any(grade.place for grade in grades):
@@ -65,7 +81,10 @@ def write_class_results(graded: Graded, plan: Plan, gradebook: Gradebook | None,
     elif plan.assignment.league:
         notes.append("There was no league, because fewer than two bots started.")
     copies = list(find_copies(plan.candidates))
-    write_summary(grades, plan, copies, notes)
+    comparison = Comparison([student(each.submission) for each in plan.candidates], earlier, kit)
+    write_similarity(comparison, out, plan.assignment.title)
+    written[SIMILARITY_PAGE] = f"{count(len(comparison.pairs), 'pair')} with similar code, side by side"
+    write_summary(grades, plan, copies, len(comparison.pairs), notes)
     written |= {SUMMARY: "your own page: read it first", OVERRIDES: "for your decisions; then grade again"}
     notes += [f"{what}: {'; '.join(full_name(each.submission) for each in group)}." for what, group in copies]
     files = tabulate([(str(out / name), what) for name, what in written.items()], tablefmt="plain")
@@ -74,7 +93,12 @@ def write_class_results(graded: Graded, plan: Plan, gradebook: Gradebook | None,
 
 def _write_tables(graded: Graded, plan: Plan) -> None:
     columns = [heading.column for heading in headings(plan.assignment)]
-    rows: list[Sequence[object]] = [("id", "student", "status", "points", *columns, "late", "reason")]
+    rows: list[Sequence[object]] = [
+        ("id", "student", "status", "points", *columns, "late", "reason", "attention")
+    ]
+    attention = defaultdict(list)
+    for grade, why in needs_a_look(graded.grades, plan):
+        attention[grade.candidate.submission.id].append(why)
     for grade in graded.grades:
         submission = grade.candidate.submission
         points = [number(item.points) for item in grade.items] or [""] * len(columns)
@@ -88,6 +112,7 @@ def _write_tables(graded: Graded, plan: Plan) -> None:
                 *points,
                 late,
                 grade.reason,
+                one_line(" ".join(attention[submission.id]), 1500),
             )
         )
     out = plan.settings.out
@@ -100,7 +125,12 @@ def _marks(grades: Sequence[Grade], plan: Plan) -> Iterator[StudentGrade]:
     for grade in grades:
         submission = grade.candidate.submission
         yield StudentGrade(
-            submission.id, submission.student, grade.points, plan.assignment.maximum, grade.reason
+            submission.id,
+            submission.student,
+            grade.points,
+            plan.assignment.maximum,
+            grade.reason,
+            submission.is_contested,
         )
 
 

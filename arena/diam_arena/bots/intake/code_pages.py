@@ -14,7 +14,7 @@ _EAST_ASIAN = {"CJK", "HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "HANGUL"}
 _COMMON_ACCENTS = "àáâãäçèéêëíîïñóôõöúüßåøæ"
 
 
-def likeliest(data: bytes, choices: tuple[str, ...]) -> str:
+def likeliest(data: bytes, choices: tuple[str, ...], sample: int = 200_000) -> str:
     """UTF-8 if `data` is valid in it, else the choice under which it looks most like words."""
     oddness = {}
     for encoding in ("utf-8", *choices):
@@ -24,7 +24,7 @@ def likeliest(data: bytes, choices: tuple[str, ...]) -> str:
             continue
         if encoding == "utf-8":
             return encoding
-        words = {word for word in _WORD.findall(text[:200_000]) if not word.isascii()}
+        words = {word for word in _WORD.findall(text[:sample]) if not word.isascii()}
         oddness[encoding] = sum(map(_oddness, words))
     return min(oddness, key=oddness.__getitem__, default="latin-1")
 

@@ -2,15 +2,15 @@
 
 import json
 import re
-from dataclasses import dataclass
+import sys
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
-from diam_arena.bots.intake import python_files, starters
+from diam_arena.bots.intake import python_files, recognising, starters
+from diam_arena.bots.intake.candidates import MANY, find_candidates
 from diam_arena.bots.intake.members import split
-from diam_arena.bots.intake.names import original
-from diam_arena.bots.intake.work import BOT_FILES, Name, Work, is_source, some
-
-_READING_MATTER = {".pdf", ".md", ".doc", ".docx", ".odt", ".html", ".png", ".jpg", ".jpeg", ".mp4"}
-_MANY = 30  # Candidates are compared in pairs.
+from diam_arena.bots.intake.records import Concern
+from diam_arena.bots.intake.work import BOT_FILES, Name, Work, is_reading_matter, is_source, some
 
 
 @dataclass(frozen=True)
@@ -19,16 +19,32 @@ class EntryPoint:
     problem: str | None = None
     undecided: bool = False
     candidates: tuple[Name, ...] = ()
+    rivals: tuple[Name, ...] = ()
+    """With a `bot`: the candidates that were passed over."""
 
 
-def find_entry(work: Work, chosen: str | None, renamed: dict[Name, Name]) -> EntryPoint:
-    """The bot in `work`, which gains a manifest if it needs one. `chosen` is the teacher's entry point."""
-    candidates = _candidates(work)
+def find_entry(
+    work: Work, chosen: str | None, renamed: dict[Name, Name], given: Collection[str]
+) -> EntryPoint:
+    """The bot in `work`, which gains a manifest if it needs one.
+
+    `chosen` is the teacher's entry point, and `given` has the marks of the files that were handed out.
+    """
+    candidates, programs = find_candidates(work, given)
+    hidden = recognising.hidden_programs(work)
+    is_declared = programs or any(
+        name.suffix.lower() != ".py" or name.name == "bot.py" for name in candidates
+    )
+    if revealed := [name for name in hidden if not is_declared or name == Name(*split(chosen or ""))]:
+        renamed = renamed | recognising.reveal(work, revealed)
+        candidates, programs = find_candidates(work, given)
     if chosen is not None:
         named = _named(work, chosen, candidates, renamed)
         if len(named) == 1:
             work.notes.append(f"The entry point was set to {named[0]}.")
-            return _prepare(work, named[0], is_chosen=True)
+            work.concerns = [concern for concern in work.concerns if concern.kind != "choice"]
+            rivals = tuple(name for name in candidates if name != named[0])
+            return replace(_prepare(work, named[0], is_chosen=True), rivals=rivals)
         fault = "could mean several files" if named else "is not a bot in this submission"
         choices = f" The candidates are: {some(named or candidates)}." if named or candidates else ""
         problem = f'The entry point "{some([chosen])}" {fault}.{choices}'
@@ -36,95 +52,64 @@ def find_entry(work: Work, chosen: str | None, renamed: dict[Name, Name]) -> Ent
     if work.unread:
         # What could not be read may be the newer version, or a part of this one.
         return EntryPoint(None, work.unread[0], True, tuple(candidates))
-    if len(candidates) > 1:
-        problem = f"Several files could be the bot: {some(candidates)}. Name one as the entry point."
-        return EntryPoint(None, problem, True, tuple(candidates))
     if not candidates:
         return _no_bot(work)
-    others = [name for name, data in sorted(work.files.items()) if _is_other_bot(name, data, candidates[0])]
-    if others and candidates[0].name == "bot.py":
-        work.notes.append(f"The bot is {candidates[0]}, not {some(others)}.")
-    return _prepare(work, candidates[0], is_chosen=False)
+    entry = _only_changed(work, candidates, given) if len(candidates) > 1 else candidates[0]
+    if entry is None:
+        problem = f"Several files could be the bot: {some(candidates)}. Name one as the entry point."
+        return EntryPoint(None, problem, True, tuple(candidates))
+    rivals = tuple(name for name in candidates if name != entry)
+    if rivals:
+        _chose(work, f"The bot is {entry}, since these are unchanged starters: {some(rivals)}.")
+    if others := _passed_over(work, entry, [*programs, *hidden], given):
+        _chose(work, f"The bot is {_main_file(work, entry)}, not {some(others)}.")
+    return replace(_prepare(work, entry, is_chosen=False), rivals=rivals)
 
 
-def _is_other_bot(name: Name, data: bytes, entry: Name) -> bool:
-    return name != entry and python_files.may_be_bot(name) and python_files.plays(data)
+def _chose(work: Work, sentence: str) -> None:
+    work.notes.append(sentence)
+    work.concerns.append(Concern("choice", sentence))
 
 
-def _candidates(work: Work) -> list[Name]:
-    """The files that mark a bot: manifests, the starters' strategy files, and Python programs."""
-    modules = {name: data for name, data in sorted(work.files.items()) if python_files.may_be_bot(name)}
-    programs = [name for name, data in modules.items() if python_files.plays(data)]
-    manifests = [name for name in work.files if name.name == "bot.toml"]
-    marks = [*manifests, *(name for name in modules if name.name == "bot.py"), *starters.marks(work)]
-    if len(marks) > _MANY:
-        return sorted(marks)
-    found: list[Name] = []
-    # The sort is stable, so in one folder a manifest comes first.
-    for mark in sorted(marks, key=lambda mark: len(mark.parts)):
-        above = BOT_FILES if mark.name in BOT_FILES else ("bot.toml",)
-        if not any(other.name in above and _covers(work, other, mark) for other in found):
-            found.append(mark)
-    found = [rival for mark in found for rival in _rivals(work, mark, programs)]
-    declared = [mark for mark in found if mark.name in BOT_FILES][:_MANY]
-    found += [name for name in programs if all(_competes(work, name, mark) for mark in declared)]
-    if not found:
-        imported = {word for data in modules.values() for word in python_files.imports(data)}
-        found = [name for name in modules if name.stem not in imported] or list(modules)
-    if not found and len(work.files) == 1:
-        found = [name for name in work.files if name.suffix == ".py"]
-    return _distinct(work, sorted(set(found)))
+def _only_changed(work: Work, candidates: list[Name], given: Collection[str]) -> Name | None:
+    """In a kit that came back whole, the one bot that is not still a starter."""
+    changed = [name for name in candidates[:MANY] if not starters.is_unchanged(work, name.parent, given)]
+    return changed[0] if len(changed) == 1 and len(candidates) <= MANY else None
 
 
-def _covers(work: Work, mark: Name, other: Name) -> bool:
-    """Whether `other` is only a file in the bot that `mark` marks."""
-    is_apart = any((folder in mark.parents) != (folder in other.parents) for folder in work.uploads)
-    return mark.parent in other.parents and not is_apart
+def _main_file(work: Work, entry: Name) -> Name:
+    """The file that a manifest runs, or its starter's strategy file."""
+    if entry.name != "bot.toml":
+        return entry
+    run = [entry.parent / word for word in work.manifest(entry.parent).get("run", [])]
+    strategies = sorted(
+        (n for n in starters.marks(work) if entry.parent in n.parents), key=lambda n: len(n.parts)
+    )
+    return next((name for name in (*strategies[:1], *run) if name in work.files), entry)
 
 
-def _competes(work: Work, program: Name, mark: Name) -> bool:
-    """Whether `program` lies above a bot, or was handed in apart from it."""
-    return not _covers(work, mark, program) and (bool(work.uploads) or program.parent in mark.parents)
-
-
-def _rivals(work: Work, mark: Name, programs: list[Name]) -> list[Name]:
-    """`mark`, with or in place of it the programs that the student may have meant instead of bot.py."""
-    bot = mark.with_name("bot.py")
-    if mark.name not in BOT_FILES:
-        return [mark]
-    if mark.name == "bot.toml" and b"bot.py" not in work.files[mark]:
-        return [mark]
-    others = [name for name in programs if name != bot and _covers(work, mark, name)]
-    if bot not in work.files:
-        return others if others and b'"bot.py"' in work.files[mark] else [mark]
-    if bot not in programs and mark == bot:
-        callers = [name for name in others if "bot" in python_files.imports(work.files[name])]
-        is_called = any(name.stem in python_files.imports(work.files[bot]) for name in others)
-        return [bot] if is_called else callers or [bot, *others]
-    if starters.is_unchanged_python(work.files[bot]):
-        return [bot, *others] if others else [mark]
-    versions = [name for name in others if original(name) == bot]
-    return [bot, *versions] if versions else [mark]
-
-
-def _distinct(work: Work, candidates: list[Name]) -> list[Name]:
-    """One of each set of copies, as when a bot is handed in both zipped and loose."""
-    if not 1 < len(candidates) <= _MANY:
-        return candidates
-    distinct: dict[object, Name] = {}
-    for name in sorted(candidates, key=lambda name: len(name.parts)):
-        beside = frozenset(
-            (other, data)
-            for other, data in work.beneath(name.parent).items()
-            if other.suffix.lower() not in _READING_MATTER
-            and not any(_is_elsewhere(name.parent / other, name, rival) for rival in candidates)
-        )
-        distinct.setdefault((work.files[name], beside), name)
-    return sorted(distinct.values())
-
-
-def _is_elsewhere(file: Name, name: Name, rival: Name) -> bool:
-    return file == rival or (name.parent in rival.parent.parents and rival.parent in file.parents)
+def _passed_over(work: Work, entry: Name, programs: list[Name], given: Collection[str]) -> list[Name]:
+    """The student's other programs, unless their own manifest says which of them to run."""
+    main = _main_file(work, entry)
+    if (
+        entry.name == "bot.toml"
+        and main.name != "bot.py"
+        and starters.mark_of(work.files[entry]) not in given
+    ):
+        return []
+    versions = [
+        name
+        for name in work.files
+        if name.suffix == main.suffix != ".py" and name.stem.lower().startswith("strategy")
+        if "test" not in name.stem.lower()
+    ]
+    return [
+        name
+        for name in sorted({*programs, *starters.marks(work), *versions})
+        if name in work.files
+        and (name.name, work.files[name]) != (main.name, work.files[main])
+        and starters.mark_of(work.files[name]) not in given
+    ]
 
 
 def _named(work: Work, chosen: str, candidates: list[Name], renamed: dict[Name, Name]) -> list[Name]:
@@ -152,7 +137,7 @@ def _prepare(work: Work, entry: Name, is_chosen: bool) -> EntryPoint:
     manifest = root / "bot.toml"
     if command == ["./bot.py"] and (manifest not in work.files or b"bot.py" in work.files[manifest]):
         return EntryPoint(root)
-    company = [name for name in work.beneath(root) if name.suffix.lower() not in _READING_MATTER]
+    company = [name for name in work.beneath(root) if not is_reading_matter(name.name)]
     if len(company) == 1 and root == entry.parent and entry.suffix == ".py":
         return EntryPoint(entry)
     if not (is_chosen and work.files.pop(manifest, None) is not None) and not work.is_free(manifest):
@@ -173,19 +158,32 @@ def _python_command(work: Work, entry: Name) -> tuple[Name, list[str]]:
         is_own = package.name in imported and package / f"{package.name}.py" not in work.files
         if (is_relative or is_own) and all(part.isidentifier() for part in inner):
             return package.parent, ["-m", ".".join(inner)]
-    return entry.parent, [f"./{entry.name}"]
+    # A bot called random.py would otherwise be imported in the place of that module.
+    hides_a_module = entry.stem in sys.stdlib_module_names and entry.stem in {"random", *imported}
+    return entry.parent, [*["-P"] * hides_a_module, f"./{entry.name}"]
+
+
+def _is_packed(name: Name, data: bytes) -> bool:
+    return bool(re.search(r"(?i)\.(rar|7z|gz|bz2|xz|zst)$", name.name)) or data.startswith(
+        (b"Rar!", b"7z\xbc")
+    )
+
+
+def _is_page(name: Name, _: bytes) -> bool:
+    return name.name.lower() in ("onlinetext.html", "text.html", "link.html")
 
 
 def _no_bot(work: Work) -> EntryPoint:
     names = sorted(work.files)
-    for pattern, problem in (
-        (r"\.(rar|7z|gz|bz2|xz|zst)$", "{} cannot be unpacked: only zip and tar archives can."),
-        (r"\.ipynb$", "{} is a notebook, and a bot must be a program, such as bot.py."),
-        (r"^(onlinetext|text|link)\.html$", "Only a text or a link was handed in ({}), and no file of code."),
+    for fits, problem in (
+        (_is_packed, "{} cannot be unpacked: only zip and tar archives can."),
+        (recognising.is_notebook, "{} is a notebook, and a bot must be a program, such as bot.py."),
+        (_is_page, "Only a text or a link was handed in ({}), and no file of code."),
     ):
-        if found := [name for name in names if re.search(pattern, name.name, re.IGNORECASE)]:
+        if found := [name for name in names if fits(name, work.files[name])]:
             return EntryPoint(None, problem.format(some(found[:1])), True)
-    if code := [name for name in names if is_source(name.name) or name.suffix == ".jar"]:
+    code = [name for name in names if is_source(name.name) or name.suffix == ".jar"]
+    if code := code or [name for name in names if recognising.holds_code(work.files[name])]:
         return EntryPoint(None, f"There is code ({some(code, 3)}), but no bot.toml says how to run it.", True)
     if not names:
         return EntryPoint(None, "The submission holds no files.", bool(work.notes))

@@ -27,6 +27,8 @@ MAX_ENTRIES = 100_000
 MAX_DEPTH = 24
 _INDEX_BYTES = 24 << 20
 _TAR_HEADER_BYTES = 16 << 10
+_MOST_GUESSES = 100
+_NOT_UNICODE = re.compile("[\udc80-\udcff]")
 _ARCHIVE = re.compile(r"(\.tar(-\d+| ?\(\d+\))?\.(gz|bz2|xz)|\.(zip|tar|tgz|tbz2?|txz))$", re.IGNORECASE)
 _COMPRESSORS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     b"\x1f\x8b": gzip.open,
@@ -46,6 +48,10 @@ class Member:
     kind: Literal["file", "folder", "link"]
     size: int = 0
     open: Callable[[], IO[bytes]] = io.BytesIO
+    target: Callable[[], str] | None = None
+    """Reads where a symbolic link points."""
+    inside: Callable[[], list["Member"]] | None = None
+    """Lists a folder that was not entered."""
 
     def below(self, levels: int) -> "Member":
         return replace(self, parts=self.parts[levels:])
@@ -58,10 +64,11 @@ class Member:
 
 @dataclass
 class Allowance:
-    """The bytes that may yet be written to temporary files."""
+    """The bytes that may yet be written to temporary files, and how much of archives' indexes is read."""
 
     total: int
     spent: int = 0
+    index_bytes: int = 0
 
 
 def archive_stem(name: str) -> str | None:
@@ -87,12 +94,23 @@ def list_folder(root: Path, skip: Callable[[Path], bool]) -> list[Member]:
             if stat.S_ISREG(status.st_mode):
                 members.append(file_member(path, parts))
             elif stat.S_ISDIR(status.st_mode) and not is_junction:
-                members.append(Member(parts, "folder"))
                 if len(parts) <= 2 * MAX_DEPTH and not skip(path):
+                    members.append(Member(parts, "folder"))
                     waiting.append((path, parts))
+                else:
+                    members.append(
+                        Member(parts, "folder", inside=partial(list_folder, path, lambda _: False))
+                    )
             else:
-                members.append(Member(parts, "link"))
+                members.append(Member(parts, "link", target=partial(_link_target, path)))
     return sorted(members, key=lambda member: member.parts)
+
+
+def _link_target(path: Path) -> str:
+    try:
+        return os.readlink(path)
+    except OSError:
+        return ""
 
 
 def file_member(path: Path, parts: tuple[str, ...]) -> Member:
@@ -113,15 +131,15 @@ def list_archive(archive: Member, allowance: Allowance, stack: ExitStack) -> lis
         file.seek(0)
         for magic, decompress in _COMPRESSORS.items():
             if start.startswith(magic):
-                return _bounded(_list_tar(_spool(decompress(file), allowance, stack)))
+                return _bounded(_list_tar(_spool(decompress(file), allowance, stack)), allowance)
         if start.startswith((b"Rar!", b"7z\xbc\xaf")):
             raise UnreadableError("is a RAR or 7z archive under another name")
-        return _bounded(_list_zip(file) if start.startswith(b"PK") else _list_tar(file))
+        return _bounded(_list_zip(file) if start.startswith(b"PK") else _list_tar(file), allowance)
 
 
 def split(name: str) -> tuple[str, ...]:
     """The parts of a path from any system, without its root or drive."""
-    if re.search("[\udc80-\udcff]", name):
+    if _NOT_UNICODE.search(name):
         raw = os.fsencode(name)
         name = raw.decode(code_pages.likeliest(raw, code_pages.ZIP))
     name = re.sub(r"^[A-Za-z]:[/\\]", "", unicodedata.normalize("NFC", name))
@@ -185,13 +203,13 @@ class _Metered:
         return data
 
 
-def _bounded(members: Iterator[Member]) -> list[Member]:
-    listed, weight = [], 0
+def _bounded(members: Iterator[Member], allowance: Allowance) -> list[Member]:
+    listed = []
     for entries, member in enumerate(members, 1):
-        weight += sum(len(part) + 10 for part in member.parts)
+        allowance.index_bytes += 40 + sum(len(part) + 10 for part in member.parts)
         if entries > MAX_ENTRIES:
             raise UnreadableError(f"lists more than the limit of {MAX_ENTRIES:,} files")
-        if weight > _INDEX_BYTES:
+        if allowance.index_bytes > _INDEX_BYTES:
             raise UnreadableError("has an index that is too large")
         if member.parts:
             listed.append(member)
@@ -201,15 +219,24 @@ def _bounded(members: Iterator[Member]) -> list[Member]:
 def _list_tar(file: IO[bytes]) -> Iterator[Member]:
     metered = _Metered(file, _TAR_HEADER_BYTES)
     archive = tarfile.TarFile(fileobj=cast("IO[bytes]", metered), encoding="utf-8")
+    guesses, encoding = 0, "utf-8"
     for info in archive:
         metered.left = _TAR_HEADER_BYTES
         # Global headers would pile up, and be copied to every later member.
         archive.pax_headers = info.pax_headers = {}
+        name = info.name
+        if _NOT_UNICODE.search(name):
+            raw = name.encode(errors="surrogateescape")
+            # Guessing is slow, so after the first names the last guess holds.
+            if (guesses := guesses + 1) <= _MOST_GUESSES:
+                encoding = code_pages.likeliest(raw[:600], code_pages.ZIP)
+            name = raw.decode(encoding, "replace")
         if info.isreg() and info.size >= 0:
             opener = cast("Callable[[], IO[bytes]]", partial(archive.extractfile, info))
-            yield Member(split(info.name), "file", info.size, opener)
+            yield Member(split(name), "file", info.size, opener)
         else:
-            yield Member(split(info.name), "folder" if info.isdir() else "link")
+            target = partial(str, info.linkname) if info.issym() else None
+            yield Member(split(name), "folder" if info.isdir() else "link", target=target)
     metered.left = float("inf")
 
 
@@ -228,16 +255,23 @@ def _list_zip(file: IO[bytes]) -> Iterator[Member]:
         if name.endswith(("/", "\\")):
             yield Member(split(name), "folder")
         elif stat.S_ISLNK(info.external_attr >> 16):
-            yield Member(split(name), "link")
+            yield Member(split(name), "link", target=partial(_stored_target, opener))
         else:
             yield Member(split(name), "file", info.file_size, opener)
+
+
+def _stored_target(opener: Callable[[], IO[bytes]]) -> str:
+    try:
+        return Member((), "file", open=opener).read(1000).decode(errors="replace")
+    except UnreadableError:
+        return ""
 
 
 def _zip_names(infos: list[zipfile.ZipInfo]) -> list[str]:
     """The names as they were meant. All those in an old code page are taken to be in the same one."""
     names = [_stated_name(info) for info in infos]
     old = b"\n".join(name for name in names if isinstance(name, bytes))
-    encoding = code_pages.likeliest(old, code_pages.ZIP)
+    encoding = code_pages.likeliest(old, code_pages.ZIP, 20_000)
     return [name.decode(encoding, "replace") if isinstance(name, bytes) else name for name in names]
 
 
@@ -246,7 +280,7 @@ def _stated_name(info: zipfile.ZipInfo) -> str | bytes:
         return info.orig_filename
     raw = info.orig_filename.encode("cp437")
     # Info-ZIP's Unicode Path field: a version, the old name's checksum, the name in UTF-8.
-    extra = info.extra
+    extra = info.extra[:2000]
     while len(extra) >= 4:
         tag, size = struct.unpack_from("<HH", extra)
         if tag == 0x7075 and extra[4:9] == struct.pack("<BI", 1, zlib.crc32(raw)):

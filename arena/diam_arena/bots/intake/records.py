@@ -1,10 +1,34 @@
 """What taking in a download yields."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-Kind = Literal["moodle", "canvas", "repositories", "files", "single"]
+Kind = Literal["moodle", "canvas", "blackboard", "brightspace", "listed", "repositories", "files", "single"]
+PLATFORMS = ("moodle", "canvas", "blackboard", "brightspace")
+
+
+@dataclass(frozen=True)
+class Concern:
+    """A reason for the teacher to look. It may name a classmate, so it is not for the student."""
+
+    kind: Literal["draft", "choice", "conflict", "identity", "files", "time"]
+    """A `choice` is the arena's, among programs or attempts. In a `conflict` the evidence on whose work it
+    is disagrees, so no gradebook row is filled in; a doubt about `identity` does not stop that. `files`
+    that the bot names are out of its reach. The `time` that it was handed in is in doubt."""
+    text: str
+
+
+@dataclass(frozen=True)
+class Narrower:
+    """The bot that release 1 made of the same work, which lacked some of its files."""
+
+    bot: Path
+    without: tuple[str, ...]
+    """The files of the submission's folder that release 1 did not unpack."""
+    is_named: bool
+    """Whether the code names something that it lacked."""
 
 
 @dataclass(frozen=True)
@@ -15,7 +39,7 @@ class Submission:
     """
 
     id: str
-    """The platform's number, else the folder's or file's name. Unique in its download."""
+    """The platform's number or user name, else the folder's or file's name. Unique in its download."""
     student: str
     """As the download spells it. Not unique."""
     folder: Path
@@ -30,20 +54,30 @@ class Submission:
     candidates: tuple[str, ...] = ()
     """The files of `folder` that could be the entry point, if there is a choice to make."""
     late: bool = False
-    """Only Canvas marks this in its download. For Moodle see `Gradebook.late`."""
+    """The platform marks it so: Canvas in its download, Moodle in the worksheet (`Gradebook.annotate`)."""
     group: str | None = None
     """Set when the download holds one copy of a group's work for each member. A group that appears
     once looks like a student, with the group's name as `student`."""
     notes: tuple[str, ...] = ()
     """What was left out, renamed or added. They speak of this submission alone."""
+    concerns: tuple[Concern, ...] = ()
+    handed_in: datetime | None = None
+    """Without a zone it is as the platform showed it to the teacher."""
+    late_by: timedelta | None = None
+    """From Moodle's worksheet, after any extension granted there. Moodle rounds it down to two units."""
+    narrower: Narrower | None = None
+
+    @property
+    def is_contested(self) -> bool:
+        return any(concern.kind == "conflict" for concern in self.concerns)
 
 
 @dataclass(frozen=True)
 class Download:
     kind: Kind
     description: str
-    """A sentence that states the kind and the number of submissions."""
+    """A sentence for each download, which states its kind and the number of submissions."""
     submissions: tuple[Submission, ...]
     """At least one, in order of name and id."""
     notes: tuple[str, ...] = ()
-    """For the teacher: on files and entry points that belong to nobody."""
+    """For the teacher: on files and entry points that belong to nobody, and on earlier downloads."""

@@ -1,15 +1,20 @@
 """Knows a starter in another language by its strategy file, and puts back what was lost on the way."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
+from hashlib import blake2b
+from importlib.resources import files
+from pathlib import Path
 
-from diam_arena.bots.intake.work import TOP, Name, Work, some
+from diam_arena.bots.contents import list_files
+from diam_arena.bots.intake.work import TOP, Name, Work, is_code, is_source, some
 from diam_arena.bots.starters import STRATEGY_FILES, starter_files
 
 Starter = dict[Name, bytes]
 _MANIFEST = Name("bot.toml")
 _STRATEGIES = [Name(path) for language, path in STRATEGY_FILES.items() if language != "python"]
+_LARGEST = 64 << 10  # No starter has a larger file.
 _MAIN = re.compile(rb"\b(?:int|fn|func|void) main\s*\(")
 
 
@@ -19,8 +24,39 @@ def is_at_top(names: Iterable[str]) -> bool:
     return not known.isdisjoint(names)
 
 
-def is_unchanged_python(data: bytes) -> bool:
-    return data.split() == _python().split()
+def is_kit(names: Collection[str]) -> bool:
+    """Whether a folder that holds these names is an assignment's kit, with a starter in each language."""
+    folders = {f"bot-{language}" for language in STRATEGY_FILES}
+    return len(folders.intersection(names)) > 1 and {*names} <= folders | {
+        "HANDOUT.md",
+        "rubric.toml",
+        "board.svg",
+    }
+
+
+def mark_of(data: bytes) -> str:
+    """The same for files that differ only in white space."""
+    return blake2b(b"".join(data[:_LARGEST].split()), digest_size=6).hexdigest()
+
+
+def handed_out(kit: Path | None = None) -> frozenset[str]:
+    """The marks of every starter's files, in this release and earlier ones, and in the teacher's `kit`."""
+    folders = kit.glob("bot-*/") if kit else ()
+    own = (folder / name for folder in folders for name in list_files(folder, built=True) if is_code(name))
+    return _shipped() | {mark_of(path.read_bytes()) for path in own if path.is_file()}
+
+
+def is_unchanged(work: Work, folder: Name, given: Collection[str]) -> bool:
+    """Whether all the code in `folder` is as it was handed out."""
+    code = [data for name, data in work.beneath(folder).items() if is_source(name.name)]
+    return bool(code) and all(mark_of(data) in given for data in code)
+
+
+@cache
+def _shipped() -> frozenset[str]:
+    earlier = (files("diam_arena.bots.intake") / "released_starters.txt").read_text("utf-8")
+    current = (data for starter in (*_others(), _python()) for data in starter.values())
+    return frozenset((*re.sub("#.*", "", earlier).split(), *map(mark_of, current)))
 
 
 def marks(work: Work) -> list[Name]:
@@ -42,7 +78,7 @@ def complete(work: Work, strategy: Name) -> Name:
     _nest(work, root, starter)
     # A second main function would not build.
     has_own_main = any(
-        name not in starter and _MAIN.search(data) and "test" not in str(name).lower()
+        name not in starter and _MAIN.search(data, 0, 1 << 20) and "test" not in str(name).lower()
         for name, data in work.beneath(root).items()
     )
     added = []
@@ -50,6 +86,7 @@ def complete(work: Work, strategy: Name) -> Name:
         is_needed = name.name not in ("README.md", ".gitignore") and (name == _MANIFEST or not has_own_main)
         if is_needed and work.is_free(root / name):
             work.files[root / name] = data
+            work.from_starter.add(root / name)
             added.append(name)
     work.notes.append(f"Added from the starter that {strategy.name} belongs to: {some(added, 12)}.")
     return root
@@ -57,9 +94,11 @@ def complete(work: Work, strategy: Name) -> Name:
 
 def restore_layout(work: Work, root: Name) -> None:
     """If the bot in `root` has a starter's manifest but has lost that starter's folders, restore them."""
-    for starter in _others():
-        if work.files[root / _MANIFEST].split() == starter[_MANIFEST].split():
-            _nest(work, root, starter)
+    build = work.manifest(root).get("build")
+    if build and mark_of(work.files[root / _MANIFEST]) in _shipped():
+        for starter in _others():
+            if f'"{build[0]}"'.encode() in starter[_MANIFEST]:
+                _nest(work, root, starter)
 
 
 def _nest(work: Work, root: Name, starter: Starter) -> None:
@@ -69,9 +108,9 @@ def _nest(work: Work, root: Name, starter: Starter) -> None:
         return
     if work.mentions('path = "main.rs"') or work.mentions("<sourceDirectory>"):
         return
-    for name in work.beneath(root):
-        place = root / strategy.parent / name
-        if name.parent == TOP and name.suffix == strategy.suffix and work.is_free(place):
+    loose = [name for name in work.beneath(root) if name.parent == TOP and name.suffix == strategy.suffix]
+    for name in sorted(loose, key=lambda name: name.name != strategy.name)[:200]:
+        if work.is_free(place := root / strategy.parent / name):
             work.move(root / name, place)
     work.notes.append(f"Moved the {strategy.suffix} files into {strategy.parent}, as in the starter.")
 
@@ -79,7 +118,8 @@ def _nest(work: Work, root: Name, starter: Starter) -> None:
 def _likeness(own: Starter, starter: Starter) -> int:
     """The lines in common, which tell apart two starters in one language."""
     return sum(
-        len({*own[name].splitlines()} & {*starter[name].splitlines()}) for name in own.keys() & starter
+        len({*own[name][:_LARGEST].splitlines()} & {*starter[name].splitlines()})
+        for name in own.keys() & starter
     )
 
 
@@ -87,13 +127,12 @@ def _strategy(starter: Starter) -> Name:
     return next(name for name in _STRATEGIES if name in starter)
 
 
+def _python() -> Starter:
+    return {Name(name): data for name, data in starter_files("python").items()}
+
+
 @cache
 def _others() -> list[Starter]:
     forms = [starter_files(language) for language in STRATEGY_FILES if language != "python"]
     forms.append(starter_files("cpp", stdio=True))
     return [{Name(name): data for name, data in form.items()} for form in forms]
-
-
-@cache
-def _python() -> bytes:
-    return starter_files("python")["bot.py"]

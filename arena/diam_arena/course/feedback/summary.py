@@ -25,8 +25,12 @@ class Bin(NamedTuple):
 def needs_a_look(grades: Sequence[Grade], plan: Plan) -> Iterator[tuple[Grade, str]]:
     for grade in grades:
         candidate = grade.candidate
-        if grade.points is None or grade.status == "no_code":
+        for concern in candidate.submission.concerns:
+            yield grade, concern.text
+        if grade.points is None:
             yield grade, grade.problem
+        elif not grade.points:
+            yield grade, f"Has 0 points. {grade.reason}"
         if grade.staff_faults:
             games = count(len(grade.staff_faults), "game")
             yield grade, f"Won {games} because a rung forfeited. {grade.staff_faults[0]}"
@@ -60,7 +64,10 @@ def _distribution(points: Sequence[float], maximum: float) -> list[Bin]:
     return [Bin(at * width, (at + 1) * width, places.count(at)) for at in range(_BINS)]
 
 
-def write_summary(grades: Sequence[Grade], plan: Plan, copies: Sequence[Copy], notes: Sequence[str]) -> None:
+def write_summary(
+    grades: Sequence[Grade], plan: Plan, copies: Sequence[Copy], similar: int, notes: Sequence[str]
+) -> None:
+    """`similar` is the number of pairs with similar code."""
     points = [grade.points for grade in grades if grade.points is not None]
     write_page(
         plan.settings.out / SUMMARY,
@@ -77,6 +84,7 @@ def write_summary(grades: Sequence[Grade], plan: Plan, copies: Sequence[Copy], n
         looks=list(needs_a_look(grades, plan)),
         close=[grade for grade in grades if any(item.close for item in grade.items)],
         copies=copies,
+        similar=similar,
         notes=notes,
         page_of=lambda grade: (feedback_folder(grade) / PAGE).as_posix(),
     )

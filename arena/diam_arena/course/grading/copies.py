@@ -1,6 +1,7 @@
 """Finds submissions whose code is another's, a starter's or a shipped bot's.
 
-Names of files and white space do not count. Anything subtler is work for a similarity checker.
+Names of files and white space do not count. Anything subtler is work for `similarity`, which in turn
+passes over a program too short to tell a copy from chance.
 """
 
 from collections import defaultdict

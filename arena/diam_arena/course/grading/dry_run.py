@@ -30,7 +30,8 @@ def describe_plan(plan: Plan, notify: Callable[[str], None]) -> str:
         lines.append(
             f"{full_name(submission)}{late}: {f'pending. {missing}' if missing else _found(candidate)}"
         )
-        lines += [f"    {note}" for note in submission.notes]
+        said = (*submission.notes, *(concern.text for concern in submission.concerns))
+        lines += [f"    {note}" for note in dict.fromkeys(said)]
     schedule = plan.schedule(sources.values())
     total, missing_games = len(schedule), list(unstored(schedule, plan.settings.out))
     if plan.assignment.league and len(distinct(sources.values())) > 1:

@@ -1,6 +1,6 @@
 """What a grading is to do: who handed in what, and which games follow. Making it runs no bot."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -72,12 +72,11 @@ def make_plan(
     *,
     self_grading: bool,
     overrides: Sequence[Override] = (),
-    late: Collection[str] = (),
     private: Sequence[Path] = (),
     notes: Sequence[str] = (),
     user: int | None = None,
 ) -> Plan:
-    """`flags` are settings as written, `late` are ids, and `user` is Confinement's. Raises ArenaError."""
+    """`flags` are settings as written, and `user` is Confinement's. Raises ArenaError."""
     notes = [*notes, *download.notes]
     flags = {**flags, "skip_unbuildable": True}
     if self_grading:
@@ -93,7 +92,7 @@ def make_plan(
             submission,
             source=found if isinstance(found, Source) else None,
             problem=found if isinstance(found, str) else "",
-            late=submission.late or submission.id in late,
+            late=submission.late,
             overrides=tuple(each for each in overrides if each.id == submission.id),
         )
         for submission, found in _bots(download, staff, Confinement(assignment.packages, user))

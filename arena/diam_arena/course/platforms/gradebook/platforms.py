@@ -1,17 +1,20 @@
 """Finds the students and the columns in Moodle's grading worksheet and Canvas's gradebook export."""
 
 import re
-import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from diam_arena.bots.intake.times import read_time
+from diam_arena.course.platforms.gradebook.names import plain
 from diam_arena.course.platforms.gradebook.sheets import Rows, number
+from diam_arena.course.platforms.gradebook.statuses import Status, read_status, state_of
 from diam_arena.errors import InputError
 from diam_arena.text import one_line
 
 # "Participant 123", "Teilnehmer/in123"
-_IDENTIFIER = re.compile(r"([^\d@]*[^\W\d][^\d@]*?)([0-9]+)")
+_IDENTIFIER = re.compile(r"(?=.{2,100}$)([^\d@]*[^\W\d][^\d@]*?)([0-9]+)")
 _ASSIGNMENT = re.compile(r"(.*) \((\d+)\)", re.DOTALL)
 _TOTAL = re.compile(r"(Current|Final|Override) (Score|Points|Grade|Status)")
 
@@ -31,15 +34,27 @@ class Sheet:
     students: list[Student]
     grade: int
     maximum: float | None
+    decimals: int = 2
+    # The other columns of Moodle's worksheet.
+    key: int = 0
+    name: int | None = None
+    status: int | None = None
+    handed_in: int | None = None
     comment: int | None = None
 
     def column(self, title: str) -> int | None:
         return _index(self.rows[0], title)
 
+    def number(self, cell: str) -> float | None:
+        return number(cell) if self.platform == "canvas" else _moodles(cell)
 
-def plain(text: str) -> str:
-    """`text` for comparing, without what spelling and file names do to it."""
-    return "".join(letter for letter in unicodedata.normalize("NFKD", text).casefold() if letter.isalnum())
+    def status_of(self, student: Student) -> Status:
+        return Status() if self.status is None else read_status(self.rows[student.row][self.status])
+
+
+def _moodles(cell: str) -> float | None:
+    """Moodle does not group thousands, and may give three decimals."""
+    return number(cell, grouped=False)
 
 
 def canvas(rows: Rows, path: Path, column: str | None) -> Sheet | None:
@@ -57,7 +72,7 @@ def canvas(rows: Rows, path: Path, column: str | None) -> Sheet | None:
     students, maximum = [], None
     for at, row in enumerate(rows[1:], 1):
         if any(plain(cell) == "pointspossible" for cell in row):
-            maximum = _maximum(row[grade], path) if row[grade].strip() else None
+            maximum = _maximum(row[grade], path, number) if row[grade].strip() else None
         elif found := row[key].strip():
             name = ", ".join(row[index].strip() for index in names)
             students.append(Student(re.sub(r"[.,]0{1,2}$", "", found), one_line(name), at))
@@ -109,27 +124,48 @@ def moodle(rows: Rows, path: Path, column: str | None) -> Sheet | None:
         return None
     body = [rows[at] for at in found]
     grade, most = _grade_columns(header, body, path, column)
+    status = _status_column(header, body, grade)
     name = _index(header, "Full name")
-    if name is None and _index(header, "Identifier") is None and grade > 2:
+    if name is None and _index(header, "Identifier") is None and grade > 2 and status != 1:
         # Under blind marking the status stands here, and is the same for many.
         name = 1 if 2 * len({row[1] for row in body}) > len(body) else None
     students = [
         Student(match[2], one_line(rows[at][key if name is None else name]), at)
         for at, match in found.items()
     ]
-    maximum = None if most is None else _maximum(body[0][most], path)
-    return Sheet("moodle", rows, students, grade, maximum, _comment_column(header, grade))
+    written = "" if most is None else body[0][most].strip()
+    maximum = None if most is None else _maximum(written, path, _moodles)
+    decimals = max(2, len(re.split("[.,]", written)[-1]) if re.search("[.,]", written) else 0)
+    handed_in = _index(header, "Last modified (submission)") or _date_column(header, body, grade)
+    comment = _comment_column(header, grade)
+    return Sheet("moodle", rows, students, grade, maximum, decimals, key, name, status, handed_in, comment)
+
+
+def _status_column(header: list[str], body: Rows, grade: int) -> int | None:
+    known = {at: sum(state_of(row[at]) != "unknown" for row in body) for at in range(1, grade)}
+    fits = [at for at, rows in known.items() if 2 * rows > len(body)]
+    return _index(header, "Status") or max(fits, key=known.__getitem__, default=None)
+
+
+def _date_column(header: list[str], body: Rows, grade: int) -> int | None:
+    """Of the two headers with brackets, the first is the submission's and the second the grade's."""
+    dates = _bracketed(header, grade)
+    return dates[0] if len(dates) == 2 and any(read_time(row[dates[0]]) for row in body) else None
+
+
+def _bracketed(header: list[str], grade: int) -> list[int]:
+    return [at for at in range(grade + 2, len(header)) if header[at].strip().endswith((")", "\uff09"))]
 
 
 def _grade_columns(header: list[str], body: Rows, path: Path, wanted: str | None) -> tuple[int, int | None]:
     """The grade's column and the maximum's, which follows it and holds one number throughout."""
 
     def is_maximum(at: int) -> bool:
-        values = {number(row[at]) for row in body} if at < len(header) else {None}
+        values = {_moodles(row[at]) for row in body} if at < len(header) else {None}
         return len(values) == 1 and None not in values
 
     def is_grade(at: int) -> bool:
-        return all(row[at].strip() in ("", "-") or number(row[at]) is not None for row in body)
+        return all(row[at].strip() in ("", "-") or _moodles(row[at]) is not None for row in body)
 
     grade = _index(header, wanted or "Grade")
     if wanted and grade is None:
@@ -154,13 +190,12 @@ def _comment_column(header: list[str], grade: int) -> int | None:
     if _index(header, "Grade") is not None and _index(header, "Identifier") is not None:
         return _index(header, "Feedback comments")
     # It follows "Last modified (grade)", which is the last header with brackets.
-    dates = [at for at in range(grade + 2, len(header) - 1) if header[at].strip().endswith((")", "\uff09"))]
-    is_last = dates and header[dates[-1] + 1].strip() and not header[-1].strip().endswith((")", "\uff09"))
-    return dates[-1] + 1 if len(dates) == 2 and is_last else None
+    dates = _bracketed(header, grade)
+    return dates[-1] + 1 if len(dates) == 2 and "".join(header[dates[-1] + 1 :][:1]).strip() else None
 
 
-def _maximum(cell: str, path: Path) -> float:
-    value = number(cell)
+def _maximum(cell: str, path: Path, read: Callable[[str], float | None]) -> float:
+    value = read(cell)
     if value is None or value < 0:
         raise InputError(
             f'{path} gives the assignment\'s maximum as "{one_line(cell)}", which is not clearly a number. '

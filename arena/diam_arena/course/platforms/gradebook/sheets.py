@@ -58,13 +58,16 @@ def readings(text: str, path: Path) -> Iterator[Rows]:
         )
 
 
-def number(cell: str) -> float | None:
-    """The value of `7.5`, `7,50` or `1.000,00`. None for other text, and for the doubtful `1,000`."""
-    text = " ".join(cell.split())
+def number(cell: str, grouped: bool = True) -> float | None:
+    """The value of `7.5`, `7,50` or `1.000,00`. None for other text, and for the doubtful `1,000`.
+
+    That is 1 where thousands are not `grouped`.
+    """
+    text = " ".join(cell[:100].split())
     if not _NUMBER.fullmatch(text):
         return None
     text = text.replace(" ", "")
-    if re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", text):
+    if grouped and re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", text):
         return None
     *whole, last = re.split("[.,]", text)
     return float(f"{''.join(whole)}.{last}" if whole else last)

@@ -1,7 +1,7 @@
 """The autograder zip. It carries the arena itself, so Gradescope grades with the teacher's own version."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from importlib import metadata
 from importlib.resources import files
 from pathlib import Path
@@ -10,6 +10,7 @@ from diam_arena.book import is_named
 from diam_arena.bots.contents import list_files
 from diam_arena.course.feedback.pages import render
 from diam_arena.course.grading.plan import staff_bot
+from diam_arena.course.platforms.gradescope.needs import DEFAULT_MINUTES, stop_after
 from diam_arena.course.rubric.assignment import Assignment
 from diam_arena.course.rubric.fields import to_toml
 from diam_arena.files import replacing
@@ -21,17 +22,18 @@ _APT = {
     "c": f"{_ZEROMQ} libmsgpack-dev",
     "cpp": f"{_ZEROMQ} libmsgpack-dev",
     "java": "openjdk-17-jdk-headless maven",
-    "javascript": "nodejs npm",
-    "go": f"{_ZEROMQ} golang-go",
-    "rust": "build-essential cargo",
+    "go": _ZEROMQ,
+    "rust": "build-essential",
     "ruby": "ruby",
 }
+TOOLCHAINS = {"javascript": ("20", "22.12.0"), "go": ("1.24", "1.24.4"), "rust": ("1.89", "1.89.0")}
+"""Where Ubuntu's own is too old: the oldest version that the starter takes, and the one to download."""
 
 
-def write_autograder(assignment: Assignment, folder: Path) -> Path:
-    """Raises ArenaError."""
+def write_autograder(assignment: Assignment, folder: Path, minutes: int = DEFAULT_MINUTES) -> Path:
+    """`minutes` is the timeout that is set in Gradescope. Raises ArenaError."""
     with replacing(folder / AUTOGRADER) as file, zipfile.ZipFile(file.buffer, "w") as archive:
-        for name, data in _members(assignment):
+        for name, data in _members(assignment, minutes):
             member = zipfile.ZipInfo(name)
             member.create_system = 3  # Unix, so that the permissions count even if Windows wrote them.
             member.external_attr = (0o100755 if data.startswith((b"#!", b"\x7fELF")) else 0o100644) << 16
@@ -39,11 +41,21 @@ def write_autograder(assignment: Assignment, folder: Path) -> Path:
     return folder / AUTOGRADER
 
 
-def _members(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
-    apt = sorted({name for language in assignment.languages for name in _APT.get(language, "").split()})
-    yield "setup.sh", render("setup.sh", apt=apt, cpp="cpp" in assignment.languages).encode()
-    yield "run_autograder", render("run_autograder").encode()
-    needs = [need for need in metadata.requires("diam-arena") or () if "extra" not in need.partition(";")[2]]
+def setup_script(languages: Collection[str]) -> str:
+    apt = sorted({name for language in languages for name in _APT.get(language, "").split()})
+    toolchains = {language: TOOLCHAINS[language] for language in languages if language in TOOLCHAINS}
+    return render("setup.sh", apt=apt, cpp="cpp" in languages, toolchains=toolchains)
+
+
+def _members(assignment: Assignment, minutes: int) -> Iterator[tuple[str, bytes]]:
+    yield "setup.sh", setup_script(assignment.languages).encode()
+    yield "run_autograder", render("run_autograder", seconds=stop_after(minutes)).encode()
+    uses_solver = any(staff_bot(rung).recipe.uses_solver for rung in assignment.rungs)
+    needs = [
+        need.partition(";")[0] if "extra" in marker else need
+        for need in metadata.requires("diam-arena") or ()
+        if "extra" not in (marker := need.partition(";")[2]) or (uses_solver and "solver" in marker)
+    ]
     yield "requirements.txt", "".join(f"{need}\n" for need in (*needs, *assignment.packages)).encode()
     table = {key: value for key, value in assignment.table.items() if key not in ("league", "notes")}
     if not is_named(table.get("book", "standard")):
@@ -59,6 +71,8 @@ def _members(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
     yield "assignment.toml", to_toml(table).encode()
     for package in _PACKAGES:
         top = Path(str(files(package)))
-        for name in list_files(top, built=False):
+        # To a bot's own list of files, a page is clutter.
+        pages = (path.relative_to(top).as_posix() for path in top.rglob("*.html"))
+        for name in sorted({*list_files(top, built=False), *pages}):
             if {"target", "node_modules"}.isdisjoint(name.split("/")):
                 yield f"packages/{package}/{name}", (top / name).read_bytes()

@@ -1,12 +1,15 @@
 """What run_autograder runs, as root: grades the one submission, and writes results.json.
 
 The container has no namespaces, so the student's code is built and run as `nobody`, and everything of the
-arena's is readable by root alone.
+arena's is readable by root alone. It may be stopped at any moment, so results.json is always up to date.
 """
 
 import json
+import math
 import os
 import sys
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,13 +19,14 @@ from diam_arena.course.feedback.student import explanations
 from diam_arena.course.grading.grader import grading
 from diam_arena.course.grading.plan import Plan, make_plan
 from diam_arena.course.grading.scoring import Grade
-from diam_arena.course.rubric.assignment import read_assignment
+from diam_arena.course.rubric.assignment import Rung, read_assignment
 from diam_arena.errors import ArenaError, InputError
 from diam_arena.files import replacing
 from diam_arena.text import printable
 
 _NOBODY = 65534
 _NOT_GRADED = "This submission has not been graded, through no fault of its own. Please tell your teacher."
+_SHARES_OF_THE_OPENINGS = (0.1, 0.25, 0.5, 0.75, 0.9, 1)
 
 
 def _results(grade: Grade, plan: Plan) -> dict[str, Any]:
@@ -51,32 +55,65 @@ def _results(grade: Grade, plan: Plan) -> dict[str, Any]:
     }
 
 
-def _grade(root: Path, scratch: Path) -> dict[str, Any]:
+def results_so_far(root: Path, scratch: Path, user: int | None) -> Iterator[dict[str, Any]]:
+    """What to show if time runs out now, and lastly the full result.
+
+    The openings are played in stages that span all the rungs, so that no rung is left without a score.
+    """
+    yield {"output": f"{_NOT_GRADED}\nThe autograder's time ran out before it had played every rung."}
     assignment = read_assignment(root / "source" / "assignment.toml")
     try:
         download = take_in(root / "submission", scratch / "submissions", single=True)
     except InputError:
-        return {"score": 0, "output": "The submission holds no files."}
-    flags = {"out": str(scratch / "out"), "sandbox": "off"}
-    plan = make_plan(assignment, download, flags, print, self_grading=False, user=_NOBODY)
-    with grading(plan, print, lambda items, done, total, noun="": iter(items)) as graded:
-        print(*graded.troubles, sep="\n")
-        return _results(graded.grades[0], plan)
+        yield {"score": 0, "output": "The submission holds no files."}
+        return
+    # Two games at once pass the default container's memory, and it reports all its host's cores.
+    flags = {"out": str(scratch / "out"), "sandbox": "off", "jobs": 1}
+    whole = make_plan(assignment, download, flags, print, self_grading=False, user=user)
+    stages = (
+        tuple(replace(rung, openings=math.ceil(share * rung.openings)) for rung in assignment.rungs)
+        for share in _SHARES_OF_THE_OPENINGS
+    )
+    for rungs in dict.fromkeys(stages):
+        plan = replace(whole, assignment=replace(assignment, rungs=rungs))
+        with grading(plan, print, lambda items, done, total, noun="": iter(items)) as graded:
+            for trouble in graded.troubles:
+                print(trouble)
+            (grade,) = graded.grades
+            results = _results(grade, plan)
+        if grade.status != "graded" or rungs == assignment.rungs:
+            yield results
+            return
+        early = (
+            f"The autograder's time ran out, so this score rests on {_games(rungs)} of the "
+            f"{_games(assignment.rungs)} games. Please tell your teacher, who can have them all played."
+        )
+        yield results | {"output": f"{early}\n\n{results['output']}"}
+
+
+def _games(rungs: tuple[Rung, ...]) -> int:
+    return sum(2 * rung.openings for rung in rungs)
 
 
 def _write(root: Path, results: dict[str, Any]) -> None:
     with replacing(root / "results" / "results.json") as file:
-        json.dump(results, file, indent=1)
+        # Otherwise Gradescope would show a bot's words as HTML.
+        json.dump(results | {"output_format": "text", "test_output_format": "text"}, file, indent=1)
 
 
 def main(root: Path) -> None:
     os.umask(0o077)
-    _write(root, {"output": _NOT_GRADED})
     with TemporaryDirectory() as scratch, TemporaryDirectory(ignore_cleanup_errors=True) as cache:
         os.environ["DIAM_ARENA_CACHE"] = cache
         try:
-            _write(root, _grade(root, Path(scratch)))
-        except ArenaError as error:
+            for results in results_so_far(root, Path(scratch), _NOBODY):
+                _write(root, results)
+        except KeyboardInterrupt:
+            print("Time ran out. Raise the timeout, and write the autograder again with --minutes.")
+        except Exception as error:
+            _write(root, {"output": _NOT_GRADED})
+            if not isinstance(error, ArenaError):
+                raise
             # Only the teacher sees what is printed, and this may quote a private bot.
             sys.exit(f"Error: {printable(str(error))}")
 

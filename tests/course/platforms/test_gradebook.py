@@ -3,6 +3,7 @@
 import csv
 import io
 import zipfile
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -95,7 +96,9 @@ def test_moodle(tmp_path, blind):
     assert (book.platform, filled.rows, filled.notes) == ("moodle", 30, ())
     assert filled.without_submission == (("7031", "Participant 7031" if blind else "Made-up Student 31"),)
     assert filled.without_row == (("5", "Made-up Guest"),)
-    assert book.late({mark.id: mark.student for mark in marks}) == {"7012"}
+    submissions = book.annotate(take_in(MADE.moodle_zip(tmp_path, blind=blind), tmp_path / "in")).submissions
+    assert {s.id: s.late_by for s in submissions if s.late} == {"7012": timedelta(hours=2, minutes=5)}
+    assert {s.handed_in for s in submissions} == {datetime(2026, 3, 2, 9, 30)}
 
 
 @pytest.mark.parametrize("blind", [False, True])
@@ -145,7 +148,9 @@ def test_the_canvas_column_is_never_guessed(tmp_path):
 def test_canvas_with_split_names_excused_students_and_no_maximum(tmp_path):
     data = "LastName,FirstName,ID,SIS Login ID,Section,Bot (5),Final Score (2026)\n"
     data += "".join(f"Made-up,{n},{n},x,y,{old},\n" for n, old in enumerate(["EX", "N/A", "4", "", "2"]))
-    marks = [StudentGrade(str(n), "", points, 10) for n, points in enumerate([1, 1, None, 12, 1 / 3])]
+    marks = [
+        StudentGrade(str(n), f"madeup{n}", points, 10) for n, points in enumerate([1, 1, None, 12, 1 / 3])
+    ]
     filled, rows = fill(tmp_path, data, marks)
     assert [row[5] for row in rows[1:]] == ["EX", "N/A", "4", "12.00", "0.33"]
     assert filled.notes == (
@@ -161,7 +166,7 @@ def test_moodle_limits_comments_and_locks(tmp_path):
     marks = [
         StudentGrade("1", "A", 11, 10, "=1<2\n<b>"),
         StudentGrade("2", "B", 5, 10, "New"),
-        StudentGrade("3", "Z", -1, 10),
+        StudentGrade("3", "C", -1, 10),
     ]
     filled, rows = fill(tmp_path, data, marks)
     assert [(row[3], row[6]) for row in rows[1:]] == [
@@ -169,7 +174,7 @@ def test_moodle_limits_comments_and_locks(tmp_path):
         ("5.00", "Mine"),
         ("0.00", ""),
     ]
-    assert [note.rpartition(": ")[2] for note in filled.notes] == ["C (Z).", "A; C.", "B.", "B."]
+    assert [note.rpartition(": ")[2] for note in filled.notes] == ["A; C.", "B.", "B."]
 
 
 @pytest.mark.parametrize("separator", ",;\t")
@@ -221,7 +226,7 @@ def test_maximums(tmp_path, cell, value):
         ),
         (zip_of({"xl/workbook.xml": ""}), "Save it as"),
         (MOODLE + 'Participant 1,"A,,,10,Yes,\nParticipant 2,B,,,10,Yes,\n', "quotation mark"),
-        (MOODLE + "Participant 9,A,,,10,Yes,\n", 'its ids are like "9", and theirs like "1"'),
+        (MOODLE + "Participant 9,A,,,10,Yes,\n", 'Its ids are like "9", and theirs like "1"'),
         (
             'Identifier,Status,Grade,Scale,Grade can be changed\nParticipant 1,,,"Fail\nPass",Yes\n',
             "on a scale",
@@ -241,7 +246,7 @@ def test_the_original_is_never_replaced(tmp_path):
     path = MADE.moodle_worksheet(tmp_path)
     before = path.read_bytes()
     with pytest.raises(InputError, match="would replace"):
-        read_gradebook(path).fill([StudentGrade("7001", "", 1, 1)], path)
+        read_gradebook(path).fill([StudentGrade("7001", "7001", 1, 1)], path)
     assert path.read_bytes() == before
 
 

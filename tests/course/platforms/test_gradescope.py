@@ -2,6 +2,8 @@
 
 import json
 import os
+import platform
+import re
 import shutil
 import subprocess
 import tempfile
@@ -10,8 +12,14 @@ from pathlib import Path
 
 import pytest
 
+import diam_arena
+from diam_arena.bots.starters import starter_files
+from diam_arena.course.platforms.gradescope import TOOLCHAINS, setup_script
+from diam_arena.course.platforms.gradescope import __main__ as autograding
+from diam_arena.course.platforms.gradescope.needs import describe_needs
+from diam_arena.course.rubric.assignment import read_assignment
 from tests.course.helpers import RUNG, SEED, rubric
-from tests.course.made_up_class import bot, starter, write_tree
+from tests.course.made_up_class import bot, starter, tar_of, write_tree
 from tests.support import arena, need, sdk_bot
 
 # It looks only at the files that this test made, and reports through a build failure or a crash.
@@ -48,9 +56,81 @@ def test_the_zip_has_both_scripts_at_its_root_and_all_that_they_need(tmp_path):
         assignment = archive.read("assignment.toml").decode()
         assert f"seed = {SEED}" in assignment and 'bot = "rungs/2/boss.py"' in assignment
         assert {"rungs/2/boss.py", "packages/diam_arena/book/books/standard-2.txt"} <= {*archive.namelist()}
+        package = Path(diam_arena.__file__).parent
+        pages = {
+            f"packages/{page.relative_to(package.parent).as_posix()}" for page in package.rglob("*.html")
+        }
+        assert pages and pages <= {*archive.namelist()}
+        assert b"AUTOGRADER_SECONDS:-555}" in archive.read("run_autograder")
         assert b"pyzmq" in archive.read("requirements.txt") and b"numba" not in archive.read(
             "requirements.txt"
         )
+
+
+@pytest.mark.parametrize(
+    ("top", "move_time", "minutes", "said"),
+    [
+        ("", "100ms", 10, r"1 CPU with 1.5 GB, and a timeout of 10 minutes. A game may take 812 MB.* s\.$"),
+        ('players = 4\nmemory = "1GB"', "100ms", 10, "2 CPUs with 3 GB.*2,348 MB"),
+        ("", "20s", 10, "about 16.7 min.*add --minutes 20"),
+        ("", "20s", 20, r"about 16.7 min\.$"),
+        ("", "60s", 40, "lower move_time"),
+    ],
+)
+def test_the_teacher_is_told_what_the_rubric_needs(tmp_path, top, move_time, minutes, said):
+    assignment = read_assignment(rubric(tmp_path, top, move_time=move_time))
+    assert re.search(said, " ".join(describe_needs(assignment, minutes)))
+
+
+def test_the_toolchains_are_as_new_as_the_starters_ask():
+    for language, name, pattern in (
+        ("javascript", "package.json", r'"node": ">=([\d.]+)"'),
+        ("go", "go.mod", r"\ngo ([\d.]+)"),
+        ("rust", "Cargo.toml", r'rust-version = "([\d.]+)"'),
+    ):
+        oldest, installed = TOOLCHAINS[language]
+        assert re.search(pattern, starter_files(language)[name].decode())[1] == oldest
+        assert [*map(int, installed.split("."))] >= [*map(int, oldest.split("."))]
+
+
+def test_setup_replaces_only_the_toolchains_that_are_too_old(tmp_path):
+    """The downloads are stand-ins, in the layout of the real ones."""
+    need("bash", "curl")
+    cpu = platform.machine()
+    node_cpu, go_cpu = ("arm64", "arm64") if cpu == "aarch64" else ("x64", "amd64")
+    says = "#!/bin/sh\necho {}\n".format
+    present = {"node": says("v12.22.9"), "cargo": says("cargo 1.75.0"), "go": says("go version go1.100.1")}
+    for path in write_tree(tmp_path / "bin", present).iterdir():
+        path.chmod(0o755)
+    write_tree(tmp_path / "node/bin", {"node": says("v22.12.0")}).joinpath("node").chmod(0o755)
+    node = f"node-v{TOOLCHAINS['javascript'][1]}-linux-{node_cpu}.tar.gz"
+    subprocess.run(["tar", "-czf", node, "node"], cwd=tmp_path, check=True)
+    install = 'cargo="${1#--prefix=}/bin/cargo"; echo "echo cargo 1.89.0" > "$cargo"; chmod +x "$cargo"'
+    rust = f"rust-{TOOLCHAINS['rust'][1]}-{cpu}-unknown-linux-gnu.tar.gz"
+    write_tree(tmp_path, {rust: tar_of({"rust/install.sh": install})})
+    script = setup_script(["javascript", "go", "rust"])
+    assert f"go_cpu={go_cpu}" in script
+    part = script[script.index('tools="') : script.index('"$root/venv/bin/python" -m pip')]
+    environment = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}", "TOOLCHAIN_MIRROR": tmp_path.as_uri()}
+    subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", f"root={tmp_path}\n{part}"], env=environment, check=True
+    )
+    assert sorted(path.name for path in (tmp_path / "venv/toolchains/bin").iterdir()) == ["cargo", "node"]
+
+
+@pytest.mark.slow
+def test_there_is_a_result_at_every_stage_and_one_game_at_a_time(tmp_path, monkeypatch):
+    rubric(tmp_path / "source", rungs=RUNG.format("random", 40, "1%", 2) + RUNG.format("greedy", 30, "1%", 1))
+    write_tree(tmp_path / "submission", {"bot.py": bot(3)})
+    jobs, grading = set(), autograding.grading
+    monkeypatch.setattr(
+        autograding, "grading", lambda plan, *rest: jobs.add(plan.settings.jobs) or grading(plan, *rest)
+    )
+    nothing, early, whole = autograding.results_so_far(tmp_path, tmp_path / "scratch", None)
+    assert "score" not in nothing and "time ran out" in nothing["output"]
+    assert early["score"] == 100 and "rests on 4 of the 6 games" in early["output"]
+    assert whole["score"] == 100 and "ran out" not in whole["output"]
+    assert jobs == {1}
 
 
 @pytest.fixture(scope="module")
@@ -72,17 +152,19 @@ def root(tmp_path_factory):
         yield root
 
 
-def submit(root, files):
+def submit(root, files, **settings):
     for name in ("submission", "results"):
         shutil.rmtree(root / name, ignore_errors=True)
     write_tree(root / "submission", files)
     write_tree(root, {"submission_metadata.json": "{}", "results/stdout": ""})
     (root / "results").chmod(0o777)
-    environment = {"AUTOGRADER_ROOT": str(root), "PATH": "/usr/bin:/bin"}
+    environment = {"AUTOGRADER_ROOT": str(root), "PATH": "/usr/bin:/bin", **settings}
     subprocess.run(["bash", "run_autograder"], cwd=root, env=environment, check=True)
     text = (root / "results/results.json").read_text()
     assert str(SEED) not in text
-    return json.loads(text)
+    results = json.loads(text)
+    assert results["output_format"] == results["test_output_format"] == "text"
+    return results
 
 
 def look(root):
@@ -96,6 +178,12 @@ def test_a_good_bot_gets_its_points(root):
     assert results["score"] == results["leaderboard"][0]["value"] == 100
     tests = [(test["score"], test["max_score"], test["status"]) for test in results["tests"]]
     assert tests == [(points, points, "passed") for points in (15, 15, 40, 30)]
+
+
+@pytest.mark.slow
+def test_it_stops_in_time_and_leaves_a_result(root):
+    results = submit(root, {"bot.py": bot(first="time.sleep(30)")}, AUTOGRADER_SECONDS="4")
+    assert "score" not in results and "time ran out" in results["output"]
 
 
 @pytest.mark.slow

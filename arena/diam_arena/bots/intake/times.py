@@ -1,0 +1,36 @@
+"""Reads a date and time as a course platform writes it for people."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import datetime
+
+# How each month starts in English, German, Dutch, French, Spanish, Portuguese and Italian.
+_MONTHS = (
+    *("jan|ene|gen", "feb|fev", "mar|maa|mrt", "apr|avr|abr", "may|mai|mei|mag", "jun|juin|giu"),
+    *("jul|juil|lug", "aug|aou|ago", "sep|set", "oct|okt|out|ott", "nov", "dec|dez|dic"),
+)
+_DAY_FIRST = r"(?P<day>\d{1,2})\.? (?:de )?(?P<month>[a-z]{3,10})\.?,? (?:de )?"
+_MONTH_FIRST = r"(?P<month>[a-z]{3,10})\.? (?P<day>\d{1,2}),? "
+# A file's name cannot hold a colon, so 9:33 may come as 933.
+_REST = r"(?P<year>\d{4}),? (?P<hour>\d{1,2})[:h._]?(?P<minute>\d\d)(?::\d\d)?(?: ?(?P<half>[ap])\.? ?m\.?)?$"
+
+
+def read_time(text: str) -> datetime | None:
+    """None unless it is certain, so also for 01/02/2026 and for a day with no time."""
+    text = " ".join(text[:100].split())
+    if re.match(r"\d{4}-\d\d-\d\d[T ]\d", text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    found = re.search(_DAY_FIRST + _REST, plain) or re.search(_MONTH_FIRST + _REST, plain)
+    if not found:
+        return None
+    month = next((at for at, starts in enumerate(_MONTHS, 1) if re.match(starts, found["month"])), 0)
+    hour = int(found["hour"])
+    if found["half"]:
+        hour = hour % 12 + 12 * (found["half"] == "p")
+    try:
+        return datetime(int(found["year"]), month, int(found["day"]), hour, int(found["minute"]))
+    except ValueError:
+        return None

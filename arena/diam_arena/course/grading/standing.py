@@ -1,0 +1,59 @@
+"""Lets the games stand that release 1 played with fewer of a student's files, unless that cost points."""
+
+import statistics
+from dataclasses import replace
+
+from diam_arena.bots.downloads import release_1_source
+from diam_arena.bots.source import Source
+from diam_arena.course.grading.plan import Candidate, Plan
+from diam_arena.course.grading.scoring import own_fault
+from diam_arena.course.rubric.assignment import Rung
+from diam_arena.referee.ids import second_try_id
+from diam_arena.referee.records import GameRecord
+from diam_arena.store import STORE_NAME, Store
+
+
+def with_standing_games(plan: Plan) -> Plan:
+    """`plan`, with the earlier bot wherever its games stand. Raises ArenaError."""
+    changed = (each.submission.narrower or each.submission.group for each in plan.candidates)
+    if not any(changed) or not (plan.settings.out / STORE_NAME).exists():
+        return plan
+    with Store.open(plan.settings.out) as store:
+        return replace(plan, candidates=[_standing(each, plan, store) for each in plan.candidates])
+
+
+def _standing(candidate: Candidate, plan: Plan, store: Store) -> Candidate:
+    submission, source = candidate.submission, candidate.source
+    if source is None or not (submission.narrower or submission.group) or _games(source, plan, store):
+        return candidate
+    narrow = release_1_source(submission)
+    # Release 1 did not know the members of a Canvas group for one, and named each bot by its student's id.
+    for name in (source.name, submission.id):
+        earlier = replace(narrow or source, name=name, confinement=source.confinement)
+        if games := _games(earlier, plan, store):
+            is_named = bool(submission.narrower and submission.narrower.is_named)
+            if not (narrow and _may_have_cost_points(games, name, is_named)):
+                return replace(candidate, source=earlier)
+    return candidate
+
+
+def _games(source: Source, plan: Plan, store: Store) -> dict[Rung, list[GameRecord]]:
+    """The tries that count. Empty unless every game is stored."""
+    games: dict[Rung, list[GameRecord]] = {rung: [] for rung in plan.assignment.rungs}
+    for rung, records in games.items():
+        for spec in plan.games(source, rung):
+            if not (record := store.get(second_try_id(spec.id)) or store.get(spec.id)):
+                return {}
+            records.append(record)
+    return games
+
+
+def _may_have_cost_points(games: dict[Rung, list[GameRecord]], name: str, is_named: bool) -> bool:
+    """A bot that misses a file forfeits, or if it names one, may do without and play worse."""
+    for rung, records in games.items():
+        score = statistics.fmean(each.scores[each.teams[each.seats.index(name)]] for each in records)
+        if any(own_fault(each, name) for each in records) or (
+            is_named and rung.points and score < rung.target
+        ):
+            return True
+    return False

@@ -1,0 +1,219 @@
+"""A platform's gradebook: what it says of each submission, and a copy of it with the marks."""
+
+import csv
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from diam_arena.bots.intake import Concern, Download, Submission
+from diam_arena.bots.intake.records import PLATFORMS
+from diam_arena.bots.intake.times import read_time
+from diam_arena.course.platforms.gradebook import exports, platforms
+from diam_arena.course.platforms.gradebook.filling import Filler, StudentGrade
+from diam_arena.course.platforms.gradebook.matching import Matches, match
+from diam_arena.course.platforms.gradebook.platforms import Sheet, Student
+from diam_arena.course.platforms.gradebook.sheets import read_sheet, readings
+from diam_arena.errors import InputError
+from diam_arena.files import replacing
+from diam_arena.text import one_line
+
+People = tuple[tuple[str, str], ...]
+"""Ids, each with its name."""
+
+
+@dataclass(frozen=True)
+class Filled:
+    column: str
+    rows: int
+    """How many were given a grade."""
+    without_submission: People
+    """The rows that no mark matched. Their cells are kept."""
+    without_row: People
+    """The marks that matched no row, among them those `withheld`."""
+    notes: tuple[str, ...]
+    """Sentences that the teacher must see: on conflicts, scaling, capping, and cells kept or replaced."""
+    withheld: People = ()
+    """The marks whose row is in doubt."""
+    edited: People = ()
+    """The rows whose grade the teacher changed on the platform. It is left."""
+
+
+def read_gradebook(path: Path, column: str | None = None) -> "Gradebook":
+    """Read a Moodle grading worksheet or a Canvas gradebook export. Do it before grading, to fail early.
+
+    `column` is the value of `--gradebook-column`, which errors name: a Canvas assignment's title or number,
+    needed when there are several, or the header of Moodle's grade column. Raises InputError.
+    """
+    text, encoding = read_sheet(path)
+    for rows in readings(text, path):
+        if sheet := platforms.canvas(rows, path, column) or platforms.moodle(rows, path, column):
+            if not sheet.students:
+                break
+            return Gradebook(path, sheet, encoding)
+    raise InputError(
+        f"{path} is not a Moodle grading worksheet or a Canvas gradebook export with students in it. "
+        'In Moodle choose "Download grading worksheet" in the assignment; in Canvas, "Export" in Grades.'
+    )
+
+
+class Gradebook:
+    """Made by `read_gradebook`."""
+
+    def __init__(self, path: Path, sheet: Sheet, encoding: str) -> None:
+        self.path = path
+        self.platform = sheet.platform
+        self.column = one_line(sheet.rows[0][sheet.grade])
+        self.maximum = sheet.maximum
+        self.roster = {student.id: student.name for student in sheet.students}
+        self._sheet = sheet
+        self._encoding = encoding
+
+    def annotate(self, download: Download) -> Download:
+        """`download` with what the rows add: drafts, times, lateness, and doubts on whose work it is.
+
+        Raises InputError if no submission has a row, as with another assignment's worksheet.
+        """
+        if download.kind in PLATFORMS and download.kind != self.platform:
+            raise InputError(
+                f"{self.path} is from {self.platform.title()}, but the submissions are from "
+                f"{download.kind.title()}, whose ids differ. Leave out --gradebook, and use grades.csv."
+            )
+        matches = self._match_submissions(download.submissions)
+        notes = list(download.notes)
+        states = {self._sheet.status_of(row).state for rows in matches.rows.values() for row in rows}
+        if self.platform == "moodle" and states == {"unknown"}:
+            notes.append(
+                f"The statuses in {self.path.name} are not in a known language, so drafts and late work may "
+                "go unnoticed. Set Moodle's language to English, and download the worksheet again."
+            )
+        annotated = tuple(self._annotated(each, matches) for each in download.submissions)
+        return replace(download, submissions=annotated, notes=tuple(notes))
+
+    def members(self, submissions: Iterable[Submission]) -> dict[str, People]:
+        """The rows of each submission that has any."""
+        matches = self._match_submissions(list(submissions))
+        return {key: _people(students) for key, students in matches.rows.items()}
+
+    def _annotated(self, submission: Submission, matches: Matches) -> Submission:
+        key, sheet = submission.id, self._sheet
+        students = matches.rows.get(key, [])
+        statuses = [sheet.status_of(student) for student in students]
+        concerns = []
+        if key in matches.conflicts and not submission.is_contested:
+            concerns.append(Concern("conflict", f"{matches.conflicts[key]} No row is filled in."))
+        elif key in matches.doubts:
+            concerns.append(Concern("identity", matches.doubts[key]))
+        elif not students and not submission.is_contested:
+            concerns.append(Concern("identity", "The gradebook has no row for it."))
+        for status in statuses:
+            says = f'Moodle says "{one_line(status.text)}".'
+            if status.state == "draft":
+                concerns.append(Concern("draft", f"This is a draft, which was never handed in. {says}"))
+            elif status.state == "none":
+                concerns.append(Concern("time", f"The worksheet may be older than this work. {says}"))
+            if status.has_unread_time:
+                concerns.append(Concern("time", f"This may be late. {says}"))
+        # Members can have different extensions, and the group has the most generous.
+        is_late = bool(statuses) and all(status.late for status in statuses)
+        if len({status.late_by for status in statuses}) > 1:
+            concerns.append(Concern("time", "The members' lateness differs, and the least is taken."))
+        amounts = [status.late_by for status in statuses if status.late_by is not None]
+        cells = [sheet.rows[each.row][sheet.handed_in] for each in students if sheet.handed_in is not None]
+        return replace(
+            submission,
+            concerns=tuple(dict.fromkeys((*submission.concerns, *concerns))),
+            late=submission.late or is_late,
+            late_by=min(amounts) if is_late and amounts else submission.late_by,
+            handed_in=submission.handed_in or next(filter(None, map(read_time, cells)), None),
+        )
+
+    def fill(
+        self,
+        marks: Iterable[StudentGrade],
+        out: Path,
+        *,
+        by_row: Iterable[StudentGrade] = (),
+        only: Collection[str] | None = None,
+        overwrite: bool = False,
+    ) -> Filled:
+        """Write a copy to `out`, in UTF-8 with commas, as both platforms take it by default.
+
+        `marks` has every submission's. Those in `by_row` have the id of a row in `roster`, and win over any
+        other mark for it. With `only`, the copy has just the rows of the marks with these ids.
+
+        What is exported is recorded beside `out`. From then on, a grade that the teacher has changed on the
+        platform is left unless `overwrite`, and a comment is replaced only if it is the arena's own.
+
+        Points are scaled to the platform's maximum, and a note says so. Raises InputError as `annotate`
+        does or if `out` is the original, and MachineError if it cannot be written.
+        """
+        by_id = {mark.id: mark for mark in marks}
+        direct = {mark.id: mark for mark in by_row}
+        names = {key: mark.student for key, mark in by_id.items()}
+        matches = self._match(names, [key for key, mark in by_id.items() if mark.contested])
+        if out.exists() and self.path.exists() and out.samefile(self.path):
+            raise InputError(
+                f"The filled-in copy would replace {self.path}. Move that out of the --out folder."
+            )
+        everyone = self._sheet.students
+        due = {student: by_id[key] for key, students in matches.rows.items() for student in students}
+        wanted = {each for each, mark in due.items() if only is None or mark.id in only}
+        due |= {student: direct[student.id] for student in everyone if student.id in direct}
+        wanted |= {each for each in everyone if each.id in direct and (only is None or each.id in only)}
+        filler = Filler(self._sheet, self._exports(out), overwrite)
+        filled = {each for each in everyone if each in wanted and filler.fill(each, due[each])}
+        for student in (unmatched := [each for each in everyone if each not in due]):
+            filler.pass_over(student)
+        dropped = set() if only is None else {each.row for each in everyone if each not in filled}
+        with replacing(out, "utf-8-sig" if self._encoding == "utf-8-sig" else "utf-8") as file:
+            csv.writer(file).writerows(row for at, row in enumerate(filler.rows) if at not in dropped)
+        exports.write_exports(out.parent, self.column, filler.exports)
+        conflicts = [f"Not filled in for {names[key]}: {why}" for key, why in matches.conflicts.items()]
+        rowless = [(key, name) for key, name in names.items() if key not in matches.rows]
+        return Filled(
+            column=self.column,
+            rows=len(filled),
+            without_submission=_people(unmatched),
+            without_row=(*rowless, *((m.id, m.student) for m in direct.values() if m.id not in self.roster)),
+            notes=(*matches.notes, *conflicts, *filler.notes(), *self._notes(by_id.values())),
+            withheld=tuple((key, names[key]) for key in matches.conflicts),
+            edited=_people(filler.edited),
+        )
+
+    def _exports(self, out: Path) -> exports.Exports | None:
+        if (out.parent / exports.RECORD).exists() or not out.exists():
+            return exports.read_exports(out.parent, self.column)
+        try:
+            return exports.exports_of_release_1(read_gradebook(out, self.column)._sheet)
+        except InputError:
+            return None
+
+    def _notes(self, marks: Iterable[StudentGrade]) -> Iterator[str]:
+        for most in sorted({mark.maximum for mark in marks}):
+            points = f"Points out of {most:g}"
+            if not self.maximum or not most:
+                yield f'{points} are written as they are, since "{self.column}" has no maximum to scale to.'
+            elif most != self.maximum:
+                yield f'{points} are scaled to the maximum of "{self.column}", which is {self.maximum:g}.'
+        if not self._encoding.startswith("utf-8"):
+            yield f"{self.path.name} is not in UTF-8, and was read as {self._encoding}."
+
+    def _match_submissions(self, submissions: Collection[Submission]) -> Matches:
+        names = {each.id: each.student for each in submissions}
+        return self._match(names, [each.id for each in submissions if each.is_contested])
+
+    def _match(self, submissions: Mapping[str, str], contested: Collection[str]) -> Matches:
+        matches = match(self._sheet, submissions, contested)
+        if submissions and not matches.rows:
+            its, theirs = one_line(self._sheet.students[0].id), one_line(next(iter(submissions)))
+            ids = f'Its ids are like "{its}", and theirs like "{theirs}".'
+            raise InputError(
+                f"No row of {self.path} matches a submission. {next(iter(matches.conflicts.values()), ids)} "
+                "Download both from the same assignment, and from Canvas without anonymous grading. Folders "
+                "and files must be named by the id."
+            )
+        return matches
+
+
+def _people(students: Iterable[Student]) -> People:
+    return tuple((one_line(student.id), student.name) for student in students)

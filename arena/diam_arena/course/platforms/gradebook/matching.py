@@ -1,0 +1,168 @@
+"""Finds each submission's rows in a gradebook: by id, confirmed by name, or else not at all."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from diam_arena.course.platforms.gradebook.names import group_key, is_same_person, is_within, plain, spellings
+from diam_arena.course.platforms.gradebook.platforms import Sheet, Student
+from diam_arena.text import count, one_line
+
+_GROUP = {*map(plain, ("Group", "Gruppe", "Groupe", "Grupo", "Gruppo", "Groep", "Группа", "グループ"))}
+_LOGINS = ("Username", "Email address", "ID number", "SIS Login ID", "SIS User ID")
+_NOT_GROUPS = ("Full name", "Status", "Department", "Institution", "Feedback comments", *_LOGINS)
+
+
+@dataclass
+class Matches:
+    """Each mapping is by a submission's id."""
+
+    rows: dict[str, list[Student]] = field(default_factory=dict)
+    conflicts: dict[str, str] = field(default_factory=dict)
+    """Why it has no rows, though some seem to fit."""
+    doubts: dict[str, str] = field(default_factory=dict)
+    """It has rows, but the teacher should know this."""
+    notes: list[str] = field(default_factory=list)
+
+
+def match(sheet: Sheet, submissions: Mapping[str, str], contested: Collection[str]) -> Matches:
+    """`submissions` has the student for each id. Those in `contested` get no rows."""
+    matches = _by_id(sheet, submissions)
+    if sheet.platform == "moodle":
+        matches = _by_group(sheet, submissions, matches) or matches
+    for key in contested:
+        if matches.rows.pop(key, None):
+            matches.conflicts[key] = "The download leaves in doubt whose work this is."
+    claims = Counter(student.row for students in matches.rows.values() for student in students)
+    for key, students in list(matches.rows.items()):
+        if shared := next((student for student in students if claims[student.row] > 1), None):
+            matches.conflicts[key] = f"Another submission also fits the row of {shared.name}."
+            del matches.rows[key]
+    return matches
+
+
+def _by_id(sheet: Sheet, submissions: Mapping[str, str]) -> Matches:
+    rows, logins, names = defaultdict(list), defaultdict(set), defaultdict(list)
+    columns = [at for title in _LOGINS if (at := sheet.column(title)) is not None]
+    for student in sheet.students:
+        rows[student.id].append(student)
+        for at in columns:
+            logins[sheet.rows[student.row][at].strip().casefold()].add(student)
+        for spelling in spellings(student.name):
+            names[spelling].append(student)
+    matches, unconfirmed = Matches(), {}
+    for key, name in submissions.items():
+        # A number in one of those columns is from another counter.
+        found = rows.get(key) or ([] if key.isdigit() else list(logins.get(key.casefold(), ())))
+        if len({student.id for student in found}) != 1:
+            continue
+        if name == key or all(_confirms(sheet, student, name, key) for student in found):
+            matches.rows[key] = found
+            continue
+        clash = f"The id {one_line(key)} is {name} in the download, but {found[0].name} in the gradebook"
+        if namesake := next(iter(names.get(plain(name), ())), None):
+            matches.conflicts[key] = f"{clash}, where {namesake.name} has the id {one_line(namesake.id)}."
+        elif all(is_within(name, student.name) for student in found):
+            matches.rows[key] = found
+        elif sheet.platform == "canvas":
+            # Canvas lists a group under its own name and one member's id. Its ids are from one counter.
+            matches.rows[key], unconfirmed[key] = found, f"{clash}. It was taken for a group's name."
+        else:
+            matches.conflicts[key] = f"{clash}."
+    if 2 * len(unconfirmed) < len(matches.rows):
+        matches.doubts = unconfirmed
+    if unconfirmed:
+        matches.notes.append(
+            f"Canvas lists {count(len(unconfirmed), 'group')} under one member's id, and only that member's "
+            "row is filled in. After the import, see that the other members have the grade."
+        )
+    return matches
+
+
+def _confirms(sheet: Sheet, student: Student, name: str, key: str) -> bool:
+    row = sheet.rows[student.row]
+    if sheet.platform == "canvas":
+        return is_same_person(name, student.name)
+    # Under blind marking the download has only the word that also starts the row's identifier.
+    if plain(name.removesuffix(f" {key}")) in (
+        "participant",
+        plain(row[sheet.key].strip().removesuffix(key)),
+    ):
+        return True
+    after = row[sheet.key + 1 : sheet.key + 3]
+    others = [] if sheet.column("Full name") is not None else [after[0], " ".join(after)]
+    return any(is_same_person(name, listed) for listed in (student.name, *others))
+
+
+def _by_group(sheet: Sheet, submissions: Mapping[str, str], by_id: Matches) -> Matches | None:
+    """None unless the submissions are groups'.
+
+    Moodle numbers groups apart from participants, so a group's id may be that of a stranger's row.
+    """
+    keys = {key: group_key(name) for key, name in submissions.items() if name != key or not key.isdigit()}
+    skipped = {
+        sheet.key,
+        sheet.name,
+        sheet.status,
+        sheet.grade,
+        sheet.comment,
+        *map(sheet.column, _NOT_GROUPS),
+    }
+    columns = [at for at in range(len(sheet.rows[0])) if at not in skipped]
+    titled = [at for at in columns if plain(sheet.rows[0][at]) in _GROUP]
+    members = {at: _members(sheet, at) for at in titled or columns}
+    hits = {at: sum(name in found for name in keys.values()) for at, found in members.items()}
+    most = max(hits.values(), default=0)
+    if not most or most < len(by_id.rows):
+        return None
+    best = [members[at] for at in members if hits[at] == most]
+    if not titled and most == len(by_id.rows):
+        return _agreed(by_id, keys, best)
+    if not titled and 2 * most <= min(len(keys), len(best[0])):
+        return None
+    column = max(hits, key=hits.__getitem__)
+    matches, claims = Matches(), Counter(keys.values())
+    for key, name in keys.items():
+        found = best[0].get(name, [])
+        spelt = {one_line(sheet.rows[student.row][column]) for student in found}
+        if any(other.get(name, []) != found for other in best):
+            matches.conflicts[key] = "Several of the gradebook's columns could hold the group."
+        elif found and (claims[name] > 1 or len(spelt) > 1):
+            matches.conflicts[key] = (
+                f"Several groups are called {submissions[key]} in a download. Rename one."
+            )
+        elif found:
+            _add_members(sheet, matches, key, found)
+    header = one_line(sheet.rows[0][column])
+    matches.notes.append(f'{count(len(matches.rows), "group")} found by name, in the column "{header}".')
+    return matches
+
+
+def _members(sheet: Sheet, column: int) -> dict[str, list[Student]]:
+    found = defaultdict(list)
+    for student in sheet.students:
+        if name := group_key(sheet.rows[student.row][column]):
+            found[name].append(student)
+    return found
+
+
+def _agreed(by_id: Matches, keys: Mapping[str, str], columns: list[dict[str, list[Student]]]) -> Matches:
+    """The work could be people's or groups'. A row that is right either way is filled in."""
+    for key, students in list(by_id.rows.items()):
+        groups = [found[keys[key]] for found in columns if keys.get(key) in found]
+        if any(students[0] not in group for group in groups):
+            by_id.conflicts[key] = "It is not clear whether this is one student's work or a group's."
+            del by_id.rows[key]
+        elif any(len({student.name for student in group}) > 1 for group in groups):
+            by_id.doubts[key] = "This may be a group's work, but only one student's row is filled in."
+    return by_id
+
+
+def _add_members(sheet: Sheet, matches: Matches, key: str, found: list[Student]) -> None:
+    """A group's members share one status, so those with no submission are in another group of that name."""
+    absent = [student for student in found if sheet.status_of(student).state == "none"]
+    if 0 < len(absent) < len(found):
+        names = "; ".join(student.name for student in absent)
+        matches.doubts[key] = f"Not filled in for {names}, whose group has this name but has no submission."
+        found = [student for student in found if student not in absent]
+    matches.rows[key] = found
