@@ -47,6 +47,7 @@ class Migration(migrations.Migration):
                     "invitation",
                     models.CharField(default=diam_arena.site.models.competitions.new_secret, max_length=32),
                 ),
+                ("team_size", models.PositiveSmallIntegerField(default=4)),
                 (
                     "seed",
                     models.CharField(default=diam_arena.site.models.competitions.new_secret, max_length=32),
@@ -195,6 +196,12 @@ class Migration(migrations.Migration):
                 ("is_withdrawn", models.BooleanField(default=False)),
                 ("disqualified_for", models.TextField(blank=True)),
                 (
+                    "invitation",
+                    models.CharField(
+                        db_index=True, default=diam_arena.site.models.competitions.new_secret, max_length=32
+                    ),
+                ),
+                (
                     "competition",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
@@ -215,6 +222,13 @@ class Migration(migrations.Migration):
                 ),
                 ("roster_id", models.CharField(blank=True, max_length=100)),
                 ("roster_name", models.CharField(blank=True, max_length=200)),
+                ("roster_email", models.CharField(blank=True, max_length=254)),
+                (
+                    "invitation",
+                    models.CharField(
+                        db_index=True, default=diam_arena.site.models.competitions.new_secret, max_length=32
+                    ),
+                ),
                 (
                     "account",
                     models.ForeignKey(
@@ -239,6 +253,28 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="members",
                         to="site.entrant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="OneTimeLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sha256", models.CharField(max_length=64, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="links",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
             ],

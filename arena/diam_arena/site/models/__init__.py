@@ -1,6 +1,6 @@
 """The site's database. Each model says which process writes it. Games are in results folders."""
 
-from diam_arena.site.models.accounts import Account, ApiToken
+from diam_arena.site.models.accounts import Account, ApiToken, OneTimeLink
 from diam_arena.site.models.competitions import Competition, Entrant, Member, OrganiserAction, Version
 from diam_arena.site.models.ladder import MatchRequest, RatingPoint, RetryRequest, RunnerStatus, VersionRating
 
@@ -11,6 +11,7 @@ __all__ = [
     "Entrant",
     "MatchRequest",
     "Member",
+    "OneTimeLink",
     "OrganiserAction",
     "RatingPoint",
     "RetryRequest",

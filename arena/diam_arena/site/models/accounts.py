@@ -16,3 +16,12 @@ class ApiToken(models.Model):
     sha256 = models.CharField(max_length=64, unique=True)
     label = models.CharField(max_length=100, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class OneTimeLink(models.Model):
+    """It lets its holder choose a password, and is deleted once it has."""
+
+    account = models.ForeignKey(Account, models.CASCADE, null=True, related_name="links")
+    """None for the link that makes the first organiser."""
+    sha256 = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)

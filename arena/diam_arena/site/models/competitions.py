@@ -36,6 +36,8 @@ class Competition(models.Model):
     is_public = models.BooleanField(default=True)
     admission = models.CharField(max_length=16, choices=Admission, default=Admission.OPEN)
     invitation = models.CharField(max_length=32, default=new_secret)
+    team_size = models.PositiveSmallIntegerField(default=4)
+    """How many people may share an entrant."""
     seed = models.CharField(max_length=32, default=new_secret)
     """Of the ladder. No route shows it."""
     unrated_seed = models.CharField(max_length=32, default=new_secret)
@@ -59,6 +61,8 @@ class Entrant(models.Model):
     is_house_bot = models.BooleanField(default=False)
     is_withdrawn = models.BooleanField(default=False)
     disqualified_for = models.TextField(blank=True)
+    invitation = models.CharField(max_length=32, default=new_secret, db_index=True)
+    """Its holder can join those who share this entrant."""
 
     class Meta:
         constraints: ClassVar[list[Any]] = [
@@ -75,6 +79,9 @@ class Member(models.Model):
     entrant = models.ForeignKey(Entrant, models.PROTECT, null=True, related_name="members")
     roster_id = models.CharField(max_length=100, blank=True)
     roster_name = models.CharField(max_length=200, blank=True)
+    roster_email = models.CharField(max_length=254, blank=True)
+    invitation = models.CharField(max_length=32, default=new_secret, db_index=True)
+    """Its holder can claim the roster's row."""
 
     class Meta:
         constraints: ClassVar[list[Any]] = [

@@ -1,0 +1,107 @@
+"""site.toml: the settings of a whole site, which are read when it starts."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from diam_arena.errors import InputError
+from diam_arena.files import check_keys, read_toml
+from diam_arena.settings import one_of, parse_size, whole
+from diam_arena.site.folder import SiteFolder
+from diam_arena.text import one_line
+
+_FORM_BYTES = 64 << 10
+
+
+@dataclass(frozen=True)
+class OpenId:
+    server_url: str
+    client_id: str
+    client_secret: str
+    name: str = "your institution"
+
+
+@dataclass(frozen=True)
+class SiteLimits:
+    """Sizes are in bytes. The first four are for each entrant."""
+
+    upload_size: int = 20 << 20
+    stored_size: int = 500 << 20
+    uploads_an_hour: int = 30
+    matches_an_hour: int = 10
+    sign_in_attempts: int = 5
+    """Wrong passwords for one account in five minutes."""
+    keep_free: int = 50 << 20
+    """Uploads stop here, so that the database and the games still have room."""
+
+    @property
+    def request_size(self) -> int:
+        """Of the largest upload, with the form around it."""
+        return self.upload_size + _FORM_BYTES
+
+
+@dataclass(frozen=True)
+class SiteConfig:
+    name: str = "Diam Arena"
+    sign_up: str = "open"
+    limits: SiteLimits = field(default_factory=SiteLimits)
+    openid: OpenId | None = None
+
+
+def read_config(folder: SiteFolder) -> SiteConfig:
+    """Raises InputError."""
+    if not folder.settings.exists():
+        return SiteConfig()
+    table, where = read_toml(folder.settings), str(folder.settings)
+
+    def limits(value: object) -> SiteLimits:
+        return SiteLimits(**_parsed(value, _LIMITS, f"{where}, [limits]"))
+
+    def openid(value: object) -> OpenId:
+        given = _parsed(value, _OPENID, f"{where}, [openid]")
+        if missing := [key for key in _OPENID if key != "name" and key not in given]:
+            raise InputError(f"{where}: [openid] lacks {missing[0]}. Your provider gives it to you.")
+        return OpenId(**given)
+
+    top = {"name": _text, "sign_up": one_of("open", "invited"), "limits": limits, "openid": openid}
+    return SiteConfig(**_parsed(table, top, where))
+
+
+def _parsed(table: object, parsers: Mapping[str, Callable[[object], Any]], where: str) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise InputError(f"{where}: expected a heading in square brackets, with settings under it.")
+    check_keys(table, parsers, where)
+    values = {}
+    for key, value in table.items():
+        try:
+            values[key] = parsers[key](value)
+        except ValueError as error:
+            raise InputError(f"{where}: {key}: {error}") from None
+    return values
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError("expected some text in quotes.")
+    return one_line(value, 2000)
+
+
+def _size(value: object) -> int:
+    if (size := parse_size(value)) is None:
+        raise ValueError("a site needs this limit. Give a size, like 20MB.")
+    return size
+
+
+def _address(value: object) -> str:
+    parts = urlsplit(_text(value))
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("expected an address, like https://login.example.edu.")
+    return parts.geturl()
+
+
+_LIMITS: dict[str, Callable[[object], int]] = {
+    **dict.fromkeys(("upload_size", "stored_size", "keep_free"), _size),
+    **dict.fromkeys(("uploads_an_hour", "matches_an_hour", "sign_in_attempts"), whole(1, 1_000_000)),
+}
+_OPENID = {"name": _text, "server_url": _address, "client_id": _text, "client_secret": _text}

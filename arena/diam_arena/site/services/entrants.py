@@ -1,0 +1,107 @@
+"""Entrants: making one, its name, and whether it plays."""
+
+import re
+import secrets
+from collections.abc import Iterable
+from itertools import count
+
+from django.db import transaction
+
+from diam_arena.site.models import Account, Competition, Entrant
+from diam_arena.site.services.access import Visit, signed_in
+from diam_arena.site.services.action_log import log_action
+from diam_arena.site.services.names import checked_name, is_among
+from diam_arena.site.services.refusals import Conflict, Forbidden, Missing, Refusal
+from diam_arena.text import one_line
+
+_KEY = re.compile(r"e-[0-9a-f]{12}")
+
+
+@transaction.atomic
+def enter(visit: Visit) -> Entrant:
+    """The visitor's entrant. They become a member, and it is made, if need be."""
+    account, competition = signed_in(visit.account), visit.competition
+    if not visit.may_enter:
+        raise Forbidden(f"{competition.title} admits people by invitation. Ask an organiser for your link.")
+    member, _ = competition.members.get_or_create(account=account)
+    if member.entrant is None:
+        taken = list(competition.entrants.values_list("name", flat=True))
+        names = (account.username if number == 1 else f"{account.username} {number}" for number in count(1))
+        name = next(name for name in names if not is_among(name, taken))
+        member.entrant = competition.entrants.create(key=f"e-{secrets.token_hex(6)}", name=name)
+        member.save(update_fields=["entrant"])
+    return member.entrant
+
+
+def entrant_named(competition: Competition, name: str) -> Entrant:
+    entrants = competition.entrants
+    name = one_line(name)
+    if found := entrants.filter(name=name).first() or entrants.filter(name__iexact=name).first():
+        return found
+    raise Missing("entrant", "Give its name as the standings show it.")
+
+
+def entrant_numbered(competition: Competition, number: int) -> Entrant:
+    if (found := competition.entrants.filter(id=number).first()) is None:
+        raise Missing("entrant", "Look for it in the standings.")
+    return found
+
+
+def by_key(competition: Competition, keys: Iterable[str]) -> dict[str, Entrant]:
+    return {entrant.key: entrant for entrant in competition.entrants.filter(key__in=set(keys))}
+
+
+def with_names(competition: Competition, text: str) -> str:
+    """`text` with each entrant's current name in place of its key."""
+    if not (keys := _KEY.findall(text)):
+        return text
+    known = by_key(competition, keys[:100])
+    return _KEY.sub(lambda found: known[found[0]].name if found[0] in known else found[0], text)
+
+
+@transaction.atomic
+def rename(entrant: Entrant, alias: str) -> None:
+    """An alias cannot pass for another entrant, or for someone else's account."""
+    name = checked_name(alias)
+    rivals = entrant.competition.entrants.exclude(id=entrant.id).values_list("name", flat=True)
+    strangers = Account.objects.exclude(memberships__entrant=entrant).values_list("username", flat=True)
+    if is_among(name, [*rivals, *strangers]):
+        raise Conflict(f'The name "{name}" is taken. Choose another.')
+    entrant.name = name
+    entrant.save(update_fields=["name"])
+
+
+def require_running(entrant: Entrant) -> None:
+    """Raises a Refusal unless the entrant can still change what it plays."""
+    if entrant.disqualified_for:
+        raise Forbidden(f"{entrant.name} is disqualified: {entrant.disqualified_for} Speak to an organiser.")
+    competition = entrant.competition
+    if competition.has_closed:
+        raise Conflict(f"{competition.title} has closed, so its entrants can no longer change.")
+    if not competition.is_open:
+        raise Conflict(f"{competition.title} has not opened yet. Its page says when it will.")
+
+
+def set_withdrawn(entrant: Entrant, withdrawn: bool) -> None:
+    require_running(entrant)
+    entrant.is_withdrawn = withdrawn
+    entrant.save(update_fields=["is_withdrawn"])
+
+
+@transaction.atomic
+def disqualify(by: Account, entrant: Entrant, reason: str) -> None:
+    """It leaves the table and plays no more. Its games and uploads stay, so this can be undone."""
+    if entrant.is_house_bot:
+        raise Refusal("A house bot cannot be disqualified. Take it out in the competition's settings.")
+    if not (reason := one_line(reason, 500)):
+        raise Refusal("Give a reason. The entrant will see it.")
+    entrant.disqualified_for = reason if reason.endswith((".", "!", "?")) else f"{reason}."
+    entrant.save(update_fields=["disqualified_for"])
+    log_action(by, f"disqualified {entrant.name}: {reason}", entrant.competition)
+
+
+@transaction.atomic
+def reinstate(by: Account, entrant: Entrant) -> None:
+    entrant.disqualified_for = ""
+    entrant.save(update_fields=["disqualified_for"])
+    log_action(by, f"reinstated {entrant.name}", entrant.competition)

@@ -1,0 +1,31 @@
+"""What a new site has before anyone has signed in."""
+
+from django.conf import settings
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.db import transaction
+from django.db.models import Q
+
+from diam_arena.site.models import Account, Competition, OneTimeLink
+from diam_arena.site.services.house_bots import FIRST_HOUSE_BOTS, set_house_bots
+from diam_arena.site.services.tokens import new_link
+
+_DESCRIPTION = "Write a program that plays Diam, upload it, and see it ranked against all the others."
+
+
+@transaction.atomic
+def make_main() -> None:
+    """Only in a site that has no competition."""
+    if not Competition.objects.exists():
+        main = Competition.objects.create(slug="main", title="Main ladder", description=_DESCRIPTION)
+        set_house_bots(main, FIRST_HOUSE_BOTS)
+
+
+@transaction.atomic
+def prepare() -> str | None:
+    """Call it at every start. Until an organiser can sign in, it gives a new link that makes one."""
+    make_main()
+    has_signed_in = Q(last_login__isnull=False) | ~Q(password__startswith=UNUSABLE_PASSWORD_PREFIX)
+    if Account.objects.filter(has_signed_in, is_organiser=True, is_active=True).exists():
+        OneTimeLink.objects.filter(account=None).delete()
+        return None
+    return f"{settings.SITE_URL}{new_link(None)}"

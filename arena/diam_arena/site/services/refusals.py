@@ -1,0 +1,61 @@
+"""What the site says when it will not do something. Each message names the cause and the cure."""
+
+from diam_arena.errors import InputError
+
+
+class Refusal(InputError):
+    http_status = 400
+    title = "That cannot be done"
+    retry_after: int | None = None
+    """In seconds."""
+
+
+class NotSignedIn(Refusal):
+    http_status = 401
+    title = "Sign in first"
+
+
+class Forbidden(Refusal):
+    http_status = 403
+    title = "That is not open to you"
+
+
+class Missing(Refusal):
+    """It says the same of what is hidden as of what does not exist."""
+
+    http_status = 404
+    title = "Nothing here"
+
+    def __init__(
+        self, what: str = "page", cure: str = "Check the address, or sign in if it is for members."
+    ) -> None:
+        super().__init__(f"There is no such {what}. {cure}")
+
+
+class Conflict(Refusal):
+    http_status = 409
+
+
+class TooLarge(Refusal):
+    http_status = 413
+    title = "That is too large"
+
+
+class TooOften(Refusal):
+    http_status = 429
+    title = "Not so fast"
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class DiskFull(Refusal):
+    http_status = 507
+    title = "The server's disk is full"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The server's disk is full or failing, so this was not saved. Nothing earlier is lost. "
+            "Tell an organiser, and try again once they have freed some space."
+        )

@@ -1,0 +1,44 @@
+"""The site's rules for accounts, in the form that allauth asks for."""
+
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest
+
+from diam_arena.site.services.names import checked_username
+from diam_arena.site.services.refusals import Refusal
+
+INVITED = "invited"
+"""In the session of someone who has opened an invitation."""
+
+
+class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "too_many_login_attempts": "Too many wrong passwords. Wait five minutes, and try again.",
+        "username_password_mismatch": "That name or password is wrong.",
+        "username_taken": "That name is taken. Choose another.",
+    }
+
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return settings.SITE_CONFIG.sign_up == "open" or INVITED in request.session
+
+    def clean_username(self, username: str, shallow: bool = False) -> Any:
+        try:
+            return super().clean_username(checked_username(username), shallow)
+        except Refusal as refusal:
+            raise ValidationError(str(refusal)) from None
+
+    def send_mail(self, *_: object, **__: object) -> None:
+        """The site has no mail server."""
+
+    def add_message(self, *_: object, **__: object) -> None:
+        """The masthead already shows who is signed in."""
+
+
+class OpenIdAccounts(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest, sociallogin: object) -> bool:
+        """The provider has vouched for them."""
+        return True

@@ -1,0 +1,79 @@
+"""How a refusal reaches a visitor: as JSON, as a note on the page that they were on, or as a page."""
+
+import logging
+import sqlite3
+import sys
+
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import TooManyFilesSent
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
+from django.shortcuts import render
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from diam_arena.site.services.refusals import DiskFull, Forbidden, Missing, NotSignedIn, Refusal
+
+
+class _Broken(Refusal):
+    http_status = 500
+    title = "The site went wrong"
+
+
+def as_refusal(error: BaseException | None) -> Refusal | None:
+    if isinstance(error, Refusal):
+        return error
+    cause = error.__cause__ if isinstance(error, OperationalError) else error
+    if getattr(cause, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        logging.getLogger("django").error("The site's database cannot be written: %s", error)
+        return DiskFull()
+    return None
+
+
+def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    response: HttpResponse
+    if request.path.startswith("/api/") or request.headers.get("Accept") == "application/json":
+        response = JsonResponse({"detail": str(refusal)}, status=refusal.http_status)
+        if isinstance(refusal, NotSignedIn):
+            response["WWW-Authenticate"] = "Bearer"
+    elif isinstance(refusal, NotSignedIn):
+        return redirect_to_login(
+            request.get_full_path() if request.method == "GET" else _came_from(request) or "/"
+        )
+    elif request.method == "POST" and refusal.http_status in (400, 409, 413, 429) and _came_from(request):
+        messages.error(request, str(refusal))
+        return HttpResponseRedirect(_came_from(request))
+    else:
+        response = render(request, "site/refusal.html", {"refusal": refusal}, status=refusal.http_status)
+    if refusal.retry_after:
+        response["Retry-After"] = refusal.retry_after
+    return response
+
+
+def _came_from(request: HttpRequest) -> str:
+    page = request.headers.get("Referer", "")
+    return page if url_has_allowed_host_and_scheme(page, request.META.get("HTTP_HOST")) else ""
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    text = "That form is out of date, or cookies are switched off. Go back, reload the page, and try again."
+    return refused(request, Forbidden(text))
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """In plain text, since the fault may be in the host's name, which a page needs."""
+    text = "The site cannot read that request. If you used another name for it, use the one in its --url."
+    if isinstance(exception, TooManyFilesSent):
+        text = "Send one file. If your bot has several, send a zip of them."
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": text}, status=400)
+    return HttpResponse(text, "text/plain", status=400)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refused(request, Missing())
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    text = "The fault is the site's, and its log has the details. Try again, and then tell an organiser."
+    return refused(request, as_refusal(sys.exception()) or _Broken(text))

@@ -1,0 +1,1 @@
+"""The pages: a module of views for each part of the site."""
