@@ -49,7 +49,7 @@ class Visit:
     @property
     def entrant(self) -> Entrant | None:
         """Their own."""
-        return self.member and self.member.entrant
+        return self.member.entrant if self.member else None
 
     @property
     def is_organiser(self) -> bool:

@@ -56,7 +56,7 @@ def _require_quota(entrant: Entrant, digest: str, size: int) -> None:
 
 
 def _keep(path: Path, data: bytes) -> None:
-    """The caller holds the database's lock, so there is one draft at a time, and a kill leaves at most one."""
+    """The caller holds the database's lock, so there is only ever one draft, even after a kill."""
     draft = path.with_name(".draft")
     try:
         path.parent.mkdir(exist_ok=True)

@@ -1,6 +1,6 @@
 """The web process: all that a browser or an API client meets.
 
-To add a page, write a view in pages/ (`views.py` has the decorators that ask `services.access`), and list it in
+To add a page, write a view in pages/ (`views.py` has decorators that ask `services.access`), and list it in
 `urls.py`, in `navigation.py` if it has a tab, and in tests/site/web/routes.py. Its template extends
 site/base.html or site/competition.html, which say what they offer. A route of the API goes in api/.
 """

@@ -37,8 +37,8 @@ def _nobody(request: HttpRequest) -> Account:
     return access.signed_in(None)
 
 
-ANYONE = [Token(), _reader]
-WITH_TOKEN = [Token(), _nobody]
+ANYONE: list[Any] = [Token(), _reader]
+WITH_TOKEN: list[Any] = [Token(), _nobody]
 """For a route's `auth`. It refuses before the request's body is read."""
 
 
