@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 from diam_arena.report.live import serving
-from diam_arena.report.live_server import Feed
+from diam_arena.report.live_feed import Feed
 from diam_arena.store import Store
 from tests.report.browser import chromium, visiting
 from tests.report.made_up_league import made_up_game, store_league
@@ -112,7 +112,8 @@ def test_it_serves_this_run_on_loopback_and_nothing_else(tmp_path):
     old, stored, later = (made_up_game(number, "ab") for number in range(3))
     store_league(tmp_path, "ab", [old])
     store_league(tmp_path, "ab", [stored], [later.id])
-    with Store.open_to_write(tmp_path) as store, serving(tmp_path) as url:
+    with Store.open_to_write(tmp_path) as store, serving(tmp_path) as live:
+        url = live.address
         sockets = server_of(None).net_connections()
         assert [each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN] == ["127.0.0.1"]
         for path in ("/league.sqlite", "/report.html", "/logs/", "/../league.sqlite", "/league.json/"):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -10,11 +11,29 @@ import typer
 import diam_arena
 from diam_arena.cli._console import notify, progress_shown
 from diam_arena.cli._flags import Flags
-from diam_arena.errors import ArenaError, MachineError
+from diam_arena.errors import ArenaError, InputError, MachineError
 from diam_arena.settings import Settings
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count the games and bound the time.")]
 Live = Annotated[bool, typer.Option("--live", help="Serve the public report on this machine during play.")]
+Host = Annotated[
+    str | None,
+    typer.Option(
+        "--host",
+        metavar="ADDRESS",
+        help="Where --live listens: 0.0.0.0 is for the whole network.  [default: 127.0.0.1]",
+        show_default=False,
+    ),
+]
+Port = Annotated[
+    int | None,
+    typer.Option(
+        "--port", metavar="N", min=0, max=65535, help="The port of --live. By default, any free one."
+    ),
+]
+KeepServing = Annotated[
+    bool, typer.Option("--keep-serving", help="With --live, go on serving after the last game, until Ctrl+C.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the results as one JSON object.")]
 Retry = Annotated[
     list[str] | None,
@@ -44,22 +63,28 @@ def play_and_show(
     live: bool,
     as_json: bool,
     with_bar: bool = True,
+    host: str | None = None,
+    port: int | None = None,
+    keep_serving: bool = False,
 ) -> None:
     """Call `play` with the settings and the callbacks. However it ends, print the games that there are."""
     given: dict[str, Any] = dict(settings.given)
-    has_begun = False
+    has_begun, page = False, None
+    if not live and (host is not None or port is not None or keep_serving):
+        raise InputError("--host, --port and --keep-serving are for the live page. Add --live.")
     with ExitStack() as server:
         if live:
-            from diam_arena.report.live import serving, sparing_a_core
+            from diam_arena.report.live import LOOPBACK, serving, sparing_a_core
 
             given["jobs"] = sparing_a_core(settings).jobs
         try:
             with progress_shown("games") as show:
 
                 def progress(done: int, total: int) -> None:
-                    nonlocal has_begun
+                    nonlocal has_begun, page
                     if live and not has_begun:
-                        notify(f"Watch the {kind} at {server.enter_context(serving(settings.out))}")
+                        page = server.enter_context(serving(settings.out, host or LOOPBACK, port or 0))
+                        notify(f"Watch the {kind} at {page.address}")
                     has_begun = True
                     if with_bar:
                         show(done, total)
@@ -73,14 +98,25 @@ def play_and_show(
                     notify("Interrupted. Run the same command again to play the rest.")
             raise
         _show(results, settings, as_json)
+        if page and keep_serving:
+            notify(f"Still serving {page.address} until you press Ctrl+C.")
+            page.serve_on()
 
 
-def _show(results: "diam_arena.Results", settings: Settings, as_json: bool) -> None:
+def point_out_stale_page(folder: Path) -> None:
+    """Only `report --public` writes the public page, so that nothing is published unasked."""
+    from diam_arena.report.page.published import is_stale
     from diam_arena.report.results import PAGE, PUBLIC_PAGE
     from diam_arena.system.processes import shell_command
 
+    if is_stale(folder / PUBLIC_PAGE, folder / PAGE):
+        refresh = shell_command(["diam-arena", "report", str(folder), "--public"])
+        notify(f"{PUBLIC_PAGE} shows other results than these. To bring it up to date: {refresh}")
+
+
+def _show(results: "diam_arena.Results", settings: Settings, as_json: bool) -> None:
+    from diam_arena.report.results import PAGE
+
     print(json.dumps(results.to_dict()) if as_json else f"\n{results}\n", flush=True)
     notify(f"Results are in {settings.out}. Open {PAGE} there to watch the games.")
-    if (settings.out / PUBLIC_PAGE).exists():
-        refresh = shell_command(["diam-arena", "report", str(settings.out), "--public"])
-        notify(f"{PUBLIC_PAGE} was left as it was. To bring it up to date: {refresh}")
+    point_out_stale_page(settings.out)

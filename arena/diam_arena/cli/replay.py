@@ -37,7 +37,7 @@ def command(
       diam-arena replay results/latest 3fa9 --html game.html
       diam-arena replay lost-game.json --ply 12
     """
-    from diam_arena.report.replay import load_replay, replay_page, replay_text
+    from diam_arena.report.replay import is_game_page, load_replay, replay_page, replay_text
 
     path = Path(source).expanduser()
     if html is None:
@@ -53,7 +53,13 @@ def command(
         raise InputError(f'--html "{html}" is not the name of a page. Give one like game.html.')
     if not target.parent.is_dir():
         raise InputError(f"--html {target}: there is no folder {target.parent}. Make it, or choose another.")
+    if target.exists() and not is_game_page(target):
+        raise InputError(
+            f"--html {target}: that file is there already, and is not an exported game. "
+            "Choose another name, or delete it first."
+        )
     page = replay_page(load_replay(path.absolute(), game), public)
+    verb = "Replaced the game in" if target.exists() else "Wrote"
     with replacing(target) as file:
         file.write(page)
-    notify(f"Wrote {target}. Open it in a browser.")
+    notify(f"{verb} {target}. Open it in a browser.")

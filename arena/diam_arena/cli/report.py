@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from diam_arena.cli._console import notify
+from diam_arena.cli._runs import point_out_stale_page
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
 
@@ -20,6 +21,10 @@ def command(
             "--public", help="Also write report-public.html, with no logs, fault details, info or paths."
         ),
     ] = False,
+    entrants: Annotated[
+        bool,
+        typer.Option("--entrants", help="Also write a private page for each entrant, with its own logs."),
+    ] = False,
     run: Annotated[
         int | None, typer.Option("--run", metavar="N", help="Show an earlier run, not the latest.")
     ] = None,
@@ -33,21 +38,28 @@ def command(
     Examples:
       diam-arena report results/latest
       diam-arena report results/latest --public
+      diam-arena report results/latest --entrants
       diam-arena report results/latest --run 2
     """
+    from diam_arena.report.entrant_pages import write_entrant_pages
     from diam_arena.report.results import PAGE, PUBLIC_PAGE, open_run, write_results
     from diam_arena.report.runs import runs_text
 
-    if runs and (public or run is not None):
+    if runs and (public or entrants or run is not None):
         raise InputError("--runs only lists the runs. Leave it out to make a run's tables.")
     with open_run(Path(folder).expanduser(), run) as store:
         if runs:
             print(runs_text(store))
             return
         print(f"{write_results(store, public)}\n", flush=True)
+        pages = write_entrant_pages(store) if entrants else None
         is_latest = next(store.runs()).number == store.run_number
     notify(f"Results are in {store.folder}. Open {PAGE} there to watch the games.")
     if not is_latest:
         notify(f"Those files now show run {run}. For the latest run, leave out --run.")
     if public:
         notify(f"The page to publish is {store.folder / PUBLIC_PAGE}. The other files are private.")
+    elif is_latest:
+        point_out_stale_page(store.folder)
+    if pages:
+        notify(f"The entrants' pages are in {pages}. Send each to its own author alone.")

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from diam_arena.errors import MachineError
@@ -16,7 +16,27 @@ from diam_arena.settings import Settings
 from diam_arena.system.machine import usable_cores
 from diam_arena.system.process_tree import DETACHED
 
+LOOPBACK = "127.0.0.1"
 _LAST_UPDATE_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class LivePage:
+    address: str
+    _server: "subprocess.Popen[bytes]"
+
+    def serve_on(self) -> None:
+        """Say that the league has ended, and serve its last tables until Ctrl+C. Raises MachineError."""
+        assert self._server.stdin
+        with suppress(KeyboardInterrupt):
+            with suppress(OSError):
+                self._server.stdin.write(b"ended\n")
+                self._server.stdin.flush()
+            # Windows delivers Ctrl+C only between waits.
+            while self._server.poll() is None:
+                with suppress(subprocess.TimeoutExpired):
+                    self._server.wait(1)
+            raise MachineError("The live page's server has stopped. The results are safe: open report.html.")
 
 
 def sparing_a_core(settings: Settings) -> Settings:
@@ -27,25 +47,26 @@ def sparing_a_core(settings: Settings) -> Settings:
 
 
 @contextmanager
-def serving(folder: Path) -> Iterator[str]:
-    """Serve the league that has begun in `folder`, and yield the address. Raises MachineError.
+def serving(folder: Path, host: str = LOOPBACK, port: int = 0) -> Iterator[LivePage]:
+    """Serve the league that has begun in `folder`. Port 0 is any free one. Raises MachineError.
 
     On leaving, pages that are open get the final tables before the server goes.
     """
-    command = [sys.executable, "-P", "-m", "diam_arena.report.live_server", str(folder.absolute())]
+    module = "diam_arena.report.live_server"
+    command = [sys.executable, "-P", "-m", module, str(folder.absolute()), host, str(port)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **DETACHED) as server:
         assert server.stdin and server.stdout
         try:
             answer = server.stdout.readline().decode(errors="replace").strip()
             if not answer.startswith("http://"):
-                raise MachineError(
-                    f"Cannot serve the live page: {answer or 'it stopped'}. Run without --live."
-                )
+                why = answer or "its server stopped. Run without --live."
+                raise MachineError(f"Cannot serve the live page: {why}")
             try:
-                yield answer
+                yield LivePage(answer, server)
             finally:
                 # The end of its input is the signal, so it also goes when this process is killed.
-                server.stdin.close()
+                with suppress(OSError):
+                    server.stdin.close()
                 with suppress(subprocess.TimeoutExpired):
                     server.wait(_LAST_UPDATE_SECONDS)
         finally:

@@ -1,109 +1,52 @@
-"""The server behind `league --live`: two addresses on loopback, both made from the store, and no files."""
+"""The server behind `league --live`: two addresses, both made from the store, and no files."""
 
+import errno
 import math
+import socket
 import sys
 import threading
 import time
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from ipaddress import ip_address
 from pathlib import Path
 from socketserver import ThreadingTCPServer
-from typing import Any, NamedTuple
+from typing import Any
+from urllib.parse import urlsplit
 
 from diam_arena.errors import ArenaError
-from diam_arena.report.page.collector import Collector
-from diam_arena.report.page.content import league_data
-from diam_arena.report.page.document import report_document, to_json
-from diam_arena.results.tally import Tally
-from diam_arena.store import Store
-from diam_arena.store.arrivals import Arrivals
+from diam_arena.report.live_feed import Feed
 from diam_arena.system.pipes import take_stdin
 from diam_arena.system.priority import give_way
-from diam_arena.tournaments.old_runs import with_state
 
-_HOST = "127.0.0.1"
-_REST_SECONDS = 0.5
-_REST_PER_WORK = 10
 # An open page asks every second. One that has not asked for much longer has been closed.
 _ROUND_SECONDS = 1.5
 _SILENT_SECONDS = 8
-
-
-class Snapshot(NamedTuple):
-    version: str
-    page: bytes
-    data: bytes
-    ended: bool = False
-
-
-class Feed:
-    """The league as it stands. It works only when asked, and then rests, however many ask."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        with Store.open(folder) as store:
-            self._begin(store)
-        self._state = "playing"
-        self._lock = threading.Lock()
-        self._rest_until = 0.0
-        self._snapshot = Snapshot("", b"", b"")
-
-    def _begin(self, store: Store) -> None:
-        self._run = with_state(store.run())
-        _, self._scheduled = store.progress()
-        self._tally = Tally(self._run.state)
-        self._collector = Collector(self._run.names, self._run.state.get("teams"))
-        self._arrivals = Arrivals()
-        self._games = 0
-
-    def snapshot(self) -> Snapshot:
-        """Raises ArenaError."""
-        with self._lock:
-            if time.monotonic() >= self._rest_until:
-                began = time.process_time()
-                self._update()
-                rest = max(_REST_SECONDS, _REST_PER_WORK * (time.process_time() - began))
-                self._rest_until = time.monotonic() + rest
-            return self._snapshot
-
-    def end(self) -> None:
-        with self._lock, Store.open(self._folder) as store:
-            # A match that has decided cuts its schedule short, maybe to fewer games than were played.
-            if store.progress()[1] != self._scheduled:
-                self._begin(store)
-            self._state, self._rest_until = "ended", 0
-        self.snapshot()
-
-    def _update(self) -> None:
-        # Opened each time, since a reader that stayed would keep the league from folding its store up.
-        with Store.open(self._folder) as store:
-            for record in self._arrivals.fresh(store):
-                self._tally.add(record)
-                self._collector.add(record)
-                self._games += 1
-            version = f'"{self._state}-{self._games}"'
-            if version != self._snapshot.version:
-                run = self._run
-                tables = self._tally.tables_of(run)
-                data = league_data(
-                    store, run, self._scheduled, tables, self._collector, public=True, live=self._state
-                )
-                page = report_document(data).encode(errors="backslashreplace")
-                self._snapshot = Snapshot(version, page, to_json(data).encode(), self._state == "ended")
+_CONNECTIONS = 500
+_EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
 class Server(ThreadingTCPServer):
     """Not an HTTPServer, which looks up this machine's name as it starts."""
 
     daemon_threads = True
-    request_queue_size = 64
 
-    def __init__(self, feed: Feed) -> None:
-        super().__init__((_HOST, 0), Handler)
+    def __init__(self, feed: Feed, host: str, port: int) -> None:
+        super().__init__((host, port), Handler, bind_and_activate=False)
+        self.socket.close()
+        # This takes back a port that the last league has just left, on the systems where that is safe.
+        self.socket = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+        self.host = host
         self.feed = feed
         self.last_asked = -math.inf
         self.told_of_end = threading.Event()
+
+    def verify_request(self, request: Any, client_address: Any) -> bool:
+        """A crowd must not use up the threads that the bots need."""
+        return threading.active_count() < _CONNECTIONS
 
     def see_off(self) -> None:
         """Give the pages that are open the final tables. Raises ArenaError."""
@@ -118,8 +61,7 @@ class Handler(BaseHTTPRequestHandler):
     timeout = 30
 
     def do_GET(self) -> None:
-        # Any other name means that some web page has pointed its own at this machine.
-        if self.headers.get("Host", "").partition(":")[0].lower() not in (_HOST, "localhost"):
+        if not is_own_name(self.headers.get("Host", ""), self.server.host):
             return self.send_error(HTTPStatus.FORBIDDEN)
         path = self.path.partition("?")[0]
         if path not in ("/", "/league.json"):
@@ -156,24 +98,58 @@ class Handler(BaseHTTPRequestHandler):
         """The terminal belongs to the league."""
 
 
-def main(folder: Path) -> None:
-    """Print the address, or why there is none, then serve until standard input ends."""
+def address_of(host: str, port: int) -> str:
+    """What to open in a browser."""
+    name = socket.gethostname() if host in _EVERY_INTERFACE else f"[{host}]" if ":" in host else host
+    return f"http://{name}:{port}/"
+
+
+def is_own_name(header: str, host: str) -> bool:
+    """Whether a Host header means this server. Another name is one that some web page has pointed at it."""
+    try:
+        name = urlsplit(f"//{header}").hostname or ""
+        machine = socket.gethostname().lower()
+        return name in (host.lower(), "localhost", machine, f"{machine}.local") or bool(ip_address(name))
+    except ValueError:
+        return False
+
+
+def _refusal(error: Exception, host: str, port: int) -> str:
+    number = getattr(error, "errno", None)
+    if number == errno.EADDRINUSE:
+        return f"port {port} is in use. Choose another --port, or leave it out."
+    if number == errno.EACCES:
+        return f"this user may not take port {port}. Choose a --port above 1023."
+    return f"this machine cannot listen on {host} ({error}). Give --host one of its addresses, or 0.0.0.0."
+
+
+def main(folder: Path, host: str, port: int) -> None:
+    """Print the address, or why there is none, then serve until standard input ends.
+
+    A line there says that the league has ended.
+    """
     try:
         feed = Feed(folder)
         # Once at full speed, which loads all that later updates need.
         feed.snapshot()
-        server = Server(feed)
-    except (ArenaError, OSError) as error:
-        print(ascii(str(error))[1:-1])
+        server = Server(feed, host, port)
+    except ArenaError as error:
+        print(ascii(f"{error} Run without --live.")[1:-1])
+        return
+    except (OSError, TypeError) as error:
+        print(ascii(_refusal(error, host, port))[1:-1])
         return
     give_way()
     until_closed = take_stdin()
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    print(f"http://{_HOST}:{server.server_address[1]}/", flush=True)
-    until_closed.read()
+    print(address_of(host, server.socket.getsockname()[1]), flush=True)
     with suppress(ArenaError):
-        server.see_off()
+        if until_closed.readline():
+            feed.end()
+            until_closed.read()
+        else:
+            server.see_off()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]))

@@ -19,6 +19,8 @@ from diam_arena.text import one_line, printable, span
 from diam_protocol import Game
 from diam_protocol._for_arena import PASS, SEAT_COLOURS
 
+_PAGE_START = 4 << 20
+
 
 @dataclass(frozen=True)
 class Replay:
@@ -154,3 +156,13 @@ def replay_page(replay: Replay, public: bool = False) -> str:
     sides = f"{_side(record, 0)} against {_side(record, 1)}"
     summary = f"{sides}, in {len(record.moves)} plies. Game {one_line(record.id)}."
     return game_document(outcome_text(record), summary, viewer, logs)
+
+
+def is_game_page(path: Path) -> bool:
+    """Whether `replay_page` wrote that file, in this release or in the first."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(_PAGE_START)
+    except OSError:
+        return False
+    return b'<div data-component="linked-viewer"' in start or b'" data-linked><noscript>' in start

@@ -1,7 +1,7 @@
 """The page's list of games, and the choice of those whose replays it holds."""
 
 from array import array
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from heapq import nsmallest
 from itertools import chain
@@ -78,6 +78,31 @@ class Listing:
         }
         kinds = [[*kind, games] for kind, games in zip(self.kinds, self.counts, strict=True)]
         return {"kinds": kinds, "list": columns}
+
+    def by_bot(self) -> dict[int, "Listing"]:
+        """For each bot's number, a listing of those of its games that this one lists."""
+        listings: defaultdict[int, Listing] = defaultdict(Listing)
+        for game, number, plies in self._rows():
+            for bot in set(self.kinds[number].seated):
+                listings[bot].add(game, self.kinds[number], plies)
+        for kind, games in zip(self.kinds, self.counts, strict=True):
+            for bot in set(kind.seated):
+                listings[bot].counts[listings[bot]._numbers[kind]] = games
+        return listings
+
+    def worst_first(self, bot: int) -> list[str]:
+        """The ids of a listing from `by_bot`: losses, draws, then wins, each with every kind early on."""
+        seen = [0] * len(self.kinds)
+        ranked: list[tuple[float, int, int, str]] = []
+        for game, number, _ in self._rows():
+            kind = self.kinds[number]
+            team = SEAT_TEAMS[len(kind.seated)][kind.seated.index(bot)]
+            seen[number] += 1
+            ranked.append((kind.second_score if team else kind.first_score, seen[number], len(ranked), game))
+        return [game for *_, game in sorted(ranked)]
+
+    def _rows(self) -> Iterator[tuple[str, int, int]]:
+        return chain(zip(self._ids.decode().split(), self._kinds, self._plies, strict=True), self._newest)
 
     def newest(self) -> list[str]:
         """The ids of the last few games listed."""

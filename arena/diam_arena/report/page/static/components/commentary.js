@@ -27,6 +27,7 @@ import { span } from "./words.js";
  * @property {string | null} analysis How far the solver looked.
  * @property {(string | null)[]} [infos] By ply.
  * @property {(string | null)[]} [debug] By seat.
+ * @property {boolean} [debug_by_moves] Those commands name no stored game, and take `--moves` in place of `--ply`.
  */
 
 /** @type {import("./parts.js").Badge} */
@@ -123,7 +124,9 @@ export function debugOffer(game, ply) {
       "div.debug",
       {},
       el("p.quiet", {}, "Ask ", nameOf(moverAt(game, ply)), ` for ply ${ply} again, with no clock:`),
-      command(`${start} --ply ${ply}`),
+      command(
+        game.debug_by_moves ? `${start} --moves "${game.moves.slice(0, ply).join(" ")}"` : `${start} --ply ${ply}`,
+      ),
     )
   );
 }

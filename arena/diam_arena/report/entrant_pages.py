@@ -1,0 +1,84 @@
+"""One private page for each entrant: the public tables, and its own games with its own logs and faults."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from diam_arena.errors import MachineError
+from diam_arena.files import replacing
+from diam_arena.referee.records import GameRecord
+from diam_arena.report.debug_command import debug_command
+from diam_arena.report.page.collector import Collector
+from diam_arena.report.page.content import league_data, records, within
+from diam_arena.report.page.document import report_document
+from diam_arena.report.page.faults import causes_data, log_end
+from diam_arena.report.page.listing import Listing
+from diam_arena.report.page.viewer import replay_data
+from diam_arena.report.results import read_tables
+from diam_arena.store import Run, Store
+from diam_arena.store.analyses import analysis_of
+from diam_arena.store.logs import read_log
+from diam_arena.text import file_name, printable
+
+REPLAYS = 200
+_REPLAY_BYTES = 2 << 20
+# They are public, but would make each page as large as the report.
+_OF_RIVALS: dict[str, Any] = {"against": [], "seats": [], "causes": [], "times": None, "analysis": None}
+
+
+def write_entrant_pages(store: Store) -> Path:
+    """Returns their folder. The two bots of a fixed team share a page. Raises ArenaError."""
+    folder = _made(store.folder / "entrants")
+    with store.staying_at_this_run():
+        run = store.run()
+        collector = Collector(run.names, run.state.get("teams"))
+        found = read_tables(store, lambda _, record: collector.add(record))
+    tables = found.tables
+    # Starting from the public page, what is private has to be added to be there.
+    public = league_data(store, found.run, found.scheduled, tables, collector, match=found.match, public=True)
+    rivals = [bot | _OF_RIVALS for bot in public["bots"]]
+    listings = collector.listing.by_bot()
+    for place, row in enumerate(tables.standings):
+        number, own = collector.rows[row.bot], tables.teams.get(row.bot, (row.bot,))
+        listing = listings.get(number, Listing())
+        causes = causes_data(store, collector.conduct[number], REPLAYS, private=True, folder=None)
+        bots = [*rivals[:place], public["bots"][place] | {"causes": causes}, *rivals[place + 1 :]]
+        name = printable(row.bot)
+        replays = _replays(store, run, listing.worst_first(number)[:REPLAYS], own)
+        data = public | listing.data()
+        data |= {
+            "entrant": name,
+            "public": False,
+            "bots": bots,
+            "partnerships": [side for side in public["partnerships"] if name in side["names"]],
+            "replays": list(within(_REPLAY_BYTES, replays)),
+        }
+        with replacing(folder / f"{file_name(row.bot)}.html") as file:
+            file.write(report_document(data))
+    return folder
+
+
+def _made(folder: Path) -> Path:
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise MachineError(
+            f"Cannot make the folder {folder}: {error.strerror}. Move what has its name, or free some space."
+        ) from None
+    return folder
+
+
+def _replays(store: Store, run: Run, ids: list[str], own: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    for record in records(store, ids):
+        seats = [seat for seat, name in enumerate(record.seats) if name in own]
+        logs = [(seat, log_end(read_log(store.folder, record, seat))) for seat in seats]
+        yield replay_data(record, analysis_of(store, record.id), own=own) | {
+            "debug": [_debug(run, record, seat) if seat in seats else None for seat in range(record.players)],
+            "debug_by_moves": True,
+            "logs": [{"seat": seat, "text": text} for seat, text in logs if text],
+        }
+
+
+def _debug(run: Run, record: GameRecord, seat: int) -> str:
+    """The entrant has no results folder, so the viewer adds `--moves`. Its bot was told that seed."""
+    return debug_command("YOUR_BOT", run.settings.written(), players=record.players, seed=record.seeds[seat])
