@@ -42,7 +42,7 @@ def test_a_forfeits_own_command_repeats_it_with_the_same_state(lost):
         command.replace("diam-arena", " ".join(ARENA), 1), shell=True, capture_output=True, text=True
     )
     assert done.returncode == 1
-    assert done.stderr.strip() == re.search("state .*", game["faults"][0]["detail"])[0]
+    assert done.stderr.strip() == game["faults"][0]["detail"].splitlines()[-1].strip()
     assert f"failed at ply {len(game['moves'])}: it exited with status 1" in done.stdout
     assert "differently" not in done.stdout
 
