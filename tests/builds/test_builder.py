@@ -176,7 +176,7 @@ def test_offline_takes_the_network_away(tmp_path, offline):
     ("manifest", "words"),
     [
         ({"run": ["pyhton", "a"]}, 'no command "pyhton". Check its spelling'),
-        ({"run": ["sh a"]}, "Give each word of run its own quotes"),
+        ({"run": ["sh a"]}, "Give each word of the command its own quotes"),
         ({"run": ["a"]}, 'Write "./a"'),
         ({"run": ["./a"]}, "chmod +x ./a"),
         ({"run": ["./b"], "build": ["true"]}, 'program "./b" is missing'),

@@ -7,6 +7,7 @@ from typing import Literal
 
 from diam_arena.bots.source import PYTHON, Source
 from diam_arena.builds.program import BuildFailure
+from diam_arena.referee import cures
 from diam_arena.referee.records import Diagnosis
 from diam_arena.system.commands import executable, find_command, is_bare, is_system
 from diam_arena.system.sandbox import BOT_FOLDER
@@ -18,7 +19,7 @@ def unrunnable(
 ) -> BuildFailure | None:
     """For that command of the copy in `folder`. `visible` is None without a sandbox."""
     command = source.recipe.run if key == "run" else source.recipe.build
-    if not (found := _cause_and_cure(command, key, folder, visible)):
+    if not (found := _cause_and_cure(command, folder, visible)):
         return None
     from diam_arena.bots.faults import OwnFiles, diagnose_command
 
@@ -30,7 +31,7 @@ def unrunnable(
 
 
 def _cause_and_cure(
-    command: Sequence[str], key: str, folder: Path, visible: Sequence[Path] | None
+    command: Sequence[str], folder: Path, visible: Sequence[Path] | None
 ) -> tuple[str, str] | None:
     word = command[0]
     path, shown = folder / word, one_line(word)
@@ -39,23 +40,20 @@ def _cause_and_cure(
     if is_bare(word):
         if find_command(word):
             return None
-        hint = "Check its spelling in bot.toml"
+        cure = cures.CHECK_SPELLING
         if word and os.path.lexists(path):
-            hint = f'Write "./{shown}"'
+            cure = cures.OWN_PROGRAM.format(shown)
         elif " " in word:
-            hint = f"Give each word of {key} its own quotes, with commas between"
-        return f'there is no command "{shown}"', f"{hint}."
+            cure = cures.SPLIT_WORDS
+        return f'there is no command "{shown}"', cure
     if visible is not None:
         if os.path.isabs(word) and not is_system(path) and not any(map(path.is_relative_to, visible)):
-            return (
-                f'the sandbox does not show "{shown}"',
-                "Put its folder on the PATH, and name the command alone.",
-            )
+            return f'the sandbox does not show "{shown}"', cures.NAME_ALONE
         # Such a link leads nowhere from out here.
         if os.path.islink(path) and path.readlink().is_relative_to(BOT_FOLDER):
             return None
     if executable(path):
         return None
     if os.path.isfile(path):
-        return f'its program "{shown}" is not executable', f"Run: chmod +x {shown}"
-    return f'its program "{shown}" is missing', "Check run and build in bot.toml."
+        return f'its program "{shown}" is not executable', cures.MAKE_EXECUTABLE.format(shown)
+    return f'its program "{shown}" is missing', cures.CHECK_COMMANDS

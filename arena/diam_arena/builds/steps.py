@@ -20,6 +20,7 @@ from diam_arena.builds.runnable import unrunnable
 from diam_arena.builds.shell import Bounds, BuildShell, CommandResult
 from diam_arena.builds.toolchains import KNOWN, MissingToolchainError, commands_for
 from diam_arena.builds.trials import Trials
+from diam_arena.referee import cures
 from diam_arena.referee.records import Diagnosis
 from diam_arena.system.commands import Access, access_to, find_command, is_system, worth_showing
 from diam_arena.system.file_trees import remove, size_of
@@ -29,10 +30,10 @@ from diam_arena.system.sandbox import Sandbox
 from diam_arena.text import one_line
 
 _CURES = {
-    "time": "Make the build quicker, or raise --build-time.",
-    "memory": "Compile less at once, or split the largest source file.",
-    "disk": "Write less during the build, and use fewer libraries.",
-    "processes": "Run fewer jobs at once.",
+    "time": cures.SLOW_BUILD,
+    "memory": cures.BUILD_MEMORY,
+    "disk": cures.BUILD_DISK,
+    "processes": cures.BUILD_PROCESSES,
 }
 
 
@@ -134,7 +135,7 @@ class BuildSteps:
     def _hint(self, named: list[str], output: str) -> str:
         for name in not_found(output) if self.sandbox else ():
             if name not in named and (path := find_command(name)) and not is_system(path):
-                return f'For the sandbox to show {name}, add needs = ["{name}"] to bot.toml.'
+                return cures.LIST_IN_NEEDS.format(name)
         return ""
 
     def _failure(self, source: Source, attempt: _Attempt, hint: str, folder: Path, log: Path) -> BuildFailure:

@@ -11,7 +11,7 @@ from diam_arena.execution.executor import Executor
 from diam_arena.execution.local import LocalExecutor
 from diam_arena.execution.worker import Terms
 from diam_arena.settings import Settings
-from diam_arena.system.folders import cache_folder
+from diam_arena.system.folders import cache_folder, cache_note
 from diam_arena.system.machine import usable_cores
 from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import count
@@ -26,6 +26,8 @@ def open_executor(
     `private` paths are kept from the bots' sight. `notify` may be called from any thread. Executors that
     are open at once share no process, and take turns on the cores.
     """
+    if note := cache_note():
+        notify(note)
     if settings.cluster:
         if not (find_spec("dask") and find_spec("distributed")):
             raise missing_extra("cluster", "--cluster")

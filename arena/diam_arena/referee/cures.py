@@ -56,6 +56,19 @@ ADD_PACKAGE = "Put {} in the bot's folder, or its package in a requirements.txt 
 LISTED_PACKAGES = "Do without {}: here a bot imports only its own files, the SDK and the listed packages."
 MEND_REQUIREMENT = "Check that name and version in requirements.txt."
 
+# Builds and commands.
+SLOW_BUILD = "Make the build quicker, or raise --build-time."
+BUILD_MEMORY = "Compile less at once, or split the largest source file."
+BUILD_DISK = "Write less during the build, and use fewer libraries."
+BUILD_PROCESSES = "Run fewer jobs at once."
+LIST_IN_NEEDS = 'For the sandbox to show that command, add needs = ["{}"] to bot.toml.'
+CHECK_SPELLING = "Check its spelling in bot.toml."
+OWN_PROGRAM = 'Write "./{}".'
+SPLIT_WORDS = "Give each word of the command its own quotes, with commas between."
+NAME_ALONE = "Put its folder on the PATH, and name the command alone."
+MAKE_EXECUTABLE = "Run: chmod +x {}"
+CHECK_COMMANDS = "Check run and build in bot.toml."
+
 # Code.
 NO_BREAKPOINT = "Take breakpoint() out. It works only under diam-arena debug."
 NO_KEYBOARD = "Take input() out. A bot has no keyboard: all it needs is in the turn."

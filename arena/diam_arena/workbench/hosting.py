@@ -13,7 +13,7 @@ from diam_arena.builds.cache import release
 from diam_arena.builds.program import Program
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
-from diam_arena.system.folders import cache_folder, temporary_root
+from diam_arena.system.folders import cache_folder, cache_note, temporary_root
 from diam_arena.system.lending import lent_to_bots
 from diam_arena.system.machine import usable_cores
 from diam_arena.system.processes import kill_marked
@@ -36,6 +36,8 @@ def hosting(source: Source, settings: Settings, notify: Callable[[str], None]) -
     On the way out the bot's processes are ended, and no others, and this process is as it was.
     """
     hidden = [cache_folder(), *filter(None, [source.origin])]
+    if note := cache_note():
+        notify(note)
     sandbox = choose_sandbox(settings.sandbox, hidden, notify)
     with ExitStack() as undo:
         program = Builder(sandbox, notify, settings.build_time, settings.offline).prepare(source)
