@@ -8,7 +8,17 @@ import typer
 import diam_arena
 from diam_arena.cli._console import notify
 from diam_arena.cli._flags import Flags, with_settings
-from diam_arena.cli._runs import AsJson, DryRun, Live, Retry, play_and_show, with_folder
+from diam_arena.cli._runs import (
+    AsJson,
+    DryRun,
+    Host,
+    KeepServing,
+    Live,
+    Port,
+    Retry,
+    play_and_show,
+    with_folder,
+)
 
 
 @with_settings(
@@ -45,6 +55,9 @@ def command(
     ] = None,
     dry_run: DryRun = False,
     live: Live = False,
+    host: Host = None,
+    port: Port = None,
+    keep_serving: KeepServing = False,
     retry: Retry = None,
     as_json: AsJson = False,
 ) -> None:
@@ -67,4 +80,14 @@ def command(
         print(describe(plan_match(bots, settings.given, bounds, notify)))
     else:
         play = partial(diam_arena.play_match, *bots, sprt=bounds, retry=retry or ())
-        play_and_show("match", play, settings, live=live, as_json=as_json, with_bar=not sprt)
+        play_and_show(
+            "match",
+            play,
+            settings,
+            live=live,
+            host=host,
+            port=port,
+            keep_serving=keep_serving,
+            as_json=as_json,
+            with_bar=not sprt,
+        )
