@@ -11,6 +11,7 @@ from diam_arena.players.meter import Meter
 from diam_arena.players.replies import BadMessage, check_hello
 from diam_arena.players.stopwatch import Reading, Stopwatch
 from diam_arena.players.suspension import Suspension
+from diam_arena.referee import cures
 from diam_arena.referee.player import Forfeit, Stall
 from diam_arena.referee.records import Diagnosis
 from diam_arena.system import scheduling
@@ -26,7 +27,6 @@ _TIME_TO_DIE = 1.0
 _LEAST_SHARE = 1 / 20
 """Of a core. A bot that gets less either gives its turns away, or is on a machine too busy to play on."""
 _TIME_TO_TRY_THE_CORE = 0.5
-_OWN_TURN_ONLY = "Think only on the bot's own turn, and set no timer that sends SIGCONT."
 
 
 class Conversation(Exchange):
@@ -80,7 +80,7 @@ class Conversation(Exchange):
             raise Forfeit(
                 "timeout",
                 "kept running while it was suspended.",
-                Diagnosis("kept running while it was suspended", cure=_OWN_TURN_ONLY),
+                Diagnosis("kept running while it was suspended", cure=cures.OWN_TURN_ONLY),
             )
         self.meter.cpu += debt
         if limit < math.inf:
