@@ -8,12 +8,14 @@ import threading
 import time
 from contextlib import suppress
 
+# Before the imports of modules that are as empty as this one to a type checker on another system.
+# ruff: noqa: E402
+assert sys.platform == "linux"
+
 from diam_arena.system import proc
 from diam_arena.system.cgroups import ControlGroup, new_group
 from diam_arena.system.process_tree import MARK, CpuTime, ProcessTree, Usage
 from diam_arena.system.shared_memory import SharedMemory, private_folder
-
-assert sys.platform == "linux"
 
 _PAGE = os.sysconf("SC_PAGESIZE")
 _TICKS = os.sysconf("SC_CLK_TCK")

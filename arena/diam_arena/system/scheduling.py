@@ -54,8 +54,10 @@ def idle_seconds() -> float:
     import psutil
 
     cores = psutil.cpu_times(percpu=True)
-    usable = os.sched_getaffinity(0) if sys.platform == "linux" else range(len(cores))
-    return sum(core.idle + getattr(core, "iowait", 0) for index, core in enumerate(cores) if index in usable)
+    if sys.platform == "linux":
+        usable = os.sched_getaffinity(0)
+        return sum(core.idle + core.iowait for index, core in enumerate(cores) if index in usable)
+    return sum(core.idle for core in cores)
 
 
 def share_of_core(seconds: float) -> float:
