@@ -151,7 +151,7 @@ class _Entry:
             from diam_arena.bots.intake import is_download
 
             if is_download(path):
-                sources = download_entrants(path, self._notify)
+                sources = download_entrants(path, self._notify, self.left_out)
                 if entrant.name and len(sources) > 1:
                     raise InputError(
                         f'{path} holds {len(sources)} bots, which cannot all be called "{entrant.name}". '

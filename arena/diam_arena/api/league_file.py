@@ -14,7 +14,7 @@ from diam_arena.bots.revisions import URL_PREFIX
 from diam_arena.errors import InputError
 from diam_arena.files import check_keys, read_toml
 from diam_arena.settings import OPTIONS, Settings
-from diam_arena.text import one_line
+from diam_arena.text import for_system, one_line
 
 Bot = str | os.PathLike[str] | Entrant
 
@@ -141,4 +141,4 @@ def _bot_beside(folder: Path, bot: str) -> str:
 
 
 def _beside(folder: Path, written: str) -> str:
-    return str(folder / Path(written.replace("\\", "/")).expanduser())
+    return str(folder / Path(for_system(written).replace("\\", "/")).expanduser())

@@ -8,7 +8,17 @@ import typer
 import diam_arena
 from diam_arena.cli._console import notify
 from diam_arena.cli._flags import Flags, with_settings
-from diam_arena.cli._runs import AsJson, DryRun, Live, Retry, play_and_show, with_folder
+from diam_arena.cli._runs import (
+    AsJson,
+    DryRun,
+    Host,
+    KeepServing,
+    Live,
+    Port,
+    Retry,
+    play_and_show,
+    with_folder,
+)
 
 
 @with_settings()
@@ -24,6 +34,9 @@ def command(
     ] = None,
     dry_run: DryRun = False,
     live: Live = False,
+    host: Host = None,
+    port: Port = None,
+    keep_serving: KeepServing = False,
     retry: Retry = None,
     as_json: AsJson = False,
 ) -> None:
@@ -49,4 +62,13 @@ def command(
         print(describe(plan_league(bots or [], settings.given, notify)))
     else:
         play = partial(diam_arena.play_league, bots or [], retry=retry or ())
-        play_and_show("league", play, settings, live=live, as_json=as_json)
+        play_and_show(
+            "league",
+            play,
+            settings,
+            live=live,
+            host=host,
+            port=port,
+            keep_serving=keep_serving,
+            as_json=as_json,
+        )

@@ -133,7 +133,7 @@ def write_results(store: Store, public: bool = False) -> RunTables:
 
     forfeits: list[Row] = []
     with store.staying_at_this_run(), replacing(store.folder / "games.jsonl") as jsonl:
-        collector = Collector(store.run().names)
+        collector = Collector(store.run().names, store.run().state.get("teams"))
 
         def keep(line: str, record: GameRecord) -> None:
             jsonl.write(line + "\n")
@@ -146,7 +146,13 @@ def write_results(store: Store, public: bool = False) -> RunTables:
         file.write(markdown_text(found.tables, found.run, found.scheduled, found.match))
     for name in (PAGE, PUBLIC_PAGE) if public else (PAGE,):
         data = league_data(
-            store, found.run, found.scheduled, found.tables, collector, public=name == PUBLIC_PAGE
+            store,
+            found.run,
+            found.scheduled,
+            found.tables,
+            collector,
+            match=found.match,
+            public=name == PUBLIC_PAGE,
         )
         with replacing(store.folder / name) as file:
             file.write(report_document(data))

@@ -7,6 +7,7 @@ from typing import Any
 
 from diam_arena.referee.records import Fault, GameRecord
 from diam_arena.results.ratings import Evidence, Rating
+from diam_arena.results.ratings.running import LadderEvidence
 from diam_arena.results.rounds import Played, rounds_of
 from diam_arena.results.standings import with_standings
 from diam_arena.results.tables import Forfeits, Score, Standing, Tables, Versus
@@ -34,7 +35,7 @@ class Tally:
         self._unpaired: dict[tuple[object, ...], list[int | None]] = {}
         self._pairs = self._same_side_pairs = 0
         self._moves_ms = self._waited_ms = 0.0
-        self._evidence = Evidence()
+        self._evidence = LadderEvidence() if (state or {}).get("format") == "ladder" else Evidence()
 
     def rows_of(self, names: Sequence[str]) -> list[str]:
         """For each entrant, the name of its row in the tables: its team's, or else its own."""

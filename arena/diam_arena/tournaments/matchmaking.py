@@ -32,12 +32,12 @@ from diam_arena.results.ratings.scale import ELO_PER_LOGIT
 
 _NEIGHBOURS = 16
 """How many are considered on each side."""
-_BLUR = 0.7
+_BLUR = 0.3
 """In standard errors."""
 _MOST_FOR_ERROR = 1.3
 _MOST_FOR_TIME = 4.0
 _OPPONENTS_CLAIM = 4
-_REMATCH = 0.25
+_REMATCH = 0.6
 
 
 @dataclass(frozen=True)

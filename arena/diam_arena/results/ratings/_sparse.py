@@ -14,7 +14,12 @@ _UNKNOWN_ERROR = 350.0
 _PRIOR = 0.5
 """The games won, and those lost, that each strength adds."""
 _RIDGE = 1e-7
-"""Settles what no game can show, and is too weak to move the rest."""
+"""Keeps a matrix invertible."""
+_POOLING = 0.55
+"""The weight of a normal prior as wide as the field. In simulated ladders, 0 stretches the scale by a sixth
+and 1 shrinks it by a fourteenth."""
+_VAGUE = (ELO_PER_LOGIT / 5000) ** 2
+"""Bounds the interval of what no game can show, such as the gap between constant partners."""
 _CLOSE = 1e-5
 """In logits."""
 _LONGEST_STEP = 2.0
@@ -86,7 +91,7 @@ class Fit:
         groups = {leader: place for place, leader in enumerate(np.argsort(-sizes, kind="stable").tolist(), 1)}
         found = {}
         for (name, at), reach in zip(wanted.items(), (_Z * errors).tolist(), strict=True):
-            elo = float(self._elo[at])
+            elo = round(float(self._elo[at]), 3) + 0.0
             found[name] = Rating(elo, elo - reach, elo + reach, groups[int(self._group[at])])
         return found
 
@@ -121,7 +126,8 @@ class Fit:
             games = self._games + 2 * _PRIOR * leverage
             self._weights: Floats = games * variance
             surplus = self._points + _PRIOR * leverage - games * expected
-            step = self._step(self._pull(surplus) - _RIDGE * self._strength)
+            pooling = _POOLING / (float(self._strength.var()) + 1)
+            step = self._step(self._pull(surplus) - pooling * self._strength, pooling)
             length = float(np.abs(self._gaps(step)).max())
             self._strength = self._centred(self._strength + step / max(1, length / _LONGEST_STEP))
             if length < _CLOSE:
@@ -134,16 +140,16 @@ class Fit:
         self._scatter = (self._by_bot(seen) + _OWN_SCATTER * overall) / (known + _OWN_SCATTER)
         self._errors = ELO_PER_LOGIT * np.sqrt(self._scatter / known)
 
-    def _step(self, gradient: Floats) -> Floats:
+    def _step(self, gradient: Floats, pooling: float) -> Floats:
         """Solved only roughly, since the next step corrects it."""
-        scale = 1 / (self._by_bot(self._weights) + _RIDGE)
+        scale = 1 / (self._by_bot(self._weights) + pooling)
         step, left = np.zeros(self._size), gradient
         direction = scale * left
         size = first = float(left @ direction)
         for _ in range(2 * self._size):
             if size <= 1e-3 * first or size < 1e-22:
                 break
-            pushed = self._pull(self._weights * self._gaps(direction)) + _RIDGE * direction
+            pushed = self._pull(self._weights * self._gaps(direction)) + pooling * direction
             length = size / float(direction @ pushed)
             step, left = step + length * direction, left - length * pushed
             before, size = size, float(left @ (scale * left))
@@ -162,7 +168,7 @@ class Fit:
                     * share
                     * np.bincount(node[rows] * count + node[columns], self._weights, count**2)
                 )
-        covariance = np.linalg.inv(matrix.reshape(count, count) + _RIDGE * np.diag(np.bincount(node)))
+        covariance = np.linalg.inv(matrix.reshape(count, count) + _VAGUE * np.diag(np.bincount(node)))
         variance = np.zeros(len(wanted))
         for leader in np.unique(self._group[wanted]):
             inside, ours = self._group == leader, self._group[wanted] == leader

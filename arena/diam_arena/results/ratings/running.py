@@ -11,13 +11,18 @@ sums, and so the ratings, do not depend on the order of the games. A name is any
 an old one's games still place its opponents. Use it from one thread at a time. A `Fit` does not change, and
 may be read from any.
 
-The model and prior are those of `Evidence`, with the prior's shares approximated. It cannot see that games
-repeat move for move or share an opening, so give each pair of games an opening of its own.
+The model is that of `Evidence`. Its prior also draws ratings a little towards the average, because pairing by
+results stretches the scale: the lucky move up, and their luck is then taken for their opponents' strength.
+It cannot see that games repeat move for move, so give each pair of games an opening of its own.
 """
 
 from array import array
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
+
+from diam_arena.referee.records import GameRecord
+from diam_arena.results.ratings.evidence import Ratings
+from diam_arena.text import one_line
 
 if TYPE_CHECKING:
     from diam_arena.results.ratings._sparse import Fit
@@ -63,3 +68,27 @@ class RunningRatings:
 
         self._last = Fit(self._numbers, self._members, self._sums, anchor, self._last if warm else None)
         return self._last
+
+
+class LadderEvidence:
+    """Stands in for `Evidence` where the pairings were chosen by the results."""
+
+    def __init__(self) -> None:
+        self._ratings = RunningRatings()
+
+    def add(self, record: GameRecord) -> None:
+        if any(record.scores):
+            self._ratings.add(record.side(0), record.side(1), record.scores[0])
+
+    def rate(self, names: Sequence[str], anchor: tuple[str, float] | None = None) -> Ratings:
+        rated, warnings = self._ratings.fit(anchor).intervals(names), []
+        if (groups := len({rating.group for rating in rated.values()})) > 1:
+            warnings.append(
+                f"No chain of games links these {groups} groups of bots, so ratings compare only within a "
+                "group. Raise --games."
+            )
+        if anchor and anchor[0] not in rated:
+            warnings.append(
+                f"The anchor {one_line(anchor[0])} has no rated game, so the ratings average 0 instead."
+            )
+        return Ratings(rated, warnings)
