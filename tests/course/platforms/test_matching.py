@@ -225,6 +225,7 @@ def test_folders_may_be_named_by_a_user_name(tmp_path):
 )
 def test_statuses(cell, state, late, minutes):
     status = read_status(cell)
+    assert status.is_extended == ("Extension" in cell)
     assert (status.state, status.late, status.late_by) == (
         state,
         late,

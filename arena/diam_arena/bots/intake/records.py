@@ -65,6 +65,8 @@ class Submission:
     """Without a zone it is as the platform showed it to the teacher."""
     late_by: timedelta | None = None
     """From Moodle's worksheet, after any extension granted there. Moodle rounds it down to two units."""
+    extended: bool = False
+    """Moodle's worksheet shows an extension, so the assignment's own deadline is not this student's."""
     narrower: Narrower | None = None
 
     @property

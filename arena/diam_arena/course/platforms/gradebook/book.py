@@ -123,6 +123,7 @@ class Gradebook:
             submission,
             concerns=tuple(dict.fromkeys((*submission.concerns, *concerns))),
             late=submission.late or is_late,
+            extended=any(status.is_extended for status in statuses),
             late_by=min(amounts) if is_late and amounts else submission.late_by,
             handed_in=submission.handed_in or next(filter(None, map(read_time, cells)), None),
         )

@@ -37,6 +37,11 @@ class Status:
     has_unread_time: bool = False
     """It holds a number that is no date, in words that are not known. That may be lateness."""
 
+    @property
+    def is_extended(self) -> bool:
+        """In any language, only an extension puts a date in the status."""
+        return bool(re.search(r"(?<!\d)20\d\d(?!\d)", self.text))
+
 
 def state_of(cell: str) -> State:
     start = cell.strip()[:100].casefold()
