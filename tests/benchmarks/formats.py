@@ -1,10 +1,6 @@
-"""The formats and the running ratings at full size, among made-up bots.
-
-python -m tests.benchmarks.formats ladder [SIMULATIONS] | size
-"""
+"""The formats and the running ratings at full size, among made-up bots."""
 
 import random
-import sys
 import time
 from contextlib import contextmanager
 from statistics import fmean
@@ -22,9 +18,9 @@ def timed(what):
     print(f"{what}: {time.process_time() - began:.2f} s of CPU", flush=True)
 
 
-def ladder(simulations="12"):
+def ladder(simulations=10):
     found = []
-    for seed in range(int(simulations)):
+    for seed in range(simulations):
         truth = bots(100, 2000, seed)
         event = tournament("ladder", truth, games=3960, seed=seed)
         found.append(accuracy(tables_of(event, play_out(event, by_strength(truth)), truth).standings, truth))
@@ -60,4 +56,5 @@ def size():
 
 
 if __name__ == "__main__":
-    {"ladder": ladder, "size": size}[sys.argv[1]](*sys.argv[2:])
+    ladder()
+    size()

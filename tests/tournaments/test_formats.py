@@ -4,6 +4,8 @@ from random import Random
 import pytest
 
 from diam_arena.api.planning import plan_league
+from diam_arena.errors import InputError
+from diam_arena.report.notes import notes
 from diam_arena.report.spreadsheets import write_spreadsheets
 from diam_arena.results.ratings.running import RunningRatings
 from diam_arena.store import RosterRow, Run, Store
@@ -164,3 +166,40 @@ def test_a_newcomer_renames_nobody_and_a_folder_is_like_its_bots(tmp_path):
         store.save_run(Run("league", plan.settings, tuple(map(RosterRow.of, plan.sources))))
     assert names(bo, ann, **out) == ["bo/owl", "owl"]
     assert names("random", "attach:me", gauntlet="attach:me") == ["random", "me"]
+
+
+def test_a_final_takes_the_best_of_a_finished_table(tmp_path):
+    names = ["random", "mirror", "greedy"]
+    final = {"format": "knockout", "seeding": str(tmp_path), "top": 2}
+    play(tmp_path, round_robin(names), FakeExecutor(), names, stop_after=1)
+    with pytest.raises(InputError, match="Run its command again"):
+        plan_league([], final, print)
+    play(tmp_path, round_robin(names), FakeExecutor(), names)
+    for entered in ([], names):
+        assert [each.name for each in plan_league(entered, final, print).sources] == ["greedy", "mirror"]
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"rounds": 3}, "belongs to --format swiss"),
+        ({"top": 2}, "--seeding"),
+        ({"format": "swiss", "rounds": 4}, "second bye"),
+        ({"format": "ladder", "games": 3}, "Raise it to 4"),
+        ({"format": "knockout", "players": 3, "partners": "mixed"}, "stay together"),
+    ],
+)
+def test_settings_that_do_not_fit_are_refused(given, words):
+    with pytest.raises(InputError, match=words):
+        plan_league(["random", "mirror", "greedy"], given, print)
+
+
+@pytest.mark.parametrize(
+    ("waited", "moves", "is_busy"), [(1001, 0, True), (999, 0, False), (1001, 9100, False)]
+)
+def test_a_busy_machine_is_noted(waited, moves, is_busy):
+    league = round_robin("ab")
+    records = play_out(league, record_of)
+    records[0].waited_ms, records[0].times_ms = [waited, 0], [moves]
+    said = " ".join(notes(tables_of(league, records, "ab"), Run("league", league.settings, ()), 2))
+    assert ("machine was busy" in said) == is_busy and "--book deep" in said

@@ -11,7 +11,7 @@ from diam_arena.store import Store
 
 if TYPE_CHECKING:
     from diam_arena.report.results import RunTables
-    from diam_arena.results.tally import Standing
+    from diam_arena.results.tables import Standing
 
 
 class Results:

@@ -10,10 +10,8 @@ from diam_arena.results.ratings import Evidence, Rating
 from diam_arena.results.ratings.running import LadderEvidence
 from diam_arena.results.rounds import Played, rounds_of
 from diam_arena.results.standings import with_standings
-from diam_arena.results.tables import Forfeits, Score, Standing, Tables, Versus
+from diam_arena.results.tables import Forfeits, Score, Tables, Versus
 from diam_arena.store import Run
-
-__all__ = ["Standing", "Tables", "Tally", "faults_of"]
 
 Sides = tuple[tuple[str, ...], tuple[str, ...]]
 

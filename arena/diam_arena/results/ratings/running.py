@@ -21,7 +21,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from diam_arena.referee.records import GameRecord
-from diam_arena.results.ratings.evidence import Ratings
+from diam_arena.results.ratings.evidence import MANY_REPEATS, Ratings, fingerprints
 from diam_arena.text import one_line
 
 if TYPE_CHECKING:
@@ -75,13 +75,22 @@ class LadderEvidence:
 
     def __init__(self) -> None:
         self._ratings = RunningRatings()
+        self._games = 0
+        self._different: set[int] = set()
 
     def add(self, record: GameRecord) -> None:
         if any(record.scores):
             self._ratings.add(record.side(0), record.side(1), record.scores[0])
+            self._games += 1
+            self._different.add(hash((*record.seats, *fingerprints(record))))
 
     def rate(self, names: Sequence[str], anchor: tuple[str, float] | None = None) -> Ratings:
         rated, warnings = self._ratings.fit(anchor).intervals(names), []
+        if (repeats := self._games - len(self._different)) > MANY_REPEATS * self._games:
+            warnings.append(
+                f"{repeats:,} of {self._games:,} games repeat another move for move, so the intervals are "
+                "too narrow. Use a book with more openings."
+            )
         if (groups := len({rating.group for rating in rated.values()})) > 1:
             warnings.append(
                 f"No chain of games links these {groups} groups of bots, so ratings compare only within a "
