@@ -4,10 +4,13 @@ BENCH ?= referee solver
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
-.PHONY: league test test-slow test-windows lint bench soak fuzz
+.PHONY: league serve test test-slow test-windows lint bench soak fuzz
 
 league: .venv/installed
 	$(BIN)/diam-arena league $(ARGS)
+
+serve: .venv/installed-server
+	$(BIN)/diam-arena serve $(ARGS)
 
 test: .venv/installed-dev
 	$(PYTEST) -m "not slow and not windows"
@@ -35,6 +38,10 @@ soak fuzz: .venv/installed-dev
 .venv/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
+
+.venv/installed-server: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[server]"
+	@touch $@ .venv/installed
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[dev,solver,cluster,learning,server]"

@@ -92,12 +92,12 @@ def sdk_bot(path, on_turn="pass", setup=""):
     )
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=120, every=0.01):
     """Poll for an event that gives no notice of its own."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "the event never came"
-        time.sleep(0.01)
+        time.sleep(every)
     return result
 
 

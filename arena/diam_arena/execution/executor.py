@@ -12,7 +12,7 @@ from diam_arena.execution.helper import WorkerLost
 from diam_arena.referee.records import BotKey, GameSpec, Played
 from diam_arena.system.sandbox import Sandbox
 
-__all__ = ["Executor", "Job", "JobTimeout", "WorkerLost", "WorkerStatus"]
+__all__ = ["Cores", "Executor", "Job", "JobTimeout", "WorkerLost", "WorkerStatus"]
 
 T = TypeVar("T")
 
@@ -33,8 +33,22 @@ class WorkerStatus(NamedTuple):
     """Why it is given no work, if it is unfit."""
 
 
-class Executor(Protocol):
+class Cores(Protocol):
+    """All that a Runner needs of an executor."""
+
+    def slots(self) -> int:
+        """How many batches it can play at once, just now: at least one."""
+
+    def submit(self, games: Sequence[GameSpec]) -> Future[list[Played]]:
+        """Play the first of `games`, and maybe more, in order. May fail with WorkerLost or ArenaError."""
+
+
+class Executor(Cores, Protocol):
     """Any thread may call it. Work waits for a free core in the order that it came, on nobody's clock."""
+
+    @property
+    def lost(self) -> BaseException | None:
+        """Why all its work fails from now on, if it does. The cure is to close it and open another."""
 
     def enter(self, source: Source) -> Future[Program]:
         """Build a bot wherever games are played, after which games may name its key.
@@ -58,12 +72,6 @@ class Executor(Protocol):
 
     def forget(self, key: BotKey) -> None:
         """Drop a bot's program, warm processes and place in the cache, after the work that it has."""
-
-    def slots(self) -> int:
-        """How many batches it can play at once, just now: at least one."""
-
-    def submit(self, games: Sequence[GameSpec]) -> Future[list[Played]]:
-        """Play the first of `games`, and maybe more, in order. May fail with WorkerLost or ArenaError."""
 
     def workers(self) -> list[WorkerStatus]:
         """The machines at work. It asks none of them, so it is quick."""

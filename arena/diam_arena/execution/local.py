@@ -42,6 +42,8 @@ class _Entered:
 class LocalExecutor:
     """An Executor with a worker process for each slot of its `pool`, started when it is first needed."""
 
+    lost = None
+
     def __init__(self, terms: Terms, notify: Callable[[str], None]) -> None:
         self.pool = Pool(terms)
         self._sandbox = terms.sandbox

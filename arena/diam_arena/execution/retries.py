@@ -28,15 +28,15 @@ class Retries:
         self._latest = latest_tries(store)
         number = run.number or store.run_number + 1
         since = _first_run_of(store, run.retry, number)
-        self._named = {game for word in run.retry for game in _games_named(store, word, run.names, since)}
+        self.named = {game for word in run.retry for game in games_named(store, word, run.names, since)}
         self._unstarted = never_started(store, number)
         self._starts: dict[str, bool] = {}
 
     def choose(self, games: Iterable[GameSpec]) -> None:
         """Give a new try to each of `games` that is due one. Call it once for each game."""
-        for spec in games if self._named or self._unstarted else ():
+        for spec in games if self.named or self._unstarted else ():
             last = self.id_of(spec.id)
-            if last in self._named or any(
+            if last in self.named or any(
                 self._now_starts(each, spec) for each in self._unstarted.get(last, ())
             ):
                 self._latest[spec.id] = retry_id(last)
@@ -67,7 +67,7 @@ def _first_run_of(store: Store, retry: Sequence[str], number: int) -> int:
     return number
 
 
-def _games_named(store: Store, word: str, names: Sequence[str], before_run: int) -> list[str]:
+def games_named(store: Store, word: str, names: Sequence[str], before_run: int) -> list[str]:
     kind, text = _meaning(store, word, names)
     if kind == "game":
         return latest_try(store, store.find(text).id, before_run)

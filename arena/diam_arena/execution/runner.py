@@ -1,13 +1,13 @@
 """The one runner behind every tournament: it plays what the store lacks, and keeps the cores busy."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from itertools import islice
 
 from diam_arena.errors import MachineError
-from diam_arena.execution.executor import Executor, WorkerLost
+from diam_arena.execution.executor import Cores, WorkerLost
 from diam_arena.execution.retries import Retries
 from diam_arena.execution.tournament import Tournament
 from diam_arena.referee.records import GameRecord, GameSpec, Played
@@ -30,8 +30,9 @@ class Runner:
         tournament: Tournament,
         run: Run,
         store: Store,
-        executor: Executor,
+        executor: Cores,
         notify: Callable[[str], None],
+        logs: LogWriter | None = None,
     ) -> None:
         self.tournament = tournament
         self.run = run
@@ -40,7 +41,7 @@ class Runner:
         self.is_over = False
         self._store, self._executor, self._notify = store, executor, notify
         self._retries = Retries(store, run, self._try_out, notify)
-        self._logs = LogWriter(store.folder)
+        self._logs = logs or LogWriter(store.folder)
         self._missing: Iterator[GameSpec] = iter(())
         self._queue: deque[GameSpec] = deque()
         self._running: dict[Future[list[Played]], list[GameSpec]] = {}
@@ -52,6 +53,10 @@ class Runner:
     def retried(self) -> int:
         """How many games it has chosen to play again."""
         return len(self._retries.first_tries)
+
+    def play_again(self, game_ids: Iterable[str]) -> None:
+        """These stored tries get another, when the tournament next gives their games."""
+        self._retries.named.update(game_ids)
 
     def __iter__(self) -> Iterator[GameRecord]:
         """Each game that was missing, once it is stored, in no fixed order."""

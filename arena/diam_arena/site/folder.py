@@ -37,12 +37,24 @@ class SiteFolder:
     def backups(self) -> Path:
         return self.path / "backups"
 
+    def lock(self, name: str) -> Path:
+        return self.path / f".{name}.lock"
+
+    @property
+    def restoring(self) -> Path:
+        """Where a backup is unpacked. While it is there, the site is not whole."""
+        return self.path / ".restoring"
+
+    @property
+    def competitions(self) -> Path:
+        return self.path / "competitions"
+
     def ladder(self, slug: str) -> Path:
         """An ordinary results folder, like the next two."""
-        return self.path / "competitions" / slug / "ladder"
+        return self.competitions / slug / "ladder"
 
     def unrated(self, slug: str) -> Path:
-        return self.path / "competitions" / slug / "unrated"
+        return self.competitions / slug / "unrated"
 
     def round(self, slug: str, number: int) -> Path:
-        return self.path / "competitions" / slug / f"round-{number}"
+        return self.competitions / slug / f"round-{number}"

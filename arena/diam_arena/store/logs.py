@@ -24,8 +24,9 @@ def read_log(folder: Path, record: GameRecord, seat: int) -> str:
 
 
 class LogWriter:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, *, rolling: bool = False) -> None:
+        """If `rolling`, a bot's oldest logs make room for its new ones."""
+        self._folder, self._rolling = folder, rolling
         self._used: dict[str, int] = {}
         (folder / "logs").mkdir(exist_ok=True)
 
@@ -53,8 +54,22 @@ class LogWriter:
         name, path = record.seats[seat], log_path(self._folder, record, seat)
         if name not in self._used:
             self._used[name] = sum(max(_BLOCK, old.stat().st_size) for old in path.parent.glob("*.log"))
+        if self._rolling and self._used[name] >= BYTES_PER_BOT:
+            self._used[name] = _keep_newest(path.parent, BYTES_PER_BOT * 3 // 4)
         if self._used[name] < BYTES_PER_BOT * (2 if faults else 1):
             self._used[name] += max(_BLOCK, _write(path, text))
+
+
+def _keep_newest(folder: Path, most: int) -> int:
+    """Returns the bytes that are kept."""
+    kept = total = 0
+    for path in sorted(folder.glob("*.log"), key=lambda each: -each.stat().st_mtime_ns):
+        total += max(_BLOCK, path.stat().st_size)
+        if total <= most:
+            kept = total
+        else:
+            path.unlink()
+    return kept
 
 
 def _write(path: Path, text: str) -> int:

@@ -67,10 +67,18 @@ def prepare_to_host_bots() -> None:
         import ctypes
 
         # Each warm process takes some.
-        files, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(files, min(most_files, _FILES_WANTED)), most_files))
-
+        allow_many_files()
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def allow_many_files() -> None:
+    """Raise this process's limit on open files, as far as it may."""
+    if sys.platform != "win32":
+        import resource
+
+        files, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(files, min(most, _FILES_WANTED)), most))
 
 
 def own_memory() -> int:

@@ -45,6 +45,10 @@ class ClusterExecutor:
         self._roll = Roll(self._link, self._background, terms, settings.jobs, self._say)
         self._catalogue = Catalogue(self._roll, self._background, self._outbox, self._say)
 
+    @property
+    def lost(self) -> BaseException | None:
+        return self._background.failure
+
     def start(self) -> None:
         """Connect, and ready the workers that are there. Raises ArenaError."""
         starting = self._background.run(self._start())

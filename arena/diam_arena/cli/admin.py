@@ -1,0 +1,62 @@
+"""diam-arena admin"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from diam_arena.cli._console import notify
+from diam_arena.cli._server import require_server, site_at
+from diam_arena.errors import InputError
+from diam_arena.text import one_line, suggest
+
+_ACTIONS = ("token", "reset", "backup", "restore")
+
+
+def command(
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="The folder that holds the site.")],
+    action: Annotated[str, typer.Argument(metavar="|".join(_ACTIONS), help="What to do.")],
+    target: Annotated[str, typer.Argument(metavar="USER|FILE", help="An account's name, or a backup.")],
+    organiser: Annotated[
+        bool, typer.Option("--organiser", help="With token: make the account an organiser.")
+    ] = False,
+    url: Annotated[
+        str | None,
+        typer.Option("--url", metavar="PUBLIC", help="With reset: the site's address, for the link."),
+    ] = None,
+) -> None:
+    """Look after a site. All but restore work while it is served.
+
+    \b
+    Examples:
+      diam-arena admin site token ann --organiser  print a new API token; the account is made if need be
+      diam-arena admin site reset ann              print a link with which ann sets a new password
+      diam-arena admin site backup monday.zip      save the whole site in one file
+      diam-arena admin site restore monday.zip     put it back
+    """
+    if action not in _ACTIONS:
+        raise InputError(f'Unknown action "{one_line(action, 40)}". {suggest(action, _ACTIONS)}')
+    for flag, is_given, own in (("--organiser", organiser, "token"), ("--url", url, "reset")):
+        if is_given and action != own:
+            raise InputError(f"{flag} goes only with {own}. Leave it out.")
+    site = site_at(folder)
+    if action in ("backup", "restore"):
+        from diam_arena.site.backup import back_up, restore
+
+        file = Path(target).expanduser()
+        if action == "backup":
+            back_up(site, file)
+            notify(f"The site is saved in {file}. Keep it private: it holds secrets, and everyone's source.")
+        else:
+            replaced = restore(site, file)
+            notify(f"{site.path} is restored." + (f" What it held is in {replaced}." if replaced else ""))
+        return
+    require_server("diam-arena admin")
+    if action == "reset" and not site.database.exists():
+        raise InputError(f"{site.path} holds no site. Give the folder that `diam-arena serve` was given.")
+    from diam_arena.site.opening import administered
+
+    with administered(site, notify, url):
+        from diam_arena.site.services.tokens import new_token, reset_link
+
+        print(new_token(target, organiser) if action == "token" else reset_link(target))

@@ -1,0 +1,138 @@
+"""A whole site as one zip, which can be made while it runs. Neither direction needs Django."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from diam_arena.errors import InputError, MachineError
+from diam_arena.site.folder import SiteFolder
+from diam_arena.site.locks import in_turn, sole_use
+from diam_arena.store import STORE_NAME
+from diam_arena.store.connection import address_of
+from diam_arena.system.file_trees import remove
+from diam_arena.system.folders import locked
+
+_MARK = b"Diam Arena site backup, format 1"
+
+
+def back_up(folder: SiteFolder, file: Path) -> None:
+    """`file` is written whole or not at all. Raises ArenaError.
+
+    Games come first, then the database, then uploads: so the database knows every stored game's entrants,
+    and every upload that it knows is there.
+    """
+    if not folder.database.is_file():
+        raise InputError(f"{folder.path} holds no site. Give the folder that `diam-arena serve` was given.")
+    if file.exists() and not _is_backup(file):
+        raise InputError(f"{file} is there already, and is no backup. Choose another name.")
+    if any(file.resolve().is_relative_to(each.resolve()) for each in (folder.uploads, folder.competitions)):
+        raise InputError(f"{file} would be among the files that it saves. Put it in {folder.backups}.")
+    try:
+        with tempfile.TemporaryDirectory(prefix=".backup-", dir=file.parent) as scratch:
+            draft = Path(scratch, "draft.zip")
+            with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as raw:
+                with zipfile.ZipFile(
+                    raw, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+                ) as archive:
+                    archive.comment = _MARK
+                    for path in _files_of(folder):
+                        _add(archive, path, path.relative_to(folder.path).as_posix(), Path(scratch))
+                raw.flush()
+                os.fsync(raw.fileno())
+            draft.replace(file)
+    except (OSError, sqlite3.Error) as error:
+        raise MachineError(
+            f"Cannot write the backup {file}: {getattr(error, 'strerror', error)}. "
+            "Check that its folder exists, and has room for the site twice over."
+        ) from None
+
+
+def _files_of(folder: SiteFolder) -> Iterator[Path]:
+    """Not what can be made again: unpacked uploads, and the files of `report`."""
+    for store in sorted(folder.competitions.glob(f"*/*/{STORE_NAME}")):
+        yield store
+        yield from store.parent.glob("logs/*/*.log")
+    yield from (folder.database, folder.secret_key, folder.settings)
+    yield from folder.uploads.glob("[!.]*")
+
+
+def _add(archive: zipfile.ZipFile, path: Path, name: str, scratch: Path) -> None:
+    if path.suffix == ".sqlite":
+        copy = scratch / "copy.sqlite"
+        address = f"{address_of(path.absolute())}?mode=rw"
+        with (
+            closing(sqlite3.connect(address, uri=True, timeout=60)) as live,
+            closing(sqlite3.connect(copy)) as to,
+        ):
+            live.backup(to)
+        archive.write(copy, name)
+        copy.unlink()
+    else:
+        # Old logs are deleted as new ones come.
+        with suppress(FileNotFoundError):
+            archive.write(path, name)
+
+
+def _is_backup(file: Path) -> bool:
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+        return archive.comment == _MARK
+    return False
+
+
+def restore(folder: SiteFolder, file: Path) -> Path | None:
+    """Returns where the site that was in `folder` has been moved, if there was one. Raises ArenaError."""
+    if not file.is_file():
+        raise InputError(f"{file} does not exist. Give a file that `diam-arena admin DIR backup` wrote.")
+    if not _is_backup(file):
+        raise InputError(
+            f"{file} is not a site's backup, or is only a part of one. "
+            "Give a file that `diam-arena admin DIR backup` wrote."
+        )
+    with in_turn(folder), sole_use(folder), locked(folder.lock("runner"), wait=True):
+        draft = folder.restoring.with_suffix(".draft")
+        try:
+            _unpack(file, draft)
+            remove(folder.restoring)
+            draft.rename(folder.restoring)
+        finally:
+            remove(draft)
+        replaced = _set_aside(folder)
+        for path in list(folder.restoring.iterdir()):
+            path.rename(folder.path / path.name)
+        folder.restoring.rmdir()
+        return replaced
+
+
+def _unpack(file: Path, into: Path) -> None:
+    remove(into)
+    try:
+        with zipfile.ZipFile(file) as archive:
+            size = sum(each.file_size for each in archive.infolist())
+            if size > shutil.disk_usage(into.parent).free:
+                raise MachineError(
+                    f"The backup needs {(size >> 20) + 1:,} MB in {into.parent}. Free some space."
+                )
+            archive.extractall(into)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise InputError(f"{file} is damaged: {error}. Nothing was changed. Use another backup.") from None
+    with suppress(FileNotFoundError):
+        SiteFolder(into).secret_key.chmod(0o600)
+
+
+def _set_aside(folder: SiteFolder) -> Path | None:
+    own = [folder.secret_key, folder.settings, folder.uploads, folder.competitions, folder.unpacked(0).parent]
+    old = [path for path in (*folder.path.glob(f"{folder.database.name}*"), *own) if path.exists()]
+    if not old:
+        return None
+    place = folder.backups / f"replaced-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+    place.mkdir(parents=True)
+    for path in old:
+        path.rename(place / path.name)
+    return place

@@ -1,0 +1,154 @@
+"""Takes each upload to its verdict: unpacked, built and checked."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from diam_arena.builds.toolchains import MissingToolchainError
+from diam_arena.compliance import Report, Step
+from diam_arena.referee.records import BotKey
+from diam_arena.settings import Limits
+from diam_arena.site.models import Competition, Version
+from diam_arena.site.runner import jobs, verdicts
+from diam_arena.site.runner.bots import Bots
+from diam_arena.site.runner.duty import Duty
+from diam_arena.site.runner.languages import require_languages
+from diam_arena.site.runner.rules import Rules, Upload, uploads
+from diam_arena.site.runner.troubles import worded
+from diam_arena.site.runner.unpacking import NoBotError, Unpacked, unpacked
+from diam_arena.system.file_trees import remove
+from diam_arena.text import count
+
+_MACHINE = "The server is in trouble, which is no fault of yours. The organisers can see why."
+_LONGEST_PAUSE = 3600
+
+
+@dataclass
+class _Check:
+    upload: Upload
+    rules: Rules
+    unpacking: Future[Unpacked]
+    checking: Future[Report] | None = None
+    began: float = field(default_factory=time.monotonic)
+    steps: dict[str, Step] = field(default_factory=dict)
+    """By name, since a job that lost its worker begins again."""
+    shown: int = 0
+
+
+class Checks(Duty):
+    """One of each entrant's uploads at a time, the oldest first. Entrants take turns."""
+
+    def __init__(self, bots: Bots) -> None:
+        self._bots = bots
+        self._waiting: list[Upload] = []
+        self._under_way: dict[int, _Check] = {}
+        """By entrant."""
+        self._last_turn: dict[int, float] = {}
+        Version.objects.filter(status=Version.Status.CHECKING).update(status=Version.Status.WAITING, steps=[])
+
+    def refresh(self) -> None:
+        self._waiting = uploads(Version.objects.filter(status=Version.Status.WAITING))
+
+    def bots_in_use(self) -> Iterator[BotKey]:
+        return (each.unpacking.result().source.key for each in self._under_way.values() if each.checking)
+
+    def close(self) -> None:
+        self._bots.checks = 0
+        for check in self._under_way.values():
+            if check.checking:
+                check.checking.cancel()
+
+    def step(self) -> str:
+        for entrant, check in list(self._under_way.items()):
+            if self._is_over(check):
+                del self._under_way[entrant]
+                self._bots.are_changed = True
+        self._waiting.sort(key=lambda upload: (self._last_turn.get(upload.entrant_id, 0), upload.id))
+        for upload in list(self._waiting):
+            if len(self._under_way) >= self._bots.executor.slots():
+                break
+            if upload.entrant_id not in self._under_way and not self._bots.troubles.must_wait(upload.id):
+                self._waiting.remove(upload)
+                self._begin(upload)
+        self._bots.checks = len(self._under_way)
+        return f"checking {count(len(self._under_way), 'upload')}" if self._under_way else ""
+
+    def _begin(self, upload: Upload) -> None:
+        try:
+            rules = _rules_for(upload)
+        except Exception as error:
+            self._hold(upload, error, 0)
+            return
+        verdicts.show_progress(upload, ())
+        work = self._bots.in_background(partial(unpacked, self._bots.folder, upload, rules.settings))
+        self._under_way[upload.entrant_id] = _Check(upload, rules, work)
+        self._last_turn[upload.entrant_id] = time.monotonic()
+
+    def _is_over(self, check: _Check) -> bool:
+        try:
+            if not self._advance(check):
+                return False
+        except NoBotError as error:
+            verdicts.reject_unread(check.upload, str(error))
+            self._discard(check.upload)
+        except Exception as error:
+            self._hold(check.upload, error, time.monotonic() - check.began)
+            return True
+        self._bots.troubles.clear(check.upload.id)
+        return True
+
+    def _advance(self, check: _Check) -> bool:
+        if not check.unpacking.done():
+            return False
+        upload, settings = check.upload, check.rules.settings
+        source, notes = check.unpacking.result()
+        if upload.is_house_bot:
+            verdicts.accept(upload, source.version, (), ())
+            return True
+        if not check.checking:
+            require_languages(source, check.rules.languages)
+            check.steps[verdicts.UNPACKED.name] = verdicts.UNPACKED
+            job = partial(jobs.check, settings.limits(), settings.players)
+            check.checking = self._bots.run(
+                source, job, _longest(settings.limits()), lambda step: check.steps.update({step.name: step})
+            )
+        if not check.checking.done():
+            if len(steps := list(check.steps.values())) > check.shown:
+                verdicts.show_progress(upload, steps)
+                check.shown = len(steps)
+            return False
+        report, now = check.checking.result(), _rules_for(upload)
+        if now.languages != check.rules.languages or not now.plays_like(settings):
+            verdicts.hold(upload, "The rules changed while it was checked.")
+        elif report.passed:
+            verdicts.accept(upload, source.version, (verdicts.UNPACKED, *report.steps), notes)
+        else:
+            verdicts.reject(upload, (verdicts.UNPACKED, *report.steps), notes)
+            self._discard(upload)
+        return True
+
+    def _discard(self, upload: Upload) -> None:
+        with suppress(OSError):
+            remove(self._bots.folder.unpacked(upload.id))
+
+    def _hold(self, upload: Upload, error: Exception, took: float) -> None:
+        """The pause is long beside the try, so that an upload which never gets through takes little."""
+        is_its_own = isinstance(error, MissingToolchainError)
+        text = f"Version {upload.id}, of {upload.name}, waits for its check. {worded(error)}"
+        least = max(10 if is_its_own else 1, 3 * took)
+        self._bots.troubles.note(upload.id, text, least, min(_LONGEST_PAUSE, 30 * least))
+        verdicts.hold(upload, worded(error) if is_its_own else _MACHINE)
+        self._bots.are_changed = True
+
+
+def _rules_for(upload: Upload) -> Rules:
+    return Rules.of(Competition.objects.get(entrants=upload.entrant_id))
+
+
+def _longest(limits: Limits) -> float:
+    """In seconds: more than a check can take of a bot that keeps to its limits, if it has any."""
+    move_ms = limits.move_ms or limits.increment_ms + (limits.clock_ms or 60_000) / 4
+    return 300 + (150 * move_ms + 60 * (limits.start_ms or 10_000)) / 1000

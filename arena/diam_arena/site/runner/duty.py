@@ -1,0 +1,29 @@
+"""What the loop needs from each of the runner's jobs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+from diam_arena.referee.records import BotKey
+
+
+class OutdatedError(Exception):
+    """A duty raises it to be made anew at once. It is no trouble."""
+
+
+class Duty(ABC):
+    """After any error it is closed, and made anew a little later. So all that must last is on the disk."""
+
+    @abstractmethod
+    def refresh(self) -> None:
+        """Read the database. It is called first, after each change, and every few seconds."""
+
+    @abstractmethod
+    def step(self) -> str:
+        """Do what can be done without waiting. Returns what it is busy with, or nothing."""
+
+    @abstractmethod
+    def bots_in_use(self) -> Iterable[BotKey]:
+        """A bot that no duty names is forgotten."""
+
+    def close(self) -> None:  # noqa: B027
+        pass

@@ -1,0 +1,13 @@
+"""What the runner has done in other processes, where no upload can harm it."""
+
+from pathlib import Path
+
+from diam_arena.builds.program import Program
+from diam_arena.compliance import Report, check_program
+from diam_arena.execution.helper import say
+from diam_arena.settings import Limits
+from diam_arena.system.sandbox import Sandbox
+
+
+def check(limits: Limits, players: int, program: Program, sandbox: Sandbox | None, workspace: Path) -> Report:
+    return check_program(program, sandbox, limits, [players], on_step=say, workspace=workspace)

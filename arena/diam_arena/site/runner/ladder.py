@@ -1,0 +1,144 @@
+"""One competition's ladder: its games, its ratings, and the games that an organiser wants played again."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+
+from diam_arena.referee.records import BotKey
+from diam_arena.results.scores import RunningScores
+from diam_arena.site.models import Competition
+from diam_arena.site.runner.bots import Bots
+from diam_arena.site.runner.duty import Duty, OutdatedError
+from diam_arena.site.runner.playing import Playing, roster_of, run_under
+from diam_arena.site.runner.ratings import Ratings
+from diam_arena.site.runner.retries import Retries
+from diam_arena.site.runner.rules import Rules, Upload, passed, playing, uploads
+from diam_arena.store import Store
+from diam_arena.tournaments.endless import EndlessLadder, Readiness, SecretPairs
+from diam_arena.tournaments.games import Contender
+from diam_arena.tournaments.needs import Rated, wanting_games
+
+_NEW = 0.0, 350.0
+
+
+class Ladder(Duty):
+    """Under one set of rules. When they change it ends, and the next begins a new run."""
+
+    def __init__(self, bots: Bots, competition: Competition, log: Callable[[str], None]) -> None:
+        self._bots, self._competition = bots, competition
+        self._rules = rules = Rules.of(competition)
+        pairs = SecretPairs(rules.settings, competition.seed)
+        with ExitStack() as resources:
+            self._store = store = resources.enter_context(
+                Store.open_to_write(bots.folder.ladder(competition.slug))
+            )
+            run = run_under(store, rules)
+            # Meetings are numbered on from any earlier run, so that no opening or seed comes round again.
+            earlier = store.run().state if store.run_number else {}
+            state = run.state or {"meetings": earlier.get("meetings", 0)}
+            self._ladder = EndlessLadder(pairs, self, state)
+            self._playing = Playing(bots, store, run, self._ladder, log)
+            resources.callback(self._playing.close)
+            self._runs = [each.number for each in store.runs() if rules.plays_like(each.settings)]
+            self._ratings = Ratings(competition)
+            self._retries = Retries(competition, store, self._playing, self._ladder, self._runs)
+            self._resources = resources.pop_all()
+        self._field: list[Upload] = []
+        self._known: dict[BotKey, Upload] = {}
+        self._contenders: dict[BotKey, Contender] = {}
+        self._entrants: dict[str, int] = {}
+        self._disqualified: set[str] = set()
+        self._anchor: BotKey | None = None
+        self._was_closed = competition.has_closed
+        self._scores: RunningScores | None = None
+        self._found: dict[BotKey, tuple[float, float]] = {}
+        self._guesses: dict[str, float] = {}
+        self._rated_games = -1
+        self._is_field_new = True
+
+    def slots(self) -> int:
+        return self._bots.executor.slots()
+
+    def ready(self, bot: BotKey) -> Readiness:
+        return self._bots.ready(self._known[bot], self._rules.settings)
+
+    def is_away(self, bot: BotKey) -> bool:
+        return self._bots.is_away(bot)
+
+    def bots_in_use(self) -> Iterator[BotKey]:
+        yield from self._ladder.bots_in_play()
+        yield from self._retries.bots_in_use()
+        if not (self._was_closed and self._ladder.is_resting):
+            yield from (each.key for each in self._field)
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def refresh(self) -> None:
+        competition = self._competition
+        competition.refresh_from_db()
+        rules = Rules.of(competition)
+        if not rules.plays_like(self._rules.settings):
+            raise OutdatedError
+        field = uploads(playing(competition))
+        entrants = list(competition.entrants.values_list("key", "id", "disqualified_for"))
+        self._entrants = {name: number for name, number, _ in entrants}
+        # Their games go too, since a cheat may have lost some on purpose.
+        if (disqualified := {name for name, _, why in entrants if why}) != self._disqualified:
+            self._disqualified, self._scores = disqualified, None
+        anchors = uploads(passed(competition).filter(entrant__key=competition.anchor))
+        now = field, anchors[-1].key if anchors else None, competition.has_closed, rules
+        if now != (self._field, self._anchor, self._was_closed, self._rules):
+            if now[1] != self._anchor:
+                self._rated_games = -1
+            self._field, self._anchor, self._was_closed, self._rules = now
+            self._known = {key: self._known[key] for key in self._ladder.bots_in_play()}
+            self._known |= {each.key: each for each in field}
+            self._contenders = {
+                each.key: self._contenders.get(each.key) or each.contender(rules.settings) for each in field
+            }
+            self._playing.describe(rules, roster_of(self._bots.folder, field))
+            self._is_field_new = True
+        self._retries.refresh()
+
+    def step(self) -> str:
+        title = self._competition.title
+        if not self._scores:
+            self._scores, self._rated_games = RunningScores(self._store, self._runs, self._disqualified), -1
+        if not self._scores.follow(self._store):
+            self._bots.wake.set()
+            return f"counting the games of {title}"
+        self._rate(self._scores)
+        if self._playing.step():
+            self._bots.wake.set()
+        if self._retries.step(self._bots, self._rules):
+            self._scores = None
+        return "" if self._ladder.is_resting else f"playing the ladder of {title}"
+
+    def _rate(self, scores: RunningScores) -> None:
+        is_due = scores.games != self._rated_games and time.monotonic() >= self._ratings.due
+        # One that is gone back to has games, and no rating in hand.
+        is_back = self._is_field_new and any(
+            each.key in scores.counts and each.key not in self._found for each in self._field
+        )
+        if is_due or is_back or self._rated_games < 0:
+            self._found = self._ratings.rate(
+                scores, self._field, self._anchor, self._entrants, is_resting=self._ladder.is_resting
+            )
+            self._rated_games = scores.games
+        elif not self._is_field_new:
+            return
+        field = [self._rated(each, scores) for each in self._field]
+        wanting = wanting_games(field, self._competition.anchor, is_closed=self._was_closed)
+        self._playing.unschedule(self._ladder.set_field(field, wanting))
+        self._is_field_new = False
+
+    def _rated(self, upload: Upload, scores: RunningScores) -> Rated:
+        """A new version is taken to be as strong as the one before it."""
+        games = scores.counts[upload.key].games if upload.key in scores.counts else 0
+        rating, error = self._found.get(upload.key, _NEW)
+        if games:
+            self._guesses[upload.name] = rating
+        elif self._guesses:
+            rating = self._guesses.get(upload.name) or sum(self._guesses.values()) / len(self._guesses)
+        return Rated(self._contenders[upload.key], rating, error, games, upload.is_house_bot)

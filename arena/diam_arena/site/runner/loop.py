@@ -1,0 +1,147 @@
+"""The runner's loop: it gives each duty a step in turn, and keeps one's trouble from the others."""
+
+import shutil
+import time
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, ExitStack, suppress
+from functools import partial
+
+from django.db import connection
+
+from diam_arena.errors import MachineError
+from diam_arena.execution.executor import Executor, WorkerStatus
+from diam_arena.site.folder import SiteFolder
+from diam_arena.site.models import Competition
+from diam_arena.site.runner.bots import Bots
+from diam_arena.site.runner.checks import Checks
+from diam_arena.site.runner.duty import Duty, OutdatedError
+from diam_arena.site.runner.ladder import Ladder
+from diam_arena.site.runner.matches import Matches
+from diam_arena.site.runner.troubles import Troubles, worded
+
+DUTIES = (Matches, Ladder)
+"""Each competition has one of each. They go in this order, after the checks of all uploads."""
+
+_POLL = 0.1
+_REFRESH_EVERY = 3.0
+_LEAST_BETWEEN_REFRESHES = 0.25
+_PROOF = 10.0
+"""A duty that has worked for this many seconds is over its trouble."""
+_MACHINE = "machine"
+
+
+class Loop:
+    def __init__(
+        self,
+        folder: SiteFolder,
+        open_executor: Callable[[], AbstractContextManager[Executor]],
+        keep_free: int,
+        log: Callable[[str], None],
+    ) -> None:
+        """It pauses while the folder's disk has less than `keep_free` bytes."""
+        self.troubles = Troubles(log)
+        self.activity = "Starting."
+        self.stepped_at = time.monotonic()
+        self._folder, self._open_executor, self._keep_free, self._log = folder, open_executor, keep_free, log
+        self._resources = ExitStack()
+        self._bots: Bots | None = None
+        self._wanted: dict[Hashable, tuple[str, Callable[[], Duty]]] = {}
+        self._duties: dict[Hashable, tuple[Duty, float]] = {}
+        self._data_version, self._refreshed_at = -1, 0.0
+
+    @property
+    def is_open(self) -> bool:
+        return self._bots is not None
+
+    def workers(self) -> list[WorkerStatus]:
+        return bots.executor.workers() if (bots := self._bots) else []
+
+    def step(self) -> None:
+        """Wait a moment for something to happen, and deal with it. It raises nothing."""
+        if self._bots:
+            self._bots.wake.wait(_POLL)
+            self._bots.wake.clear()
+        else:
+            time.sleep(_POLL)
+        self.stepped_at = time.monotonic()
+        if self.troubles.must_wait(_MACHINE):
+            return
+        try:
+            self._require_space()
+            bots = self._bots = self._bots or self._open()
+            if bots.executor.lost:
+                raise bots.executor.lost
+            busy = ", ".join(filter(None, self._step_duties(bots)))
+            self.activity = f"{busy[:1].upper()}{busy[1:]}." if busy else "Resting."
+            self.troubles.clear(_MACHINE)
+        except Exception as error:
+            self.troubles.note(
+                _MACHINE, f"Play is paused, and will go on by itself. {worded(error)}", most=10
+            )
+            self.activity = "Paused."
+            self.close()
+
+    def _require_space(self) -> None:
+        if shutil.disk_usage(self._folder.path).free < self._keep_free:
+            raise MachineError(
+                f"The disk that holds {self._folder.path} has less than {self._keep_free >> 20:,} MB free. "
+                "Free some space."
+            )
+
+    def _open(self) -> Bots:
+        self._data_version = -1
+        return Bots(self._folder, self._resources.enter_context(self._open_executor()), self.troubles)
+
+    def _step_duties(self, bots: Bots) -> Iterator[str]:
+        if is_stale := self._is_stale(bots):
+            self._wanted = {Checks: ("Uploads wait", partial(Checks, bots))}
+            for competition in Competition.objects.order_by("id"):
+                for kind in DUTIES:
+                    make: Callable[[], Duty] = partial(kind, bots, competition, self._log)
+                    self._wanted[kind, competition.id] = f"Games in {competition.slug} wait", make
+        for key, (what, make) in self._wanted.items():
+            if self.troubles.must_wait(key):
+                continue
+            try:
+                if is_new := key not in self._duties:
+                    self._duties[key] = make(), time.monotonic()
+                duty, made_at = self._duties[key]
+                if is_new or is_stale:
+                    duty.refresh()
+                yield duty.step()
+                if time.monotonic() > made_at + _PROOF:
+                    self.troubles.clear(key)
+            except OutdatedError:
+                self._drop(key)
+                bots.are_changed = True
+            except Exception as error:
+                if bots.executor.lost:
+                    raise bots.executor.lost from None
+                self.troubles.note(key, f"{what}. {worded(error)}")
+                self._drop(key)
+        if is_stale:
+            bots.keep_only({bot for duty, _ in self._duties.values() for bot in duty.bots_in_use()})
+
+    def _is_stale(self, bots: Bots) -> bool:
+        """SQLite's data_version changes with each commit of another connection."""
+        age = time.monotonic() - self._refreshed_at
+        if age < _LEAST_BETWEEN_REFRESHES and not bots.are_changed and self._data_version >= 0:
+            return False
+        with connection.cursor() as cursor:
+            version = cursor.execute("PRAGMA data_version").fetchone()[0]
+        if not bots.are_changed and version == self._data_version and age < _REFRESH_EVERY:
+            return False
+        bots.are_changed, self._data_version, self._refreshed_at = False, version, time.monotonic()
+        return True
+
+    def _drop(self, key: Hashable) -> None:
+        if key in self._duties:
+            with suppress(Exception):
+                self._duties.pop(key)[0].close()
+
+    def close(self) -> None:
+        """A later `step` begins again from what is on the disk."""
+        for key in list(self._duties):
+            self._drop(key)
+        self._bots = None
+        self._resources.close()

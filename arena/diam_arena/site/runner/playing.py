@@ -1,0 +1,71 @@
+"""One results folder of a competition, with the engine's Runner on it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from diam_arena.execution.runner import Runner
+from diam_arena.execution.tournament import Tournament
+from diam_arena.referee.records import GameRecord
+from diam_arena.site.folder import SiteFolder
+from diam_arena.site.runner.bots import Bots, Share
+from diam_arena.site.runner.rules import Rules, Upload
+from diam_arena.store import RosterRow, Run, Store
+from diam_arena.store.logs import LogWriter
+from diam_arena.store.outcomes import unplayed
+from diam_arena.store.search import latest_tries
+
+_MOST_UNFINISHED = 50_000
+
+
+def run_under(store: Store, rules: Rules) -> Run:
+    """The latest run, or a new one if the rules have changed."""
+    if store.run_number and rules.plays_like((run := store.run()).settings):
+        return run
+    return Run("league", rules.settings, ())
+
+
+def roster_of(folder: SiteFolder, uploads: Iterable[Upload]) -> tuple[RosterRow, ...]:
+    """Each entrant as the last of its `uploads`."""
+    rows = {
+        each.name: RosterRow(
+            each.name, each.digest, each.name if each.is_house_bot else str(folder.unpacked(each.id) / "bot")
+        )
+        for each in uploads
+    }
+    return tuple(rows.values())
+
+
+class Playing:
+    def __init__(
+        self, bots: Bots, store: Store, run: Run, tournament: Tournament, log: Callable[[str], None]
+    ) -> None:
+        """What an earlier process scheduled and never played is taken out of the run."""
+        self._store = store
+        if run.number:
+            store.save_run(run, voided=unplayed(store, run.number, _MOST_UNFINISHED))
+        self._share = Share(bots)
+        self.runner = Runner(tournament, run, store, self._share, log, LogWriter(store.folder, rolling=True))
+
+    def describe(self, rules: Rules, roster: tuple[RosterRow, ...]) -> None:
+        """`report` needs every entrant that has a game, so this comes before their first."""
+        run = self.runner.run
+        rows = {row.name: row for row in (*run.roster, *roster)}
+        if (now := replace(run, settings=rules.settings, roster=tuple(rows.values()))) != run:
+            self.runner.run = self._store.save_run(now)
+
+    def unschedule(self, first_tries: Iterable[str]) -> None:
+        """Before games are given a second time, so that no table holds them twice."""
+        if ids := list(first_tries):
+            latest = latest_tries(self._store)
+            self._store.save_run(self.runner.run, voided=[*ids, *(latest.get(each, each) for each in ids)])
+
+    def step(self) -> list[GameRecord]:
+        self._share.review()
+        try:
+            return self.runner.step(timeout=0)
+        except Exception:
+            self._share.review(lost_too_often=True)
+            raise
+
+    def close(self) -> None:
+        self._share.close()

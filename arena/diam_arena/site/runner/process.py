@@ -1,0 +1,120 @@
+"""The runner as a child of `serve`, which starts it again if it dies. It ends when its input closes."""
+
+import _thread
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from diam_arena.settings import Settings
+from diam_arena.site import django_setup
+from diam_arena.site.folder import SiteFolder
+from diam_arena.system.folders import locked
+from diam_arena.system.machine import allow_many_files
+from diam_arena.system.pipes import take_stdin
+from diam_arena.system.process_tree import DETACHED
+from diam_arena.system.processes import describe_exit
+from diam_arena.text import printable
+
+_SECONDS_TO_END = 15
+_LONGEST_PAUSE = 30.0
+
+
+def log(text: str) -> None:
+    """A full disk, or a closed terminal, is no reason to stop."""
+    with suppress(OSError):
+        print(
+            f"{datetime.now().astimezone():%Y-%m-%d %H:%M:%S} {printable(text)}", file=sys.stderr, flush=True
+        )
+
+
+@contextmanager
+def supervised(
+    folder: SiteFolder, settings: Settings, keep_free: int, on_loss: Callable[[], None]
+) -> Iterator[None]:
+    """A runner runs for as long as this lasts."""
+    arguments = [str(folder.path), json.dumps(dict(settings.given)), str(keep_free)]
+    command = [sys.executable, "-Pc", f"from {__name__} import main; main()", *arguments]
+    stop = threading.Event()
+
+    def supervise() -> None:
+        pause = 0.0
+        while not stop.wait(pause):
+            began = time.monotonic()
+            how = _run_until(stop, command)
+            if not stop.is_set():
+                log(f"The runner {how}, and is started again.")
+                on_loss()
+            is_sound = time.monotonic() > began + _LONGEST_PAUSE
+            pause = 0 if is_sound else min(max(2 * pause, 0.1), _LONGEST_PAUSE)
+
+    thread = threading.Thread(target=supervise, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def _run_until(stop: threading.Event, command: list[str]) -> str:
+    try:
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, **DETACHED)
+    except OSError as error:
+        return f"could not start ({error})"
+    while child.poll() is None and not stop.wait(0.2):
+        pass
+    with suppress(subprocess.TimeoutExpired):
+        child.communicate(timeout=_SECONDS_TO_END)
+    child.kill()
+    return describe_exit(child.wait())
+
+
+def _end_with(parent: BinaryIO) -> None:
+    parent.read()
+    _thread.interrupt_main()
+    time.sleep(_SECONDS_TO_END)
+    os._exit(1)
+
+
+def main() -> None:
+    folder, settings = SiteFolder(Path(sys.argv[1])), Settings.parse(json.loads(sys.argv[2]))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+    with suppress(KeyboardInterrupt):
+        threading.Thread(target=_end_with, args=(take_stdin(),), daemon=True).start()
+        # The runner of a server that was killed may still be ending.
+        with locked(folder.lock("runner"), wait=True):
+            _run(folder, settings, int(sys.argv[3]))
+    # A usual exit would wait on the thread that is reading stdin.
+    os._exit(0)
+
+
+def _stop(*_: object) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _run(folder: SiteFolder, settings: Settings, keep_free: int) -> None:
+    django_setup.set_up(folder)
+    from diam_arena.execution.opening import open_executor
+    from diam_arena.site.runner.loop import Loop
+    from diam_arena.site.runner.status import keep_reporting
+
+    # Each built bot holds a lock in the cache.
+    allow_many_files()
+    opening = partial(open_executor, settings, log, [folder.path])
+    with closing(Loop(folder, opening, keep_free, log)) as loop:
+        keep_reporting(loop, log)
+        while True:
+            loop.step()

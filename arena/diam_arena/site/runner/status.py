@@ -1,0 +1,53 @@
+"""Tells the pages that the runner is there, and how it is."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import DatabaseError
+from django.utils import timezone
+
+from diam_arena.site.models import RunnerStatus
+from diam_arena.site.runner.loop import Loop
+
+_LOOK_EVERY = 0.5
+_WRITE_EVERY = 5.0
+_STUCK = 600.0
+
+
+def status_of(loop: Loop) -> dict[str, object]:
+    workers = loop.workers()
+    troubles = [loop.troubles.text()]
+    if loop.is_open and not any(each.cores and not each.trouble for each in workers):
+        troubles.append("The cluster has no worker that can play. Start one, and all goes on by itself.")
+    return {
+        "workers": [each._asdict() for each in workers],
+        "activity": loop.activity,
+        "trouble": "\n".join(filter(None, troubles)).encode(errors="backslashreplace").decode(),
+    }
+
+
+def keep_reporting(loop: Loop, log: Callable[[str], None]) -> None:
+    """From a thread of its own, since the loop may wait long for a cluster. It ends a loop that is stuck."""
+
+    def report() -> None:
+        said, said_at, silence = None, 0.0, 0.0
+        stepped_at = loop.stepped_at
+        while True:
+            status = status_of(loop)
+            gist = status["activity"], status["trouble"]
+            if gist != said or time.monotonic() > said_at + _WRITE_EVERY:
+                # On a full disk the site then looks unhealthy, which it is.
+                with suppress(DatabaseError):
+                    RunnerStatus(id=1, seen_at=timezone.now(), **status).save()
+                    said, said_at = gist, time.monotonic()
+            time.sleep(_LOOK_EVERY)
+            # Counted in naps, so that a machine which was asleep is not taken for stuck.
+            silence, stepped_at = (silence + _LOOK_EVERY) * (stepped_at == loop.stepped_at), loop.stepped_at
+            if silence > _STUCK:
+                log(f"The runner has done nothing for {_STUCK:.0f} s, so it starts again.")
+                os._exit(1)
+
+    threading.Thread(target=report, daemon=True).start()

@@ -1,0 +1,67 @@
+"""What is wrong just now, for the organiser, and when to try each thing again."""
+
+import time
+import traceback
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+from django.db import DatabaseError
+
+from diam_arena.errors import ArenaError
+from diam_arena.execution.helper import WorkerLost
+
+_MOST_SHOWN = 20
+_FOR_A_COMMAND = (
+    (", and run the same command again", ""),
+    (", and run this again", ""),
+    (", or choose another --out folder", ""),
+    (", or choose another --out", ""),
+    ("--offline leaves a build only", "a build on this site has only"),
+    (" Build it once without --offline.", " Send the library's source with the bot, or do without it."),
+)
+
+
+def worded(error: BaseException) -> str:
+    """The engine's cures speak to someone who ran a command, but the runner tries again by itself."""
+    if not isinstance(error, ArenaError | WorkerLost | OSError | DatabaseError):
+        return f"This is a bug in Diam Arena; please report it.\n{''.join(traceback.format_exception(error))}"
+    text = str(error)
+    for said, meant in _FOR_A_COMMAND:
+        text = text.replace(said, meant)
+    return text
+
+
+@dataclass
+class _Trouble:
+    text: str
+    pause: float
+    until: float
+
+
+class Troubles:
+    """Each is known by what it concerns."""
+
+    def __init__(self, log: Callable[[str], None], clock: Callable[[], float] = time.monotonic) -> None:
+        self._log, self._clock = log, clock
+        self._all: dict[Hashable, _Trouble] = {}
+
+    def note(self, about: Hashable, text: str, least: float = 1, most: float = 30) -> None:
+        """The pause before the next try doubles each time, from `least` seconds to `most`."""
+        old = self._all.get(about)
+        if not old or old.text != text:
+            self._log(text)
+        pause = min(max(2 * old.pause if old else 0, least), most)
+        self._all[about] = _Trouble(text, pause, self._clock() + pause)
+
+    def clear(self, about: Hashable) -> None:
+        self._all.pop(about, None)
+
+    def must_wait(self, about: Hashable) -> bool:
+        return about in self._all and self._clock() < self._all[about].until
+
+    def text(self) -> str:
+        """Any thread may ask. A trouble that was not met again long after its pause has passed."""
+        now = self._clock()
+        texts = [*dict.fromkeys(each.text for each in list(self._all.values()) if now < each.until + 600)]
+        more = [f"And {len(texts) - _MOST_SHOWN:,} more."] if len(texts) > _MOST_SHOWN else []
+        return "\n".join(texts[:_MOST_SHOWN] + more)
