@@ -62,6 +62,18 @@ def test_a_store_opens_whole_and_only_a_writer_migrates_it(tmp_path, name):
     assert_whole(out, name)
 
 
+@pytest.mark.parametrize("run", [None, 2])
+def test_a_reader_goes_on_while_a_league_migrates_the_store(tmp_path, monkeypatch, run):
+    monkeypatch.setattr("diam_arena.store.database._PAGE", 3)
+    monkeypatch.setattr("diam_arena.store.connection._PATIENCE", 0)
+    out = copy_of("1-runs", tmp_path)
+    results = open_results(out, run=run)
+    expected, reading = list(results.games()), results.games()
+    first = next(reading)
+    Store.open_to_write(out).close()
+    assert (format_of(out), [first, *reading], len(expected)) == (2, expected, 12 if run else 4)
+
+
 def test_a_read_only_folder_of_format_1_opens(tmp_path):
     need_sandbox()
     out = copy_of("1-runs", tmp_path)

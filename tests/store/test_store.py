@@ -115,6 +115,14 @@ def test_an_analysis_waits_for_a_league_that_is_storing_games(out):
         assert analysis_of(store, "game") == analysis
 
 
+def test_a_league_waits_for_an_analysis_that_is_being_stored(out, monkeypatch):
+    with Store.open(out) as analysing:
+        analysing.connection.execute("BEGIN IMMEDIATE")
+        monkeypatch.setattr(connection.time, "sleep", lambda _: analysing.connection.commit())
+        with Store.open_to_write(out) as store:
+            assert store.value("PRAGMA journal_mode") == "wal"
+
+
 @pytest.mark.parametrize(
     ("path", "address"),
     [

@@ -20,6 +20,7 @@ from diam_arena.store.connection import (
     damaged,
     explained,
     fold_into_one_file,
+    is_busy,
 )
 from diam_arena.store.old_games import OldGames
 from diam_arena.store.runs import Run
@@ -31,6 +32,7 @@ _CHECKED_WHOLE = 32 << 20
 """A store up to this size is checked before it is written to. In any store, a game is checked when read."""
 # A quote inside a text is escaped, so this can only be the field.
 _NEW_FIELD = '"played_at":'
+_PAGE = 500
 
 
 class Store:
@@ -123,8 +125,16 @@ class Store:
     def query(self, sql: str, *values: object) -> Iterator[Any]:
         with explained(self.folder):
             # Not `yield from`, which would close the cursor after the store, and fail.
-            for row in self.connection.execute(sql, values):  # noqa: UP028
+            for row in self._execute(sql, values):  # noqa: UP028
                 yield row
+
+    def _execute(self, sql: str, values: tuple[object, ...]) -> sqlite3.Cursor:
+        try:
+            return self.connection.execute(sql, values)
+        except sqlite3.OperationalError as error:
+            if is_busy(error) or not schema.follow_migration(self.connection):
+                raise
+            return self.connection.execute(sql, values)
 
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""
@@ -237,14 +247,20 @@ class Store:
 
     def lines(self) -> Iterator[str]:
         """The run's stored games as JSON, in schedule order."""
-        for line, crc in self.query(
-            f"SELECT record, crc FROM {SCHEDULED} ORDER BY position", self.run_number
-        ):
+        for line, crc in self._scheduled(self.run_number):
             yield line if _NEW_FIELD in self._checked(line, crc) else self._record(line, crc).to_json()
 
     def games(self) -> Iterator[GameRecord]:
         """The run's stored games, in schedule order."""
-        return self.records(f"{SCHEDULED} ORDER BY position", self.run_number)
+        return (self._record(*row) for row in self._scheduled(self.run_number))
+
+    def _scheduled(self, run: int) -> Iterator[tuple[object, int]]:
+        """A page at a time, since a query that is left half read keeps a league from starting."""
+        sql = f"SELECT position, record, crc FROM {SCHEDULED} AND position > ?2 ORDER BY position LIMIT ?3"
+        position = 0
+        while page := list(self.query(sql, run, position, _PAGE)):
+            position = page[-1][0]
+            yield from ((line, crc) for _, line, crc in page)
 
     def records(self, clauses: str, *values: object) -> Iterator[GameRecord]:
         """The games that `clauses`, which follow FROM, select."""

@@ -60,6 +60,16 @@ AS_FORMAT_2 = (
 """Lets one connection read format 1 with format 2's queries, and changes nothing on the disk."""
 
 
+def follow_migration(connection: sqlite3.Connection) -> bool:
+    """Undo `AS_FORMAT_2` if another program has migrated the store since. Returns whether it has."""
+    views = connection.execute("SELECT name FROM sqlite_temp_master WHERE type = 'view'").fetchall()
+    if not views or connection.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
+        return False
+    for (name,) in views:
+        connection.execute(f"DROP VIEW temp.{name}")
+    return True
+
+
 def format_of(connection: sqlite3.Connection, folder: Path) -> int:
     """The format version, or 0 for an empty database. Raises InputError."""
     if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
