@@ -11,6 +11,7 @@ import pytest
 
 from diam_arena.bots.finding import find_source
 from diam_arena.errors import InputError
+from diam_arena.referee import cures
 from diam_arena.referee.game import play_game
 from diam_arena.referee.records import GameSpec
 from diam_arena.settings import Limits
@@ -45,6 +46,13 @@ def test_a_forfeits_own_command_repeats_it_with_the_same_state(lost):
     assert done.stderr.strip() == game["faults"][0]["detail"].splitlines()[-1].strip()
     assert f"failed at ply {len(game['moves'])}: it exited with status 1" in done.stdout
     assert "differently" not in done.stdout
+    assert all(line in done.stdout for line in game["faults"][0]["detail"].splitlines())
+
+
+def test_a_forfeit_comes_with_its_cure(tmp_path):
+    bot = write(tmp_path / "idle.py", "from diam_protocol import run\n")
+    text = arena("debug", bot, "--moves", "O@a", status=1).stdout
+    assert "idle: ended without saying hello" in text and f"Likely cure: {cures.CALL_RUN}" in text
 
 
 def test_a_games_file_and_a_changed_bot(lost, tmp_path):

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator
 from contextlib import closing
+from textwrap import indent
 
 from diam_arena import solver
 from diam_arena.players.conversation import Conversation
+from diam_arena.players.diagnosis import diagnosed
 from diam_arena.players.launch import launch_bot
 from diam_arena.referee.game import illegal_move
 from diam_arena.referee.player import Forfeit
@@ -34,8 +36,11 @@ def ask_again(host: Host, question: Question) -> bool:
     try:
         move = _converse(host, question)
     except Forfeit as forfeit:
-        _say(f"\n{forfeit.detail(name)}")
+        # Its output went to the screen, so there is no log to read.
+        _say(f"\n{diagnosed(forfeit, '', host.program).detail(name)}")
+        _recall_forfeit(question)
         return False
+    _recall_forfeit(question)
     if move is None:
         _say(
             f"{name} started this time. To try it under a league's sandbox and limits, use diam-arena check."
@@ -45,10 +50,19 @@ def ask_again(host: Host, question: Question) -> bool:
     return True
 
 
+def _recall_forfeit(question: Question) -> None:
+    """Its cure came from the bot's log, under a league's limits, so it may say more than this try did."""
+    record = question.record
+    if record and question.game.position.ply == len(record.moves):
+        for fault in record.faults:
+            if fault.seat == question.seat:
+                _say(f"\nIn the game it forfeited here ({fault.reason}):\n{indent(fault.detail, '  ')}\n")
+
+
 def _converse(host: Host, question: Question) -> str | None:
     """The legal move or resignation, or None if the seat has no turn. Raises Forfeit."""
     if host.program.failure:
-        raise Forfeit("no_start", host.program.failure, host.program.diagnosis)
+        raise Forfeit("no_start", host.program.failure)
     with restored_terminal():
         bot = launch_bot(host.program, None, host.workspace, terminal=True)
         with closing(Conversation(bot, None, lambda: None, None)) as conversation:
@@ -68,9 +82,12 @@ def _converse(host: Host, question: Question) -> str | None:
 def _walk(conversation: Conversation, name: str, question: Question) -> str | None:
     try:
         conversation.greet(math.inf)
+    except Forfeit as forfeit:
+        raise forfeit.at_start("hello") from None
+    try:
         conversation.ask(question.start(), math.inf)
     except Forfeit as forfeit:
-        raise Forfeit("no_start", f"did not start: it {forfeit.what}", forfeit.diagnosis) from None
+        raise forfeit.at_start("start") from None
     position, differs = question.game.position, False
     for turn in question.turns():
         ply = turn["ply"]
@@ -81,8 +98,8 @@ def _walk(conversation: Conversation, name: str, question: Question) -> str | No
         try:
             reply = conversation.ask(turn, math.inf)
         except Forfeit as forfeit:
-            what = f"failed at ply {ply}: it {forfeit.what}"
-            raise Forfeit(forfeit.reason, what, forfeit.diagnosis) from None
+            forfeit.what = f"failed at ply {ply}: it {forfeit.what}"
+            raise
         move: str = reply.get("move", RESIGN)
         then = question.answer_then(ply)
         if ply < position.ply:
@@ -102,7 +119,7 @@ def _walk(conversation: Conversation, name: str, question: Question) -> str | No
 
 
 def _answer(name: str, question: Question, turn: Message, reply: Message, seconds: float) -> Iterator[str]:
-    move, ply, record = reply.get("move", RESIGN), turn["ply"], question.record
+    move, ply = reply.get("move", RESIGN), turn["ply"]
     allowed = turn["time_ms"]
     late = allowed != UNTIMED_MS and seconds * 1000 > allowed
     limit = f", which is past the limit of {span(allowed / 1000)}" if late else ""
@@ -111,10 +128,6 @@ def _answer(name: str, question: Question, turn: Message, reply: Message, second
         yield f"Its info: {one_line(reply['info'], 1000)}"
     if then := question.answer_then(ply):
         yield "That is the answer in the game." if then == move else f"It differs from {then} in the game."
-    elif record and ply == len(record.moves):
-        for fault in record.faults:
-            if fault.seat == question.seat:
-                yield f"In the game it forfeited here ({fault.reason})."
 
 
 def _verdict(position: Position, move: str) -> Iterator[str]:
