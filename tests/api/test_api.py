@@ -55,6 +55,13 @@ def test_results_have_the_fields_of_the_files(club):
     ) and "3 entrants, 6 games." in notes
 
 
+def test_games_are_found_after_a_change_of_working_folder(club, monkeypatch):
+    monkeypatch.chdir(club[0].folder.parent)
+    results = open_results("out")
+    monkeypatch.chdir("out")
+    assert len(list(results.games())) == 6
+
+
 def test_each_entrant_gets_its_own_arguments_variables_and_limits(club):
     said = {
         (game.seats[ply % 2], info, game.limits[ply % 2].move_ms, game.versions[ply % 2])
@@ -107,7 +114,7 @@ def test_it_prints_nothing_and_leaves_its_caller_as_it_found_it(club, tmp_path, 
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as own_child:
         before, files = state(), psutil.Process().num_fds()
-        results = play_match("greedy", "random", sprt=(0, 800), **GENEROUS)
+        results = play_match("greedy", "random", sprt=(0, 800), retry=None, **GENEROUS)
         assert (state(), own_child.poll()) == (before, None) and psutil.Process().num_fds() <= files
     assert capfd.readouterr() == ("", "")
     assert (results.verdict, results.folder) == ("pass", None)
@@ -151,6 +158,7 @@ def test_a_callback_that_raises_stops_the_league_and_keeps_its_games(tmp_path):
         (lambda: play_league(move_time=100), 'move_time = "100": a bare number has no unit'),
         (lambda: play_league(["greedy", print]), "must be a name or a path"),
         (lambda: play_league(retry="crash"), "Give the folder"),
+        (lambda: play_league(retry=[5]), "retry is .5., but must be a word"),
         (lambda: play_match("greedy"), "between two bots, not 1"),
         (lambda: play_match("greedy", "random", sprt=50), "two Elo differences"),
         (lambda: open_results("no such folder"), "has no league.sqlite"),

@@ -18,7 +18,7 @@ from diam_arena.execution.runs import start_run
 from diam_arena.execution.session import Session
 from diam_arena.settings import Settings
 from diam_arena.store.pairings import Pairings
-from diam_arena.text import count, printable
+from diam_arena.text import count, one_line, printable
 from diam_arena.tournaments.match import Match
 
 _LINE_EVERY = 5.0
@@ -28,7 +28,7 @@ _LIMITS = ("move_time", "clock", "start_time", "memory", "build_time")
 def play_league(
     bots: Iterable[str | os.PathLike[str] | Entrant] | str | os.PathLike[str] = (),
     *,
-    retry: str | Sequence[str] = (),
+    retry: str | Sequence[str] | None = None,
     progress: Callable[[int, int], object] | None = None,
     notify: Callable[[str], object] | None = None,
     **settings: Any,
@@ -51,7 +51,7 @@ def play_league(
 def play_match(
     *bots: str | os.PathLike[str] | Entrant,
     sprt: tuple[float, float] | None = None,
-    retry: str | Sequence[str] = (),
+    retry: str | Sequence[str] | None = None,
     progress: Callable[[int, int], object] | None = None,
     notify: Callable[[str], object] | None = None,
     **settings: Any,
@@ -110,17 +110,23 @@ def _written(settings: Mapping[str, Any], where: str) -> dict[str, Any]:
     return dict(Settings.parse(written, where).given)
 
 
-def _play(plan: LeaguePlan, retry: str | Sequence[str], caller: _Caller) -> Results:
-    notify = caller.notify
+def _retry_words(retry: object) -> Sequence[str]:
+    words = [] if retry is None else retry if isinstance(retry, list | tuple) else [retry]
+    if not all(isinstance(word, str) for word in words):
+        raise InputError(f'retry is {one_line(repr(retry))}, but must be a word like "crash", or a list.')
+    return words
+
+
+def _play(plan: LeaguePlan, retry: object, caller: _Caller) -> Results:
+    notify, words = caller.notify, _retry_words(retry)
     settings, is_kept = plan.settings, "out" in plan.settings.given
-    if retry and not is_kept:
+    if words and not is_kept:
         raise InputError("retry plays stored games again. Give the folder that holds them, as out.")
     with ExitStack() as resources:
         if not is_kept:
             scratch = tempfile.TemporaryDirectory(prefix="diam-results-", ignore_cleanup_errors=True)
             settings = replace(settings, out=Path(resources.enter_context(scratch)))
         session = resources.enter_context(Session(settings, plan.sources, notify))
-        words = [retry] if isinstance(retry, str) else retry
         session.skipped |= plan.left_out(session.sources)
         session.sources = [source for source in session.sources if source.name not in session.skipped]
         tournament = plan.tournament(session.sources, Pairings(session.store))

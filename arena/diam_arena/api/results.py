@@ -20,6 +20,8 @@ class Results:
     def __init__(self, tables: "RunTables", lines: list[str] | None) -> None:
         self._tables = tables
         self._lines = lines
+        # The caller may change its working folder before it asks for the games.
+        self._place = tables.folder.absolute() if tables.folder else None
 
     @property
     def standings(self) -> "list[Standing]":
@@ -43,12 +45,12 @@ class Results:
 
     def games(self) -> Iterator[GameRecord]:
         """The games in these tables, with the fields of games.jsonl and in its order. Raises ArenaError."""
-        if self.folder is None:
+        if self._place is None:
             yield from map(GameRecord.from_json, self._lines or ())
             return
         from diam_arena.report.results import open_run
 
-        with open_run(self.folder, self._tables.run.number) as store:
+        with open_run(self._place, self._tables.run.number) as store:
             yield from store.games()
 
     def to_dict(self) -> dict[str, Any]:

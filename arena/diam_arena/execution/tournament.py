@@ -26,8 +26,8 @@ class Tournament(ABC):
     def next_games(self) -> Iterable[GameSpec]:
         """The games that can be played now, and were not given before: none while it waits for a result.
 
-        They are gone through twice, so that millions need not be held at once. Each id is given only once.
-        It is over when it gives none and has every result.
+        They are gone through several times, so that millions need not be held at once: a generator will
+        not do. Each id is given only once. It is over when it gives none and has every result.
         """
 
     def add(self, spec: GameSpec, record: GameRecord) -> None:  # noqa: B027
