@@ -121,6 +121,20 @@ def test_a_forfeit_that_only_a_kept_process_earns_is_played_again_in_a_new_one()
         assert names(table) == "bc"
 
 
+def test_a_process_that_never_waits_between_its_pairings_is_retired_too():
+    first = leaky(15)
+    with table_of(first, B, C) as table:
+        pids = [process_of(table, first, rival, limits=SMALL) for rival in (B, C, B, C)]
+        assert pids[0] == pids[1] != pids[2] == pids[3]
+
+
+def test_a_process_that_never_waits_between_its_pairings_has_its_forfeit_played_again():
+    first = leaky("(15 if turn['seat'] == 0 else 80)")
+    with table_of(first, B, C) as table:
+        process_of(table, first, B, limits=SMALL)
+        assert table.play(spec(C, first, rival_limits=SMALL)).record.faults == []
+
+
 def test_ever_new_versions_leave_nothing_behind(monkeypatch):
     monkeypatch.setattr(Budget, "of_machine", lambda tables: Budget(1, 1 << 30, 100))
     monkeypatch.setattr(tables, "_MOST_HISTORIES", 3)

@@ -171,7 +171,7 @@ class ProcessPlayer:
             stop_if_short(
                 f"{self.program.name} failed while the machine was in trouble.", self._setup.workspace
             )
-        if self._was_set_aside and forfeit.reason in ("memory", "crash") and not self._history.wears_out:
+        if self._was_set_aside and forfeit.reason in ("memory", "crash"):
             self._history.wears_out = True
             raise SecondChance("a process that was kept from other pairings wore out")
         return diagnosed(forfeit, self._log, self.program)

@@ -70,6 +70,12 @@ class Table:
                     dismiss([player])
                     player = None
                 players[key] = player or self._new_player(program, *key)
+        if players.keys() != self._players.keys():
+            # A process that goes straight on to another pairing, as in a gauntlet, can wear out too.
+            for key, player in players.items():
+                if key in self._players and player.conversation and not player.set_aside():
+                    dismiss([player])
+                    player.take_log()
         self._players, self._seated = players, list(players.values())
         for key, player in leaving.items():
             self._warm.keep(key, player)
