@@ -3,7 +3,7 @@
 import math
 import os
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +13,8 @@ from diam_arena.system import LINUX_FACILITIES, proc
 if TYPE_CHECKING:
     import psutil
 
-_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_CHILD_SUBREAPER, _PR_GET_CHILD_SUBREAPER = 36, 37
+_MOST_FILE_BYTES = 1 << 30
 _FILES_WANTED = 8192
 # What a program needs to start at all, on one system or another.
 _ESSENTIAL = (
@@ -44,15 +45,20 @@ def usable_cores() -> list[int]:
     return cores
 
 
-def pin(core: int) -> None:
-    """Keep this process, and all that it starts, on one core: waking another costs more than a move."""
+def pin(core: int, undo: ExitStack | None = None) -> None:
+    """Keep this thread, and all that it starts, on one core: waking another costs more than a move."""
     if sys.platform == "linux" and LINUX_FACILITIES:
+        if undo:
+            undo.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
         with suppress(OSError):
             os.sched_setaffinity(0, {core})
 
 
-def prepare_to_host_bots() -> None:
-    """As far as the system allows: wake on time, adopt bots' orphans, forbid core dumps and huge files."""
+def prepare_to_host_bots(undo: ExitStack | None = None) -> None:
+    """As far as the system allows: wake on time, adopt bots' orphans, forbid core dumps and huge files.
+
+    With `undo`, closing that puts the process back as it was.
+    """
     if sys.platform == "win32":
         from diam_arena.system.windows import wake_promptly
 
@@ -60,15 +66,30 @@ def prepare_to_host_bots() -> None:
     else:
         import resource
 
-        for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_FSIZE, 1 << 30)):
-            with suppress(ValueError):
-                resource.setrlimit(kind, (most, most))
+        for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_FSIZE, _MOST_FILE_BYTES)):
+            soft, hard = resource.getrlimit(kind)
+            least = most if soft == resource.RLIM_INFINITY else min(soft, most)
+            # A hard limit could never be raised again.
+            resource.setrlimit(kind, (least, hard if undo else least))
+            if undo:
+                undo.callback(resource.setrlimit, kind, (soft, hard))
     if sys.platform == "linux" and LINUX_FACILITIES:
-        import ctypes
+        adopted = _adopt_orphans(1)
+        if undo:
+            undo.callback(_adopt_orphans, adopted)
+        else:
+            # Each warm process takes some.
+            allow_many_files()
 
-        # Each warm process takes some.
-        allow_many_files()
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+def _adopt_orphans(setting: int) -> int:
+    """Returns the setting that it had."""
+    import ctypes
+
+    prctl, before = ctypes.CDLL(None).prctl, ctypes.c_int()
+    prctl(_PR_GET_CHILD_SUBREAPER, ctypes.byref(before), 0, 0, 0)
+    prctl(_PR_SET_CHILD_SUBREAPER, setting, 0, 0, 0)
+    return before.value
 
 
 def allow_many_files() -> None:

@@ -14,8 +14,7 @@ from diam_arena.builds.program import Program
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
 from diam_arena.system.folders import cache_folder, cache_note, temporary_root
-from diam_arena.system.lending import lent_to_bots
-from diam_arena.system.machine import usable_cores
+from diam_arena.system.machine import pin, prepare_to_host_bots, usable_cores
 from diam_arena.system.processes import kill_marked
 from diam_arena.system.sandbox import Sandbox, choose_sandbox
 from diam_protocol import Game, IllegalMoveError, NotationError
@@ -42,7 +41,8 @@ def hosting(source: Source, settings: Settings, notify: Callable[[str], None]) -
     with ExitStack() as undo:
         program = Builder(sandbox, notify, settings.build_time, settings.offline).prepare(source)
         undo.callback(release, program.folder)
-        undo.enter_context(lent_to_bots(usable_cores()[0]))
+        pin(usable_cores()[0], undo)
+        prepare_to_host_bots(undo)
         workspace = Path(tempfile.mkdtemp(prefix="diam-", dir=temporary_root()))
         undo.callback(shutil.rmtree, workspace, ignore_errors=True)
         # Ctrl-C can fall between a process's start and the note of it.
