@@ -111,7 +111,7 @@ def _written(settings: Mapping[str, Any], where: str) -> dict[str, Any]:
 
 
 def _retry_words(retry: object) -> Sequence[str]:
-    words = [] if retry is None else retry if isinstance(retry, list | tuple) else [retry]
+    words: Sequence[Any] = [] if retry is None else retry if isinstance(retry, list | tuple) else [retry]
     if not all(isinstance(word, str) for word in words):
         raise InputError(f'retry is {one_line(repr(retry))}, but must be a word like "crash", or a list.')
     return words

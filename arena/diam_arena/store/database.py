@@ -254,7 +254,7 @@ class Store:
         """The run's stored games, in schedule order."""
         return (self._record(*row) for row in self._scheduled(self.run_number))
 
-    def _scheduled(self, run: int) -> Iterator[tuple[object, int]]:
+    def _scheduled(self, run: int) -> Iterator[tuple[Any, int]]:
         """A page at a time, since a query that is left half read keeps a league from starting."""
         sql = f"SELECT position, record, crc FROM {SCHEDULED} AND position > ?2 ORDER BY position LIMIT ?3"
         position = 0
