@@ -74,6 +74,10 @@ class Visit:
         if not any(map(self.sees_private, keys)):
             raise Forbidden("That is another entrant's. Only its own people and the organisers have it.")
 
+    def require_own(self, entrant: Entrant) -> None:
+        if not self.owns(entrant.key):
+            raise Forbidden(f"Only the people of {entrant.name} choose what it plays.")
+
     def own_entrant(self) -> Entrant:
         signed_in(self.account)
         if self.entrant is None:

@@ -60,15 +60,18 @@ def with_names(competition: Competition, text: str) -> str:
 
 
 @transaction.atomic
-def rename(entrant: Entrant, alias: str) -> None:
-    """An alias cannot pass for another entrant, or for someone else's account."""
-    name = checked_name(alias)
+def name_entrant(visit: Visit, alias: str) -> Entrant:
+    """It can come before the first upload. An alias cannot pass for a rival, or for another's account."""
+    entrant, name = enter(visit), checked_name(alias)
+    if entrant.competition.has_closed:
+        raise Conflict(f"{entrant.competition.title} has closed, so its names stay as they are.")
     rivals = entrant.competition.entrants.exclude(id=entrant.id).values_list("name", flat=True)
     strangers = Account.objects.exclude(memberships__entrant=entrant).values_list("username", flat=True)
     if is_among(name, [*rivals, *strangers]):
         raise Conflict(f'The name "{name}" is taken. Choose another.')
     entrant.name = name
     entrant.save(update_fields=["name"])
+    return entrant
 
 
 def require_running(entrant: Entrant) -> None:

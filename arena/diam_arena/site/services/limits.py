@@ -21,6 +21,8 @@ def site_limits() -> SiteLimits:
 
 
 def megabytes(size: int) -> str:
+    if size >= 1 << 30:
+        return f"{size / (1 << 30):,.1f} GB"
     return f"{round(size / (1 << 20), 1):g} MB"
 
 

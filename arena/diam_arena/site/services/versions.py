@@ -6,17 +6,18 @@ import shutil
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 
 from diam_arena.site.models import Entrant, Version
 from diam_arena.site.services.access import Visit
-from diam_arena.site.services.entrants import enter, require_running
+from diam_arena.site.services.entrants import enter, require_running, with_names
 from diam_arena.site.services.limits import limit_hourly, megabytes, site_limits, upload_too_large
 from diam_arena.site.services.refusals import Conflict, DiskFull, Missing, Refusal, TooLarge
-from diam_arena.text import one_line
+from diam_arena.text import one_line, printable
 
 _LONGEST_FILE_NAME = 60
 
@@ -32,7 +33,9 @@ def upload(visit: Visit, file_name: str, data: bytes) -> Version:
         raise upload_too_large()
     entrant, digest = enter(visit), sha256(data).hexdigest()
     require_running(entrant)
-    limit_hourly(entrant.versions.all(), "uploaded_at", site_limits().uploads_an_hour, "uploads")
+    # Their own earlier uploads count too, or a change of team would start the hour afresh.
+    earlier = Q(entrant=entrant) | Q(uploaded_by=visit.account, entrant__competition=visit.competition)
+    limit_hourly(Version.objects.filter(earlier), "uploaded_at", site_limits().uploads_an_hour, "uploads")
     _require_quota(entrant, digest, len(data))
     _keep(settings.SITE_FOLDER.upload(digest), data)
     return entrant.versions.create(
@@ -94,6 +97,17 @@ def open_source(visit: Visit, version: Version) -> BinaryIO:
         return path.open("rb")
     except FileNotFoundError:
         raise Missing("file on the server", "Ask an organiser to restore it from a backup.") from None
+
+
+def named_steps(version: Version) -> Any:
+    """The steps of its check, with each text fit to show."""
+
+    def shown(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: shown(each) for key, each in value.items()}
+        return printable(with_names(version.entrant.competition, value)) if isinstance(value, str) else value
+
+    return [shown(step) for step in version.steps]
 
 
 @transaction.atomic

@@ -8,6 +8,8 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 
+from diam_arena.site.models import Account
+from diam_arena.site.services.members import claim_by_address
 from diam_arena.site.services.names import checked_username
 from diam_arena.site.services.refusals import Refusal
 
@@ -30,6 +32,10 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
             return super().clean_username(checked_username(username), shallow)
         except Refusal as refusal:
             raise ValidationError(str(refusal)) from None
+
+    def post_login(self, request: HttpRequest, user: Account, **more: Any) -> Any:
+        claim_by_address(user)
+        return super().post_login(request, user, **more)
 
     def send_mail(self, *_: object, **__: object) -> None:
         """The site has no mail server."""

@@ -11,6 +11,7 @@ from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.shortcuts import render
 from django.utils.http import url_has_allowed_host_and_scheme
+from requests import RequestException
 
 from diam_arena.site.services.refusals import DiskFull, Forbidden, Missing, NotSignedIn, Refusal
 
@@ -20,9 +21,17 @@ class _Broken(Refusal):
     title = "The site went wrong"
 
 
+class _NoProvider(Refusal):
+    http_status = 502
+    title = "Signing in failed"
+
+
 def as_refusal(error: BaseException | None) -> Refusal | None:
     if isinstance(error, Refusal):
         return error
+    if isinstance(error, RequestException):
+        logging.getLogger("django").error("The sign-in provider did not answer: %s", error)
+        return _NoProvider("The sign-in provider did not answer. Try again soon, and then tell an organiser.")
     cause = error.__cause__ if isinstance(error, OperationalError) else error
     if getattr(cause, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         logging.getLogger("django").error("The site's database cannot be written: %s", error)

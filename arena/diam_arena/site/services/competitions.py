@@ -1,0 +1,72 @@
+"""Making a competition, changing it, and what it hands to its entrants."""
+
+import io
+import zipfile
+from collections.abc import Collection, Sequence
+from functools import cache
+
+from django.db import transaction
+
+from diam_arena.bots.starters import STRATEGY_FILES, starter_files
+from diam_arena.settings import Settings
+from diam_arena.site.models import Account, Competition
+from diam_arena.site.services.action_log import log_action
+from diam_arena.site.services.house_bots import set_house_bots
+from diam_arena.site.services.limits import megabytes, site_limits
+from diam_arena.site.services.refusals import Missing
+from diam_arena.text import span
+
+_LANGUAGE_TITLES = {"cpp": "C++", "javascript": "JavaScript"}
+LANGUAGES = {key: _LANGUAGE_TITLES.get(key, key.title()) for key in STRATEGY_FILES}
+
+
+@transaction.atomic
+def save_competition(
+    by: Account, competition: Competition, house_bots: Collection[str], changed: Sequence[str]
+) -> None:
+    """`changed` names the settings for the log."""
+    is_new = competition.id is None
+    competition.save()
+    set_house_bots(competition, house_bots)
+    if is_new or changed:
+        log_action(by, "made the competition" if is_new else f"changed {'; '.join(changed)}", competition)
+
+
+def languages_of(competition: Competition) -> dict[str, str]:
+    return {key: title for key, title in LANGUAGES.items() if key in (competition.languages or LANGUAGES)}
+
+
+def terms_of(competition: Competition) -> list[tuple[str, str]]:
+    """Its settings in words, each after its label."""
+    rules, limits = Settings.parse(competition.rules), site_limits()
+    packages = "any" if rules.packages is None else ", ".join(("the SDK", *rules.packages))
+    terms = {
+        "Players": str(rules.players),
+        "Time for a move": rules.move_time and span(rules.move_time / 1000),
+        "Game clock": rules.clock and "{}, plus {} a move".format(*(span(ms / 1000) for ms in rules.clock)),
+        "Time to start": rules.start_time and span(rules.start_time / 1000),
+        "Memory": rules.memory and megabytes(rules.memory),
+        "Openings": "from the empty board" if rules.book == "none" else f"from the book {rules.book}",
+        "Longest game": f"{rules.max_plies} plies",
+        "Languages": ", ".join(languages_of(competition).values()) if competition.languages else "any",
+        "Python packages": "those on the server" if packages == "any" else packages,
+        "People to an entrant": f"up to {competition.team_size}",
+        "Uploads": f"{limits.uploads_an_hour} an hour, of up to {megabytes(limits.upload_size)} each",
+        "Unrated matches": f"{limits.matches_an_hour} an hour",
+    }
+    return [(label, str(value)) for label, value in terms.items() if value]
+
+
+def starter_zip(competition: Competition, language: str) -> bytes:
+    if language not in languages_of(competition):
+        raise Missing("starter in this competition", "Its rules list the languages.")
+    return _zipped(language)
+
+
+@cache
+def _zipped(language: str) -> bytes:
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in starter_files(language).items():
+            archive.writestr(f"mybot/{name}", content)
+    return data.getvalue()

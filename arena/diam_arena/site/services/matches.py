@@ -1,0 +1,75 @@
+"""Games that someone asks the runner for: an unrated match, or ladder games to play again."""
+
+from django.db import transaction
+
+from diam_arena.execution.retries import REASONS
+from diam_arena.site.models import Entrant, MatchRequest, Version
+from diam_arena.site.services import access
+from diam_arena.site.services.action_log import log_action
+from diam_arena.site.services.entrants import entrant_named, require_running
+from diam_arena.site.services.games import game_details
+from diam_arena.site.services.limits import limit_hourly, site_limits
+from diam_arena.site.services.refusals import Conflict, Missing, Refusal
+from diam_arena.text import one_line, suggest
+
+MOST_WAITING = 3
+
+
+def playing_version(entrant: Entrant) -> Version | None:
+    if entrant.is_withdrawn or entrant.disqualified_for:
+        return None
+    return entrant.versions.filter(status=Version.Status.ACTIVE).first()
+
+
+@transaction.atomic
+def ask_for_match(visit: access.Visit, rival_name: str) -> MatchRequest:
+    own = visit.own_entrant()
+    require_running(own)
+    try:
+        rival = entrant_named(visit.competition, rival_name)
+    except Missing as missing:
+        raise Refusal(str(missing)) from None
+    if rival == own:
+        raise Refusal("That is your own entrant. To compare two of your versions, use diam-arena match.")
+    ours, theirs = playing_version(own), playing_version(rival)
+    if ours is None or theirs is None:
+        raise Conflict(
+            f"{(rival if ours else own).name} has no version that is playing, so there can be no match."
+        )
+    earlier = MatchRequest.objects.filter(version__entrant=own)
+    limit_hourly(earlier, "asked_at", site_limits().matches_an_hour, "unrated matches")
+    if earlier.filter(finished_at=None).count() >= MOST_WAITING:
+        raise Conflict(f"You have {MOST_WAITING} matches waiting, which is the limit. Let one finish first.")
+    return MatchRequest.objects.create(asked_by=access.signed_in(visit.account), version=ours, rival=theirs)
+
+
+def match_numbered(visit: access.Visit, number: int) -> MatchRequest:
+    """It is for the two entrants and the organisers."""
+    matches = MatchRequest.objects.filter(version__entrant__competition=visit.competition)
+    if (
+        match := matches.select_related("version__entrant", "rival__entrant").filter(id=number).first()
+    ) is None:
+        raise Missing("match")
+    visit.require_private(match.version.entrant.key, match.rival.entrant.key)
+    return match
+
+
+@transaction.atomic
+def ask_for_retry(visit: access.Visit, kind: str, what: str) -> None:
+    """`kind` is "game", "bot" or "reason"."""
+    by, competition, what = access.organiser(visit.account), visit.competition, one_line(what)
+    try:
+        if kind == "game":
+            word, text = game_details(visit, what.lower()).game.record.id, f"game {what}"
+        elif kind == "bot":
+            entrant = entrant_named(competition, what)
+            word, text = entrant.key, f"the games of {entrant.name}"
+        elif kind == "reason" and what in REASONS:
+            word, text = what, f"the games that ended by {what}"
+        else:
+            raise Refusal(f"Choose a game, an entrant or a way of ending. {suggest(what, REASONS)}")
+    except Missing as missing:
+        raise Refusal(str(missing)) from None
+    _, is_new = competition.retries.get_or_create(word=f"{kind}:{word}", finished_at=None)
+    if is_new:
+        log_action(by, f"asked for {text} to be played again", competition)

@@ -1,0 +1,17 @@
+// What every page of the site does. templates/site/base.html lists the attributes that ask for it.
+
+import { command } from "../components/parts.js";
+import { keepFresh } from "./live.js";
+import { uploader } from "./upload.js";
+
+for (const text of document.querySelectorAll("[data-copy]")) text.replaceWith(command(text.textContent ?? ""));
+
+addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm ?? /** @type {HTMLElement} */ (event.target).dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+const upload = document.querySelector("form[data-upload]");
+if (upload instanceof HTMLFormElement) uploader(upload);
+
+keepFresh();

@@ -1,0 +1,208 @@
+"""The forms that need more than one field read."""
+
+from datetime import datetime
+from functools import cache
+from typing import Any, ClassVar
+from zoneinfo import ZoneInfo, available_timezones
+
+from django import forms
+from django.contrib.auth.password_validation import validate_password
+from django.utils import timezone
+
+from diam_arena.book import NO_BOOK, SHIPPED
+from diam_arena.bots.builtin import BUILTIN
+from diam_arena.settings import OPTIONS, Settings
+from diam_arena.site.models import Competition
+from diam_arena.site.services.competitions import LANGUAGES
+from diam_arena.site.services.house_bots import FIRST_HOUSE_BOTS, house_bots
+from diam_arena.text import file_name, one_line
+
+_RULES = ("players", "book", "move_time", "clock", "start_time", "memory", "max_plies", "packages")
+_ADMISSIONS = {
+    "open": "Anyone with an account",
+    "invitation": "Whoever has the invitation link",
+    "roster": "Those on a roster, each by a link of their own",
+}
+
+
+@cache
+def _zones() -> list[tuple[str, str]]:
+    places = sorted(zone for zone in available_timezones() if "/" in zone and not zone.startswith("Etc/"))
+    return [(zone, zone.replace("_", " ")) for zone in ("UTC", *places)]
+
+
+def _same(*values: str) -> list[tuple[str, str]]:
+    return [(value, value) for value in values]
+
+
+def _limit(label: str, help_text: str = "", required: bool = True) -> forms.CharField:
+    return forms.CharField(label=label, help_text=help_text, required=required, max_length=500)
+
+
+def _moment(label: str, help_text: str) -> forms.DateTimeField:
+    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+    ambiguous = "The clocks change then, so that time happens twice or not at all. Choose another."
+    errors = {"ambiguous_timezone": ambiguous}
+    return forms.DateTimeField(
+        label=label, help_text=help_text, required=False, widget=widget, error_messages=errors
+    )
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return (", ".join(sorted(value)) if isinstance(value, list) else str(value or "")) or "nothing"
+
+
+class CompetitionForm(forms.Form):
+    title = forms.CharField(max_length=100)
+    slug = forms.CharField(
+        label="Short name", max_length=40, help_text="For its address and for submit. It cannot change later."
+    )
+    description = forms.CharField(
+        required=False, max_length=20_000, widget=forms.Textarea({"rows": 6}), help_text="In Markdown."
+    )
+    admission = forms.ChoiceField(label="Who can enter", choices=_ADMISSIONS, widget=forms.RadioSelect)
+    is_public = forms.BooleanField(
+        label="Public",
+        required=False,
+        help_text="Anyone can see its table and games. If not, only members can.",
+    )
+    team_size = forms.IntegerField(label="People to an entrant", min_value=1, max_value=50)
+    opens_at = _moment("Opens", "Empty means now.")
+    closes_at = _moment("Closes", "Empty means never.")
+    time_zone = forms.ChoiceField(choices=_zones)
+    players = forms.ChoiceField(choices=_same("2", "3", "4"), help_text="It cannot change later.")
+    book = forms.ChoiceField(label="Opening book", choices=_same(*SHIPPED, NO_BOOK))
+    max_plies = _limit("Longest game", "In plies. It is then a draw.")
+    move_time = _limit("Time for a move", "Like 100ms or 1s.", required=False)
+    clock = _limit("Game clock", "Like 10s+0.1s, or empty.", required=False)
+    start_time = _limit("Time to start")
+    memory = _limit("Memory")
+    languages = forms.MultipleChoiceField(
+        choices=LANGUAGES,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Tick none to allow any.",
+    )
+    packages = _limit(
+        "Python packages", "sdk for none, or a list like numpy, scipy. Empty allows all on the server.", False
+    )
+    house_bots = forms.MultipleChoiceField(choices=_same(*BUILTIN), widget=forms.CheckboxSelectMultiple)
+    anchor = forms.ChoiceField(choices=_same(*BUILTIN), help_text="The house bot whose rating is fixed.")
+
+    SECTIONS: ClassVar = {
+        "Name": ("title", "slug", "description"),
+        "People": ("admission", "is_public", "team_size"),
+        "Dates": ("opens_at", "closes_at", "time_zone"),
+        "Games": ("players", "book", "max_plies", "move_time", "clock", "start_time", "memory"),
+        "Bots": ("languages", "packages", "house_bots", "anchor"),
+    }
+
+    def __init__(self, competition: Competition, data: Any = None) -> None:
+        self.competition = competition
+        super().__init__(data, initial=self._present(), label_suffix="")
+        for name in ("slug", "players"):
+            self.fields[name].disabled = competition.id is not None
+
+    def _present(self) -> dict[str, Any]:
+        competition, zone = self.competition, ZoneInfo(self.competition.time_zone)
+        values = {name: getattr(competition, name, None) for name in self.base_fields}
+        for name in ("opens_at", "closes_at"):
+            if moment := values[name]:
+                values[name] = moment.astimezone(zone).replace(tzinfo=None)
+        written = Settings.parse(competition.rules).written()
+        values |= {name: str(written.get(name, "none")) for name in _RULES}
+        values |= {name: "" for name in ("move_time", "clock", "packages") if values[name] == "none"}
+        return values | {"house_bots": house_bots(competition) if competition.id else list(FIRST_HOUSE_BOTS)}
+
+    def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
+        return [(title, [self[name] for name in names]) for title, names in self.SECTIONS.items()]
+
+    def full_clean(self) -> None:
+        """Times are read in the zone that the same form gives."""
+        zone = self.data.get("time_zone", "")
+        with timezone.override(zone if zone in dict(_zones()) else "UTC"):
+            super().full_clean()
+
+    def clean_title(self) -> str:
+        return one_line(self.cleaned_data["title"], 100)
+
+    def clean_slug(self) -> str:
+        slug: str = self.cleaned_data["slug"].lower()
+        if file_name(slug) != slug:
+            raise forms.ValidationError("Use a word of a to z, digits and hyphens, like spring-cup.")
+        if Competition.objects.filter(slug=slug).exclude(id=self.competition.id or 0).exists():
+            raise forms.ValidationError("Another competition has that short name. Choose another.")
+        return slug
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        self._check_rules()
+        for name in ("opens_at", "closes_at"):
+            if given.get(name) and not 2000 <= given[name].year < 3000:
+                self.add_error(name, "Give the year in full, like 2030.")
+        if given.get("opens_at") and given.get("closes_at") and given["closes_at"] <= given["opens_at"]:
+            self.add_error("closes_at", "It must close after it opens.")
+        if given.get("house_bots") and given.get("anchor") not in (None, *given["house_bots"]):
+            self.add_error("anchor", "Choose one of the house bots that you ticked.")
+        if given.get("admission") == "open" and not given.get("is_public"):
+            self.add_error(
+                "admission", "Outsiders cannot see it, so they need an invitation or a roster to get in."
+            )
+
+    def _check_rules(self) -> None:
+        values = {}
+        for name in _RULES:
+            try:
+                values[name] = OPTIONS[name].parse(text) if (text := self.cleaned_data.get(name)) else None
+            except ValueError as error:
+                self.add_error(name, str(error)[0].upper() + str(error)[1:])
+        needed = ["start_time", "memory", *(["move_time"] if values.get("clock", True) is None else [])]
+        for name in needed:
+            if name not in self.errors and values[name] is None:
+                self.add_error(name, "Strangers' bots need this limit, or one of them could stop the ladder.")
+
+    def changes(self) -> list[str]:
+        """In words, for the log. Call it before `filled`."""
+        before = self._present()
+        return [
+            "the description"
+            if name == "description"
+            else f"{self[name].label.lower()} to {_in_words(value)}"
+            for name, value in self.cleaned_data.items()
+            if _in_words(value) != _in_words(before[name])
+        ]
+
+    def filled(self) -> Competition:
+        given = self.cleaned_data
+        for name in given.keys() - {*_RULES, "house_bots"}:
+            setattr(self.competition, name, given[name])
+        self.competition.rules = {"move_time": "none"} | {name: given[name] for name in _RULES if given[name]}
+        return self.competition
+
+
+class PasswordForm(forms.Form):
+    """For a one-time link."""
+
+    username = forms.CharField(
+        label="Your name here", max_length=150, widget=forms.TextInput({"autocomplete": "username"})
+    )
+    password1 = forms.CharField(
+        label="Password",
+        strip=False,
+        validators=[validate_password],
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="At least 8 characters.",
+    )
+    password2 = forms.CharField(
+        label="Password again", strip=False, widget=forms.PasswordInput({"autocomplete": "new-password"})
+    )
+
+    def clean(self) -> None:
+        if "password1" in self.cleaned_data and self.cleaned_data["password1"] != self.cleaned_data.get(
+            "password2"
+        ):
+            self.add_error("password2", "The two passwords differ. Type them again.")

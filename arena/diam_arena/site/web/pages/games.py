@@ -1,0 +1,134 @@
+"""Lists of games, replays, and unrated matches."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from diam_arena.report.debug_command import debug_command
+from diam_arena.report.outcome import losing_ply, outcome_text
+from diam_arena.report.page.viewer import replay_data
+from diam_arena.site.models import Entrant
+from diam_arena.site.services import matches
+from diam_arena.site.services.access import Visit
+from diam_arena.site.services.entrants import entrant_named
+from diam_arena.site.services.games import (
+    RESULTS,
+    GameDetails,
+    SeenGame,
+    game_details,
+    games_with_ids,
+    ladder_games,
+)
+from diam_arena.site.services.refusals import Missing, Refusal
+from diam_arena.site.services.standings import standings
+from diam_arena.site.web.views import competition_page, download, in_competition, paged
+
+_SCORES = {1.0: "1", 0.5: "\u00bd", 0.0: "0"}
+_TONES = {1.0: "won", 0.5: "drawn", 0.0: "lost"}
+
+
+def game_rows(
+    visit: Visit, games: Iterable[SeenGame], subject: Entrant | None = None, address: str = ""
+) -> list[dict[str, Any]]:
+    """For site/parts/games.html. `subject` stands on the left, and each game's page is under `address`."""
+    address = address or reverse("games", args=[visit.competition.slug])
+    rows = []
+    for game in games:
+        record = game.record
+        left = record.teams[game.entrants.index(subject)] if subject and subject in game.entrants else 0
+        teams = (left, 1 - left)
+        rows.append(
+            {
+                "href": f"{address}/{record.id}",
+                "sides": [(" and ".join(record.side(team)), record.winner == team) for team in teams],
+                "score": "\u2013".join(_SCORES[record.scores[team]] for team in teams),
+                "tone": _TONES[record.scores[left]] if subject else "",
+                "reason": record.reason.replace("_", " "),
+                "is_forfeit": bool(record.faults),
+                "is_replaced": game.is_replaced,
+                "plies": len(record.moves),
+                "played_at": record.played_at,
+            }
+        )
+    return rows
+
+
+@require_safe
+@in_competition
+def games(request: HttpRequest, visit: Visit) -> HttpResponse:
+    asked = {name: request.GET.get(name, "").strip() for name in ("entrant", "opponent", "result", "version")}
+    context: dict[str, Any] = {"asked": asked, "results": RESULTS, "rivals": standings(visit.competition)}
+    version = int(asked["version"][:18]) if asked["version"].isdecimal() else None
+    try:
+        page = paged(
+            request, ladder_games(visit, asked["entrant"], asked["opponent"], asked["result"], version), 30
+        )
+        subject = entrant_named(visit.competition, asked["entrant"]) if asked["entrant"] else None
+        context |= {"page": page, "rows": game_rows(visit, page.object_list, subject), "subject": subject}
+    except Refusal as refusal:
+        context["problem"] = refusal
+    return competition_page(request, visit, "games", **context)
+
+
+def _details(visit: Visit, game_id: str, match: int | None) -> GameDetails:
+    if match is None:
+        return game_details(visit, game_id)
+    if game_id not in matches.match_numbered(visit, match).games:
+        raise Missing("game in this match", "The match's page lists them.")
+    return game_details(visit, game_id, settings.SITE_FOLDER.unrated(visit.competition.slug))
+
+
+def _file_name(details: GameDetails) -> str:
+    return f"game-{details.game.record.id[:8]}.json"
+
+
+@require_safe
+@in_competition
+def game(request: HttpRequest, visit: Visit, game_id: str, match: int | None = None) -> HttpResponse:
+    details = _details(visit, game_id, match)
+    record, own_seats = details.game.record, details.game.own_seats
+    own = {record.seats[seat] for seat in own_seats}
+    debug = dict.fromkeys(own, debug_command("mybot", game=_file_name(details)))
+    has_lost = any(record.scores[record.teams[seat]] == 0 for seat in own_seats)
+    return competition_page(
+        request,
+        visit,
+        "game",
+        game=details.game,
+        outcome=outcome_text(record),
+        replay=replay_data(record, details.analysis, debug=debug, own=own),
+        ply=losing_ply(record, details.analysis) if has_lost else None,
+        logs=[(seat, record.seats[seat], log) for seat, log in details.logs.items()],
+        entrants=list(dict.fromkeys(filter(None, details.game.entrants))),
+        match=match,
+    )
+
+
+@require_safe
+@in_competition
+def game_file(request: HttpRequest, visit: Visit, game_id: str, match: int | None = None) -> HttpResponse:
+    details = _details(visit, game_id, match)
+    details.require_own_seat(visit)
+    return download(_file_name(details), details.game.record.to_json() + "\n")
+
+
+@require_POST
+@in_competition
+def challenge(request: HttpRequest, visit: Visit) -> HttpResponse:
+    asked = matches.ask_for_match(visit, request.POST.get("rival", ""))
+    return redirect("match", visit.competition.slug, asked.id)
+
+
+@require_safe
+@in_competition
+def match(request: HttpRequest, visit: Visit, match: int) -> HttpResponse:
+    asked = matches.match_numbered(visit, match)
+    played = games_with_ids(visit, settings.SITE_FOLDER.unrated(visit.competition.slug), asked.games)
+    rows = game_rows(visit, played, asked.version.entrant, f"{request.path}/games")
+    tally = [(tone, sum(row["tone"] == tone for row in rows)) for tone in RESULTS]
+    return competition_page(request, visit, "match", match=asked, rows=rows, tally=tally)

@@ -1,0 +1,127 @@
+"""What everyone who may see a competition sees: its table, its entrants and its rules."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from diam_arena.site.models import Entrant
+from diam_arena.site.services import competitions, history
+from diam_arena.site.services.access import Visit
+from diam_arena.site.services.entrants import entrant_numbered
+from diam_arena.site.services.games import ladder_games
+from diam_arena.site.services.health import live_runner
+from diam_arena.site.services.names import folded
+from diam_arena.site.services.standings import Standing, standings
+from diam_arena.site.web.pages.games import game_rows
+from diam_arena.site.web.pages.home import WON_POSITION
+from diam_arena.site.web.views import (
+    competition_page,
+    download,
+    in_competition,
+    paged,
+    searched,
+    site_address,
+)
+
+_FIGURES = ("rank", "games", "wins", "draws", "losses", "forfeits", "elo", "elo_low", "elo_high")
+_HOUSE = {"text": "house", "title": "It comes with Diam Arena"}
+_UNSURE = {
+    "text": "unsure",
+    "tone": "warn",
+    "title": "It ranks by the low end of its interval, until it has played more",
+}
+
+
+def _table_data(visit: Visit, rows: Iterable[Standing]) -> dict[str, Any]:
+    entrants = reverse("entrant", args=[visit.competition.slug, 0]).removesuffix("0")
+    return {
+        "rows": [
+            {name: getattr(row, name) for name in _FIGURES}
+            | {
+                "name": row.entrant,
+                "href": f"{entrants}{row.entrant_id}",
+                "own": visit.owns(row.key),
+                "badges": [_HOUSE] * row.is_house_bot + [_UNSURE] * row.is_unsure,
+            }
+            for row in rows
+        ]
+    }
+
+
+@require_safe
+@in_competition
+def table(request: HttpRequest, visit: Visit) -> HttpResponse:
+    everyone, word = standings(visit.competition), folded(searched(request))
+    page = paged(request, [row for row in everyone if word in folded(row.entrant)] if word else everyone)
+    rows = list(page)
+    if visit.entrant and not word:
+        rows += [row for row in everyone if row.key == visit.entrant.key and row not in rows]
+    games = ladder_games(visit)
+    return competition_page(
+        request,
+        visit,
+        "standings",
+        page=page,
+        rows=rows,
+        table=_table_data(visit, rows),
+        entrants=len(everyone),
+        games=len(games),
+        latest=game_rows(visit, games[:8]),
+        runner=live_runner(),
+    )
+
+
+def entrant_summary(request: HttpRequest, visit: Visit, entrant: Entrant) -> dict[str, Any]:
+    """What an entrant's own page shares with the one that everyone sees."""
+    everyone, page = standings(visit.competition), paged(request, history.versions_of(visit, entrant), 10)
+    return {
+        "entrant": entrant,
+        "standing": next((row for row in everyone if row.entrant_id == entrant.id), None),
+        "entrants": len(everyone),
+        "chart": {"series": [{"name": entrant.name, "points": history.chart_points(entrant)}]},
+        "page": page,
+        "versions": history.with_ratings(entrant, list(page)),
+        "latest": game_rows(visit, ladder_games(visit, entrant.name)[:8], entrant),
+        "is_private": visit.sees_private(entrant.key),
+        "is_own": visit.owns(entrant.key),
+    }
+
+
+@require_safe
+@in_competition
+def entrant(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
+    found = entrant_numbered(visit.competition, number)
+    return competition_page(request, visit, "entrant", **entrant_summary(request, visit, found))
+
+
+def _rules_context(request: HttpRequest, visit: Visit) -> dict[str, Any]:
+    competition = visit.competition
+    return {
+        "terms": competitions.terms_of(competition),
+        "languages": competitions.languages_of(competition),
+        "address": site_address(request),
+        "game_rules": render_to_string("site/diam.md", {"players": int(competition.rules.get("players", 2))}),
+    }
+
+
+@require_safe
+@in_competition
+def rules(request: HttpRequest, visit: Visit) -> HttpResponse:
+    return competition_page(request, visit, "rules", board=WON_POSITION, **_rules_context(request, visit))
+
+
+@require_safe
+@in_competition
+def rules_file(request: HttpRequest, visit: Visit) -> HttpResponse:
+    context = {"competition": visit.competition, **_rules_context(request, visit)}
+    return download(f"{visit.competition.slug}-rules.md", render_to_string("site/rules.md", context))
+
+
+@require_safe
+@in_competition
+def starter(request: HttpRequest, visit: Visit, language: str) -> HttpResponse:
+    return download(f"starter-{language}.zip", competitions.starter_zip(visit.competition, language))

@@ -1,0 +1,123 @@
+"""An entrant's own pages: uploading, following a version, and the team."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from diam_arena.site.models import MatchRequest, Version
+from diam_arena.site.services import access, entrants, history, matches, members, versions
+from diam_arena.site.services.competitions import languages_of
+from diam_arena.site.services.health import live_runner
+from diam_arena.site.services.limits import site_limits, upload_too_large
+from diam_arena.site.services.refusals import Missing, Refusal
+from diam_arena.site.services.standings import standings
+from diam_arena.site.web.pages.ladder import entrant_summary
+from diam_arena.site.web.views import account_of, competition_page, done, in_competition, site_address
+
+
+@require_safe
+@in_competition
+def mine(request: HttpRequest, visit: access.Visit) -> HttpResponse:
+    access.signed_in(visit.account)
+    context = {
+        "languages": languages_of(visit.competition),
+        "address": site_address(request),
+        "most_bytes": site_limits().upload_size,
+        "too_large": upload_too_large(),
+    }
+    if entrant := visit.entrant:
+        asked = MatchRequest.objects.filter(version__entrant=entrant).select_related("rival__entrant")
+        context |= entrant_summary(request, visit, entrant) | {
+            "people": entrant.members.select_related("account").order_by("id"),
+            "matches": asked.order_by("-id")[:10],
+            "rivals": [row for row in standings(visit.competition) if row.entrant_id != entrant.id],
+        }
+    return competition_page(request, visit, "mine", **context)
+
+
+@require_POST
+@in_competition
+def upload(request: HttpRequest, visit: access.Visit) -> HttpResponse:
+    access.signed_in(visit.account)
+    if (file := request.FILES.get("file")) is None:
+        raise Refusal("Choose a file first.")
+    version = versions.upload(visit, file.name or "", file.read())
+    address = reverse("version", args=[visit.competition.slug, version.id])
+    is_script = request.headers.get("Accept") == "application/json"
+    return JsonResponse({"page": address}, status=202) if is_script else redirect(address)
+
+
+def _own_version(request: HttpRequest, visit: access.Visit, number: int) -> Version:
+    _, found = access.visit_version(account_of(request), number)
+    if found.entrant.competition_id != visit.competition.id:
+        raise Missing("version")
+    visit.require_private(found.entrant.key)
+    return found
+
+
+@require_safe
+@in_competition
+def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
+    found = _own_version(request, visit, number)
+    steps = versions.named_steps(found)
+    return competition_page(
+        request,
+        visit,
+        "version",
+        version=found,
+        entrant=found.entrant,
+        rating=history.with_ratings(found.entrant, [found])[0].rating,
+        standing=next((row for row in standings(visit.competition) if row.version == found.id), None),
+        detail=entrants.with_names(visit.competition, found.detail),
+        steps=steps,
+        failure=next((step["failure"] for step in steps if step.get("failure")), None),
+        playing=matches.playing_version(found.entrant),
+        ahead=Version.objects.filter(status=Version.Status.WAITING, id__lt=found.id).count(),
+        runner=live_runner(),
+        is_own=visit.owns(found.entrant.key),
+    )
+
+
+@require_POST
+@in_competition
+def go_back(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
+    found = _own_version(request, visit, number)
+    visit.require_own(found.entrant)
+    versions.go_back_to(found)
+    return done(
+        request,
+        f"Version {found.id} plays again, with the games that it had.",
+        "mine",
+        visit.competition.slug,
+    )
+
+
+@require_POST
+@in_competition
+def rename(request: HttpRequest, visit: access.Visit) -> HttpResponse:
+    entrant = entrants.name_entrant(visit, request.POST.get("name", ""))
+    return done(request, f"Your entrant is now called {entrant.name}.", "mine", visit.competition.slug)
+
+
+@require_POST
+@in_competition
+def withdraw(request: HttpRequest, visit: access.Visit) -> HttpResponse:
+    withdrawn = "back" not in request.POST
+    entrants.set_withdrawn(visit.own_entrant(), withdrawn)
+    text = (
+        "Your entrant has left the table. Its games are kept." if withdrawn else "Your entrant plays again."
+    )
+    return done(request, text, "mine", visit.competition.slug)
+
+
+@require_POST
+@in_competition
+def leave(request: HttpRequest, visit: access.Visit) -> HttpResponse:
+    members.leave_entrant(visit)
+    return done(
+        request,
+        "You have left that entrant. Your next upload starts a new one.",
+        "mine",
+        visit.competition.slug,
+    )
