@@ -27,6 +27,7 @@ def test_every_record_replays_to_its_result(tmp_path, players):
     assert (
         ",".join(standings[0])
         == "rank,bot,games,wins,draws,losses,forfeits,points,sonneborn_berger,elo,elo_low,elo_high"
+        ",tie_break,buchholz,byes,seed,reached"
     )
     assert "Points against" in done.stdout and "12/12 games" in done.stderr
     assert {"league.sqlite", "crosstable.csv", "standings.md", "report.html", "logs"} <= set(
