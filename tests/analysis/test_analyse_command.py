@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+import psutil
 import pytest
 
 from diam_arena.analysis import review_game
@@ -99,7 +100,8 @@ def test_a_league_is_analysed_stored_and_shown(out):
     with Store.open(out) as store:
         assert stored == {record.id: review_game(solver, record, 7) for record in store.games()}
     game_id, mark = next((key, mark) for key in stored for mark in stored[key].marks if mark.blunder)
-    assert f"ply {mark.ply}: {mark_text(mark)}" in arena("replay", out, game_id).stdout
+    (seats,) = (game["seats"] for game in games(out) if game["id"] == game_id)
+    assert f"ply {mark.ply}, {seats[mark.ply % 2]}: {mark_text(mark)}" in arena("replay", out, game_id).stdout
 
     again = arena("analyse", out, "--depth", 7)
     assert "10 games" not in again.stderr
@@ -122,17 +124,13 @@ def test_ctrl_c_stops_every_job(out):
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert any(line.startswith("10 games") for line in process.stderr)
-            wait_until(lambda: has_analyses(out))
+            # Each job is a thread.
+            wait_until(lambda: psutil.Process(process.pid).num_threads() >= 3)
             process.send_signal(signal.SIGINT)
             assert process.wait(30) == 130
             assert "Run the same command again" in process.stderr.read()
         finally:
             process.kill()
-
-
-def has_analyses(out):
-    with Store.open(out) as store:
-        return list(store.query("SELECT 1 FROM analyses"))
 
 
 def test_the_deepest_sound_analysis_is_shown_and_a_damaged_one_is_made_again(out):

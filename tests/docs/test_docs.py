@@ -22,7 +22,14 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "results/ex
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 
 
-OTHER_PROGRAMS_FLAGS = {"--version"}
+OTHER_PROGRAMS_FLAGS = {
+    "--version",
+    "--dashboard-address",
+    "--max-old-space-size",
+    "--name",
+    "--pids-limit",
+    "--tls-ca-file",
+}
 
 
 def name(page):
