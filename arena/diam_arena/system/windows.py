@@ -17,7 +17,7 @@ from typing import Any
 
 import psutil
 
-from diam_arena.system.process_tree import PortableTree, each
+from diam_arena.system.process_tree import CpuTime, PortableTree, each
 
 assert sys.platform == "win32"
 
@@ -134,6 +134,11 @@ class WindowsTree(PortableTree):
     def resume(self) -> None:
         each(self._suspended, psutil.Process.resume)
         self._suspended.clear()
+
+    def cpu_times(self) -> dict[int, CpuTime]:
+        # No timer wakes a suspended process here, so there is nothing to watch for. Wine would also give
+        # this process's own times in place of the bot's.
+        return {}
 
     def kill(self) -> None:
         self._job.end()
