@@ -4,6 +4,9 @@ from contextlib import suppress
 import pytest
 from hypothesis import HealthCheck, settings
 
+# As the command line does. On a busy machine, the threads of numpy take minutes over a large fit.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )

@@ -1,6 +1,7 @@
-"""Chromium for tests of pages. A page that logs an error, or asks for anything but itself, fails its test."""
+"""Browsers for tests of pages. A page that logs an error, or asks for anything but itself, fails its test."""
 
 import shutil
+import socket
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
@@ -11,10 +12,26 @@ FLAGS = (
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
 )
+FIREFOX_OFFLINE = {
+    "network.dns.disabled": True,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "network.trr.mode": 5,
+    "app.normandy.enabled": False,
+    "app.update.disabledForTesting": True,
+    "browser.region.network.url": "",
+    "browser.safebrowsing.malware.enabled": False,
+    "browser.safebrowsing.phishing.enabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "dom.push.connection.enabled": False,
+    "extensions.update.enabled": False,
+    "media.gmp-manager.updateEnabled": False,
+    "ui.prefersReducedMotion": 1,
+}
 PATIENCE_MS = 60_000
 
 # Reads the pieces from where they are drawn, by the cells' labels, so that it shares no code with the page.
-_READ_BOARD = """board => {
+READ_BOARD = """board => {
   const middle = (node) => {
     const { x, y, width, height } = node.getBoundingClientRect();
     return [x + width / 2, y + height / 2];
@@ -41,6 +58,31 @@ def chromium():
             yield browser
         finally:
             browser.close()
+
+
+@contextmanager
+def firefox(folder):
+    """The system's own, which Playwright cannot drive. Its profile and its log go in `folder`."""
+    from marionette_driver.marionette import Marionette
+
+    need("firefox-esr")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    driver = Marionette(
+        "127.0.0.1",
+        port,
+        bin=shutil.which("firefox-esr"),
+        headless=True,
+        prefs=FIREFOX_OFFLINE,
+        workspace=str(folder),
+        gecko_log=str(folder / "gecko.log"),
+    )
+    try:
+        driver.start_session()
+        driver.timeout.implicit = PATIENCE_MS / 1000
+        yield driver
+    finally:
+        driver.cleanup()
 
 
 @contextmanager
@@ -72,7 +114,7 @@ def go(page, fragment):
 
 def drawn_board(scope):
     """The stacks as the rules spell them, then the lit pieces and the outlined ones as (cell, level)."""
-    stacks = scope.locator(".board").evaluate(_READ_BOARD)
+    stacks = scope.locator(".board").evaluate(READ_BOARD)
     pieces = [
         ((cell, level), piece) for cell, stack in enumerate(stacks) for level, piece in enumerate(stack, 1)
     ]
@@ -81,3 +123,20 @@ def drawn_board(scope):
         [place for place, piece in pieces if piece[1]],
         [place for place, piece in pieces if piece[2]],
     )
+
+
+def rows(scope, selector):
+    """The text of each cell, without the small print."""
+    return scope.locator(selector).evaluate_all(
+        """rows => rows.map(row => [...row.cells].map(cell =>
+          (cell.matches(".who") && cell.querySelector(".name") || cell).innerText.trim()))"""
+    )
+
+
+def card(page, title):
+    return page.locator(".card", has=page.get_by_role("heading", name=title, exact=True))
+
+
+def figures(scope):
+    labels, values = (scope.locator(f".tiles {tag}").all_inner_texts() for tag in ("dt", "dd"))
+    return dict(zip(labels, values, strict=True))

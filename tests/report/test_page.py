@@ -8,22 +8,14 @@ import pytest
 from playwright.sync_api import expect
 
 from diam_arena.report.page.content import REPLAYS
-from diam_arena.report.results import write_results
-from diam_arena.store import Store
 from diam_protocol import Game
-from diam_protocol._board import diam_level
-from tests.report.browser import chromium, drawn_board, go, visiting
-from tests.report.made_up_league import crashed, made_up_game, made_up_games, store_league
+from diam_protocol._board import SEAT_TEAMS, diam_level
+from tests.report.browser import card, drawn_board, figures, go, rows, visiting
+from tests.report.made_up_league import crashed, made_up_game, made_up_games, store_league, written
 from tests.support import arena, games, league, sdk_bot, table, write
 
 NASTY = """</script><!--<script><img src=x onerror="console.log(1)">&amp;' {{7*7}}"""
 NASTY_NAME = """<img src=x>&"#=</script>"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")
@@ -42,35 +34,14 @@ def played(tmp_path_factory):
     return root / "out"
 
 
-def written(folder):
-    with Store.open(folder) as store:
-        write_results(store, public=True)
-    return folder / "report.html"
-
-
-def rows(scope, selector):
-    return scope.locator(selector).evaluate_all(
-        "rows => rows.map(row => [...row.cells].map(cell => cell.innerText.trim()))"
-    )
-
-
-def card(page, title):
-    return page.locator(".card", has=page.get_by_role("heading", name=title, exact=True))
-
-
-def figures(scope):
-    return dict(
-        zip(scope.locator("dt").all_inner_texts(), scope.locator("dd").all_inner_texts(), strict=True)
-    )
-
-
 def listed(page):
     return [link.split("=")[1] for link in page.locator("a.game").evaluate_all("all => all.map(a => a.hash)")]
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_from_a_crosstable_cell_to_the_last_move(browser, tmp_path, players):
-    league(tmp_path, "random", "greedy", "--players", players, "--openings", "2")
+    seats = [("random", "greedy")[team] for team in SEAT_TEAMS[players]]
+    written(store_league(tmp_path, ["random", "greedy"], [made_up_game(players, seats, 1)], players=players))
     won = next(game for game in games(tmp_path) if game["reason"] == "diam")
     with visiting(browser, tmp_path / "report.html") as page:
         page.get_by_role("link", name="greedy against random").click()
@@ -96,7 +67,10 @@ def test_from_a_crosstable_cell_to_the_last_move(browser, tmp_path, players):
         level = diam_level(board[target], board[target - 4])
         assert lit == [(target % 4, level), (target % 4 + 4, level)]
         assert (target, len(board[target])) in outlined
-        expect(page.locator(".result")).to_contain_text(f"{won['seats'][-won['winner']]} wins with a diam")
+        assert page.locator(".team .seat").evaluate_all(
+            "seats => seats.map(seat => seat.parentNode.dataset.state)"
+        ) == ["won" if team else "" for team in SEAT_TEAMS[players]]
+        expect(page.locator("h1")).to_contain_text(f"{won['seats'][-won['winner']]} wins with a diam")
 
 
 def test_standings_and_crosstable_equal_the_csv_files_and_sort(browser, played):
@@ -115,13 +89,7 @@ def test_standings_and_crosstable_equal_the_csv_files_and_sort(browser, played):
         ]
         assert crosstable == [list(row.values()) for row in table(played / "crosstable.csv")]
 
-        bars = [bar.bounding_box() for bar in page.locator(".interval").all()]
-        widths = [float(row["elo_high"]) - float(row["elo_low"]) for row in standings]
-        scale = bars[0]["width"] / widths[0]
-        for bar, width, row in zip(bars, widths, standings, strict=True):
-            assert bar["width"] == pytest.approx(width * scale, abs=1)
-            offset = float(row["elo_low"]) - float(standings[0]["elo_low"])
-            assert bar["x"] - bars[0]["x"] == pytest.approx(offset * scale, abs=1)
+        assert figures(page.locator(".heading"))["Forfeits"] == str(sum(int(row[7]) for row in shown))
 
         for falling in (True, False):
             page.get_by_role("button", name="L", exact=True).click()
@@ -140,13 +108,13 @@ def test_the_list_filters_by_bot_result_and_reason(browser, played):
 
         page.get_by_role("link", name="Games", exact=True).click()
         expect_games(records)
-        page.locator("#of").select_option("random")
+        page.locator("[name=of]").select_option("random")
         expect_games(own := [game for game in records if "random" in game["seats"]])
-        page.locator("#result").select_option("Won")
+        page.locator("[name=result]").select_option("Won")
         expect_games(won := [game for game in own if game["winner"] == game["seats"].index("random")])
-        page.locator("#reason").select_option("crash")
+        page.locator("[name=reason]").select_option("crash")
         expect_games([game for game in won if game["reason"] == "crash"])
-        page.locator("#against").select_option("greedy")
+        page.locator("[name=against]").select_option("greedy")
         expect(page.get_by_text("No game matches")).to_be_visible()
 
 
@@ -187,11 +155,11 @@ def test_what_a_bot_wrote_stays_text(browser, played):
     with visiting(browser, played / "report.html") as page:
         page.locator(".standings").get_by_role("link", name=NASTY_NAME).click()
         expect(page.locator("h1")).to_have_text(NASTY_NAME)
-        assert figures(card(page, "Faults")) == {"crash": "6"}
-        log = page.locator(".fault details pre").first
+        expect(card(page, "Faults")).to_contain_text("It forfeited 6 games")
+        log = page.locator(".cause details pre").first
         expect(log).to_contain_text(NASTY)
         expect(log).to_contain_text("RuntimeError: private fault")
-        page.locator(".fault a").first.click()
+        page.locator(".cause li a").first.click()
         expect(page.locator(".result")).to_contain_text(f"{NASTY_NAME} crashed")
         go(page, f"#game={chatty['id']}&ply={ply + 1}")
         expect(page.locator(".info")).to_have_text(f"private info {NASTY}")
@@ -214,34 +182,14 @@ def test_the_public_page_holds_nothing_private(browser, played):
         "private fault",
         "secret-folder",
         "987654321",
-        "exited with",
     ):
         assert secret in private
         assert secret not in public
     with visiting(browser, played / "report-public.html") as page:
         page.locator(".standings").get_by_role("link", name=NASTY_NAME).click()
-        page.locator(".fault a").first.click()
+        page.locator(".cause li a").first.click()
         expect(page.locator(".result")).to_contain_text("crashed")
         assert page.locator(".debug, pre").count() == 0
-
-
-@pytest.mark.parametrize(("width", "scheme"), [(360, "dark"), (1024, "light"), (1920, "dark")])
-def test_every_view_fits_the_screen_in_both_themes(browser, played, width, scheme):
-    size = {"width": width, "height": 800}
-    with visiting(browser, played / "report.html", viewport=size, color_scheme=scheme) as page:
-        for fragment in (
-            "games",
-            "league",
-            urlencode({"bot": NASTY_NAME}),
-            f"game={games(played)[-1]['id']}&ply=99",
-            "",
-        ):
-            go(page, f"#{fragment}")
-            assert page.evaluate("document.documentElement.scrollWidth") == width, fragment
-        is_dark = "() => +getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0] < 128"
-        assert page.evaluate(is_dark) == (scheme == "dark")
-        page.get_by_role("button", name="Light or dark").click()
-        assert page.evaluate(is_dark) == (scheme == "light")
 
 
 def test_without_scripts_it_still_shows_the_standings(browser, played):
@@ -254,11 +202,11 @@ def test_a_large_league_says_what_it_left_out_and_how_to_get_it(browser, tmp_pat
     names = [f"bot{number}" for number in range(25)]
     report = written(store_league(tmp_path / "a b", names, made_up_games(names, REPLAYS + 200)))
     with visiting(browser, report) as page:
-        page.locator("#rows").select_option("Places 21 to 25")
+        page.locator("[name=rows]").select_option("Places 21 to 25")
         last = [row["bot"] for row in table(report.with_name("standings.csv"))][20:]
         assert [row[0] for row in rows(page, ".crosstable tbody tr")] == last
         go(page, "#games&page=999")
-        expect(page.locator(".note")).to_contain_text(
+        expect(page.locator(".card > .note")).to_contain_text(
             f"replays of {REPLAYS:,} of the {REPLAYS + 200:,} games"
         )
         left_out = listed(page)[-1]
@@ -278,6 +226,10 @@ def test_mixed_partners_attached_bots_and_unfinished_leagues(browser, tmp_path):
         assert {row[0]: row[1] for row in rows(card(page, "Partnerships"), "tbody tr")} == {
             "a + b": "1", "b + d": "1", "a + c": "0", "c + d": "0",
         }  # fmt: skip
+        go(page, "#games&reason=crash")
+        expect(page.locator("a.game .blame")).to_have_text("a crashed")
+        go(page, "#games&fault=c")
+        assert listed(page) == [], "it only partnered the bot that crashed"
         go(page, "#games&of=a&against=c")
         assert listed(page) == [records[0].id]
         go(page, f"#game={records[0].id[:5]}")

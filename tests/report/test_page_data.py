@@ -1,23 +1,20 @@
 """What the page keeps of a league that is too large to keep whole."""
 
 import json
-import re
 
 import pytest
 
 from diam_arena.report.page import content, listing
 from diam_arena.report.page.collector import Collector
+from diam_arena.report.page.document import report_document
+from diam_arena.report.page.published import data_of
 from diam_arena.report.page.times import PER_DECADE
-from diam_arena.report.results import write_results
-from diam_arena.store import Store
-from tests.report.made_up_league import crashed, made_up_game, store_league
+from tests.report.made_up_league import crashed, made_up_game, store_league, written
 from tests.support import arena
 
 
 def page_data(folder, name="report.html"):
-    with Store.open(folder) as store:
-        write_results(store, public=True)
-    return json.loads(re.search('id="league-data">(.*?)</script>', (folder / name).read_text("utf-8"))[1])
+    return data_of(written(folder).with_name(name))
 
 
 def test_replays_prefer_forfeits_and_upsets_and_cover_every_kind(tmp_path, monkeypatch):
@@ -39,7 +36,10 @@ def test_talkative_bots_do_not_swell_the_page(tmp_path):
     for record in records:
         record.infos = ["<" * 1000] * len(record.moves)
     assert 10 < len(page_data(store_league(tmp_path, "ab", records))["replays"]) < 120
-    assert (tmp_path / "report.html").stat().st_size < content.REPLAY_BYTES + 200_000
+    empty = data_of(tmp_path / "report.html") | {"replays": []}
+    assert (tmp_path / "report.html").stat().st_size < content.REPLAY_BYTES + len(
+        report_document(empty)
+    ) + 1000
 
 
 def test_past_its_limit_the_list_grows_only_by_rare_games_and_keeps_the_newest(tmp_path, monkeypatch):
@@ -80,7 +80,7 @@ def test_the_public_page_names_no_path_from_the_settings(tmp_path):
 def test_report_makes_every_derived_file_again(tmp_path):
     page_data(store_league(tmp_path, "ab", [made_up_game(0, "ab"), crashed(made_up_game(1, "ba"))]))
     derived = {path: path.read_bytes() for path in tmp_path.glob("[!.]*") if path.suffix != ".sqlite"}
-    assert len(derived) == 6
+    assert len(derived) == 7
     for path in derived:
         path.unlink()
     assert "report-public.html" in arena("report", tmp_path, "--public").stderr

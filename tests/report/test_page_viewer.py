@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from markupsafe import Markup
 from playwright.sync_api import expect
 
@@ -12,17 +11,12 @@ from diam_arena.report.results import write_results
 from diam_arena.store import Store
 from diam_arena.store.analyses import GameAnalysis, MarkedMove, add_analyses
 from diam_protocol import Game
-from tests.report.browser import chromium, drawn_board, go, visiting
+from tests.report.browser import drawn_board, go, visiting
+from tests.report.gallery import MARKED, NAMES
 from tests.report.made_up_league import crashed, made_up_game, store_league
 from tests.support import arena, write
 
 GAME = made_up_game(0, ["ann", "bo"])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
 
 
 def board_after(moves):
@@ -50,7 +44,9 @@ def test_an_exported_game_steps_plays_scrubs_and_links(browser, tmp_path):
         expect(page).to_have_url(re.compile(f"#game={GAME.id}&ply=10$"))
         page.reload()
         expect_ply(10)
-        go(page, f"#ply={plies - 2}")
+        go(page, f"#ply={plies - 3}")
+        page.get_by_role("button", name="Forward").click()
+        # Space plays, and does not press Forward again.
         page.keyboard.press("Space")
         expect_ply(plies)
         expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
@@ -77,6 +73,7 @@ def test_marks_show_their_lines_and_moves_offer_debug(browser, tmp_path):
         )
         page.get_by_role("button", name=f"{better} instead").click()
         page.keyboard.press("End")
+        expect(page.locator(".caption")).to_contain_text("The solver, in place of bo")
         assert drawn_board(page)[0] == board_after([*GAME.moves[:6], *line])
         page.get_by_role("button", name="Back to the game").click()
         assert drawn_board(page)[0] == board_after(GAME.moves[:7])
@@ -90,14 +87,14 @@ def test_marks_show_their_lines_and_moves_offer_debug(browser, tmp_path):
 def test_embedded_viewers_keep_to_themselves(browser, tmp_path):
     other = crashed(made_up_game(1, ['"><i>', "bo"]), "</div><i>")
     body = Markup("{}<details><summary>More</summary>{}</details>").format(
-        embed(replay_data(GAME)), embed(replay_data(other))
+        embed(replay_data(GAME), ply=7), embed(replay_data(other))
     )
     with visiting(browser, write(tmp_path / "page.html", document("</title><i>", body))) as page:
         first, second = page.locator(".viewer").all()
         page.get_by_text("More").click()
         expect(second.locator(".result pre")).to_have_text("</div><i>")
         second.press("ArrowLeft")
-        assert drawn_board(first)[0] == board_after(GAME.moves)
+        assert drawn_board(first)[0] == board_after(GAME.moves[:7])
         assert drawn_board(second)[0] == board_after(other.moves[:-1])
         assert (page.title(), page.locator("i").count()) == ("</title><i>", 0)
 
@@ -111,4 +108,33 @@ def test_a_pass_leaves_the_board_as_it_was(browser, tmp_path):
     ) as page:
         assert drawn_board(page) == (board_after(moves[:8]), [], [])
         expect(page.locator(".caption")).to_contain_text("a had no legal move")
-        expect(page.locator(".result")).to_have_text("a wins: b resigned.")
+        expect(page.locator(".result")).to_have_text("a wins, because b resigned.")
+
+
+def test_on_a_phone_marks_bring_the_board_and_the_list_holds_still(browser, gallery):
+    with visiting(browser, gallery("league"), viewport={"width": 390, "height": 664}) as page:
+        go(page, f"#game={MARKED.id}&ply=999")
+        for part in ("h1", ".board", ".controls"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=1)
+        expect(page.locator(".debug")).to_contain_text(f"Ask {NAMES[0]} for ply 8")
+        page.get_by_text("The full rules").click()
+        expect(page.get_by_text("c2d shifts level 2")).to_be_visible()
+
+        page.locator(".mark.decisive").click()
+        expect(page.locator(".board")).to_be_in_viewport(ratio=1)
+        expect(page.locator(".notes")).to_contain_text(f"The move that lost the game. Ply 8, {NAMES[0]}:")
+        page.keyboard.press("m")
+        expect(page.locator(".notes")).to_contain_text(f"Ply 5, {NAMES[1]}:")
+
+        page.locator("button.move").nth(12).dblclick()
+        expect(page.locator(".caption")).to_contain_text("Ply 12 ")
+        expect(page.locator(".counter")).to_contain_text("Ply 12 ")
+
+
+def test_a_pair_on_level_1_is_said_to_be_no_diam(browser, tmp_path):
+    moves = ["O@a", "M@b", "O@e", "M@c"]
+    record = made_up_game(0, "ab", 1, moves=moves, times_ms=[None] * 4, infos=[None] * 4, reason="resign")
+    page = write(tmp_path / "page.html", document("Pair", embed(replay_data(record), ply=3)))
+    with visiting(browser, page) as page:
+        expect(page.locator(".caption")).to_contain_text("a pair on level 1 is no diam")
+        assert drawn_board(page)[1] == []

@@ -7,7 +7,7 @@ import pytest
 
 from diam_arena.errors import InputError
 from diam_arena.report import game_file
-from diam_arena.report.replay import load_replay, replay_text
+from diam_arena.report.replay import load_replay, replay_page, replay_text
 from diam_arena.store import Store
 from diam_arena.store.analyses import GameAnalysis, MarkedMove, add_analyses
 from diam_protocol import Game
@@ -150,3 +150,13 @@ def test_a_file_that_is_no_game(tmp_path, text):
 def test_an_edited_game_is_refused_with_the_cause(tmp_path, changes, message):
     with pytest.raises(InputError, match=message):
         load_replay(write(tmp_path / "game", json.dumps(json.loads(GAME.to_json()) | changes)))
+
+
+def test_an_export_replaces_a_game_and_says_so_but_never_the_report(played, tmp_path):
+    out, game = played
+    before = (out / "report.html").read_bytes()
+    refusal = arena("replay", out, game["id"], "--html", out / "report.html", status=2).stderr
+    assert "not an exported game" in refusal
+    assert (out / "report.html").read_bytes() == before
+    page = write(tmp_path / "game.html", replay_page(load_replay(out, game["id"])))
+    assert "Replaced the game in" in arena("replay", out, game["id"], "--html", page).stderr

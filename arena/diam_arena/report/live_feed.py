@@ -53,7 +53,7 @@ class Feed:
 
     def end(self) -> None:
         """Take the last snapshot, after which the store is left alone. Raises ArenaError."""
-        with self._lock, Store.open(self._folder, self._run.number) as store:
+        with self._lock, Store.open(self._folder) as store:
             if self._snapshot.ended:
                 return
             self._catch_up(store)
@@ -77,7 +77,7 @@ class Feed:
 
     def _update(self) -> None:
         # Opened each time, since a reader that stayed would keep the league from folding its store up.
-        with Store.open(self._folder, self._run.number) as store:
+        with Store.open(self._folder) as store:
             self._catch_up(store)
             self._take(store, "playing")
 

@@ -169,9 +169,9 @@ def _bots(
 
 
 def _tie_note(row: Standing, tables: Tables) -> str:
-    if row.tie_break is None or not tables.games:
+    if row.tie_break is None or not tables.games or row.reached:
         return ""
-    return "Shares its place" if row.tie_break == "shared" else f"Tie broken by {row.tie_break}"
+    return "Shares its place" if row.tie_break == "shared" else f"Tie-break: {row.tie_break}"
 
 
 def _reviews(store: Store, depth: int, teams: Mapping[str, tuple[str, ...]]) -> dict[str, dict[str, Any]]:

@@ -95,7 +95,8 @@ function createPiece(colour, serial) {
   const node = svg(
     "g",
     { class: `piece colour-${colour} away` },
-    tile({ class: "glow" }, 8),
+    tile({ class: "glow" }, 6),
+    tile({ class: "ring" }, 8),
     tile({ class: "halo" }, 3.5),
     tile({ class: "body" }),
     letter,

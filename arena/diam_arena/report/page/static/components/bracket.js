@@ -59,7 +59,7 @@ export function bracketTree({ rounds }) {
     "Bracket",
     el(
       "div.tree",
-      { class: asides.length > 0 && "with-aside" },
+      {},
       tree.map(({ title, meetings }, index) =>
         el(
           "section.round",

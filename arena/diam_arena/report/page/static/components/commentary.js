@@ -84,12 +84,8 @@ function moveNote(game, ply) {
 /** The move at `ply`, which led to `frame`. It is the solver's if `imagined`. @param {Replay} game @param {string} move @param {number} ply @param {Frame} frame */
 export function moveCaption(game, move, ply, frame, imagined = false) {
   const mover = nameOf(moverAt(game, ply));
-  const who = imagined
-    ? ["The solver, in place of ", mover, ","]
-    : ply < game.opening
-      ? ["The opening, for ", mover, ","]
-      : mover;
-  const note = !imagined && ply >= game.opening && moveNote(game, ply);
+  const who = imagined ? ["The solver, in place of ", mover, ","] : mover;
+  const note = !imagined && (ply < game.opening ? "from the opening book" : moveNote(game, ply));
   return [
     el("code.move-name", {}, move),
     el(

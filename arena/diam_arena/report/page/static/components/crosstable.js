@@ -21,6 +21,7 @@ function heatCell({ rows, games }, row, column) {
   const score = { wins: met[1], draws: met[2], losses: met[3] };
   const [of, against, share] = [rows[row].name, rows[column].name, shareOf(score)];
   const label = `${of} against ${against}: ${scoreInWords(score)}`;
+  const points = `${number(pointsIn(score))} / ${number(gamesIn(score))}`;
   const href = games?.replace("{of}", encodeURIComponent(of)).replace("{against}", encodeURIComponent(against));
   const style = {
     "--tone": `var(${share < 0.5 ? "--behind" : "--ahead"})`,
@@ -31,9 +32,10 @@ function heatCell({ rows, games }, row, column) {
     { "data-key": against },
     el(
       href ? "a.heat" : "span.heat",
-      { href, role: !href && "img", title: label, "aria-label": label, style },
+      { href, role: !href && "img", title: label, "aria-label": `${percent(share)} ${points}, ${label}`, style },
       el("b", {}, percent(share).slice(0, -1), el("i", {}, "%")),
-      el("small", {}, `${number(pointsIn(score))} / ${number(gamesIn(score))}`),
+      " ",
+      el("small", {}, points),
     ),
   );
 }
@@ -72,7 +74,13 @@ export function crosstable(element, data) {
         "Crosstable",
         el(
           "table",
-          { class: data.rows.length > ROOMY && "dense", style: { "--columns": columns.length } },
+          {
+            class: data.rows.length > ROOMY && "dense",
+            style: {
+              "--columns": columns.length,
+              "--longest": Math.max(8, ...rows.map((row) => data.rows[row].name.length)),
+            },
+          },
           el(
             "thead",
             {},

@@ -15,6 +15,9 @@ export const isRated = (row) => typeof row.elo === "number";
 /** @param {Rated} rating */
 export const intervalOf = ({ elo_low, elo_high }, write = whole) => `${write(elo_low)} to ${write(elo_high)}`;
 
+/** @param {Rated} rating */
+const widthOf = ({ elo_low, elo_high }) => elo_high - elo_low;
+
 /** @param {number[]} values @param {number} share */
 const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.round(share * (values.length - 1))];
 
@@ -26,24 +29,15 @@ const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.round(
 export function ratingScale(rows, including = []) {
   const rated = rows.filter(isRated);
   if (!rated.length) return { ticks: [], at: () => 0 };
-  const [lower, upper] = [0.25, 0.75].map((share) =>
-    quantile(
-      rated.map((row) => row.elo),
-      share,
-    ),
-  );
-  const reach =
-    1.5 *
-    Math.max(
-      upper - lower,
-      quantile(
-        rated.map((row) => row.elo_high - row.elo_low),
-        0.5,
-      ),
-    );
-  const near = rated.filter((row) => row.elo >= lower - reach && row.elo <= upper + reach);
-  const low = Math.min(Math.max(Math.min(...near.map((row) => row.elo_low)), lower - 1.5 * reach), ...including) - 10;
-  const high = Math.max(Math.min(Math.max(...near.map((row) => row.elo_high)), upper + 1.5 * reach), ...including) + 10;
+  const estimates = rated.map((row) => row.elo);
+  const [lower, upper] = [0.25, 0.75].map((share) => quantile(estimates, share));
+  const usual = quantile(rated.map(widthOf), 0.5);
+  const reach = 1.5 * Math.max(upper - lower, usual);
+  // A bot that never scored has only an upper bound, so its estimate says little.
+  const isLost = (/** @type {Rated} */ row) => row.elo < lower && widthOf(row) > 3 * usual;
+  const near = rated.filter((row) => row.elo >= lower - reach && row.elo <= upper + reach && !isLost(row));
+  const low = Math.min(...near.map((row) => Math.max(row.elo_low, row.elo - 1.5 * usual)), ...including) - 10;
+  const high = Math.max(...near.map((row) => Math.min(row.elo_high, row.elo + 1.5 * usual)), ...including) + 10;
   return { ticks: roundNumbers(low, high, 6), at: (elo) => (elo - low) / (high - low) };
 }
 
@@ -52,7 +46,9 @@ export const ratingAxis = ({ ticks, at }, write = whole) =>
   el(
     "div.plot.axis",
     { "aria-hidden": "true" },
-    ticks.map((tick) => el("span", across(at(tick)), write(tick))),
+    ticks.map((tick) =>
+      el(ticks.length > 3 && tick % (2 * (ticks[1] - ticks[0])) ? "span.minor" : "span", across(at(tick)), write(tick)),
+    ),
   );
 
 /** @param {Rating} row @param {Scale} scale */
@@ -78,13 +74,13 @@ export function ratingPlot(row, { ticks, at }, write = whole) {
 /**
  * @typedef {object} RatingChart
  * @property {(Rating & {name: string, href?: string, note?: string})[]} rows
- * @property {boolean} [gaps] The figures are differences: they get a sign, and 0 is on the scale.
+ * @property {boolean} [gaps] The figures are differences: they get a sign, and all are on the scale, with 0.
  * @property {[string, string]} [labels] The headings of the names and of the figures.
  */
 
 /** @param {RatingChart} data */
 export function ratingTable({ rows, gaps, labels = ["Bot", "Elo"] }) {
-  const scale = ratingScale(rows, gaps ? [0] : []);
+  const scale = ratingScale(rows, gaps ? [0, ...rows.map((row) => row.elo ?? 0)] : []);
   const write = gaps ? signed : whole;
   return el(
     "div.rated",

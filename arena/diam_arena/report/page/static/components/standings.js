@@ -119,7 +119,10 @@ export function standings(element, data) {
         "Standings",
         el(
           "table",
-          { style: { "--figures": Math.max(narrow, 1) } },
+          {
+            class: columns.filter(({ kind }) => kind === "extra").length > 1 && "crowded",
+            style: { "--figures": Math.max(narrow, 1) },
+          },
           el("thead", {}, el("tr", {}, columns.map(header), scale && el("td.chart", {}, ratingAxis(scale)))),
           el(
             "tbody",

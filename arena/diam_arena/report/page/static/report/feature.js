@@ -45,7 +45,8 @@ export function feature(league) {
   /** Only a game that stands at its end is replaced, however it got there. @param {number} _ @param {boolean} ended */
   function onPly(_, ended) {
     clearTimeout(timer);
-    rested = false;
+    // A game stops when the reader goes to another view, and is not waited for.
+    rested = !node.isConnected;
     if (ended && live)
       timer = setTimeout(() => {
         rested = true;

@@ -15,6 +15,7 @@ import { botAddress, botLink, link } from "./league.js";
 /** @import {Bot, League, View} from "./league.js" */
 
 const FEW_TIES = 3;
+const SHORT_NAME = 16;
 
 /** @param {Bot} bot */
 const isAttached = (bot) => bot.isolation.includes("attached");
@@ -58,7 +59,15 @@ function summary(league) {
       wrappable(headline[1]),
       tiles([
         [bots.some((bot) => bot.members.length) ? "Teams" : "Bots", number(bots.length)],
-        ["Games", [number(games), !finished && scheduled > games && el("span.quiet", {}, ` / ${number(scheduled)}`)]],
+        [
+          "Games",
+          [
+            number(games),
+            !finished &&
+              scheduled > games &&
+              el("span.quiet", {}, ` / ${league.format.name === "knockout" ? "at most " : ""}${number(scheduled)}`),
+          ],
+        ],
         ["Players", league.players],
         [
           "Forfeits",
@@ -121,7 +130,8 @@ export function overview(first) {
   ];
   const game = feature(first);
   const ranking = standings(table, standingsOf(first));
-  const hasCrosstable = !first.entrant && !first.format.match && first.format.name !== "knockout";
+  const hasCrosstable =
+    !first.entrant && !first.format.match && first.format.name !== "knockout" && first.format.challengers.length !== 1;
   const meetings = hasCrosstable ? crosstable(heat, crosstableOf(first)) : null;
   const crosstableCard =
     meetings &&
@@ -131,13 +141,22 @@ export function overview(first) {
       el("p.quiet", {}, "Each row's share of the points against each column. Choose a cell to see its games."),
     );
   const wide = first.bots.length > 8;
+  // Long names, or a Swiss's columns, need the whole width, and then the game comes last, unless it is live.
+  const beside =
+    first.live || (first.format.name !== "swiss" && first.bots.every((bot) => bot.name.length <= SHORT_NAME));
   const node = el(
     "div.column",
     {},
     top,
-    el("div.overview", {}, el("div.column", {}, card("Standings", table, notes), !wide && crosstableCard), game.node),
+    el(
+      "div.overview",
+      {},
+      el("div.column", {}, card("Standings", table, notes), !wide && crosstableCard),
+      beside && game.node,
+    ),
     own,
     wide && crosstableCard,
+    !beside && game.node,
   );
   /** @type {League | undefined} */
   let drawn;
