@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
+from diam_arena.api.dry_run import describe
+from diam_arena.api.planning import plan_league
 from diam_arena.errors import InputError
+from diam_arena.execution.retries import tries_named
 from diam_arena.store import Store
-from diam_arena.store.search import GameFilter, count_games
+from diam_arena.store.search import GameFilter, count_games, replaced_tries
 from tests.execution.fakes import FakeExecutor, first_name_wins, play, record_of, round_robin
 
 
@@ -36,6 +41,7 @@ def test_a_retry_takes_the_first_trys_place_and_both_stay_stored(tmp_path):
     assert league(tmp_path) == (second, [])
     with Store.open(tmp_path, run=1) as store:
         assert list(store.games()) == first
+        assert replaced_tries(store) == {game.id for game in first if game.faults}
 
 
 @pytest.mark.parametrize("word", ["a", "bot:a", "crash", "reason:crash"])
@@ -82,6 +88,24 @@ def test_an_unclear_word_is_refused_and_begins_no_run(tmp_path, word, cure):
         league(tmp_path, names=["a", "crash"], retry=(word,))
     with Store.open(tmp_path) as store:
         assert store.run_number == 1
+
+
+def test_a_team_is_named_like_an_entrant(tmp_path):
+    league(tmp_path)
+    with Store.open(tmp_path) as store:
+        run = replace(store.run(), number=0, retry=("Owls",), state={"teams": {"Owls": ["a", "b"]}})
+        assert tries_named(store, run) == {game.id for game in store.games()}
+
+
+def test_a_dry_run_counts_the_games_that_would_be_played_again(tmp_path):
+    bots, given = ["greedy", "random", "mirror"], {"openings": 1, "out": str(tmp_path)}
+    plan = plan_league(bots, given, print)
+    play(tmp_path, plan.tournament(plan.lineup.sources, {}), FakeExecutor(faulty("mirror", "no_start")), bots)
+    assert describe(plan).splitlines() == [
+        f"6 games: 6 already stored in {tmp_path}, 0 to play.",
+        "mirror never started. If it starts now, 4 stored games will be played again too.",
+    ]
+    assert describe(plan, ["greedy"]).startswith(f"6 games: 2 already stored in {tmp_path}, 4 to play.")
 
 
 def test_a_bot_that_never_started_plays_again_once_it_does(tmp_path):

@@ -82,6 +82,14 @@ def test_an_unfinished_run_knows_how_long_it_would_be_and_keeps_its_own_tables(t
         assert not store.run().finished
 
 
+def test_catching_up_counts_the_stored_games_of_every_round(tmp_path):
+    before = play(tmp_path, WinnerStaysOn("dbeac"), FakeExecutor(), "dbeac", stop_after=14)
+    with Store.open_to_write(tmp_path) as store:
+        runner = Runner(WinnerStaysOn("dbeac"), Run("league", Settings(), ()), store, FakeExecutor(), print)
+        runner.catch_up()
+        assert runner.done == len(before) >= 14
+
+
 def test_a_follower_gets_each_game_once_whether_it_was_stored_before_or_is_new(tmp_path):
     play(tmp_path, WinnerStaysOn("dbe"), FakeExecutor(), "dbe")
     play(tmp_path, round_robin("xy"), FakeExecutor(), "xy")

@@ -154,7 +154,7 @@ def test_a_sandbox_that_breaks_later_is_no_result(tmp_path):
     """
     write(tmp_path / "bwrap", works_once).chmod(0o755)
     done = league(tmp_path / "out", "random", "greedy", env={"PATH": f"{tmp_path}:{os.defpath}"}, status=1)
-    assert "The sandbox failed: bwrap: out of luck" in done.stderr
+    assert "known to work fails in the same conditions: bwrap: out of luck" in done.stderr
     assert games(tmp_path / "out") == []
 
 

@@ -42,7 +42,7 @@ def test_a_swiss_pairs_by_score_and_explains_its_ties():
         (2, 2, 4),
         (4, 0, 4),
     ]
-    assert tables.ties == ["b and c are level on points. They share the rank."]
+    assert tables.ties == ["b and c are level on points, Buchholz and Sonneborn-Berger. They share the rank."]
 
 
 @pytest.mark.parametrize("size", [2, 3, 4, 5, 8, 13])

@@ -1,7 +1,7 @@
 """What `league --dry-run` and `match --dry-run` say. It runs no bot, and changes nothing."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from statistics import fmean
 from typing import Any
@@ -9,12 +9,13 @@ from typing import Any
 from diam_arena.api.planning import LeaguePlan
 from diam_arena.builds.builder import Builder
 from diam_arena.builds.toolchains import MissingToolchainError
+from diam_arena.execution.retries import tries_named
 from diam_arena.execution.tournament import Tournament
 from diam_arena.referee.records import GameRecord, GameSpec
 from diam_arena.settings import Limits
-from diam_arena.store import STORE_NAME, Store
+from diam_arena.store import STORE_NAME, RosterRow, Run, Store
 from diam_arena.store.pairings import Pairings
-from diam_arena.store.search import latest_tries
+from diam_arena.store.search import latest_tries, never_started
 from diam_arena.text import count, printable, span
 from diam_arena.tournaments.games import contenders_of
 from diam_arena.tournaments.workload import NO_BOUND, Workload, jobs_for
@@ -23,7 +24,7 @@ from diam_protocol._for_arena import TURN_ORDER
 _SAMPLE = 2000
 
 
-def describe(plan: LeaguePlan) -> str:
+def describe(plan: LeaguePlan, retry: Sequence[str] = ()) -> str:
     """Missing toolchains, the number of games, how many are stored, and the time. Raises ArenaError."""
     out, missing = plan.settings.out, _missing_toolchains(plan)
     sources = [
@@ -33,7 +34,11 @@ def describe(plan: LeaguePlan) -> str:
     with ExitStack() as resources:
         store = resources.enter_context(Store.open(out)) if (out / STORE_NAME).exists() else None
         tournament = plan.tournament(sources, _Unsaved(store))
-        walk = _Walk(tournament, store, takes_results=plan.kind != "match")
+        roster = tuple(map(RosterRow.of, sources))
+        run = Run(plan.kind, plan.settings, roster, retry=tuple(retry), state=tournament.state())
+        walk = _Walk(
+            tournament, store, tries_named(store, run) if store else (), takes_results=plan.kind != "match"
+        )
         work = Workload.of(walk)
         limits = {each.name: each.limits for each in contenders_of(sources, plan.settings)}
         paces, sampled = _paces(store, limits) if store else ({}, 0)
@@ -42,6 +47,10 @@ def describe(plan: LeaguePlan) -> str:
     lines = [
         *missing.values(),
         f"{bound}{count(total, 'game')}: {walk.stored:,} already stored in {out}, {left:,} to play.",
+    ]
+    lines += [
+        f"{name} never started. If it starts now, {count(games, 'stored game')} will be played again too."
+        for name, games in walk.unstarted.items()
     ]
     if work.games:
         # Games that are not paired yet are taken to be like those that are.
@@ -97,24 +106,33 @@ class _Unsaved:
 class _Walk:
     """Goes through a tournament as far as the stored results take it, and yields the missing games."""
 
-    def __init__(self, tournament: Tournament, store: Store | None, *, takes_results: bool) -> None:
+    def __init__(
+        self, tournament: Tournament, store: Store | None, retried: Collection[str], *, takes_results: bool
+    ) -> None:
         self.stored = 0
         self.games_of: Counter[str] = Counter()
         """By entrant: its missing games."""
-        self._tournament, self._store = tournament, store
+        self.unstarted: Counter[str] = Counter()
+        """By entrant: the stored games that it lost in a run in which it never started."""
+        self._tournament, self._store, self._retried = tournament, store, retried
         self._takes_results = takes_results and tournament.needs_results
 
     def __iter__(self) -> Iterator[GameSpec]:
         store = self._store
         latest = latest_tries(store) if store else {}
+        unstarted = never_started(store, store.run_number + 1) if store else {}
         while games := self._tournament.next_games():
             for spec in games:
-                if not (store and store.has(game_id := latest.get(spec.id, spec.id))):
+                game_id = latest.get(spec.id, spec.id)
+                is_stored = bool(store and store.has(game_id))
+                if is_stored and game_id not in self._retried:
+                    self.stored += 1
+                    self.unstarted.update(unstarted.get(game_id, ()))
+                else:
                     self.games_of.update(set(spec.seats))
                     yield spec
-                    continue
-                self.stored += 1
-                if self._takes_results and (record := store.get(game_id)):
+                # An earlier try leads to the same pairings, since those that were played stand.
+                if store and is_stored and self._takes_results and (record := store.get(game_id)):
                     self._tournament.add(spec, record)
 
 

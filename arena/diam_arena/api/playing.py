@@ -130,7 +130,7 @@ def _play(plan: LeaguePlan, retry: object, caller: _Caller) -> Results:
         session.skipped |= plan.left_out(session.sources)
         session.sources = [source for source in session.sources if source.name not in session.skipped]
         tournament = plan.tournament(session.sources, Pairings(session.store))
-        runner = start_run(session, plan.kind, tournament, notify, words)
+        runner = start_run(session, plan.kind, tournament, notify, words, catch_up=plan.kind == "league")
         with _writing_what_there_is(session, is_kept):
             _follow(runner, caller)
         session.executor.close()
@@ -154,7 +154,13 @@ def _writing_what_there_is(session: Session, is_kept: bool) -> Iterator[None]:
 def _follow(runner: Runner, caller: _Caller) -> None:
     tournament = runner.tournament
     test = tournament.score if isinstance(tournament, Match) and tournament.score.sprt else None
-    field = "Up to " if test else "" if runner.run.kind == "match" else f"{len(runner.run.roster)} entrants, "
+    field = (
+        "Up to "
+        if test
+        else ""
+        if runner.run.kind == "match"
+        else f"{len(runner.run.roster) - len(runner.run.teams)} entrants, "
+    )
     field += "up to " if runner.run.settings.format == "knockout" else ""
     resumed = f", of which {runner.done:,} are already stored" if runner.done else ""
     caller.notify(f"{field}{count(tournament.length, 'game')}{resumed}.")

@@ -62,7 +62,7 @@ def command(
     from diam_arena.referee.records import FORFEITS
     from diam_arena.report import flat_tables as flat
     from diam_arena.report.results import open_run
-    from diam_arena.store.search import GameFilter, count_games, find_games
+    from diam_arena.store.search import GameFilter, count_games, find_games, replaced_tries
 
     if as_csv and as_json:
         raise InputError("Give --csv or --json, not both.")
@@ -74,6 +74,7 @@ def command(
         raise InputError(f"--result {result}: whose? Add --bot NAME.")
     with open_run(Path(folder).expanduser(), run) as store:
         bot, opponent = _entrant(store, "--bot", bot, every), _entrant(store, "--opponent", opponent, every)
+        teams, replaced = store.run().teams, replaced_tries(store)
         wanted = GameFilter(
             name=bot,
             opponent=opponent,
@@ -87,7 +88,9 @@ def command(
         rows = (
             row
             for record in records
-            for row in (flat.move_rows(record) if moves else [flat.game_row(record, bot, opponent)])
+            for row in (
+                flat.move_rows(record) if moves else [flat.game_row(record, bot, opponent, teams, replaced)]
+            )
         )
         if as_csv or as_json:
             if isinstance(sys.stdout, io.TextIOWrapper):
@@ -95,7 +98,8 @@ def command(
                 sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
             (flat.write_as_csv if as_csv else flat.write_as_json)(sys.stdout, kind._fields, rows)
         elif found := count_games(store, wanted):
-            print(flat.as_text(flat.IN_A_TERMINAL[kind], rows), flush=True)
+            columns = [*flat.IN_A_TERMINAL[kind], *["replaced"] * bool(every and replaced and not moves)]
+            print(flat.as_text(columns, rows), flush=True)
             more = f", of which these are the first {most:,}. For more, raise --limit or add --csv"
             notify(f"\n{count(found, 'game')}{more * (found > most)}.")
         else:
@@ -115,9 +119,10 @@ def _choice(flag: str, given: str | None, choices: list[str]) -> str | None:
 def _entrant(store: "Store", flag: str, given: str | None, every: bool) -> str | None:
     from diam_arena.store.search import entrant_names
 
-    name, names = given and one_line(given), store.run().names
+    name, run = given and one_line(given), store.run()
+    names = [*run.teams, *run.names]
     if name is None or name in names:
-        return name
+        return run.teams[name][0] if name in run.teams else name
     stored = entrant_names(store)
     if name not in stored:
         raise InputError(f'{flag}: "{name}" is not an entrant. {suggest(name, stored if every else names)}')

@@ -59,7 +59,7 @@ def command(
         from diam_arena.api.dry_run import describe
         from diam_arena.api.planning import plan_league
 
-        print(describe(plan_league(bots or [], settings.given, notify)))
+        print(describe(plan_league(bots or [], settings.given, notify), retry or ()))
     else:
         play = partial(diam_arena.play_league, bots or [], retry=retry or ())
         play_and_show(

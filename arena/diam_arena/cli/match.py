@@ -77,7 +77,7 @@ def command(
     if dry_run:
         from diam_arena.api.dry_run import describe
 
-        print(describe(plan_match(bots, settings.given, bounds, notify)))
+        print(describe(plan_match(bots, settings.given, bounds, notify), retry or ()))
     else:
         play = partial(diam_arena.play_match, *bots, sprt=bounds, retry=retry or ())
         play_and_show(

@@ -1,6 +1,6 @@
 """Which stored games are played again: those that --retry names, and those of a bot that now starts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from diam_arena.errors import InputError
@@ -27,8 +27,7 @@ class Retries:
         self._try_out, self._notify = try_out, notify
         self._latest = latest_tries(store)
         number = run.number or store.run_number + 1
-        since = _first_run_of(store, run.retry, number)
-        self.named = {game for word in run.retry for game in games_named(store, word, run.names, since)}
+        self.named = tries_named(store, run)
         self._unstarted = never_started(store, number)
         self._starts: dict[str, bool] = {}
 
@@ -57,6 +56,12 @@ class Retries:
         return self._starts[name]
 
 
+def tries_named(store: Store, run: Run) -> set[str]:
+    """The ids of the tries that the run's --retry replaces, if it has their games. Raises InputError."""
+    since = _first_run_of(store, run.retry, run.number or store.run_number + 1)
+    return {game for word in run.retry for game in games_named(store, word, run.names, since, run.teams)}
+
+
 def _first_run_of(store: Store, retry: Sequence[str], number: int) -> int:
     """An interrupted retry goes on as the same one, and so passes over the games that it has played."""
     for earlier in list(store.runs()) if retry else ():
@@ -67,12 +72,15 @@ def _first_run_of(store: Store, retry: Sequence[str], number: int) -> int:
     return number
 
 
-def games_named(store: Store, word: str, names: Sequence[str], before_run: int) -> list[str]:
-    kind, text = _meaning(store, word, names)
+def games_named(
+    store: Store, word: str, names: Sequence[str], before_run: int, teams: Mapping[str, Sequence[str]] = {}
+) -> list[str]:
+    kind, text = _meaning(store, word, [*teams, *names])
     if kind == "game":
         return latest_try(store, store.find(text).id, before_run)
     if kind == "bot":
-        return game_ids(store, GameFilter(name=text), before_run)
+        bots = teams.get(text, [text])
+        return [game for bot in bots for game in game_ids(store, GameFilter(name=bot), before_run)]
     return game_ids(
         store, GameFilter(fault=text) if text in FORFEITS else GameFilter(reason=text), before_run
     )

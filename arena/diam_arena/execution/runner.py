@@ -40,7 +40,7 @@ class Runner:
         """How many of the games given so far are stored."""
         self.is_over = False
         self._store, self._executor, self._notify = store, executor, notify
-        self._retries = Retries(store, run, self._try_out, notify)
+        self._retries = Retries(store, replace(run, state=tournament.state()), self._try_out, notify)
         self._logs = logs or LogWriter(store.folder)
         self._missing: Iterator[GameSpec] = iter(())
         self._queue: deque[GameSpec] = deque()
@@ -57,6 +57,13 @@ class Runner:
     def play_again(self, game_ids: Iterable[str]) -> None:
         """These stored tries get another, when the tournament next gives their games."""
         self._retries.named.update(game_ids)
+
+    def catch_up(self) -> None:
+        """Go through the stored rounds, as far as the first game that is missing. It plays none."""
+        while not (self._queue or self.tournament.decided):
+            self._queue.extend(islice(self._missing, 1))
+            if not (self._queue or self._ask()):
+                return
 
     def __iter__(self) -> Iterator[GameRecord]:
         """Each game that was missing, once it is stored, in no fixed order."""

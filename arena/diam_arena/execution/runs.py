@@ -16,19 +16,26 @@ def start_run(
     tournament: Tournament,
     notify: Callable[[str], None],
     retry: Sequence[str] = (),
+    *,
+    catch_up: bool = False,
 ) -> Runner:
-    """The run is then the one in the tables. Raises ArenaError."""
+    """The run is then the one in the tables. With `catch_up`, its counts include all stored rounds.
+
+    Raises ArenaError.
+    """
     store = session.store
     roster = tuple(map(RosterRow.of, session.sources))
     run = Run(kind, session.settings, roster, dict(session.skipped), retry=tuple(retry))
     earlier = store.run() if store.run_number else None
     runner = Runner(tournament, run, store, session.executor, notify)
+    if catch_up:
+        runner.catch_up()
     for change in _changes(earlier, run) if earlier else ():
         notify(change)
     if retry and runner.retried:
         notify(f"Playing {count(runner.retried, 'game')} again. The earlier tries stay stored.")
     elif retry:
-        notify("So far, --retry finds no game of these tables to play again.")
+        notify("--retry finds no game to play again in these tables.")
     return runner
 
 

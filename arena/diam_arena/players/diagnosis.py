@@ -91,8 +91,8 @@ def _crash(forfeit: Forfeit, output: "Output", own: "OwnFiles") -> Diagnosis:
         return output.crash() or Diagnosis("ended without saying hello", cure=cures.CALL_RUN * is_python)
     if status == 0:
         return Diagnosis(ending, cure=cures.STAY_IN_LOOP)
-    # Programs say why they give up, as `sys.exit("why")` does, and then exit with 1.
-    if status == 1 and (words := output.last_words()):
+    # Programs say why they give up, as `sys.exit("why")` does, and exit with 1, or 2 for a bad argument.
+    if status in (1, 2) and (words := output.last_words()):
         return Diagnosis(f'{ending} after printing "{words}"')
     return Diagnosis(ending)
 

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TextIO
 
 from diam_arena.referee.records import GameRecord
@@ -33,6 +33,7 @@ class GameRow(NamedTuple):
     opening: int
     plies: int
     moves: str
+    replaced: bool
 
 
 class MoveRow(NamedTuple):
@@ -54,18 +55,31 @@ IN_A_TERMINAL = {
 }
 
 
-def game_row(record: GameRecord, bot: str | None, opponent: str | None) -> GameRow:
-    """From the side of `bot`, or else of whoever met `opponent`, or else of team 0."""
+def game_row(
+    record: GameRecord,
+    bot: str | None,
+    opponent: str | None,
+    teams: Mapping[str, Sequence[str]] = {},
+    replaced: Container[str] = (),
+) -> GameRow:
+    """From the side of `bot`, or else of whoever met `opponent`, or else of team 0.
+
+    A side that is one of the fixed `teams` goes by that name. `replaced` are the ids of earlier tries.
+    """
     team = int(bot in record.side(1) if bot else opponent in record.side(0))
     versions = dict(zip(record.seats, record.versions or (), strict=False))
+
+    def name_of(side: int) -> str:
+        bots = record.side(side)
+        return next((name for name, members in teams.items() if bots[0] in members), _AND.join(bots))
 
     def version_of(side: int) -> str | None:
         return _AND.join(versions[name] for name in record.side(side)) if versions else None
 
     return GameRow(
         id=record.id,
-        bot=_AND.join(record.side(team)),
-        opponent=_AND.join(record.side(1 - team)),
+        bot=name_of(team),
+        opponent=name_of(1 - team),
         team=team,
         result=_RESULTS[record.scores[team]],
         score=float(record.scores[team]),
@@ -79,6 +93,7 @@ def game_row(record: GameRecord, bot: str | None, opponent: str | None) -> GameR
         opening=record.opening,
         plies=len(record.moves),
         moves=" ".join(record.moves),
+        replaced=record.id in replaced,
     )
 
 

@@ -9,10 +9,15 @@ from diam_arena.text import count, span
 
 _LONG_WAIT_MS = 1000
 _LARGE_SHARE_WAITED = 0.1
+_MEANINGS = {
+    "rating": "rating (Elo), which allows for the strength of each bot's opponents",
+    "Buchholz": "Buchholz (the opponents' points)",
+    "Sonneborn-Berger": "Sonneborn-Berger (SB: each point won, times that opponent's points)",
+}
 
 
 def ranking_rule(tables: Tables) -> str:
-    return f"Ranked by {', then '.join(tables.ranked_by)}."
+    return f"Ranked by {', then '.join(_MEANINGS.get(each, each) for each in tables.ranked_by)}."
 
 
 def notes(tables: Tables, run: Run, scheduled: int, *, public: bool = False) -> list[str]:
@@ -48,7 +53,9 @@ def _on_the_format(tables: Tables, run: Run) -> Iterator[str]:
         yield f"A gauntlet: these tables hold {whose} games. Without --gauntlet they hold the whole league."
     if any(row.byes for row in tables.standings):
         yield f"A bye is worth {count(state['meeting_games'], 'point')}, like a meeting with every game won."
-    if tables.format == "knockout":
+    if tables.format == "knockout" and not state["most_extra"]:
+        yield "The better seed wins a level meeting."
+    elif tables.format == "knockout":
         yield (
             f"A level meeting goes on, for up to {count(state['most_extra'], 'further opening')} from both "
             "sides. If it is still level, the better seed wins."
@@ -66,7 +73,7 @@ def _attached(run: Run) -> Iterator[str]:
 
 
 def _same_side(tables: Tables, run: Run) -> Iterator[str]:
-    if not tables.pairs:
+    if not tables.same_side_pairs:
         return
     text = (
         f"{tables.same_side_pairs:,} of {count(tables.pairs, 'pair')} of games "

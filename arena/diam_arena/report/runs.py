@@ -9,7 +9,17 @@ from diam_arena.store import Run, Store
 from diam_arena.text import one_line
 
 _HEADERS = ("Run", "Started (UTC)", "Kind", "Games", "Entrants", "Settings")
-_SHOWN = (*Settings.AFFECTING_PLAY, "title", "format", "rounds", "games", "top", "partners", "openings")
+_SHOWN = (
+    *Settings.AFFECTING_PLAY,
+    "title",
+    "build_time",
+    "format",
+    "rounds",
+    "games",
+    "top",
+    "partners",
+    "openings",
+)
 
 
 def runs_text(store: Store) -> str:

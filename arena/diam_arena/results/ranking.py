@@ -1,7 +1,7 @@
 """Puts bots in order, and says what broke each tie."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from diam_arena.text import one_line
@@ -32,9 +32,14 @@ def ranked(bots: Iterable[str], measures: Sequence[Measure]) -> tuple[list[Place
             places += [Place(rank, bot, reason) for bot in group]
         if len(level) > 1:
             order = [place.bot for place in places[-len(level) :]]
-            opening = f"{_listed(order)} are level on {measures[0].name}."
+            opening = f"{_listed(order)} are level on {_all_level_on(order, measures)}."
             ties.append(" ".join([opening, *_explained(order, measures[1:], whole=True)]))
     return places, ties
+
+
+def _all_level_on(bots: Sequence[str], measures: Sequence[Measure]) -> str:
+    names = [each.name for each in takewhile(lambda each: len(_level_on(each, bots)) == 1, measures)]
+    return _listed(names) if len(names) > 1 else names[0]
 
 
 def _level_on(measure: Measure, bots: Sequence[str]) -> list[list[str]]:

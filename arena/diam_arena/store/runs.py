@@ -70,6 +70,11 @@ class Run:
     def names(self) -> list[str]:
         return [entrant.name for entrant in self.roster]
 
+    @property
+    def teams(self) -> dict[str, list[str]]:
+        """For each fixed team, the names of its two entrants, which play in no other."""
+        return dict(self.state.get("teams", {}))
+
     def to_json(self) -> str:
         data = vars(self) | {"settings": self.settings.written(), "roster": [*map(asdict, self.roster)]}
         del data["number"]

@@ -89,6 +89,12 @@ def latest_tries(store: Store) -> dict[str, str]:
     return {first: latest for _, first, latest in sorted(store.query(sql))}
 
 
+def replaced_tries(store: Store) -> set[str]:
+    """The ids of the tries that a later one has taken the place of."""
+    rows = store.query("SELECT first_try, id FROM games WHERE first_try IS NOT NULL")
+    return {each for row in rows for each in row} - {*latest_tries(store).values()}
+
+
 def latest_try(store: Store, game_id: str, before_run: int) -> list[str]:
     """The id of the latest try of the game that has this try, if that was played before that run."""
     first = store.value("SELECT coalesce(first_try, id) FROM games WHERE id = ?", game_id)
@@ -98,6 +104,7 @@ def latest_try(store: Store, game_id: str, before_run: int) -> list[str]:
 
 def never_started(store: Store, before_run: int) -> dict[str, list[str]]:
     """By game id: the entrants that started neither in it nor in any other game of the run that played it."""
+    _require_index(store)
     failed = "SELECT id, name, version, run FROM seats JOIN games ON number = game WHERE fault = 'no_start'"
     other = (
         "SELECT 1 FROM seats CROSS JOIN games ON number = game "

@@ -39,6 +39,8 @@ def ask_again(host: Host, question: Question) -> bool:
         # Its output went to the screen, so there is no log to read.
         _say(f"\n{diagnosed(forfeit, '', host.program).detail(name)}")
         _recall_forfeit(question)
+        if not forfeit.awaited and forfeit.reason != "no_start":
+            _say(_as_test(question))
         return False
     _recall_forfeit(question)
     if move is None:

@@ -89,7 +89,9 @@ class Roll:
     def say_if_empty(self) -> None:
         if not self.members and not self._has_said_empty:
             self._has_said_empty = True
-            self._notify(f"Waiting for a worker. Start one with: dask worker {self._link.address}")
+            self._notify(
+                f"Waiting for a worker. Start one with: dask worker {self._link.address} --host ITS-ADDRESS"
+            )
 
     def drop(self, *members: Member) -> None:
         """Strike off workers that have gone. Raises MachineError if it is the scheduler that has."""
