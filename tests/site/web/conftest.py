@@ -2,10 +2,18 @@ from dataclasses import replace
 
 import pytest
 from django.conf import settings
+from django.test.utils import setup_test_environment, teardown_test_environment
 
 from diam_arena.site.models import Competition
 from diam_arena.site.services.first_start import make_main
 from tests.site.web.world import make_world
+
+
+@pytest.fixture(scope="module", autouse=True)
+def responses_keep_their_context():
+    setup_test_environment()
+    yield
+    teardown_test_environment()
 
 
 @pytest.fixture

@@ -39,17 +39,16 @@ def languages_of(competition: Competition) -> dict[str, str]:
 def terms_of(competition: Competition) -> list[tuple[str, str]]:
     """Its settings in words, each after its label."""
     rules, limits = Settings.parse(competition.rules), site_limits()
-    packages = "any" if rules.packages is None else ", ".join(("the SDK", *rules.packages))
     terms = {
         "Players": str(rules.players),
         "Time for a move": rules.move_time and span(rules.move_time / 1000),
         "Game clock": rules.clock and "{}, plus {} a move".format(*(span(ms / 1000) for ms in rules.clock)),
         "Time to start": rules.start_time and span(rules.start_time / 1000),
         "Memory": rules.memory and megabytes(rules.memory),
-        "Openings": "from the empty board" if rules.book == "none" else f"from the book {rules.book}",
+        "Openings": "none: the board starts empty" if rules.book == "none" else f"the {rules.book} book",
         "Longest game": f"{rules.max_plies} plies",
         "Languages": ", ".join(languages_of(competition).values()) if competition.languages else "any",
-        "Python packages": "those on the server" if packages == "any" else packages,
+        "Python packages": ", ".join(("the SDK", *(rules.packages or ()))),
         "People to an entrant": f"up to {competition.team_size}",
         "Uploads": f"{limits.uploads_an_hour} an hour, of up to {megabytes(limits.upload_size)} each",
         "Unrated matches": f"{limits.matches_an_hour} an hour",

@@ -47,15 +47,16 @@ def entrant_numbered(competition: Competition, number: int) -> Entrant:
     return found
 
 
-def by_key(competition: Competition, keys: Iterable[str]) -> dict[str, Entrant]:
-    return {entrant.key: entrant for entrant in competition.entrants.filter(key__in=set(keys))}
+def by_key(competition: Competition | None, keys: Iterable[str]) -> dict[str, Entrant]:
+    entrants = competition.entrants if competition else Entrant.objects
+    return {entrant.key: entrant for entrant in entrants.filter(key__in=set(keys))}
 
 
-def with_names(competition: Competition, text: str) -> str:
-    """`text` with each entrant's current name in place of its key."""
+def with_names(competition: Competition | None, text: str) -> str:
+    """`text` with each entrant's current name in place of its key. None looks in every competition."""
     if not (keys := _KEY.findall(text)):
         return text
-    known = by_key(competition, keys[:100])
+    known = by_key(competition, list(set(keys))[:500])
     return _KEY.sub(lambda found: known[found[0]].name if found[0] in known else found[0], text)
 
 
@@ -93,7 +94,7 @@ def set_withdrawn(entrant: Entrant, withdrawn: bool) -> None:
 
 @transaction.atomic
 def disqualify(by: Account, entrant: Entrant, reason: str) -> None:
-    """It leaves the table and plays no more. Its games and uploads stay, so this can be undone."""
+    """It leaves the table, and its games count for nobody. All is kept, so this can be undone."""
     if entrant.is_house_bot:
         raise Refusal("A house bot cannot be disqualified. Take it out in the competition's settings.")
     if not (reason := one_line(reason, 500)):

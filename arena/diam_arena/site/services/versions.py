@@ -118,7 +118,8 @@ def go_back_to(version: Version) -> None:
     if version.status not in (Version.Status.ACTIVE, Version.Status.RETIRED):
         raise Conflict(f"Version {version.id} has not passed its check, so it cannot play.")
     versions = version.entrant.versions
-    if versions.filter(status__in=(Version.Status.WAITING, Version.Status.CHECKING)).exists():
+    # One that waits with a detail is held up by the machine, perhaps for days.
+    if versions.filter(status__in=(Version.Status.WAITING, Version.Status.CHECKING), detail="").exists():
         raise Conflict("A newer upload is being checked, and would take its place. Wait for that verdict.")
     versions.filter(status=Version.Status.ACTIVE).update(status=Version.Status.RETIRED)
     versions.filter(id=version.id).update(status=Version.Status.ACTIVE)

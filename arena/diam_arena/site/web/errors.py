@@ -61,7 +61,7 @@ def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
 
 def _came_from(request: HttpRequest) -> str:
     page = request.headers.get("Referer", "")
-    return page if url_has_allowed_host_and_scheme(page, request.META.get("HTTP_HOST")) else ""
+    return page if url_has_allowed_host_and_scheme(page, request.get_host()) else ""
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:

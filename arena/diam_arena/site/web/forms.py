@@ -39,13 +39,19 @@ def _limit(label: str, help_text: str = "", required: bool = True) -> forms.Char
     return forms.CharField(label=label, help_text=help_text, required=required, max_length=500)
 
 
-def _moment(label: str, help_text: str) -> forms.DateTimeField:
-    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
-    ambiguous = "The clocks change then, so that time happens twice or not at all. Choose another."
-    errors = {"ambiguous_timezone": ambiguous}
-    return forms.DateTimeField(
-        label=label, help_text=help_text, required=False, widget=widget, error_messages=errors
-    )
+class _Moment(forms.DateTimeField):
+    def __init__(self, label: str, help_text: str) -> None:
+        widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+        super().__init__(label=label, help_text=help_text, required=False, widget=widget)
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            return super().to_python(value)
+        except forms.ValidationError as error:
+            if error.code != "ambiguous_timezone":
+                raise
+            text = "The clocks change then, so that time happens twice or not at all. Choose another."
+            raise forms.ValidationError(text) from None
 
 
 def _in_words(value: object) -> str:
@@ -71,8 +77,8 @@ class CompetitionForm(forms.Form):
         help_text="Anyone can see its table and games. If not, only members can.",
     )
     team_size = forms.IntegerField(label="People to an entrant", min_value=1, max_value=50)
-    opens_at = _moment("Opens", "Empty means now.")
-    closes_at = _moment("Closes", "Empty means never.")
+    opens_at = _Moment("Opens", "Empty means now.")
+    closes_at = _Moment("Closes", "Empty means never.")
     time_zone = forms.ChoiceField(choices=_zones)
     players = forms.ChoiceField(choices=_same("2", "3", "4"), help_text="It cannot change later.")
     book = forms.ChoiceField(label="Opening book", choices=_same(*SHIPPED, NO_BOOK))
@@ -88,10 +94,10 @@ class CompetitionForm(forms.Form):
         help_text="Tick none to allow any.",
     )
     packages = _limit(
-        "Python packages", "sdk for none, or a list like numpy, scipy. Empty allows all on the server.", False
+        "Python packages", "Besides the SDK, like numpy, scipy. They must be installed on the server.", False
     )
     house_bots = forms.MultipleChoiceField(choices=_same(*BUILTIN), widget=forms.CheckboxSelectMultiple)
-    anchor = forms.ChoiceField(choices=_same(*BUILTIN), help_text="The house bot whose rating is fixed.")
+    anchor = forms.ChoiceField(choices=_same(*BUILTIN), help_text="The house bot that is rated 0.")
 
     SECTIONS: ClassVar = {
         "Name": ("title", "slug", "description"),
@@ -113,8 +119,10 @@ class CompetitionForm(forms.Form):
         for name in ("opens_at", "closes_at"):
             if moment := values[name]:
                 values[name] = moment.astimezone(zone).replace(tzinfo=None)
-        written = Settings.parse(competition.rules).written()
+        rules = Settings.parse(competition.rules)
+        written = rules.written()
         values |= {name: str(written.get(name, "none")) for name in _RULES}
+        values["packages"] = ", ".join(rules.packages or ()) or "none"
         values |= {name: "" for name in ("move_time", "clock", "packages") if values[name] == "none"}
         return values | {"house_bots": house_bots(competition) if competition.id else list(FIRST_HOUSE_BOTS)}
 
@@ -160,6 +168,8 @@ class CompetitionForm(forms.Form):
                 values[name] = OPTIONS[name].parse(text) if (text := self.cleaned_data.get(name)) else None
             except ValueError as error:
                 self.add_error(name, str(error)[0].upper() + str(error)[1:])
+        if self.cleaned_data.get("packages") and values["packages"] is None:
+            self.add_error("packages", "Name each package. With all of them, a bot could use the solver.")
         needed = ["start_time", "memory", *(["move_time"] if values.get("clock", True) is None else [])]
         for name in needed:
             if name not in self.errors and values[name] is None:

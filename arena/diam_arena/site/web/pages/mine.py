@@ -73,7 +73,7 @@ def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
         steps=steps,
         failure=next((step["failure"] for step in steps if step.get("failure")), None),
         playing=matches.playing_version(found.entrant),
-        ahead=Version.objects.filter(status=Version.Status.WAITING, id__lt=found.id).count(),
+        ahead=Version.objects.filter(status=Version.Status.WAITING, detail="", id__lt=found.id).count(),
         runner=live_runner(),
         is_own=visit.owns(found.entrant.key),
     )

@@ -19,6 +19,7 @@ from diam_arena.site.models import (
     Version,
 )
 from diam_arena.site.services import accounts, tokens
+from diam_arena.site.services.entrants import with_names
 from diam_arena.site.services.health import live_runner
 from diam_arena.site.services.limits import site_limits
 from diam_arena.site.web.views import done, for_organisers, organiser_of, paged, searched, site_address
@@ -33,8 +34,12 @@ def status(request: HttpRequest) -> HttpResponse:
     has_another_try = house.exclude(status=Version.Status.REJECTED).values("entrant")
     free = shutil.disk_usage(settings.SITE_FOLDER.path).free
     joined = Count("members", filter=Q(members__account__isnull=False))
+    if runner := RunnerStatus.objects.first():
+        runner.trouble, runner.activity = (
+            with_names(None, text) for text in (runner.trouble, runner.activity)
+        )
     context = {
-        "runner": RunnerStatus.objects.first(),
+        "runner": runner,
         "is_up": live_runner() is not None,
         "uploads": paged(request, waiting, 20),
         "matches": MatchRequest.objects.filter(finished_at=None).count(),
