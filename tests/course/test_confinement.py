@@ -47,7 +47,7 @@ def test_allowing_a_package_grades_the_bot_again(tmp_path):
     grade(own, out, rubric(tmp_path))
     assert rows(out)["own"]["points"] == "0"
     page = text_of(feedback(out, "own") / "feedback.html")
-    assert "numpy could not be imported" in page and "requirements.txt" not in page
+    assert "Do without numpy" in page and "requirements.txt" not in page
     grade(own, out, rubric(tmp_path, 'packages = ["numpy"]'))
     assert (rows(out)["own"]["check"], rows(out)["own"]["no_forfeits"]) == ("15", "15")
 

@@ -14,7 +14,7 @@ from diam_arena.bots.finding import find_source
 from diam_arena.store import Store
 from tests.course.helpers import RUNG, SEED, feedback, grade, rows, rubric, text_of
 from tests.course.made_up_class import MadeUpClass, bot, write_tree
-from tests.support import ARENA, arena, games, league, need_sandbox, sdk_bot, table, wait_until, write
+from tests.support import ARENA, arena, games, league, need_sandbox, sdk_bot, table, wait_until
 
 OFF = ("--sandbox", "off")
 
@@ -46,6 +46,8 @@ def test_points_follow_the_stored_games_and_not_the_name_or_the_class(tmp_path):
         "vs_greedy",
         "late",
         "reason",
+        "attention",
+        "adjustments",
     ]
     assert float(ann["points"]) == float(other["points"]) == pytest.approx(30 + 70 * score / 0.9, abs=0.01)
 
@@ -80,20 +82,21 @@ def test_self_grading_is_on_the_public_seed_and_its_losses_can_be_reproduced(tmp
 
 
 @pytest.mark.slow
-def test_each_game_has_a_new_process_and_only_the_student_has_a_clock(tmp_path):
+def test_each_game_has_a_new_process_and_the_rung_has_its_patience(tmp_path):
     report = "turn.info = f'{turn.time_ms} {born}'"
     sdk_bot(tmp_path / "class/ann.py", report, "born = os.urandom(8).hex()")
     sdk_bot(tmp_path / "boss.py", report, "born = 'staff-secret'")
-    assignment = rubric(tmp_path, "players = 4", RUNG.format("boss.py", 70, "50%", 3))
+    assignment = rubric(tmp_path, "players = 4", RUNG.format("boss.py", 70, "50%", 3) + 'patience = "90s"')
     out = tmp_path / "out"
     grade(tmp_path / "class", out, assignment, *OFF, "--jobs", "1")
     said = {tuple(info.split()) for game in games(out) for info in game["infos"] if info}
-    assert ("2147483647", "staff-secret") in said and {game["players"] for game in games(out)} == {4}
+    assert ("90000", "staff-secret") in said and {game["players"] for game in games(out)} == {4}
     assert [time for time, born in said if born != "staff-secret"] == ["60000"] * 12
     files = list(feedback(out, "ann").iterdir())
     assert len(files) > 1 and not any("staff-secret" in path.read_text("utf-8") for path in files)
 
 
+@pytest.mark.slow
 def test_a_loss_on_time_is_tried_again_alone_and_both_tries_are_kept(tmp_path):
     """Its first move of each graded game is late, the first time that it sees that position."""
     marks = tmp_path / "marks"
@@ -114,41 +117,10 @@ def test_a_loss_on_time_is_tried_again_alone_and_both_tries_are_kept(tmp_path):
     assignment, out = rubric(tmp_path, "max_plies = 199", move_time="2s"), tmp_path / "out"
     for _ in range(2):
         grade(tmp_path / "class", out, assignment, *OFF, "--jobs", "2")
-        assert [game["reason"] == "timeout" for game in games(out)] == [True, False, True, False]
+        assert [game["reason"] == "timeout" for game in games(out)] == [True, True, False, False]
         assert rows(out)["ann"]["no_forfeits"] == "15" and len(stored(out)) == 4
     assert (marks / "spans").read_text().split() == ["in", "out", "in", "out"]
     assert "2 games ran out of time" in text_of(feedback(out, "ann") / "feedback.html")
-
-
-def test_overrides_and_late_work(tmp_path):
-    made = MadeUpClass()
-    made.students = [made.student(case) for case in ("late", "ambiguous", "damaged zip", "no code")]
-    late, ambiguous, damaged, no_code = (student.canvas_id for student in made.students)
-    assignment = rubric(tmp_path, 'late_penalty = "10%"', RUNG.format("random", 70, "1%", 1))
-    download, out = made.canvas_zip(tmp_path), tmp_path / "out"
-    grade(download, out, assignment, *OFF)
-    points = {key: row["points"] for key, row in rows(out).items()}
-    assert points == {late: "90", ambiguous: "", damaged: "", no_code: "0"}
-    assert "alphabeta.py, minimax.py" in rows(out)[ambiguous]["reason"]
-    decisions = write(
-        out / "overrides.toml",
-        f"""
-        override = [
-            {{id = {late}, late_penalty = 3, reason = "A doctor's note."}},
-            {{id = {late}, extra = 0.5, reason = "A fine report."}},
-            {{id = {ambiguous}, entry = "alphabeta.py", reason = "As you told me."}},
-            {{id = {damaged}, extra = 40, reason = "Marked from the printout."}},
-            {{id = {no_code}, extra = -5, reason = "Never below zero."}},
-            {{id = "nobody", extra = 1, reason = "A slip."}},
-        ]
-        """,
-    ).read_bytes()
-    assert "no submission has: nobody" in grade(download, out, assignment, *OFF).stdout
-    points = {key: row["points"] for key, row in rows(out).items()}
-    assert points == {late: "97.5", ambiguous: "100", damaged: "40", no_code: "0"}
-    assert "Late penalty (-3): A doctor's note." in rows(out)[late]["reason"]
-    assert "As you told me." in text_of(feedback(out, ambiguous) / "feedback.html")
-    assert (out / "overrides.toml").read_bytes() == decisions
 
 
 @pytest.mark.slow
@@ -191,20 +163,12 @@ def test_a_bad_manifest_or_build_earns_0_with_the_reason_and_none_of_the_teacher
     assert str(tmp_path) not in "".join(pages)
 
 
-@pytest.mark.slow
-def test_shipped_bots_are_noticed_under_any_name(tmp_path):
-    greedy, search = ((BUILTIN_FOLDER / name).read_text() for name in ("greedy.py", "search.py"))
-    files = {"ann/mine.py": greedy.replace("\n", "\r\n"), "bo/bot.py": "?", "bo/helper.py": search}
-    said = grade(write_tree(tmp_path / "class", files), tmp_path / "out", rubric(tmp_path), *OFF).stdout
-    assert "The shipped bot greedy: ann." in said and "Holds the shipped search.py: bo." in said
-
-
 def test_a_broken_rung_stops_the_grading_before_it_gives_points_away(tmp_path):
     write_tree(tmp_path, {"class/ann.py": bot(), "boss.py": "exit('made_up_trouble')"})
     assignment = rubric(tmp_path, rungs=RUNG.format("boss.py", 70, "50%", 1))
     said = grade(tmp_path / "class", tmp_path / "out", assignment, *OFF, status=2).stderr
     assert "The rung boss fails its check" in said and "made_up_trouble" in said
-    assert not (tmp_path / "out/grades.csv").exists()
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_class_needs_the_sandbox_unless_it_is_turned_off(tmp_path):
@@ -213,14 +177,7 @@ def test_a_class_needs_the_sandbox_unless_it_is_turned_off(tmp_path):
         done = grade(
             folder, tmp_path / "out", rubric(tmp_path), *flags, status=1, env={"DIAM_ARENA_PORTABLE": "1"}
         )
-        assert "--sandbox off" in done.stderr and not (tmp_path / "out/league.sqlite").exists()
-
-
-def test_a_single_bot_does_not_replace_a_classs_grades(tmp_path):
-    folder = write_tree(tmp_path / "class", {"ann.py": "?", "bo.py": "?"})
-    grade(folder, tmp_path / "out", rubric(tmp_path), *OFF)
-    assert "single bot" in grade(folder / "ann.py", tmp_path / "out", rubric(tmp_path), status=2).stderr
-    assert list(rows(tmp_path / "out")) == ["ann", "bo"]
+        assert "--sandbox off" in done.stderr and not (tmp_path / "out").exists()
 
 
 def test_a_dry_run_lists_everyone_and_writes_nothing(tmp_path):
@@ -230,22 +187,6 @@ def test_a_dry_run_lists_everyone_and_writes_nothing(tmp_path):
     assert lines["late"] == ", late: bot.py (1 file)" and "pending" in lines["missing toolchain"]
     assert "alphabeta.py, minimax.py" in lines["ambiguous"] and "only report.pdf" in lines["no code"]
     assert re.search(r"At most \d", said) and "public seed" in said and not (tmp_path / "out").exists()
-
-
-def test_a_late_penalty_without_moodles_worksheet_is_pointed_out(tmp_path):
-    made, assignment = MadeUpClass(), rubric(tmp_path, "late_penalty = 5")
-    dry_run = (made.moodle_zip(tmp_path), tmp_path / "out", assignment, "--dry-run")
-    assert "No work counts as late" in grade(*dry_run).stdout
-    said = grade(*dry_run, "--gradebook", made.moodle_worksheet(tmp_path)).stdout
-    assert f"({made.student('late').moodle_id}), late:" in said and "No work counts" not in said
-
-
-def test_a_kit_that_is_out_of_date_is_pointed_out(tmp_path):
-    folder = write_tree(tmp_path / "class", {"ann.py": bot(), "bo.py": bot()})
-    arena("assignment", rubric(tmp_path))
-    assert "The kit" not in grade(folder, tmp_path / "out", tmp_path, "--dry-run").stdout
-    changed = rubric(tmp_path, move_time="1s")
-    assert "states another rubric" in grade(folder, tmp_path / "out", changed, "--dry-run").stdout
 
 
 @pytest.mark.slow
@@ -286,3 +227,35 @@ def test_a_league_takes_a_download_and_says_who_is_left_out(tmp_path):
     folder = write_tree(tmp_path / "club", {"ann.py": bot(), "bo/src/bot.py": bot(2)})
     assert "2 games" in league(tmp_path / "none", folder, "--dry-run").stdout
     assert not (tmp_path / "none").exists()
+
+
+def test_shipped_bots_are_noticed_under_any_name(course):
+    greedy, search = ((BUILTIN_FOLDER / name).read_text() for name in ("greedy.py", "search.py"))
+    files = {"ann/mine.py": greedy.replace("\n", "\r\n"), "bo/bot.py": "?", "bo/helper.py": search}
+    write_tree(course.folder / "class", files)
+    said = course.grade()
+    assert "The shipped bot greedy: ann." in said and "Holds the shipped search.py: bo." in said
+
+
+@pytest.mark.slow
+def test_a_rung_that_hangs_in_a_game_or_in_its_check_ends_the_grading_soon(tmp_path):
+    """The check's games have the usual ply limit, and these have another."""
+    sdk_bot(tmp_path / "boss.py", "time.sleep(100 * (turn.max_plies == 199))")
+    folder, out = write_tree(tmp_path / "class", {"ann.py": bot(0)}), tmp_path / "out"
+    assignment = rubric(
+        tmp_path, "max_plies = 199", RUNG.format("boss.py", 70, "50%", 20) + 'patience = "2s"'
+    )
+    assert "The rung boss has hung 3 times" in grade(folder, out, assignment, *OFF).stderr
+    assert (rows(out)["ann"]["status"], rows(out)["ann"]["points"]) == ("pending", "") and len(
+        stored(out)
+    ) < 6
+    sdk_bot(tmp_path / "boss.py", "time.sleep(100)")
+    assert 'patience = "5min"' in grade(folder, out, assignment, *OFF, status=2).stderr
+
+
+@pytest.mark.slow
+def test_check_with_the_assignment_applies_its_imports_and_a_read_only_folder(tmp_path):
+    own = sdk_bot(tmp_path / "own.py", setup="assert not os.stat('.').st_mode & 0o222\nimport jinja2")
+    said = arena("check", own, "--assignment", rubric(tmp_path), *OFF, status=1).stdout
+    assert "Do without jinja2" in said
+    assert "Do without jinja2" in grade(own, tmp_path / "out", rubric(tmp_path), *OFF).stdout

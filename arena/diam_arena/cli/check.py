@@ -1,5 +1,6 @@
 """diam-arena check"""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated
 
 import typer
@@ -19,6 +20,19 @@ from diam_arena.settings import Settings
 def command(
     flags: Flags,
     bot: Annotated[str, typer.Argument(metavar="BOT", help="A .py file, a folder, or a built-in name.")],
+    assignment: Annotated[
+        str | None,
+        typer.Option(
+            "--assignment",
+            metavar="FILE",
+            help="Check as grading does: with this rubric's limits and packages, and a read-only folder. "
+            "`default` is the default rubric.",
+        ),
+    ] = None,
+    entry: Annotated[
+        str | None,
+        typer.Option("--entry", metavar="FILE", help="With --assignment: which file of BOT is the program."),
+    ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the result as JSON, for a program.")] = False,
 ) -> None:
     """See that a bot works, before it is handed in.
@@ -31,12 +45,21 @@ def command(
     Examples:
       diam-arena check mybot
       diam-arena check mybot.py --players 2 --move-time 100ms
+      diam-arena check mybot --assignment rubric.toml
       diam-arena check . --json
     """
     from diam_arena.bots.finding import typed_source
+    from diam_arena.bots.source import Source
     from diam_arena.compliance import Report, Step
     from diam_arena.workbench.check import as_json, check_source, step_line, summary, unreadable
 
+    located: AbstractContextManager[Source] | None = None
+    if assignment:
+        from diam_arena.course.own_check import assignment_flags, handed_in
+
+        flags, located = assignment_flags(assignment, notify) | flags, handed_in(bot, entry)
+    elif entry:
+        raise InputError("--entry names a file as a teacher's override does. Add --assignment FILE.")
     settings = Settings.parse(flags)
     steps: list[Step] = []
 
@@ -47,10 +70,10 @@ def command(
 
     name = bot
     try:
-        source = typed_source(bot)
-        name = source.name
-        players = [settings.players] if "players" in flags else [2, 3, 4]
-        report = check_source(source, settings, players, notify, on_step, notify if settings.trace else None)
+        with located or nullcontext(typed_source(bot)) as source:
+            name, trace = source.name, notify if settings.trace else None
+            players = [settings.players] if "players" in flags else [2, 3, 4]
+            report = check_source(source, settings, players, notify, on_step, trace, as_graded=bool(located))
     except (ArenaError, OSError) as error:
         is_bad_input = isinstance(error, InputError) and not steps
         if is_bad_input:

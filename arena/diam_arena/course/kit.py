@@ -8,21 +8,21 @@ from itertools import count
 from pathlib import Path
 from zlib import crc32
 
+import tomli_w
+
 from diam_arena.bots.starters import STRATEGY_FILES, language_named, write_starter
+from diam_arena.course.feedback.commands import RUBRIC, own_command
 from diam_arena.course.feedback.pages import render
-from diam_arena.course.feedback.student import check_command
 from diam_arena.course.grading.plan import staff_bot
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, default_text, read_assignment
-from diam_arena.course.rubric.fields import to_toml
 from diam_arena.errors import InputError
-from diam_arena.files import read_text, replacing
+from diam_arena.files import read_text, read_toml, replacing
 from diam_arena.text import span
 from diam_arena.tournaments.games import starts_for
 
 ASSIGNMENT = "assignment.toml"
 KIT = "kit"
 _HANDOUT = "HANDOUT.md"
-_RUBRIC = "rubric.toml"
 _SEAL = "\n<!-- Written by diam-arena assignment ({:08x}). -->\n"
 
 
@@ -77,7 +77,7 @@ def write_kit(assignment: Assignment, folder: Path, notify: Callable[[str], None
     sealed = handout + _SEAL.format(crc32(handout.encode()))
     for name, text in (
         (_HANDOUT, sealed),
-        (_RUBRIC, _rubric(assignment)),
+        (RUBRIC, _rubric(assignment)),
         ("board.svg", render("board.svg")),
     ):
         with replacing(kit / name) as file:
@@ -99,10 +99,18 @@ def kit_notes(assignment: Assignment, path: Path | None) -> list[str]:
             "diam-arena assignment makes a rubric with a private one."
         )
     if kit := kit_beside(path):
-        rubric = kit / _RUBRIC
-        if rubric.is_file() and read_text(rubric) != _rubric(assignment):
+        rubric = kit / RUBRIC
+        if rubric.is_file() and not _states(rubric, assignment):
             notes.append(f"The kit in {rubric.parent} states another rubric or other limits than {path}.")
     return notes
+
+
+def _states(rubric: Path, assignment: Assignment) -> bool:
+    """It goes by the values, since releases lay the file out differently."""
+    try:
+        return read_toml(rubric) == assignment.for_students()
+    except InputError:
+        return False
 
 
 def _is_sealed(text: str) -> bool:
@@ -112,7 +120,7 @@ def _is_sealed(text: str) -> bool:
 
 def _rubric(assignment: Assignment) -> str:
     lead = "# The rubric and the limits, for grading yourself. The teacher's copy differs in its seed.\n\n"
-    return lead + to_toml(assignment.for_students())
+    return lead + tomli_w.dumps(assignment.for_students())
 
 
 def _handout(assignment: Assignment) -> str:
@@ -124,7 +132,7 @@ def _handout(assignment: Assignment) -> str:
         settings=settings,
         bot=bot,
         strategy_files=STRATEGY_FILES,
-        check_command=check_command(assignment, bot),
+        check_command=own_command("check", bot, RUBRIC),
         own_book="book" in assignment.table and "book" not in assignment.for_students(),
         time=lambda milliseconds: "no limit" if milliseconds is None else span(milliseconds / 1000),
     )

@@ -1,161 +1,131 @@
 """Writes all that a grading yields, and says in the terminal what matters most."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tabulate import tabulate
 
 from diam_arena.bots.downloads import full_name
-from diam_arena.course.feedback.pages import number
-from diam_arena.course.feedback.student import FEEDBACK, check_command, explanations, write_feedback
-from diam_arena.course.feedback.summary import SUMMARY, needs_a_look, write_summary
+from diam_arena.course.exports import Exports
+from diam_arena.course.feedback.pages import number, signed
+from diam_arena.course.feedback.student import FEEDBACK, AtHome, command_for, explanations, write_feedback
+from diam_arena.course.feedback.summary import SUMMARY, write_summary
 from diam_arena.course.grading.class_league import LEAGUE_FOLDER
 from diam_arena.course.grading.copies import find_copies
 from diam_arena.course.grading.grader import Graded
 from diam_arena.course.grading.plan import Plan
-from diam_arena.course.grading.scoring import Grade, headings
-from diam_arena.course.platforms.gradebook import Filled, Gradebook, StudentGrade, write_moodle_feedback
+from diam_arena.course.ledger.causes import common_causes
+from diam_arena.course.ledger.history import CHANGES, Change, Ledger, read_ledger, regraded, write_ledger
+from diam_arena.course.ledger.rows import GRADES, Row, row_of, write_rows
 from diam_arena.course.rubric.overrides import OVERRIDES, offer_overrides
 from diam_arena.course.similarity import SIMILARITY_PAGE, Author, Comparison, student, write_similarity
-from diam_arena.files import replacing, write_csv
+from diam_arena.files import replacing
 from diam_arena.text import count, one_line, printable
 
-GRADEBOOK = "gradebook-filled.csv"
-_MOODLE_FEEDBACK = "feedback-moodle.zip"
-_MOST_LOOKS = 20
+_CHANGED_GRADES = "grades-changed.csv"
+_MOST_LINES = 20
 
 
-def write_own_results(graded: Graded, plan: Plan, bot: str) -> str:
-    """For a student who grades their own `bot`. Returns the text to print."""
+def write_own_results(graded: Graded, plan: Plan, home: AtHome) -> str:
+    """For a student who grades their own bot. Returns the text to print."""
     (grade,) = graded.grades
-    _write_tables(graded, plan)
-    page = write_feedback(grade, plan, graded.store, bot)[0]
+    _write_tables(regraded(Ledger(), [row_of(grade, plan)], plan), graded, plan)
+    page = write_feedback(grade, plan, graded.store, home)
     rows = [(i.heading.title, number(i.points), number(i.heading.maximum), i.reason) for i in grade.items]
+    rows += [(each.title, signed(each.points), "", each.reason) for each in grade.adjustments]
     parts = [*explanations(grade, plan)]
     if grade.status == "graded":
         parts.append(tabulate(rows, ("Item", "Points", "Of", "Why"), disable_numparse=True))
-    if grade.checked and not grade.checked.report.passed:
-        parts.append(f"To try the check again: {check_command(plan.assignment, bot)}")
+    if grade.check and not grade.check.passed:
+        parts.append(f"To try the check again: {command_for('check', grade, plan, home)}")
     if grade.points is not None:
         parts.append(f"Total: {number(grade.points)} of {number(plan.assignment.maximum)} points.")
+    if source := grade.candidate.source:
+        parts.append(f"The submission's hash is {source.digest}.")
     return printable("\n\n".join([*parts, *plan.notes, f"Your feedback, with the lost games: {page}"]))
 
 
 def write_class_results(
-    graded: Graded,
-    plan: Plan,
-    gradebook: Gradebook | None,
-    moodle: bool,
-    earlier: Sequence[Author] = (),
-    kit: Path | None = None,
+    graded: Graded, plan: Plan, exports: Exports, earlier: Sequence[Author] = (), kit: Path | None = None
 ) -> str:
     """`earlier` and `kit` are for comparing the code. Returns the text to print."""
-    out, grades, notes = plan.settings.out, graded.grades, list(plan.notes)
-    _write_tables(graded, plan)
+    out, old = plan.settings.out, read_ledger(plan)
+    ledger = regraded(old, [row_of(grade, plan) for grade in graded.grades], plan)
+    write_ledger(ledger, out)
+    _write_tables(ledger, graded, plan)
     offer_overrides(out)
-    written = {"grades.csv": "a row for each submission", FEEDBACK: "a page for each student"}
-    feedback = [(grade, write_feedback(grade, plan, graded.store)) for grade in grades]
-    if moodle:
-        parcels = (
-            (g.candidate.submission.id, g.candidate.submission.student, files)
-            for g, files in feedback
-            if not g.candidate.submission.is_contested
-        )
-        if left_out := write_moodle_feedback(out / _MOODLE_FEEDBACK, parcels):
-            notes.append(f"{_MOODLE_FEEDBACK} lacks those that Moodle gave no number: {', '.join(left_out)}.")
-        written[_MOODLE_FEEDBACK] = "for Moodle's bulk feedback upload"
-    filled = gradebook.fill(_marks(grades, plan), out / GRADEBOOK) if gradebook else None
-    if filled:
-        notes += _gradebook_notes(filled)
-        state = (
-            f"without {len(filled.without_row):,} that found no row"
-            if filled.without_row
-            else "ready to upload"
-        )
-        written[GRADEBOOK] = f'{count(filled.rows, "grade")} in the column "{filled.column}", {state}'
-    elif (out / GRADEBOOK).exists():
-        notes.append(f"{GRADEBOOK} is from an earlier grading. Add --gradebook to bring it up to date.")
-    if any(grade.place for grade in grades):
+    for grade in graded.grades:
+        write_feedback(grade, plan, graded.store)
+    written = {GRADES: "a row for each submission", FEEDBACK: "a page for each student"}
+    if changed := {change.id for change in ledger.latest_changes}:
+        write_rows(out / _CHANGED_GRADES, (row for row in ledger.rows if row.id in changed), ledger.columns)
+        written |= {CHANGES: "every change to a grade", _CHANGED_GRADES: "only the rows that changed last"}
+    notes = [*plan.notes, *_notes_on_only(ledger.rows, plan)]
+    exports.write(ledger, plan, written, notes)
+    if any(row.place for row in ledger.rows):
         written[f"{LEAGUE_FOLDER}/report-public.html"] = "the league, for the class to see"
     elif plan.assignment.league:
         notes.append("There was no league, because fewer than two bots started.")
-    copies = list(find_copies(plan.candidates))
-    comparison = Comparison([student(each.submission) for each in plan.candidates], earlier, kit)
+    copies = list(find_copies(plan.submitted))
+    comparison = Comparison([student(each.submission) for each in plan.submitted], earlier, kit)
     write_similarity(comparison, out, plan.assignment.title)
     written[SIMILARITY_PAGE] = f"{count(len(comparison.pairs), 'pair')} with similar code, side by side"
-    write_summary(grades, plan, copies, len(comparison.pairs), notes)
+    write_summary(ledger, plan, copies, len(comparison.pairs), notes)
     written |= {SUMMARY: "your own page: read it first", OVERRIDES: "for your decisions; then grade again"}
     notes += [f"{what}: {'; '.join(full_name(each.submission) for each in group)}." for what, group in copies]
-    files = tabulate([(str(out / name), what) for name, what in written.items()], tablefmt="plain")
-    return printable("\n\n".join(filter(None, [_overview(grades, plan), "\n".join(notes), files])))
-
-
-def _write_tables(graded: Graded, plan: Plan) -> None:
-    columns = [heading.column for heading in headings(plan.assignment)]
-    rows: list[Sequence[object]] = [
-        ("id", "student", "status", "points", *columns, "late", "reason", "attention")
+    parts = [
+        *(f"{each.sentence}\n{each.advice}" for each in common_causes(ledger.rows)),
+        _overview(ledger.rows, plan),
+        _changes(ledger.changes[len(old.changes) :]) if old.rows else "",
+        _looks(ledger.rows),
+        "\n".join(notes),
+        tabulate([(str(out / name), what) for name, what in written.items()], tablefmt="plain"),
     ]
-    attention = defaultdict(list)
-    for grade, why in needs_a_look(graded.grades, plan):
-        attention[grade.candidate.submission.id].append(why)
-    for grade in graded.grades:
-        submission = grade.candidate.submission
-        points = [number(item.points) for item in grade.items] or [""] * len(columns)
-        late = "late" if grade.candidate.late else ""
-        rows.append(
-            (
-                submission.id,
-                submission.student,
-                grade.status,
-                number(grade.points),
-                *points,
-                late,
-                grade.reason,
-                one_line(" ".join(attention[submission.id]), 1500),
-            )
-        )
-    out = plan.settings.out
-    write_csv(out / "grades.csv", rows)
-    with replacing(out / "games.jsonl") as file:
+    return printable("\n\n".join(filter(None, parts)))
+
+
+def _write_tables(ledger: Ledger, graded: Graded, plan: Plan) -> None:
+    write_rows(plan.settings.out / GRADES, ledger.rows, ledger.columns)
+    with replacing(plan.settings.out / "games.jsonl") as file:
         file.writelines(f"{line}\n" for line in graded.store.lines())
 
 
-def _marks(grades: Sequence[Grade], plan: Plan) -> Iterator[StudentGrade]:
-    for grade in grades:
-        submission = grade.candidate.submission
-        yield StudentGrade(
-            submission.id,
-            submission.student,
-            grade.points,
-            plan.assignment.maximum,
-            grade.reason,
-            submission.is_contested,
-        )
-
-
-def _gradebook_notes(filled: Filled) -> Iterator[str]:
-    for lead, people in (
-        ("In the gradebook, with no submission", filled.without_submission),
-        ("Submissions with no row in the gradebook", filled.without_row),
+def _notes_on_only(rows: Sequence[Row], plan: Plan) -> Iterator[str]:
+    """What --only has left undone."""
+    known = {row.id: row for row in rows}
+    others = [(each, known.get(each.id)) for each in plan.submitted if plan.only and each.id not in plan.only]
+    for lead, left in (
+        ("have no grade yet", [each for each, row in others if not row]),
+        (
+            "have other files than those that were graded",
+            [c for c, row in others if row and c.source and row.version not in ("", c.source.digest)],
+        ),
     ):
-        if people:
-            yield f"{lead}: {'; '.join(f'{name} ({key})' for key, name in people)}."
-    yield from filled.notes
+        if left:
+            yield f"Left out by --only, these {lead}: {one_line(', '.join(each.id for each in left), 500)}."
+    if plan.only and plan.assignment.league:
+        yield "The others keep their places and bonuses in the league until you grade without --only."
 
 
-def _overview(grades: Sequence[Grade], plan: Plan) -> str:
-    statuses = ", ".join(f"{n} {status}" for status, n in Counter(g.status for g in grades).most_common())
-    lines = [f"{count(len(grades), 'submission')}: {statuses}."]
-    if points := [grade.points for grade in grades if grade.points is not None]:
-        lines[0] += (
-            f" The mean is {sum(points) / len(points):.1f} of {number(plan.assignment.maximum)} points."
-        )
-    if looks := list(needs_a_look(grades, plan)):
-        lines.append("\nThese need a look:")
-        lines += [
-            f"  {full_name(g.candidate.submission)}: {one_line(why, 300)}" for g, why in looks[:_MOST_LOOKS]
-        ]
-        if len(looks) > _MOST_LOOKS:
-            lines.append(f"  {SUMMARY} lists {len(looks) - _MOST_LOOKS:,} more.")
-    return "\n".join(lines)
+def _overview(rows: Sequence[Row], plan: Plan) -> str:
+    statuses = ", ".join(f"{n} {status}" for status, n in Counter(row.status for row in rows).most_common())
+    line = f"{count(len(rows), 'submission')}: {statuses}."
+    if points := [row.points for row in rows if row.points is not None]:
+        line += f" The mean is {sum(points) / len(points):.1f} of {number(plan.assignment.maximum)} points."
+    return line
+
+
+def _changes(changes: Sequence[Change]) -> str:
+    lines = [f"{each.student} ({each.id}): {each.before} -> {each.after}. {each.why}" for each in changes]
+    return _listed(f"{count(len(lines), 'grade')} changed:", lines, CHANGES) or "No grade has changed."
+
+
+def _looks(rows: Sequence[Row]) -> str:
+    lines = [f"{row.name}: {' '.join(row.attention)}" for row in rows if row.attention]
+    return _listed(f"These need a look ({len(lines):,}):", lines, SUMMARY)
+
+
+def _listed(lead: str, lines: Sequence[str], file: str) -> str:
+    rest = [f"{file} lists {len(lines) - _MOST_LINES:,} more."] if len(lines) > _MOST_LINES else []
+    return "\n  ".join([lead, *(one_line(line, 400) for line in lines[:_MOST_LINES]), *rest]) if lines else ""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from textwrap import indent
@@ -14,6 +15,7 @@ from diam_arena.compliance import Report, Step, StepFailure, check_program
 from diam_arena.report.debug_command import debug_command
 from diam_arena.settings import Limits, Settings
 from diam_arena.system.processes import shell_command
+from diam_arena.system.read_only import read_only
 from diam_arena.text import count, one_line, printable, span
 from diam_arena.workbench.hosting import hosting
 
@@ -29,12 +31,20 @@ def check_source(
     notify: Callable[[str], None],
     on_step: Callable[[Step], None] | None,
     trace: Callable[[str], None] | None,
+    *,
+    as_graded: bool = False,
 ) -> Report:
-    """Every step, from the manifest on. Raises MachineError."""
+    """Every step, from the manifest on. Raises MachineError.
+
+    `as_graded`, the bot's folder is read-only even where there is no sandbox.
+    """
     found = replace(_MANIFEST, note=_not_copied(source))
     if on_step:
         on_step(found)
-    with hosting(confined(source, settings), settings, notify) as host:
+    with (
+        hosting(confined(source, settings), settings, notify) as host,
+        read_only(host.program.folder) if as_graded and not host.sandbox else nullcontext(),
+    ):
         report = check_program(
             host.program,
             host.sandbox,

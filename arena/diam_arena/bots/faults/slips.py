@@ -15,6 +15,8 @@ _BY_CAUSE = {
     r"^(bdb\.)?BdbQuit": cures.NO_BREAKPOINT,
     r"^EOFError: EOF when reading a line": cures.NO_KEYBOARD,
     r"(?i:read-only file system)|ReadOnlyFilesystem|EROFS": cures.READ_ONLY,
+    # The same, where a file's mode stands in for the sandbox. The path is one in the bot's own folder.
+    r"^(PermissionError: .*denied:|Error: EACCES: .*, (open|mkdir)) '(?![/\\]|\.\.|\w:)": cures.READ_ONLY,
     r"but a bot must return a string": cures.RETURN_A_MOVE,
     r"(?i:interrupted system call)|EINTR": cures.RETRY_ON_EINTR,
     r"^UnicodeDecodeError: 'utf-8'": cures.DATA_ENCODING,

@@ -16,6 +16,10 @@ def number(points: float | None) -> str:
     return "" if points is None else f"{points:.2f}".rstrip("0").rstrip(".")
 
 
+def signed(points: float | None) -> str:
+    return "+" * bool(points and points > 0) + number(points)
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("diam_arena.course"),
     autoescape=select_autoescape(["html"]),
@@ -24,7 +28,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters.update(number=number, percent=percent, counted=count, markdown=markdown)
+_TEMPLATES.filters.update(number=number, signed=signed, percent=percent, counted=count, markdown=markdown)
 
 
 def render(template: str, **values: object) -> str:

@@ -1,63 +1,174 @@
-"""Builds and checks each bot, one at a time, and keeps the verdicts in the store beside the games."""
+"""Builds and checks bots wherever games are played, and keeps the verdicts in the store beside the games."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack
+from functools import partial
+from typing import TypeVar
 
 from diam_arena.bots.source import Source
-from diam_arena.builds.builder import Builder
-from diam_arena.compliance import Report, Step, check_program
-from diam_arena.course.grading.plan import STAFF_LIMITS, Plan, contender
-from diam_arena.store import Store
+from diam_arena.builds.toolchains import MissingToolchainError
+from diam_arena.compliance import Report
+from diam_arena.course.grading import check_job
+from diam_arena.course.grading.plan import STAFF_LIMITS, Plan, distinct, rung_limits
+from diam_arena.course.grading.tries import Progress, StoredGames
+from diam_arena.errors import InputError, MachineError
+from diam_arena.execution.executor import JobTimeout
+from diam_arena.execution.opening import open_executor
+from diam_arena.execution.session import Session
+from diam_arena.settings import Limits
+from diam_arena.store import STORE_NAME, Store
 from diam_arena.store.checks import add_check, stored_check
-from diam_arena.system.folders import cache_folder
-from diam_arena.system.machine import prepare_to_host_bots
+from diam_arena.system.read_only import read_only
 from diam_arena.system.sandbox import choose_sandbox
+from diam_arena.text import span
 
+T = TypeVar("T")
 _STARTING = ("build", "start", "hello")
+# A check asks for about a dozen moves, so this stops a rung that thinks for as long as it may.
+_PATIENCES_IN_A_CHECK = 4
+_SPARE_SECONDS = 60
 
 
-@dataclass(frozen=True)
-class Checked:
-    report: Report
-    build_log: str = ""
-    """The output of a build that failed."""
-
-    @property
-    def starts(self) -> bool:
-        return not any(step.name in _STARTING for step in self.report.failures)
+def starts(report: Report) -> bool:
+    return not any(step.name in _STARTING for step in report.failures)
 
 
-class Checker:
-    def __init__(self, plan: Plan, notify: Callable[[str], None]) -> None:
-        """Raises MachineError if the sandbox is needed and cannot run."""
-        self._settings = settings = plan.settings
-        # If there is no sandbox, the session that plays the games says so.
-        hidden = [settings.out, cache_folder(), *plan.private]
-        self._sandbox = choose_sandbox(settings.sandbox, hidden, lambda _: None)
-        self._builder = Builder(self._sandbox, notify, settings.build_time, settings.offline)
-        prepare_to_host_bots()
+def _key(source: Source, limits: Limits, plan: Plan) -> str:
+    return json.dumps([source.name, source.version, limits.fingerprint(), plan.settings.players])
 
-    def check(self, source: Source, store: Store) -> Checked:
-        """The stored verdict, or a new one. Raises MachineError, or its kind MissingToolchainError."""
-        limits = self._settings.limits() if source.confinement else STAFF_LIMITS
-        players = self._settings.players
-        key = json.dumps([*contender(source, self._settings)[:2], limits.fingerprint(), players])
-        if stored := stored_check(store, key):
-            return Checked(Report.from_dict(stored))
-        program = self._builder.prepare(source)
-        report = check_program(program, self._sandbox, limits, [players])
-        if source.confinement:
-            report = replace(report, steps=tuple(map(_without_requirements, report.steps)))
-        checked = Checked(report, program.build_log)
+
+def _as_done(futures: Mapping[Future[T], Source]) -> Iterator[tuple[Source, Future[T]]]:
+    waiting = set(futures)
+    while waiting:
+        # The timeout lets Ctrl-C through on Windows.
+        done, waiting = wait(waiting, 0.5, FIRST_COMPLETED)
+        yield from ((futures[future], future) for future in done)
+
+
+def check_rungs(plan: Plan, notify: Callable[[str], None]) -> dict[str, Report]:
+    """The new verdicts on private rungs, by their keys in the store. It writes nothing. Raises ArenaError."""
+    pairs = zip(plan.assignment.rungs, plan.staff, strict=True)
+    due = {_key(source, STAFF_LIMITS, plan): (rung, source) for rung, source in pairs if rung.is_private}
+    if due and (plan.settings.out / STORE_NAME).exists():
+        with Store.open(plan.settings.out) as store:
+            if store.has_table("checks"):
+                due = {key: pair for key, pair in due.items() if not stored_check(store, key)}
+    if not due:
+        return {}
+    reports = {}
+    with open_executor(plan.settings, notify, [plan.settings.out, *plan.private]) as executor:
+        for key, (rung, source) in due.items():
+            notify(f"Checking the rung {rung.name}. It must search to a fixed depth.")
+            patience = rung.patience_ms / 1000
+            job = partial(check_job.check, rung_limits(rung), plan.settings.players)
+            future = executor.run(source, job, _PATIENCES_IN_A_CHECK * patience + _SPARE_SECONDS)
+            slow = (
+                f"It may take {span(patience)} over a move. If it needs longer, give its [[rung]] more, "
+                'like patience = "5min".'
+            )
+            try:
+                reports[key] = next(_as_done({future: source}))[1].result()
+            except JobTimeout:
+                raise InputError(f"The rung {rung.name} does not get through its check. {slow}") from None
+            for failure in (step.failure for step in reports[key].failures if step.failure):
+                cure = f"Mend it. {slow}" if failure.reason == "timeout" else "Mend it."
+                raise InputError(f"The rung {rung.name} fails its check. {cure}\n{failure.explain()}")
+    return reports
+
+
+class Checks:
+    """Readies the students' bots. One that has a stored verdict and all its games is not even built."""
+
+    def __init__(self, plan: Plan, session: Session, progress: Progress) -> None:
+        self.reports: dict[str, Report] = {}
+        """By the bot's name."""
+        self.pending: dict[str, str] = {}
+        """By the bot's name: why it cannot be graded on this machine now."""
+        self.troubles: list[str] = []
+        """Faults of the machine, other than missing toolchains."""
+        self._plan, self._session, self._progress = plan, session, progress
+        self._limits = plan.settings.limits()
+
+    def run(self, undo: ExitStack) -> None:
+        """The bots' folders are read-only until `undo` closes."""
+        plan, games = self._plan, StoredGames(self._session.store)
+        wanted = {each.source.name for each in plan.wanted if each.source}
+        retried = {each.source.name for each in plan.candidates if each.source and each.id in plan.retry}
+        needed = []
+        for source in distinct(each.source for each in plan.candidates if each.source):
+            if source.name not in retried and (report := self._stored(source)):
+                self.reports[source.name] = report
+                if all(map(games.has, plan.schedule([source]))):
+                    continue
+            if source.name in wanted:
+                needed.append(source)
+        self._build(needed, undo)
+        self._check([each for each in needed if each.name not in self.reports | self.pending])
+
+    def _stored(self, source: Source) -> Report | None:
+        if not (stored := stored_check(self._session.store, _key(source, self._limits, self._plan))):
+            return None
+        report = Report.from_dict(stored)
         # A failure to start may pass, as when a build could not reach its registry, so it is tried each time.
-        if checked.starts and (source.confinement or report.passed):
-            add_check(store, key, report.to_dict())
-        return checked
+        return report if starts(report) else None
+
+    def _build(self, sources: Sequence[Source], undo: ExitStack) -> None:
+        settings = self._plan.settings
+        is_bare = (
+            sources and not settings.cluster and not choose_sandbox(settings.sandbox, [], lambda _: None)
+        )
+        building = {self._session.executor.enter(source): source for source in sources}
+        for source, program in self._results(building, "submissions built"):
+            if program.failure and source.name in self.reports:
+                self._hold(source, MachineError(f"{source.name} was built before, but now {program.failure}"))
+            elif is_bare and not program.failure:
+                undo.enter_context(read_only(program.folder))
+
+    def _check(self, sources: Sequence[Source]) -> None:
+        """As with games, a check that the machine's load may have spoilt is done once more, alone."""
+        job = partial(check_job.check, self._limits, self._plan.settings.players)
+        run, doubtful = self._session.executor.run, []
+        for source, report in self._results(
+            {run(each, job): each for each in sources}, "submissions checked"
+        ):
+            if _may_be_the_load(report):
+                doubtful.append(source)
+            else:
+                self._keep(source, report)
+        for each in self._progress(doubtful, 0, len(doubtful), "second checks") if doubtful else ():
+            for source, report in self._results({run(each, job): each}):
+                self._keep(source, report)
+
+    def _keep(self, source: Source, report: Report) -> None:
+        self.reports[source.name] = report
+        key = _key(source, self._limits, self._plan)
+        add_check(self._session.store, key, report.to_dict())
+
+    def _results(self, futures: Mapping[Future[T], Source], noun: str = "") -> Iterator[tuple[Source, T]]:
+        done = _as_done(futures)
+        for source, future in self._progress(done, 0, len(futures), noun) if noun and futures else done:
+            try:
+                result = future.result()
+            except MachineError as error:
+                self._hold(source, error)
+            else:
+                yield source, result
+
+    def _hold(self, source: Source, error: MachineError) -> None:
+        self.reports.pop(source.name, None)
+        if isinstance(error, MissingToolchainError):
+            self.pending[source.name] = str(error)
+        else:
+            self.troubles.append(str(error))
+            self.pending[source.name] = "The grading machine had trouble with it."
 
 
-def _without_requirements(step: Step) -> Step:
-    """The usual cure for a missing module is none for a graded bot, whose packages the assignment lists."""
-    if step.failure and "requirements.txt" in step.failure.cure:
-        return replace(step, failure=replace(step.failure, cure=""))
-    return step
+def _may_be_the_load(report: Report) -> bool:
+    """A failure with a place in the bot's code is the bot's own, and a build is not done twice."""
+    return any(
+        step.failure.reason in ("timeout", "no_start") and not step.failure.place and step.name != "build"
+        for step in report.failures
+        if step.failure
+    )

@@ -7,8 +7,9 @@ from itertools import chain
 from diam_arena.bots.downloads import full_name
 from diam_arena.bots.source import Source
 from diam_arena.builds.builder import Builder, MissingToolchainError
+from diam_arena.course.grading.candidates import Candidate
 from diam_arena.course.grading.class_league import league_of, round_robin
-from diam_arena.course.grading.plan import STAFF_LIMITS, Candidate, Plan, distinct
+from diam_arena.course.grading.plan import Plan, distinct
 from diam_arena.referee.records import GameSpec
 from diam_arena.settings import Limits, Settings
 from diam_arena.text import count, printable, span
@@ -21,12 +22,12 @@ _GAMES_IN_A_CHECK = 4
 
 def describe_plan(plan: Plan, notify: Callable[[str], None]) -> str:
     lines, sources = [], {}
-    for candidate in plan.candidates:
+    for candidate in plan.wanted:
         submission, source = candidate.submission, candidate.source
         missing = source and _missing_toolchain(source, plan.settings)
         if source and not missing:
             sources[submission.id] = source
-        late = ", late" if candidate.late else ""
+        late = f", {candidate.late}" if candidate.late else ""
         lines.append(
             f"{full_name(submission)}{late}: {f'pending. {missing}' if missing else _found(candidate)}"
         )
@@ -34,7 +35,10 @@ def describe_plan(plan: Plan, notify: Callable[[str], None]) -> str:
         lines += [f"    {note}" for note in dict.fromkeys(said)]
     schedule = plan.schedule(sources.values())
     total, missing_games = len(schedule), list(unstored(schedule, plan.settings.out))
-    if plan.assignment.league and len(distinct(sources.values())) > 1:
+    again = {source.name for key, source in sources.items() if key in plan.retry}
+    missing_games = [spec for spec in missing_games if again.isdisjoint(spec.seats)]
+    missing_games += [spec for spec in schedule if again.intersection(spec.seats)]
+    if plan.assignment.league and not plan.only and len(distinct(sources.values())) > 1:
         settings, entrants = league_of(plan, plan.assignment.league, sources)
         league = round_robin(settings, distinct(entrants.values()), notify)
         total += len(league)
@@ -65,8 +69,9 @@ def _found(candidate: Candidate) -> str:
 def _bound(games: list[GameSpec], plan: Plan, sources: dict[str, Source]) -> Iterator[str]:
     if not games:
         return
+    students = plan.settings.limits()
     work = Workload.of(
-        replace(spec, limits=tuple(_STAFF_AT_MOST if s == STAFF_LIMITS else s for s in spec.limits))
+        replace(spec, limits=tuple(each if each == students else _STAFF_AT_MOST for each in spec.limits))
         for spec in games
     )
     if not work.is_bounded:

@@ -1,21 +1,24 @@
 """Carries a plan out: checks, then games, then the class's league, then points."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
 from diam_arena import solver
 from diam_arena.bots.source import Source
-from diam_arena.builds.builder import MissingToolchainError
-from diam_arena.course.grading.checks import Checked, Checker
-from diam_arena.course.grading.class_league import play_league
-from diam_arena.course.grading.plan import Candidate, Plan, distinct
-from diam_arena.course.grading.scoring import Grade, scored, ungraded
-from diam_arena.course.grading.tries import Progress, play_fairly
-from diam_arena.errors import InputError, MachineError
+from diam_arena.compliance import Report
+from diam_arena.course.grading.candidates import Candidate
+from diam_arena.course.grading.checks import Checks, check_rungs, starts
+from diam_arena.course.grading.class_league import Place, play_league
+from diam_arena.course.grading.failures import named
+from diam_arena.course.grading.plan import Plan, distinct
+from diam_arena.course.grading.scoring import Grade, scored, ungraded, unstarted
+from diam_arena.course.grading.tries import Progress, StoredGames, Tries, play_fairly
+from diam_arena.errors import MachineError
 from diam_arena.execution.session import Session
 from diam_arena.store import Store
 from diam_arena.store.analyses import analysis_of
+from diam_arena.store.checks import add_check
 from diam_arena.system.machine import usable_cores
 
 # Deep enough to see past the built-in rungs, at a small part of the cost of the games.
@@ -25,80 +28,77 @@ ANALYSIS_DEPTH = 9
 @dataclass(frozen=True)
 class Graded:
     grades: Sequence[Grade]
-    """One for each candidate, in order."""
+    """One for each candidate that is wanted, in order."""
     store: Store
     troubles: Sequence[str]
     """Faults of the machine, other than missing toolchains, that left a submission pending."""
 
 
 @contextmanager
-def grading(plan: Plan, notify: Callable[[str], None], progress: Progress) -> Iterator[Graded]:
-    """Grade everyone, doing only what the store lacks. It stays open inside. Raises ArenaError."""
-    troubles: list[str] = []
-    checker = Checker(plan, notify)
-    with Store.open_to_write(plan.settings.out) as store:
-        _check_staff(plan, checker, store, notify)
-        checks = ((each, _verdict(each, plan, checker, store, troubles)) for each in plan.candidates)
-        verdicts = list(progress(checks, 0, len(plan.candidates), "submissions checked"))
-    sources = {c.submission.id: c.source for c, got in verdicts if c.source and isinstance(got, Checked)}
-    with Session(plan.settings, distinct([*sources.values(), *plan.staff]), notify, plan.private) as session:
-        for staff in plan.staff:
-            if staff.name in session.skipped:
-                raise MachineError(session.skipped[staff.name])
-        sources = {key: source for key, source in sources.items() if source.name not in session.skipped}
-        tries = play_fairly(session, "grade", plan.schedule(sources.values()), notify, progress)
-        session.executor.close()
-        places = {}
-        if plan.assignment.league and len(distinct(sources.values())) > 1:
-            notify("Now the league among the class.")
-            places = play_league(plan, plan.assignment.league, sources, notify, progress)
-        grades = []
-        for candidate, verdict in verdicts:
-            if isinstance(verdict, Grade):
-                grades.append(verdict)
-            elif candidate.source and candidate.source.name in session.skipped:
-                grades.append(ungraded(candidate, "pending", session.skipped[candidate.source.name], plan))
-            else:
-                place = places.get(candidate.submission.id)
-                grades.append(scored(candidate, verdict, place, plan, session.store, tries))
-        yield Graded(grades, session.store, troubles)
+def grading(
+    plan: Plan,
+    notify: Callable[[str], None],
+    progress: Progress,
+    rung_checks: Mapping[str, Report] | None = None,
+) -> Iterator[Graded]:
+    """Grade, doing only what the store lacks. It stays open inside. Raises ArenaError.
+
+    `rung_checks` is what `check_rungs` returned, if it has been called.
+    """
+    rung_checks = check_rungs(plan, notify) if rung_checks is None else rung_checks
+    with Session(plan.settings, plan.staff, notify, plan.private) as session:
+        for problem in session.skipped.values():
+            raise MachineError(problem)
+        for key, report in rung_checks.items():
+            add_check(session.store, key, report.to_dict())
+        checks = Checks(plan, session, progress)
+        with ExitStack() as undo:
+            checks.run(undo)
+            playing = {name for name, report in checks.reports.items() if starts(report)}
+            sources = {c.id: c.source for c in plan.candidates if c.source and c.source.name in playing}
+            session.sources, session.skipped = distinct([*sources.values(), *plan.staff]), checks.pending
+            tries = _play_rungs(plan, session, sources, notify, progress)
+            session.executor.close()
+            places = {}
+            if plan.assignment.league and len(playing) > 1:
+                notify("Now the league among the class.")
+                places = play_league(plan, plan.assignment.league, sources, notify, progress)
+        grades = [
+            _grade(each, plan, checks, places.get(each.id), session.store, tries) for each in plan.wanted
+        ]
+        yield Graded(grades, session.store, checks.troubles)
 
 
-def _check_staff(plan: Plan, checker: Checker, store: Store, notify: Callable[[str], None]) -> None:
-    """A broken rung would give every student its points."""
-    private: list[Source] = [source for source in plan.staff if source.origin]
-    for source in private:
-        notify(f"Checking the rung {source.name}. It has no clock, so it must search to a fixed depth.")
-        for step in checker.check(source, store).report.failures:
-            assert step.failure
-            raise InputError(f"The rung {source.name} fails its check. Mend it.\n{step.failure.explain()}")
+def _play_rungs(
+    plan: Plan,
+    session: Session,
+    sources: Mapping[str, Source],
+    notify: Callable[[str], None],
+    progress: Progress,
+) -> Tries:
+    """The stored games of those who are not wanted stay in the tables, and none of theirs is played."""
+    wanted = {sources[each.id].name for each in plan.wanted if each.id in sources}
+    stored = StoredGames(session.store)
+    schedule = [s for s in plan.schedule(sources.values()) if wanted.intersection(s.seats) or stored.has(s)]
+    retry = sorted({f"bot:{sources[key].name}" for key in plan.retry if key in sources})
+    rungs = [rung.name for rung in plan.assignment.rungs]
+    return play_fairly(session, "grade", schedule, notify, progress, retry, rungs)
 
 
-def _verdict(
-    candidate: Candidate, plan: Plan, checker: Checker, store: Store, troubles: list[str]
-) -> Grade | Checked:
-    """The check of a bot that goes on to play, or else the submission's final grade."""
-    submission = candidate.submission
-    if candidate.source is None:
+def _grade(
+    candidate: Candidate, plan: Plan, checks: Checks, place: Place | None, store: Store, tries: Tries
+) -> Grade:
+    submission, source = candidate.submission, candidate.source
+    if source is None:
         if submission.undecided:
             return ungraded(candidate, "undecided", candidate.problem, plan)
         return ungraded(candidate, "no_start" if submission.bot else "no_code", candidate.problem, plan)
-    try:
-        checked = checker.check(candidate.source, store)
-    except MissingToolchainError as error:
-        return ungraded(candidate, "pending", str(error), plan)
-    except MachineError as error:
-        troubles.append(str(error))
-        return ungraded(candidate, "pending", "The grading machine had trouble with it.", plan)
-    if checked.starts:
-        return checked
-    failure = checked.report.failures[0].failure
-    assert failure
-    last_words = failure.log.rstrip().rpartition("\n")[2]
-    problem = f"The bot does not start: {failure.detail} {last_words}".strip()
-    grade = ungraded(candidate, "no_start", problem, plan)
-    grade.checked = checked
-    return grade
+    if source.name in checks.pending:
+        return ungraded(candidate, "pending", named(checks.pending[source.name], candidate), plan)
+    report = checks.reports[source.name]
+    if not starts(report):
+        return unstarted(candidate, report, plan)
+    return scored(candidate, report, place, plan, store, tries)
 
 
 def analyse_losses(graded: Graded, jobs: int | None, progress: Progress) -> None:
@@ -106,7 +106,8 @@ def analyse_losses(graded: Graded, jobs: int | None, progress: Progress) -> None
     if not solver.available():
         return
     store = graded.store
-    ids = [loss.game for grade in graded.grades for loss in grade.losses if not analysis_of(store, loss.game)]
+    lost = dict.fromkeys(loss.game for grade in graded.grades for loss in grade.losses)
+    ids = [game for game in lost if not analysis_of(store, game)]
     if ids:
         from diam_arena.analysis.league import analyse_games
 

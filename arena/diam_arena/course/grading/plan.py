@@ -10,25 +10,18 @@ from diam_arena.bots.finding import find_source
 from diam_arena.bots.intake import Download, Submission
 from diam_arena.bots.source import Confinement, Source
 from diam_arena.builds.confinement import is_installed, require_packages
+from diam_arena.course.grading.candidates import Candidate, Roster, candidates_of
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, Rung
+from diam_arena.course.rubric.marks import Marks
 from diam_arena.course.rubric.overrides import Override
 from diam_arena.errors import InputError
 from diam_arena.referee.records import GameSpec
 from diam_arena.settings import Limits, Settings
+from diam_arena.text import one_line
 from diam_arena.tournaments.games import Contender, Start, both_sides, games_of, starts_for
 
 STAFF_LIMITS = Limits(move_ms=None, start_ms=120_000, memory_bytes=None)
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A submission on its way to a grade. It has a `source`, or a `problem`."""
-
-    submission: Submission
-    source: Source | None
-    problem: str
-    late: bool
-    overrides: tuple[Override, ...]
+"""Game ids depend on these, so they never change."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +37,22 @@ class Plan:
     private: Sequence[Path]
     """What no bot may see."""
     notes: Sequence[str]
+    has_rubric_file: bool = True
+    """If not, the rubric is the default one, and the students have no copy."""
+    only: frozenset[str] = frozenset()
+    """The ids to grade, unless it is everyone."""
+    retry: frozenset[str] = frozenset()
+    """The ids whose check and games are done again."""
+
+    @property
+    def wanted(self) -> list[Candidate]:
+        """Those who get a grade this time."""
+        return [each for each in self.candidates if not self.only or {each.id, each.shares} & self.only]
+
+    @property
+    def submitted(self) -> list[Candidate]:
+        """Without those who only share another's work."""
+        return [each for each in self.candidates if not each.shares]
 
     def games(self, source: Source, rung: Rung) -> Iterator[GameSpec]:
         """A student's games on one rung. Nothing in them depends on a classmate."""
@@ -53,11 +62,22 @@ class Plan:
             Contender(staff.name, staff.version, STAFF_LIMITS),
             self.settings.players,
         )
-        return games_of(pairing, self.starts[: rung.openings], self.settings.max_plies)
+        for spec in games_of(pairing, self.starts[: rung.openings], self.settings.max_plies):
+            # The rung's patience only tells a hang, and so is no part of the id.
+            seats = zip(spec.seats, spec.limits, strict=True)
+            yield replace(
+                spec, limits=tuple(rung_limits(rung) if n == rung.name else own for n, own in seats)
+            )
 
     def schedule(self, sources: Iterable[Source]) -> list[GameSpec]:
         rungs = self.assignment.rungs
         return [spec for source in distinct(sources) for rung in rungs for spec in self.games(source, rung)]
+
+
+def rung_limits(rung: Rung) -> Limits:
+    if not rung.is_private:
+        return STAFF_LIMITS
+    return replace(STAFF_LIMITS, move_ms=rung.patience_ms, start_ms=2 * rung.patience_ms)
 
 
 def contender(source: Source, settings: Settings) -> Contender:
@@ -72,13 +92,23 @@ def make_plan(
     *,
     self_grading: bool,
     overrides: Sequence[Override] = (),
+    marks: Marks | None = None,
+    roster: Roster | None = None,
     private: Sequence[Path] = (),
     notes: Sequence[str] = (),
     user: int | None = None,
 ) -> Plan:
-    """`flags` are settings as written, and `user` is Confinement's. Raises ArenaError."""
+    """`flags` are settings as written, and `user` is Confinement's. Raises ArenaError.
+
+    Without `marks`, the items that the teacher marks are left out.
+    """
     notes = [*notes, *download.notes]
     flags = {**flags, "skip_unbuildable": True}
+    if marks is None:
+        notes += [
+            f"The {i.points:g} points for {i.name} are the teacher's to give." for i in assignment.marked
+        ]
+        assignment = replace(assignment, marked=())
     if self_grading:
         assignment = _for_one(assignment, notes)
         flags["seed"] = PUBLIC_SEED
@@ -87,22 +117,25 @@ def make_plan(
     settings = assignment.settings(**flags, openings=max((r.openings for r in assignment.rungs), default=1))
     staff = [staff_bot(rung) for rung in assignment.rungs]
     require_packages(assignment.packages)
-    candidates = [
-        Candidate(
-            submission,
-            source=found if isinstance(found, Source) else None,
-            problem=found if isinstance(found, str) else "",
-            late=submission.late,
-            overrides=tuple(each for each in overrides if each.id == submission.id),
-        )
-        for submission, found in _bots(download, staff, Confinement(assignment.packages, user))
-    ]
-    ids = {submission.id for submission in download.submissions}
-    if unknown := sorted({each.id for each in overrides if each.entry is None} - ids):
-        notes.append(f"Overrides are set for ids that no submission has: {', '.join(unknown)}.")
+    bots = _bots(download, staff, Confinement(assignment.packages, user))
+    candidates = candidates_of(bots, assignment.late, overrides, marks or {}, roster, notes)
     hidden = [*private, *(source.origin for source in staff if source.origin)]
     starts = starts_for(settings, notify)
     return Plan(assignment, settings, candidates, staff, starts, self_grading, hidden, notes)
+
+
+def narrowed(plan: Plan, only: Iterable[str], retry: Iterable[str]) -> Plan:
+    """`plan` with the values of --only and --retry. Raises InputError."""
+    only, retry = frozenset(map(one_line, only)), frozenset(map(one_line, retry))
+    names = {each.id: each.submission.student for each in plan.candidates}
+    for flag, keys in (("--only", only), ("--retry", retry)):
+        for key in sorted(keys - names.keys()):
+            near = [
+                f"{name} is {other}" for other, name in names.items() if key.casefold() in name.casefold()
+            ]
+            hint = f"{'; '.join(near[:3])}." if near else "The ids are in the first column of grades.csv."
+            raise InputError(f'{flag} "{key}": no submission has this id. {hint}')
+    return replace(plan, only=only and only | retry, retry=retry)
 
 
 def _bots(
@@ -136,11 +169,17 @@ def _for_one(assignment: Assignment, notes: list[str]) -> Assignment:
             notes.append(f"{rung.name} is the teacher's own bot, so its {rung.points:g} points are left out.")
     if assignment.league and assignment.league.bonus:
         notes.append("The bonus from the class's league is left out.")
-    packages = tuple(filter(is_installed, assignment.packages))
-    if missing := " ".join(sorted({*assignment.packages} - {*packages})):
-        notes.append(f"Some packages that you may use are not installed. For them: pip install {missing}")
+    packages = installed_packages(assignment, notes.append)
     rungs = tuple(rung for rung in assignment.rungs if rung.bot is not None)
     return replace(assignment, rungs=rungs, league=None, packages=packages)
+
+
+def installed_packages(assignment: Assignment, notify: Callable[[str], None]) -> tuple[str, ...]:
+    """A student need not have all those that are allowed."""
+    packages = tuple(filter(is_installed, assignment.packages))
+    if missing := " ".join(sorted({*assignment.packages} - {*packages})):
+        notify(f"Some packages that you may use are not installed. For them: pip install {missing}")
+    return packages
 
 
 def staff_bot(rung: Rung) -> Source:

@@ -3,13 +3,16 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from diam_arena.course.grading.checks import Checked
+from diam_arena.compliance import Report
+from diam_arena.course.grading.adjustments import Adjustment, adjustments
+from diam_arena.course.grading.candidates import Candidate
 from diam_arena.course.grading.class_league import Place
-from diam_arena.course.grading.plan import Candidate, Plan
+from diam_arena.course.grading.failures import Failure, check_failures, forfeit_failures
+from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.tries import Tries
 from diam_arena.course.rubric.assignment import Assignment, Rung
 from diam_arena.course.rubric.fields import percent
@@ -19,6 +22,7 @@ from diam_arena.text import count, one_line
 
 Status = Literal["graded", "no_start", "no_code", "undecided", "pending"]
 _Z_95 = 1.96
+_MARKED = "mark_"
 
 
 class Heading(NamedTuple):
@@ -36,19 +40,6 @@ class Item:
     """The score is within sampling error of its target."""
 
 
-class Adjustment(NamedTuple):
-    title: str
-    points: float
-    reason: str
-
-
-class Forfeited(NamedTuple):
-    """A bot's forfeits for one reason, with the first as an example."""
-
-    games: int
-    detail: str
-
-
 class Loss(NamedTuple):
     rung: Rung
     game: str
@@ -62,41 +53,61 @@ class Grade:
     status: Status
     problem: str = ""
     """Why it was not graded in full."""
-    checked: Checked | None = None
+    check: Report | None = None
     items: list[Item] = field(default_factory=list)
     losses: list[Loss] = field(default_factory=list)
-    forfeits: dict[str, Forfeited] = field(default_factory=dict)
+    failures: list[Failure] = field(default_factory=list)
     second_tries: int = 0
     staff_faults: list[str] = field(default_factory=list)
     """For the teacher alone."""
     place: Place | None = None
+    unmarked: list[str] = field(default_factory=list)
+    """The items for which the teacher has yet to give a mark."""
     adjustments: list[Adjustment] = field(default_factory=list)
 
     @property
     def points(self) -> float | None:
-        """None while it waits for the machine, or for a teacher who has given no marks of their own."""
-        by_hand = any(override.extra is not None for override in self.candidate.overrides)
-        if self.status == "pending" or (self.status == "undecided" and not by_hand):
+        """The items and the adjustments added up. None while it waits for the machine or the teacher."""
+        if self.is_waiting:
             return None
-        earned = sum(item.points for item in self.items)
-        return max(0.0, round(earned + sum(each.points for each in self.adjustments), 2))
+        changes = sum(each.points or 0 for each in self.adjustments)
+        return round(sum(item.points for item in self.items) + changes, 2) + 0.0
+
+    @property
+    def is_waiting(self) -> bool:
+        has = self.candidate.has_override
+        is_open = self.status == "pending" or (self.status == "undecided" and not has("extra"))
+        return (is_open or bool(self.unmarked)) and not has("points")
 
     @property
     def reason(self) -> str:
-        lost = [item.reason for item in self.items if item.points < item.heading.maximum or item.close]
-        sentences = [one_line(self.problem, 400)] if self.problem else lost or ["Full marks."]
-        sentences += [f"{each.title} ({each.points:+g}): {each.reason}" for each in self.adjustments]
-        return one_line(" ".join(sentences), 1500)
+        lost = [item for item in self.items if item.points < item.heading.maximum or item.close]
+        sentences = [one_line(self.problem, 400)] if self.problem else []
+        sentences += [item.reason for item in lost if not self.problem or _is_marked(item.heading)]
+        sentences += [f"There is no mark for {name} yet." for name in self.unmarked]
+        sentences += [each.cure for each in self.failures[:1]]
+        if not sentences and not any(each.points for each in self.adjustments):
+            sentences.append("Full marks.")
+        # The teacher's words are what an appeal turns on, so it is the rest that is cut short.
+        return one_line(" ".join([one_line(" ".join(sentences), 1000), *map(str, self.adjustments)]), 2000)
+
+
+def _is_marked(heading: Heading) -> bool:
+    return heading.column.startswith(_MARKED)
 
 
 def headings(assignment: Assignment) -> list[Heading]:
-    """The rubric's items. A bonus comes last, and is no part of the assignment's maximum."""
+    """The rubric's items. A bonus is no part of the assignment's maximum."""
     found = [Heading("check", "Passes check", assignment.check_points)]
     found.append(Heading("no_forfeits", "Plays without forfeits", assignment.no_forfeit_points))
     found += [Heading(f"vs_{rung.name}", f"Against {rung.name}", rung.points) for rung in assignment.rungs]
     if assignment.league and assignment.league.bonus:
         found.append(Heading("league", "Bonus from the league", assignment.league.bonus))
-    return found
+    return found + [Heading(f"{_MARKED}{item.name}", item.name, item.points) for item in assignment.marked]
+
+
+def _bot_headings(assignment: Assignment) -> list[Heading]:
+    return [heading for heading in headings(assignment) if not _is_marked(heading)]
 
 
 def is_close(scores: Sequence[float], target: float) -> bool:
@@ -109,64 +120,75 @@ def is_close(scores: Sequence[float], target: float) -> bool:
 
 
 def ungraded(candidate: Candidate, status: Status, problem: str, plan: Plan) -> Grade:
-    """The grade of a submission that plays no game."""
+    """The grade of a submission whose games, if it has any, do not count."""
     grade = Grade(candidate, status, problem)
     if status in ("no_start", "no_code"):
-        grade.items = [Item(each, 0.0, "No bot started.") for each in headings(plan.assignment)]
-    return adjusted(grade, plan.assignment)
+        grade.items = [Item(each, 0.0, "No bot started.") for each in _bot_headings(plan.assignment)]
+    return _finished(grade, plan.assignment)
+
+
+def unstarted(candidate: Candidate, check: Report, plan: Plan) -> Grade:
+    failures = check_failures(check, candidate)
+    grade = ungraded(candidate, "no_start", f"The bot does not start: {failures[0].sentence}", plan)
+    grade.check, grade.failures = check, failures
+    return grade
 
 
 def scored(
-    candidate: Candidate, checked: Checked, place: Place | None, plan: Plan, store: Store, stored: Tries
+    candidate: Candidate, check: Report, place: Place | None, plan: Plan, store: Store, stored: Tries
 ) -> Grade:
-    """The grade of a bot whose games are all stored."""
+    """The grade of a bot that has played. It is pending if a rung failed in a game, or was given up."""
     source, assignment = candidate.source, plan.assignment
     assert source
-    grade = Grade(candidate, "graded", checked=checked, place=place)
-    check, no_forfeits, *others = headings(assignment)
-    ladder = []
+    grade = Grade(candidate, "graded", check=check, place=place)
+    checking, no_forfeits, *others = _bot_headings(assignment)
+    ladder, faults = [], []
     for rung, heading in zip(assignment.rungs, others, strict=False):
-        tries = [[*filter(None, map(store.get, stored[spec.id]))] for spec in plan.games(source, rung)]
+        tries = [[*filter(None, map(store.get, stored.get(s.id, ())))] for s in plan.games(source, rung)]
+        records = [each[-1] for each in tries if each]
+        spoilt = [(record, fault) for record in records if (fault := own_fault(record, rung.name))]
+        grade.staff_faults += [f"In game {record.id}, {rung.name}: {f.headline}" for record, f in spoilt[:1]]
+        if len(records) < len(tries):
+            grade.staff_faults.append(f"{rung.name} kept hanging, and was given up")
+        # Release 1 counted such a game, and the grades that it gave stand.
+        if len(records) < len(tries) or any(record.played_at for record, _ in spoilt):
+            problem = f"The opponent {rung.name} failed, so these games cannot be counted yet."
+            return replace(ungraded(candidate, "pending", problem, plan), staff_faults=grade.staff_faults)
+        scores = [record.scores[record.teams[record.seats.index(source.name)]] for record in records]
+        grade.losses += [
+            Loss(rung, each.id) for each, score in zip(records, scores, strict=True) if not score
+        ]
         grade.second_tries += sum(len(each) > 1 for each in tries)
-        ladder.append(
-            _rung_item(heading, rung, [_note(grade, rung, each[-1], source.name) for each in tries])
-        )
+        faults += [fault for record in records if (fault := own_fault(record, source.name))]
+        ladder.append(_rung_item(heading, rung, scores))
+    failed, forfeited = check_failures(check, candidate), forfeit_failures(faults, candidate)
     games = sum(2 * rung.openings for rung in assignment.rungs)
-    grade.items = [_check_item(check, checked), _forfeit_item(no_forfeits, grade, games), *ladder]
+    grade.failures = [*failed, *forfeited]
+    grade.items = [
+        _check_item(checking, failed),
+        _forfeit_item(no_forfeits, faults, forfeited, games),
+        *ladder,
+    ]
     grade.items += [_bonus_item(heading, place) for heading in others[len(ladder) :]]
-    return adjusted(grade, assignment)
+    return _finished(grade, assignment)
 
 
 def own_fault(record: GameRecord, name: str) -> Fault | None:
     return next((fault for fault in record.faults if record.seats[fault.seat] == name), None)
 
 
-def _note(grade: Grade, rung: Rung, record: GameRecord, name: str) -> float:
-    """Enter a game's loss and faults in `grade`, and return the student's score in it."""
-    score = record.scores[record.teams[record.seats.index(name)]]
-    if not score:
-        grade.losses.append(Loss(rung, record.id))
-    if fault := own_fault(record, name):
-        games, detail = grade.forfeits.get(fault.reason, (0, fault.detail))
-        grade.forfeits[fault.reason] = Forfeited(games + 1, detail)
-    if fault := own_fault(record, rung.name):
-        grade.staff_faults.append(f"In game {record.id}, {fault.detail}")
-    return score
-
-
-def _check_item(heading: Heading, checked: Checked) -> Item:
-    for step in checked.report.failures:
-        return Item(heading, 0.0, f'Failed the check "{step.title}".')
+def _check_item(heading: Heading, failures: Sequence[Failure]) -> Item:
+    for failure in failures:
+        return Item(heading, 0.0, f"{failure.where}: {failure.sentence}")
     return Item(heading, heading.maximum, "Passed every step of the check.")
 
 
-def _forfeit_item(heading: Heading, grade: Grade, games: int) -> Item:
-    forfeited = Counter({reason: each.games for reason, each in grade.forfeits.items()})
-    if not forfeited:
+def _forfeit_item(heading: Heading, faults: Sequence[Fault], failures: Sequence[Failure], games: int) -> Item:
+    if not faults:
         return Item(heading, heading.maximum, f"Forfeited none of {count(games, 'game')}.")
-    reasons = ", ".join(reason for reason, _ in forfeited.most_common())
-    points = round(heading.maximum * (1 - forfeited.total() / games), 2)
-    return Item(heading, points, f"Forfeited {forfeited.total()} of {count(games, 'game')} ({reasons}).")
+    reasons = ", ".join(reason for reason, _ in Counter(fault.reason for fault in faults).most_common())
+    reason = f"Forfeited {len(faults)} of {count(games, 'game')} ({reasons}): {failures[0].sentence}"
+    return Item(heading, round(heading.maximum * (1 - len(faults) / games), 2), reason)
 
 
 def _rung_item(heading: Heading, rung: Rung, scores: Sequence[float]) -> Item:
@@ -186,20 +208,15 @@ def _bonus_item(heading: Heading, place: Place | None) -> Item:
     return Item(heading, round(heading.maximum * place.score, 2), reason)
 
 
-def adjusted(grade: Grade, assignment: Assignment) -> Grade:
-    if grade.points is not None:
-        grade.adjustments = list(_adjustments(grade, assignment))
-    return grade
-
-
-def _adjustments(grade: Grade, assignment: Assignment) -> Iterator[Adjustment]:
-    overrides = grade.candidate.overrides
+def _finished(grade: Grade, assignment: Assignment) -> Grade:
+    """Adds the teacher's marks and decisions to what the bot earned."""
     earned = sum(item.points for item in grade.items)
-    for override in overrides:
-        if override.late_penalty is not None:
-            yield Adjustment("Late penalty", 0 - override.late_penalty.on(earned), override.reason)
-        if override.extra is not None:
-            yield Adjustment("Extra marks", override.extra, override.reason)
-    penalty = assignment.late_penalty
-    if grade.candidate.late and penalty and all(override.late_penalty is None for override in overrides):
-        yield Adjustment("Late penalty", 0 - penalty.on(earned), f"Late work loses {penalty}.")
+    for heading in filter(_is_marked, headings(assignment)):
+        if mark := grade.candidate.marks.get(heading.title):
+            reason = f"Marked {mark.points:g} of {heading.maximum:g} for {heading.title}. {mark.comment}"
+            grade.items.append(Item(heading, mark.points, reason.strip()))
+        elif not grade.candidate.has_override("points"):
+            grade.unmarked.append(heading.title)
+    total = None if grade.is_waiting else sum(item.points for item in grade.items)
+    grade.adjustments = adjustments(grade.candidate, assignment.late, earned, total)
+    return grade

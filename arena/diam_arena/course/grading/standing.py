@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from diam_arena.bots.downloads import release_1_source
 from diam_arena.bots.source import Source
-from diam_arena.course.grading.plan import Candidate, Plan
+from diam_arena.course.grading.candidates import Candidate
+from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.scoring import own_fault
 from diam_arena.course.rubric.assignment import Rung
 from diam_arena.referee.ids import second_try_id

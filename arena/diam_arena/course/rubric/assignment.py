@@ -1,25 +1,40 @@
 """An assignment.toml: the one source of the rubric and the limits, for the handout and for grading."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
+
+from pydantic import PlainValidator, model_validator
 
 from diam_arena.book import is_named
 from diam_arena.bots.builtin import MASTER, is_builtin
 from diam_arena.bots.starters import language_named
 from diam_arena.course.rubric import fields
-from diam_arena.course.rubric.fields import Fields, Penalty
+from diam_arena.course.rubric.fields import (
+    Deduction,
+    Duration,
+    Line,
+    PathText,
+    Penalty,
+    Points,
+    Switch,
+    Table,
+    TableError,
+)
+from diam_arena.course.rubric.late import LatePolicy
 from diam_arena.errors import InputError
 from diam_arena.files import parse_toml, read_toml
-from diam_arena.settings import Settings, whole
+from diam_arena.settings import Settings, parse_duration, whole
 
 PUBLIC_SEED = 1
 _SETTINGS = ("seed", "players", "move_time", "clock", "start_time", "memory", "max_plies", "book")
-_KEYS = ("title", "notes", "languages", *_SETTINGS, "packages", "late_penalty", "points", "rung", "league")
-_OPENINGS = whole(1, 1000)
+_LIMITS = ("players", "move_time", "clock", "start_time", "memory")
+_Openings = Annotated[int, PlainValidator(whole(1, 1000))]
 
 
 @dataclass(frozen=True)
@@ -30,17 +45,28 @@ class Rung:
     points: float
     target: float
     openings: int
+    patience_ms: int
+    """How long a private bot may take over a move before it is taken to hang."""
 
     @property
     def is_private(self) -> bool:
         return not isinstance(self.bot, str)
 
 
+class League(Table):
+    openings: _Openings = 1
+    bonus: Points = 0.0
+    aliases: Switch = True
+
+
 @dataclass(frozen=True)
-class League:
-    openings: int
-    bonus: float
-    aliases: bool
+class MarkedItem:
+    """What the teacher marks, such as a report."""
+
+    name: str
+    points: float
+    file: Path | None
+    """The marks. The students' copy of the rubric has None."""
 
 
 @dataclass(frozen=True)
@@ -49,10 +75,11 @@ class Assignment:
     notes: str
     languages: tuple[str, ...]
     packages: tuple[str, ...]
-    late_penalty: Penalty
+    late: LatePolicy
     check_points: float
     no_forfeit_points: float
     rungs: tuple[Rung, ...]
+    marked: tuple[MarkedItem, ...]
     league: League | None
     table: Mapping[str, Any]
     """The file as written, with the defaults filled in and the book's path made absolute."""
@@ -60,15 +87,21 @@ class Assignment:
     @property
     def maximum(self) -> float:
         """Without any bonus."""
-        return round(self.check_points + self.no_forfeit_points + sum(rung.points for rung in self.rungs), 2)
+        others = sum(rung.points for rung in self.rungs) + sum(item.points for item in self.marked)
+        return round(self.check_points + self.no_forfeit_points + others, 2)
 
     def settings(self, **others: object) -> Settings:
         """How its games are played. `others` are further settings, as written."""
         own = {name: self.table[name] for name in _SETTINGS if name in self.table}
         return Settings.parse(own | {"fresh_process": True} | others)
 
+    def check_flags(self) -> dict[str, Any]:
+        """The settings of `check`, as written, under which it does what grading does."""
+        limits = {name: self.table[name] for name in _LIMITS if name in self.table}
+        return limits | {"fresh_process": True}
+
     def for_students(self) -> dict[str, Any]:
-        """The table without the seed, the teacher's own book and the paths of private bots."""
+        """The table without the seed, the teacher's own book and the paths of private bots and of marks."""
         table = {key: value for key, value in self.table.items() if key not in ("seed", "notes")}
         if not is_named(table.get("book", "standard")):
             del table["book"]
@@ -78,6 +111,8 @@ class Assignment:
             else written
             for rung, written in zip(self.rungs, table["rung"], strict=True)
         ]
+        if self.marked:
+            table["item"] = [{"name": item.name, "points": item.points} for item in self.marked]
         return table
 
 
@@ -100,64 +135,36 @@ def read_assignment(path: Path | None) -> Assignment:
 
 
 def _parse(table: dict[str, Any], where: str, folder: Path) -> Assignment:
-    top = Fields(table, _KEYS, where)
+    file = _File.read(table, where)
     Settings.parse({name: table[name] for name in _SETTINGS if name in table}, where)
     if "book" in table and not is_named(table["book"]):
-        table["book"] = str(_beside(folder, table["book"]))
-    points = Fields(table["points"], ("check", "no_forfeits"), f"{where}, [points]")
-    rungs = [
-        _rung(each, folder) for each in top.each("rung", ("bot", "name", "points", "target", "openings"))
-    ]
-    if not rungs:
-        raise InputError(f"{where} has no rung. Add a [[rung]], with its bot, points and target.")
-    for at, rung in enumerate(rungs):
-        if rung.name in (other.name for other in rungs[:at]):
-            raise InputError(f'{where}: two rungs are called {rung.name}. Give one another: name = "...".')
+        table["book"] = str(fields.beside(folder, table["book"]))
+    late, rungs = file.late or _Late(), tuple(rung.located(folder) for rung in file.rung)
+    for kind, names in ("rungs", [each.name for each in rungs]), ("items", [each.name for each in file.item]):
+        if twice := [name for name, times in Counter(names).items() if times > 1]:
+            raise InputError(f'{where}: two {kind} are called {twice[0]}. Give one another: name = "...".')
     return Assignment(
-        title=top.need("title", fields.line),
-        notes=top.need("notes", fields.text).strip(),
-        languages=top.need("languages", _languages),
-        packages=top.need("packages", _packages),
-        late_penalty=top.need("late_penalty", fields.penalty),
-        check_points=points.need("check", fields.points),
-        no_forfeit_points=points.need("no_forfeits", fields.points),
-        rungs=tuple(rungs),
-        league=_league(table["league"], f"{where}, [league]") if "league" in table else None,
+        title=file.title,
+        notes=file.notes.strip(),
+        languages=file.languages,
+        packages=file.packages,
+        late=LatePolicy(file.deadline, file.late_penalty, late.grace, late.per_day, late.cap),
+        check_points=file.points.check,
+        no_forfeit_points=file.points.no_forfeits,
+        rungs=rungs,
+        marked=tuple(
+            MarkedItem(item.name, item.points, fields.beside(folder, item.file) if item.file else None)
+            for item in file.item
+        ),
+        league=file.league,
         table=table,
     )
 
 
-def _beside(folder: Path, written: str) -> Path:
-    return folder.absolute() / Path(written.replace("\\", "/")).expanduser()
-
-
-def _rung(rung: Fields, folder: Path) -> Rung:
-    bot: str | Path | None = None
-    if "bot" in rung.table or "name" not in rung.table:
-        bot = rung.need("bot", fields.line)
-        if not is_builtin(bot):
-            bot = _beside(folder, rung.table["bot"] if isinstance(rung.table["bot"], str) else bot)
-        elif bot == MASTER:
-            raise InputError(
-                f"{rung.where}: {bot} thinks for as long as its clock allows, and a rung must search to a "
-                "fixed depth. Give it one, like master:10."
-            )
-    return Rung(
-        name=rung.get("name", fields.line, fields.line(Path(bot or "rung").stem or "rung")),
-        bot=bot,
-        points=rung.need("points", fields.points),
-        target=rung.need("target", _target),
-        openings=rung.get("openings", _OPENINGS, 10),
-    )
-
-
-def _league(table: object, where: str) -> League:
-    league = Fields(table, ("openings", "bonus", "aliases"), where)
-    return League(
-        league.get("openings", _OPENINGS, 1),
-        league.get("bonus", fields.points, 0.0),
-        league.get("aliases", fields.switch, True),
-    )
+def _patience(value: object) -> int:
+    if not (milliseconds := parse_duration(value)):
+        raise ValueError('a rung that hangs would stall the grading. Give a time, like "5min".')
+    return milliseconds
 
 
 def _target(value: object) -> float:
@@ -181,3 +188,77 @@ def _packages(value: object) -> tuple[str, ...]:
     if any(name.startswith("diam-") for name in packages):
         raise ValueError("a graded bot always has the SDK, and never the rest of the arena. Take that out.")
     return packages
+
+
+class _Rung(Table):
+    bot: PathText | None = None
+    name: Line | None = None
+    points: Points
+    target: Annotated[float, PlainValidator(_target)]
+    openings: _Openings = 10
+    patience: Annotated[int, PlainValidator(_patience)] = 60_000
+
+    @model_validator(mode="after")
+    def _can_play(self) -> Self:
+        if not (self.bot or self.name):
+            raise TableError(" has no bot. Add a line bot = ...")
+        if self.bot == MASTER:
+            raise TableError(
+                f": {MASTER} thinks for as long as its clock allows, and a rung must search to a "
+                "fixed depth. Give it one, like master:10."
+            )
+        return self
+
+    def located(self, folder: Path) -> Rung:
+        bot: str | Path | None = self.bot and fields.line(self.bot)
+        if self.bot and not is_builtin(str(bot)):
+            bot = fields.beside(folder, self.bot)
+        name = self.name or fields.line(Path(bot or "rung").stem.strip() or "rung")
+        return Rung(name, bot, self.points, self.target, self.openings, self.patience)
+
+
+class _Item(Table):
+    name: Line
+    points: Points
+    file: PathText | None = None
+
+
+class _Points(Table):
+    check: Points
+    no_forfeits: Points
+
+
+class _Late(Table):
+    grace: Duration = timedelta()
+    per_day: Deduction = Penalty()
+    cap: Deduction | None = None
+
+    @model_validator(mode="after")
+    def _caps_something(self) -> Self:
+        if self.cap is not None and not self.per_day:
+            raise TableError(' has a cap but no per_day. Add a line like per_day = "10%".')
+        return self
+
+
+class _File(Table):
+    OTHER_KEYS = _SETTINGS
+
+    title: Line
+    notes: Annotated[str, PlainValidator(fields.text)]
+    languages: Annotated[tuple[str, ...], PlainValidator(_languages)]
+    packages: Annotated[tuple[str, ...], PlainValidator(_packages)]
+    deadline: Annotated[datetime | None, PlainValidator(fields.moment)] = None
+    late_penalty: Deduction
+    late: _Late | None = None
+    points: _Points
+    rung: list[_Rung]
+    item: list[_Item] = []  # noqa: RUF012
+    league: League | None = None
+
+    @model_validator(mode="after")
+    def _is_clear(self) -> Self:
+        if not self.rung:
+            raise TableError(" has no rung. Add a [[rung]], with its bot, points and target.")
+        if self.late_penalty and self.late and self.late.per_day:
+            raise TableError(" has both a late_penalty and a per_day in [late]. Keep one of them.")
+        return self

@@ -1,18 +1,21 @@
-"""Reads the values in a teacher's TOML files, and writes such files."""
+"""The kinds of value in a teacher's TOML files, and errors that name the place and the cure."""
 
-import json
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
 
 from diam_arena.errors import InputError
-from diam_arena.files import check_keys
-from diam_arena.text import one_line
+from diam_arena.text import for_system, one_line, suggest
 
-T = TypeVar("T")
 _MOST_POINTS = 1_000_000
+_UNITS = {"s|sec|second": 1, "min|minute": 60, "h|hour": 3600, "d|day": 86400, "week": 7 * 86400}
+_AMOUNT = r"(\d{1,4}(?:\.\d{1,4})?) ?([a-z]+) ?"
 
 
 @dataclass(frozen=True)
@@ -32,33 +35,61 @@ class Penalty:
         return round(min(earned, self.share * earned + self.points), 2)
 
 
-class Fields:
-    """One table of a file. Its methods raise InputError, which names the place and the cure."""
+class TableError(ValueError):
+    """A fault of a whole table. Its text follows the table's name directly."""
 
-    def __init__(self, table: object, keys: Iterable[str], where: str) -> None:
+
+class Table(BaseModel):
+    """One table of a file."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+    OTHER_KEYS: ClassVar[tuple[str, ...]] = ()
+    """Those that something else reads."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_known_keys(cls, table: object) -> object:
         if not isinstance(table, dict):
-            raise InputError(f"{where} must be a table: its name in brackets, then lines of key = value.")
-        check_keys(table, keys, where)
-        self.table: dict[str, Any] = table
-        self.where = where
+            raise TableError(" must be a table: its name in brackets, then lines of key = value.")
+        known = [*cls.model_fields, *cls.OTHER_KEYS]
+        for key in table:
+            if key not in known:
+                raise TableError(f': unknown key "{one_line(key, 100)}". {suggest(key, known)}')
+        return table
 
-    def need(self, key: str, parse: Callable[[object], T]) -> T:
-        if key not in self.table:
-            raise InputError(f"{self.where} has no {key}. Add a line {key} = ...")
+    @classmethod
+    def read(cls, table: dict[str, Any], where: str) -> Self:
+        """Raises InputError."""
         try:
-            return parse(self.table[key])
-        except ValueError as error:
-            raise InputError(f'{self.where}: {key} = "{one_line(str(self.table[key]))}": {error}') from None
+            return cls.model_validate(table)
+        except ValidationError as errors:
+            error = errors.errors()[0]
+        path, cause = error["loc"], error.get("ctx", {}).get("error")
+        if isinstance(cause, TableError):
+            raise InputError(f"{_place(where, path)}{cause}")
+        place, key = _place(where, path[:-1]), path[-1]
+        if error["type"] == "missing":
+            raise InputError(f"{place} has no {key}. Add a line {key} = ...")
+        if cause is None:
+            raise InputError(f"{place}: start each {key} with [[{key}]], in double brackets.")
+        raise InputError(f'{place}: {key} = "{one_line(str(error["input"]))}": {cause}')
 
-    def get(self, key: str, parse: Callable[[object], T], default: T) -> T:
-        return self.need(key, parse) if key in self.table else default
 
-    def each(self, key: str, keys: Iterable[str]) -> list["Fields"]:
-        """The tables that start with [[key]]."""
-        tables = self.table.get(key, [])
-        if not isinstance(tables, list):
-            raise InputError(f"{self.where}: start each {key} with [[{key}]], in double brackets.")
-        return [Fields(table, keys, f"{self.where}, {key} {at}") for at, table in enumerate(tables, 1)]
+def _place(where: str, path: tuple[int | str, ...]) -> str:
+    match path:
+        case (name, int(at)):
+            return f"{where}, {name} {at + 1}"
+        case (name,):
+            return f"{where}, [{name}]"
+    return where
+
+
+def beside(folder: Path, written: str) -> Path:
+    """A path that a file in `folder` names, whichever system it was written on."""
+    path = Path(for_system(written.replace("\\", "/")))
+    with suppress(RuntimeError):
+        path = path.expanduser()
+    return folder.absolute() / path
 
 
 def percent(share: float) -> str:
@@ -122,15 +153,40 @@ def switch(value: object) -> bool:
     return value
 
 
-def to_toml(table: Mapping[str, Any]) -> str:
-    """For plain values, tables of them, and lists of such tables."""
-    lines: list[str] = []
-    sections: list[str] = []
-    for key, value in table.items():
-        if isinstance(value, dict):
-            sections.append(f"\n[{key}]\n{to_toml(value)}")
-        elif isinstance(value, list) and value and isinstance(value[0], dict):
-            sections += [f"\n[[{key}]]\n{to_toml(each)}" for each in value]
-        else:
-            lines.append(f"{key} = {json.dumps(value, ensure_ascii=False)}\n".replace("\x7f", ""))
-    return "".join(lines + sections)
+def path_text(value: object) -> str:
+    """Unlike a `line`, it keeps its spaces and the form of its accents."""
+    shown = line(value)
+    return value if isinstance(value, str) else shown
+
+
+def duration(value: object) -> timedelta:
+    words = " ".join(str(value).lower().split())
+    amounts = re.findall(_AMOUNT, words) if re.fullmatch(f"(?:{_AMOUNT}){{1,5}}", words) else []
+    seconds = [
+        float(number) * size
+        for number, unit in amounts
+        for spellings, size in _UNITS.items()
+        if re.fullmatch(f"(?:{spellings})s?", unit)
+    ]
+    if words != "0" and (not amounts or len(seconds) != len(amounts)):
+        raise ValueError('expected a length of time in quotes, like "15min", "6h" or "2 days".')
+    return timedelta(seconds=sum(seconds))
+
+
+def moment(value: object) -> datetime:
+    """A day alone means its end."""
+    with suppress(ValueError):
+        written = str(value).strip()
+        if re.fullmatch(r"[2-8]\d{3}-\d\d-\d\d", written):
+            return datetime.combine(date.fromisoformat(written), time(23, 59, 59))
+        if re.match(r"[2-8]\d{3}-\d\d-\d\d[T ]", written):
+            return datetime.fromisoformat(written)
+    raise ValueError('expected a date and a time, like "2026-03-06 17:00".')
+
+
+Line = Annotated[str, PlainValidator(line)]
+PathText = Annotated[str, PlainValidator(path_text)]
+Points = Annotated[float, PlainValidator(points)]
+Switch = Annotated[bool, PlainValidator(switch)]
+Deduction = Annotated[Penalty, PlainValidator(penalty)]
+Duration = Annotated[timedelta, PlainValidator(duration)]

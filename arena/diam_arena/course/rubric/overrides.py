@@ -1,43 +1,97 @@
 """The teacher's decisions on single students. The arena reads this file, and never changes it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import PlainValidator, model_validator
 
 from diam_arena.course.rubric import fields
-from diam_arena.course.rubric.fields import Fields, Penalty
+from diam_arena.course.rubric.fields import Deduction, Duration, Line, PathText, Points, Switch, Table
 from diam_arena.errors import InputError
 from diam_arena.files import read_toml, replacing
 
 OVERRIDES = "overrides.toml"
-_CHANGES = ("entry", "late_penalty", "extra")
+ON_LATENESS = ("late_penalty", "extension", "late_by")
+_OF_THE_WORK = ("entry", "file", "partner")
+_SET_ONCE = ("entry", "file", "points", *ON_LATENESS)
+_CHANGES = (*_SET_ONCE, "extra", "partner", "settled")
 _EXAMPLES = """\
 # Your decisions on single students. Grade again after an edit: this file is never overwritten.
 # `id` is the first column of grades.csv. The student sees each reason. These examples are made up:
 #
 # [[override]]
 # id = "7021"
-# entry = "alphabeta.py"
+# entry = "alphabeta.py"  # or grade other files instead: file = "appeals/7021.zip"
 # reason = "Your report names this as the final version."
 #
 # [[override]]
 # id = "7012"
-# late_penalty = "10%"    # or a number of points; 0 waives the assignment's own penalty
+# late_penalty = "10%"    # or extension = "2 days", or late_by = "3h" where the platform does not say
 # reason = "One day late."
 #
 # [[override]]
 # id = "7003"
-# extra = 5               # may be negative
+# extra = 5               # may be negative; or set the total: points = 80
 # reason = "A careful report."
+#
+# [[override]]
+# id = "7004"
+# partner = "7005"        # who did not upload; member = "7005" keeps a decision to one of a group
+# reason = "You declared this pair."
+#
+# [[override]]
+# id = "7006"
+# settled = true          # changes no points, and takes the student off your list
+# reason = "The draft counts as handed in."
 """
 
 
-@dataclass(frozen=True)
-class Override:
-    id: str
-    reason: str
-    entry: str | None = None
-    late_penalty: Penalty | None = None
-    extra: float | None = None
+def _extension(value: object) -> timedelta | datetime:
+    for read in (fields.duration, fields.moment):
+        with suppress(ValueError):
+            return read(value)
+    raise ValueError('expected more time, like "2 days", or a new deadline, like "2026-03-09 17:00".')
+
+
+class Override(Table):
+    id: Line
+    reason: Line
+    member: Line | None = None
+    """The gradebook's id for the one member of this group whom it concerns."""
+    entry: Line | None = None
+    file: PathText | None = None
+    points: Points | None = None
+    extra: Annotated[float | None, PlainValidator(fields.signed_points)] = None
+    late_penalty: Deduction | None = None
+    extension: Annotated[timedelta | datetime | None, PlainValidator(_extension)] = None
+    late_by: Duration | None = None
+    partner: Line | None = None
+    settled: Switch = False
+
+    def sets(self, *keys: str) -> bool:
+        return any(getattr(self, key) is not None and getattr(self, key) is not False for key in keys)
+
+    @model_validator(mode="after")
+    def _is_a_decision(self) -> Self:
+        if not self.sets(*_CHANGES):
+            raise fields.TableError(f" changes nothing. Add one of: {', '.join(_CHANGES)}.")
+        if self.member and self.sets(*_OF_THE_WORK):
+            raise fields.TableError(
+                ": entry, file and partner concern the whole group's work. Take out member, or set points."
+            )
+        return self
+
+
+class _File(Table):
+    override: list[Override] = []  # noqa: RUF012
+
+
+def last_setting(overrides: Iterable[Override], key: str) -> Override | None:
+    """The one that counts: a person's own come after those of the work that they share."""
+    return next((each for each in reversed(list(overrides)) if each.sets(key)), None)
 
 
 def read_overrides(folder: Path) -> list[Override]:
@@ -45,26 +99,22 @@ def read_overrides(folder: Path) -> list[Override]:
     path = folder / OVERRIDES
     if not path.exists():
         return []
-    overrides = []
+    overrides = _File.read(read_toml(path), str(path)).override
     seen = set()
-    for each in Fields(read_toml(path), ["override"], str(path)).each(
-        "override", ("id", *_CHANGES, "reason")
-    ):
-        override = Override(
-            id=each.need("id", fields.line),
-            reason=each.need("reason", fields.line),
-            entry=each.get("entry", fields.line, None),
-            late_penalty=each.get("late_penalty", fields.penalty, None),
-            extra=each.get("extra", fields.signed_points, None),
-        )
-        if each.table.keys().isdisjoint(_CHANGES):
-            raise InputError(f"{each.where} changes nothing. Add one of: {', '.join(_CHANGES)}.")
-        for key in each.table.keys() & {"entry", "late_penalty"}:
-            if (override.id, key) in seen:
-                raise InputError(f"{each.where} sets the {key} of {override.id} a second time. Keep one.")
-            seen.add((override.id, key))
-        overrides.append(override)
+    for at, each in enumerate(overrides, 1):
+        facts = [f"sets the {key} of {row_id(each)}" for key in _SET_ONCE if each.sets(key)]
+        for fact in facts + [f"names {each.partner} as a partner"] * bool(each.partner):
+            if fact in seen:
+                raise InputError(f"{path}, override {at} {fact} a second time. Keep one.")
+            seen.add(fact)
+        if each.file and not (file := fields.beside(folder, each.file)).exists():
+            raise InputError(f"{path}, override {at}: there is nothing at {file}. Check the path.")
     return overrides
+
+
+def row_id(override: Override) -> str:
+    """Of the row of grades.csv that it concerns."""
+    return f"{override.id}/{override.member}" if override.member else override.id
 
 
 def offer_overrides(folder: Path) -> None:

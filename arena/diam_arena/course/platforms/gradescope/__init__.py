@@ -6,13 +6,14 @@ from importlib import metadata
 from importlib.resources import files
 from pathlib import Path
 
+import tomli_w
+
 from diam_arena.book import is_named
 from diam_arena.bots.contents import list_files
 from diam_arena.course.feedback.pages import render
 from diam_arena.course.grading.plan import staff_bot
 from diam_arena.course.platforms.gradescope.needs import DEFAULT_MINUTES, stop_after
 from diam_arena.course.rubric.assignment import Assignment
-from diam_arena.course.rubric.fields import to_toml
 from diam_arena.files import replacing
 
 AUTOGRADER = "autograder.zip"
@@ -57,7 +58,7 @@ def _members(assignment: Assignment, minutes: int) -> Iterator[tuple[str, bytes]
         if "extra" not in (marker := need.partition(";")[2]) or (uses_solver and "solver" in marker)
     ]
     yield "requirements.txt", "".join(f"{need}\n" for need in (*needs, *assignment.packages)).encode()
-    table = {key: value for key, value in assignment.table.items() if key not in ("league", "notes")}
+    table = {key: value for key, value in assignment.table.items() if key not in ("league", "notes", "item")}
     if not is_named(table.get("book", "standard")):
         yield "book.txt", Path(table["book"]).read_bytes()
         table["book"] = "book.txt"
@@ -68,7 +69,7 @@ def _members(assignment: Assignment, minutes: int) -> Iterator[tuple[str, bytes]
             yield from ((f"rungs/{at}/{name}", (source.folder / name).read_bytes()) for name in source.files)
             lone = "" if source.origin.is_dir() else f"/{source.files[0]}"
             written.update(name=rung.name, bot=f"rungs/{at}{lone}")
-    yield "assignment.toml", to_toml(table).encode()
+    yield "assignment.toml", tomli_w.dumps(table).encode()
     for package in _PACKAGES:
         top = Path(str(files(package)))
         # To a bot's own list of files, a page is clutter.

@@ -1,0 +1,12 @@
+"""What a worker runs to check a bot. It imports little, since each check starts a process."""
+
+from pathlib import Path
+
+from diam_arena.builds.program import Program
+from diam_arena.compliance import Report, check_program
+from diam_arena.settings import Limits
+from diam_arena.system.sandbox import Sandbox
+
+
+def check(limits: Limits, players: int, program: Program, sandbox: Sandbox | None, workspace: Path) -> Report:
+    return check_program(program, sandbox, limits, [players], workspace=workspace)

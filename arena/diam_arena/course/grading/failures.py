@@ -1,0 +1,73 @@
+"""A bot's failed checks and forfeits in one form, for the terminal, the tables and the pages."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from diam_arena.compliance import Report
+from diam_arena.course.grading.candidates import Candidate
+from diam_arena.referee.records import Fault
+from diam_arena.text import count, one_line
+
+_MOST_KINDS = 5
+
+
+class Failure(NamedTuple):
+    where: str
+    """Like `Forfeited 2 games (crash)`."""
+    cause: str
+    """The same for all students who made this slip."""
+    headline: str
+    """The cause, and its place in the bot."""
+    cure: str
+    detail: str
+
+    @property
+    def sentence(self) -> str:
+        return self.headline if self.headline.endswith((".", "?", "!")) else f"{self.headline}."
+
+
+def shown_name(candidate: Candidate) -> str:
+    """For a bot that plays under its student's id."""
+    return candidate.submission.group or candidate.submission.student
+
+
+def named(text: str, candidate: Candidate) -> str:
+    """The referee's `text`, with the student's name in place of the one that it starts with."""
+    name = candidate.source.name if candidate.source else ""
+    starts = name and text.startswith((f"{name} ", f"{name}:", f"{name},"))
+    return shown_name(candidate) + text.removeprefix(name) if starts else text
+
+
+def check_failures(report: Report, candidate: Candidate) -> list[Failure]:
+    failures = []
+    for step in report.failures:
+        assert step.failure
+        failure = replace(step.failure, detail=named(step.failure.detail, candidate), cure="")
+        cause, headline = failure.cause or failure.reason, one_line(failure.headline, 300)
+        where = f'Failed the check "{step.title}"'
+        failures.append(Failure(where, cause, headline, step.failure.cure, failure.explain()))
+    return failures
+
+
+def forfeit_failures(faults: Sequence[Fault], candidate: Candidate) -> list[Failure]:
+    """One for each kind, the commonest first."""
+    alike = defaultdict(list)
+    for fault in faults:
+        alike[fault.reason, fault.diagnosis.headline].append(fault)
+    failures = []
+    for group in sorted(alike.values(), key=len, reverse=True)[:_MOST_KINDS]:
+        first = replace(group[0], detail=named(group[0].detail, candidate))
+        where, found = f"Forfeited {count(len(group), 'game')} ({first.reason})", first.diagnosis
+        headline = one_line(first.headline, 300)
+        failures.append(Failure(where, found.cause or first.reason, headline, found.cure, first.detail))
+    return failures
+
+
+def distinct_causes(failures: Sequence[Failure]) -> list[Failure]:
+    """The first of each, since one slip often fails the check and forfeits games too."""
+    first: dict[str, Failure] = {}
+    for failure in failures:
+        first.setdefault(failure.headline, failure)
+    return list(first.values())

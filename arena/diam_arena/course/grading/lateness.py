@@ -1,0 +1,50 @@
+"""How late a submission is, by the platform, the assignment's deadline and the teacher's decisions."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from diam_arena.bots.intake import Submission
+from diam_arena.course.rubric.late import LatePolicy
+from diam_arena.course.rubric.overrides import Override, last_setting
+
+
+class Lateness(NamedTuple):
+    is_late: bool = False
+    by: timedelta | None = None
+    """None if that is not known."""
+
+
+def lateness_of(submission: Submission, policy: LatePolicy, overrides: Sequence[Override]) -> Lateness:
+    stated, extended = last_setting(overrides, "late_by"), last_setting(overrides, "extension")
+    found = Lateness(bool(stated.late_by), stated.late_by) if stated else _as_reported(submission, policy)
+    if not (found.is_late and extended and extended.extension is not None):
+        return found
+    left = None
+    if isinstance(more := extended.extension, timedelta):
+        left = found.by and found.by - more
+    elif submission.handed_in and not stated:
+        left = _after(submission.handed_in, more)
+    elif found.by and policy.deadline:
+        left = found.by - _after(more, policy.deadline)
+    # Where nothing shows that the work came later still, the extension covers it.
+    if left is None or left <= timedelta():
+        return Lateness()
+    return Lateness(True, min(left, found.by or left))
+
+
+def _as_reported(submission: Submission, policy: LatePolicy) -> Lateness:
+    """Where the platform and the deadline disagree, the student has the benefit."""
+    if not (policy.deadline and submission.handed_in):
+        return Lateness(submission.late, submission.late_by)
+    by = _after(submission.handed_in, policy.deadline)
+    if by <= timedelta() or (submission.extended and not submission.late):
+        return Lateness()
+    return Lateness(True, min(by, submission.late_by or by))
+
+
+def _after(moment: datetime, deadline: datetime) -> timedelta:
+    """A platform's time with no zone is in the deadline's. A deadline with none is in this machine's."""
+    if moment.tzinfo:
+        return moment - deadline.astimezone()
+    return moment - deadline.replace(tzinfo=None)

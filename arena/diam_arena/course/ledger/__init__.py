@@ -1,0 +1,1 @@
+"""The class's grades as rows: who needs a look, what many share, and what each regrade changed."""

@@ -1,0 +1,47 @@
+"""The causes of failure that students share."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from diam_arena.course.ledger.rows import Row
+
+_MANY = 10
+_LARGE_SHARE = 0.2
+
+
+class Cause(NamedTuple):
+    cause: str
+    cure: str
+    rows: list[Row]
+    class_size: int
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"{len(self.rows):,} of {self.class_size:,} fail for one cause: {self.cause.removesuffix('.')}."
+        )
+
+    @property
+    def advice(self) -> str:
+        told = f'They are told: "{self.cure}" ' if self.cure else ""
+        return (
+            f"{told}If the fault is in the assignment, such as a package that its `packages` should allow or "
+            "a limit that is too tight, or in this machine, mend that and grade again."
+        )
+
+
+def causes(rows: Sequence[Row]) -> list[Cause]:
+    """The commonest first."""
+    submitted = [row for row in rows if not row.shares]
+    found: dict[str, Cause] = {}
+    for row in submitted:
+        for cause, cure in row.causes.items():
+            found.setdefault(cause, Cause(cause, cure, [], len(submitted))).rows.append(row)
+    return sorted(found.values(), key=lambda each: -len(each.rows))
+
+
+def common_causes(rows: Sequence[Row]) -> list[Cause]:
+    """Those that are to be said before all else."""
+    return [
+        each for each in causes(rows) if len(each.rows) >= min(_MANY, max(2, _LARGE_SHARE * each.class_size))
+    ][:3]

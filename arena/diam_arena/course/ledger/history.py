@@ -1,0 +1,150 @@
+"""The rows of the latest grading, and every change that a regrade has made to a grade."""
+
+import csv
+import io
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from diam_arena.course.grading.plan import Plan
+from diam_arena.course.grading.scoring import headings
+from diam_arena.course.ledger.rows import GRADES, Row
+from diam_arena.errors import InputError
+from diam_arena.files import read_text, replacing, write_csv
+from diam_arena.text import csv_cell
+
+CHANGES = "changes.csv"
+_RECORD = ".grades.json"
+_MOST_BYTES = 1 << 28
+
+
+@dataclass(frozen=True)
+class Change:
+    regrade: int
+    """Counts the gradings that changed something, from 1."""
+    at: str
+    id: str
+    student: str
+    before: str
+    after: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Ledger:
+    columns: tuple[str, ...] = ()
+    maximum: float | None = None
+    rows: tuple[Row, ...] = ()
+    changes: tuple[Change, ...] = ()
+
+    @property
+    def latest_changes(self) -> list[Change]:
+        """Those of the last regrade that changed anything."""
+        return [each for each in self.changes if each.regrade == self.changes[-1].regrade]
+
+
+def read_ledger(plan: Plan) -> Ledger:
+    """It is empty before the first grading. Raises InputError, also if --only cannot keep its rows."""
+    out, ledger = plan.settings.out, Ledger()
+    try:
+        if (path := out / _RECORD).exists():
+            ledger = TypeAdapter(Ledger).validate_json(read_text(path, _MOST_BYTES))
+        elif (path := out / GRADES).exists():
+            ledger = _from_table(path, plan)
+    except (ValueError, KeyError, TypeError, csv.Error):
+        raise InputError(
+            f"{path} is not as the arena wrote it, so changes to the grades cannot be told. "
+            "Move it elsewhere, and grade the whole class again."
+        ) from None
+    is_other = ledger.columns != _columns(plan) or ledger.maximum not in (None, plan.assignment.maximum)
+    if plan.only and ledger.rows and is_other:
+        raise InputError(
+            "The rubric has other items or another total than at the last grading, so the other students' "
+            "rows would not fit it. Leave out --only: stored games are not played again."
+        )
+    return ledger
+
+
+def _columns(plan: Plan) -> tuple[str, ...]:
+    return tuple(heading.column for heading in headings(plan.assignment))
+
+
+def _from_table(path: Path, plan: Plan) -> Ledger:
+    """Release 1 kept nothing but grades.csv."""
+    table = csv.DictReader(io.StringIO(read_text(path, _MOST_BYTES)))
+    header = list(table.fieldnames or ())
+    columns = tuple(header[header.index("points") + 1 : header.index("late")])
+    submissions = {str(csv_cell(each.id)): each.submission for each in plan.submitted}
+    rows = []
+    for line in table:
+        known, points = submissions.get(line["id"]), float(line["points"]) if line["points"] else None
+        row = Row(
+            id=known.id if known else line["id"],
+            student=known.student if known else line["student"],
+            status=line["status"],
+            points=points,
+            cells={column: float(line[column]) for column in columns if line[column]},
+            late=line["late"],
+            reason=line["reason"],
+            attention=() if points else (line["reason"],),
+            folder=known.folder.name if known else "",
+            feedback=known.folder.name if known else "",
+        )
+        rows.append(replace(row, adjustments=(row.reason,)) if row.adjustment else row)
+    return Ledger(columns, None, tuple(rows))
+
+
+def regraded(old: Ledger, fresh: Sequence[Row], plan: Plan) -> Ledger:
+    """`old` with the `fresh` rows. With --only, everyone else's rows stay as they were."""
+    kept = [row for row in old.rows if plan.only and not {row.id, row.shares} & plan.only]
+    order = {candidate.id: at for at, candidate in enumerate(plan.candidates)}
+    rows = sorted(
+        {row.id: row for row in (*kept, *fresh)}.values(), key=lambda r: order.get(r.id, len(order))
+    )
+    number = old.changes[-1].regrade + 1 if old.changes else 1
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    changes = (Change(number, now, *facts) for facts in _differences(old.rows, rows, plan.retry) if old.rows)
+    return Ledger(_columns(plan), plan.assignment.maximum, tuple(rows), (*old.changes, *changes))
+
+
+def _differences(
+    old: Sequence[Row], new: Sequence[Row], retried: Collection[str]
+) -> Iterator[tuple[str, str, str, str, str]]:
+    before = {row.id: row for row in old}
+    for row in new:
+        if (was := before.pop(row.id, None)) is None:
+            yield row.id, row.student, "no row", _outcome(row), " ".join(("New.", *row.adjustments))
+        elif _outcome(was) != _outcome(row):
+            why = " ".join(_reasons(was, row, row.id in retried)) or row.reason
+            yield row.id, row.student, _outcome(was), _outcome(row), why
+    for row in before.values():
+        yield row.id, row.student, _outcome(row), "no row", "No longer in the class or the overrides."
+
+
+def _outcome(row: Row) -> str:
+    return row.status.replace("graded", "unmarked") if row.points is None else f"{row.points:.10g}"
+
+
+def _reasons(was: Row, row: Row, is_retried: bool) -> Iterator[str]:
+    if was.version and row.version and was.version != row.version:
+        yield "The files have changed."
+    if is_retried:
+        yield "Played again."
+    if was.status != row.status:
+        yield f"It was {was.status}, and is {row.status}."
+    for column, points in row.cells.items():
+        if was.cells.get(column, points) != points and was.status == row.status:
+            yield f"{column} went from {was.cells[column]:g} to {points:g}."
+    yield from (each for each in row.adjustments if each not in was.adjustments)
+    yield from (f"No longer: {each}" for each in was.adjustments if each not in row.adjustments)
+
+
+def write_ledger(ledger: Ledger, out: Path) -> None:
+    with replacing(out / _RECORD) as file:
+        file.write(TypeAdapter(Ledger).dump_json(ledger).decode())
+    if ledger.changes:
+        lines = [(c.at, c.id, c.student, c.before, c.after, c.why) for c in ledger.changes]
+        write_csv(out / CHANGES, [("time", "id", "student", "before", "after", "why"), *lines])

@@ -1,0 +1,95 @@
+"""A grade as plain data. The teacher's files are made from rows, so that earlier ones can be kept."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from diam_arena.course.grading.plan import Plan
+from diam_arena.course.grading.scoring import Grade
+from diam_arena.course.ledger.attention import attention
+from diam_arena.files import write_csv
+from diam_arena.text import one_line
+
+GRADES = "grades.csv"
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    student: str
+    status: str
+    points: float | None
+    cells: dict[str, float]
+    """The items' points, by their columns."""
+    late: str = ""
+    reason: str = ""
+    attention: tuple[str, ...] = ()
+    adjustments: tuple[str, ...] = ()
+    close: dict[str, str] = field(default_factory=dict)
+    """By column: the reason for a score that is within sampling error of its target."""
+    causes: dict[str, str] = field(default_factory=dict)
+    """Of the bot's failures, each with its cure."""
+    place: str = ""
+    version: str = ""
+    """Of the bot."""
+    folder: str = ""
+    """In submissions."""
+    feedback: str = ""
+    """The name of their folder there."""
+    shares: str = ""
+    gradebook_row: str = ""
+    """This and `shares` are as in Candidate."""
+
+    @property
+    def name(self) -> str:
+        return self.student if self.student.endswith(self.id) else f"{self.student} ({self.id})"
+
+    @property
+    def adjustment(self) -> float | None:
+        """What the total has besides the items, if anything."""
+        return None if self.points is None else round(self.points - sum(self.cells.values()), 2) or None
+
+
+def row_of(grade: Grade, plan: Plan) -> Row:
+    candidate = grade.candidate
+    causes = {failure.cause: failure.cure for failure in grade.failures}
+    if grade.problem and not causes and grade.status != "undecided":
+        causes[one_line(grade.problem)] = ""
+    return Row(
+        id=candidate.id,
+        student=candidate.submission.student,
+        status=grade.status,
+        points=grade.points,
+        cells={item.heading.column: item.points for item in grade.items},
+        late=candidate.late,
+        reason=grade.reason,
+        attention=tuple(dict.fromkeys(attention(grade, plan.assignment.late))),
+        adjustments=tuple(map(str, grade.adjustments)),
+        close={item.heading.column: item.reason for item in grade.items if item.close},
+        causes=causes,
+        place=f"{grade.place.rank}. {grade.place.name}" if grade.place else "",
+        version=candidate.source.digest if candidate.source else "",
+        folder=candidate.submission.folder.name,
+        feedback=candidate.feedback_name,
+        shares=candidate.shares,
+        gradebook_row=candidate.row,
+    )
+
+
+def write_rows(path: Path, rows: Iterable[Row], columns: Sequence[str]) -> None:
+    header = ("id", "student", "status", "points", *columns, "late", "reason", "attention", "adjustments")
+    lines = [
+        (
+            *(row.id, row.student, row.status, _cell(row.points)),
+            *(_cell(row.cells.get(column)) for column in columns),
+            *("late" if row.late else "", row.reason, one_line(" ".join(row.attention), 1500)),
+            _cell(row.adjustment),
+        )
+        for row in rows
+    ]
+    write_csv(path, [header, *lines])
+
+
+def _cell(points: float | None) -> float | None:
+    """A number and not its text, in which a minus would be taken for a formula."""
+    return int(points) if points is not None and points == int(points) else points

@@ -1,0 +1,41 @@
+"""What `check --assignment` needs, to do to a bot what grading does."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from diam_arena.bots.downloads import source_of
+from diam_arena.bots.finding import typed_source
+from diam_arena.bots.intake import is_download, take_in
+from diam_arena.bots.source import Source
+from diam_arena.course.feedback.commands import DEFAULT
+from diam_arena.course.grading.plan import installed_packages
+from diam_arena.course.rubric.assignment import read_assignment
+from diam_arena.errors import InputError
+
+
+def assignment_flags(typed: str, notify: Callable[[str], None]) -> dict[str, Any]:
+    """The assignment's limits and packages, as settings. Raises InputError."""
+    path = Path(typed).expanduser()
+    assignment = read_assignment(None if typed == DEFAULT and not path.exists() else path)
+    return assignment.check_flags() | {"packages": list(installed_packages(assignment, notify)) or "sdk"}
+
+
+@contextmanager
+def handed_in(bot: str, entry: str | None) -> Iterator[Source]:
+    """The bot that grading finds in a zip or an untidy folder, and else BOT as it is. Raises InputError."""
+    path = Path(bot).expanduser()
+    if not (entry or is_download(path)):
+        yield typed_source(bot)
+        return
+    with TemporaryDirectory() as scratch:
+        (submission,) = take_in(path, Path(scratch), single=True).submissions
+        if entry:
+            (submission,) = take_in(path, Path(scratch), {submission.id: entry}, single=True).submissions
+        found = source_of(submission)
+        if isinstance(found, str):
+            raise InputError(found + " To name it, add --entry FILE." * bool(submission.candidates))
+        yield replace(found, name=submission.id)

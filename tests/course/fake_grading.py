@@ -1,0 +1,149 @@
+"""All of `grade` in the test's own process, on made-up checks and games. No bot is run.
+
+A made-up bot's files say how it does: `# wins`, `# crashes`, `# needs numpy`. Any other loses.
+"""
+
+import csv
+from concurrent.futures import Future
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+from diam_arena.builds.program import Program
+from diam_arena.compliance import Report, Step, StepFailure
+from diam_arena.course.request import Request, carry_out
+from diam_arena.referee import cures
+from diam_arena.referee.records import Diagnosis, Fault, Played
+from tests.course.helpers import ONE_RUNG, rows, rubric
+from tests.execution.fakes import record_of
+
+WINS, LOSES, CRASHES, NEEDS_NUMPY, HANGS = (
+    f"# {what}\nfrom diam_protocol import run\nrun(None)\n"
+    for what in ("wins", "loses", "crashes", "needs numpy", "hangs")
+)
+
+
+TAIL = ["Grade can be changed", "Last modified (submission)", "Last modified (grade)", "Feedback comments"]
+FILE = "_assignsubmission_file/bot.py"
+SENT = "Submitted for grading"
+
+
+def worksheet(course, *people):
+    """Each is a number, a name, a status and a group, and then any grade."""
+    path = course.folder / "sheet.csv"
+    with path.open("w", newline="") as file:
+        sheet = csv.writer(file)
+        sheet.writerow(["Identifier", "Full name", "Status", "Group", "Grade", "Maximum grade", *TAIL])
+        for number, name, status, group, *grade in people:
+            line = [f"Participant {number}", name, status, group, *(grade or [""]), "100.00"]
+            sheet.writerow([*line, "Yes", "-", "-", ""])
+    return path
+
+
+def _done(work):
+    future = Future()
+    try:
+        future.set_result(work())
+    except Exception as error:
+        future.set_exception(error)
+    return future
+
+
+class Machine:
+    """An executor. `habits` replaces, by name, what a bot's files say; an exception there fails its build."""
+
+    def __init__(self, scratch):
+        self.habits, self.built, self.checked, self.played = {}, [], [], []
+        self._scratch, self._code = scratch, {}
+
+    def _does(self, name, what):
+        return f"# {what}" in self.habits.get(name, self._code[name])
+
+    def enter(self, source):
+        def build():
+            if isinstance(error := self.habits.get(source.name), Exception):
+                raise error
+            self.built.append(source.name)
+            self._code[source.name] = "".join((source.folder / name).read_text() for name in source.files)
+            return Program(source.name, self._scratch / "nowhere", ())
+
+        return _done(build)
+
+    def run(self, source, job, limit=None):
+        self.enter(source)
+        self.checked.append(source.name)
+        step = Step("hello", "says hello", "passed")
+        if self._does(source.name, "needs numpy"):
+            cause, cure = (
+                "ModuleNotFoundError: No module named 'numpy'",
+                cures.LISTED_PACKAGES.format("numpy"),
+            )
+            said = f"{source.name} said no valid hello"
+            failure = StepFailure("no_start", said, cure, cause=cause, place="bot.py line 1")
+            step = replace(step, status="failed", failure=failure)
+        return _done(lambda: Report((step,)))
+
+    def submit(self, games):
+        self.played.append(games[0])
+        return _done(lambda: [Played(self._record(games[0]), [], [], 0)])
+
+    def _record(self, spec):
+        record = record_of(spec, winner=int(self._does(spec.seats[1], "wins")))
+        for seat, name in enumerate(spec.seats):
+            if self._does(name, "hangs") or self._does(name, "crashes"):
+                reason = "timeout" if self._does(name, "hangs") else "crash"
+                found = Diagnosis(f"a {reason} of its own", "bot.py line 3", "Mend line 3.")
+                record = record_of(spec, fault=(seat, reason))
+                record.faults = [Fault(seat, reason, f"{name} (seat {seat}): {found.headline}", found)]
+                break
+        else:
+            if not any(self._does(name, "wins") for name in spec.seats):
+                record = record_of(spec, winner=int(spec.limits[0].fresh_process))
+        return replace(record, played_at="2026-03-01T00:00:00+00:00")
+
+    def slots(self):
+        return 1
+
+    def workers(self):
+        return [None]
+
+    def close(self):
+        pass
+
+
+class Course:
+    """A teacher's folder, with the download `class` and the results `out`."""
+
+    def __init__(self, folder, monkeypatch):
+        self.folder, self.out, self.machine = folder, folder / "out", Machine(folder)
+        self.assignment = rubric(folder)
+        opened = lambda *_: nullcontext(self.machine)  # noqa: E731
+        for module in ("execution.session", "course.grading.checks"):
+            monkeypatch.setattr(f"diam_arena.{module}.open_executor", opened)
+        monkeypatch.setattr("diam_arena.course.request.analyse_losses", lambda *_: None)
+        # Comparing the code has its own tests, and would take most of the time here.
+        monkeypatch.setattr("diam_arena.course.outputs.Comparison", lambda *_: SimpleNamespace(pairs=[]))
+        monkeypatch.setattr("diam_arena.course.outputs.write_similarity", lambda *_: None)
+
+    def rubric(self, top="", rungs=ONE_RUNG):
+        rubric(self.folder, top, rungs)
+
+    def decide(self, *overrides):
+        lines = (f'{{{each}, reason = "Reason {at}."}},\n' for at, each in enumerate(overrides, 1))
+        self.out.mkdir(exist_ok=True)
+        (self.out / "overrides.toml").write_text(f"override = [\n{''.join(lines)}]\n")
+
+    def grade(self, *downloads, **options):
+        """Returns what it prints last."""
+        for record in (self.machine.built, self.machine.checked, self.machine.played):
+            record.clear()
+        paths = [str(self.folder / each) for each in downloads or ["class"]]
+        request = Request(paths, {"out": str(self.out), "sandbox": "off"}, self.assignment, **options)
+        return carry_out(request, lambda _: None, lambda items, *_: iter(items))[0]
+
+    def column(self, name):
+        return {key: row[name] for key, row in rows(self.out).items()}
+
+    def snapshot(self):
+        return {path: path.read_bytes() for path in Path(self.out).rglob("*") if path.is_file()}
