@@ -11,7 +11,7 @@ from tests.course.made_up_class import bot, write_tree
 from tests.support import ROOT, need_sandbox, write
 
 GUIDE = (ROOT / "docs/teaching.md").read_text("utf-8")
-OVERRIDES, RUNGS = re.findall(r"(?s)```toml\n(.*?)```", GUIDE)
+OVERRIDES, RUNGS, LATE, ITEM = re.findall(r"(?s)```toml\n(.*?)```", GUIDE)
 
 
 def test_the_stated_defaults_are_the_real_ones():
@@ -26,6 +26,11 @@ def test_the_stated_defaults_are_the_real_ones():
 def test_the_overrides_are_valid(tmp_path):
     write(tmp_path / "overrides.toml", OVERRIDES)
     assert [each.id for each in read_overrides(tmp_path)] == ["made-up-ann", "made-up-bo"]
+
+
+def test_the_late_policy_and_the_item_are_valid(tmp_path):
+    assignment = read_assignment(write(tmp_path / "a.toml", LATE + ITEM))
+    assert assignment.maximum == 120 and assignment.late.goes_by_time
 
 
 @pytest.mark.slow
