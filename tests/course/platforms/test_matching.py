@@ -10,7 +10,7 @@ from datetime import timedelta
 import pytest
 
 from diam_arena.bots.intake import staged
-from diam_arena.course.platforms.gradebook import StudentGrade, read_gradebook
+from diam_arena.course.platforms.gradebook import StudentGrade, read_gradebook, withheld_feedback
 from diam_arena.course.platforms.gradebook.statuses import read_status
 from diam_arena.errors import InputError
 from tests.course.made_up_class import write_tree, zip_of
@@ -184,6 +184,43 @@ def test_an_id_under_another_name_is_left_empty_with_the_reason(tmp_path):
 def test_groups_get_no_rows_from_a_worksheet_that_has_no_groups(tmp_path):
     with pytest.raises(InputError, match=r"No row .* is Team 1 in the download, but Ann"):
         graded(tmp_path, moodle(**{"Team 1_1": 1}), worksheet((1, "Ann", SENT)))
+
+
+def in_groups(*people):
+    return [[*HEADER, "Group"], *([*worksheet((key, name, SENT))[1], group] for key, name, group in people)]
+
+
+def test_a_group_called_by_its_own_number_is_not_that_participant(tmp_path):
+    sheet = in_groups((1, "Ann", "2"), (2, "Bo", "1"), (3, "Cy", "3"))
+    submissions, rows = graded(tmp_path, moodle(**{"1_1": 10, "2_2": 20, "3_3": 30}), sheet)
+    assert [row[3] for row in rows[1:]] == ["", "", "30.00"]
+    assert "one student's work or a group's" in submissions["1"].concerns[0].text
+
+
+def test_no_feedback_is_sent_to_a_number_that_a_stranger_has(tmp_path):
+    sheet = in_groups((1, "Ann", "Otters"), (2, "Bo", "Owls"), (3, "Cy", "Foxes"))
+    submissions = [*graded(tmp_path, moodle(Otters_1=1, Owls_3=2, Foxes_9=3), sheet)[0].values()]
+    withheld, (note,) = withheld_feedback(submissions, read_gradebook(tmp_path / "sheet.csv"))
+    assert withheld == {"3"} and note.endswith(": Owls.")
+    withheld, (note,) = withheld_feedback(submissions, None)
+    assert not withheld and "--gradebook" in note
+
+
+@pytest.mark.parametrize(
+    ("sent", "grades"),
+    [
+        (["ann_1", "bo_2", "zed_3"], ["1.00", "2.00", "", ""]),
+        (["ann_1", "bo_2", "yu_3", "zed_4"], ["1.00", "2.00", "", ""]),
+        (["ann_1", "zed_2", "xi_7", "yu_8"], ["1.00", "", "", ""]),
+        (["otters_1", "owls_2", "di_4"], ["1.00", "2.00", "", "3.00"]),
+    ],
+)
+def test_canvas_takes_a_strange_name_for_a_groups_only_in_group_work(tmp_path, sent, grades):
+    sheet = [*CANVAS, *([name, key, "A", ""] for key, name in enumerate(("Ann", "Bo", "Cy", "Di"), 1))]
+    files = {f"{who}_{9000 + n}_bot.py": str(n) for n, who in enumerate(sent, 1)}
+    submissions, rows = graded(tmp_path, files, sheet)
+    assert [row[3] for row in rows[2:]] == grades
+    assert all(each.is_contested for each in submissions.values() if each.student == "zed")
 
 
 def test_one_number_on_two_peoples_work(tmp_path):

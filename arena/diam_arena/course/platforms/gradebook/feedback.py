@@ -2,12 +2,40 @@
 
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO
 
+from diam_arena.bots.intake import Submission
+from diam_arena.course.platforms.gradebook.book import Gradebook
 from diam_arena.files import replacing
 from diam_arena.text import one_line
+
+
+def withheld_feedback(
+    submissions: Sequence[Submission], book: Gradebook | None
+) -> tuple[set[str], list[str]]:
+    """The ids whose feedback must stay out of the zip, and what to tell the teacher. Raises InputError.
+
+    The zip's only address is a number, and some versions of Moodle read a group's as a participant's.
+    """
+    withheld = {each.id for each in submissions if each.is_contested}
+    if book is None:
+        return withheld, [
+            "If this is group work, grade again with --gradebook before you upload the feedback zip. Some "
+            "versions of Moodle would give a group's feedback to the participant who has its number."
+        ]
+    members = book.members(submissions)
+    withheld |= {
+        each.id
+        for each in submissions
+        if each.id in book.roster and each.id not in dict(members.get(each.id, ()))
+    }
+    names = "; ".join(each.student for each in submissions if each.id in withheld)
+    note = (
+        f"The feedback zip lacks these, as their number may be another's. Send their pages yourself: {names}."
+    )
+    return withheld, [note] if withheld else []
 
 
 def write_moodle_feedback(path: Path, feedback: Iterable[tuple[str, str, Iterable[Path]]]) -> list[str]:

@@ -29,7 +29,7 @@ def match(sheet: Sheet, submissions: Mapping[str, str], contested: Collection[st
     """`submissions` has the student for each id. Those in `contested` get no rows."""
     matches = _by_id(sheet, submissions)
     if sheet.platform == "moodle":
-        matches = _by_group(sheet, submissions, matches) or matches
+        matches = _by_group(sheet, submissions, matches) or _without_groups(sheet, submissions, matches)
     for key in contested:
         if matches.rows.pop(key, None):
             matches.conflicts[key] = "The download leaves in doubt whose work this is."
@@ -65,18 +65,30 @@ def _by_id(sheet: Sheet, submissions: Mapping[str, str]) -> Matches:
         elif all(is_within(name, student.name) for student in found):
             matches.rows[key] = found
         elif sheet.platform == "canvas":
-            # Canvas lists a group under its own name and one member's id. Its ids are from one counter.
-            matches.rows[key], unconfirmed[key] = found, f"{clash}. It was taken for a group's name."
+            matches.rows[key], unconfirmed[key] = found, clash
         else:
             matches.conflicts[key] = f"{clash}."
-    if 2 * len(unconfirmed) < len(matches.rows):
-        matches.doubts = unconfirmed
     if unconfirmed:
+        _as_canvas_groups(matches, unconfirmed, len(submissions), len(sheet.students))
+    return matches
+
+
+def _as_canvas_groups(matches: Matches, clashes: Mapping[str, str], submissions: int, students: int) -> None:
+    """Canvas lists a group under its own name and one member's id, and its gradebook names no groups.
+
+    So a name that is nobody's counts as a group's only if the whole class looks like group work: such names
+    are the rule, most ids are this course's, and some students are left over to be the other members.
+    """
+    found = len(matches.rows)
+    if 2 * len(clashes) >= found and 2 * found > submissions and students > found:
         matches.notes.append(
-            f"Canvas lists {count(len(unconfirmed), 'group')} under one member's id, and only that member's "
+            f"Canvas lists {count(len(clashes), 'group')} under one member's id, and only that member's "
             "row is filled in. After the import, see that the other members have the grade."
         )
-    return matches
+        return
+    for key, clash in clashes.items():
+        del matches.rows[key]
+        matches.conflicts[key] = f"{clash}. If that is a group or a changed name, enter the grade yourself."
 
 
 def _confirms(sheet: Sheet, student: Student, name: str, key: str) -> bool:
@@ -100,17 +112,8 @@ def _by_group(sheet: Sheet, submissions: Mapping[str, str], by_id: Matches) -> M
     Moodle numbers groups apart from participants, so a group's id may be that of a stranger's row.
     """
     keys = {key: group_key(name) for key, name in submissions.items() if name != key or not key.isdigit()}
-    skipped = {
-        sheet.key,
-        sheet.name,
-        sheet.status,
-        sheet.grade,
-        sheet.comment,
-        *map(sheet.column, _NOT_GROUPS),
-    }
-    columns = [at for at in range(len(sheet.rows[0])) if at not in skipped]
-    titled = [at for at in columns if plain(sheet.rows[0][at]) in _GROUP]
-    members = {at: _members(sheet, at) for at in titled or columns}
+    members = _group_columns(sheet)
+    titled = any(plain(sheet.rows[0][at]) in _GROUP for at in members)
     hits = {at: sum(name in found for name in keys.values()) for at, found in members.items()}
     most = max(hits.values(), default=0)
     if not most or most < len(by_id.rows):
@@ -136,6 +139,20 @@ def _by_group(sheet: Sheet, submissions: Mapping[str, str], by_id: Matches) -> M
     header = one_line(sheet.rows[0][column])
     matches.notes.append(f'{count(len(matches.rows), "group")} found by name, in the column "{header}".')
     return matches
+
+
+def _without_groups(sheet: Sheet, submissions: Mapping[str, str], by_id: Matches) -> Matches:
+    """Work that has only a number has no name to confirm it, and a group can be called by that number."""
+    numbers = {key: key for key, name in submissions.items() if name == key and key.isdigit()}
+    return _agreed(by_id, numbers, [*_group_columns(sheet).values()]) if numbers else by_id
+
+
+def _group_columns(sheet: Sheet) -> dict[int, dict[str, list[Student]]]:
+    """The columns that could hold the group, each with the members of every name in it."""
+    known = (sheet.key, sheet.name, sheet.status, sheet.grade, sheet.comment, *map(sheet.column, _NOT_GROUPS))
+    columns = [at for at in range(len(sheet.rows[0])) if at not in known]
+    titled = [at for at in columns if plain(sheet.rows[0][at]) in _GROUP]
+    return {at: _members(sheet, at) for at in titled or columns}
 
 
 def _members(sheet: Sheet, column: int) -> dict[str, list[Student]]:
