@@ -12,6 +12,7 @@ from diam_arena.course.similarity import (
     Comparison,
     authors,
     earlier_classes,
+    lexer,
     student,
     tokens,
     write_similarity,
@@ -108,7 +109,24 @@ def test_a_made_up_class():
     students, copies = made_up_class(40, 2)
     found = {frozenset((pair.student.id, pair.other.id)) for pair in Comparison(students).pairs}
     true = {pair for pairs in copies.values() for pair in pairs}
-    assert true - {*copies["riddled"]} <= found <= true
+    assert found == true
+
+
+@pytest.mark.parametrize(
+    ("language", "idle"),
+    [
+        ("python", "pass"),
+        ("python", "t{} = 1"),
+        ("python", "log()"),
+        ("cpp", "int t{} = 1;"),
+        ("go", "t{} := 1"),
+    ],
+)
+def test_idle_lines_leave_no_tokens(language, idle):
+    lines = [f"v{n + 1} = f(v{n}) == v{n}" for n in range(12)] + ["g(v12)"]
+    words, _ = lexer.tokens(language, "\n".join(lines))
+    padded, places = lexer.tokens(language, "".join(f"{x}\n{idle.format(n)}\n" for n, x in enumerate(lines)))
+    assert padded == words and {*places} == {*range(0, 26, 2)}
 
 
 def test_a_text_that_would_take_the_tokeniser_hours_is_passed_over(monkeypatch):

@@ -6,7 +6,9 @@ It imports nothing of the arena's, so that it starts quickly.
 import json
 import re
 import sys
+from collections import Counter
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 from pygments.lexer import Lexer
@@ -17,6 +19,7 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation
 _IMPORT = re.compile(r"^[ \t]{0,16}(import|from [\w.]{1,99} import|use|using|require\w*|package) .*", re.M)
 _WORD = re.compile(r"\w+|\S")
 _OPTIONAL = ";{}\\"
+_LEAST_REPEATS = 10
 
 
 @cache
@@ -51,7 +54,37 @@ def tokens(language: str, text: str) -> tuple[list[str], list[int]]:
         words += found
         lines += [line] * len(found)
         line += value.count("\n")
-    return words, lines
+    return _without_padding(words, lines)
+
+
+def _without_padding(words: list[str], lines: list[int]) -> tuple[list[str], list[int]]:
+    """Without the lines that a copier can add anywhere to break every fingerprint.
+
+    They are `pass`, one that sets a name that nothing reads, and one that makes up a third of the file.
+    """
+    rows = {
+        line: tuple(words[at] for at in places)
+        for line, places in groupby(range(len(words)), lines.__getitem__)
+    }
+    targets = {line: _assigned(row) for line, row in rows.items()}
+    reads = Counter(words) - Counter(targets.values())
+    repeats, many = Counter(rows.values()), max(_LEAST_REPEATS, len(rows) / 3)
+    kept = [
+        (line, row)
+        for line, row in rows.items()
+        if row != ("pass",) and not (len(row) > 1 and repeats[row] >= many)
+        if not targets[line] or reads[targets[line]]
+    ]
+    return [word for _, row in kept for word in row], [line for line, row in kept for _ in row]
+
+
+def _assigned(row: tuple[str, ...]) -> str:
+    """The name that a line like `x = 0`, `int x = 0`, `x := 0` or `x += 1` sets. Otherwise it is empty."""
+    if "=" not in row or row[(at := row.index("=")) + 1 : at + 2] in (("=",), (">",)):
+        return ""
+    names = [word for word in row[:at] if word[0] == " "]
+    is_plain = all(word[-1].isalnum() or word[-1] in "_:+-" for word in row[:at])
+    return names[-1] if names and is_plain else ""
 
 
 if __name__ == "__main__":
