@@ -67,26 +67,34 @@ def both_sides(one: Contender, other: Contender, players: int) -> Pairing:
     return [tuple(sides[team] for team in SEAT_TEAMS[players]) for sides in ((one, other), (other, one))]
 
 
-Seated = list[tuple[tuple[str, ...], tuple[str, ...], tuple[Limits, ...], bytes]]
-"""For each seating: the names, versions and limits by seat, and its part of a game's id."""
+class Seated(NamedTuple):
+    """A seating, as each of its games needs it."""
+
+    names: tuple[str, ...]
+    versions: tuple[str, ...]
+    limits: tuple[Limits, ...]
+    key: bytes
+    is_second: bool
+    """Its pairing has it twice, as when two who are in no team play as many games as two teams would."""
 
 
-def seated(pairing: Pairing) -> Seated:
-    return [
-        (
-            tuple(seat.name for seat in seating),
-            tuple(seat.version for seat in seating),
-            tuple(seat.limits for seat in seating),
-            seats_key(seating),
-        )
-        for seating in pairing
-    ]
+def seated(pairing: Pairing) -> list[Seated]:
+    seatings: list[Seated] = []
+    for seating in pairing:
+        names, versions, limits = zip(*seating, strict=True)
+        is_second = any(each.names == names for each in seatings)
+        key = seats_key(seating) + b"|second" * is_second
+        seatings.append(Seated(names, versions, limits, key, is_second))
+    return seatings
 
 
-def games_from(seatings: Seated, start: Start, max_plies: int, round: int = 0) -> Iterator[GameSpec]:
+def games_from(
+    seatings: Sequence[Seated], start: Start, max_plies: int, round: int = 0
+) -> Iterator[GameSpec]:
     opening, repeat, seeds, key = start
-    for names, versions, limits, seats in seatings:
-        yield GameSpec(game_id(seats, key), names, opening, repeat, seeds, limits, max_plies, versions, round)
+    for names, versions, limits, seats, is_second in seatings:
+        own = (*seeds[1:], seeds[0]) if is_second else seeds
+        yield GameSpec(game_id(seats, key), names, opening, repeat, own, limits, max_plies, versions, round)
 
 
 def games_of(pairing: Pairing, starts: Sequence[Start], max_plies: int, round: int = 0) -> Iterator[GameSpec]:
