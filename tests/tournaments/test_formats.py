@@ -133,6 +133,14 @@ def test_teams_stay_together_and_are_ranked_as_teams(players, tmp_path):
     assert [(row.bot, row.games) for row in rows] == [("Ants", len(records)), ("Owls", len(records))]
 
 
+@pytest.mark.parametrize("format", ["swiss", "knockout", "ladder"])
+def test_two_who_are_in_no_team_play_four_different_games_with_three_players(format):
+    event = tournament(format, "abcde", teams={"Owls": ["a", "b"]}, players=3)
+    records = play_out(event, first_name_wins)
+    alone = [record for record in records if len({*record.seats}) == 2]
+    assert len({(*each.seats, *each.seeds, *each.moves) for each in alone}) == len(alone) >= 4
+
+
 def test_a_gauntlet_is_ranked_by_rating():
     league = round_robin("abcd", "b", openings=2)
     tables = tables_of(league, play_out(league, first_name_wins), "abcd")
@@ -142,6 +150,15 @@ def test_a_gauntlet_is_ranked_by_rating():
         *[(4, True)] * 2,
     ]
     assert len(list(round_robin("abcd", ["a", "b"]))) == 10
+
+
+def test_a_large_gauntlet_gets_the_quick_fit_with_its_symmetric_intervals():
+    truth = bots(201, 400)
+    league = round_robin(list(truth), "bot0", openings=1)
+    tables = tables_of(league, play_out(league, by_strength(truth)), truth)
+    assert all(row.elo_high - row.elo == pytest.approx(row.elo - row.elo_low) for row in tables.standings)
+    gaps = [each.gap.elo for each in sorted(tables.gauntlet, key=lambda each: each.score.points)]
+    assert len(gaps) == 200 and gaps[0] < 0 < gaps[-1]
 
 
 def test_a_mixed_league_stays_level():

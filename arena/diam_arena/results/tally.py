@@ -6,14 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 from diam_arena.referee.records import Fault, GameRecord
-from diam_arena.results.ratings import Evidence, Rating
-from diam_arena.results.ratings.running import LadderEvidence
+from diam_arena.results.ratings import Evidence, Rating, Ratings
+from diam_arena.results.ratings.running import SparseEvidence
 from diam_arena.results.rounds import Played, rounds_of
 from diam_arena.results.standings import with_standings
 from diam_arena.results.tables import Forfeits, Score, Tables, Versus
 from diam_arena.store import Run
 
 Sides = tuple[tuple[str, ...], tuple[str, ...]]
+_MOST_PROFILED = 200
+"""With few games each, `Evidence` solves a matrix for each bot's interval, which for 1,000 takes minutes."""
 
 
 def faults_of(record: GameRecord) -> dict[str, Fault]:
@@ -33,7 +35,9 @@ class Tally:
         self._unpaired: dict[tuple[object, ...], list[int | None]] = {}
         self._pairs = self._same_side_pairs = 0
         self._moves_ms = self._waited_ms = 0.0
-        self._evidence = LadderEvidence() if (state or {}).get("format") == "ladder" else Evidence()
+        format = (state or {}).get("format")
+        self._evidence = SparseEvidence() if format == "ladder" else Evidence()
+        self._if_large = SparseEvidence() if format in ("swiss", "knockout", "gauntlet") else None
 
     def rows_of(self, names: Sequence[str]) -> list[str]:
         """For each entrant, the name of its row in the tables: its team's, or else its own."""
@@ -64,6 +68,12 @@ class Tally:
         self._moves_ms += sum(filter(None, record.times_ms))
         self._waited_ms += sum(record.waited_ms)
         self._evidence.add(record)
+        if self._if_large:
+            self._if_large.add(record)
+
+    def _rate(self, rows: Sequence[str], anchor: tuple[str, float] | None) -> Ratings:
+        is_large = len(rows) > _MOST_PROFILED
+        return (self._if_large if is_large and self._if_large else self._evidence).rate(rows, anchor)
 
     def _pair_up(self, record: GameRecord, sides: Sides) -> None:
         start = (*record.seeds, record.repeat, *record.moves[: record.opening])
@@ -106,7 +116,7 @@ class Tally:
                 partnerships.items(), key=lambda row: (-row[1].points / row[1].games, row[0])
             ),
             forfeits=sorted(self._forfeits.values(), key=lambda each: (-each.games, each.bot)),
-            ratings=self._evidence.rate(rows, anchor),
+            ratings=self._rate(rows, anchor),
             games=sum(score.games for _, score, _ in self._by_seating.values()),
             format=state.get("format", "round-robin"),
             rounds=rounds_of(state, self._meetings),
@@ -122,7 +132,7 @@ class Tally:
     def _versus(self, tables: Tables, runners: Sequence[str]) -> Iterator[Versus]:
         order = [row.bot for row in tables.standings]
         for bot in filter(runners.__contains__, order):
-            behind = self._evidence.rate(order, (bot, 0)).by_name
+            behind = self._rate(order, (bot, 0)).by_name
             for rival in order:
                 if score := tables.crosstable.get((bot, rival)):
                     found = behind.get(rival)

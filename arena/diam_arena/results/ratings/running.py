@@ -70,8 +70,8 @@ class RunningRatings:
         return self._last
 
 
-class LadderEvidence:
-    """Stands in for `Evidence` where the pairings were chosen by the results."""
+class SparseEvidence:
+    """Stands in for `Evidence` in a ladder, and in a large field with few games each."""
 
     def __init__(self) -> None:
         self._ratings = RunningRatings()
@@ -94,7 +94,7 @@ class LadderEvidence:
         if (groups := len({rating.group for rating in rated.values()})) > 1:
             warnings.append(
                 f"No chain of games links these {groups} groups of bots, so ratings compare only within a "
-                "group. Raise --games."
+                "group. More games will link them."
             )
         if anchor and anchor[0] not in rated:
             warnings.append(
