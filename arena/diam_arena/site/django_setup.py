@@ -13,6 +13,7 @@ def set_up(folder: SiteFolder, **more: Any) -> None:
     database = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": folder.database,
+        "CONN_MAX_AGE": None,
         "OPTIONS": {
             # Two processes write, and SQLite waits for its lock only if that is taken first.
             "transaction_mode": "IMMEDIATE",

@@ -109,7 +109,7 @@ def test_an_entrant_s_path_on_a_laptop(live, visit, olga, tmp_path):
     choose(ann, "bot.py", RANDOM_BOT.replace("turn.legal_moves", "turn.legal_movs"))
     sees(ann, f"v{first} goes on playing")
     expect(ann.locator(".headline")).to_contain_text("legal_movs")
-    sees(ann, "Likely cure")
+    sees(ann, "diam-arena debug mybot --players 2 --moves")
     live.rated("ann")
     press(ann, "Upload another")
     drag(ann, tmp_path / "mybot")
@@ -126,7 +126,7 @@ def test_an_entrant_s_path_on_a_laptop(live, visit, olga, tmp_path):
     sees(ann, "<b>thinking</b>")
     (tmp_path / "bot.py").write_text(TALKER)
     again = arena("debug", tmp_path / "bot.py", "--game", fetch(ann, "Download the file for debug", tmp_path))
-    assert "same" in again.stdout, again.stdout
+    assert "That is the answer in the game" in again.stdout, again.stdout
 
     press(ann, "My bot")
     ann.get_by_label("Rival").fill("random")

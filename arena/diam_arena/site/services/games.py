@@ -20,6 +20,7 @@ from diam_arena.store import Store
 from diam_arena.store.analyses import GameAnalysis, analysis_of
 from diam_arena.store.connection import STORE_NAME
 from diam_arena.store.logs import read_log
+from diam_arena.store.outcomes import last_number
 from diam_arena.store.search import GameFilter, count_games, find_games, latest_tries
 from diam_arena.text import printable
 
@@ -109,7 +110,10 @@ class LadderGames:
     @cached_property
     def _count(self) -> int:
         with _opened(self._folder) as store:
-            return count_games(store, self._wanted) if store else 0
+            if store is None:
+                return 0
+            # No game is ever deleted, so all of them can be counted without reading the index.
+            return last_number(store) if self._wanted == GameFilter() else count_games(store, self._wanted)
 
     def __len__(self) -> int:
         return self._count

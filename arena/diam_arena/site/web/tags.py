@@ -1,5 +1,7 @@
 """The tags and filters that every template of the site has."""
 
+import html
+from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -14,6 +16,7 @@ from markdown_it import MarkdownIt
 from diam_arena import text
 from diam_arena.report.page import document
 from diam_arena.site.services.limits import megabytes
+from diam_arena.site.services.standings import Standing
 from diam_arena.site.web.navigation import tabs_for
 
 register = Library()
@@ -26,9 +29,9 @@ _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
 
 @register.simple_tag
-def component(name: str, data: object = None, **options: Any) -> SafeString:
+def component(name: str, data: object = None, **more: Any) -> SafeString:
     """One of the report's components."""
-    return mark_safe(str(document.component(name, data, **options)))
+    return mark_safe(str(document.component(name, data, **more)))
 
 
 @register.simple_tag(takes_context=True)
@@ -37,6 +40,12 @@ def tabs(context: Context, which: str, label: str) -> SafeString:
     rows = ((href, mark_safe(' aria-current="page"' if is_lit else ""), name) for name, href, is_lit in links)
     inside = format_html_join("", '<a href="{}"{}>{}</a>', rows)
     return format_html('<nav class="tabs {}" aria-label="{}">{}</nav>', which, label, inside)
+
+
+@register.filter
+def options(rows: Iterable[Standing]) -> SafeString:
+    """For a list of entrants to choose from. A template's loop is too slow for a thousand."""
+    return mark_safe("".join(f'<option value="{html.escape(row.entrant)}">' for row in rows))
 
 
 @register.filter

@@ -14,4 +14,10 @@ addEventListener("submit", (event) => {
 const upload = document.querySelector("form[data-upload]");
 if (upload instanceof HTMLFormElement) uploader(upload);
 
+const zone = document.querySelector("form[data-blank] select[name=time_zone]");
+const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+if (zone instanceof HTMLSelectElement && [...zone.options].some(({ value }) => value === timeZone)) {
+  zone.value = timeZone;
+}
+
 keepFresh();

@@ -5,6 +5,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from diam_arena.report.debug_command import debug_command
 from diam_arena.site.models import MatchRequest, Version
 from diam_arena.site.services import access, entrants, history, matches, members, versions
 from diam_arena.site.services.competitions import languages_of
@@ -61,6 +62,7 @@ def _own_version(request: HttpRequest, visit: access.Visit, number: int) -> Vers
 def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
     found = _own_version(request, visit, number)
     steps = versions.named_steps(found)
+    failure = next((step["failure"] for step in steps if step.get("failure")), None)
     return competition_page(
         request,
         visit,
@@ -71,7 +73,10 @@ def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
         standing=next((row for row in standings(visit.competition) if row.version == found.id), None),
         detail=entrants.with_names(visit.competition, found.detail),
         steps=steps,
-        failure=next((step["failure"] for step in steps if step.get("failure")), None),
+        failure=failure,
+        again=failure
+        and failure["turn"]
+        and debug_command("mybot", visit.competition.rules, **failure["turn"]),
         playing=matches.playing_version(found.entrant),
         ahead=Version.objects.filter(status=Version.Status.WAITING, detail="", id__lt=found.id).count(),
         runner=live_runner(),
