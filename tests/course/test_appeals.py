@@ -1,6 +1,7 @@
 """Overrides, marks and regrades, on made-up games."""
 
 import re
+import zipfile
 
 import pytest
 
@@ -70,6 +71,8 @@ def test_one_member_and_a_partner_reach_their_own_rows_though_the_numbers_overla
     assert filled(course) == {"1": "30.00", "2": "100.00", "3": "80.00", "4": "100.00"}
     assert course.column("points") == {"4": "30", "1": "100", "1/3": "80", "1/4": "100"}
     assert len(course.machine.played) == 4
+    with zipfile.ZipFile(course.out / "feedback-moodle.zip") as archive:
+        assert not archive.namelist(), "each group's number is also a stranger's"
     pages = {path.parent.name: text_of(path) for path in course.out.glob("feedback/*/feedback.html")}
     assert [re.search(r"Feedback for (\w+)", p)[1] for p in pages.values() if "Reason 1." in p] == ["Cy"]
     course.decide('id = "1", partner = "4"')

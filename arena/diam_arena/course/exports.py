@@ -7,7 +7,13 @@ from diam_arena.course.feedback.student import FEEDBACK, feedback_files
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.ledger.history import Ledger
 from diam_arena.course.ledger.rows import Row
-from diam_arena.course.platforms.gradebook import Filled, Gradebook, StudentGrade, write_moodle_feedback
+from diam_arena.course.platforms.gradebook import (
+    Filled,
+    Gradebook,
+    StudentGrade,
+    withheld_feedback,
+    write_moodle_feedback,
+)
 from diam_arena.text import count
 
 GRADEBOOK = "gradebook-filled.csv"
@@ -27,10 +33,12 @@ class Exports:
         out = plan.settings.out
         contested = {each.id for each in plan.candidates if each.submission.is_contested}
         if self.is_moodle:
+            withheld, said = withheld_feedback([each.submission for each in plan.submitted], self.gradebook)
+            notes += said
             parcels = (
                 (row.id, row.student, feedback_files(out / FEEDBACK / row.feedback))
                 for row in ledger.rows
-                if not row.shares and row.id not in contested
+                if not row.shares and row.id not in withheld
             )
             if left_out := write_moodle_feedback(out / _MOODLE_FEEDBACK, parcels):
                 notes.append(

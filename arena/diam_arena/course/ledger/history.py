@@ -2,8 +2,9 @@
 
 import csv
 import io
+import json
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -51,7 +52,7 @@ def read_ledger(plan: Plan) -> Ledger:
     out, ledger = plan.settings.out, Ledger()
     try:
         if (path := out / _RECORD).exists():
-            ledger = TypeAdapter(Ledger).validate_json(read_text(path, _MOST_BYTES))
+            ledger = TypeAdapter(Ledger).validate_python(json.loads(read_text(path, _MOST_BYTES)))
         elif (path := out / GRADES).exists():
             ledger = _from_table(path, plan)
     except (ValueError, KeyError, TypeError, csv.Error):
@@ -144,7 +145,8 @@ def _reasons(was: Row, row: Row, is_retried: bool) -> Iterator[str]:
 
 def write_ledger(ledger: Ledger, out: Path) -> None:
     with replacing(out / _RECORD) as file:
-        file.write(TypeAdapter(Ledger).dump_json(ledger).decode())
+        # Unlike pydantic's writer, this takes a folder's name that the locale cannot spell.
+        json.dump(asdict(ledger), file)
     if ledger.changes:
         lines = [(c.at, c.id, c.student, c.before, c.after, c.why) for c in ledger.changes]
         write_csv(out / CHANGES, [("time", "id", "student", "before", "after", "why"), *lines])
