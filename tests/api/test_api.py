@@ -12,9 +12,11 @@ from dataclasses import asdict
 
 import psutil
 import pytest
+import threadpoolctl
 
 import diam_arena
 from diam_arena import Entrant, InputError, open_results, openings, play_league, play_match, solve
+from diam_arena.results.ratings._threads import one_thread
 from diam_protocol import Game, Position
 from tests.support import arena, games, league, sdk_bot, table, write
 
@@ -179,6 +181,18 @@ def test_solve_gives_the_fields_of_analyse():
     shown = json.loads(arena("analyse", f"--position={position}", "--depth", 7, "--json").stdout)
     assert asdict(solve(position, depth=7)) == shown
     assert solve(Game("O@a M@e R@a B@b").position, depth=1).best_move == "R@e"
+
+
+def test_a_fit_uses_one_thread_and_gives_the_others_back(monkeypatch):
+    def threads():
+        return {each["num_threads"] for each in threadpoolctl.threadpool_info() if each["user_api"] == "blas"}
+
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS")
+    pytest.importorskip("numpy")
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        with one_thread():
+            assert threads() == {1}
+        assert threads() == {2}
 
 
 def test_openings_are_lists_of_legal_moves():

@@ -61,12 +61,11 @@ def test_the_index_finds_what_reading_every_game_finds(store):
     assert len(games) == 36 and len(sizes) > 8 and entrant_names(store) == list("abcd")
 
 
-def test_a_page_of_the_newest(store):
-    games = list(find_games(store, GameFilter(name="a")))
-    assert (
-        list(find_games(store, GameFilter(name="a"), newest_first=True, offset=2, limit=3))
-        == games[::-1][2:5]
-    )
+@pytest.mark.parametrize("wanted", [GameFilter(), GameFilter(name="a")], ids=["all", "one entrant's"])
+def test_a_page_from_either_end(store, wanted):
+    games = list(find_games(store, wanted))
+    assert list(find_games(store, wanted, offset=2, limit=3)) == games[2:5]
+    assert list(find_games(store, wanted, newest_first=True, offset=2, limit=3)) == games[::-1][2:5]
 
 
 @pytest.mark.parametrize(

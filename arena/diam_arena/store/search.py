@@ -26,8 +26,12 @@ def find_games(
     store: Store, wanted: GameFilter, *, newest_first: bool = False, offset: int = 0, limit: int = -1
 ) -> Iterator[GameRecord]:
     """In the order in which they were stored, unless `newest_first`."""
-    numbers, values = _numbers(store, wanted)
     order = "DESC" if newest_first else ""
+    if wanted == GameFilter():
+        # No game is ever deleted, so the numbers have no gaps, and a far page needs no walk to it.
+        test = "number <= (SELECT max(number) FROM games) - ?" if newest_first else "number > ?"
+        return store.records(f"games WHERE {test} ORDER BY number {order} LIMIT ?", offset, limit)
+    numbers, values = _numbers(store, wanted)
     page = f"{numbers} ORDER BY 1 {order} LIMIT {int(limit)} OFFSET {int(offset)}"
     return store.records(f"games WHERE number IN ({page}) ORDER BY number {order}", *values)
 

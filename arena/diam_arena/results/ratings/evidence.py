@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from zlib import crc32
 
 from diam_arena.referee.records import GameRecord
+from diam_arena.results.ratings._threads import one_thread
 from diam_arena.results.ratings.scale import ELO_PER_LOGIT
 from diam_arena.text import one_line
 
@@ -69,6 +70,7 @@ class Evidence:
             )
         )
 
+    @one_thread()
     def rate(self, names: Sequence[str], anchor: tuple[str, float] | None = None) -> Ratings:
         """Rate `names` by the games among them.
 

@@ -21,6 +21,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from diam_arena.referee.records import GameRecord
+from diam_arena.results.ratings._threads import one_thread
 from diam_arena.results.ratings.evidence import MANY_REPEATS, Ratings, fingerprints
 from diam_arena.text import one_line
 
@@ -61,6 +62,7 @@ class RunningRatings:
         sums[at + 3] += games * points
         sums[at + 4] += points * points
 
+    @one_thread()
     def fit(self, anchor: tuple[str, float] | None = None, *, warm: bool = True) -> "Fit":
         """`anchor` is as for `Evidence.rate`. A `warm` fit is quicker, and the same to within 0.01 Elo."""
         # NumPy is imported only to fit.
@@ -84,6 +86,7 @@ class SparseEvidence:
             self._games += 1
             self._different.add(hash((*record.seats, *fingerprints(record))))
 
+    @one_thread()
     def rate(self, names: Sequence[str], anchor: tuple[str, float] | None = None) -> Ratings:
         rated, warnings = self._ratings.fit(anchor).intervals(names), []
         if (repeats := self._games - len(self._different)) > MANY_REPEATS * self._games:

@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from diam_arena.bots.intake import take_in
+from diam_arena.bots.intake.junk import is_litter
 from diam_arena.course.feedback.student import explanations
 from diam_arena.course.grading.grader import grading
 from diam_arena.course.grading.plan import Plan, make_plan
@@ -65,6 +66,8 @@ def results_so_far(root: Path, scratch: Path, user: int | None) -> Iterator[dict
     try:
         download = take_in(root / "submission", scratch / "submissions", single=True)
     except InputError:
+        if any(path.is_file() and not is_litter(path.name) for path in (root / "submission").rglob("*")):
+            raise
         yield {"score": 0, "output": "The submission holds no files."}
         return
     # Two games at once pass the default container's memory, and it reports all its host's cores.
