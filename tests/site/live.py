@@ -8,10 +8,11 @@ with LiveSite(tmp_path / "site") as site:
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import urllib.error
 import urllib.request
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import psutil
 
@@ -37,13 +38,14 @@ class LiveSite:
         return f"http://127.0.0.1:{self.port}"
 
     def log(self):
-        """All that it has printed since it last started."""
+        """All that it has printed."""
         return self._log.read_text("utf-8")
 
     def start(self, *, healthy=True):
         """After a stop or a kill, it takes the same port again."""
         need_sandbox()
-        with self._log.open("wb") as log:
+        with self._log.open("ab") as log:
+            earlier = len(self.log())
             command = [*map(str, self._command), "--port", str(self.port)]
             self.process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=self._env
@@ -51,7 +53,7 @@ class LiveSite:
 
         def serving():
             assert self.process.poll() is None, self.log()
-            return re.search(r"Serving .* at http://127\.0\.0\.1:(\d+)", self.log())
+            return re.search(r"Serving .* at http://127\.0\.0\.1:(\d+)", self.log()[earlier:])
 
         try:
             self.port = int(wait_until(serving)[1])
@@ -59,7 +61,7 @@ class LiveSite:
         except BaseException:
             self.stop()
             raise
-        self.link = next(iter(re.findall(r"\S+/welcome/\S+", self.log())), None)
+        self.link = next(iter(re.findall(r"\S+/welcome/\S+", self.log()[earlier:])), None)
         return self
 
     def stop(self):
@@ -83,6 +85,11 @@ class LiveSite:
 
     def __exit__(self, *_):
         self.stop()
+
+    def sql(self, statement):
+        """For what no route gives or does."""
+        with closing(sqlite3.connect(self.folder.database, timeout=60)) as database, database:
+            return database.execute(statement).fetchall()
 
     def token(self, name, *, organiser=False):
         return arena("admin", self.folder.path, "token", name, *["--organiser"] * organiser).stdout.strip()

@@ -15,10 +15,11 @@ from diam_arena.site.models import Competition, Version
 from diam_arena.site.runner import jobs, verdicts
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
+from diam_arena.site.runner.jobs import NoBotError, Unpacked
 from diam_arena.site.runner.languages import require_languages
 from diam_arena.site.runner.rules import Rules, Upload, uploads
 from diam_arena.site.runner.troubles import worded
-from diam_arena.site.runner.unpacking import NoBotError, Unpacked, unpacked
+from diam_arena.site.runner.unpacking import unpacked
 from diam_arena.system.file_trees import remove
 from diam_arena.text import count
 

@@ -1,13 +1,66 @@
 """What the runner has done in other processes, where no upload can harm it."""
 
+import json
+import os
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from diam_arena.bots.finding import find_source
+from diam_arena.bots.intake import take_upload
+from diam_arena.bots.source import Source
 from diam_arena.builds.program import Program
 from diam_arena.compliance import Report, check_program
+from diam_arena.errors import InputError, MachineError
 from diam_arena.execution.helper import say
+from diam_arena.files import replacing
 from diam_arena.settings import Limits
+from diam_arena.system.file_trees import remove
 from diam_arena.system.sandbox import Sandbox
+
+_MADE = "made.json"
+
+
+class NoBotError(InputError):
+    """The upload is at fault. The message is for its owner."""
+
+
+class Unpacked(NamedTuple):
+    source: Source
+    notes: tuple[str, ...] = ()
+    """What was made of untidy work."""
 
 
 def check(limits: Limits, players: int, program: Program, sandbox: Sandbox | None, workspace: Path) -> Report:
     return check_program(program, sandbox, limits, [players], on_step=say, workspace=workspace)
+
+
+def unpack(file: Path, file_name: str, place: Path) -> Unpacked:
+    """Raises NoBotError or MachineError."""
+    remove(place)
+    place.mkdir(parents=True)
+    work = take_upload(file, place / "bot", name=file_name)
+    notes = (*work.notes, *(concern.text for concern in work.concerns))
+    if work.bot is None:
+        raise NoBotError("\n".join([work.problem or "", *notes]))
+    try:
+        source = find_source(work.bot)
+    except InputError as error:
+        if isinstance(error.__context__, OSError):
+            raise MachineError(str(error)) from None
+        said = str(error).replace(f"{work.folder}{os.sep}", "").replace(str(work.folder), "The upload")
+        raise NoBotError("\n".join([said, *notes])) from None
+    with replacing(place / _MADE) as made:
+        bot = str(work.bot.relative_to(place))
+        json.dump({"bot": bot, "from": file.name, "digest": source.digest, "notes": notes}, made)
+    return Unpacked(source, notes)
+
+
+def unpacked_before(file: Path, place: Path) -> Unpacked | None:
+    """What `unpack` left, unless a power cut or a restored backup has made it other than it should be."""
+    with suppress(OSError, ValueError, KeyError, InputError):
+        made = json.loads((place / _MADE).read_text("utf-8"))
+        source = find_source(place / made["bot"])
+        if (made["from"], made["digest"]) == (file.name, source.digest):
+            return Unpacked(source, tuple(made["notes"]))
+    return None

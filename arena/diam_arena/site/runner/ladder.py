@@ -53,7 +53,9 @@ class Ladder(Duty):
         self._scores: RunningScores | None = None
         self._found: dict[BotKey, tuple[float, float]] = {}
         self._guesses: dict[str, float] = {}
-        self._rated_games = -1
+        self._rated_at: tuple[int, int, bool] | None = None
+        self._fields = 0
+        """How often the field has changed."""
         self._is_field_new = True
 
     def slots(self) -> int:
@@ -89,8 +91,6 @@ class Ladder(Duty):
         anchors = uploads(passed(competition).filter(entrant__key=competition.anchor))
         now = field, anchors[-1].key if anchors else None, competition.has_closed, rules
         if now != (self._field, self._anchor, self._was_closed, self._rules):
-            if now[1] != self._anchor:
-                self._rated_games = -1
             self._field, self._anchor, self._was_closed, self._rules = now
             self._known = {key: self._known[key] for key in self._ladder.bots_in_play()}
             self._known |= {each.key: each for each in field}
@@ -98,13 +98,13 @@ class Ladder(Duty):
                 each.key: self._contenders.get(each.key) or each.contender(rules.settings) for each in field
             }
             self._playing.describe(rules, roster_of(self._bots.folder, field))
-            self._is_field_new = True
+            self._fields, self._is_field_new = self._fields + 1, True
         self._retries.refresh()
 
     def step(self) -> str:
         title = self._competition.title
         if not self._scores:
-            self._scores, self._rated_games = RunningScores(self._store, self._runs, self._disqualified), -1
+            self._scores, self._rated_at = RunningScores(self._store, self._runs, self._disqualified), None
         if not self._scores.follow(self._store):
             self._bots.wake.set()
             return f"counting the games of {title}"
@@ -116,16 +116,16 @@ class Ladder(Duty):
         return "" if self._ladder.is_resting else f"playing the ladder of {title}"
 
     def _rate(self, scores: RunningScores) -> None:
-        is_due = scores.games != self._rated_games and time.monotonic() >= self._ratings.due
+        now = scores.games, self._fields, self._ladder.is_resting
         # One that is gone back to has games, and no rating in hand.
         is_back = self._is_field_new and any(
             each.key in scores.counts and each.key not in self._found for each in self._field
         )
-        if is_due or is_back or self._rated_games < 0:
+        if is_back or not self._rated_at or (now != self._rated_at and time.monotonic() >= self._ratings.due):
             self._found = self._ratings.rate(
                 scores, self._field, self._anchor, self._entrants, is_resting=self._ladder.is_resting
             )
-            self._rated_games = scores.games
+            self._rated_at = now
         elif not self._is_field_new:
             return
         field = [self._rated(each, scores) for each in self._field]

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from diam_arena.bots.source import PYTHON, Source
 from diam_arena.builds.toolchains import commands_for
-from diam_arena.site.runner.unpacking import NoBotError
+from diam_arena.site.runner.jobs import NoBotError
 
 _TITLES = {
     "python": "Python",

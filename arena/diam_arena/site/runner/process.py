@@ -26,7 +26,7 @@ from diam_arena.system.processes import describe_exit
 from diam_arena.text import printable
 
 _SECONDS_TO_END = 15
-_LONGEST_PAUSE = 30.0
+_LONGEST_PAUSE = 5.0
 
 
 def log(text: str) -> None:

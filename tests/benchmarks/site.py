@@ -1,0 +1,260 @@
+"""The competition server, against its targets.
+
+python -m tests.benchmarks.site [small] [large] [--seconds N] [--keep DIR]
+
+`small` uploads to a site of 100 quick entrants. `large` restarts one of 1,000 entrants and a million games, and
+has 50 visitors click once a second for N seconds while uploads come and games are played. Give 3600 to see
+that memory is flat over an hour. Making the large site takes a minute and 2 GB; --keep keeps it for next time.
+"""
+
+import argparse
+import http.client
+import multiprocessing
+import random
+import secrets
+import shutil
+import sqlite3
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from collections import defaultdict
+from contextlib import closing
+from hashlib import sha256
+from pathlib import Path
+from zlib import crc32
+
+import psutil
+
+from diam_arena.site.folder import SiteFolder
+from diam_arena.store import Store
+from diam_arena.store.outcomes import last_number, outcomes
+from tests.site.live import RANDOM_BOT, LiveSite
+from tests.support import wait_until
+
+RULES = {"move_time": "100ms"}
+VISITORS = 50
+UPLOADERS = 20
+UPLOAD_EVERY = 10
+
+
+def new_bot():
+    return f"{RANDOM_BOT}# {secrets.token_hex(8)}\n"
+
+
+def make_site(path, entrants, games):
+    """In a process of its own, since Django serves one folder. The entrants have passed their checks."""
+    from diam_arena.site.opening import administered
+
+    folder = SiteFolder(path)
+    with administered(folder, print):
+        from django.db import transaction
+
+        from diam_arena.site.models import Account, Competition, Version
+        from diam_arena.site.runner import jobs
+        from diam_arena.site.runner.playing import roster_of
+        from diam_arena.site.runner.rules import Rules, playing, uploads
+        from diam_arena.site.services.tokens import new_token
+
+        main = Competition.objects.get()
+        main.rules = RULES
+        main.save()
+        folder.uploads.mkdir()
+        folder.settings.write_text("[limits]\nuploads_an_hour = 10000\n")
+        with transaction.atomic():
+            for number in range(entrants):
+                entrant = main.entrants.create(key=f"e-{number:012x}", name=f"bot{number}")
+                main.members.create(account=Account.objects.create(username=entrant.name), entrant=entrant)
+                data = new_bot().encode()
+                file = folder.upload(sha256(data).hexdigest())
+                file.write_bytes(data)
+                version = entrant.versions.create(file_name="bot.py", sha256=file.name, size=len(data))
+                digest = jobs.unpack(file, "bot.py", folder.unpacked(version.id)).source.version
+                Version.objects.filter(id=version.id).update(status="active", digest=digest)
+            tokens = [new_token(f"bot{number}") for number in range(UPLOADERS)]
+        if games:
+            field = uploads(playing(main))
+            store_games(folder.ladder("main"), Rules.of(main).settings, roster_of(folder, field), games)
+    (path / "tokens").write_text(" ".join(tokens))
+
+
+def store_games(place, settings, roster, games):
+    """One real game, stored over and over between neighbours, who win as their strengths would have it."""
+    from diam_arena import play_league
+    from diam_arena.store import Run
+
+    with tempfile.TemporaryDirectory() as out:
+        played = list(play_league(["a=random", "b=random"], openings=10, out=out, **RULES).games())
+    lines = {}
+    for record in played:
+        record.id, record.seats, record.versions = "@ID", ["@A", "@B"], ["@VA", "@VB"]
+        lines[record.winner] = record.to_json().replace("%", "%%"), record.reason
+    marks = {"@ID": "%(id)s", "@A": "%(a)s", "@B": "%(b)s", "@VA": "%(va)s", "@VB": "%(vb)s"}
+    for mark, field in marks.items():
+        lines = {winner: (line.replace(mark, field), reason) for winner, (line, reason) in lines.items()}
+    chance, size, seats = random.Random(1), len(roster), []
+
+    def rows():
+        for number in range(1, games + 1):
+            one = chance.randrange(size)
+            other = (one + chance.choice((-1, 1)) * chance.randint(1, 100)) % size
+            winner = int(chance.random() < 1 / (1 + 10 ** ((one - other) / 400)))
+            (line, reason), a, b = lines[winner], roster[one], roster[other]
+            game_id = f"{chance.getrandbits(64):016x}"
+            line %= {"id": game_id, "a": a.name, "b": b.name, "va": a.version, "vb": b.version}
+            seats.append((a.name, a.version, number, 0, 1 - winner, reason))
+            seats.append((b.name, b.version, number, 1, winner, reason))
+            yield number, game_id, line, crc32(line.encode())
+
+    with Store.open_to_write(place) as store:
+        state = {"format": "ladder", "budget": games, "meetings": games // 2}
+        store.save_run(Run("league", settings, roster, length=0, state=state))
+        for pragma in ("journal_mode = OFF", "synchronous = OFF", "cache_size = -300000"):
+            store.connection.execute(f"PRAGMA {pragma}")
+        with store.writing() as sql:
+            sql.executemany("INSERT INTO games (number, id, record, crc, run) VALUES (?, ?, ?, ?, 1)", rows())
+            sql.executemany("INSERT INTO seats VALUES (?, ?, ?, ?, ?, ?, NULL)", seats)
+            sql.execute("INSERT INTO schedules SELECT 1, number, id FROM games")
+
+
+def made(path, entrants, games):
+    """The uploaders' tokens."""
+    if not (path / "tokens").exists():
+        shutil.rmtree(path, ignore_errors=True)
+        maker = multiprocessing.get_context("spawn").Process(target=make_site, args=(path, entrants, games))
+        maker.start()
+        maker.join()
+    return (path / "tokens").read_text().split()
+
+
+def show(what, value, unit, most=None):
+    """Returns whether the target is met."""
+    is_met = most is None or value <= most
+    target = "" if most is None else f"  (target {most:g}{'' if is_met else ', MISSED'})"
+    print(f"  {what:<52}{value:>10,.1f} {unit}{target}", flush=True)
+    return is_met
+
+
+def timed_upload(site, token):
+    """The seconds to its verdict, and to a rating from 20 games."""
+    began = time.monotonic()
+    version = site.verdict(site.upload(token, "bot.py", new_bot())["id"], token)
+    assert version["status"] == "active", version
+    decided = time.monotonic() - began
+
+    def is_rated():
+        row = site.standings()[version["entrant"]]
+        return row["version"] == version["id"] and row["games"] >= 20
+
+    wait_until(is_rated, every=0.5)
+    return decided, time.monotonic() - began
+
+
+def stored(site):
+    with Store.open(site.folder.ladder("main")) as store:
+        return last_number(store)
+
+
+def small(root, _):
+    tokens = made(root / "small", 100, 0)
+    print("100 quick entrants, all of them new and wanting games")
+    with LiveSite(root / "small", jobs=2) as site:
+        wait_until(lambda: sum(row["games"] for row in site.standings().values()) >= 100, every=0.5)
+        times = [timed_upload(site, token) for token in tokens[:3]]
+    shutil.rmtree(root / "small")
+    return [
+        show("upload to verdict, the worst of 3", max(each[0] for each in times), "s", 10),
+        show("upload to a rating from 20 games, the worst of 3", max(each[1] for each in times), "s", 30),
+    ]
+
+
+def visit(site, pages, seed, until, times):
+    chance = random.Random(seed)
+    click = time.monotonic() + chance.random()
+    with closing(http.client.HTTPConnection("127.0.0.1", site.port, timeout=60)) as browser:
+        while click < until:
+            time.sleep(max(0, click - time.monotonic()))
+            kind, began = chance.choice(list(pages)), time.monotonic()
+            browser.request("GET", chance.choice(pages[kind]))
+            response = browser.getresponse()
+            response.read()
+            times[kind if response.status == 200 else "failed"].append(1000 * (time.monotonic() - began))
+            click = max(click + 1, time.monotonic())
+
+
+def pages_of(site):
+    with closing(sqlite3.connect(site.folder.database)) as database:
+        entrants = [number for (number,) in database.execute("SELECT id FROM site_entrant")]
+    with Store.open(site.folder.ladder("main")) as store:
+        games = [game_id for (game_id,) in store.query("SELECT id FROM games ORDER BY id LIMIT 5000")]
+    return {
+        "the table": ["/c/main/"],
+        "an entrant's page": [f"/c/main/entrants/{number}" for number in entrants],
+        "a replay": [f"/c/main/games/{game_id}" for game_id in games],
+    }
+
+
+def large(root, seconds):
+    tokens = made(root / "large", 1000, 1_000_000)
+    print(f"1,000 entrants and a million games, with {VISITORS} visitors for {seconds} s")
+    began = time.monotonic()
+    with LiveSite(root / "large", jobs=2) as site:
+        started = time.monotonic() - began
+        decided, rated = timed_upload(site, tokens[0])
+        show("restart to the first verdict", started + decided, "s")
+        show("restart to that upload's rating", started + rated, "s")
+        pages, first, times = pages_of(site), stored(site), defaultdict(list)
+        until, processes = time.monotonic() + seconds, [psutil.Process(site.process.pid), site.runner()]
+        visitors = [
+            threading.Thread(target=visit, args=(site, pages, seed, until, times)) for seed in range(VISITORS)
+        ]
+        for visitor in visitors:
+            visitor.start()
+        memory = []
+        while time.monotonic() < until:
+            if len(memory) % UPLOAD_EVERY == 0:
+                site.upload(tokens[len(memory) // UPLOAD_EVERY % UPLOADERS], "bot.py", new_bot())
+            memory.append([process.memory_info().rss / 2**20 for process in processes])
+            time.sleep(1)
+        for visitor in visitors:
+            visitor.join()
+        last = stored(site)
+    with Store.open(site.folder.ladder("main")) as store:
+        sides = [side for _, both in outcomes(store, range(first + 1, last + 1)) for side in both]
+    met = [
+        show(f"{kind}, 95th percentile", statistics.quantiles(times[kind], n=20)[-1], "ms", 300)
+        for kind in pages
+    ]
+    show("pages served each second", sum(map(len, times.values())) / seconds, "")
+    met.append(show("pages that failed", len(times["failed"]), "", 0))
+    show("games played meanwhile", last - first, "")
+    # The uploads answer at once, so any time loss of theirs is false.
+    false_losses = sum(side.fault in ("timeout", "no_start") and side.name.startswith("e-") for side in sides)
+    met += [show("false time losses", false_losses, "", 0), last > first]
+    quarter = len(memory) // 4
+    for name, sizes in zip(("server", "runner"), zip(*memory, strict=True), strict=True):
+        before, after = statistics.median(sizes[quarter : 2 * quarter]), statistics.median(sizes[-quarter:])
+        show(f"the {name}'s memory in the second quarter", before, "MB")
+        met.append(show("  and its growth by the last", 100 * (after / before - 1), "%", 10))
+    return met
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["small", "large"])
+    parser.add_argument("--seconds", type=int, default=120)
+    parser.add_argument("--keep", type=Path)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        root = given.keep or Path(scratch)
+        met = [
+            each
+            for part in given.parts
+            for each in {"small": small, "large": large}[part](root, given.seconds)
+        ]
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()
