@@ -2,9 +2,9 @@
 
 python -m tests.benchmarks.site [small] [large] [--seconds N] [--keep DIR]
 
-`small` uploads to a site of 100 quick entrants. `large` restarts one of 1,000 entrants and a million games, and
-has 50 visitors click once a second for N seconds while uploads come and games are played. Give 3600 to see
-that memory is flat over an hour. Making the large site takes a minute and 2 GB; --keep keeps it for next time.
+`small` uploads to a site of 100 quick entrants. `large` restarts one of 1,000 entrants and a million games,
+and has 50 visitors click once a second for N seconds while uploads come and games are played. Give 3600 to
+see that memory is flat over an hour. The large site takes minutes to make, and 2 GB; --keep saves it.
 """
 
 import argparse

@@ -2,6 +2,7 @@
 
 import errno
 import ipaddress
+import json
 import logging
 import socket
 from collections.abc import Callable
@@ -109,7 +110,8 @@ def _server(application: WSGIApplication, listener: socket.socket, *, is_behind_
     from diam_arena.site.services.limits import site_limits, upload_too_large
 
     def too_large(*_: object) -> tuple[str, list[tuple[str, str]], bytes]:
-        return "413 Content Too Large", [("Content-Type", "text/plain")], str(upload_too_large()).encode()
+        body = json.dumps({"detail": str(upload_too_large())}).encode()
+        return "413 Content Too Large", [("Content-Type", "application/json")], body
 
     # Waitress refuses by the stated length, before any of it is read, but in words of its own.
     RequestEntityTooLarge.to_response = too_large  # type: ignore[assignment, method-assign]

@@ -112,6 +112,8 @@ class Share:
     def __init__(self, bots: Bots) -> None:
         self._bots, self._executor = bots, bots.executor
         self._batches: dict[Future[list[Played]], Sequence[GameSpec]] = {}
+        self.blamed: list[BaseException] = []
+        """The errors for which bots sit out."""
         bots.shares.add(self)
 
     @property
@@ -136,6 +138,7 @@ class Share:
                     self._bots.troubles.clear(key)
                 elif not isinstance(error, WorkerLost) or lost_too_often:
                     self._bots.suspect(key, error)
+                    self.blamed.append(error)
 
     def close(self) -> None:
         self._bots.shares.discard(self)

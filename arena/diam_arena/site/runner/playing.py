@@ -8,6 +8,7 @@ from diam_arena.execution.tournament import Tournament
 from diam_arena.referee.records import GameRecord
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.bots import Bots, Share
+from diam_arena.site.runner.duty import OutdatedError
 from diam_arena.site.runner.rules import Rules, Upload
 from diam_arena.store import RosterRow, Run, Store
 from diam_arena.store.logs import LogWriter
@@ -63,8 +64,11 @@ class Playing:
         self._share.review()
         try:
             return self.runner.step(timeout=0)
-        except Exception:
+        except Exception as error:
             self._share.review(lost_too_often=True)
+            # Those bots now sit out, so the others need not wait.
+            if self._share.blamed:
+                raise OutdatedError from error
             raise
 
     def close(self) -> None:

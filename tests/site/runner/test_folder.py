@@ -1,0 +1,97 @@
+"""Opening, upgrading, backing up and restoring a site's folder."""
+
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import pytest
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
+
+from diam_arena.cli import _server
+from diam_arena.errors import InputError, MachineError
+from diam_arena.settings import Settings
+from diam_arena.site import client, serving
+from diam_arena.site.backup import back_up, restore
+from diam_arena.site.folder import SiteFolder
+from diam_arena.site.locks import in_turn, sole_use
+from diam_arena.site.models import Account
+from diam_arena.site.opening import make_ready
+from tests.support import write
+
+
+def tables_of(folder):
+    with closing(sqlite3.connect(folder.database)) as database:
+        return {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+
+
+def test_an_upgrade_migrates_after_a_backup_but_not_under_a_running_server(site, tmp_path):
+    Account.objects.create(username="ann")
+    MigrationExecutor(connection).migrate([("sessions", None)])
+    with sole_use(site), pytest.raises(InputError, match="Another server"):
+        make_ready(site, print, has_sole_use=False)
+    for _ in range(2):
+        make_ready(site, print, has_sole_use=True)
+    [backup] = site.backups.iterdir()
+    restore(old := SiteFolder(tmp_path / "old"), backup)
+    assert "django_session" in tables_of(site) - tables_of(old) and Account.objects.get().username == "ann"
+
+
+def test_a_newer_releases_folder_is_left_alone(site):
+    MigrationRecorder(connection).record_applied("site", "9999_later")
+    with pytest.raises(InputError, match="newer Diam Arena"):
+        make_ready(site, print, has_sole_use=True)
+
+
+def test_a_restore_keeps_what_it_replaces_and_a_damaged_backup_changes_nothing(site, tmp_path):
+    write(site.upload("abc"), "source " * 50)
+    back_up(site, backup := tmp_path / "backup.zip")
+    restore(other := SiteFolder(tmp_path / "other"), backup)
+    write(other.upload("later"), "newer work")
+    with zipfile.ZipFile(backup) as archive:
+        at = archive.getinfo("uploads/abc").header_offset + 45
+    data = backup.read_bytes()
+    for bad, said in ((data[:at] + b"\xff\xff" + data[at + 2 :], "is damaged"), (data[:-50], "only a part")):
+        (tmp_path / "bad.zip").write_bytes(bad)
+        with pytest.raises(InputError, match=said):
+            restore(other, tmp_path / "bad.zip")
+    assert other.upload("later").exists() and not other.restoring.exists()
+    assert SiteFolder(restore(other, backup)).upload("later").read_text() == "newer work"
+    assert [path.name for path in other.uploads.iterdir()] == ["abc"]
+
+
+def test_other_files_are_never_written_over_or_among(site, tmp_path):
+    essay = write(tmp_path / "essay.txt", "mine")
+    with pytest.raises(InputError, match="is no backup"):
+        back_up(site, essay)
+    with pytest.raises(InputError, match=r"such as essay\.txt"), in_turn(SiteFolder(tmp_path)):
+        pass
+    assert list(tmp_path.iterdir()) == [essay]
+
+
+def test_it_needs_the_sandbox_unless_told_so_on_loopback(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(MachineError, match="The sandbox cannot run"):
+        serving.serve(SiteFolder(tmp_path / "site"), "127.0.0.1", 0, None, Settings(sandbox="on"), print)
+    with pytest.raises(InputError, match=r"Use --host 127\.0\.0\.1"):
+        serving._require_sandbox(Settings(sandbox="off"), "0.0.0.0", False, print)
+    serving._require_sandbox(Settings(sandbox="off"), "127.0.0.1", True, (said := []).append)
+    assert "without a sandbox" in said[0] and not list(tmp_path.iterdir())
+
+
+def test_without_the_extra_it_says_what_to_install(monkeypatch):
+    monkeypatch.setattr(_server, "find_spec", lambda name: name != "waitress")
+    with pytest.raises(MachineError, match=r'pip install "\.\[server\]"'):
+        _server.require_server("diam-arena serve")
+
+
+def test_a_folder_is_sent_without_its_litter(tmp_path):
+    for name in ("bot.py", "book/a.txt", ".git/config", "__pycache__/bot.pyc"):
+        write(tmp_path / "mine" / name, "x")
+    name, data = client.packed(tmp_path / "mine")
+    (tmp_path / name).write_bytes(data)
+    with zipfile.ZipFile(tmp_path / "mine.zip") as archive:
+        assert sorted(archive.namelist()) == ["book/a.txt", "bot.py"]
+    with pytest.raises(InputError, match="does not exist"):
+        client.packed(tmp_path / "typo.py")
