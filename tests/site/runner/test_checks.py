@@ -29,6 +29,7 @@ def test_of_several_quick_uploads_the_last_that_passes_plays(club):
     versions = [club.upload("ann", words) for words in ("one", "two", "broken")]
     rejected = club.decided(versions[-1])
     assert statuses(*versions) == ["retired", "active", "rejected"]
+    assert [club.folder.unpacked(each.id).exists() for each in versions] == [False, True, False]
     assert "It fell over." in rejected.detail and "Stand it up." in rejected.detail
     assert [(step["name"], step["status"]) for step in rejected.steps] == [
         ("upload", "passed"),

@@ -66,6 +66,7 @@ class Checks(Duty):
         for entrant, check in list(self._under_way.items()):
             if self._is_over(check):
                 del self._under_way[entrant]
+                self._discard_copies(entrant)
                 self._bots.are_changed = True
         self._waiting.sort(key=lambda upload: (self._last_turn.get(upload.entrant_id, 0), upload.id))
         for upload in list(self._waiting):
@@ -94,7 +95,6 @@ class Checks(Duty):
                 return False
         except NoBotError as error:
             verdicts.reject_unread(check.upload, str(error))
-            self._discard(check.upload)
         except Exception as error:
             self._hold(check.upload, error, time.monotonic() - check.began)
             return True
@@ -128,12 +128,15 @@ class Checks(Duty):
             verdicts.accept(upload, source.version, (verdicts.UNPACKED, *report.steps), notes)
         else:
             verdicts.reject(upload, (verdicts.UNPACKED, *report.steps), notes)
-            self._discard(upload)
         return True
 
-    def _discard(self, upload: Upload) -> None:
-        with suppress(OSError):
-            remove(self._bots.folder.unpacked(upload.id))
+    def _discard_copies(self, entrant: int) -> None:
+        """Of all but the version that plays: the limit on stored bytes counts uploads only as they came."""
+        others = Version.objects.filter(entrant_id=entrant).exclude(status=Version.Status.ACTIVE)
+        for place in map(self._bots.folder.unpacked, others.values_list("id", flat=True)):
+            with suppress(OSError):
+                if place.exists():
+                    remove(place)
 
     def _hold(self, upload: Upload, error: Exception, took: float) -> None:
         """The pause is long beside the try, so that an upload which never gets through takes little."""

@@ -9,8 +9,9 @@ from contextlib import suppress
 from django.db import DatabaseError
 from django.utils import timezone
 
-from diam_arena.site.models import RunnerStatus
+from diam_arena.site.models import RunnerStatus, Version
 from diam_arena.site.runner.loop import Loop
+from diam_arena.site.runner.verdicts import UNDECIDED
 
 _LOOK_EVERY = 0.5
 _WRITE_EVERY = 5.0
@@ -29,10 +30,20 @@ def status_of(loop: Loop) -> dict[str, object]:
     }
 
 
+def _await_house_bots() -> None:
+    """For a few seconds at most, so that a new site has its table by the time that it is healthy."""
+    waiting = Version.objects.filter(entrant__is_house_bot=True, status__in=UNDECIDED)
+    deadline = time.monotonic() + _WRITE_EVERY
+    with suppress(DatabaseError):
+        while waiting.exists() and time.monotonic() < deadline:
+            time.sleep(0.1)
+
+
 def keep_reporting(loop: Loop, log: Callable[[str], None]) -> None:
     """From a thread of its own, since the loop may wait long for a cluster. It ends a loop that is stuck."""
 
     def report() -> None:
+        _await_house_bots()
         said, said_at, silence = None, 0.0, 0.0
         stepped_at = loop.stepped_at
         while True:
