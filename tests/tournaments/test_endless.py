@@ -84,9 +84,11 @@ def test_one_who_is_always_new_leaves_the_others_their_games():
 def test_slow_bots_play_but_leave_the_quick_ones_about_half_the_time():
     slow = [rated(f"slow{number}", games=0, error=350, rating=150) for number in range(3)]
     cores = TwoCores([*FIELD, *slow], {each.name: 20 for each in slow})
-    games = cores.play(300)
+    cores.play(80)  # The ladder finds out that they are slow.
+    cores.played.clear()
+    games = cores.play(240)
     quick = sum(not any(name in cores.paces for name in spec.seats) for spec in cores.played)
-    assert quick * 0.2 >= 0.4 * 2 * 300
+    assert quick * 0.2 >= 0.4 * 2 * 240
     assert min(games[each.name] for each in slow) >= 2
 
 

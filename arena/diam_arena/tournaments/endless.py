@@ -211,9 +211,10 @@ class EndlessLadder(OnRequest):
         took, before = self._clock() - self._chosen_at, self._serial
         wave = self._wave * 2 if took < _WAVE_SECONDS / 2 else self._wave // (1 + (took > 2 * _WAVE_SECONDS))
         wave = min(max(wave, slots), _MOST_FOR_A_SLOT * slots)
-        # A slow newcomer is no exception for long: it soon has had its time.
-        first = {name for name in new if name in in_turn or not self._shares.is_slow(name)}
-        self._open_some(here, first, -(-wave // 2), room + half, half)
+        slow = set(filter(self._shares.is_slow, new))
+        # One whose pace is not known yet may be quick, so it does not wait for the slow ones' room.
+        self._open_some(here, new - slow, -(-wave // 2), room + half, half)
+        self._open_some(here, slow & in_turn, half, room, half)
         self._open_some(here, in_turn, max(1, wave - (self._serial - before)), room, half)
         if self._serial > before:
             self._wave, self._chosen_at = wave, self._clock()

@@ -60,7 +60,7 @@ class MadeUpExecutor:
     def submit(self, games):
         if missing := bots_of(games) - self.entered.keys():
             return failed(not_entered(missing.pop()))
-        error = self._error(*games[0].seats)
+        error = self._error(*(name for spec in games for name in spec.seats))
         return failed(error) if error else done([Played(self._play(spec), ["", ""], [], 0) for spec in games])
 
     def _play(self, spec):

@@ -10,6 +10,7 @@ from django.db import connection
 
 from diam_arena.errors import MachineError
 from diam_arena.execution.executor import Executor, WorkerStatus
+from diam_arena.referee.records import BotKey
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.models import Competition
 from diam_arena.site.runner.bots import Bots
@@ -47,6 +48,7 @@ class Loop:
         self._bots: Bots | None = None
         self._wanted: dict[Hashable, tuple[str, Callable[[], Duty]]] = {}
         self._duties: dict[Hashable, tuple[Duty, float]] = {}
+        self._in_use: dict[Hashable, set[BotKey]] = {}
         self._data_version, self._refreshed_at = -1, 0.0
 
     @property
@@ -120,7 +122,9 @@ class Loop:
                 self.troubles.note(key, f"{what}. {worded(error)}")
                 self._drop(key)
         if is_stale:
-            bots.keep_only({bot for duty, _ in self._duties.values() for bot in duty.bots_in_use()})
+            # One that is about to be made anew keeps its bots, and they their troubles.
+            self._in_use |= {key: set(duty.bots_in_use()) for key, (duty, _) in self._duties.items()}
+            bots.keep_only(set().union(*self._in_use.values()))
 
     def _is_stale(self, bots: Bots) -> bool:
         """SQLite's data_version changes with each commit of another connection."""
