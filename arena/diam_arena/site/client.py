@@ -165,6 +165,10 @@ class Client:
                 f"{self._origin} does not know that token. Make a new one on your account's page there, "
                 f"and set {TOKEN_VARIABLE} to it."
             )
+        if refusal.code in (502, 503, 504):
+            said = (
+                said or f"The site behind {self._origin} is not answering. Try again, or tell an organiser."
+            )
         if refusal.code == 413:
             said = said or "That is larger than the site allows. Send only the bot's source."
         text = (

@@ -1,5 +1,6 @@
 """The commands, against one real server behind the nginx file of the docs."""
 
+import json
 import os
 import random
 import re
@@ -7,6 +8,8 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -65,6 +68,7 @@ def behind_nginx(live, public_port, tmp_path_factory):
     server = server.replace(":8000", f":{live.port}").replace(
         "/etc/letsencrypt/live/diam.example.edu", str(home)
     )
+    server = server.replace("20m;", "2m;")
     assert server.count("listen") == 1
     temporary = "".join(
         f"{kind}_temp_path {home}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
@@ -140,10 +144,15 @@ def test_refusals_are_told_in_the_sites_words(live, behind_nginx, monkeypatch):
     for token, competition, size, said in (
         ("wrong", "main", 1, "does not know that token"),
         (live.ann, "typo", 1, "competition"),
-        (live.ann, "main", 3 << 20, "limit"),
+        (live.ann, "main", 3 << 20, "larger than the site allows"),
     ):
         with pytest.raises(InputError, match=said):
             Client(behind_nginx[0], token).upload(competition, "bot.py", b"#" * size)
+    # With no proxy, it is refused by its stated length, before any of it is sent.
+    with closing(HTTPConnection("127.0.0.1", live.port)) as direct:
+        direct.request("POST", "/api/v1/competitions/main/versions", headers={"Content-Length": 3 << 20})
+        refusal = direct.getresponse()
+        assert refusal.status == 413 and "limit of 2 MB" in json.load(refusal)["detail"]
 
 
 def test_a_second_server_and_a_restore_are_kept_out(live, tmp_path):
