@@ -1,6 +1,6 @@
 # `make league ARGS="mybot.py greedy"` passes arguments on. PYTHON names the interpreter to use.
 PYTHON ?= python3 python3.14 python3.13 python3.12 python3.11
-BENCH ?= referee solver
+BENCH ?= referee solver site
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from diam_arena.referee.records import BotKey
 from diam_arena.store.database import Store
 
 
@@ -45,6 +46,21 @@ def outcomes(store: Store, numbers: range) -> Iterator[tuple[int, list[Side]]]:
     sql = "SELECT game, name, version, score, fault FROM seats WHERE game >= ? AND game < ? ORDER BY game"
     for number, rows in groupby(store.query(sql, numbers.start, numbers.stop), key=lambda row: row[0]):
         yield number, [Side(*row[1:]) for row in rows]
+
+
+def outcomes_by_version(
+    store: Store, end: int
+) -> Iterator[tuple[BotKey, list[tuple[int, float, str | None]]]]:
+    """Each version, with the number, its score and its fault of each of its games before `end`.
+
+    This is the order of the index, which makes it several times quicker than `outcomes` for a whole store.
+    """
+    following = "SELECT name, version FROM seats WHERE (name, version) > (?, ?) ORDER BY 1, 2 LIMIT 1"
+    games = "SELECT game, score, fault FROM seats WHERE name = ? AND version = ? AND game < ?"
+    bot = "", ""
+    while found := list(store.query(following, *bot)):
+        bot = found[0]
+        yield bot, list(store.query(games, *bot, end))
 
 
 def unplayed(store: Store, run: int, among_last: int) -> list[str]:

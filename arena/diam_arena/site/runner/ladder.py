@@ -105,7 +105,7 @@ class Ladder(Duty):
         title = self._competition.title
         if not self._scores:
             self._scores, self._rated_at = RunningScores(self._store, self._runs, self._disqualified), None
-        if not self._scores.follow(self._store):
+        if not self._scores.follow():
             self._bots.wake.set()
             return f"counting the games of {title}"
         self._rate(self._scores)
