@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any, TypeVar
 
-from diam_arena.bots.source import Source
+from diam_arena.bots.source import Confinement, Source
 from diam_arena.errors import MachineError
 from diam_arena.execution.executor import Executor, Job, WorkerLost, bots_of
 from diam_arena.referee.records import BotKey, GameSpec, Played
@@ -33,7 +33,7 @@ class Bots:
         """How many cores are kept from games."""
         self.shares: set[Share] = set()
         self._building: dict[BotKey, Future[Source]] = {}
-        self._ready: set[BotKey] = set()
+        self._ready: dict[BotKey, Confinement | None] = {}
         self._entered: set[BotKey] = set()
 
     def watched(self, future: Future[T]) -> Future[T]:
@@ -62,7 +62,7 @@ class Bots:
         key = upload.key
         if self.troubles.must_wait(key):
             return Readiness.UNFIT
-        if key in self._ready:
+        if key in self._ready and self._ready[key] in (None, Confinement(settings.packages or ())):
             return Readiness.READY
         if key not in self._building:
             self._entered.add(key)
@@ -75,8 +75,8 @@ class Bots:
             self.suspect(key, error)
             return Readiness.UNFIT
         if source.key == key:
-            self._ready.add(key)
-            return Readiness.READY
+            self._ready[key] = source.confinement
+            return self.ready(upload, settings)
         # The allowed packages are part of a version, and an upgrade may change a house bot.
         Version.objects.filter(id=upload.id).update(digest=source.version)
         self.are_changed = True
@@ -101,7 +101,7 @@ class Bots:
             if key not in self._building or self._building[key].done():
                 self._building.pop(key, None)
                 self._entered.remove(key)
-                self._ready.discard(key)
+                self._ready.pop(key, None)
                 self.executor.forget(key)
                 self.troubles.clear(key)
 
