@@ -8,6 +8,7 @@ import pytest
 from diam_arena.builds.toolchains import MissingToolchainError
 from diam_arena.errors import InputError
 from diam_arena.store import Store
+from diam_arena.system.folders import locked
 from tests.course.fake_grading import CRASHES, FILE, LOSES, NEEDS_NUMPY, SENT, WINS, worksheet
 from tests.course.helpers import ONE_RUNG, RUNG, feedback, rows, text_of
 from tests.course.made_up_class import write_tree, zip_of
@@ -171,7 +172,7 @@ def test_a_refused_command_writes_nothing(course):
             course.grade(**options)
         assert course.snapshot() == before
     course.rubric()
-    with Store.open_to_write(course.out), pytest.raises(InputError, match="is using"):
+    with locked(course.out / ".lock", wait=False), pytest.raises(InputError, match="is using"):
         course.grade()
     with pytest.raises(InputError, match="single bot"):
         course.grade("class/ann.py")

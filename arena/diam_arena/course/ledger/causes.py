@@ -25,8 +25,8 @@ class Cause(NamedTuple):
     def advice(self) -> str:
         told = f'They are told: "{self.cure}" ' if self.cure else ""
         return (
-            f"{told}If the fault is in the assignment, such as a package that its `packages` should allow or "
-            "a limit that is too tight, or in this machine, mend that and grade again."
+            f"{told}If the fault is not theirs, mend it and grade again: assignment.toml may lack a package "
+            "or have too tight a limit, or this machine may lack a tool."
         )
 
 
