@@ -42,7 +42,7 @@ def test_a_large_table_is_paged_and_costs_no_more_queries(world):
     pages = ["/c/main/", "/c/main/mine", "/c/main/games", f"/c/main/entrants/{world.entrant.id}"]
 
     def queries():
-        standings(world.main)
+        ann.get(pages[0])
         with CaptureQueriesContext(connection) as made:
             assert {ann.get(page).status_code for page in pages} == {200}
         return len(made)
@@ -121,7 +121,7 @@ def test_a_long_history_is_thinned_and_keeps_its_ends(world):
         RatingPoint(version=world.new, elo=n, elo_low=0, elo_high=1) for n in range(900)
     )
     points = chart_points(world.entrant)
-    assert 150 < len(points) <= 201
+    assert 75 < len(points) <= 101
     assert (points[0]["elo"], points[-1]["elo"]) == (100, 899)
     assert [point["label"] for point in points if "label" in point] == [
         f"v{world.old.id}",

@@ -86,9 +86,12 @@ class Visit:
 
 
 def visit(account: Account | None, slug: str) -> Visit:
-    if (competition := visible_competitions(account).filter(slug=slug).first()) is None:
-        raise Missing("competition")
-    return Visit(account, competition)
+    """The same rule as `visible_competitions`, by queries that most pages need anyway."""
+    for competition in Competition.objects.filter(slug=slug):
+        found = Visit(account, competition)
+        if competition.is_public or found.is_organiser or found.member:
+            return found
+    raise Missing("competition")
 
 
 def visit_version(account: Account | None, version_id: int) -> tuple[Visit, Version]:

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from diam_arena.site.models import Entrant, RatingPoint, Version, VersionRating
 from diam_arena.site.services.access import Visit
 
-_MOST_POINTS = 200
+_MOST_POINTS = 100
 PASSED = (Version.Status.ACTIVE, Version.Status.RETIRED)
 
 

@@ -8,9 +8,10 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from diam_arena.site.models import Entrant
+from diam_arena.site.models import Competition, Entrant
 from diam_arena.site.services import competitions, history
 from diam_arena.site.services.access import Visit
+from diam_arena.site.services.changes import until_changed
 from diam_arena.site.services.entrants import entrant_numbered
 from diam_arena.site.services.games import ladder_games
 from diam_arena.site.services.health import live_runner
@@ -52,15 +53,23 @@ def _table_data(visit: Visit, rows: Iterable[Standing]) -> dict[str, Any]:
     }
 
 
+@until_changed
+def _latest_games(competition: Competition) -> tuple[int, str]:
+    """How many there are, and the last few as anyone sees them. The runner's next write renews it."""
+    anyone = Visit(None, competition)
+    games = ladder_games(anyone)
+    return len(games), render_to_string("site/parts/games.html", {"rows": game_rows(anyone, games[:8])})
+
+
 @require_safe
 @in_competition
 def table(request: HttpRequest, visit: Visit) -> HttpResponse:
     everyone, word = standings(visit.competition), folded(searched(request))
     page = paged(request, [row for row in everyone if word in folded(row.entrant)] if word else everyone)
     rows = list(page)
-    if visit.entrant and not word:
-        rows += [row for row in everyone if row.key == visit.entrant.key and row not in rows]
-    games = ladder_games(visit)
+    if (own := visit.entrant) and not word:
+        rows += [row for row in everyone if row.key == own.key and row not in rows]
+    games, latest = _latest_games(visit.competition)
     return competition_page(
         request,
         visit,
@@ -69,8 +78,8 @@ def table(request: HttpRequest, visit: Visit) -> HttpResponse:
         rows=rows,
         table=_table_data(visit, rows),
         entrants=len(everyone),
-        games=len(games),
-        latest=game_rows(visit, games[:8]),
+        games=games,
+        latest=latest,
         runner=live_runner(),
     )
 
