@@ -56,6 +56,10 @@ def test_wrong_passwords_lock_only_that_account(site):
         Account.objects.create_user(name, password="a long phrase")
     assert all("name or password is wrong" in sign_in("ann", "no").text for _ in range(5))
     assert "Too many wrong passwords" in sign_in("ann").text
+    elsewhere = Client(headers={"Host": "testserver:81"})
+    assert (
+        elsewhere.post("/accounts/login/", {"login": "Ann", "password": "a long phrase"}).status_code == 200
+    )
     assert sign_in("bob").status_code == 302
 
 
@@ -80,18 +84,30 @@ def test_an_organiser_cannot_end_their_own_role(world):
     assert "Ask another organiser" in notes(answer)
 
 
+def test_a_link_ends_with_its_grounds_and_ends_the_account_s_tokens(world):
+    olga, ann = browser_of(world.olga), program_of("ann")
+    Client().post(tokens.new_link(world.ann), PASSWORDS)
+    assert ann.get("/api/v1/competitions").status_code == 401
+    for owner, change in ((world.bob, "promote"), (world.olga, "demote")):
+        link = tokens.new_link(owner)
+        olga.post(f"/organise/accounts/{world.bob.id}", {"change": change})
+        assert Client().get(link).status_code == 404
+
+
 def test_a_closed_site_makes_accounts_only_for_the_invited(main, configure):
     configure(sign_up="invited")
     Competition.objects.update(admission="invitation", is_public=False)
     ann, link = Client(), f"/join/{main.invitation}"
     assert "by invitation" in ann.post("/accounts/signup/", {"username": "ann", **PASSWORDS}).text
     ann.get(link)
+    (late := Client()).get(link)
     assert "house bot" in ann.post("/accounts/signup/", {"username": "master", **PASSWORDS}).text
     assert ann.post("/accounts/signup/", {"username": "ann", "next": link, **PASSWORDS})["Location"] == link
     assert ann.get("/c/main/").status_code == 404
     assert "You have joined" in notes(ann.post(link, follow=True))
     browser_of(Account.objects.create(username="olga", is_organiser=True)).post("/c/main/manage/invitation")
     assert (Client().get(link).status_code, ann.get("/c/main/").status_code) == (404, 200)
+    assert "by invitation" in late.get("/accounts/signup/").text
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from diam_arena.site.models import Account
+from diam_arena.site.models import Account, OneTimeLink
 from diam_arena.site.services.action_log import log_action
 from diam_arena.site.services.names import checked_username
 from diam_arena.site.services.refusals import Conflict, Missing, Refusal
@@ -31,6 +31,8 @@ def change_account(by: Account, account: Account, change: str) -> str:
         raise Conflict("You cannot change your own account here. Ask another organiser.")
     field, value, text = CHANGES[change]
     Account.objects.filter(id=account.id).update(**{field: value})
+    # A link does not say who issued it, so all end when an organiser does.
+    (OneTimeLink.objects if account.is_organiser and not value else account.links).all().delete()
     log_action(by, text.format(account.username))
     return text.format(account.username)
 
@@ -52,7 +54,12 @@ def use_link(secret: str, password: str, username: str = "") -> Account:
     account.save()
     if link.account is None:
         log_action(account, "became the first organiser")
+    else:
+        # Whoever had the old password may have made one.
+        account.tokens.all().delete()
     link.delete()
+    if account.is_organiser:
+        OneTimeLink.objects.filter(account=None).delete()
     return account
 
 

@@ -1,6 +1,7 @@
 """Games that someone asks the runner for: an unrated match, or ladder games to play again."""
 
 from django.db import transaction
+from django.db.models import Q
 
 from diam_arena.execution.retries import REASONS
 from diam_arena.site.models import Entrant, MatchRequest, Version
@@ -36,7 +37,8 @@ def ask_for_match(visit: access.Visit, rival_name: str) -> MatchRequest:
         raise Conflict(
             f"{(rival if ours else own).name} has no version that is playing, so there can be no match."
         )
-    earlier = MatchRequest.objects.filter(version__entrant=own)
+    asked_by_them = Q(asked_by=visit.account, version__entrant__competition=visit.competition)
+    earlier = MatchRequest.objects.filter(Q(version__entrant=own) | asked_by_them)
     limit_hourly(earlier, "asked_at", site_limits().matches_an_hour, "unrated matches")
     if earlier.filter(finished_at=None).count() >= MOST_WAITING:
         raise Conflict(f"You have {MOST_WAITING} matches waiting, which is the limit. Let one finish first.")

@@ -10,9 +10,9 @@ from typing import Any, BinaryIO
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from diam_arena.site.models import Entrant, Version
+from diam_arena.site.models import Version
 from diam_arena.site.services.access import Visit
 from diam_arena.site.services.entrants import enter, require_running, with_names
 from diam_arena.site.services.limits import limit_hourly, megabytes, site_limits, upload_too_large
@@ -33,10 +33,11 @@ def upload(visit: Visit, file_name: str, data: bytes) -> Version:
         raise upload_too_large()
     entrant, digest = enter(visit), sha256(data).hexdigest()
     require_running(entrant)
-    # Their own earlier uploads count too, or a change of team would start the hour afresh.
-    earlier = Q(entrant=entrant) | Q(uploaded_by=visit.account, entrant__competition=visit.competition)
-    limit_hourly(Version.objects.filter(earlier), "uploaded_at", site_limits().uploads_an_hour, "uploads")
-    _require_quota(entrant, digest, len(data))
+    # Their own earlier uploads count too, or a change of team would start the limits afresh.
+    own = Q(uploaded_by=visit.account, entrant__competition=visit.competition)
+    earlier = Version.objects.filter(Q(entrant=entrant) | own)
+    limit_hourly(earlier, "uploaded_at", site_limits().uploads_an_hour, "uploads")
+    _require_quota(earlier, digest, len(data))
     _keep(settings.SITE_FOLDER.upload(digest), data)
     return entrant.versions.create(
         uploaded_by=visit.account, file_name=_plain_name(file_name), sha256=digest, size=len(data)
@@ -49,8 +50,8 @@ def _plain_name(file_name: str) -> str:
     return name[-_LONGEST_FILE_NAME:].strip(". ") or "upload"
 
 
-def _require_quota(entrant: Entrant, digest: str, size: int) -> None:
-    stored = dict(entrant.versions.values_list("sha256", "size")) | {digest: size}
+def _require_quota(earlier: QuerySet[Version], digest: str, size: int) -> None:
+    stored = dict(earlier.values_list("sha256", "size")) | {digest: size}
     if sum(stored.values()) > (most := site_limits().stored_size):
         raise TooLarge(
             f"With this one, your uploads would pass the limit of {megabytes(most)} in all. "

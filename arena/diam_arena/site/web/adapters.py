@@ -9,12 +9,12 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 
 from diam_arena.site.models import Account
-from diam_arena.site.services.members import claim_by_address
-from diam_arena.site.services.names import checked_username
+from diam_arena.site.services.members import claim_by_address, invitation_for
+from diam_arena.site.services.names import checked_username, folded
 from diam_arena.site.services.refusals import Refusal
 
 INVITED = "invited"
-"""In the session of someone who has opened an invitation."""
+"""Where a session keeps the code of the invitation that it has opened."""
 
 
 class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
@@ -25,7 +25,16 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
     }
 
     def is_open_for_signup(self, request: HttpRequest) -> bool:
-        return settings.SITE_CONFIG.sign_up == "open" or INVITED in request.session
+        if settings.SITE_CONFIG.sign_up == "open":
+            return True
+        try:
+            return invitation_for(None, str(request.session.get(INVITED))).entrant is None
+        except Refusal:
+            return False
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: str) -> str:
+        """allauth's has the Host header in it, whose port the visitor chooses."""
+        return folded(credentials.get("username", ""))
 
     def clean_username(self, username: str, shallow: bool = False) -> Any:
         try:
@@ -36,6 +45,10 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
     def post_login(self, request: HttpRequest, user: Account, **more: Any) -> Any:
         claim_by_address(user)
         return super().post_login(request, user, **more)
+
+    def set_password(self, user: Account, password: str) -> None:
+        super().set_password(user, password)
+        user.links.all().delete()
 
     def send_mail(self, *_: object, **__: object) -> None:
         """The site has no mail server."""

@@ -64,6 +64,6 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
             competition.slug,
         )
     if me is None and invitation.entrant is None:
-        request.session[INVITED] = True
+        request.session[INVITED] = code
     own = access.Visit(me, invitation.competition).entrant
     return render(request, "site/join.html", {"invitation": invitation, "own": own})
