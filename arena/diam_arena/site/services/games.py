@@ -21,7 +21,7 @@ from diam_arena.store.analyses import GameAnalysis, analysis_of
 from diam_arena.store.connection import STORE_NAME
 from diam_arena.store.logs import read_log
 from diam_arena.store.outcomes import last_number
-from diam_arena.store.search import GameFilter, count_games, find_games, latest_tries
+from diam_arena.store.search import GameFilter, count_games, find_games, replaced_tries
 from diam_arena.text import printable
 
 RESULTS = {"won": 1.0, "drawn": 0.5, "lost": 0.0}
@@ -57,7 +57,7 @@ class SeenGame:
 
 def _seen(visit: Visit, store: Store, records: list[GameRecord]) -> list[SeenGame]:
     known = by_key(visit.competition, (key for record in records for key in record.seats))
-    again = latest_tries(store)
+    again = replaced_tries(store)
     games = []
     for record in records:
         entrants = [known.get(key) for key in record.seats]
