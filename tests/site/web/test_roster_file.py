@@ -10,7 +10,7 @@ BY_ADDRESS = [(email, name, email) for _, name, email in (ZOE, BO)]
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("id,name,email\n007,Zoë Roy,Zoe@x.edu\n8,Bo Li,bo@x.edu\n8,Bo Li,bo@x.edu", "utf-8-sig"),
+        ("id,name,email\n007\0,Zoë Roy,Zoe@x.edu\n8,Bo Li,bo@x.edu\n8,Bo Li,bo@x.edu", "utf-8-sig"),
         (
             "Class list\r\n\r\nE-Mail;Nachname;Vorname;Matrikelnummer\r\n"
             'zoe@x.edu;Roy;Zoë;="007"\r\nbo@x.edu;Li;Bo;8,0\r\n;;;',

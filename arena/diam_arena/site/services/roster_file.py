@@ -52,7 +52,7 @@ def read_roster(file_name: str, data: bytes) -> Roster:
     try:
         with TemporaryDirectory() as scratch:
             (path := Path(scratch, "roster")).write_bytes(data)
-            tables = readings(read_sheet(path)[0], path)
+            tables = readings(read_sheet(path)[0].replace("\0", ""), path)
             roster = _first_sound(next(tables, []), tables)
     except InputError as error:
         raise Refusal(str(error).replace(str(path), name)) from None
