@@ -48,7 +48,8 @@ class LogWriter:
     def _write_seat(self, record: GameRecord, seat: int, text: str) -> None:
         faults = [fault for fault in record.faults if fault.seat == seat]
         for fault in faults:
-            text += f"\n[arena] {fault.reason}: {fault.headline}\n"
+            summary = fault.detail.partition("\n")[0]
+            text += f"\n[arena] {fault.reason}: {summary}\n"
         if not text:
             return
         name, path = record.seats[seat], log_path(self._folder, record, seat)
