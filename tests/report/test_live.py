@@ -125,7 +125,8 @@ def test_it_serves_this_run_on_loopback_and_nothing_else(tmp_path):
         for path in ("/league.sqlite", "/report.html", "/logs/", "/../league.sqlite", "/league.json/"):
             assert get(url, path)[0] == 404
         assert get(url, "/", "POST")[0] == 501
-        assert get(url, "/", Host="another-name.invalid")[0] == 403
+        status, text, _ = get(url, "/", Host="another-name.invalid")
+        assert status == 403 and "--host" in text
 
         _, text, headers = get(url, "/league.json")
         assert json.loads(text)["list"]["ids"] == stored.id

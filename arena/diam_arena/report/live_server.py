@@ -62,7 +62,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         if not is_own_name(self.headers.get("Host", ""), self.server.host):
-            return self.send_error(HTTPStatus.FORBIDDEN)
+            cure = "This server does not know that name. Use its IP address, or give the name as --host"
+            return self.send_error(HTTPStatus.FORBIDDEN, explain=cure)
         path = self.path.partition("?")[0]
         if path not in ("/", "/league.json"):
             return self.send_error(HTTPStatus.NOT_FOUND)

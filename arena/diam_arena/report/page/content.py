@@ -28,8 +28,8 @@ from diam_arena.text import printable
 REPLAYS = 1000
 LIVE_REPLAYS = 200
 REPLAY_BYTES = 6 << 20
-FORFEITS = 1000
-LIVE_FORFEITS = 100
+_MOST_FORFEITS = 1000
+_MOST_LIVE_FORFEITS = 100
 
 # Named one by one, so that a new setting, which may be a path or a secret, is private until it is added.
 _PUBLIC_SETTINGS = (
@@ -148,7 +148,7 @@ def _bots(
         against[bot].append((places[rival], score.wins, score.draws, score.losses))
     seats = figures.by_seat(collector.listing)
     at_fault = sum(bool(conduct.causes) for conduct in collector.conduct)
-    most = (LIVE_FORFEITS if live else FORFEITS) // max(1, at_fault)
+    most = (_MOST_LIVE_FORFEITS if live else _MOST_FORFEITS) // max(1, at_fault)
     for row in tables.standings:
         number = collector.rows[row.bot]
         conduct = collector.conduct[number]
