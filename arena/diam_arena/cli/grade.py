@@ -87,7 +87,7 @@ def command(
     Examples:
       diam-arena grade submissions.zip --out grades
       diam-arena grade submissions.zip --assignment hw3/assignment.toml --gradebook worksheet.csv --out grades
-      diam-arena grade submissions.zip --out grades --only 7021 --retry 7021
+      diam-arena grade submissions.zip --assignment hw3/assignment.toml --out grades --only 7021
       diam-arena grade mybot --assignment rubric.toml
     """
     from diam_arena.course.request import Request, carry_out

@@ -9,7 +9,14 @@ from tabulate import tabulate
 from diam_arena.bots.downloads import full_name
 from diam_arena.course.exports import Exports
 from diam_arena.course.feedback.pages import number, signed
-from diam_arena.course.feedback.student import FEEDBACK, AtHome, command_for, explanations, write_feedback
+from diam_arena.course.feedback.student import (
+    FEEDBACK,
+    AtHome,
+    command_for,
+    explanations,
+    remove_feedback,
+    write_feedback,
+)
 from diam_arena.course.feedback.summary import SUMMARY, write_summary
 from diam_arena.course.grading.class_league import LEAGUE_FOLDER
 from diam_arena.course.grading.copies import find_copies
@@ -55,6 +62,9 @@ def write_class_results(
     write_ledger(ledger, out)
     _write_tables(ledger, graded, plan)
     offer_overrides(out)
+    # Removed first: where the system ignores case, an old name and a new one can be the same folder.
+    for name in {row.feedback for row in old.rows} - {"", *(row.feedback for row in ledger.rows)}:
+        remove_feedback(out / FEEDBACK / name)
     for grade in graded.grades:
         write_feedback(grade, plan, graded.store)
     written = {GRADES: "a row for each submission", FEEDBACK: "a page for each student"}

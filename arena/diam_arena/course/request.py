@@ -17,6 +17,7 @@ from diam_arena.course.grading.candidates import Roster
 from diam_arena.course.grading.checks import check_rungs
 from diam_arena.course.grading.dry_run import describe_plan
 from diam_arena.course.grading.grader import analyse_losses, grading
+from diam_arena.course.grading.lateness import with_doubted_time
 from diam_arena.course.grading.plan import Plan, make_plan, narrowed
 from diam_arena.course.grading.standing import with_standing_games
 from diam_arena.course.grading.tries import Progress
@@ -137,6 +138,9 @@ class _Inputs:
         roster = None
         if book:
             download = book.annotate(download)
+            if book.platform == "moodle":
+                doubted = (with_doubted_time(each, self._rubric.late) for each in download.submissions)
+                download = replace(download, submissions=tuple(doubted))
             members = book.members(download.submissions)
             roster = Roster(book.roster, {key: [row for row, _ in rows] for key, rows in members.items()})
         private = [

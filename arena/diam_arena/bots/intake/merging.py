@@ -43,12 +43,20 @@ def merge(layouts: list[tuple[Path, Layout]], earlier: dict[str, Held]) -> tuple
         if "single" not in kinds and (each.origin not in again or key in present) and each.kind not in others
         if not _was_misread(each, layouts, students)
     }
-    notes = []
+    given = {str(path.resolve()) for path, _ in layouts}
+    known = {each.origin for each in earlier.values()}
+    notes, outdated = [], set()
     for path, layout in layouts:
         for upload in layout.uploads:
             new = Held(upload, layout.kind, str(path.resolve()), has_members=True, anonymous=layout.anonymous)
             if old := everyone.get(upload.id):
                 _follow(old, new, path)
+                if new.origin in known and old.origin not in given and _is_newer(Path(old.origin), path):
+                    outdated.add(upload.id)
+                    names = one_line(f"{Path(old.origin).name}, and not that in the older {path.name}")
+                    choice = Concern("choice", f"What is graded is the work in {names}.")
+                    old.upload.concerns += [choice] * (choice not in old.upload.concerns)
+                    continue
             everyone[upload.id] = new
         if layout.strays:
             notes.append(f"Left out, as nobody's submission: {some(layout.strays, 20)}.")
@@ -64,13 +72,18 @@ def merge(layouts: list[tuple[Path, Layout]], earlier: dict[str, Held]) -> tuple
         )
         # A download that has most of the class should have had these too. They may be another assignment's.
         is_whole = sum(each.has_members for key, each in everyone.items() if key in earlier) > len(kept)
-        for each in kept if is_whole else ():
+        for each in (each for each in kept if is_whole and each.upload.id not in outdated):
             origin = one_line(Path(each.origin).name)
             doubt = Concern(
                 "identity", f"A newer download of the class lacks this work, which is from {origin}."
             )
             each.upload.concerns += [doubt] * (doubt not in each.upload.concerns)
     return everyone, notes
+
+
+def _is_newer(download: Path, other: Path) -> bool:
+    """So that running an earlier command again does not undo a late download."""
+    return download.is_file() and other.is_file() and download.stat().st_mtime > other.stat().st_mtime
 
 
 def _follow(old: Held, new: Held, path: Path) -> None:

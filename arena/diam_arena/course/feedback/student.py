@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -46,6 +47,14 @@ class AtHome(NamedTuple):
 def feedback_files(folder: Path) -> list[Path]:
     """Those that are there, the page first."""
     return [*folder.glob(PAGE), *sorted(folder.glob("lost-*.json"))]
+
+
+def remove_feedback(folder: Path) -> None:
+    """For a row that has gone, whose page would give a grade that no longer holds. Other files stay."""
+    for path in feedback_files(folder):
+        path.unlink()
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def command_for(verb: str, grade: Grade, plan: Plan, home: AtHome | None) -> str:

@@ -75,13 +75,15 @@ def play_league(
     notify: Callable[[str], None],
     progress: Progress,
 ) -> dict[str, Place]:
-    """Each id's place, for two `sources` or more. Raises MachineError."""
+    """Each id's place, for two `sources` or more. A bot with no toolchain has none. Raises MachineError."""
     from diam_arena.report.results import write_results
 
     settings, entrants = league_of(plan, league, sources)
     with Session(
         settings, distinct(entrants.values()), notify, [plan.settings.out, *plan.private]
     ) as session:
+        if len(session.sources) < 2:
+            return {}
         play_fairly(session, "league", list(round_robin(settings, session.sources, notify)), notify, progress)
         session.executor.close()
         standings = write_results(session.store, public=True).tables.standings

@@ -23,6 +23,7 @@ from diam_arena.system.machine import usable_cores
 
 # Deep enough to see past the built-in rungs, at a small part of the cost of the games.
 ANALYSIS_DEPTH = 9
+_NO_LEAGUE = "Its games in the league could not be played, because this machine lacks a toolchain."
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ def grading(
             if plan.assignment.league and len(playing) > 1:
                 notify("Now the league among the class.")
                 places = play_league(plan, plan.assignment.league, sources, notify, progress)
+                if plan.assignment.league.bonus:
+                    checks.pending |= {sources[key].name: _NO_LEAGUE for key in sources.keys() - places}
         grades = [
             _grade(each, plan, checks, places.get(each.id), session.store, tries) for each in plan.wanted
         ]

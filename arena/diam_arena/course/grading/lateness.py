@@ -1,10 +1,11 @@
 """How late a submission is, by the platform, the assignment's deadline and the teacher's decisions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from diam_arena.bots.intake import Submission
+from diam_arena.bots.intake import Concern, Submission
 from diam_arena.course.rubric.late import LatePolicy
 from diam_arena.course.rubric.overrides import Override, last_setting
 
@@ -33,8 +34,21 @@ def lateness_of(submission: Submission, policy: LatePolicy, overrides: Sequence[
     return Lateness(True, min(left, found.by or left))
 
 
+def with_doubted_time(submission: Submission, policy: LatePolicy) -> Submission:
+    """For Moodle, whose worksheet reads alike with no due date and with a student's own later one."""
+    is_late, by = _as_reported(submission, policy)
+    if submission.late or not (is_late and policy.costs) or (by and by <= policy.grace):
+        return submission
+    doubt = Concern(
+        "time",
+        "It counts as late by the deadline, though Moodle does not call it late. If Moodle gave them more "
+        "time, give an override with that extension.",
+    )
+    return replace(submission, concerns=(*submission.concerns, doubt))
+
+
 def _as_reported(submission: Submission, policy: LatePolicy) -> Lateness:
-    """Where the platform and the deadline disagree, the student has the benefit."""
+    """Where the platform and the deadline give different amounts, the student has the benefit."""
     if not (policy.deadline and submission.handed_in):
         return Lateness(submission.late, submission.late_by)
     by = _after(submission.handed_in, policy.deadline)

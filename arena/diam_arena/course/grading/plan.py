@@ -135,6 +135,9 @@ def narrowed(plan: Plan, only: Iterable[str], retry: Iterable[str]) -> Plan:
             ]
             hint = f"{'; '.join(near[:3])}." if near else "The ids are in the first column of grades.csv."
             raise InputError(f'{flag} "{key}": no submission has this id. {hint}')
+    # The new games count for all who have that bot, such as a group's members, so all get new rows.
+    bots = {each.source.name for each in plan.candidates if each.source and each.id in retry}
+    retry |= {each.id for each in plan.candidates if each.source and each.source.name in bots}
     return replace(plan, only=only and only | retry, retry=retry)
 
 

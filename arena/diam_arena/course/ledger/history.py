@@ -15,6 +15,7 @@ from diam_arena.course.grading.scoring import headings
 from diam_arena.course.ledger.rows import GRADES, Row
 from diam_arena.errors import InputError
 from diam_arena.files import read_text, replacing, write_csv
+from diam_arena.store import STORE_NAME, Store
 from diam_arena.text import csv_cell
 
 CHANGES = "changes.csv"
@@ -40,6 +41,7 @@ class Ledger:
     maximum: float | None = None
     rows: tuple[Row, ...] = ()
     changes: tuple[Change, ...] = ()
+    seed: int | None = None
 
     @property
     def latest_changes(self) -> list[Change]:
@@ -65,6 +67,12 @@ def read_ledger(plan: Plan) -> Ledger:
         raise InputError(
             "The rubric has other items or another total than at the last grading, so the other students' "
             "rows would not fit it. Leave out --only: stored games are not played again."
+        )
+    # The likely cause is a forgotten --assignment, which would grade this student on the public seed.
+    if plan.only and ledger.rows and ledger.seed not in (None, plan.settings.seed):
+        raise InputError(
+            "The last grading had another seed, so this student would not meet the others' openings. "
+            "Give the same --assignment as then, or leave out --only."
         )
     return ledger
 
@@ -95,7 +103,14 @@ def _from_table(path: Path, plan: Plan) -> Ledger:
             feedback=known.folder.name if known else "",
         )
         rows.append(replace(row, adjustments=(row.reason,)) if row.adjustment else row)
-    return Ledger(columns, None, tuple(rows))
+    return Ledger(columns, None, tuple(rows), seed=_stored_seed(path.parent))
+
+
+def _stored_seed(out: Path) -> int | None:
+    if not (out / STORE_NAME).exists():
+        return None
+    with Store.open(out) as store:
+        return store.run().settings.seed if store.run_number else None
 
 
 def regraded(old: Ledger, fresh: Sequence[Row], plan: Plan) -> Ledger:
@@ -108,7 +123,8 @@ def regraded(old: Ledger, fresh: Sequence[Row], plan: Plan) -> Ledger:
     number = old.changes[-1].regrade + 1 if old.changes else 1
     now = datetime.now(UTC).isoformat(timespec="seconds")
     changes = (Change(number, now, *facts) for facts in _differences(old.rows, rows, plan.retry) if old.rows)
-    return Ledger(_columns(plan), plan.assignment.maximum, tuple(rows), (*old.changes, *changes))
+    log = (*old.changes, *changes)
+    return Ledger(_columns(plan), plan.assignment.maximum, tuple(rows), log, plan.settings.seed)
 
 
 def _differences(
