@@ -167,6 +167,10 @@ def test_each_format_has_its_own_tables(browser, gallery):
         assert [score.partition(":")[0] for score in scores] == ["0%", "25%", "50%", "75%"]
     with visiting(browser, gallery("match")) as page:
         assert figures(card(page, "The match"))["Lead in Elo"].startswith("+")
+    with visiting(browser, gallery("teams")) as page:
+        game = data_of(gallery("teams"))["replays"][0]
+        go(page, f"#game={game['id']}")
+        expect(page.locator(".team-state .name")).to_have_text(game["team_names"])
     with visiting(browser, gallery("early knockout")) as page:
         assert [each.locator(".berth").count() for each in page.locator(".round").all()] == [8, 4, 2, 1]
 

@@ -97,6 +97,11 @@ def test_a_team_is_one_row_and_has_one_page(gallery):
         pages = [data_of(page) for page in write_entrant_pages(store).iterdir()]
     assert sorted(page["entrant"] for page in pages) == ["Blue Jays", "Grey Seals", "Red Pandas"]
     assert {bot["name"]: bot["members"] for bot in pages[0]["bots"]}["Red Pandas"] == NAMES[:2]
+    report = data_of(gallery("teams"))
+    assert report["headline"][0] == "3 teams share first place"
+    members = {bot["name"]: bot["members"] for bot in report["bots"]}
+    for game in (*report["replays"], *pages[0]["replays"]):
+        assert sorted(members[game["team_names"][1]]) == sorted(game["seats"][2:])
 
 
 def test_the_public_page_is_stale_only_when_the_results_have_changed(tmp_path):

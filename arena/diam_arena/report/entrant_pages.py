@@ -1,6 +1,6 @@
 """One private page for each entrant: the public tables, and its own games with its own logs and faults."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from diam_arena.files import replacing
 from diam_arena.referee.records import GameRecord
 from diam_arena.report.debug_command import debug_command
 from diam_arena.report.page.collector import Collector
-from diam_arena.report.page.content import league_data, records, within
+from diam_arena.report.page.content import league_data, records, team_names, within
 from diam_arena.report.page.document import report_document
 from diam_arena.report.page.faults import causes_data, log_end
 from diam_arena.report.page.listing import Listing
@@ -44,7 +44,7 @@ def write_entrant_pages(store: Store) -> Path:
         causes = causes_data(store, collector.conduct[number], REPLAYS, private=True, folder=None)
         bots = [*rivals[:place], public["bots"][place] | {"causes": causes}, *rivals[place + 1 :]]
         name = printable(row.bot)
-        replays = _replays(store, run, listing.worst_first(number)[:REPLAYS], own)
+        replays = _replays(store, run, listing.worst_first(number)[:REPLAYS], own, tables.teams)
         data = public | listing.data()
         data |= {
             "entrant": name,
@@ -68,11 +68,14 @@ def _made(folder: Path) -> Path:
     return folder
 
 
-def _replays(store: Store, run: Run, ids: list[str], own: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+def _replays(
+    store: Store, run: Run, ids: list[str], own: tuple[str, ...], teams: Mapping[str, tuple[str, ...]]
+) -> Iterator[dict[str, Any]]:
     for record in records(store, ids):
         seats = [seat for seat, name in enumerate(record.seats) if name in own]
         logs = [(seat, log_end(read_log(store.folder, record, seat))) for seat in seats]
         yield replay_data(record, analysis_of(store, record.id), own=own) | {
+            **team_names(record, teams),
             "debug": [_debug(run, record, seat) if seat in seats else None for seat in range(record.players)],
             "debug_by_moves": True,
             "logs": [{"seat": seat, "text": text} for seat, text in logs if text],

@@ -65,7 +65,8 @@ def league_data(
         for record in records(store, wanted):
             debug = None if public else debug_commands(store.folder.absolute(), run, record)
             data = replay_data(record, found.get(record.id), debug=debug, public=public)
-            yield data | {"upset": collector.kind_of(record).upset(ratings) is not None}
+            is_upset = collector.kind_of(record).upset(ratings) is not None
+            yield data | team_names(record, tables.teams) | {"upset": is_upset}
 
     return {
         "title": printable(run.settings.title)
@@ -105,6 +106,12 @@ def league_data(
 
 def records(store: Store, ids: Iterable[str]) -> Iterator[GameRecord]:
     return filter(None, map(store.get, ids))
+
+
+def team_names(record: GameRecord, teams: Mapping[str, tuple[str, ...]]) -> dict[str, list[str]]:
+    """What a replay gains if fixed teams played it."""
+    sides = [name for side in (0, 1) for name, bots in teams.items() if {*bots} == {*record.side(side)}]
+    return {"team_names": [*map(printable, sides)]} if len(sides) == 2 else {}
 
 
 def within(room: int, replays: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:

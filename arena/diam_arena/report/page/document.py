@@ -21,7 +21,8 @@ _TEMPLATES = Environment(
 def document(title: str, body: Markup, style: str = "") -> str:
     """A whole page around `body`, in which each `component` comes alive. No other script can run.
 
-    `style` is trusted CSS. It follows static/styles/replay.css, whose classes `body` may use.
+    It has static/styles/replay.css, whose classes `body` may use. Any component but a viewer or a board
+    needs `assets.styles("styles/components.css")` in `style`, which is trusted CSS.
     """
     styles = assets.styles("styles/replay.css") + style
     return _render("document.html", printable(title), styles, assets.script("mount.js"), body=body)

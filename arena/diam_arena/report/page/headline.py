@@ -21,7 +21,8 @@ def headline(tables: Tables, match: MatchScore | None, finished: bool) -> tuple[
     leaders = [row for row in tables.standings if row.rank == 1]
     by_rating = tables.ranked_by[0] == "rating"
     if len(leaders) > 1:
-        who = count(len(leaders), "bot") if leaders[2:] else f"{leaders[0].bot} and {leaders[1].bot}"
+        noun = "team" if tables.teams else "bot"
+        who = count(len(leaders), noun) if leaders[2:] else f"{leaders[0].bot} and {leaders[1].bot}"
         level = "They have the same rating" if by_rating else f"Each has {_points(leaders[0].points)}"
         return f"{who} share first place", f"{level}, and no tie-break parts them."
     first, second = tables.standings[:2]

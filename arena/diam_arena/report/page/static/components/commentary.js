@@ -14,6 +14,7 @@ import { span } from "./words.js";
  * @typedef {object} Replay One game, as `replay_data` in viewer.py writes it.
  * @property {string} id
  * @property {string[]} seats
+ * @property {string[]} [team_names] Of fixed teams, by side.
  * @property {number[]} attached
  * @property {number} opening
  * @property {string[]} moves
@@ -45,9 +46,9 @@ const moverAt = ({ seats }, ply) => seats[seatAt(seats.length, ply)];
 
 /**
  * A card for each side, which holds its seats. `toMove` is a seat and `winner` a team, or null for none.
- * @param {{seats: string[], attached?: number[]}} game @param {Frame} frame @param {number | null} toMove @param {number | null} winner
+ * @param {{seats: string[], attached?: number[], team_names?: string[]}} game @param {Frame} frame @param {number | null} toMove @param {number | null} winner
  */
-export function sideCards({ seats, attached }, frame, toMove, winner) {
+export function sideCards({ seats, attached, team_names: names }, frame, toMove, winner) {
   const teams = SEAT_TEAMS[seats.length];
   /** @param {string} name @param {number} seat */
   const seatRow = (name, seat) =>
@@ -69,7 +70,7 @@ export function sideCards({ seats, attached }, frame, toMove, winner) {
     return el(
       "div.team",
       { "data-state": state },
-      el("div.team-state", {}, title, el("strong", {}, state)),
+      el("div.team-state", {}, names ? nameOf(names[team]) : title, el("strong", {}, state)),
       seats.map((name, seat) => teams[seat] === team && seatRow(name, seat)),
     );
   });
