@@ -115,6 +115,13 @@ def test_leaders_and_the_anchor_play_on_when_the_rest_are_settled():
     ]
     field += [rated("hopeless", 400, 200, -900), rated("vague", 60, 45, -9), rated("late", 30, 70, -9)]
     wanting = {"bot9", "bot8", "bot7", "random", "vague", "late"}
-    assert wanting_games(field, "random", is_closed=False) == wanting
-    assert wanting_games(field, "random", is_closed=True) == {"late"}
+    assert wanting_games(field, "random") == wanting
     assert [is_unsure(19, 10), is_unsure(500, 51), is_unsure(20, 50)] == [True, True, False]
+
+
+def test_a_pair_shares_its_opening_but_no_seed():
+    for players in (2, 3, 4):
+        pairs = SecretPairs(Settings(players=players), "secret")
+        first, second = pairs.games(rated("ann").contender, rated("bo").contender, "1")
+        assert first.opening == second.opening and first.id != second.id
+        assert len({*first.seeds, *second.seeds}) == 2 * players

@@ -8,6 +8,7 @@ import socket
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any
+from urllib.parse import urlsplit
 from wsgiref.types import WSGIApplication
 
 from django.conf import settings as django_settings
@@ -33,7 +34,7 @@ def serve(
     """Until it is interrupted. `settings` are the executor's. Raises ArenaError."""
     family, address = _address(host, port)
     is_loopback = ipaddress.ip_address(address[0]).is_loopback
-    _require_sandbox(settings, host, is_loopback, say)
+    _require_sandbox(settings, host, url, is_loopback, say)
     allow_many_files()
     with ExitStack() as stack:
         with in_turn(folder), database_errors(folder):
@@ -56,17 +57,28 @@ def serve(
         server.run()
 
 
-def _require_sandbox(settings: Settings, host: str, is_loopback: bool, say: Callable[[str], None]) -> None:
+def _require_sandbox(
+    settings: Settings, host: str, url: str | None, is_loopback: bool, say: Callable[[str], None]
+) -> None:
     if settings.sandbox == "off":
-        if not is_loopback:
+        if not is_loopback or (url and not _is_on_loopback(url)):
+            where, cure = (url, "Leave out --url") if is_loopback else (host, "Use --host 127.0.0.1")
             raise InputError(
                 f"With --sandbox off, whoever can upload can do all that you can on this machine, so it "
-                f"cannot be served on {host}. Use --host 127.0.0.1, or leave out --sandbox off."
+                f"cannot be served on {where}. {cure}, or leave out --sandbox off."
             )
         say("Bots run without a sandbox, with all your rights. Let nobody upload whom you do not trust.")
     elif not settings.cluster:
         # A cluster's workers each refuse to play without one.
         choose_sandbox("on", [], lambda _: None)
+
+
+def _is_on_loopback(url: str) -> bool:
+    """Any other address means that a proxy brings strangers in, wherever the site itself listens."""
+    with suppress(ValueError):
+        host = urlsplit(url).hostname or ""
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    return False
 
 
 def _address(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
@@ -108,6 +120,7 @@ def _server(application: WSGIApplication, listener: socket.socket, *, is_behind_
     from waitress.utilities import RequestEntityTooLarge
 
     from diam_arena.site.services.limits import site_limits, upload_too_large
+    from diam_arena.site.web.bodies import Channel
 
     def too_large(*_: object) -> tuple[str, list[tuple[str, str]], bytes]:
         body = json.dumps({"detail": str(upload_too_large())}).encode()
@@ -120,7 +133,7 @@ def _server(application: WSGIApplication, listener: socket.socket, *, is_behind_
     proxy: dict[str, Any] = (
         {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for"} if is_behind_proxy else {}
     )
-    return create_server(
+    server: Any = create_server(
         application,
         sockets=[listener],
         threads=_THREADS,
@@ -133,3 +146,5 @@ def _server(application: WSGIApplication, listener: socket.socket, *, is_behind_
         inbuf_overflow=site_limits().request_size + 1,
         **proxy,
     )
+    server.channel_class = Channel
+    return server

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 from random import Random
 from typing import Any, Protocol
 
@@ -13,7 +14,7 @@ from diam_arena.execution.tournament import Tournament
 from diam_arena.referee.records import BotKey, GameRecord, GameSpec
 from diam_arena.settings import Settings
 from diam_arena.tournaments.draws import draw_start
-from diam_arena.tournaments.games import Contender, both_sides, check_room_to_move, games_of
+from diam_arena.tournaments.games import Contender, both_sides, check_room_to_move, games_from, seated
 from diam_arena.tournaments.matchmaking import Candidate, choose
 from diam_arena.tournaments.needs import FIRST_GAMES, Rated
 from diam_arena.tournaments.shares import Shares, Use
@@ -51,9 +52,15 @@ class SecretPairs:
         check_room_to_move(self._book, settings)
 
     def games(self, one: Contender, other: Contender, label: str, openings: int = 1) -> list[GameSpec]:
-        settings = self._settings
-        starts = [draw_start(self._book, settings, self._secret, label, nth) for nth in range(openings)]
-        return list(games_of(both_sides(one, other, settings.players), starts, settings.max_plies))
+        """The games of a pair share no seed, or each bot would know its rival's from the game before."""
+        settings, games = self._settings, list[GameSpec]()
+        draw = partial(draw_start, self._book, settings, self._secret)
+        first, second = seated(both_sides(one, other, settings.players))
+        for nth in range(openings):
+            start, seeds = draw(label, nth), draw(f"{label} second", nth).seeds
+            games += games_from([first], start, settings.max_plies)
+            games += games_from([second], start._replace(seeds=seeds), settings.max_plies)
+        return games
 
 
 class OnRequest(Tournament):

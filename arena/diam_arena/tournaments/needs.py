@@ -13,7 +13,6 @@ _LEADERS = 3
 # Each goal is a standard error in Elo, and the games that will do for one that always wins or always loses.
 _GOAL = 25, 400
 _LEADERS_GOAL = 12, 2000
-_LEAST_GOAL = _SURE_ERROR, 100
 _UNWATCHED_GOAL = _SURE_ERROR, 2 * FIRST_GAMES
 
 
@@ -40,17 +39,15 @@ class Rated:
         return self.contender[:2]
 
 
-def wanting_games(field: Sequence[Rated], anchor: str | None, *, is_closed: bool) -> set[str]:
+def wanting_games(field: Sequence[Rated], anchor: str | None) -> set[str]:
     """Leaders have a stricter goal, since luck may have put them there. So has the anchor, on which every
-    interval rests. Once it is closed, only a version that came too late for a sure rating still plays."""
+    interval rests. A competition's close lowers no goal, or a lucky late upload would keep its luck."""
     entrants = sorted((each for each in field if not each.is_house_bot), key=lambda each: -each.rating)
     leaders = {anchor, *(each.name for each in entrants[: max(_LEADERS, len(entrants) // 20)])}
 
     def wants(each: Rated) -> bool:
         if not entrants:
             error, enough = _UNWATCHED_GOAL
-        elif is_closed:
-            error, enough = _LEAST_GOAL
         else:
             error, enough = _LEADERS_GOAL if each.name in leaders else _GOAL
         return each.games < FIRST_GAMES or (each.error > error and each.games < enough)

@@ -144,7 +144,7 @@ def club(site, monkeypatch):
     monkeypatch.setattr(ratings.Ratings, "due", property(lambda _: 0, lambda *_: None), raising=False)
     for name in ("_POLL", "_REFRESH_EVERY", "_LEAST_BETWEEN_REFRESHES", "_PROOF"):
         monkeypatch.setattr(loop, name, 0.001)
-    for name in ("_GOAL", "_LEADERS_GOAL", "_LEAST_GOAL", "_UNWATCHED_GOAL"):
+    for name in ("_GOAL", "_LEADERS_GOAL", "_UNWATCHED_GOAL"):
         monkeypatch.setattr(needs, name, (1, 24))
     made = Club(site)
     yield made

@@ -7,6 +7,7 @@ from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import STRATEGY_FILES, write_starter
 from diam_arena.builds.toolchains import MissingToolchainError
 from diam_arena.errors import MachineError
+from diam_arena.site.runner.checks import Checks
 from diam_arena.site.runner.languages import languages_of
 from diam_arena.site.runner.status import status_of
 from tests.site.live import RANDOM_BOT
@@ -84,6 +85,22 @@ def test_the_machines_trouble_is_no_verdict_and_is_told_to_the_organiser_alone(c
     assert "/secret" in status_of(club.loop)["trouble"] and "/secret" not in version.detail
     club.executor.errors.clear()
     assert club.decided(version).status == "active"
+
+
+def test_held_uploads_of_one_entrant_share_a_pause_which_a_new_upload_skips(club, monkeypatch):
+    hold, tries = Checks._hold, []
+
+    def after_a_long_try(self, upload, error, took):
+        tries.append(upload.id)
+        hold(self, upload, error, 120)
+
+    monkeypatch.setattr(Checks, "_hold", after_a_long_try)
+    club.executor.errors["endless"] = MachineError("It took too long.")
+    held = [club.upload("ann", f"endless {number}").id for number in range(2)]
+    club.until(lambda: len(tries) == 2 and not any(map(club.loop.troubles.must_wait, held)))
+    assert club.decided(club.upload("ann")).status == "active"
+    club.rest()
+    assert tries == held
 
 
 def test_a_lost_executor_is_opened_again(club):

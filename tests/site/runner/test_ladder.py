@@ -1,4 +1,5 @@
 from collections import Counter
+from datetime import timedelta
 
 import pytest
 from django.utils import timezone
@@ -23,13 +24,17 @@ def change(row, **fields):
     type(row).objects.filter(id=row.id).update(**fields)
 
 
+def are_in_pairs(games):
+    played = Counter((tuple(record.moves), *record.seats) for record in games)
+    return all(played[opening, other, one] == times for (opening, one, other), times in played.items())
+
+
 def test_it_rates_from_the_anchor_rests_and_comes_to_the_same_after_a_restart(club, ann):
     before, games = club.ratings(), club.games()
     assert club.rating(Version.objects.get(entrant__key="random")).elo == 0
     assert club.rating(ann).games == len(club.games(name="ann")) >= 24
     assert club.rating(ann).is_unsure and RatingPoint.objects.filter(version=ann).exists()
-    pairs = Counter((*record.seeds, *record.moves, *sorted(record.seats)) for record in games)
-    assert set(pairs.values()) == {2} and len({tuple(record.seeds) for record in games}) == len(pairs)
+    assert are_in_pairs(games) and len({tuple(record.seeds) for record in games}) == len(games)
     club.restart()
     club.rest()
     assert club.games() == games
@@ -45,7 +50,7 @@ def test_restarts_in_mid_play_leave_every_pair_whole_and_no_game_twice(club):
         club.restart()
     club.rest()
     games = club.games()
-    assert set(Counter(tuple(record.seeds) for record in games).values()) == {2}
+    assert are_in_pairs(games) and len({tuple(record.seeds) for record in games}) == len(games)
     assert sorted(club.scheduled()) == sorted(record.id for record in games)
     with Store.open(club.folder.ladder("main")) as store:
         assert read_tables(store).finished
@@ -131,6 +136,19 @@ def test_an_unrated_match_has_its_own_seeds_and_enters_no_table(club, ann):
     assert sorted(match.games) == sorted(record.id for record in games) and len(games) == 4
     assert {tuple(record.seeds) for record in games}.isdisjoint(tuple(each.seeds) for each in club.games())
     assert club.ratings() == before
+
+
+def test_a_match_whose_rival_cannot_be_run_ends_and_lets_the_next_begin(club, ann):
+    lost = club.decided(club.upload("zed"))
+    club.folder.upload(lost.sha256).unlink()
+    remove(club.folder.unpacked(lost.id))
+    club.restart()
+    asked = {"asked_by": Account.objects.create(username="a"), "version": ann}
+    stuck = MatchRequest.objects.create(**asked, rival=lost, asked_at=timezone.now() - timedelta(hours=1))
+    match = MatchRequest.objects.create(**asked, rival=Version.objects.get(entrant__key="greedy"))
+    club.until(lambda: match.refresh_from_db() or match.finished_at)
+    stuck.refresh_from_db()
+    assert stuck.finished_at and (stuck.games, len(match.games)) == ([], 4)
 
 
 def test_one_competitions_trouble_stops_no_other(club):

@@ -25,7 +25,7 @@ def test_every_route_is_listed():
 def answers(world, routes, roles):
     """Each request starts from the same database."""
     browsers = {role: browser_of(role and getattr(world, role)) for role in roles}
-    programs = {role: program_of(role) if role else Client() for role in roles}
+    programs = {role: program_of(getattr(world, role).username) if role else Client() for role in roles}
     tokens.new_token("ann")
     parts = {
         name: getattr(world, name).id for name in ("entrant", "old", "rejected", "match", "row", "ann")
@@ -67,6 +67,9 @@ def test_each_role_gets_its_answer_and_nothing_that_is_another_s(world):
         world.rival.entrant.key,
         "secret-host",
     ]
+    # Rivals know this account only by its entrant's alias.
+    world.bob.username = "bob-private-account"
+    world.bob.save()
     private = {
         "ann": ["ann-private", str(SEEDS[0]), world.entrant.invitation],
         "bob": ["bob-private", str(SEEDS[1]), world.rival.entrant.invitation],

@@ -48,6 +48,10 @@ class Checks(Duty):
         self._under_way: dict[int, _Check] = {}
         """By entrant."""
         self._last_turn: dict[int, float] = {}
+        self._held_at: dict[int, float] = {}
+        """By upload."""
+        self._no_retry_until: dict[int, float] = {}
+        """By entrant, so that many uploads which never get through take no more time than one."""
         Version.objects.filter(status=Version.Status.CHECKING).update(status=Version.Status.WAITING, steps=[])
 
     def refresh(self) -> None:
@@ -68,15 +72,22 @@ class Checks(Duty):
                 del self._under_way[entrant]
                 self._discard_copies(entrant)
                 self._bots.are_changed = True
-        self._waiting.sort(key=lambda upload: (self._last_turn.get(upload.entrant_id, 0), upload.id))
+        self._waiting.sort(key=self._place)
         for upload in list(self._waiting):
             if len(self._under_way) >= self._bots.executor.slots():
                 break
-            if upload.entrant_id not in self._under_way and not self._bots.troubles.must_wait(upload.id):
+            if upload.entrant_id not in self._under_way and not self._must_wait(upload):
                 self._waiting.remove(upload)
                 self._begin(upload)
         self._bots.checks = len(self._under_way)
         return f"checking {count(len(self._under_way), 'upload')}" if self._under_way else ""
+
+    def _place(self, upload: Upload) -> tuple[float, float, int]:
+        return self._last_turn.get(upload.entrant_id, 0), self._held_at.get(upload.id, 0), upload.id
+
+    def _must_wait(self, upload: Upload) -> bool:
+        is_early = upload.id in self._held_at and time.monotonic() < self._no_retry_until[upload.entrant_id]
+        return is_early or self._bots.troubles.must_wait(upload.id)
 
     def _begin(self, upload: Upload) -> None:
         try:
@@ -99,6 +110,7 @@ class Checks(Duty):
             self._hold(check.upload, error, time.monotonic() - check.began)
             return True
         self._bots.troubles.clear(check.upload.id)
+        self._held_at.pop(check.upload.id, None)
         return True
 
     def _advance(self, check: _Check) -> bool:
@@ -144,6 +156,8 @@ class Checks(Duty):
         text = f"Version {upload.id}, of {upload.name}, waits for its check. {worded(error)}"
         least = max(10 if is_its_own else 1, 3 * took)
         self._bots.troubles.note(upload.id, text, least, min(_LONGEST_PAUSE, 30 * least))
+        self._held_at[upload.id] = now = time.monotonic()
+        self._no_retry_until[upload.entrant_id] = now + min(_LONGEST_PAUSE, 3 * took)
         verdicts.hold(upload, worded(error) if is_its_own else _MACHINE)
         self._bots.are_changed = True
 

@@ -129,7 +129,7 @@ class Ladder(Duty):
         elif not self._is_field_new:
             return
         field = [self._rated(each, scores) for each in self._field]
-        wanting = wanting_games(field, self._competition.anchor, is_closed=self._was_closed)
+        wanting = wanting_games(field, self._competition.anchor)
         self._playing.unschedule(self._ladder.set_field(field, wanting))
         self._is_field_new = False
 

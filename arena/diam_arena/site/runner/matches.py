@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
@@ -16,11 +17,14 @@ from diam_arena.store import Store
 from diam_arena.tournaments.endless import OnRequest, Readiness, SecretPairs
 
 OPENINGS = 2
+_PATIENCE = timedelta(minutes=10)
+"""With a side that cannot be run. The match then ends unplayed, and its asker can have others."""
 
 
 @dataclass
 class _Match:
     sides: list[Upload]
+    asked_at: datetime
     games: list[str] = field(default_factory=list)
     """Their ids, once they have been handed over."""
 
@@ -45,9 +49,10 @@ class Matches(Duty):
         )
         begun = {number: match for number, match in self._matches.items() if match.games}
         askers, self._matches = set(), begun
-        for number, asker, *sides in waiting.order_by("id").values_list("id", "asked_by", "version", "rival"):
+        rows = waiting.order_by("id").values_list("id", "version__entrant", "asked_at", "version", "rival")
+        for number, asker, asked_at, *sides in rows:
             if asker not in askers and number not in begun:
-                self._matches[number] = _Match(uploads(Version.objects.filter(id__in=sides)))
+                self._matches[number] = _Match(uploads(Version.objects.filter(id__in=sides)), asked_at)
             askers.add(asker)
 
     def bots_in_use(self) -> Iterator[BotKey]:
@@ -80,7 +85,10 @@ class Matches(Duty):
 
     def _begin(self, number: int, match: _Match, playing: Playing) -> None:
         settings = self._rules.settings
-        if {self._bots.ready(side, settings) for side in match.sides} == {Readiness.READY}:
+        states = {self._bots.ready(side, settings) for side in match.sides}
+        if Readiness.UNFIT in states and timezone.now() > match.asked_at + _PATIENCE:
+            self._finish(number, [])
+        elif states == {Readiness.READY}:
             one, other = (side.contender(settings) for side in match.sides)
             games = SecretPairs(settings, self._competition.unrated_seed).games(
                 one, other, str(number), OPENINGS
