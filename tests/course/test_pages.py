@@ -1,6 +1,7 @@
 """What the teacher and the student are told, on made-up games."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 from diam_arena.course.feedback.student import how_it_was_lost, keep_own_words
 from diam_arena.errors import MachineError
@@ -108,3 +109,12 @@ def test_the_hash_on_the_page_is_the_students_own_after_an_entry_override(course
     course.out = course.folder / "own"
     digest = course.grade("at home", entry="alphabeta.py").partition("hash is ")[2].partition(".")[0]
     assert len(digest) == 32 and digest in page
+
+
+def test_the_summary_names_the_closest_pairs(course, monkeypatch):
+    ann, bo = SimpleNamespace(name="<Ann>"), SimpleNamespace(name="Bo")
+    found = SimpleNamespace(pairs=[SimpleNamespace(student=ann, other=bo, share=1.0)])
+    monkeypatch.setattr("diam_arena.course.outputs.Comparison", lambda *_: found)
+    write_tree(course.folder / "class", {"ann.py": WINS, "bo.py": LOSES})
+    course.grade()
+    assert "100% alike <Ann> and Bo" in text_of(course.out / "summary.html")

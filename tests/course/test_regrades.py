@@ -75,3 +75,15 @@ def test_work_that_only_the_deadline_makes_late_is_put_to_the_teacher(course):
     course.decide('id = "1", extension = "1 day"')
     course.grade(gradebook=sheet)
     assert course.column("points")["1"] == "100" and not any(course.column("attention").values())
+
+
+def test_a_forgotten_worksheet_takes_no_late_penalty_away(course):
+    write_tree(course.folder / "class", {f"Ann_1{FILE}": WINS, f"Bo_2{FILE}": WINS + "#"})
+    course.rubric('late_penalty = "20%"')
+    course.grade(gradebook=worksheet(course, (1, "Ann", SENT, ""), (2, "Bo", f"{SENT} - 3 hours late", "")))
+    before = course.snapshot()
+    with pytest.raises(InputError, match=r"Bo \(2\) was late.*--gradebook"):
+        course.grade()
+    assert course.snapshot() == before
+    course.grade(only=["1"])
+    assert course.column("points") == {"1": "100", "2": "80"}

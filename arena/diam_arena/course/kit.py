@@ -101,7 +101,10 @@ def kit_notes(assignment: Assignment, path: Path | None) -> list[str]:
     if kit := kit_beside(path):
         rubric = kit / RUBRIC
         if rubric.is_file() and not _states(rubric, assignment):
-            notes.append(f"The kit in {rubric.parent} states another rubric or other limits than {path}.")
+            notes.append(
+                f"The kit in {rubric.parent} states another rubric or other limits than {path}. "
+                "diam-arena assignment brings it up to date."
+            )
     return notes
 
 

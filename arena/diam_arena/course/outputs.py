@@ -81,7 +81,8 @@ def write_class_results(
     comparison = Comparison([student(each.submission) for each in plan.submitted], earlier, kit)
     write_similarity(comparison, out, plan.assignment.title)
     written[SIMILARITY_PAGE] = f"{count(len(comparison.pairs), 'pair')} with similar code, side by side"
-    write_summary(ledger, plan, copies, len(comparison.pairs), notes)
+    similar = [(pair.student.name, pair.other.name, pair.share) for pair in comparison.pairs]
+    write_summary(ledger, plan, copies, similar, notes)
     written |= {SUMMARY: "your own page: read it first", OVERRIDES: "for your decisions; then grade again"}
     notes += [f"{what}: {'; '.join(full_name(each.submission) for each in group)}." for what, group in copies]
     parts = [

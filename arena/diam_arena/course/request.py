@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER
+from diam_arena.bots.downloads import full_name
 from diam_arena.bots.intake import Download, Staged, staged
 from diam_arena.course.exports import CHANGED_GRADEBOOK, GRADEBOOK, Exports
 from diam_arena.course.feedback.student import AtHome
@@ -22,13 +23,13 @@ from diam_arena.course.grading.plan import Plan, make_plan, narrowed
 from diam_arena.course.grading.standing import with_standing_games
 from diam_arena.course.grading.tries import Progress
 from diam_arena.course.kit import kit_beside, kit_notes
-from diam_arena.course.ledger.history import read_ledger
+from diam_arena.course.ledger.history import Ledger, read_ledger
 from diam_arena.course.outputs import write_class_results, write_own_results
 from diam_arena.course.platforms.gradebook import Gradebook, read_gradebook
 from diam_arena.course.rubric.assignment import read_assignment
 from diam_arena.course.rubric.fields import beside
 from diam_arena.course.rubric.marks import read_marks
-from diam_arena.course.rubric.overrides import Override, read_overrides
+from diam_arena.course.rubric.overrides import ON_LATENESS, Override, read_overrides
 from diam_arena.course.similarity import earlier_classes
 from diam_arena.errors import InputError
 from diam_arena.execution.opening import open_executor
@@ -65,7 +66,7 @@ def carry_out(request: Request, notify: Notify, progress: Progress) -> tuple[str
             inputs.announce(stage.download, paths[0], notify)
             plan = inputs.plan(stage.download, paths, notify)
             if not plan.self_grading:
-                read_ledger(plan)
+                inputs.require_times(stage.download, plan, read_ledger(plan))
             if request.dry_run:
                 return describe_plan(plan, notify), ()
             _require_machine(plan.settings, notify)
@@ -164,6 +165,22 @@ class _Inputs:
         )
         plan = replace(plan, has_rubric_file=bool(request.assignment))
         return narrowed(with_standing_games(plan), request.only, request.retry)
+
+    def require_times(self, download: Download, plan: Plan, last: Ledger) -> None:
+        """Raises InputError if a forgotten worksheet would take late penalties away."""
+        if download.kind != "moodle" or self.book or not self._rubric.late.costs:
+            return
+        late = {row.id for row in last.rows if row.late}
+        for each in plan.wanted:
+            if (
+                each.id in late
+                and not each.lateness.is_late
+                and not each.has_override("points", *ON_LATENESS)
+            ):
+                raise InputError(
+                    f"{full_name(each.submission)} was late at the last grading, and only Moodle's worksheet "
+                    "says who is late. Add --gradebook FILE."
+                )
 
     def _on_times(self, download: Download) -> Iterator[str]:
         policy = self._rubric.late

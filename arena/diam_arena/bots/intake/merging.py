@@ -45,14 +45,13 @@ def merge(layouts: list[tuple[Path, Layout]], earlier: dict[str, Held]) -> tuple
     }
     given = {str(path.resolve()) for path, _ in layouts}
     known = {each.origin for each in earlier.values()}
-    notes, outdated = [], set()
+    notes = []
     for path, layout in layouts:
         for upload in layout.uploads:
             new = Held(upload, layout.kind, str(path.resolve()), has_members=True, anonymous=layout.anonymous)
             if old := everyone.get(upload.id):
                 _follow(old, new, path)
                 if new.origin in known and old.origin not in given and _is_newer(Path(old.origin), path):
-                    outdated.add(upload.id)
                     names = one_line(f"{Path(old.origin).name}, and not that in the older {path.name}")
                     choice = Concern("choice", f"What is graded is the work in {names}.")
                     old.upload.concerns += [choice] * (choice not in old.upload.concerns)
@@ -72,7 +71,9 @@ def merge(layouts: list[tuple[Path, Layout]], earlier: dict[str, Held]) -> tuple
         )
         # A download that has most of the class should have had these too. They may be another assignment's.
         is_whole = sum(each.has_members for key, each in everyone.items() if key in earlier) > len(kept)
-        for each in (each for each in kept if is_whole and each.upload.id not in outdated):
+        for each in kept if is_whole else ():
+            if all(_is_newer(Path(each.origin), path) for path, _ in layouts):
+                continue
             origin = one_line(Path(each.origin).name)
             doubt = Concern(
                 "identity", f"A newer download of the class lacks this work, which is from {origin}."

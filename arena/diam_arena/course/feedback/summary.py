@@ -29,9 +29,13 @@ def _distribution(points: Sequence[float], maximum: float) -> list[Bin]:
 
 
 def write_summary(
-    ledger: Ledger, plan: Plan, copies: Sequence[Copy], similar: int, notes: Sequence[str]
+    ledger: Ledger,
+    plan: Plan,
+    copies: Sequence[Copy],
+    similar: Sequence[tuple[str, str, float]],
+    notes: Sequence[str],
 ) -> None:
-    """`similar` is the number of pairs with similar code."""
+    """`similar` has the pairs with similar code, the closest first: two names, and the share in common."""
     rows = ledger.rows
     points = [row.points for row in rows if row.points is not None]
     write_page(

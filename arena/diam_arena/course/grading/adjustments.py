@@ -19,7 +19,7 @@ class Adjustment(NamedTuple):
     reason: str
 
     def __str__(self) -> str:
-        amount = "" if self.points is None else f" ({self.points:+g})"
+        amount = f" ({self.points:+g})" if self.points else ""
         return f"{self.title}{amount}: {self.reason}"
 
 

@@ -120,7 +120,7 @@ export function debugOffer(game, ply) {
     el(
       "div.debug",
       {},
-      el("p.quiet", {}, "Ask ", nameOf(moverAt(game, ply)), ` for ply ${ply} again, with no clock:`),
+      el("p.quiet", {}, "Ask ", nameOf(moverAt(game, ply)), ` for ply ${ply} again. It may take as long as it needs:`),
       command(
         game.debug_by_moves ? `${start} --moves "${game.moves.slice(0, ply).join(" ")}"` : `${start} --ply ${ply}`,
       ),

@@ -14,6 +14,7 @@ import { number, whole } from "./words.js";
  */
 
 const COLOURS = 6;
+const LABEL_SHARE = 0.1;
 const DAY_MS = 86_400_000;
 
 /** @param {Point} point */
@@ -35,8 +36,10 @@ function timeAxis(points, unit) {
   }
   const day = /** @type {const} */ ({ day: "numeric", month: "short" });
   const hour = /** @type {const} */ ({ hour: "2-digit", minute: "2-digit" });
-  const { format } = new Intl.DateTimeFormat(undefined, last - first > 3 * DAY_MS ? day : { ...day, ...hour });
-  return { at, ticks: [...new Set([first, (first + last) / 2, last])], write: format };
+  const isLong = last - first > 3 * DAY_MS;
+  const { format } = new Intl.DateTimeFormat(undefined, isLong ? day : { ...day, ...hour });
+  // A phone has room for only two labels with their hours.
+  return { at, ticks: [...new Set([first, isLong ? (first + last) / 2 : first, last])], write: format };
 }
 
 /** @param {History} data */
@@ -60,15 +63,17 @@ function historyFigure({ series, unit = "" }) {
     points.map((point) => `${(100 * time.at(timeOf(point))).toFixed(2)},${down(point[key]).toFixed(2)}`).join(" ");
   /** @param {Point} point */
   const words = (point) => `${whole(point.elo)} (${intervalOf(point)})`;
-  /** @param {Point} point @param {number} index */
-  const dot = (point, index) =>
+  /** Of two labels that would overprint, the later is written. @param {Point} point @param {Point | undefined} next */
+  const hasRoom = (point, next) => !next?.label || time.at(timeOf(next)) - time.at(timeOf(point)) > LABEL_SHARE;
+  /** @param {Point} point @param {Point | undefined} next @param {number} index */
+  const dot = (point, next, index) =>
     el(
       `b.dot.series-${index % COLOURS}`,
       {
-        title: `${time.write(timeOf(point))}: ${words(point)}`,
+        title: `${point.label ?? ""} ${time.write(timeOf(point))}: ${words(point)}`.trim(),
         style: { ...across(time.at(timeOf(point))).style, top: `${down(point.elo)}%` },
       },
-      point.label && el("span", {}, point.label),
+      point.label && hasRoom(point, next) && el("span", {}, point.label),
     );
 
   return el(
@@ -93,7 +98,9 @@ function historyFigure({ series, unit = "" }) {
         ),
       ),
       drawn.map(({ points }, index) =>
-        points.filter((point) => point.label || point === points.at(-1)).map((point) => dot(point, index)),
+        points
+          .filter((point) => point.label || point === points.at(-1))
+          .map((point, at, marked) => dot(point, marked[at + 1], index)),
       ),
       el(
         "div.ticks",
