@@ -30,7 +30,9 @@ class Bots:
         self.are_changed = False
         """Set it after changing a version, so that every duty reads the database again."""
         self.checks = 0
-        """How many cores are kept from games."""
+        """How many cores are kept from games, for checks."""
+        self.for_visitors = 0
+        """And how many for the web process."""
         self.shares: set[Share] = set()
         self._building: dict[BotKey, Future[Source]] = {}
         self._ready: dict[BotKey, Confinement | None] = {}
@@ -107,7 +109,7 @@ class Bots:
 
 
 class Share:
-    """The executor, as one Runner sees it: it has an equal part of the cores that no check needs."""
+    """The executor, as one Runner sees it: it has an equal part of the cores that nothing else needs."""
 
     def __init__(self, bots: Bots) -> None:
         self._bots, self._executor = bots, bots.executor
@@ -122,7 +124,8 @@ class Share:
 
     def slots(self) -> int:
         busy = 1 + sum(share.is_busy for share in self._bots.shares if share is not self)
-        return max(1, -(-(self._executor.slots() - self._bots.checks) // busy))
+        free = self._executor.slots() - self._bots.checks - self._bots.for_visitors
+        return max(1, -(-free // busy))
 
     def submit(self, games: Sequence[GameSpec]) -> Future[list[Played]]:
         future = self._bots.watched(self._executor.submit(games))

@@ -38,12 +38,14 @@ class Loop:
         open_executor: Callable[[], AbstractContextManager[Executor]],
         keep_free: int,
         log: Callable[[str], None],
+        is_crowded: Callable[[], bool] = lambda: False,
     ) -> None:
         """It pauses while the folder's disk has less than `keep_free` bytes."""
         self.troubles = Troubles(log)
         self.activity = "Starting."
         self.stepped_at = time.monotonic()
         self._folder, self._open_executor, self._keep_free, self._log = folder, open_executor, keep_free, log
+        self._is_crowded = is_crowded
         self._resources = ExitStack()
         self._bots: Bots | None = None
         self._wanted: dict[Hashable, tuple[str, Callable[[], Duty]]] = {}
@@ -73,6 +75,7 @@ class Loop:
             bots = self._bots = self._bots or self._open()
             if bots.executor.lost:
                 raise bots.executor.lost
+            bots.for_visitors = int(self._is_crowded())
             busy = ", ".join(filter(None, self._step_duties(bots)))
             self.activity = f"{busy[:1].upper()}{busy[1:]}." if busy else "Resting."
             self.troubles.clear(_MACHINE)

@@ -15,11 +15,14 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+import psutil
+
 from diam_arena.settings import Settings
 from diam_arena.site import django_setup
 from diam_arena.site.folder import SiteFolder
+from diam_arena.site.runner.crowd import Crowd
 from diam_arena.system.folders import locked
-from diam_arena.system.machine import allow_many_files
+from diam_arena.system.machine import allow_many_files, usable_cores
 from diam_arena.system.pipes import take_stdin
 from diam_arena.system.process_tree import DETACHED
 from diam_arena.system.processes import describe_exit
@@ -105,6 +108,12 @@ def _stop(*_: object) -> None:
     raise KeyboardInterrupt
 
 
+def _cpu_seconds(pid: int) -> float:
+    with suppress(psutil.Error):
+        return float(sum(psutil.Process(pid).cpu_times()[:2]))
+    return 0.0
+
+
 def _run(folder: SiteFolder, settings: Settings, keep_free: int) -> None:
     django_setup.set_up(folder)
     from diam_arena.execution.opening import open_executor
@@ -114,7 +123,10 @@ def _run(folder: SiteFolder, settings: Settings, keep_free: int) -> None:
     # Each built bot holds a lock in the cache.
     allow_many_files()
     opening = partial(open_executor, settings, log, [folder.path])
-    with closing(Loop(folder, opening, keep_free, log)) as loop:
+    crowd = Crowd(partial(_cpu_seconds, os.getppid()))
+    cores = len(usable_cores())
+    takes_every_core = not settings.cluster and (settings.jobs or cores) >= cores
+    with closing(Loop(folder, opening, keep_free, log, lambda: takes_every_core and crowd.is_here())) as loop:
         keep_reporting(loop, log)
         while True:
             loop.step()
