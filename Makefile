@@ -40,7 +40,7 @@ soak fuzz: .venv/installed-dev
 	@touch $@
 
 .venv/installed-server: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[server]"
+	$(BIN)/pip install --quiet --editable ".[server,solver]"
 	@touch $@ .venv/installed
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip

@@ -102,7 +102,7 @@ def test_the_teachers_page_says_what_needs_a_look(graded):
     cases = ("identical", "other identical", "unchanged starter", "C without a manifest")
     assert set(re.findall(r"\b7\d{3}\b", copies)) == {MADE.student(case).moodle_id for case in cases}
     assert "No module named 'diam_arena' 1" in faults and "played an illegal move 1" in faults
-    assert len([path for path in (graded.out / "submissions").iterdir() if path.is_dir()]) == 30
+    assert len([*(graded.out / "submissions").glob("[!.]*")]) == 30
 
 
 def test_the_pages_work_in_a_browser(graded):

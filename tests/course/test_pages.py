@@ -32,6 +32,9 @@ def test_a_cause_that_many_share_comes_first_and_the_list_counts_students(course
     page = text_of(feedback(course.out, "7002") / "feedback.html")
     assert page.index(f"{cause}, at bot.py line 1") < page.index("Do without numpy") < page.index("Passes")
     assert "Bo said no valid hello" in page and "check BOT --assignment rubric.toml" in page
+    assert "This work is a draft" in page
+    undecided = text_of(feedback(course.out, "7003") / "feedback.html")
+    assert "This is not a 0" in undecided and "draft" not in undecided
     for key in ("7002", "7004"):
         assert key not in (feedback(course.out, key) / "feedback.html").read_text("utf-8")
 
@@ -116,5 +119,5 @@ def test_the_summary_names_the_closest_pairs(course, monkeypatch):
     found = SimpleNamespace(pairs=[SimpleNamespace(student=ann, other=bo, share=1.0)])
     monkeypatch.setattr("diam_arena.course.outputs.Comparison", lambda *_: found)
     write_tree(course.folder / "class", {"ann.py": WINS, "bo.py": LOSES})
-    course.grade()
+    assert "Similar code: <Ann> and Bo, 100% in common." in course.grade()
     assert "100% alike <Ann> and Bo" in text_of(course.out / "summary.html")

@@ -139,7 +139,8 @@ def finish(run, status=0):
 def moves_of(out):
     """Each game, without what depends on the machine."""
     return [
-        {**game, "times_ms": None, "memory_mb": None, "host": None, "played_at": None} for game in games(out)
+        game | dict.fromkeys(("times_ms", "waited_ms", "memory_mb", "host", "played_at"))
+        for game in games(out)
     ]
 
 

@@ -1,11 +1,14 @@
 from collections import Counter
+from dataclasses import replace
 from random import Random
 
 import pytest
 
 from diam_arena.api.planning import plan_league
 from diam_arena.errors import InputError
+from diam_arena.referee.records import Fault
 from diam_arena.report.notes import notes
+from diam_arena.report.page.formats import rounds_data
 from diam_arena.report.spreadsheets import write_spreadsheets
 from diam_arena.results.ratings.running import RunningRatings
 from diam_arena.store import RosterRow, Run, Store
@@ -220,3 +223,13 @@ def test_a_busy_machine_is_noted(waited, moves, is_busy):
     records[0].waited_ms, records[0].times_ms = [waited, 0], [moves]
     said = " ".join(notes(tables_of(league, records, "ab"), Run("league", league.settings, ()), 2))
     assert ("machine was busy" in said) == is_busy and "--book deep" in said
+
+
+def test_a_bracket_says_who_lost_by_forfeit():
+    cup = tournament("knockout", "ab")
+
+    def b_crashes(spec):
+        return replace(first_name_wins(spec), faults=[Fault(spec.seats.index("b"), "crash", "made up")])
+
+    [final] = rounds_data(tables_of(cup, play_out(cup, b_crashes), "ab"))
+    assert final["meetings"][0]["note"] == "b forfeited 2 games."

@@ -6,6 +6,8 @@ from diam_arena.store.analyses import GameAnalysis, MarkedMove
 from diam_protocol import Position
 from diam_protocol._for_arena import PASS
 
+LOSS_DEPTH = 9
+"""For showing a loser its blunder: past the built-in rungs, at a small part of the cost of the games."""
 _DRAWS = ("repetition", "move_limit")
 
 

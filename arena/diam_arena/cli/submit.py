@@ -23,8 +23,13 @@ def command(
     bot: Annotated[str, typer.Argument(metavar="BOT", help="Its file, its folder, or an archive of that.")],
     to: Annotated[str, typer.Option("--to", metavar="URL", help="The site's address.")],
     competition: Annotated[
-        str, typer.Option("--competition", metavar="NAME", help="As in its page's address.")
-    ] = "main",
+        str | None,
+        typer.Option(
+            "--competition",
+            metavar="NAME",
+            help="As in its page's address. By default the one that --to names, or that you are in, or main.",
+        ),
+    ] = None,
     save_token: Annotated[
         bool, typer.Option("--save-token", help="Remember the token in DIAM_API_TOKEN for this site.")
     ] = False,
@@ -53,14 +58,17 @@ def command(
             f"and set the variable {client.TOKEN_VARIABLE} to it."
         )
     site = client.Client(origin, token)
+    competition = competition or client.competition_in(to) or site.usual_competition()
     version = site.upload(competition, name, data)
     if save_token:
         notify(f"The token is saved in {client.save_token(origin, token)}.")
     which = f"Version {version['id']} of {version['entrant']}"
+    uploaded = f"{which} is uploaded to {competition}: {origin}/c/{competition}/mine"
     if no_wait:
-        print(printable(f"{which} is uploaded."))
+        print(printable(uploaded))
         return
-    notify(f"{which} is uploaded. Waiting for its check, which goes on if you press Ctrl-C.")
+    notify(uploaded)
+    notify("Waiting for its check, which goes on if you press Ctrl-C.")
     version = site.verdict(version, notify)
     verdict = f"{which} {_VERDICTS.get(version['status'], version['status'])}"
     print(printable("\n\n".join(filter(None, [version.get("detail"), verdict]))))

@@ -85,6 +85,7 @@ def write_class_results(
     write_summary(ledger, plan, copies, similar, notes)
     written |= {SUMMARY: "your own page: read it first", OVERRIDES: "for your decisions; then grade again"}
     notes += [f"{what}: {'; '.join(full_name(each.submission) for each in group)}." for what, group in copies]
+    notes += [f"Similar code: {one} and {other}, {share:.0%} in common." for one, other, share in similar[:5]]
     parts = [
         *(f"{each.sentence}\n{each.advice}" for each in common_causes(ledger.rows)),
         _overview(ledger.rows, plan),

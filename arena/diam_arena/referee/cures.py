@@ -53,7 +53,9 @@ REPLACE_LINK = "{} is a link, and what it leads to is not copied with the bot. P
 RENAME_LEFT_OUT = "Rename {}: such a name marks a backup, a cache or an output, which is not copied."
 OWN_FILES_ONLY = "A bot runs in a copy of its own folder. Put the file there, and use a relative path."
 ADD_PACKAGE = "Put {} in the bot's folder, or its package in a requirements.txt there."
-LISTED_PACKAGES = "Do without {}: here a bot imports only its own files, the SDK and the listed packages."
+LISTED_PACKAGES = (
+    "Do without {}: here a bot imports only its own files, the SDK and any packages that the rules list."
+)
 MEND_REQUIREMENT = "Check that name and version in requirements.txt."
 
 # Builds and commands.

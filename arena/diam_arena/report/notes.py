@@ -54,11 +54,11 @@ def _on_the_format(tables: Tables, run: Run) -> Iterator[str]:
     if any(row.byes for row in tables.standings):
         yield f"A bye is worth {count(state['meeting_games'], 'point')}, like a meeting with every game won."
     if tables.format == "knockout" and not state["most_extra"]:
-        yield "The better seed wins a level meeting."
+        yield "The better seed wins a tied meeting."
     elif tables.format == "knockout":
         yield (
-            f"A level meeting goes on, for up to {count(state['most_extra'], 'further opening')} from both "
-            "sides. If it is still level, the better seed wins."
+            f"A tied meeting goes on, for up to {count(state['most_extra'], 'more opening')}. "
+            "If it is still tied, the better seed wins."
         )
     if tables.format == "ladder" and (over := tables.games - state["budget"]) > 0:
         yield f"The budget was spent, so late entrants were given {count(over, 'game')} beyond it."
@@ -76,8 +76,8 @@ def _same_side(tables: Tables, run: Run) -> Iterator[str]:
     if not tables.same_side_pairs:
         return
     text = (
-        f"{tables.same_side_pairs:,} of {count(tables.pairs, 'pair')} of games "
-        "went to the same side both times."
+        f"Each opening is played twice, with the bots swapped. {tables.same_side_pairs:,} of "
+        f"{count(tables.pairs, 'such pair')} went to the same side of the board both times."
     )
     if 2 * tables.same_side_pairs > tables.pairs and run.settings.book.strip().lower() != "deep":
         text += (

@@ -22,6 +22,7 @@ class Played:
     games: list[str] = field(default_factory=list)
     halves: Counter[str] = field(default_factory=Counter)
     """By side: its points, doubled."""
+    forfeits: Counter[str] = field(default_factory=Counter)
 
 
 PlayedByMeeting = Mapping[tuple[int, frozenset[str]], Played]
@@ -54,20 +55,19 @@ def _meeting(state: Mapping[str, Any], paired: Mapping[str, Any], played: Played
     finished = len(played.games) >= state["meeting_games"] if is_swiss else "winner" in paired
     winner = (leader if is_swiss else paired["winner"]) if finished else None
     settled = _settled(paired, leader) if finished and not is_swiss else None
-    return Meeting(
-        sides, points, tuple(played.games), finished, winner, settled, place, "for_third" in paired
-    )
+    games, forfeits = tuple(played.games), tuple(played.forfeits[side] for side in sides)
+    return Meeting(sides, points, games, finished, winner, settled, place, "for_third" in paired, forfeits)
 
 
 def _settled(paired: Mapping[str, Any], leader: str | None) -> str | None:
     winner, extra = paired["winner"], paired.get("extra", 0)
-    further = f"{count(extra, 'further opening')} from both sides"
+    further = count(extra, "more opening")
     if paired.get("by_seed"):
-        level = f"Still level at the cap of {further}" if extra else "Level"
+        level = f"Still tied at the cap of {further}" if extra else "Tied"
         return f"{level}, so {winner} wins as the better seed."
     if leader != winner:
         return f"A game was played again after the next round was paired, so {winner} stays through."
-    return f"It was level, and {winner} won after {further}." if extra else None
+    return f"It was a tie, and {winner} won the tie-break, on {further}." if extra else None
 
 
 def progress_in(rounds: list[Round]) -> dict[str, tuple[float, str]]:

@@ -91,6 +91,8 @@ class Meeting:
     """From 0, in its round. In a bracket, the winners at places 2n and 2n + 1 meet at place n."""
     for_third: bool = False
     """It is played beside the final, and is no part of the bracket."""
+    forfeits: tuple[int, ...] = ()
+    """By side, unless it is a bye."""
 
     @property
     def is_bye(self) -> bool:

@@ -63,6 +63,7 @@ class Tally:
             meeting.games.append(record.id)
             for side, points in zip(sides, record.scores, strict=True):
                 meeting.halves[side[0]] += int(2 * points)
+            meeting.forfeits.update({record.seats[fault.seat] for fault in record.faults})
         if len(sides[0]) == len(sides[1]):
             self._pair_up(record, sides)
         self._moves_ms += sum(filter(None, record.times_ms))

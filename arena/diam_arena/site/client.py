@@ -4,12 +4,13 @@ import http.client
 import io
 import json
 import os
+import re
 import secrets
 import time
 import urllib.error
 import urllib.request
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,12 @@ def origin_of(url: str) -> str:
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.username:
             return f"{parts.scheme}://{parts.netloc.lower()}"
     raise InputError(f'--to "{one_line(url)}": expected the site\'s address, like https://diam.example.edu.')
+
+
+def competition_in(url: str) -> str | None:
+    """The competition, if this is the address of one of its pages."""
+    found = re.match(r"/c/([\w-]+)", urlsplit(url.strip()).path)
+    return found[1] if found else None
 
 
 def _tokens_file() -> Path:
@@ -106,6 +113,16 @@ class Client:
         self._origin, self._token = origin, token
         self._opener = urllib.request.build_opener(_NoRedirects)
 
+    def usual_competition(self) -> str:
+        """The one that the token's account is in, or `main` if it is in none."""
+        listed = self._call("/competitions?limit=1000", fields={"items"})["items"]
+        own = [one_line(each["slug"]) for each in listed if each["is_member"]]
+        if len(own) > 1:
+            raise InputError(
+                f"You are in several competitions: {', '.join(own)}. Name one with --competition."
+            )
+        return own[0] if own else "main"
+
     def upload(self, competition: str, file_name: str, data: bytes) -> dict[str, Any]:
         boundary, name = secrets.token_hex(16), one_line(file_name).replace('"', "_").replace("\\", "_")
         head = f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
@@ -129,7 +146,13 @@ class Client:
                 notify(said := detail)
         return version
 
-    def _call(self, route: str, body: bytes | None = None, kind: str = "application/json") -> dict[str, Any]:
+    def _call(
+        self,
+        route: str,
+        body: bytes | None = None,
+        kind: str = "application/json",
+        fields: Set[str] = frozenset({"id", "status", "entrant"}),
+    ) -> dict[str, Any]:
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": kind}
         request = urllib.request.Request(f"{self._origin}/api/v1{route}", body, headers)
         try:
@@ -148,7 +171,7 @@ class Client:
                     "past the site's limit: send only the bot's source, without build folders or libraries."
                 ) from None
             raise UnreachableError(f"Cannot reach {self._origin}: {reason}. Check the address.") from None
-        if not answer.keys() >= {"id", "status", "entrant"}:
+        if not answer.keys() >= fields:
             raise InputError(f"{self._origin} does not answer as a Diam Arena site does. Check the address.")
         return answer
 

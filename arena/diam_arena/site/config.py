@@ -33,7 +33,12 @@ class SiteLimits:
     sign_in_attempts: int = 5
     """Wrong passwords for one account in five minutes."""
     keep_free: int = 50 << 20
-    """Uploads stop here, so that the database and the games still have room."""
+    """Play pauses here, so that the database still has room."""
+
+    @property
+    def free_for_uploads(self) -> int:
+        """Uploads stop first, so that they cannot stop play."""
+        return 2 * self.keep_free
 
     @property
     def request_size(self) -> int:

@@ -155,7 +155,7 @@ def test_canvas_with_split_names_excused_students_and_no_maximum(tmp_path):
     assert [row[5] for row in rows[1:]] == ["EX", "N/A", "4", "12.00", "0.33"]
     assert filled.notes == (
         "Not filled in, because the cell says EX or N/A: Made-up, 0; Made-up, 1.",
-        "Not filled in, because grading is pending: Made-up, 2.",
+        "Not filled in, because there is no grade yet: Made-up, 2.",
         "An earlier grade is replaced: Made-up, 4 (was 2).",
         'Points out of 10 are written as they are, since "Bot (5)" has no maximum to scale to.',
     )

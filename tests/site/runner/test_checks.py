@@ -7,9 +7,13 @@ from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import STRATEGY_FILES, write_starter
 from diam_arena.builds.toolchains import MissingToolchainError
 from diam_arena.errors import MachineError
+from diam_arena.site.models import Version
+from diam_arena.site.runner import verdicts
 from diam_arena.site.runner.checks import Checks
 from diam_arena.site.runner.languages import languages_of
+from diam_arena.site.runner.rules import uploads
 from diam_arena.site.runner.status import status_of
+from diam_arena.site.services.versions import go_back_to
 from tests.site.live import RANDOM_BOT
 from tests.support import write
 
@@ -125,3 +129,15 @@ def test_each_starter_is_in_its_own_language_whatever_lies_beside_it(language, t
     write_starter(tmp_path, language)
     write(tmp_path / "tools/tune.py", "pass")
     assert languages_of(find_source(tmp_path)) == {language}
+
+
+def test_an_upload_that_is_held_up_does_not_undo_going_back(club):
+    first = club.decided(club.upload("ann", "first"))
+    second = club.decided(club.upload("ann", "second"))
+    club.executor.errors["held"] = MachineError("It took too long.")
+    held = club.upload("ann", "held")
+    club.until(lambda: statuses(held) == ["waiting"] and held.detail)
+    go_back_to(first)
+    verdicts.accept(uploads(Version.objects.filter(id=held.id))[0], "digest", (), ())
+    assert statuses(first, second, held) == ["active", "retired", "rejected"]
+    assert "upload it again" in held.detail

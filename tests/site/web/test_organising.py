@@ -129,3 +129,11 @@ def test_the_status_page_tells_of_trouble_by_name(world):
     )
     RunnerStatus.objects.all().delete()
     assert "The runner is not answering" in olga.get("/organise/").text
+
+
+def test_a_closed_competition_keeps_its_rules_and_so_its_final_table(olga):
+    page = "/c/main/manage/settings"
+    Competition.objects.update(closes_at=datetime(2020, 1, 1, tzinfo=UTC))
+    assert "open it again" in send(olga, page, memory="1GB").context["form"].errors["memory"][0]
+    assert send(olga, page, title="The final table").status_code == 302
+    assert send(olga, page, memory="1GB", closes_at="").status_code == 302

@@ -9,7 +9,9 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from diam_arena.site.models import Competition, Entrant, Version
+from diam_arena.errors import InputError
+from diam_arena.site import client
+from diam_arena.site.models import Account, Competition, Entrant, Version
 from diam_arena.site.services import versions
 from tests.site.web.world import browser_of, file, notes, program_of, submit, upload
 
@@ -144,3 +146,19 @@ def test_only_the_competition_s_languages_have_starters(main):
     assert all(
         words in rules for words in ("- Time for a move: 250 ms", "- Languages: Java", "order 0, 2, 1, 3")
     )
+
+
+def test_submit_goes_to_its_senders_own_competition_and_never_guesses_between_two(main, monkeypatch):
+    program, sender = program_of("di"), client.Client("http://testserver", "unused")
+    monkeypatch.setattr(sender, "_call", lambda route, **_: program.get(f"/api/v1{route}").json())
+    di, cup = Account.objects.get(username="di"), Competition.objects.create(slug="cup", is_public=False)
+    main.members.create(roster_id="unclaimed")
+    assert not any(each["is_member"] for each in Client().get("/api/v1/competitions").json()["items"])
+    assert sender.usual_competition() == "main"
+    cup.members.create(account=di)
+    assert sender.usual_competition() == "cup"
+    main.members.create(account=di)
+    with pytest.raises(InputError, match=r"main, cup\. Name one with --competition"):
+        sender.usual_competition()
+    assert client.competition_in("https://a.example/c/cup/rules") == "cup"
+    assert client.competition_in("https://a.example/") is None

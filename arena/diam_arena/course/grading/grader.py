@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
 from diam_arena import solver
+from diam_arena.analysis.review import LOSS_DEPTH
 from diam_arena.bots.source import Source
 from diam_arena.compliance import Report
 from diam_arena.course.grading.candidates import Candidate
@@ -21,8 +22,6 @@ from diam_arena.store.analyses import analysis_of
 from diam_arena.store.checks import add_check
 from diam_arena.system.machine import usable_cores
 
-# Deep enough to see past the built-in rungs, at a small part of the cost of the games.
-ANALYSIS_DEPTH = 9
 _NO_LEAGUE = "Its games in the league could not be played, because this machine lacks a toolchain."
 
 
@@ -115,6 +114,6 @@ def analyse_losses(graded: Graded, jobs: int | None, progress: Progress) -> None
         from diam_arena.analysis.league import analyse_games
 
         solvers = [solver.Solver(16 << 20) for _ in range(jobs or len(usable_cores()))]
-        with closing(analyse_games(store, ids, solvers, ANALYSIS_DEPTH)) as analysed:
+        with closing(analyse_games(store, ids, solvers, LOSS_DEPTH)) as analysed:
             for _ in progress(analysed, 0, len(ids), "lost games analysed"):
                 pass

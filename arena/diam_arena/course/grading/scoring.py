@@ -81,7 +81,7 @@ class Grade:
 
     @property
     def reason(self) -> str:
-        lost = [item for item in self.items if item.points < item.heading.maximum or item.close]
+        lost = [item for item in self.items if item.points < item.heading.maximum]
         sentences = [one_line(self.problem, 400)] if self.problem else []
         sentences += [item.reason for item in lost if not self.problem or _is_marked(item.heading)]
         sentences += [f"There is no mark for {name} yet." for name in self.unmarked]
@@ -193,10 +193,12 @@ def _forfeit_item(heading: Heading, faults: Sequence[Fault], failures: Sequence[
 
 def _rung_item(heading: Heading, rung: Rung, scores: Sequence[float]) -> Item:
     score, close = statistics.fmean(scores), is_close(scores, rung.target)
+    # One opening gives no estimate of the error, and with full points it has cost nothing.
+    is_near_miss = close and len(scores) > 2 and score < rung.target
     reason = (
         f"Scored {percent(score)} against {rung.name} ({scores.count(1)} won, {scores.count(0.5)} drawn, "
         f"{scores.count(0)} lost); the target is {percent(rung.target)}"
-        f"{', and the gap is within sampling error' if close else ''}."
+        f"{', and the gap is within sampling error' if is_near_miss else ''}."
     )
     return Item(heading, round(heading.maximum * min(1, score / rung.target), 2), reason, close)
 

@@ -205,4 +205,5 @@ def _compare(bot: _Bot, member: Member, program: Program) -> None:
         raise MachineError(
             f"{program.name} is fit to play on {good} but not on {bad}, so the machines differ. "
             f"Make them alike, or stop one of those workers. On {bad}, {program.name} {failed.failure}"
+            f"\n{failed.build_log[-2000:]}".rstrip()
         )

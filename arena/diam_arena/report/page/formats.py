@@ -10,7 +10,7 @@ from diam_arena.results.match_score import MatchScore
 from diam_arena.results.ratings import Rating
 from diam_arena.results.ratings.sprt import BOUND
 from diam_arena.results.tables import Meeting, Tables
-from diam_arena.text import printable
+from diam_arena.text import count, printable
 
 _NAMES = {"round-robin": "league", "swiss": "Swiss"}
 _COUNTS = ("games", "wins", "draws", "losses", "forfeits")
@@ -86,11 +86,16 @@ def _meeting(meeting: Meeting, seeds: dict[str, int | None]) -> dict[str, Any]:
         _side(name, points if meeting.games else None, seeds)
         for name, points in zip(meeting.sides, meeting.points, strict=True)
     ]
+    forfeits = [
+        f"{name} forfeited {count(games, 'game')}."
+        for name, games in zip(meeting.sides, meeting.forfeits, strict=False)
+        if games
+    ]
     return {
         "sides": [*sides, None][:2],
         "winner": None if meeting.winner is None else meeting.sides.index(meeting.winner),
         "bye": meeting.is_bye,
-        "note": printable(meeting.settled or ""),
+        "note": printable(" ".join(filter(None, [*forfeits, meeting.settled]))),
         "played": meeting.games,
     }
 

@@ -43,6 +43,8 @@ def reject(upload: Upload, steps: Sequence[Step], notes: Sequence[str]) -> None:
 def accept(upload: Upload, digest: str, steps: Sequence[Step], notes: Sequence[str]) -> None:
     """It plays, unless a later upload has passed while it was held up."""
     own = Version.objects.filter(entrant_id=upload.entrant_id)
+    if not own.filter(id=upload.id, status__in=UNDECIDED).exists():
+        return
     is_late = own.filter(id__gt=upload.id, status__in=(Status.ACTIVE, Status.RETIRED)).exists()
     if not is_late:
         own.filter(status=Status.ACTIVE).exclude(id=upload.id).update(status=Status.RETIRED)

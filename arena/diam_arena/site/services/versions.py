@@ -64,7 +64,7 @@ def _keep(path: Path, data: bytes) -> None:
     draft = path.with_name(".draft")
     try:
         path.parent.mkdir(exist_ok=True)
-        if shutil.disk_usage(path.parent).free < len(data) + site_limits().keep_free:
+        if shutil.disk_usage(path.parent).free < len(data) + site_limits().free_for_uploads:
             raise DiskFull
         with draft.open("wb") as file:
             file.write(data)
@@ -119,8 +119,14 @@ def go_back_to(version: Version) -> None:
     if version.status not in (Version.Status.ACTIVE, Version.Status.RETIRED):
         raise Conflict(f"Version {version.id} has not passed its check, so it cannot play.")
     versions = version.entrant.versions
-    # One that waits with a detail is held up by the machine, perhaps for days.
-    if versions.filter(status__in=(Version.Status.WAITING, Version.Status.CHECKING), detail="").exists():
+    undecided = versions.filter(status__in=(Version.Status.WAITING, Version.Status.CHECKING))
+    if undecided.filter(detail="").exists():
         raise Conflict("A newer upload is being checked, and would take its place. Wait for that verdict.")
+    # The others are held up by the machine, and could pass days later, in place of the version chosen now.
+    undecided.update(
+        status=Version.Status.REJECTED,
+        detail=f"Version {version.id} was chosen before this upload could be checked. "
+        "Nothing was found wrong with it. To have it play, upload it again.",
+    )
     versions.filter(status=Version.Status.ACTIVE).update(status=Version.Status.RETIRED)
     versions.filter(id=version.id).update(status=Version.Status.ACTIVE)

@@ -154,12 +154,23 @@ class CompetitionForm(forms.Form):
                 self.add_error(name, "Give the year in full, like 2030.")
         if given.get("opens_at") and given.get("closes_at") and given["closes_at"] <= given["opens_at"]:
             self.add_error("closes_at", "It must close after it opens.")
+        self._keep_a_final_table()
         if given.get("house_bots") and given.get("anchor") not in (None, *given["house_bots"]):
             self.add_error("anchor", "Choose one of the house bots that you ticked.")
         if given.get("admission") == "open" and not given.get("is_public"):
             self.add_error(
                 "admission", "Outsiders cannot see it, so they need an invitation or a roster to get in."
             )
+
+    def _keep_a_final_table(self) -> None:
+        closes_at, before = self.cleaned_data.get("closes_at"), self._present()
+        if self.competition.has_closed and closes_at and closes_at <= timezone.now():
+            for name in _RULES:
+                if self.cleaned_data.get(name, before[name]) != before[name]:
+                    text = (
+                        "It has closed, and this would start its ratings afresh. To change it, open it again."
+                    )
+                    self.add_error(name, text)
 
     def _check_rules(self) -> None:
         values = {}

@@ -43,7 +43,7 @@ class Filler:
         sheet, row, name = self._sheet, self.rows[student.row], student.name
         cell = row[sheet.grade].strip()
         if mark.points is None:
-            self._remarks["Not filled in, because grading is pending"].append(name)
+            self._remarks["Not filled in, because there is no grade yet"].append(name)
             return False
         if cell.upper() in ("EX", "N/A"):
             self._remarks["Not filled in, because the cell says EX or N/A"].append(name)

@@ -3,12 +3,12 @@
 from datetime import datetime
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 from ninja import Router, Schema
 from ninja.pagination import paginate
 
-from diam_arena.site.models import Competition
+from diam_arena.site.models import Competition, Member
 from diam_arena.site.services import access
 from diam_arena.site.services.standings import Standing, standings
 from diam_arena.site.web.api.callers import answers, caller
@@ -24,6 +24,7 @@ class CompetitionOut(Schema):
     languages: list[str]
     opens_at: datetime | None
     closes_at: datetime | None
+    is_member: bool
 
 
 class StandingOut(Schema):
@@ -42,7 +43,9 @@ class StandingOut(Schema):
 @paginate
 def list_competitions(request: HttpRequest) -> QuerySet[Competition]:
     """The competitions that you may see."""
-    return access.visible_competitions(caller(request)).order_by("id")
+    account = caller(request)
+    own = Member.objects.filter(competition=OuterRef("id"), account=account).exclude(account=None)
+    return access.visible_competitions(account).annotate(is_member=Exists(own)).order_by("id")
 
 
 @router.get("/competitions/{slug}/standings", response=answers(list[StandingOut]))

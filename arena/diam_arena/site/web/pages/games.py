@@ -25,6 +25,7 @@ from diam_arena.site.services.games import (
     ladder_games,
 )
 from diam_arena.site.services.refusals import Missing, Refusal
+from diam_arena.site.services.reviews import REVIEWS
 from diam_arena.site.services.standings import standings
 from diam_arena.site.web.views import competition_page, download, in_competition, paged
 
@@ -95,14 +96,19 @@ def game(request: HttpRequest, visit: Visit, game_id: str, match: int | None = N
     own = {record.seats[seat] for seat in own_seats}
     debug = dict.fromkeys(own, debug_command("mybot", game=_file_name(details)))
     has_lost = any(record.scores[record.teams[seat]] == 0 for seat in own_seats)
+    wants_review = has_lost and not details.analysis and not record.faults
+    analysis, is_awaited = REVIEWS.of(record) if wants_review else (details.analysis, False)
+    lost_at = losing_ply(record, analysis) if has_lost else None
     return competition_page(
         request,
         visit,
         "game",
         game=details.game,
         outcome=outcome_text(record),
-        replay=replay_data(record, details.analysis, debug=debug, own=own),
-        ply=losing_ply(record, details.analysis) if has_lost else None,
+        replay=replay_data(record, analysis, debug=debug, own=own),
+        # Just after the move, where the replay marks it and offers `debug`.
+        ply=None if lost_at is None else min(lost_at + 1, len(record.moves)),
+        is_awaited=is_awaited,
         logs=[(seat, record.seats[seat], log) for seat, log in details.logs.items()],
         entrants=list(dict.fromkeys(filter(None, details.game.entrants))),
         match=match,

@@ -46,7 +46,7 @@ def status(request: HttpRequest) -> HttpResponse:
         "retries": RetryRequest.objects.filter(finished_at=None).count(),
         "broken_house_bots": house.exclude(entrant__in=has_another_try)[:10],
         "free": free,
-        "is_disk_low": free < site_limits().keep_free + site_limits().upload_size,
+        "is_disk_low": free < site_limits().free_for_uploads + site_limits().upload_size,
         "competitions": Competition.objects.annotate(joined=joined).order_by("-id"),
     }
     return render(request, "site/status.html", context)

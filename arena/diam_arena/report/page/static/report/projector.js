@@ -69,7 +69,7 @@ function menu({ format }) {
       "li",
       {},
       el("a", { href: link("show", { after: after ?? "start" }) }, `From ${title}`),
-      el("span.quiet", {}, ` · ${count(format.rounds[index].meetings.length, "meeting")} · `),
+      el("span.quiet", {}, ` · ${count(format.rounds[index].meetings.filter(({ bye }) => !bye).length, "meeting")} · `),
       el("a", { href: link("show", { round: title }) }, "this round alone"),
     );
   }
