@@ -51,7 +51,9 @@ def get(url, path, method="GET", **headers):
 
 
 def server_of(pid):
-    return next(child for child in psutil.Process(pid).children() if "live_server" in str(child.cmdline()))
+    # Unlike cmdline(), as_dict bears with a child of an earlier test that has ended.
+    children = psutil.Process(pid).children()
+    return next(child for child in children if "live_server" in str(child.as_dict(["cmdline"])))
 
 
 def test_an_open_page_follows_the_league_to_its_end(browser, tmp_path):
