@@ -144,8 +144,8 @@ def timed_upload(site, token):
     decided = time.monotonic() - began
 
     def is_rated():
-        row = site.standings()[version["entrant"]]
-        return row["version"] == version["id"] and row["games"] >= 20
+        row = site.standings().get(version["entrant"])
+        return row and row["version"] == version["id"] and row["games"] >= 20
 
     wait_until(is_rated, every=0.5)
     return decided, time.monotonic() - began

@@ -120,7 +120,11 @@ class LiveSite:
 
     def standings(self, competition="main"):
         """By entrant."""
-        items = self.get(f"/api/v1/competitions/{competition}/standings?limit=1000")[1]["items"]
+        route = f"/api/v1/competitions/{competition}/standings?limit=1000"
+        first = self.get(route)[1]
+        items = first["items"]
+        for offset in range(1000, first["count"], 1000):
+            items += self.get(f"{route}&offset={offset}")[1]["items"]
         return {row["entrant"]: row for row in items}
 
     def rated(self, entrant, games=20):
