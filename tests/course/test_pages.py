@@ -33,8 +33,7 @@ def test_a_cause_that_many_share_comes_first_and_the_list_counts_students(course
     assert page.index(f"{cause}, at bot.py line 1") < page.index("Do without numpy") < page.index("Passes")
     assert "Bo said no valid hello" in page and "check BOT --assignment rubric.toml" in page
     assert "This work is a draft" in page
-    undecided = text_of(feedback(course.out, "7003") / "feedback.html")
-    assert "This is not a 0" in undecided and "draft" not in undecided
+    assert "draft" not in text_of(feedback(course.out, "7003") / "feedback.html")
     for key in ("7002", "7004"):
         assert key not in (feedback(course.out, key) / "feedback.html").read_text("utf-8")
 
@@ -121,3 +120,10 @@ def test_the_summary_names_the_closest_pairs(course, monkeypatch):
     write_tree(course.folder / "class", {"ann.py": WINS, "bo.py": LOSES})
     assert "Similar code: <Ann> and Bo, 100% in common." in course.grade()
     assert "100% alike <Ann> and Bo" in text_of(course.out / "summary.html")
+
+
+def test_a_student_whose_bot_is_in_doubt_is_told_that_it_is_no_0(course):
+    write_tree(course.folder / "class", {"ann/one.py": WINS, "ann/two.py": LOSES, "bo/bot.py": WINS})
+    course.grade()
+    assert course.column("status")["ann"] == "undecided"
+    assert "This is not a 0" in text_of(feedback(course.out, "ann") / "feedback.html")
