@@ -18,4 +18,4 @@ def test_a_student_grades_the_starter_and_cannot_import_the_arena(tmp_path):
     sdk_bot(tmp_path / "kit/Zoë.py", setup="import diam_arena")
     arena(*grade, "Zoë.py", cwd="kit")
     assert table(out / "grades.csv")[0]["status"] == "no_start"
-    assert "diam_arena could not be imported" in text_of(out / "feedback/Zoë/feedback.html")
+    assert "No module named 'diam_arena'" in text_of(out / "feedback/Zoë/feedback.html")
