@@ -47,6 +47,13 @@ def test_another_version_or_other_limits_get_another_process():
         assert process_of(table, A, B) == pids[0]
 
 
+def test_games_of_different_groups_never_share_a_process():
+    with table_of(A, B) as table:
+        games = [replace(spec(A, B), process_group=group) for group in ("ladder", "round", "ladder")]
+        first, second, third = (table.play(game).record.infos[0] for game in games)
+        assert first == third != second
+
+
 def test_forgetting_a_bot_ends_its_processes_and_no_others():
     with table_of(A, B, C) as table:
         processes = [psutil.Process(process_of(table, A, B, limits=limits)) for limits in (SMALL, GENEROUS)]

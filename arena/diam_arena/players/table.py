@@ -64,12 +64,12 @@ class Table:
         leaving, players = dict(self._players), {}
         for seat, name in enumerate(spec.seats):
             if program := self._programs.get(bot := spec.bot(seat)):
-                key = bot, spec.seats[:seat].count(name), spec.limits[seat]
+                key = bot, spec.seats[:seat].count(name), spec.limits[seat], spec.process_group
                 player = leaving.pop(key, None) or self._warm.take(key)
                 if player and player.program is not program and player.program != program:
                     dismiss([player])
                     player = None
-                players[key] = player or self._new_player(program, *key)
+                players[key] = player or self._new_player(program, *key[:3])
         if players.keys() != self._players.keys():
             # A process that goes straight on to another pairing, as in a gauntlet, can wear out too.
             for key, player in players.items():

@@ -18,8 +18,8 @@ _LOOK_EVERY = 0.25
 _FREE_SHARE = 1 / 8
 """Of the machine's memory. With less than this free, waiting processes make way."""
 
-SeatKey = tuple[BotKey, int, Limits]
-"""A bot, which of its seats in a game this is, and its limits. A process serves only one such."""
+SeatKey = tuple[BotKey, int, Limits, str]
+"""A bot, which of its seats in a game this is, its limits and its process group. A process serves one."""
 
 
 class Budget(NamedTuple):

@@ -27,6 +27,8 @@ class GameSpec:
     versions: tuple[str, ...] = ()
     round: int = 0
     """From 1, in a format that has rounds. It is no part of the id."""
+    process_group: str = ""
+    """Games of different groups never share a bot's process. It is no part of the id."""
 
     def bot(self, seat: int) -> BotKey:
         return self.seats[seat], self.versions[seat] if self.versions else ""

@@ -27,6 +27,7 @@ class Route(NamedTuple):
     answers: tuple
     form: dict | None = None
     """With one, it is a POST. A `file` is uploaded."""
+    is_json: bool = False
 
 
 C, API = "/c/main", "/api/v1/competitions/main"

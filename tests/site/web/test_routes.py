@@ -9,8 +9,12 @@ from django.urls import URLResolver, get_resolver, resolve
 
 from diam_arena.site.models import Competition
 from diam_arena.site.services import tokens
-from tests.site.web.routes import IN, ROLES, ROUTES
+from tests.site.web import routes, routes_course, routes_play, routes_season
+from tests.site.web.routes import IN, ROLES
 from tests.site.web.world import MARKUP, SEEDS, browser_of, file, program_of
+
+FEATURES = routes_season, routes_course, routes_play
+ROUTES = [route for module in (routes, *FEATURES) for route in module.ROUTES]
 
 
 def names_of(patterns):
@@ -20,6 +24,12 @@ def names_of(patterns):
 
 def test_every_route_is_listed():
     assert set(names_of(get_resolver().url_patterns)) == {route.name for route in ROUTES}
+
+
+def post(client, address, route):
+    if route.is_json:
+        return client.post(address, route.form, content_type="application/json")
+    return client.post(address, route.form | (file(data=route.form["file"]) if "file" in route.form else {}))
 
 
 def answers(world, routes, roles):
@@ -36,6 +46,8 @@ def answers(world, routes, roles):
         "welcome": tokens.new_link(world.ann),
         "invitation": world.main.invitation,
     }
+    for feature in FEATURES:
+        parts |= feature.furnish(world)
     with closing(sqlite3.connect(":memory:")) as before:
         connection.connection.backup(before)
         for route in routes:
@@ -46,9 +58,7 @@ def answers(world, routes, roles):
                 if route.form is None:
                     response = client.get(address)
                 else:
-                    response = client.post(
-                        address, file(data=route.form["file"]) if "file" in route.form else route.form
-                    )
+                    response = post(client, address, route)
                     client.cookies.pop("messages", None)
                     before.backup(connection.connection)
                 yield route, role, response, response.getvalue().decode(errors="replace")
@@ -97,10 +107,9 @@ def test_a_competition_for_members_shows_outsiders_nothing(world):
         if role == "cy":
             assert status_of(response) == route.answers[ROLES.index(role)], route
         else:
-            # An upload without a token is refused before its competition is looked for.
-            assert status_of(response) == (IN if (route.name, role) == ("upload_version", None) else 404), (
-                route
-            )
+            # A POST without a token is refused before its competition is looked for.
+            lacks_token = role is None and route.form is not None and route.address.startswith("/api/")
+            assert status_of(response) == (IN if lacks_token else 404), route
             assert "Hidden title" not in text
     for client in (Client(), browser_of(world.out)):
         assert "Hidden title" not in client.get("/").text

@@ -1,5 +1,6 @@
 """The site's database. Each model says which process writes it. Games are in results folders."""
 
+from diam_arena.site.models import course, play
 from diam_arena.site.models.accounts import Account, ApiToken, OneTimeLink
 from diam_arena.site.models.competitions import Competition, Entrant, Member, OrganiserAction, Version
 from diam_arena.site.models.ladder import MatchRequest, RatingPoint, RetryRequest, RunnerStatus, VersionRating
@@ -18,4 +19,6 @@ __all__ = [
     "RunnerStatus",
     "Version",
     "VersionRating",
+    "course",
+    "play",
 ]

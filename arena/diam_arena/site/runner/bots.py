@@ -1,8 +1,9 @@
 """The bots that one executor has built, and each user's share of its cores."""
 
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -29,10 +30,10 @@ class Bots:
         self.wake = threading.Event()
         self.are_changed = False
         """Set it after changing a version, so that every duty reads the database again."""
-        self.checks = 0
-        """How many cores are kept from games, for checks."""
-        self.for_visitors = 0
-        """And how many for the web process."""
+        self.kept: dict[Hashable, int] = {}
+        """How many cores are kept from games, by who keeps them."""
+        self.in_round: set[str] = set()
+        """The competitions whose ladders wait, since a round of theirs has games to play."""
         self.shares: set[Share] = set()
         self._building: dict[BotKey, Future[Source]] = {}
         self._ready: dict[BotKey, Confinement | None] = {}
@@ -111,8 +112,9 @@ class Bots:
 class Share:
     """The executor, as one Runner sees it: it has an equal part of the cores that nothing else needs."""
 
-    def __init__(self, bots: Bots) -> None:
+    def __init__(self, bots: Bots, process_group: str, must_wait: Callable[[], bool]) -> None:
         self._bots, self._executor = bots, bots.executor
+        self._process_group, self._must_wait = process_group, must_wait
         self._batches: dict[Future[list[Played]], Sequence[GameSpec]] = {}
         self.blamed: list[BaseException] = []
         """The errors for which bots sit out."""
@@ -123,11 +125,14 @@ class Share:
         return bool(self._batches)
 
     def slots(self) -> int:
+        if self._must_wait():
+            return 0
         busy = 1 + sum(share.is_busy for share in self._bots.shares if share is not self)
-        free = self._executor.slots() - self._bots.checks - self._bots.for_visitors
+        free = self._executor.slots() - sum(self._bots.kept.values())
         return max(1, -(-free // busy))
 
     def submit(self, games: Sequence[GameSpec]) -> Future[list[Played]]:
+        games = [replace(spec, process_group=self._process_group) for spec in games]
         future = self._bots.watched(self._executor.submit(games))
         self._batches[future] = games
         return future

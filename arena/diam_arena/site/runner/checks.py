@@ -61,7 +61,7 @@ class Checks(Duty):
         return (each.unpacking.result().source.key for each in self._under_way.values() if each.checking)
 
     def close(self) -> None:
-        self._bots.checks = 0
+        self._bots.kept.pop(Checks, None)
         for check in self._under_way.values():
             if check.checking:
                 check.checking.cancel()
@@ -79,7 +79,7 @@ class Checks(Duty):
             if upload.entrant_id not in self._under_way and not self._must_wait(upload):
                 self._waiting.remove(upload)
                 self._begin(upload)
-        self._bots.checks = len(self._under_way)
+        self._bots.kept[Checks] = len(self._under_way)
         return f"checking {count(len(self._under_way), 'upload')}" if self._under_way else ""
 
     def _place(self, upload: Upload) -> tuple[float, float, int]:

@@ -37,7 +37,9 @@ class Ladder(Duty):
             earlier = store.run().state if store.run_number else {}
             state = run.state or {"meetings": earlier.get("meetings", 0)}
             self._ladder = EndlessLadder(pairs, self, state)
-            self._playing = Playing(bots, store, run, self._ladder, log)
+            self._playing = Playing(
+                bots, store, run, self._ladder, log, lambda: competition.slug in bots.in_round
+            )
             resources.callback(self._playing.close)
             self._runs = [each.number for each in store.runs() if rules.plays_like(each.settings)]
             self._ratings = Ratings(competition)
@@ -113,7 +115,8 @@ class Ladder(Duty):
             self._bots.wake.set()
         if self._retries.step(self._bots, self._rules):
             self._scores = None
-        return "" if self._ladder.is_resting else f"playing the ladder of {title}"
+        is_idle = self._ladder.is_resting or self._competition.slug in self._bots.in_round
+        return "" if is_idle else f"playing the ladder of {title}"
 
     def _rate(self, scores: RunningScores) -> None:
         now = scores.games, self._fields, self._ladder.is_resting

@@ -18,9 +18,11 @@ from diam_arena.site.runner.checks import Checks
 from diam_arena.site.runner.duty import Duty, OutdatedError
 from diam_arena.site.runner.ladder import Ladder
 from diam_arena.site.runner.matches import Matches
+from diam_arena.site.runner.scores import Scores
 from diam_arena.site.runner.troubles import Troubles, worded
+from diam_arena.site.runner.visitors import Visitors
 
-DUTIES = (Matches, Ladder)
+DUTIES = (Matches, Scores, Ladder)
 """Each competition has one of each. They go in this order, after the checks of all uploads."""
 
 _POLL = 0.1
@@ -75,7 +77,7 @@ class Loop:
             bots = self._bots = self._bots or self._open()
             if bots.executor.lost:
                 raise bots.executor.lost
-            bots.for_visitors = int(self._is_crowded())
+            bots.kept["the web process"] = int(self._is_crowded())
             busy = ", ".join(filter(None, self._step_duties(bots)))
             self.activity = f"{busy[:1].upper()}{busy[1:]}." if busy else "Resting."
             self.troubles.clear(_MACHINE)
@@ -99,7 +101,10 @@ class Loop:
 
     def _step_duties(self, bots: Bots) -> Iterator[str]:
         if is_stale := self._is_stale(bots):
-            self._wanted = {Checks: ("Uploads wait", partial(Checks, bots))}
+            self._wanted = {
+                Checks: ("Uploads wait", partial(Checks, bots)),
+                Visitors: ("Visitors' games wait", partial(Visitors, bots)),
+            }
             for competition in Competition.objects.order_by("id"):
                 for kind in DUTIES:
                     make: Callable[[], Duty] = partial(kind, bots, competition, self._log)

@@ -38,13 +38,22 @@ def roster_of(folder: SiteFolder, uploads: Iterable[Upload]) -> tuple[RosterRow,
 
 class Playing:
     def __init__(
-        self, bots: Bots, store: Store, run: Run, tournament: Tournament, log: Callable[[str], None]
+        self,
+        bots: Bots,
+        store: Store,
+        run: Run,
+        tournament: Tournament,
+        log: Callable[[str], None],
+        must_wait: Callable[[], bool] = lambda: False,
     ) -> None:
-        """What an earlier process scheduled and never played is taken out of the run."""
+        """What an earlier process scheduled and never played is taken out of the run.
+
+        Its games share no bot's process with another folder's, and none begins while it `must_wait`.
+        """
         self._store = store
         if run.number:
             store.save_run(run, voided=unplayed(store, run.number, _MOST_UNFINISHED))
-        self._share = Share(bots)
+        self._share = Share(bots, str(store.folder), must_wait)
         self.runner = Runner(tournament, run, store, self._share, log, LogWriter(store.folder, rolling=True))
 
     def describe(self, rules: Rules, roster: tuple[RosterRow, ...]) -> None:

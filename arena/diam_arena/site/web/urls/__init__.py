@@ -1,4 +1,4 @@
-"""Every address. tests/site/web/routes.py lists each, with what each kind of visitor gets there."""
+"""Every address. tests/site/web/routes*.py list each, with what each kind of visitor gets there."""
 
 from allauth.account import views as passwords
 from allauth.socialaccount import views as providers
@@ -8,6 +8,7 @@ from django.urls import include, path
 from diam_arena.site.web import errors
 from diam_arena.site.web.api import api
 from diam_arena.site.web.pages import account, games, home, ladder, manage, mine, organise
+from diam_arena.site.web.urls import course, play, season
 
 # Of allauth's pages, only those that need no mail.
 _ACCOUNTS = [
@@ -51,6 +52,9 @@ _COMPETITION = [
     path("manage/invitation", manage.renew_invitation, name="renew_invitation"),
     path("manage/entrants/<int:number>/disqualify", manage.disqualify, name="disqualify"),
     path("manage/retries", manage.retries, name="retries"),
+    *season.COMPETITION,
+    *course.COMPETITION,
+    *play.COMPETITION,
 ]
 
 urlpatterns = [
@@ -70,6 +74,7 @@ urlpatterns = [
     path("organise/accounts", organise.list_accounts, name="accounts"),
     path("organise/accounts/<int:number>", organise.change_account, name="change_account"),
     path("organise/accounts/<int:number>/reset", organise.reset_link, name="reset_link"),
+    *play.SITE,
 ]
 
 handler400 = errors.bad_request

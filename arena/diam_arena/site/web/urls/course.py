@@ -1,0 +1,5 @@
+"""The addresses of a course."""
+
+from django.urls import URLPattern
+
+COMPETITION: list[URLPattern] = []

@@ -1,0 +1,8 @@
+"""The routes of a course, as in routes.py."""
+
+ROUTES = []
+
+
+def furnish(world):
+    """Add what these routes need to the world. Returns the parts of their addresses."""
+    return {}

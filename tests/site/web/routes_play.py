@@ -1,0 +1,8 @@
+"""The routes of playing a bot in the browser, as in routes.py."""
+
+ROUTES = []
+
+
+def furnish(world):
+    """Add what these routes need to the world. Returns the parts of their addresses."""
+    return {}
