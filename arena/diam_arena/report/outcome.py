@@ -5,7 +5,7 @@ from diam_arena.store.analyses import GameAnalysis, MarkedMove
 from diam_arena.text import one_line
 from diam_protocol._for_arena import TURN_ORDER
 
-_FORFEITS = {
+FORFEIT_WORDS = {
     "timeout": "ran out of time",
     "illegal_move": "played an illegal move",
     "protocol_error": "broke the protocol",
@@ -23,7 +23,7 @@ def outcome_text(record: GameRecord) -> str:
     """Like `ann wins, because bo crashed`. It holds nothing private."""
     faults = " and ".join(
         dict.fromkeys(
-            f"{one_line(record.seats[fault.seat])} {_FORFEITS.get(fault.reason, 'forfeited')}"
+            f"{one_line(record.seats[fault.seat])} {FORFEIT_WORDS.get(fault.reason, 'forfeited')}"
             for fault in record.faults
         )
     )

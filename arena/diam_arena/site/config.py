@@ -7,11 +7,12 @@ from urllib.parse import urlsplit
 
 from diam_arena.errors import InputError
 from diam_arena.files import check_keys, read_toml
-from diam_arena.settings import one_of, parse_size, whole
+from diam_arena.settings import one_of, parse_duration, parse_size, whole
 from diam_arena.site.folder import SiteFolder
 from diam_arena.text import one_line
 
 _FORM_BYTES = 64 << 10
+_LONGEST_MS = 86_400_000
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class OpenId:
 
 @dataclass(frozen=True)
 class SiteLimits:
-    """Sizes are in bytes. The first four are for each entrant."""
+    """Sizes are in bytes, and times in milliseconds. The first four are for each entrant."""
 
     upload_size: int = 20 << 20
     stored_size: int = 500 << 20
@@ -32,6 +33,13 @@ class SiteLimits:
     matches_an_hour: int = 10
     sign_in_attempts: int = 5
     """Wrong passwords for one account in five minutes."""
+    visitor_games: int = 200
+    """Under way at once, on the whole site."""
+    visitor_games_an_hour: int = 30
+    """For each visitor."""
+    visitor_idle_time: int = 30 * 60_000
+    visitor_move_time: int = 5000
+    """The most that a bot gets for a move against a visitor."""
     keep_free: int = 50 << 20
     """Play pauses here, so that the database still has room."""
 
@@ -98,6 +106,12 @@ def _size(value: object) -> int:
     return size
 
 
+def _time(value: object) -> int:
+    if (time := parse_duration(value)) is None or time > _LONGEST_MS:
+        raise ValueError("a site needs this limit. Give a time of a day at most, like 5s or 30min.")
+    return time
+
+
 def _address(value: object) -> str:
     parts = urlsplit(_text(value))
     if parts.scheme not in ("http", "https") or not parts.hostname:
@@ -108,5 +122,7 @@ def _address(value: object) -> str:
 _LIMITS: dict[str, Callable[[object], int]] = {
     **dict.fromkeys(("upload_size", "stored_size", "keep_free"), _size),
     **dict.fromkeys(("uploads_an_hour", "matches_an_hour", "sign_in_attempts"), whole(1, 1_000_000)),
+    **dict.fromkeys(("visitor_games", "visitor_games_an_hour"), whole(1, 10_000)),
+    **dict.fromkeys(("visitor_idle_time", "visitor_move_time"), _time),
 }
 _OPENID = {"name": _text, "server_url": _address, "client_id": _text, "client_secret": _text}

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import diam_arena.site.models.competitions
+import diam_arena.site.models.play
 
 
 class Migration(migrations.Migration):
@@ -280,6 +281,25 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="OpenToVisitors",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "entrant",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="open_to_visitors",
+                        to="site.entrant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="OrganiserAction",
             fields=[
                 (
@@ -464,6 +484,65 @@ class Migration(migrations.Migration):
                     "entrant",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="ratings", to="site.entrant"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="VisitorGame",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("browser", models.CharField(db_index=True, max_length=64)),
+                ("address", models.CharField(db_index=True, max_length=64)),
+                ("players", models.PositiveSmallIntegerField(default=2)),
+                ("seats", models.JSONField()),
+                ("seed", models.IntegerField(default=diam_arena.site.models.play.new_seed)),
+                ("move_ms", models.IntegerField()),
+                ("keeps_info", models.BooleanField(default=False)),
+                ("moves", models.JSONField(default=list)),
+                ("times_ms", models.JSONField(default=list)),
+                ("infos", models.JSONField(default=list)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("visitor", "Visitor"), ("bot", "Bot"), ("over", "Over")],
+                        db_index=True,
+                        max_length=8,
+                    ),
+                ),
+                (
+                    "delay",
+                    models.CharField(
+                        blank=True, choices=[("queue", "Queue"), ("trouble", "Trouble")], max_length=8
+                    ),
+                ),
+                ("winner", models.PositiveSmallIntegerField(null=True)),
+                ("reason", models.CharField(blank=True, max_length=20)),
+                ("fault", models.JSONField(null=True)),
+                ("revision", models.IntegerField(default=0)),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("changed_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("idle_limit", models.DurationField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="visitor_games",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "entrant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="visitor_games",
+                        to="site.entrant",
                     ),
                 ),
             ],

@@ -16,12 +16,16 @@ from markdown_it import MarkdownIt
 from diam_arena import text
 from diam_arena.report.page import document
 from diam_arena.site.services.limits import megabytes
+from diam_arena.site.services.opponents import may_play
 from diam_arena.site.services.standings import Standing
+from diam_arena.site.services.visitor_games import failures
 from diam_arena.site.web.navigation import tabs_for
 
 register = Library()
 register.filter("count", text.count)
 register.filter("megabytes", megabytes)
+register.filter("may_play", may_play)
+register.filter("visitor_failures", failures)
 register.filter("printable", text.printable)
 # No HTML passes, and no image, since a page fetches nothing from other hosts.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")

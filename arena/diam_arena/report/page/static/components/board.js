@@ -25,9 +25,28 @@ function tile(attributes, margin = 0) {
   return svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: 10 + margin, ...attributes });
 }
 
+/** @param {Place} place */
+const carriedTo = ({ cell, below }) => `rotate(${cell * 45}) translate(0 ${-radiusAt(below)})`;
+
 /** The outline of a piece at a place, for the board's `overlay`. @param {Place} place @param {Attributes} attributes */
-export function outlineAt({ cell, below }, attributes) {
-  return tile({ transform: `rotate(${cell * 45}) translate(0 ${-radiusAt(below)})`, ...attributes }, -1);
+export function outlineAt(place, attributes, margin = -1) {
+  return tile({ transform: carriedTo(place), ...attributes }, margin);
+}
+
+/** A likeness of a piece, for the `overlay`. @param {Place} place @param {string} colour */
+export function pieceAt(place, colour) {
+  const letter = svg("text", { transform: `rotate(${-place.cell * 45})` }, colour);
+  return svg("g", { class: `likeness colour-${colour}`, transform: carriedTo(place) }, tile({ class: "body" }), letter);
+}
+
+/** A cell's eighth of the board, over the places from `lowest` to before `end`. @param {number} cell @param {number} lowest @param {number} end */
+export function wedge(cell, lowest, end) {
+  const [inner, outer] = [lowest ? radiusAt(lowest - 0.5) : 30, radiusAt(end - 0.5)];
+  const [a, b, c, d] = [outer, outer, inner, inner].map((radius, corner) => {
+    const { x, y } = pointAt(cell + (corner % 3 ? 0.5 : -0.5), radius);
+    return `${x} ${y}`;
+  });
+  return svg("path", { class: "wedge", d: `M${a}A${outer} ${outer} 0 0 1 ${b}L${c}A${inner} ${inner} 0 0 0 ${d}z` });
 }
 
 /** @param {number} cell */
@@ -122,8 +141,7 @@ function movePiece(piece, { stacks, moved, diam }) {
 /**
  * A board that shows `position`, such as "OM/-/R/-/-/-/B/-". `show(frame)` slides the pieces to their places.
  *
- * It takes no input itself. For play, each of `cells` is a group with `data-cell`, whose slots have `data-level`
- * and get the pointer's events through the pieces, and `overlay` is an empty layer on top, for `outlineAt`.
+ * It takes no input itself. For play, `overlay` is an empty layer on top.
  * @param {HTMLElement} element @param {{position?: string}} [data]
  */
 export function board(element, { position } = {}) {
