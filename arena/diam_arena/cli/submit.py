@@ -71,6 +71,8 @@ def command(
     notify("Waiting for its check, which goes on if you press Ctrl-C.")
     version = site.verdict(version, notify)
     verdict = f"{which} {_VERDICTS.get(version['status'], version['status'])}"
-    print(printable("\n\n".join(filter(None, [version.get("detail"), verdict]))))
+    page = f"{origin}/c/{competition}/versions/{version['id']}"
+    score = version.get("score") and f"Its provisional score and feedback will be at {page}"
+    print(printable("\n\n".join(filter(None, [version.get("detail"), verdict, score]))))
     if version["status"] == "rejected":
         raise typer.Exit(1)

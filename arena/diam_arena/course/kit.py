@@ -22,7 +22,7 @@ from diam_arena.tournaments.games import starts_for
 
 ASSIGNMENT = "assignment.toml"
 KIT = "kit"
-_HANDOUT = "HANDOUT.md"
+HANDOUT = "HANDOUT.md"
 _SEAL = "\n<!-- Written by diam-arena assignment ({:08x}). -->\n"
 
 
@@ -69,14 +69,14 @@ def write_kit(assignment: Assignment, folder: Path, notify: Callable[[str], None
             notify(
                 f"{kit / f'bot-{language}'} is no longer among the languages. Remove it if it is unwanted."
             )
-    if (kit / _HANDOUT).exists() and not _is_sealed(read_text(kit / _HANDOUT)):
+    if (kit / HANDOUT).exists() and not _is_sealed(read_text(kit / HANDOUT)):
         kept = next(path for n in count(1) if not (path := folder / f"HANDOUT-edited-{n}.md").exists())
-        (kit / _HANDOUT).rename(kept)
+        (kit / HANDOUT).rename(kept)
         notify(f"The handout had been edited, and is kept as {kept}. Put lasting text in `notes`.")
     handout = _handout(assignment)
     sealed = handout + _SEAL.format(crc32(handout.encode()))
     for name, text in (
-        (_HANDOUT, sealed),
+        (HANDOUT, sealed),
         (RUBRIC, _rubric(assignment)),
         ("board.svg", render("board.svg")),
     ):
@@ -130,12 +130,12 @@ def _handout(assignment: Assignment) -> str:
     settings = assignment.settings()
     bot = f"bot-{assignment.languages[0]}"
     return render(
-        _HANDOUT,
+        HANDOUT,
         assignment=assignment,
         settings=settings,
         bot=bot,
         strategy_files=STRATEGY_FILES,
         check_command=own_command("check", bot, RUBRIC),
-        own_book="book" in assignment.table and "book" not in assignment.for_students(),
+        own_book=assignment.has_own_book,
         time=lambda milliseconds: "no limit" if milliseconds is None else span(milliseconds / 1000),
     )

@@ -22,7 +22,7 @@ from diam_arena.system.machine import usable_cores
 class Session:
     """Entering it takes the results folder, and readies the bots; `sources` then holds those that play.
 
-    `private` paths are kept from the bots' sight.
+    `private` paths are kept from the bots' sight. With an `executor`, it opens none of its own.
     """
 
     store: Store
@@ -34,11 +34,12 @@ class Session:
         sources: Sequence[Source],
         notify: Callable[[str], None],
         private: Iterable[Path] = (),
+        executor: Executor | None = None,
     ) -> None:
         self.settings = settings
         self.sources = list(sources)
         self.skipped: dict[str, str] = {}
-        self._notify = notify
+        self._notify, self._given = notify, executor
         self._private = [settings.out, *(each.origin for each in sources if each.origin), *private]
         self._has_attached_bot = any(each.recipe.transport == ATTACHED for each in sources)
         self._resources = ExitStack()
@@ -47,7 +48,7 @@ class Session:
     def __enter__(self) -> Self:
         with ExitStack() as resources:
             self.store = resources.enter_context(Store.open_to_write(self.settings.out))
-            self.executor = resources.enter_context(
+            self.executor = self._given or resources.enter_context(
                 open_executor(self._workers_settings(), lambda note: self._relay(note), self._private)
             )
             self._enter_all()

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from diam_arena.errors import InputError, MachineError
-from diam_arena.site.folder import SiteFolder
+from diam_arena.site.folder import FEEDBACK_ZIP, SiteFolder
 from diam_arena.site.locks import in_turn, sole_use
 from diam_arena.store import STORE_NAME
 from diam_arena.store.connection import address_of
@@ -25,8 +25,8 @@ _MARK = b"Diam Arena site backup, format 1"
 def back_up(folder: SiteFolder, file: Path) -> None:
     """`file` is written whole or not at all. Raises ArenaError.
 
-    Games come first, then the database, then uploads: so the database knows every stored game's entrants,
-    and every upload that it knows is there.
+    Games come first, then the database, then uploads and feedback: so the database knows every stored game's
+    entrants, and every file that it knows is there.
     """
     if not folder.database.is_file():
         raise InputError(f"{folder.path} holds no site. Give the folder that `diam-arena serve` was given.")
@@ -61,6 +61,7 @@ def _files_of(folder: SiteFolder) -> Iterator[Path]:
         yield from store.parent.glob("logs/*/*.log")
     yield from (folder.database, folder.secret_key, folder.settings)
     yield from folder.uploads.glob("[!.]*")
+    yield from folder.competitions.glob(f"*/*/{FEEDBACK_ZIP}")
 
 
 def _add(archive: zipfile.ZipFile, path: Path, name: str, scratch: Path) -> None:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+FEEDBACK_ZIP = "feedback.zip"
+
 
 @dataclass(frozen=True)
 class SiteFolder:
@@ -50,11 +52,22 @@ class SiteFolder:
         return self.path / "competitions"
 
     def ladder(self, slug: str) -> Path:
-        """An ordinary results folder, like the next two."""
+        """An ordinary results folder, like the competition's others."""
         return self.competitions / slug / "ladder"
 
     def unrated(self, slug: str) -> Path:
         return self.competitions / slug / "unrated"
+
+    def score(self, slug: str, version: int) -> Path:
+        """The grading of one upload."""
+        return self.competitions / slug / f"score-{version}"
+
+    def feedback(self, slug: str, version: int) -> Path:
+        return self.score(slug, version) / FEEDBACK_ZIP
+
+    def being_scored(self, slug: str) -> Path:
+        """The runner's copy of the upload that it is scoring."""
+        return self.path / "unpacked" / f"score-{slug}"
 
     def round(self, slug: str, number: int) -> Path:
         return self.competitions / slug / f"round-{number}"

@@ -49,7 +49,6 @@ ROUTES = [
     Route("match_game_file", C + "/matches/{match}/games/{unrated}/file", BOTH_SIDES),
     Route("mine", f"{C}/mine", ACCOUNTS),
     Route("upload", f"{C}/mine/upload", (IN, *(302,) * 5), {"file": b"pass"}),
-    Route("rename", f"{C}/mine/rename", (IN, *(302,) * 5), {"name": "Alias"}),
     Route("withdraw", f"{C}/mine/withdraw", ENTRANTS_DO, {}),
     Route("leave", f"{C}/mine/leave", (IN, 403, 409, 409, 302, 403), {}),
     Route("version", C + "/versions/{rejected}", OWNER),

@@ -92,7 +92,8 @@ def test_each_role_gets_its_answer_and_nothing_that_is_another_s(world):
         hidden = [word for owner, words in private.items() if role not in (owner, "olga") for word in words]
         wrong += [(route.name, role, word) for word in (*never, *hidden) if word in text]
         reached |= set(re.findall(r"ann-private-(\w+)", text)) if role == "ann" else set()
-        assert "script-src 'self';" in response["Content-Security-Policy"]
+        policy = response["Content-Security-Policy"]
+        assert policy.startswith("sandbox allow-scripts;") or "script-src 'self';" in policy
         if response["Content-Type"].startswith("text/html"):
             assert MARKUP[:3] not in text, route
             assert not re.search(r"""<[^>]* (src="(https?:)?//|style=|on\w+=)|<style|<script>""", text), route

@@ -68,6 +68,8 @@ class Submission:
     extended: bool = False
     """Moodle's worksheet shows an extension, so the assignment's own deadline is not this student's."""
     narrower: Narrower | None = None
+    email: str = ""
+    """From a list of submissions, for finding the gradebook's row."""
 
     @property
     def is_contested(self) -> bool:

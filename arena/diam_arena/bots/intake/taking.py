@@ -64,6 +64,7 @@ def take(
         concerns=tuple(Concern(each.kind, one_line(each.text, 500)) for each in concerns),
         handed_in=upload.handed_in,
         narrower=narrower,
+        email=upload.email,
     )
 
 

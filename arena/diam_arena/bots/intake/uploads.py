@@ -24,6 +24,7 @@ class Upload:
     group: str | None = None
     handed_in: datetime | None = None
     concerns: list[Concern] = field(default_factory=list)
+    email: str = ""
 
 
 @dataclass

@@ -116,9 +116,8 @@ class Checks:
 
     def _build(self, sources: Sequence[Source], undo: ExitStack) -> None:
         settings = self._plan.settings
-        is_bare = (
-            sources and not settings.cluster and not choose_sandbox(settings.sandbox, [], lambda _: None)
-        )
+        is_local = not (settings.cluster or self._plan.executor)
+        is_bare = sources and is_local and not choose_sandbox(settings.sandbox, [], lambda _: None)
         building = {self._session.executor.enter(source): source for source in sources}
         for source, program in self._results(building, "submissions built"):
             if program.failure and source.name in self.reports:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from hashlib import blake2b
 
 from diam_arena.bots.downloads import full_name
 from diam_arena.bots.source import Source
 from diam_arena.course.grading.plan import Plan, contender, distinct
 from diam_arena.course.grading.tries import Progress, play_fairly
+from diam_arena.course.rubric.aliases import alias, derived
 from diam_arena.course.rubric.assignment import League
 from diam_arena.execution.session import Session
 from diam_arena.settings import Settings
@@ -15,10 +15,6 @@ from diam_arena.tournaments.games import starts_for
 from diam_arena.tournaments.round_robin import RoundRobin
 
 LEAGUE_FOLDER = "league"
-_COLOURS = (
-    "Amber Azure Cobalt Copper Coral Crimson Golden Indigo Ivory Jade Lilac Olive Ruby Sage Silver Teal"
-)
-_ANIMALS = "Badger Crane Falcon Gecko Hare Heron Ibis Lynx Marten Newt Orca Otter Puffin Raven Stoat Wren"
 
 
 @dataclass(frozen=True)
@@ -31,24 +27,12 @@ class Place:
     games: int
 
 
-def _digest(seed: int, text: str) -> int:
-    return int.from_bytes(blake2b(f"{seed}|{text}".encode(errors="replace"), digest_size=7).digest())
-
-
-def alias(seed: int, key: str) -> str:
-    """The same in every run, and nobody can work it out without the seed."""
-    number = _digest(seed, f"alias|{key}")
-    return (
-        f"{_COLOURS.split()[number % 16]} {_ANIMALS.split()[number // 16 % 16]} {number // 256 % 900 + 100}"
-    )
-
-
 def league_of(
     plan: Plan, league: League, sources: Mapping[str, Source]
 ) -> tuple[Settings, dict[str, Source]]:
     """The league's settings, and those of `sources` by id under the names that they play by."""
     # Its report shows its seed, which therefore must not give the assignment's away.
-    seed, out = _digest(plan.settings.seed, "league"), str(plan.settings.out / LEAGUE_FOLDER)
+    seed, out = derived(plan.settings.seed, "league"), str(plan.settings.out / LEAGUE_FOLDER)
     settings = Settings.parse({**plan.settings.given, "seed": seed, "openings": league.openings, "out": out})
     renamed: dict[str, Source] = {}
     taken = set()

@@ -46,7 +46,7 @@ def grading(
     `rung_checks` is what `check_rungs` returned, if it has been called.
     """
     rung_checks = check_rungs(plan, notify) if rung_checks is None else rung_checks
-    with Session(plan.settings, plan.staff, notify, plan.private) as session:
+    with Session(plan.settings, plan.staff, notify, plan.private, plan.executor) as session:
         for problem in session.skipped.values():
             raise MachineError(problem)
         for key, report in rung_checks.items():
@@ -103,17 +103,19 @@ def _grade(
     return scored(candidate, report, place, plan, store, tries)
 
 
+def unanalysed_losses(graded: Graded) -> list[str]:
+    lost = dict.fromkeys(loss.game for grade in graded.grades for loss in grade.losses)
+    return [game for game in lost if not analysis_of(graded.store, game)]
+
+
 def analyse_losses(graded: Graded, jobs: int | None, progress: Progress) -> None:
     """Have the solver find the losing moves, if it is installed."""
     if not solver.available():
         return
-    store = graded.store
-    lost = dict.fromkeys(loss.game for grade in graded.grades for loss in grade.losses)
-    ids = [game for game in lost if not analysis_of(store, game)]
-    if ids:
+    if ids := unanalysed_losses(graded):
         from diam_arena.analysis.league import analyse_games
 
         solvers = [solver.Solver(16 << 20) for _ in range(jobs or len(usable_cores()))]
-        with closing(analyse_games(store, ids, solvers, LOSS_DEPTH)) as analysed:
+        with closing(analyse_games(graded.store, ids, solvers, LOSS_DEPTH)) as analysed:
             for _ in progress(analysed, 0, len(ids), "lost games analysed"):
                 pass

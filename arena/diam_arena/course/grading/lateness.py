@@ -25,9 +25,9 @@ def lateness_of(submission: Submission, policy: LatePolicy, overrides: Sequence[
     if isinstance(more := extended.extension, timedelta):
         left = found.by and found.by - more
     elif submission.handed_in and not stated:
-        left = _after(submission.handed_in, more)
+        left = after(submission.handed_in, more)
     elif found.by and policy.deadline:
-        left = found.by - _after(more, policy.deadline)
+        left = found.by - after(more, policy.deadline)
     # Where nothing shows that the work came later still, the extension covers it.
     if left is None or left <= timedelta():
         return Lateness()
@@ -51,13 +51,13 @@ def _as_reported(submission: Submission, policy: LatePolicy) -> Lateness:
     """Where the platform and the deadline give different amounts, the student has the benefit."""
     if not (policy.deadline and submission.handed_in):
         return Lateness(submission.late, submission.late_by)
-    by = _after(submission.handed_in, policy.deadline)
+    by = after(submission.handed_in, policy.deadline)
     if by <= timedelta() or (submission.extended and not submission.late):
         return Lateness()
     return Lateness(True, min(by, submission.late_by or by))
 
 
-def _after(moment: datetime, deadline: datetime) -> timedelta:
+def after(moment: datetime, deadline: datetime) -> timedelta:
     """A platform's time with no zone is in the deadline's. A deadline with none is in this machine's."""
     if moment.tzinfo:
         return moment - deadline.astimezone()

@@ -15,6 +15,7 @@ from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, Rung
 from diam_arena.course.rubric.marks import Marks
 from diam_arena.course.rubric.overrides import Override
 from diam_arena.errors import InputError
+from diam_arena.execution.executor import Executor
 from diam_arena.referee.records import GameSpec
 from diam_arena.settings import Limits, Settings
 from diam_arena.text import one_line
@@ -43,6 +44,8 @@ class Plan:
     """The ids to grade, unless it is everyone."""
     retry: frozenset[str] = frozenset()
     """The ids whose check and games are done again."""
+    executor: Executor | None = None
+    """One that is open already, and is used in place of what the settings ask for."""
 
     @property
     def wanted(self) -> list[Candidate]:

@@ -100,10 +100,14 @@ class Assignment:
         limits = {name: self.table[name] for name in _LIMITS if name in self.table}
         return limits | {"fresh_process": True}
 
+    @property
+    def has_own_book(self) -> bool:
+        return not is_named(self.table.get("book", "standard"))
+
     def for_students(self) -> dict[str, Any]:
         """The table without the seed, the teacher's own book and the paths of private bots and of marks."""
         table = {key: value for key, value in self.table.items() if key not in ("seed", "notes")}
-        if not is_named(table.get("book", "standard")):
+        if self.has_own_book:
             del table["book"]
         table["rung"] = [
             {"name": rung.name} | {key: value for key, value in written.items() if key != "bot"}
@@ -122,16 +126,20 @@ def default_text() -> str:
 
 def read_assignment(path: Path | None) -> Assignment:
     """The file, or the assignment.toml in that folder; with None, the default. Raises InputError."""
-    defaults = parse_toml(default_text(), "the default assignment")
     if path is None:
-        return _parse(defaults, "the default assignment", Path())
+        return assignment_from({}, "the default assignment")
     path = path / "assignment.toml" if path.is_dir() else path
-    table = read_toml(path)
+    return assignment_from(read_toml(path), str(path), path.parent)
+
+
+def assignment_from(written: Mapping[str, Any], where: str, folder: Path = Path()) -> Assignment:
+    """`folder` is where its paths start. None of them is opened. Raises InputError."""
+    defaults, table = parse_toml(default_text(), "the default assignment"), dict(written)
     if "clock" in table:
         del defaults["move_time"]
     if isinstance(table.get("points"), dict):
         table["points"] = defaults["points"] | table["points"]
-    return _parse(defaults | table, str(path), path.parent)
+    return _parse(defaults | table, where, folder)
 
 
 def _parse(table: dict[str, Any], where: str, folder: Path) -> Assignment:

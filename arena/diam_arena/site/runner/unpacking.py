@@ -1,9 +1,12 @@
 """From an upload to the Source that is built and played."""
 
 import threading
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from diam_arena.bots.builtin import builtin_source, is_builtin
 from diam_arena.builds.confinement import confined
@@ -15,6 +18,7 @@ from diam_arena.site.runner.jobs import NoBotError, Unpacked, unpack, unpacked_b
 from diam_arena.site.runner.rules import Upload
 from diam_arena.system.machine import usable_cores
 
+T = TypeVar("T")
 _LONGEST = 120
 _at_once = threading.Semaphore(2)
 _places = [threading.Lock() for _ in range(64)]
@@ -37,13 +41,17 @@ def unpacked(folder: SiteFolder, upload: Upload, settings: Settings) -> Unpacked
 
 
 def _unpack_apart(file: Path, file_name: str, place: Path) -> Unpacked:
+    return apart(partial(unpack, file, file_name, place))
+
+
+def apart(unpacking: Callable[[], T]) -> T:
     """An archive may take much memory or time, which must be another process's."""
     with _at_once, closing(Helper(usable_cores()[0])) as helper:
         timer = threading.Timer(_LONGEST, helper.abort)
         timer.daemon = True
         timer.start()
         try:
-            return helper.call(unpack, file, file_name, place)
+            return helper.call(unpacking)
         except WorkerLost as error:
             raise MachineError(f"Its unpacking was cut short, or took over {_LONGEST} s: {error}.") from None
         finally:

@@ -99,3 +99,12 @@ def visit_version(account: Account | None, version_id: int) -> tuple[Visit, Vers
     if (version := visible.select_related("entrant__competition").filter(id=version_id).first()) is None:
         raise Missing("version")
     return Visit(account, version.entrant.competition), version
+
+
+def private_version(visit: Visit, version_id: int) -> Version:
+    """One of this competition's, for its own people and the organisers."""
+    _, found = visit_version(visit.account, version_id)
+    if found.entrant.competition_id != visit.competition.id:
+        raise Missing("version")
+    visit.require_private(found.entrant.key)
+    return found

@@ -11,6 +11,7 @@ from diam_arena.bots.starters import STRATEGY_FILES, starter_files
 from diam_arena.settings import Settings
 from diam_arena.site.models import Account, Competition
 from diam_arena.site.services.action_log import log_action
+from diam_arena.site.services.assignments import keep_limits
 from diam_arena.site.services.house_bots import set_house_bots
 from diam_arena.site.services.limits import megabytes, site_limits
 from diam_arena.site.services.refusals import Missing
@@ -26,6 +27,7 @@ def save_competition(
 ) -> None:
     """`changed` names the settings for the log."""
     is_new = competition.id is None
+    keep_limits(competition)
     competition.save()
     set_house_bots(competition, house_bots)
     if is_new or changed:

@@ -2,12 +2,14 @@
 
 import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import count
 
 from django.db import transaction
 
+from diam_arena.course.rubric.aliases import alias
 from diam_arena.site.models import Account, Competition, Entrant
+from diam_arena.site.models.course import is_course
 from diam_arena.site.services.access import Visit, signed_in
 from diam_arena.site.services.action_log import log_action
 from diam_arena.site.services.names import checked_name, is_among
@@ -26,11 +28,27 @@ def enter(visit: Visit) -> Entrant:
     member, _ = competition.members.get_or_create(account=account)
     if member.entrant is None:
         taken = list(competition.entrants.values_list("name", flat=True))
-        names = (account.username if number == 1 else f"{account.username} {number}" for number in count(1))
-        name = next(name for name in names if not is_among(name, taken))
+        own = (account.username if number == 1 else f"{account.username} {number}" for number in count(1))
+        name = next(
+            name for name in (_aliases() if is_course(competition) else own) if not is_among(name, taken)
+        )
         member.entrant = competition.entrants.create(key=f"e-{secrets.token_hex(6)}", name=name)
         member.save(update_fields=["entrant"])
     return member.entrant
+
+
+def _aliases() -> Iterator[str]:
+    while True:
+        yield alias(secrets.randbits(64), "")
+
+
+def give_aliases(competition: Competition) -> None:
+    """To all but the house bots, since a name that someone chose may be their own too."""
+    taken = set(competition.entrants.values_list("name", flat=True))
+    for entrant in competition.entrants.filter(is_house_bot=False):
+        entrant.name = next(name for name in _aliases() if name not in taken)
+        entrant.save(update_fields=["name"])
+        taken.add(entrant.name)
 
 
 def entrant_named(competition: Competition, name: str) -> Entrant:
@@ -61,9 +79,11 @@ def with_names(competition: Competition | None, text: str) -> str:
 
 
 @transaction.atomic
-def name_entrant(visit: Visit, alias: str) -> Entrant:
+def name_entrant(visit: Visit, wanted: str) -> Entrant:
     """It can come before the first upload. An alias cannot pass for a rival, or for another's account."""
-    entrant, name = enter(visit), checked_name(alias)
+    entrant, name = enter(visit), checked_name(wanted)
+    if is_course(entrant.competition):
+        raise Conflict("In a course the site chooses each alias, so that none gives a student away.")
     if entrant.competition.has_closed:
         raise Conflict(f"{entrant.competition.title} has closed, so its names stay as they are.")
     rivals = entrant.competition.entrants.exclude(id=entrant.id).values_list("name", flat=True)

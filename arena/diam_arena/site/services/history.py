@@ -18,7 +18,7 @@ class RatedVersion(NamedTuple):
 
 def versions_of(visit: Visit, entrant: Entrant) -> QuerySet[Version]:
     """The newest first. Others see only those that have played."""
-    versions = entrant.versions.select_related("uploaded_by").defer("steps").order_by("-id")
+    versions = entrant.versions.select_related("score").defer("steps").order_by("-id")
     return versions if visit.sees_private(entrant.key) else versions.filter(status__in=PASSED)
 
 

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from allauth.account.models import EmailAddress
 from django.db import transaction
+from django.utils import timezone
 
 from diam_arena.site.models import Account, Competition, Entrant, Member
 from diam_arena.site.models.competitions import new_secret
+from diam_arena.site.models.course import course_of
 from diam_arena.site.services import access
 from diam_arena.site.services.action_log import log_action
 from diam_arena.site.services.refusals import Conflict, Forbidden, Missing
@@ -87,6 +89,9 @@ def _require_changeable(*entrants: Entrant | None) -> None:
         if entrant.disqualified_for or entrant.competition.has_closed:
             why = "it is disqualified" if entrant.disqualified_for else "the competition has closed"
             raise Conflict(f"Nobody can join or leave {entrant.name}, because {why}.")
+        # Or a student could pick up work that a classmate had handed in on time.
+        if (course := course_of(entrant.competition)) and course.late_by(timezone.now()):
+            raise Conflict("The deadline has passed, so teams stay as they are. Speak to your teacher.")
 
 
 def _after_leaving(entrant: Entrant | None) -> None:

@@ -21,7 +21,8 @@ def protective_headers(handle: Handler) -> Handler:
         response = handle(request)
         # Browsers hold a form's redirects to the policy too, and a provider may send one on to any host.
         leaves = settings.SITE_CONFIG.openid and request.path.startswith("/accounts/")
-        response["Content-Security-Policy"] = _POLICY if leaves else f"{_POLICY}; form-action 'self'"
+        policy = _POLICY if leaves else f"{_POLICY}; form-action 'self'"
+        response.headers.setdefault("Content-Security-Policy", policy)
         response.headers.setdefault("Cache-Control", "private, no-cache")
         return response
 

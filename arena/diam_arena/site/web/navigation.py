@@ -7,6 +7,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
+from diam_arena.site.models.course import is_course
 from diam_arena.site.services.access import Visit
 from diam_arena.site.web.views import account_of
 from diam_arena.version import __version__
@@ -23,11 +24,17 @@ TABS = {
     "competition": [
         Tab("Standings", "standings entrant"),
         Tab("Games", "games game"),
+        Tab("Assignment", "assignment", lambda visit: is_course(visit.competition)),
         Tab("Rules", "rules"),
         Tab("My bot", "mine version match match_game", lambda visit: visit.may_enter or not visit.account),
-        Tab("Manage", "people retries settings", lambda visit: visit.is_organiser),
+        Tab("Manage", "people course retries settings", lambda visit: visit.is_organiser),
     ],
-    "manage": [Tab("People", "people"), Tab("Retries", "retries"), Tab("Settings", "settings")],
+    "manage": [
+        Tab("People", "people"),
+        Tab("Course", "course"),
+        Tab("Retries", "retries"),
+        Tab("Settings", "settings"),
+    ],
     "organise": [
         Tab("Status", "status"),
         Tab("Accounts", "accounts reset_link"),

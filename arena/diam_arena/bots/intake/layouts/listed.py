@@ -4,12 +4,13 @@ import csv
 import io
 import zipfile
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import IO
 
 from diam_arena.bots.intake.members import UnreadableError, list_folder
+from diam_arena.bots.intake.records import Concern
 from diam_arena.bots.intake.times import read_time
 from diam_arena.bots.intake.uploads import Entries, Layout, LayoutError, Upload, is_folder, renamed
 from diam_arena.bots.intake.work import BOT_FILES, portable
@@ -17,7 +18,7 @@ from diam_arena.files import decode
 from diam_arena.text import csv_cell, file_name, one_line
 
 LIST = "submissions.csv"
-_COLUMNS = ("id", "student", "group", "handed_in", "folder")
+_COLUMNS = ("id", "student", "group", "handed_in", "folder", "email", "attention")
 _LIST_BYTES = 8 << 20
 
 
@@ -31,6 +32,9 @@ class HandedIn:
     time: datetime | None = None
     file_name: str | None = None
     """What the student called the file, if it is stored under another name."""
+    email: str = ""
+    attention: str = ""
+    """Why the teacher should look."""
 
 
 def write_download(file: IO[bytes], handed_in: Iterable[HandedIn]) -> None:
@@ -42,7 +46,8 @@ def write_download(file: IO[bytes], handed_in: Iterable[HandedIn]) -> None:
         for each in handed_in:
             folder = file_name(each.id)
             time = each.time.isoformat(timespec="seconds") if each.time else ""
-            rows.writerow(map(csv_cell, (each.id, each.student, each.group or "", time, folder)))
+            cells = each.id, each.student, each.group or "", time, folder, each.email, each.attention
+            rows.writerow(map(csv_cell, cells))
             archive.mkdir(folder)
             if not each.work.is_dir():
                 archive.write(each.work, f"{folder}/{portable(each.file_name or each.work.name)}")
@@ -69,14 +74,15 @@ def read(entries: Entries) -> Layout | None:
         time = read_time(written or "")
         if written and not time:
             raise LayoutError(f'has the time "{written}" in {LIST}. Write it as 2026-03-01T09:30:00+01:00.')
-        members = renamed(entries[folder], "")
-        uploads.append(Upload(key, row["student"] or key, members, group=group or None, handed_in=time))
+        upload = Upload(key, row["student"] or key, renamed(entries[folder], ""), email=row.get("email", ""))
+        concerns = [Concern("choice", text)] if (text := row.get("attention")) else []
+        uploads.append(replace(upload, group=group or None, handed_in=time, concerns=concerns))
     return Layout("listed", uploads, sorted(entries.keys() - {LIST, *sent.values()}))
 
 
 def cell_text(cell: str) -> str:
     """Without the apostrophe that kept a spreadsheet from taking it for a formula."""
-    return one_line(cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell)
+    return one_line(cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell, 500)
 
 
 def _rows(entries: Entries) -> list[dict[str, str]]:

@@ -67,6 +67,7 @@ class Gradebook:
         self.roster = {student.id: student.name for student in sheet.students}
         self._sheet = sheet
         self._encoding = encoding
+        self._listed: dict[str, str] = {}
 
     def annotate(self, download: Download) -> Download:
         """`download` with what the rows add: drafts, times, lateness, and doubts on whose work it is.
@@ -78,6 +79,7 @@ class Gradebook:
                 f"{self.path} is from {self.platform.title()}, but the submissions are from "
                 f"{download.kind.title()}, whose ids differ. Leave out --gradebook, and use grades.csv."
             )
+        self._listed = {each.id: each.email for each in download.submissions if download.kind == "listed"}
         matches = self._match_submissions(download.submissions)
         notes = list(download.notes)
         states = {self._sheet.status_of(row).state for rows in matches.rows.values() for row in rows}
@@ -204,7 +206,7 @@ class Gradebook:
         return self._match(names, [each.id for each in submissions if each.is_contested])
 
     def _match(self, submissions: Mapping[str, str], contested: Collection[str]) -> Matches:
-        matches = match(self._sheet, submissions, contested)
+        matches = match(self._sheet, submissions, contested, self._listed)
         if submissions and not matches.rows:
             its, theirs = one_line(self._sheet.students[0].id), one_line(next(iter(submissions)))
             ids = f'Its ids are like "{its}", and theirs like "{theirs}".'

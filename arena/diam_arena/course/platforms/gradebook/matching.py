@@ -25,9 +25,14 @@ class Matches:
     notes: list[str] = field(default_factory=list)
 
 
-def match(sheet: Sheet, submissions: Mapping[str, str], contested: Collection[str]) -> Matches:
-    """`submissions` has the student for each id. Those in `contested` get no rows."""
-    matches = _by_id(sheet, submissions)
+def match(
+    sheet: Sheet, submissions: Mapping[str, str], contested: Collection[str], listed: Mapping[str, str]
+) -> Matches:
+    """`submissions` has the student for each id. Those in `contested` get no rows.
+
+    `listed` has the address, if any, for each id that is from a roster and not from the platform.
+    """
+    matches = _by_id(sheet, submissions, listed)
     if sheet.platform == "moodle":
         matches = _by_group(sheet, submissions, matches) or _without_groups(sheet, submissions, matches)
     for key in contested:
@@ -41,9 +46,11 @@ def match(sheet: Sheet, submissions: Mapping[str, str], contested: Collection[st
     return matches
 
 
-def _by_id(sheet: Sheet, submissions: Mapping[str, str]) -> Matches:
+def _by_id(sheet: Sheet, submissions: Mapping[str, str], listed: Mapping[str, str]) -> Matches:
     rows, logins, names = defaultdict(list), defaultdict(set), defaultdict(list)
     columns = [at for title in _LOGINS if (at := sheet.column(title)) is not None]
+    if listed and sheet.platform == "moodle":
+        columns.append(sheet.key)
     for student in sheet.students:
         rows[student.id].append(student)
         for at in columns:
@@ -54,6 +61,15 @@ def _by_id(sheet: Sheet, submissions: Mapping[str, str]) -> Matches:
     for key, name in submissions.items():
         # A number in one of those columns is from another counter.
         found = rows.get(key) or ([] if key.isdigit() else list(logins.get(key.casefold(), ())))
+        if key in listed:
+            if listed[key] and len(addressed := logins[listed[key].casefold()]) == 1:
+                matches.rows[key] = [*addressed]
+                continue
+            # A roster's id may be from any of those columns, so the name must say which.
+            fitting = {*rows[key], *logins[key.casefold()]}
+            found = [each for each in fitting if _confirms(sheet, each, name, key)] or found
+            if len({student.id for student in found}) > 1:
+                matches.conflicts[key] = f"Several rows of the gradebook fit the id {one_line(key)}."
         if len({student.id for student in found}) != 1:
             continue
         if name == key or all(_confirms(sheet, student, name, key) for student in found):
@@ -64,7 +80,7 @@ def _by_id(sheet: Sheet, submissions: Mapping[str, str]) -> Matches:
             matches.conflicts[key] = f"{clash}, where {namesake.name} has the id {one_line(namesake.id)}."
         elif all(is_within(name, student.name) for student in found):
             matches.rows[key] = found
-        elif sheet.platform == "canvas":
+        elif sheet.platform == "canvas" and key not in listed:
             matches.rows[key], unconfirmed[key] = found, clash
         else:
             matches.conflicts[key] = f"{clash}."

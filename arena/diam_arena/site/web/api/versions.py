@@ -1,12 +1,13 @@
 """Uploads and their verdicts."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from django.http import FileResponse, HttpRequest
 from ninja import File, Router, Schema, Status, UploadedFile
 
 from diam_arena.site.models import Version
+from diam_arena.site.models.course import is_course, score_of
 from diam_arena.site.services import access, versions
 from diam_arena.site.services.entrants import with_names
 from diam_arena.site.web.api.callers import WITH_TOKEN, answers, caller
@@ -15,12 +16,19 @@ router = Router()
 _FILE = {"responses": {200: {"description": "OK", "content": {"application/octet-stream": {}}}}}
 
 
+class ScoreOut(Schema):
+    status: Literal["waiting", "graded", "no_start", "no_code", "undecided"]
+    points: float | None = None
+    maximum: float | None = None
+
+
 class VersionOut(Schema):
     id: int
     entrant: str
     status: Version.Status
     uploaded_at: datetime
     detail: str = ""
+    score: ScoreOut | None = None
 
 
 def _shown(visit: access.Visit, version: Version) -> dict[str, Any]:
@@ -33,10 +41,14 @@ def _shown(visit: access.Visit, version: Version) -> dict[str, Any]:
     }
     if visit.sees_private(entrant.key):
         data["detail"] = with_names(visit.competition, version.detail)
+        if is_course(visit.competition) and not entrant.is_house_bot:
+            data["score"] = score_of(version) or {"status": "waiting", "points": None, "maximum": None}
     return data
 
 
-@router.post("/competitions/{slug}/versions", response=answers(VersionOut, 202), auth=WITH_TOKEN)
+@router.post(
+    "/competitions/{slug}/versions", response=answers(VersionOut, 202), auth=WITH_TOKEN, exclude_unset=True
+)
 def upload_version(request: HttpRequest, slug: str, file: File[UploadedFile]) -> Status[dict[str, Any]]:
     """Upload a bot: one file, or an archive. The answer comes once it is safely on disk."""
     visit = access.visit(caller(request), slug)
@@ -45,7 +57,7 @@ def upload_version(request: HttpRequest, slug: str, file: File[UploadedFile]) ->
 
 @router.get("/versions/{id}", response=answers(VersionOut), exclude_unset=True)
 def get_version(request: HttpRequest, id: int) -> dict[str, Any]:
-    """An upload's status. Its owner also gets `detail`: the cause and the cure of a rejection."""
+    """An upload's status. Its owner also gets `detail`, on a rejection, and in a course the `score`."""
     return _shown(*access.visit_version(caller(request), id))
 
 

@@ -11,10 +11,11 @@ from diam_arena.site.services import access, entrants, history, matches, members
 from diam_arena.site.services.competitions import languages_of
 from diam_arena.site.services.health import live_runner
 from diam_arena.site.services.limits import site_limits, upload_too_large
-from diam_arena.site.services.refusals import Missing, Refusal
+from diam_arena.site.services.refusals import Refusal
 from diam_arena.site.services.standings import standings
+from diam_arena.site.web.pages.course import course_context, score_context
 from diam_arena.site.web.pages.ladder import entrant_summary
-from diam_arena.site.web.views import account_of, competition_page, done, in_competition, site_address
+from diam_arena.site.web.views import competition_page, done, in_competition, site_address
 
 
 @require_safe
@@ -26,6 +27,7 @@ def mine(request: HttpRequest, visit: access.Visit) -> HttpResponse:
         "address": site_address(request),
         "most_bytes": site_limits().upload_size,
         "too_large": upload_too_large(),
+        **course_context(visit, visit.entrant),
     }
     if entrant := visit.entrant:
         asked = MatchRequest.objects.filter(version__entrant=entrant).select_related("rival__entrant")
@@ -49,18 +51,10 @@ def upload(request: HttpRequest, visit: access.Visit) -> HttpResponse:
     return JsonResponse({"page": address}, status=202) if is_script else redirect(address)
 
 
-def _own_version(request: HttpRequest, visit: access.Visit, number: int) -> Version:
-    _, found = access.visit_version(account_of(request), number)
-    if found.entrant.competition_id != visit.competition.id:
-        raise Missing("version")
-    visit.require_private(found.entrant.key)
-    return found
-
-
 @require_safe
 @in_competition
 def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
-    found = _own_version(request, visit, number)
+    found = access.private_version(visit, number)
     steps = versions.named_steps(found)
     failure = next((step["failure"] for step in steps if step.get("failure")), None)
     return competition_page(
@@ -81,13 +75,16 @@ def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
         ahead=Version.objects.filter(status=Version.Status.WAITING, detail="", id__lt=found.id).count(),
         runner=live_runner(),
         is_own=visit.owns(found.entrant.key),
+        # Whoever joins a team must not learn who has left it.
+        names_uploader=visit.is_organiser or found.entrant.members.filter(account=found.uploaded_by).exists(),
+        **score_context(visit, found),
     )
 
 
 @require_POST
 @in_competition
 def go_back(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
-    found = _own_version(request, visit, number)
+    found = access.private_version(visit, number)
     visit.require_own(found.entrant)
     versions.go_back_to(found)
     return done(

@@ -1,0 +1,13 @@
+"""What a worker runs to find the losing moves of some games."""
+
+from collections.abc import Sequence
+
+from diam_arena import solver
+from diam_arena.analysis.review import LOSS_DEPTH, review_game
+from diam_arena.referee.records import GameRecord
+from diam_arena.store.analyses import GameAnalysis
+
+
+def review(records: Sequence[GameRecord], *_: object) -> dict[str, GameAnalysis]:
+    searcher = solver.Solver(16 << 20)
+    return {record.id: review_game(searcher, record, LOSS_DEPTH) for record in records}

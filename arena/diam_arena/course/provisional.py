@@ -1,0 +1,72 @@
+"""Grades one bot as its student would at home, but on an executor that has other work too."""
+
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from diam_arena import solver
+from diam_arena.bots.intake import Download, Submission
+from diam_arena.course.feedback.student import feedback_files, write_feedback
+from diam_arena.course.grading.grader import Graded, grading, unanalysed_losses
+from diam_arena.course.grading.plan import Plan, make_plan
+from diam_arena.course.grading.review_job import review
+from diam_arena.course.grading.scoring import Grade
+from diam_arena.course.rubric.assignment import Assignment
+from diam_arena.errors import MachineError
+from diam_arena.execution.executor import Executor
+from diam_arena.files import replacing
+from diam_arena.store.analyses import add_analyses
+from diam_arena.system.file_trees import remove
+
+T = TypeVar("T")
+_LONGEST_REVIEW = 600
+
+
+def plan_alone(rubric: Assignment, submission: Submission, out: Path, executor: Executor) -> Plan:
+    """Raises ArenaError."""
+    download = Download("single", "", (submission,))
+    plan = make_plan(rubric, download, {"out": str(out)}, _ignore, self_grading=True)
+    return replace(plan, executor=executor)
+
+
+def grade_alone(plan: Plan, feedback: Path) -> Grade:
+    """Writes `feedback`, a zip of the page and the lost games. Raises ArenaError, and so is never pending."""
+    with grading(plan, _ignore, _unshown) as graded:
+        (grade,) = graded.grades
+        if grade.status != "pending":
+            _review_losses(graded, plan)
+            folder = write_feedback(grade, plan, graded.store).parent
+            with (
+                replacing(feedback) as file,
+                zipfile.ZipFile(file.buffer, "w", zipfile.ZIP_DEFLATED) as archive,
+            ):
+                for path in feedback_files(folder):
+                    archive.write(path, path.name)
+            for spare in (folder.parent, plan.settings.out / "logs"):
+                remove(spare)
+            return grade
+    if grade.staff_faults:
+        # Or the game that the opponent spoilt would stand for ever.
+        remove(plan.settings.out)
+    raise MachineError(" ".join([grade.problem, *graded.troubles, *grade.staff_faults]))
+
+
+def _review_losses(graded: Graded, plan: Plan) -> None:
+    """The page can do without, so a failure here holds no score up."""
+    source, store = graded.grades[0].candidate.source, graded.store
+    lost = [*filter(None, map(store.get, unanalysed_losses(graded)))]
+    if lost and source and plan.executor and solver.available():
+        with suppress(MachineError):
+            add_analyses(store, plan.executor.run(source, partial(review, lost), _LONGEST_REVIEW).result())
+
+
+def _ignore(_: str) -> None:
+    pass
+
+
+def _unshown(items: Iterable[T], done: int, total: int, noun: str = "") -> Iterator[T]:
+    return iter(items)
