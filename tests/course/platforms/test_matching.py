@@ -337,3 +337,39 @@ def test_only_some_rows_and_a_mark_for_one_row(tmp_path):
     assert [(row[0], row[3]) for row in rows[1:]] == [("Participant 1", "2.00"), ("Participant 2", "9.00")]
     canvas = [*CANVAS, ["S0", 0, "A", ""], ["S1", 1, "A", ""]]
     assert export(tmp_path, canvas, [1, 2], only={"1"})[1] == [*CANVAS, ["S1", "1", "A", "2.00"]]
+
+
+LISTED = [
+    [*HEADER, "ID number", "Email address"],
+    ["Participant 1", "Ann Lee", SENT, "", "100.00", "", "2", "one@example.edu"],
+    ["Participant 2", "Ann Lee", SENT, "", "100.00", "", "501", "two@example.edu"],
+    ["Participant 3", "Bo Roy", SENT, "", "100.00", "", "1", "bo@example.edu"],
+]
+
+
+@pytest.mark.parametrize(
+    ("row", "filled"),
+    [
+        ("501,Ann Lee,", 2),
+        ("Participant 1,Ann Lee,", 1),
+        ("1,Bo Roy,", 3),
+        ("2,Ann Lee,ONE@example.edu", 1),
+        ("999,A. Lee,two@example.edu", 2),
+        ("2,Ann Lee,", None),
+        ("501,Cy Fox,", None),
+        ("account:bo@example.edu,Bo Roy,", None),
+    ],
+)
+def test_a_roster_s_id_or_address_finds_its_row_or_none(tmp_path, row, filled):
+    sheet = [*LISTED, ["Participant 4", "Di", SENT, "", "100.00", "", "", ""]]
+    table = f"id,student,email,folder,attention\n{row},work,Look.\n4,Di,,other"
+    found, rows = graded(tmp_path, {"submissions.csv": table, "work/bot.py": "70", "other/bot.py": "5"}, sheet)
+    assert [at for at, each in enumerate(rows) if each[3].startswith("70")] == ([filled] if filled else [])
+    assert len(concerns := found[row.partition(",")[0]].concerns) == (1 if filled else 2)
+    assert concerns[0].text == "Look."
+
+
+def test_a_roster_s_names_are_never_taken_for_canvas_groups(tmp_path):
+    sheet = [*CANVAS, *([name, key, "A", ""] for key, name in enumerate(["Ann", "Bo", "Cy"], 1))]
+    files = {"submissions.csv": "id,student\n1,Ann\n2,Di", "1/bot.py": "70", "2/bot.py": "5"}
+    assert [row[3] for row in graded(tmp_path, files, sheet)[1][3:]] == ["", ""]
