@@ -363,7 +363,9 @@ LISTED = [
 def test_a_roster_s_id_or_address_finds_its_row_or_none(tmp_path, row, filled):
     sheet = [*LISTED, ["Participant 4", "Di", SENT, "", "100.00", "", "", ""]]
     table = f"id,student,email,folder,attention\n{row},work,Look.\n4,Di,,other"
-    found, rows = graded(tmp_path, {"submissions.csv": table, "work/bot.py": "70", "other/bot.py": "5"}, sheet)
+    found, rows = graded(
+        tmp_path, {"submissions.csv": table, "work/bot.py": "70", "other/bot.py": "5"}, sheet
+    )
     assert [at for at, each in enumerate(rows) if each[3].startswith("70")] == ([filled] if filled else [])
     assert len(concerns := found[row.partition(",")[0]].concerns) == (1 if filled else 2)
     assert concerns[0].text == "Look."
