@@ -16,7 +16,7 @@ from diam_arena.course.grading.plan import Plan, make_plan
 from diam_arena.course.grading.review_job import review
 from diam_arena.course.grading.scoring import Grade
 from diam_arena.course.rubric.assignment import Assignment
-from diam_arena.errors import MachineError
+from diam_arena.errors import ArenaError, MachineError
 from diam_arena.execution.executor import Executor
 from diam_arena.files import replacing
 from diam_arena.store.analyses import add_analyses
@@ -60,7 +60,7 @@ def _review_losses(graded: Graded, plan: Plan) -> None:
     source, store = graded.grades[0].candidate.source, graded.store
     lost = [*filter(None, map(store.get, unanalysed_losses(graded)))]
     if lost and source and plan.executor and solver.available():
-        with suppress(MachineError):
+        with suppress(ArenaError):
             add_analyses(store, plan.executor.run(source, partial(review, lost), _LONGEST_REVIEW).result())
 
 

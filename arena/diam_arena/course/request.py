@@ -139,7 +139,7 @@ class _Inputs:
         roster = None
         if book:
             download = book.annotate(download)
-            if book.platform == "moodle":
+            if book.platform == "moodle" and download.kind != "listed":
                 doubted = (with_doubted_time(each, self._rubric.late) for each in download.submissions)
                 download = replace(download, submissions=tuple(doubted))
             members = book.members(download.submissions)

@@ -375,3 +375,13 @@ def test_a_roster_s_names_are_never_taken_for_canvas_groups(tmp_path):
     sheet = [*CANVAS, *([name, key, "A", ""] for key, name in enumerate(["Ann", "Bo", "Cy"], 1))]
     files = {"submissions.csv": "id,student\n1,Ann\n2,Di", "1/bot.py": "70", "2/bot.py": "5"}
     assert [row[3] for row in graded(tmp_path, files, sheet)[1][3:]] == ["", ""]
+
+
+def test_moodle_s_statuses_say_nothing_of_work_that_was_handed_in_elsewhere(tmp_path):
+    overdue = "No submission - Assignment is overdue by: 2 days"
+    extended = "No submission - Extension granted until: Monday, 9 March 2026, 5:00 PM"
+    table = "id,student,handed_in\n1,Ann,2026-03-01 09:30\n2,Bo,2026-03-01 09:30"
+    files = {"submissions.csv": table, "1/bot.py": "70", "2/bot.py": "5"}
+    ann, bo = graded(tmp_path, files, worksheet((1, "Ann", overdue), (2, "Bo", extended)))[0].values()
+    assert (ann.late, ann.concerns, bo.extended) == (False, (), False)
+    assert ["extension" in each.text for each in bo.concerns] == [True]

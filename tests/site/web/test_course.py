@@ -175,7 +175,7 @@ def test_the_zip_has_each_student_s_right_upload_and_says_what_is_in_doubt(olga)
     first = {
         name: send(who[name], f"{name} 1") for name in ("plain", "broke", "late", "back", "held", "pair")
     }
-    send(who["plain"], "plain 2", -1)
+    send(who["plain"], "plain 2", 0.25)
     send(who["broke"], "broke 2", 1, "rejected")
     send(who["late"], "late 2", 25)
     send(who["back"], "back 2", 25)
@@ -194,7 +194,7 @@ def test_the_zip_has_each_student_s_right_upload_and_says_what_is_in_doubt(olga)
     send(student("IDLE"), "stranger 1")
     send(Account.objects.get(username="olga"), "the teacher's")
     expected = {
-        "PLAIN": ("plain 2", "06T16:00", ""),
+        "PLAIN": ("plain 2", "06T17:15", ""),
         "BROKE": ("broke 1", "06T12:00", "did not pass the check"),
         "LATE": ("late 2", "07T18:00", f"replaces v{first['late'].id}, which was on time"),
         "BACK": ("back 1", "06T12:00", ""),

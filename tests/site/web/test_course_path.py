@@ -121,7 +121,7 @@ def test_a_course_from_its_assignment_to_its_gradebook(tmp_path):
         ("no_start", ""),
     ]
     full = float(rows["11"]["points"])
-    assert rows["11"]["attention"] == ""
+    assert rows["11"]["attention"] == rows["12"]["attention"] == ""
     filled = {row["Email address"]: float(row["Grade"]) for row in table(out / "gradebook-filled.csv")}
     assert filled == pytest.approx(
         {"a@example.edu": full, "b@example.edu": 0.9 * full, "c@example.edu": 0}, abs=0.011

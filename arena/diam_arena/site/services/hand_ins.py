@@ -130,14 +130,19 @@ def _on_which(course: Course, version: Version, uploads: Sequence[Version]) -> I
         yield f"v{last.id} has not been checked yet. Download again once it has."
     elif last != version and last.status == Status.REJECTED:
         yield f"v{version.id} is handed in, since the later v{last.id} did not pass the check."
-    if course.late_by(version.uploaded_at):
-        timely = [each for each in uploads if not course.late_by(each.uploaded_at)]
+    if _is_past_grace(course, version):
+        timely = [each for each in uploads if not _is_past_grace(course, each)]
         if before := [each for each in timely if each.status in PASSED] or timely:
             yield f"The late v{version.id} replaces v{before[-1].id}, which was on time."
     elif version.status == Status.REJECTED:
         best = max(uploads, key=_points)
         if _points(best) > _points(version) and score_of(version):
             yield f"No upload passed the check. The last is handed in, though v{best.id} scored more."
+
+
+def _is_past_grace(course: Course, version: Version) -> bool:
+    by = course.late_by(version.uploaded_at)
+    return bool(by and by > course.assignment.late.grace)
 
 
 def _points(version: Version) -> float:

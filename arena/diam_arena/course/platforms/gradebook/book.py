@@ -107,6 +107,11 @@ class Gradebook:
             concerns.append(Concern("identity", matches.doubts[key]))
         elif not students and not submission.is_contested:
             concerns.append(Concern("identity", "The gradebook has no row for it."))
+        if key in self._listed and submission.handed_in:
+            # It was not handed in on the platform, whose status is therefore not about this work.
+            if any(status.is_extended for status in statuses):
+                concerns.append(Concern("time", "Moodle shows an extension. To honour it, give an override."))
+            statuses = []
         for status in statuses:
             says = f'Moodle says "{one_line(status.text)}".'
             if status.state == "draft":
