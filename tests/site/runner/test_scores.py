@@ -7,6 +7,7 @@ from concurrent.futures import Future
 import pytest
 
 from diam_arena import solver
+from diam_arena.compliance import Report, Step, StepFailure
 from diam_arena.errors import MachineError
 from diam_arena.referee.records import Fault
 from diam_arena.site.backup import back_up
@@ -15,6 +16,7 @@ from diam_arena.site.models.course import Score
 from diam_arena.site.runner import loop, unpacking
 from diam_arena.site.runner.scores import Scores
 from diam_arena.site.services.assignments import set_assignment
+from tests.site.runner.conftest import done
 
 RUBRIC = '[[rung]]\nbot = "random"\npoints = {}\ntarget = "1%"\nopenings = {}\n'
 
@@ -54,7 +56,7 @@ def scored(club, version):
 def checked(club, name, words):
     version = club.upload(name, words)
     version.entrant.versions.filter(status="active").update(status="retired")
-    Version.objects.filter(id=version.id).update(status="active")
+    Version.objects.filter(id=version.id).update(status="active", digest="passed")
     return version
 
 
@@ -117,11 +119,11 @@ def test_a_rubric_that_changes_in_mid_scoring_is_the_one_that_counts(course):
     assert scored(course, version).points == 50
 
 
-@pytest.mark.parametrize("trouble", ["check", "games", "rung", "file"])
-def test_the_machine_s_trouble_gives_no_score_and_holds_up_nobody_else(course, trouble, monkeypatch):
+@pytest.mark.parametrize("trouble", ["build", "check", "games", "rung", "file"])
+def test_the_machine_s_trouble_gives_no_score_and_holds_up_nobody_else(course, trouble):
     held, other = checked(course, "ann", "unlucky"), checked(course, "bob", "")
     file, play = course.folder.upload(held.sha256), course.executor._play
-    data = file.read_bytes()
+    data, run = file.read_bytes(), course.executor.run
 
     def spoilt(spec):
         record = play(spec)
@@ -131,6 +133,13 @@ def test_the_machine_s_trouble_gives_no_score_and_holds_up_nobody_else(course, t
 
     if trouble == "rung":
         course.executor._play = spoilt
+    elif trouble == "build":
+        failure = Report(
+            (Step("build", "builds", "failed", failure=StepFailure("no_start", "cc is broken.")),)
+        )
+        course.executor.run = lambda bot, *more: (
+            done(failure) if bot.name == f"v{held.id}" else run(bot, *more)
+        )
     elif trouble == "file":
         file.unlink()
     else:
@@ -138,7 +147,7 @@ def test_the_machine_s_trouble_gives_no_score_and_holds_up_nobody_else(course, t
     assert scored(course, other).points == 100
     assert f"Version {held.id}, of ann, waits for its score." in course.loop.troubles.text()
     assert not Score.objects.filter(version=held)
-    course.executor._play, course.executor.errors = play, {}
+    course.executor._play, course.executor.run, course.executor.errors = play, run, {}
     file.with_name("mended").write_bytes(data)
     file.with_name("mended").replace(file)
     assert scored(course, held).points == 100

@@ -87,6 +87,8 @@ def test_a_course_from_its_assignment_to_its_gradebook(tmp_path):
         choose(ann, "bot.py", RANDOM_BOT)
         sees(ann, "Read the feedback")
         own = int(ann.url.rpartition("/")[2])
+        press(ann, "Upload another")
+        press(ann, f"v{own}")
         press(ann, "Read the feedback")
         expect(ann.locator(".board").first).to_be_visible()
         assert ann.evaluate("origin") == "null"

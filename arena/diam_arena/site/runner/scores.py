@@ -147,6 +147,9 @@ def _score(
             if source := plan.candidates[0].source:
                 executor.forget(source.key)
             remove(place)
+    # Only a version that has passed has a digest.
+    if upload.digest and grade.check and any(step.name == "build" for step in grade.check.failures):
+        raise MachineError(f"It passed its check, but no longer builds. {grade.problem}")
     return {
         "status": grade.status,
         "points": grade.points,
