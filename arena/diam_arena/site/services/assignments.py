@@ -1,7 +1,5 @@
 """A course's assignment: setting it, the limits that it brings, and its kit."""
 
-import io
-import zipfile
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -25,6 +23,7 @@ from diam_arena.site.models.course import Course, Score, course_of
 from diam_arena.site.services.action_log import log_action
 from diam_arena.site.services.entrants import give_aliases
 from diam_arena.site.services.refusals import Conflict, DiskFull, Missing, Refusal, TooLarge
+from diam_arena.site.services.zips import zipped
 from diam_arena.text import one_line
 from diam_arena.tournaments.games import starts_for
 
@@ -178,8 +177,4 @@ def _kit_files(text: str) -> dict[str, bytes]:
 
 
 def kit_zip(course: Course) -> bytes:
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in kit_files(course).items():
-            archive.writestr(f"{KIT}/{name}", content)
-    return data.getvalue()
+    return zipped(KIT, kit_files(course))

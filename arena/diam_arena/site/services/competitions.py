@@ -1,7 +1,5 @@
 """Making a competition, changing it, and what it hands to its entrants."""
 
-import io
-import zipfile
 from collections.abc import Collection, Sequence
 from functools import cache
 
@@ -15,6 +13,7 @@ from diam_arena.site.services.assignments import keep_limits
 from diam_arena.site.services.house_bots import set_house_bots
 from diam_arena.site.services.limits import megabytes, site_limits
 from diam_arena.site.services.refusals import Missing
+from diam_arena.site.services.zips import zipped
 from diam_arena.text import span
 
 _LANGUAGE_TITLES = {"cpp": "C++", "javascript": "JavaScript"}
@@ -66,8 +65,4 @@ def starter_zip(competition: Competition, language: str) -> bytes:
 
 @cache
 def _zipped(language: str) -> bytes:
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in starter_files(language).items():
-            archive.writestr(f"mybot/{name}", content)
-    return data.getvalue()
+    return zipped("mybot", starter_files(language))
