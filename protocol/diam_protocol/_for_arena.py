@@ -1,6 +1,7 @@
 """What the arena takes from the SDK beyond its public names. It ships with the arena, and may change."""
 
 from diam_protocol._board import (
+    COLOUR_NAMES,
     DEFAULT_MAX_PLIES,
     MOST_PLIES,
     PASS,
@@ -33,6 +34,7 @@ from diam_protocol._wire import (
 
 __all__ = [
     "COLOURS_TO_MOVE",
+    "COLOUR_NAMES",
     "DEFAULT_MAX_PLIES",
     "LARGEST_INT",
     "LEVEL_HEIGHT",

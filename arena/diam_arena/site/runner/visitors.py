@@ -1,26 +1,26 @@
-"""The bots' moves in visitors' games. Each is a job, alone on a core, so it is on no rated game's clock."""
+"""The bots' moves in visitors' games. They are jobs, alone on a core, so they take no rated game's time."""
 
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 from functools import cache, partial
+from itertools import islice
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from diam_arena.referee.player import Reply
 from diam_arena.referee.records import BotKey
 from diam_arena.settings import Settings
 from diam_arena.site.models import Entrant
 from diam_arena.site.models.play import VisitorGame
+from diam_arena.site.runner.answers import Answer, Failure, Question, answers
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
 from diam_arena.site.runner.jobs import Unpacked
-from diam_arena.site.runner.one_move import Failure, Question, one_move
 from diam_arena.site.runner.rules import Rules, Upload, playing, uploads
 from diam_arena.site.runner.troubles import worded
 from diam_arena.site.runner.unpacking import unpacked
@@ -32,6 +32,7 @@ _LIVELY = timedelta(seconds=60)
 """A core is kept for a game that has moved this lately, so that its next move waits for no rated game."""
 _NOTICEABLE = timedelta(seconds=3)
 _TIDY_EVERY = 600.0
+_MOST_IN_A_JOB = 50
 
 
 @dataclass
@@ -39,8 +40,14 @@ class _Turn:
     game: VisitorGame
     upload: Upload
     settings: Settings
-    job: Future[Reply | Failure] | None = None
-    begun: threading.Event = field(default_factory=threading.Event)
+    begun: threading.Event | None = None
+    """Its job's, once it has one."""
+
+    def question(self) -> Question:
+        game, limits = self.game, self.upload.contender(self.settings).limits
+        return Question(
+            f"visitor-{game.id}", game.players, tuple(game.moves), game.seed, limits, game.move_ms
+        )
 
     def rows(self) -> QuerySet[VisitorGame]:
         """Its game, unless that has changed since."""
@@ -54,6 +61,7 @@ class Visitors(Duty):
         self._bots = bots
         self._turns: dict[int, _Turn] = {}
         """By game."""
+        self._jobs: dict[Future[list[Answer]], list[_Turn]] = {}
         self._sources: dict[Upload, Future[Unpacked]] = {}
         self._lively = 0
         self._tidy_at = 0.0
@@ -64,13 +72,7 @@ class Visitors(Duty):
             forget_old_games()
         self._lively = under_way().filter(changed_at__gt=timezone.now() - _LIVELY).count()
         asking = under_way().filter(state=VisitorGame.State.BOT).order_by("changed_at")
-        revisions = dict(asking.values_list("id", "revision"))
-        # A job that has begun holds its core even if its move is no longer wanted.
-        self._turns = {
-            number: turn
-            for number, turn in self._turns.items()
-            if turn.job and (revisions.get(number) == turn.game.revision or not turn.job.cancel())
-        }
+        self._turns = {number: turn for number, turn in self._turns.items() if turn.begun}
         sides = cache(_side_of)
         for game in asking.exclude(id__in=self._turns).select_related("entrant__competition"):
             if side := sides(game.entrant):
@@ -90,58 +92,53 @@ class Visitors(Duty):
 
     def close(self) -> None:
         self._bots.kept.pop(Visitors, None)
-        for turn in self._turns.values():
-            if turn.job:
-                turn.job.cancel()
+        for job in self._jobs:
+            job.cancel()
 
     def step(self) -> str:
-        for number, turn in list(self._turns.items()):
-            if turn.job and turn.job.done():
-                del self._turns[number]
-                self._finish(turn, turn.job)
-                self._bots.are_changed = True
-                self._bots.wake.set()
+        for job in [each for each in self._jobs if each.done()]:
+            self._finish(job, self._jobs.pop(job))
         most = max(1, sum(worker.cores for worker in self._bots.executor.workers()) // 2)
-        jobs = sum(turn.job is not None for turn in self._turns.values())
         for turn in self._turns.values():
-            if not turn.job and jobs < most:
-                jobs += self._begin(turn)
+            if not turn.begun and len(self._jobs) < most:
+                self._begin(turn.upload, turn.settings)
             self._tell(turn)
-        self._bots.kept[Visitors] = min(most, max(jobs, self._lively))
-        return f"answering {count(jobs, 'visitor')}" if jobs else ""
+        self._bots.kept[Visitors] = min(most, max(len(self._jobs), self._lively))
+        return f"answering {count(len(self._turns), 'visitor')}" if self._jobs else ""
 
     def _is_held(self, upload: Upload) -> bool:
         return any(map(self._bots.troubles.must_wait, (upload.key, (Visitors, upload.id))))
 
-    def _begin(self, turn: _Turn) -> bool:
-        bots, game, upload, settings = self._bots, turn.game, turn.upload, turn.settings
+    def _begin(self, upload: Upload, settings: Settings) -> None:
+        bots = self._bots
         if self._is_held(upload) or bots.ready(upload, settings) != Readiness.READY:
-            return False
+            return
         if upload not in self._sources:
             self._sources[upload] = bots.in_background(partial(unpacked, bots.folder, upload, settings))
         if not self._sources[upload].done():
-            return False
+            return
         try:
             source = self._sources[upload].result().source
         except Exception as error:
             self._hold(upload, error)
-            return False
-        if settled(game).is_over:
-            bots.are_changed = True
-            return False
-        limits = upload.contender(settings).limits
-        question = Question(
-            f"visitor-{game.id}", game.players, tuple(game.moves), game.seed, limits, game.move_ms
-        )
-        turn.job = bots.run(source, partial(one_move, question), question.longest, lambda _: turn.begun.set())
-        return True
+            return
+        waiting = (turn for turn in self._turns.values() if turn.upload == upload and not turn.begun)
+        allowed = (turn for turn in waiting if settled(turn.game).state == VisitorGame.State.BOT)
+        # Starting a process is most of a move's cost. Only a house bot is known to take one game after
+        # another with no `end` between them.
+        if turns := list(islice(allowed, _MOST_IN_A_JOB if upload.is_house_bot else 1)):
+            questions, begun = [turn.question() for turn in turns], threading.Event()
+            job = bots.run(source, partial(answers, questions), questions[0].longest, lambda _: begun.set())
+            self._jobs[job] = turns
+            for turn in turns:
+                turn.begun = begun
 
     def _tell(self, turn: _Turn) -> None:
         """Why the bot is not thinking yet. A short wait for a core is not worth a word."""
         delay = turn.game.delay
-        if turn.begun.is_set():
+        if turn.begun and turn.begun.is_set():
             delay = ""
-        elif not turn.job and self._is_held(turn.upload):
+        elif not turn.begun and self._is_held(turn.upload):
             delay = VisitorGame.Delay.TROUBLE
         elif not delay and timezone.now() > turn.game.changed_at + _NOTICEABLE:
             delay = VisitorGame.Delay.QUEUE
@@ -154,24 +151,34 @@ class Visitors(Duty):
         self._bots.troubles.note((Visitors, upload.id), text, least=2, most=120)
         self._sources.pop(upload, None)
 
-    def _finish(self, turn: _Turn, job: Future[Reply | Failure]) -> None:
+    def _finish(self, job: Future[list[Answer]], turns: list[_Turn]) -> None:
+        """A turn that it did not answer keeps its place in the queue."""
         try:
-            answer = job.result()
+            found = job.result()
+            self._bots.troubles.clear((Visitors, turns[0].upload.id))
         except Exception as error:
-            self._hold(turn.upload, error)
-            return
-        self._bots.troubles.clear((Visitors, turn.upload.id))
+            found = []
+            self._hold(turns[0].upload, error)
         with transaction.atomic():
-            if (game := turn.rows().first()) is None:
-                return
-            rivals = 1 - len(game.moves) % 2
-            if isinstance(answer, Failure):
-                game.fault = asdict(answer.diagnosis)
-                game.end(answer.reason, rivals)
-            elif answer[0] is None:
-                game.end("resign", rivals)
-            else:
-                game.play(answer[0], round(answer[2] * 1000, 3), answer[1])
+            for turn, answer in zip(turns, found, strict=False):
+                for game in turn.rows():
+                    _enter(game, answer)
+        for turn in turns:
+            turn.begun = None
+        self.refresh()
+
+
+def _enter(game: VisitorGame, answer: Answer) -> None:
+    rivals = 1 - len(game.moves) % 2
+    if isinstance(answer, Failure):
+        game.fault = asdict(answer.diagnosis)
+        game.end(answer.reason, rivals)
+        return
+    move, info, seconds = answer
+    if move is None:
+        game.end("resign", rivals)
+    else:
+        game.play(move, round(seconds * 1000, 3), info)
 
 
 def _side_of(entrant: Entrant) -> tuple[Upload, Settings] | None:

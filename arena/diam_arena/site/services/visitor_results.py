@@ -17,7 +17,7 @@ from diam_arena.site.services.entrants import with_names
 from diam_arena.site.services.health import live_runner
 from diam_arena.site.services.reviews import REVIEWS, Review
 from diam_arena.text import span
-from diam_protocol._for_arena import DEFAULT_MAX_PLIES, SEAT_TEAMS, TURN_ORDER
+from diam_protocol._for_arena import COLOUR_NAMES, DEFAULT_MAX_PLIES, SEAT_TEAMS, TURN_ORDER
 
 _NO_RESULT = {
     "repetition": ("A draw", "The same position came up a third time."),
@@ -133,12 +133,18 @@ def verdict_on(game: VisitorGame, record: GameRecord) -> Verdict | None:
     if analysis is None:
         return Verdict("The solver could not finish its look at this game.")
     if mark := losing_mark(record, analysis):
-        whose = "Your" if _seat_at(game, mark.ply) in game.seats else f"{game.entrant.name}'s"
-        better = "won" if mark.missed_win_in else "held"
-        return Verdict(
-            f"{whose} {mark.move} at ply {mark.ply} lost the game. {mark.better} would have {better}.",
-            mark.ply,
-        )
+        who = "You" if _seat_at(game, mark.ply) in game.seats else game.entrant.name
+        text = f"{who} lost it at ply {mark.ply}, by {_in_words(mark.move)}."
+        if mark.better:
+            better = _in_words(mark.better).capitalize()
+            text += f" {better} would have {'won' if mark.missed_win_in else 'held'}."
+        return Verdict(text, mark.ply)
     if lost := [mark.ply for mark in analysis.marks if mark.lost_in and mark.ply % 2 != game.winner]:
         return Verdict(f"The game was lost before ply {lost[-1]}, too early for the solver to name the move.")
     return Verdict(f"Looking {LOSS_DEPTH} plies ahead, the solver finds no move that lost the game.")
+
+
+def _in_words(move: str) -> str:
+    if move[1] == "@":
+        return f"placing {COLOUR_NAMES[move[0]]} on {move[2]}"
+    return f"shifting level {move[1]} of {move[0]} to {move[2]}"

@@ -4,7 +4,7 @@ import { moveCaption, sideCards } from "../../components/commentary.js";
 import { el, patch, put } from "../../components/dom.js";
 import { faultNote } from "../../components/fault.js";
 import { boardKey, fullRules, winningRule } from "../../components/key.js";
-import { button, nameOf, printed } from "../../components/parts.js";
+import { button, printed } from "../../components/parts.js";
 import { framesOf, pairInWords, SEAT_COLOURS, SEAT_TEAMS, seatAt } from "../../components/rules.js";
 import { picker, pickerKeys } from "./picker.js";
 
@@ -34,7 +34,7 @@ function game(element, { address, token, state }) {
   const players = state.replay.seats.length;
   const team = SEAT_TEAMS[players][state.own[0]];
   const board = picker((move) => send({ move, revision: `${state.revision}` }));
-  const [status, notes, actions, sides, log] = ["status", "notes", "actions", "sides", "played"].map((kind) =>
+  const [status, notes, actions, sides, log] = ["saying", "notes", "actions", "sides", "played"].map((kind) =>
     el(`div.${kind}`),
   );
   status.setAttribute("role", "status");
@@ -90,13 +90,13 @@ function game(element, { address, token, state }) {
   function headline(seat) {
     if (state.result) return el("h2", { class: state.result.tone }, state.result.headline);
     if (state.own.includes(seat)) return el("h2.yours", {}, "Your move");
-    const role = SEAT_TEAMS[players][seat] === team && ", your partner,";
-    return el("h2.working", {}, nameOf(state.replay.seats[seat]), role, state.delay ? " is to move" : " is thinking");
+    const who = SEAT_TEAMS[players][seat] === team ? "Your partner" : el("bdi", {}, state.replay.seats[seat]);
+    return el("h2.working", {}, who, state.delay ? " is to move" : " is thinking");
   }
 
   /** @param {string[]} moves @param {Frame} frame */
   function subtitle(moves, frame) {
-    if (state.result) return [state.result.detail, frame.diam && ` The diam is ${pairInWords(frame.diam)}.`];
+    if (state.result) return state.result.detail.replace(/\.$/, frame.diam ? `: ${pairInWords(frame.diam)}.` : ".");
     if (!moves.length) return "Two pieces of one colour, facing each other above level 1, win.";
     const replay = { ...state.replay, times: moves.map(() => null) };
     return moveCaption(replay, moves[moves.length - 1], moves.length - 1, frame)[1];
@@ -107,8 +107,8 @@ function game(element, { address, token, state }) {
     if (!state.result || !replay.moves.length) return null;
     const ply = verdict?.ply ?? -1;
     return el(
-      "div.note.verdict",
-      {},
+      "div.verdict",
+      { class: verdict && "note" },
       verdict && el("p", { class: verdict.is_awaited && "working" }, verdict.text),
       el(
         "p.actions",

@@ -15,7 +15,7 @@ const REPLY_MS = 700;
 /** The address holds the lesson's number, so a reload or Back finds it. @param {HTMLElement} element @param {Lesson[]} all */
 function lessons(element, all) {
   const board = picker(answer);
-  const [status, notes, actions] = [el("div.status"), el("div.notes", { role: "status" }), el("div.actions")];
+  const [status, notes, actions] = [el("div.saying"), el("div.notes", { role: "status" }), el("div.actions")];
   const number = () => (all[Number(location.hash.slice(1)) - 1] ? Number(location.hash.slice(1)) : 1);
   const lesson = () => all[number() - 1];
   let timer = 0;

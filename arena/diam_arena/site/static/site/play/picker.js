@@ -17,7 +17,7 @@ const same = (one, other) => Boolean(one && other && one.cell === other.cell && 
 
 /** @param {Offer} offer */
 const load = ({ pieces }) =>
-  COLOURS[pieces[0]] + (pieces.length > 1 ? ` and the ${count(pieces.length - 1, "piece")} on it` : "");
+  COLOURS[pieces[0]] + (pieces.length > 1 ? ` with ${count(pieces.length - 1, "piece")} on top` : "");
 
 /** A shape for each piece of a stack that begins at a place. @param {Place} place @param {string} pieces @param {(place: Place, colour: string) => Child} draw */
 const stackAt = ({ cell, below }, pieces, draw) =>
@@ -147,7 +147,7 @@ export function picker(choose) {
   }
 
   function tipText() {
-    if (held) return `Shift ${load(held)} to a marked cell, or choose it again to put it down.`;
+    if (held) return `Shift ${load(held)}. Choose it again to put it down.`;
     const canShift = offers.some((offer) => offer.from);
     if (!canPlace(colour)) return canShift ? "Nothing is left to place. Choose one of your pieces to shift." : "";
     return `Choose a cell for ${COLOURS[colour]}${canShift ? ", or one of your pieces to shift" : ""}.`;
@@ -161,13 +161,16 @@ export function picker(choose) {
     patch(
       tray,
       [...colours].map((each) =>
-        button([el("b", {}, each), el("span", {}, `× ${frame.reserve[each]}`)], () => take(undefined, each), {
-          class: `colour-${each}`,
-          "aria-label": `${COLOURS[each]}, ${frame.reserve[each]} left`,
-          "aria-pressed": `${!held && each === colour && canPlace(each)}`,
-          "aria-disabled": `${!canPlace(each)}`,
-          ...dragging(() => take(undefined, each)),
-        }),
+        button(
+          [el("b", {}, COLOURS[each]), el("span", {}, `${frame.reserve[each]} left`)],
+          () => take(undefined, each),
+          {
+            class: `colour-${each}`,
+            "aria-pressed": `${!held && each === colour && canPlace(each)}`,
+            "aria-disabled": `${!canPlace(each)}`,
+            ...dragging(() => take(undefined, each)),
+          },
+        ),
       ),
     );
     patch(tip, tipText());
