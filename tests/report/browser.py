@@ -86,8 +86,8 @@ def firefox(folder):
 
 
 @contextmanager
-def visiting(browser, address, **options):
-    """The page at `address`, which is a path or a server's root."""
+def visiting(browser, address, start="", **options):
+    """The page at `start` under `address`, which is a path or a server's root."""
     url = address if isinstance(address, str) else address.absolute().as_uri()
     problems = []
     with browser.new_context(reduced_motion="reduce", **options) as context:
@@ -96,7 +96,7 @@ def visiting(browser, address, **options):
         page.on("console", lambda message: problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("request", lambda request: request.url.startswith(url) or problems.append(request.url))
-        page.goto(url)
+        page.goto(url + start)
         yield page
     assert problems == []
 

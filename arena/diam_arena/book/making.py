@@ -23,11 +23,16 @@ def find_openings(solver: Solver, players: int, size: int, depth: int, seed: int
     while len(seen) < size and misses < _MOST_MISSES:
         misses += 1
         game = _random_opening(players, random)
-        form = least_form(game.position.board, _ANY_COLOURS)
+        form = look_of(game)
         if form not in seen and not flaw(solver, game, depth):
             seen.add(form)
             misses = 0
             yield game.moves
+
+
+def look_of(game: Game) -> Board:
+    """Equal for boards that look alike."""
+    return least_form(game.position.board, _ANY_COLOURS)
 
 
 def book_text(openings: Sequence[Opening], players: int, depth: int, seed: int) -> str:

@@ -157,3 +157,14 @@ def write_results(store: Store, public: bool = False) -> RunTables:
         with replacing(store.folder / name) as file:
             file.write(report_document(data))
     return found
+
+
+def public_data(store: Store) -> dict[str, Any]:
+    """What the page for rivals holds. Nothing is written."""
+    from diam_arena.report.page.collector import Collector
+    from diam_arena.report.page.content import league_data
+
+    with store.staying_at_this_run():
+        collector = Collector(store.run().names, store.run().state.get("teams"))
+        found = read_tables(store, lambda _, record: collector.add(record))
+    return league_data(store, found.run, found.scheduled, found.tables, collector, public=True)

@@ -77,3 +77,7 @@ def counting_tries(store: Store, game_ids: Iterable[str], runs: Collection[int])
     )
     rows, replaced = sorted(store.query(sql, json.dumps(list(game_ids)))), replaced_numbers(store)
     return {last: first for number, run, last, first in rows if run in runs and number not in replaced}
+
+
+def scheduled(store: Store, run: int) -> list[str]:
+    return [game_id for (game_id,) in store.query("SELECT id FROM schedules WHERE run = ?", run)]

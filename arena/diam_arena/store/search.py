@@ -1,5 +1,6 @@
 """Finds games by the store's index, without reading the others."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ class GameFilter:
     reason: str | None = None
     run: int | None = None
     """Only the games in that run's tables."""
+    ids: tuple[str, ...] | None = None
 
 
 def find_games(
@@ -57,6 +59,11 @@ def _numbers(store: Store, wanted: GameFilter) -> tuple[str, list[object]]:
         if (value := getattr(wanted, column)) is not None:
             values.append(value)
             tests.append(_MEETS.format(len(values)) if column == "opponent" else f"{column} = ?{len(values)}")
+    if wanted.ids is not None:
+        values.append(json.dumps(wanted.ids))
+        tests.append(
+            f"game IN (SELECT number FROM games WHERE id IN (SELECT value FROM json_each(?{len(values)})))"
+        )
     if not tests:
         return in_run if values else "SELECT number FROM games", values
     if wanted.run is not None:

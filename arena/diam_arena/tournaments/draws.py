@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from hashlib import blake2b
 
 from diam_arena.book import Opening, choose_openings, load_book
+from diam_arena.referee.records import GameSpec
 from diam_arena.settings import Settings
 from diam_arena.tournaments.field import digest_of
 from diam_arena.tournaments.games import Start, check_room_to_move, note_reuse, start_of
+from diam_protocol._for_arena import seat_seed
 
 
 def draw_start(
@@ -25,6 +27,12 @@ def draw_start(
 
     opening = book[(drawn("opening") + number) % len(book)]
     return start_of(opening, number // len(book), drawn("seed", number), settings)
+
+
+def own_seeds(spec: GameSpec, secret: int) -> tuple[int, ...]:
+    """Seeds that no other game has. A league's are alike in all pairings, so a bot can learn its rival's."""
+    seed = int(digest_of(secret, spec.seats, spec.round), 16)
+    return tuple(seat_seed(seed, spec.opening, spec.repeat, seat) for seat in range(len(spec.seats)))
 
 
 class Draws:

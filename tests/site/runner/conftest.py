@@ -69,8 +69,12 @@ class MadeUpExecutor:
         plies = [None] * len(spec.opening)
         start = spec.id, 2, list(spec.seats), [0, 1], list(spec.seeds), len(plies), list(spec.opening)
         result = plies, plies, winner, [1.0 - winner, 1.0 * winner], "diam", []
-        known = {"played_at": "2030-01-01", "versions": list(spec.versions), "limits": list(spec.limits)}
-        return GameRecord(*start, *result, **known)
+        known = {
+            "played_at": "2030-01-01T00:00:00Z",
+            "versions": list(spec.versions),
+            "limits": list(spec.limits),
+        }
+        return GameRecord(*start, *result, round=spec.round, **known)
 
 
 class Club:

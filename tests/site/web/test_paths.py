@@ -9,11 +9,10 @@ from playwright.sync_api import expect
 
 from tests.report.browser import chromium, visiting
 from tests.site.live import RANDOM_BOT, LiveSite
+from tests.site.web.browsing import LAPTOP, PHONE, fetch, make_account, press, sees
 from tests.support import arena, need
 
 pytestmark = pytest.mark.slow
-LAPTOP = {"viewport": {"width": 1280, "height": 800}}
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "color_scheme": "dark"}
 TALKER = RANDOM_BOT.replace("lambda turn: ", "lambda turn: print('<b>thinking</b>') or ")
 
 
@@ -27,29 +26,6 @@ def live(tmp_path_factory):
 def visit(live):
     with chromium() as browser, ExitStack() as pages:
         yield lambda screen: pages.enter_context(visiting(browser, live.url, **screen))
-
-
-def press(page, name):
-    """Every page that is left by a press must have fitted the screen."""
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
-    page.get_by_role("button", name=name, exact=True).or_(
-        page.get_by_role("link", name=name, exact=True)
-    ).first.click()
-    page.wait_for_load_state()
-
-
-def make_account(page, name):
-    page.locator("[name=username]").fill(name)
-    for field in ("password1", "password2"):
-        page.locator(f"[name={field}]").fill("a long phrase")
-    press(page, "Make my account")
-
-
-def fetch(page, name, folder):
-    with page.expect_download() as download:
-        page.get_by_role("link", name=name, exact=True).click()
-    download.value.save_as(path := folder / download.value.suggested_filename)
-    return path
 
 
 def choose(page, name, text):
@@ -66,10 +42,6 @@ def drag(page, path):
         browser.send(
             "Input.dispatchDragEvent", {"type": step, "x": box["x"] + 20, "y": box["y"] + 20, "data": data}
         )
-
-
-def sees(page, text):
-    expect(page.get_by_text(text).first).to_be_visible(timeout=120_000)
 
 
 @pytest.fixture(scope="module")

@@ -79,7 +79,7 @@ def _games(old, new, rival):
     return [replace(each, played_at=played_at, host="secret-host") for each in (lost, won, other, house)]
 
 
-def _store(folder, games):
+def store_games(folder, games):
     store_league(folder, sorted({name for game in games for name in game.seats}), games)
     LogWriter(folder).write(games[0], [f"ann-private-log {MARKUP}", "bob-private-log"], [])
 
@@ -112,8 +112,8 @@ def make_world():
     rate(upload(people["cy"], b"cy"), 50)
     games = _games(old, new, rival)
     unrated = replace(games[0], id="abcdef0123456789")
-    _store(settings.SITE_FOLDER.ladder("main"), games)
-    _store(settings.SITE_FOLDER.unrated("main"), [unrated])
+    store_games(settings.SITE_FOLDER.ladder("main"), games)
+    store_games(settings.SITE_FOLDER.unrated("main"), [unrated])
     now = timezone.now()
     match = MatchRequest.objects.create(
         asked_by=ann, version=new, rival=rival, games=[unrated.id], finished_at=now

@@ -7,6 +7,7 @@ from django.db import migrations, models
 
 import diam_arena.site.models.competitions
 import diam_arena.site.models.play
+import diam_arena.site.models.season
 
 
 class Migration(migrations.Migration):
@@ -374,6 +375,101 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Round",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                (
+                    "format",
+                    models.CharField(
+                        choices=[
+                            ("round-robin", "Round robin"),
+                            ("swiss", "Swiss"),
+                            ("knockout", "Knockout"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("openings", models.PositiveSmallIntegerField()),
+                ("cut_off", models.DateTimeField()),
+                ("weekly_at", models.TimeField(null=True)),
+                ("planned_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("seed", models.BigIntegerField(default=diam_arena.site.models.season.new_seed)),
+                (
+                    "salt",
+                    models.CharField(default=diam_arena.site.models.competitions.new_secret, max_length=32),
+                ),
+                ("passed_over", models.JSONField(default=list)),
+                ("retries", models.JSONField(default=list)),
+                ("top", models.PositiveSmallIntegerField(null=True)),
+                ("has_house_bots", models.BooleanField(default=True)),
+                ("revealed", models.PositiveIntegerField(default=0)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("planned", "Planned"),
+                            ("playing", "Playing"),
+                            ("finished", "Finished"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="planned",
+                        max_length=16,
+                    ),
+                ),
+                ("awaited", models.JSONField(default=list)),
+                ("rules", models.JSONField(default=dict)),
+                ("book", models.JSONField(null=True)),
+                ("book_size", models.PositiveIntegerField(default=0)),
+                ("games", models.PositiveIntegerField(default=0)),
+                ("length", models.PositiveIntegerField(default=0)),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "competition",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rounds",
+                        to="site.competition",
+                    ),
+                ),
+                (
+                    "qualifier",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="finals",
+                        to="site.round",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("cut_off", "number"),
+            },
+        ),
+        migrations.CreateModel(
+            name="RoundSummary",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("data", models.JSONField()),
+                (
+                    "round",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="summary", to="site.round"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Version",
             fields=[
                 (
@@ -448,6 +544,38 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="RoundEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("seed", models.PositiveIntegerField()),
+                ("rank", models.PositiveIntegerField(null=True)),
+                ("figures", models.JSONField(default=dict)),
+                (
+                    "entrant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="entries", to="site.entrant"
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="entries", to="site.round"
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="entries", to="site.version"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="RatingPoint",
             fields=[
                 (
@@ -502,6 +630,24 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="matches_asked",
                         to="site.version",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Choice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="choices", to="site.version"
                     ),
                 ),
             ],
@@ -606,10 +752,20 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="round",
+            constraint=models.UniqueConstraint(
+                fields=("competition", "number"), name="one_round_for_a_number"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="version",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("status", "active")), fields=("entrant",), name="one_active_version"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="roundentry",
+            constraint=models.UniqueConstraint(fields=("round", "entrant"), name="one_entry_for_an_entrant"),
         ),
         migrations.AddConstraint(
             model_name="versionrating",

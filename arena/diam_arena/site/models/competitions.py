@@ -1,5 +1,6 @@
 """Competitions, those who take part, and what they upload. The web process writes all but a verdict."""
 
+import re
 import secrets
 from typing import Any, ClassVar
 
@@ -11,6 +12,13 @@ from diam_arena.site.models.accounts import Account
 
 def new_secret() -> str:
     return secrets.token_hex(16)
+
+
+ENTRANT_KEY = re.compile(r"e-[0-9a-f]{12}")
+
+
+def new_entrant_key() -> str:
+    return f"e-{secrets.token_hex(6)}"
 
 
 class Competition(models.Model):
@@ -99,6 +107,8 @@ class Version(models.Model):
         REJECTED = "rejected"
         RETIRED = "retired"
         """It passed its check, and another version plays now."""
+
+    UNDECIDED = (Status.WAITING, Status.CHECKING)
 
     entrant = models.ForeignKey(Entrant, models.PROTECT, related_name="versions")
     uploaded_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="uploads")

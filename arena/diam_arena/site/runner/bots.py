@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Collection, Hashable, Sequence
 from concurrent.futures import Future
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -112,9 +111,12 @@ class Bots:
 class Share:
     """The executor, as one Runner sees it: it has an equal part of the cores that nothing else needs."""
 
-    def __init__(self, bots: Bots, process_group: str, must_wait: Callable[[], bool]) -> None:
+    def __init__(
+        self, bots: Bots, prepare: Callable[[GameSpec], GameSpec], must_wait: Callable[[], bool]
+    ) -> None:
+        """Each game goes through `prepare` on its way to a core."""
         self._bots, self._executor = bots, bots.executor
-        self._process_group, self._must_wait = process_group, must_wait
+        self._prepare, self._must_wait = prepare, must_wait
         self._batches: dict[Future[list[Played]], Sequence[GameSpec]] = {}
         self.blamed: list[BaseException] = []
         """The errors for which bots sit out."""
@@ -132,7 +134,7 @@ class Share:
         return max(1, -(-free // busy))
 
     def submit(self, games: Sequence[GameSpec]) -> Future[list[Played]]:
-        games = [replace(spec, process_group=self._process_group) for spec in games]
+        games = [*map(self._prepare, games)]
         future = self._bots.watched(self._executor.submit(games))
         self._batches[future] = games
         return future

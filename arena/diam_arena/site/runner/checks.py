@@ -7,11 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from django.db.models import Q
+
 from diam_arena.builds.toolchains import MissingToolchainError
 from diam_arena.compliance import Report, Step
 from diam_arena.referee.records import BotKey
 from diam_arena.settings import Limits
-from diam_arena.site.models import Competition, Version
+from diam_arena.site.models import Competition, Round, Version
 from diam_arena.site.runner import jobs, verdicts
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
@@ -143,8 +145,9 @@ class Checks(Duty):
         return True
 
     def _discard_copies(self, entrant: int) -> None:
-        """Of all but the version that plays: the limit on stored bytes counts uploads only as they came."""
-        others = Version.objects.filter(entrant_id=entrant).exclude(status=Version.Status.ACTIVE)
+        """Of all but the versions that play: the limit on stored bytes counts uploads only as they came."""
+        playing = Q(status=Version.Status.ACTIVE) | Q(entries__round__status=Round.Status.PLAYING)
+        others = Version.objects.filter(entrant_id=entrant).exclude(playing)
         for place in map(self._bots.folder.unpacked, others.values_list("id", flat=True)):
             with suppress(OSError):
                 if place.exists():

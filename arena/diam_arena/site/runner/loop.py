@@ -18,11 +18,12 @@ from diam_arena.site.runner.checks import Checks
 from diam_arena.site.runner.duty import Duty, OutdatedError
 from diam_arena.site.runner.ladder import Ladder
 from diam_arena.site.runner.matches import Matches
+from diam_arena.site.runner.rounds import Rounds
 from diam_arena.site.runner.scores import Scores
 from diam_arena.site.runner.troubles import Troubles, worded
 from diam_arena.site.runner.visitors import Visitors
 
-DUTIES = (Matches, Scores, Ladder)
+DUTIES = (Rounds, Matches, Scores, Ladder)
 """Each competition has one of each. They go in this order, after the checks of all uploads."""
 
 _POLL = 0.1

@@ -1,7 +1,8 @@
 """A competition, and its versions, as the runner last read them. They are plain data, for any thread."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
@@ -20,10 +21,13 @@ class Rules:
     languages: tuple[str, ...]
 
     @classmethod
-    def of(cls, competition: Competition) -> "Rules":
-        """Raises InputError."""
+    def of(cls, competition: Competition, rules: Mapping[str, Any] | None = None) -> "Rules":
+        """`rules` replace the competition's present ones. Raises InputError."""
         where = f"The rules of {competition.slug}"
-        given = {**competition.rules, "title": competition.title or competition.slug}
+        given = {
+            **(competition.rules if rules is None else rules),
+            "title": competition.title or competition.slug,
+        }
         if competition.anchor:
             given["anchor"] = f"{competition.anchor}={ANCHOR_ELO}"
         # "Any package" would include the arena itself, with its solver.

@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from diam_arena.site.models import RunnerStatus, Version
 from diam_arena.site.runner.loop import Loop
-from diam_arena.site.runner.verdicts import UNDECIDED
 
 _LOOK_EVERY = 0.5
 _WRITE_EVERY = 5.0
@@ -32,7 +31,7 @@ def status_of(loop: Loop) -> dict[str, object]:
 
 def _await_house_bots() -> None:
     """For a few seconds at most, so that a new site has its table by the time that it is healthy."""
-    waiting = Version.objects.filter(entrant__is_house_bot=True, status__in=UNDECIDED)
+    waiting = Version.objects.filter(entrant__is_house_bot=True, status__in=Version.UNDECIDED)
     deadline = time.monotonic() + _WRITE_EVERY
     with suppress(DatabaseError):
         while waiting.exists() and time.monotonic() < deadline:

@@ -9,7 +9,6 @@ from diam_arena.site.models import Version
 from diam_arena.site.runner.rules import Upload
 
 Status = Version.Status
-UNDECIDED = (Status.WAITING, Status.CHECKING)
 UNPACKED = Step("upload", "holds a bot, in a language that is allowed", "passed")
 _LONGEST_DETAIL = 20_000
 
@@ -17,7 +16,7 @@ _LONGEST_DETAIL = 20_000
 def _write(upload: Upload, status: str, steps: Sequence[Step], *parts: str, **more: str) -> None:
     detail = "\n\n".join(filter(None, parts))[:_LONGEST_DETAIL].encode(errors="backslashreplace").decode()
     listed = Report(tuple(steps)).to_dict()["steps"]
-    undecided = Version.objects.filter(id=upload.id, status__in=UNDECIDED)
+    undecided = Version.objects.filter(id=upload.id, status__in=Version.UNDECIDED)
     undecided.update(status=status, steps=listed, detail=detail, **more)
 
 
@@ -43,7 +42,7 @@ def reject(upload: Upload, steps: Sequence[Step], notes: Sequence[str]) -> None:
 def accept(upload: Upload, digest: str, steps: Sequence[Step], notes: Sequence[str]) -> None:
     """It plays, unless a later upload has passed while it was held up."""
     own = Version.objects.filter(entrant_id=upload.entrant_id)
-    if not own.filter(id=upload.id, status__in=UNDECIDED).exists():
+    if not own.filter(id=upload.id, status__in=Version.UNDECIDED).exists():
         return
     is_late = own.filter(id__gt=upload.id, status__in=(Status.ACTIVE, Status.RETIRED)).exists()
     if not is_late:

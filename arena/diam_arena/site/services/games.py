@@ -100,12 +100,11 @@ def _shown(competition: Competition, record: GameRecord, names: list[str], own: 
     )
 
 
-class LadderGames:
-    """The ladder's games that pass a filter, the newest first. Only a slice that is asked for is read."""
+class StoredGames:
+    """A folder's games that pass a filter, the newest first. Only a slice that is asked for is read."""
 
-    def __init__(self, visit: Visit, wanted: GameFilter) -> None:
-        self._visit, self._wanted = visit, wanted
-        self._folder = settings.SITE_FOLDER.ladder(visit.competition.slug)
+    def __init__(self, visit: Visit, wanted: GameFilter, folder: Path) -> None:
+        self._visit, self._wanted, self._folder = visit, wanted, folder
 
     @cached_property
     def _count(self) -> int:
@@ -129,13 +128,19 @@ class LadderGames:
 
 def ladder_games(
     visit: Visit, entrant: str = "", opponent: str = "", result: str = "", version: int | None = None
-) -> LadderGames:
+) -> StoredGames:
+    wanted = wanted_games(visit.competition, entrant, opponent, result, version)
+    return StoredGames(visit, wanted, settings.SITE_FOLDER.ladder(visit.competition.slug))
+
+
+def wanted_games(
+    competition: Competition, entrant: str, opponent: str, result: str, version: int | None = None
+) -> GameFilter:
     """The last three are of `entrant`. `result` is one of RESULTS."""
-    competition = visit.competition
     if not entrant:
         if opponent or result or version:
             raise Refusal("Name an entrant too: the opponent, the result and the version are that entrant's.")
-        return LadderGames(visit, GameFilter())
+        return GameFilter()
     subject, digest = entrant_named(competition, entrant), None
     if result and result not in RESULTS:
         raise Refusal(f"A result is one of: {', '.join(RESULTS)}.")
@@ -144,7 +149,7 @@ def ladder_games(
         if digest is None:
             raise Missing("version of that entrant", "Its page lists them.")
     rival = entrant_named(competition, opponent).key if opponent else None
-    return LadderGames(visit, GameFilter(subject.key, digest, RESULTS.get(result), opponent=rival))
+    return GameFilter(subject.key, digest, RESULTS.get(result), opponent=rival)
 
 
 def games_with_ids(visit: Visit, folder: Path, ids: list[str]) -> list[SeenGame]:

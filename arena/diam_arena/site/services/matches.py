@@ -1,10 +1,11 @@
 """Games that someone asks the runner for: an unrated match, or ladder games to play again."""
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 
 from diam_arena.execution.retries import REASONS
-from diam_arena.site.models import Entrant, MatchRequest, Version
+from diam_arena.site.models import Entrant, MatchRequest, Round, Version
 from diam_arena.site.services import access
 from diam_arena.site.services.action_log import log_action
 from diam_arena.site.services.entrants import entrant_named, require_running
@@ -56,22 +57,29 @@ def match_numbered(visit: access.Visit, number: int) -> MatchRequest:
     return match
 
 
-@transaction.atomic
-def ask_for_retry(visit: access.Visit, kind: str, what: str) -> None:
-    """`kind` is "game", "bot" or "reason"."""
-    by, competition, what = access.organiser(visit.account), visit.competition, one_line(what)
+def retry_word(visit: access.Visit, kind: str, what: str, round: Round | None = None) -> tuple[str, str]:
+    """For --retry, and in words. `kind` is "game", "bot" or "reason". Without a round it is the ladder's."""
+    competition, what = visit.competition, one_line(what)
     try:
         if kind == "game":
-            word, text = game_details(visit, what.lower()).game.record.id, f"game {what}"
-        elif kind == "bot":
+            folder = settings.SITE_FOLDER.round(competition.slug, round.number) if round else None
+            return f"game:{game_details(visit, what.lower(), folder).game.record.id}", f"game {what}"
+        if kind == "bot":
             entrant = entrant_named(competition, what)
-            word, text = entrant.key, f"the games of {entrant.name}"
-        elif kind == "reason" and what in REASONS:
-            word, text = what, f"the games that ended by {what}"
-        else:
-            raise Refusal(f"Choose a game, an entrant or a way of ending. {suggest(what, REASONS)}")
+            if round and not round.entries.filter(entrant=entrant).exclude(rank=None).exists():
+                raise Refusal(f"{entrant.name} did not play in {round.name}. Choose a name in its table.")
+            return f"bot:{entrant.key}", f"the games of {entrant.name}"
     except Missing as missing:
         raise Refusal(str(missing)) from None
-    _, is_new = competition.retries.get_or_create(word=f"{kind}:{word}", finished_at=None)
+    if kind == "reason" and what in REASONS:
+        return f"reason:{what}", f"the games that ended by {what}"
+    raise Refusal(f"Choose a game, an entrant or a way of ending. {suggest(what, REASONS)}")
+
+
+@transaction.atomic
+def ask_for_retry(visit: access.Visit, kind: str, what: str) -> None:
+    by = access.organiser(visit.account)
+    word, text = retry_word(visit, kind, what)
+    _, is_new = visit.competition.retries.get_or_create(word=word, finished_at=None)
     if is_new:
-        log_action(by, f"asked for {text} to be played again", competition)
+        log_action(by, f"asked for {text} to be played again", visit.competition)

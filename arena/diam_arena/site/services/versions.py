@@ -11,10 +11,12 @@ from typing import Any, BinaryIO
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from diam_arena.site.models import Version
 from diam_arena.site.services.access import Visit
 from diam_arena.site.services.entrants import enter, require_running, with_names
+from diam_arena.site.services.freezing import is_awaited
 from diam_arena.site.services.limits import limit_hourly, megabytes, site_limits, upload_too_large
 from diam_arena.site.services.refusals import Conflict, DiskFull, Missing, Refusal, TooLarge
 from diam_arena.text import one_line, printable
@@ -119,9 +121,11 @@ def go_back_to(version: Version) -> None:
     if version.status not in (Version.Status.ACTIVE, Version.Status.RETIRED):
         raise Conflict(f"Version {version.id} has not passed its check, so it cannot play.")
     versions = version.entrant.versions
-    undecided = versions.filter(status__in=(Version.Status.WAITING, Version.Status.CHECKING))
+    undecided = versions.filter(status__in=Version.UNDECIDED)
     if undecided.filter(detail="").exists():
         raise Conflict("A newer upload is being checked, and would take its place. Wait for that verdict.")
+    if is_awaited(version.entrant, undecided):
+        raise Conflict("A round waits for the verdict on a newer upload. Choose again once it has begun.")
     # The others are held up by the machine, and could pass days later, in place of the version chosen now.
     undecided.update(
         status=Version.Status.REJECTED,
@@ -130,3 +134,4 @@ def go_back_to(version: Version) -> None:
     )
     versions.filter(status=Version.Status.ACTIVE).update(status=Version.Status.RETIRED)
     versions.filter(id=version.id).update(status=Version.Status.ACTIVE)
+    version.choices.create(at=timezone.now())

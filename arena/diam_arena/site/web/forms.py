@@ -12,7 +12,7 @@ from django.utils import timezone
 from diam_arena.book import NO_BOOK, SHIPPED
 from diam_arena.bots.builtin import BUILTIN
 from diam_arena.settings import OPTIONS, Settings
-from diam_arena.site.models import Competition
+from diam_arena.site.models import Competition, Round
 from diam_arena.site.services.competitions import LANGUAGES
 from diam_arena.site.services.house_bots import FIRST_HOUSE_BOTS, house_bots
 from diam_arena.text import file_name, one_line
@@ -39,7 +39,7 @@ def _limit(label: str, help_text: str = "", required: bool = True) -> forms.Char
     return forms.CharField(label=label, help_text=help_text, required=required, max_length=500)
 
 
-class _Moment(forms.DateTimeField):
+class Moment(forms.DateTimeField):
     def __init__(self, label: str, help_text: str) -> None:
         widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
         super().__init__(label=label, help_text=help_text, required=False, widget=widget)
@@ -77,8 +77,8 @@ class CompetitionForm(forms.Form):
         help_text="Anyone can see its table and games. If not, only members can.",
     )
     team_size = forms.IntegerField(label="People to an entrant", min_value=1, max_value=50)
-    opens_at = _Moment("Opens", "Empty means now.")
-    closes_at = _Moment("Closes", "Empty means never.")
+    opens_at = Moment("Opens", "Empty means now.")
+    closes_at = Moment("Closes", "Empty means never.")
     time_zone = forms.ChoiceField(choices=_zones)
     players = forms.ChoiceField(choices=_same("2", "3", "4"), help_text="It cannot change later.")
     book = forms.ChoiceField(label="Opening book", choices=_same(*SHIPPED, NO_BOOK))
@@ -107,14 +107,16 @@ class CompetitionForm(forms.Form):
         "Bots": ("languages", "packages", "house_bots", "anchor"),
     }
 
-    def __init__(self, competition: Competition, data: Any = None) -> None:
+    def __init__(self, competition: Competition, data: Any = None, like: Competition | None = None) -> None:
+        """A new competition can start with the settings of the one that it is `like`."""
         self.competition = competition
-        super().__init__(data, initial=self._present(), label_suffix="")
+        initial = self._values(like) | dict.fromkeys(("slug", "opens_at", "closes_at")) if like else None
+        super().__init__(data, initial=initial or self._values(competition), label_suffix="")
         for name in ("slug", "players"):
             self.fields[name].disabled = competition.id is not None
 
-    def _present(self) -> dict[str, Any]:
-        competition, zone = self.competition, ZoneInfo(self.competition.time_zone)
+    def _values(self, competition: Competition) -> dict[str, Any]:
+        zone = ZoneInfo(competition.time_zone)
         values = {name: getattr(competition, name, None) for name in self.base_fields}
         for name in ("opens_at", "closes_at"):
             if moment := values[name]:
@@ -154,7 +156,7 @@ class CompetitionForm(forms.Form):
                 self.add_error(name, "Give the year in full, like 2030.")
         if given.get("opens_at") and given.get("closes_at") and given["closes_at"] <= given["opens_at"]:
             self.add_error("closes_at", "It must close after it opens.")
-        self._keep_a_final_table()
+        self._keep_rules()
         if given.get("house_bots") and given.get("anchor") not in (None, *given["house_bots"]):
             self.add_error("anchor", "Choose one of the house bots that you ticked.")
         if given.get("admission") == "open" and not given.get("is_public"):
@@ -162,15 +164,21 @@ class CompetitionForm(forms.Form):
                 "admission", "Outsiders cannot see it, so they need an invitation or a roster to get in."
             )
 
-    def _keep_a_final_table(self) -> None:
-        closes_at, before = self.cleaned_data.get("closes_at"), self._present()
-        if self.competition.has_closed and closes_at and closes_at <= timezone.now():
-            for name in _RULES:
-                if self.cleaned_data.get(name, before[name]) != before[name]:
-                    text = (
-                        "It has closed, and this would start its ratings afresh. To change it, open it again."
-                    )
-                    self.add_error(name, text)
+    def _keep_rules(self) -> None:
+        competition, closes_at, before = (
+            self.competition,
+            self.cleaned_data.get("closes_at"),
+            self._values(self.competition),
+        )
+        if competition.has_closed and closes_at and closes_at <= timezone.now():
+            text = "It has closed, and this would start its ratings afresh. To change it, open it again."
+        elif competition.id and competition.rounds.filter(status=Round.Status.PLAYING).exists():
+            text = "A round is being played under this. Change it once that has finished."
+        else:
+            return
+        for name in _RULES:
+            if self.cleaned_data.get(name, before[name]) != before[name]:
+                self.add_error(name, text)
 
     def _check_rules(self) -> None:
         values = {}
@@ -188,7 +196,7 @@ class CompetitionForm(forms.Form):
 
     def changes(self) -> list[str]:
         """In words, for the log. Call it before `filled`."""
-        before = self._present()
+        before = self._values(self.competition)
         return [
             "the description"
             if name == "description"

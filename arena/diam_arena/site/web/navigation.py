@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from diam_arena.site.models.course import is_course
 from diam_arena.site.services.access import Visit
+from diam_arena.site.services.rounds import rounds_of
 from diam_arena.site.web.views import account_of
 from diam_arena.version import __version__
 
@@ -23,14 +24,18 @@ class Tab(NamedTuple):
 TABS = {
     "competition": [
         Tab("Standings", "standings entrant"),
+        Tab(
+            "Rounds", "season round round_games round_game", lambda visit: bool(rounds_of(visit.competition))
+        ),
         Tab("Games", "games game"),
         Tab("Assignment", "assignment", lambda visit: is_course(visit.competition)),
         Tab("Rules", "rules"),
         Tab("My bot", "mine version match match_game", lambda visit: visit.may_enter or not visit.account),
-        Tab("Manage", "people course retries settings", lambda visit: visit.is_organiser),
+        Tab("Manage", "people plan_rounds course retries settings", lambda visit: visit.is_organiser),
     ],
     "manage": [
         Tab("People", "people"),
+        Tab("Season", "plan_rounds"),
         Tab("Course", "course"),
         Tab("Retries", "retries"),
         Tab("Settings", "settings"),

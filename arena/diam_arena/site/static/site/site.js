@@ -1,10 +1,9 @@
 // What every page of the site does. templates/site/base.html lists the attributes that ask for it.
 
-import { command } from "../components/parts.js";
-import { keepFresh } from "./live.js";
+import { keepFresh, offerCopies } from "./live.js";
 import { uploader } from "./upload.js";
 
-for (const text of document.querySelectorAll("[data-copy]")) text.replaceWith(command(text.textContent ?? ""));
+offerCopies(document);
 
 addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? /** @type {HTMLElement} */ (event.target).dataset.confirm;

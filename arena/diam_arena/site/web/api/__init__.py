@@ -5,13 +5,13 @@ from ninja import NinjaAPI
 from ninja.errors import ValidationError
 
 from diam_arena.site.services.refusals import Refusal
-from diam_arena.site.web.api import competitions, games, versions
+from diam_arena.site.web.api import competitions, games, rounds, versions
 from diam_arena.site.web.api.callers import ANYONE
 from diam_arena.site.web.errors import refused
 
 # Ninja's own pages of documentation load scripts from other hosts, so there are none.
 api = NinjaAPI(title="Diam Arena", version="1", docs_url=None, urls_namespace="api", auth=ANYONE)
-for module in (competitions, versions, games):
+for module in (competitions, versions, games, rounds):
     api.add_router("", module.router)
 
 

@@ -8,7 +8,7 @@ from ninja.pagination import paginate
 
 from diam_arena.referee.records import GameRecord
 from diam_arena.site.services import access
-from diam_arena.site.services.games import LadderGames, game_details, ladder_games
+from diam_arena.site.services.games import StoredGames, game_details, ladder_games
 from diam_arena.site.web.api.callers import answers, caller
 
 router = Router()
@@ -53,8 +53,8 @@ class SeatLog(Schema):
     faults: list[OwnFault]
 
 
-class _Records:
-    def __init__(self, games: LadderGames) -> None:
+class Records:
+    def __init__(self, games: StoredGames) -> None:
         self._games = games
 
     def __len__(self) -> int:
@@ -73,9 +73,9 @@ def list_games(
     opponent: str = "",
     result: Literal["", "won", "drawn", "lost"] = "",
     version: int | None = None,
-) -> _Records:
+) -> Records:
     """Rated games, the newest first. `opponent`, `result` and `version` are those of `entrant`."""
-    return _Records(ladder_games(access.visit(caller(request), slug), entrant, opponent, result, version))
+    return Records(ladder_games(access.visit(caller(request), slug), entrant, opponent, result, version))
 
 
 @router.get("/competitions/{slug}/games/{id}", response=answers(GameOut))

@@ -26,6 +26,8 @@ from diam_arena.site.services.games import (
 )
 from diam_arena.site.services.refusals import Missing, Refusal
 from diam_arena.site.services.reviews import REVIEWS
+from diam_arena.site.services.round_results import seen_round
+from diam_arena.site.services.rounds import round_numbered
 from diam_arena.site.services.standings import standings
 from diam_arena.site.web.views import competition_page, download, in_competition, paged
 
@@ -61,22 +63,25 @@ def game_rows(
 
 @require_safe
 @in_competition
-def games(request: HttpRequest, visit: Visit) -> HttpResponse:
+def games(request: HttpRequest, visit: Visit, round: int | None = None) -> HttpResponse:
     asked = {name: request.GET.get(name, "").strip() for name in ("entrant", "opponent", "result", "version")}
     context: dict[str, Any] = {"asked": asked, "results": RESULTS, "rivals": standings(visit.competition)}
     version = int(asked["version"][:18]) if asked["version"].isdecimal() else None
+    seen, words = None if round is None else seen_round(visit, round), [*asked.values()][:3]
     try:
-        page = paged(
-            request, ladder_games(visit, asked["entrant"], asked["opponent"], asked["result"], version), 30
-        )
+        found = seen.games(*words) if seen else ladder_games(visit, words[0], words[1], words[2], version)
+        page = paged(request, found, 30)
         subject = entrant_named(visit.competition, asked["entrant"]) if asked["entrant"] else None
-        context |= {"page": page, "rows": game_rows(visit, page.object_list, subject), "subject": subject}
+        rows = game_rows(visit, page.object_list, subject, request.path)
+        context |= {"page": page, "rows": rows, "subject": subject}
     except Refusal as refusal:
         context["problem"] = refusal
-    return competition_page(request, visit, "games", **context)
+    return competition_page(request, visit, "games", round=seen and seen.round, **context)
 
 
-def _details(visit: Visit, game_id: str, match: int | None) -> GameDetails:
+def _details(visit: Visit, game_id: str, match: int | None, round: int | None) -> GameDetails:
+    if round is not None:
+        return seen_round(visit, round).game(game_id)
     if match is None:
         return game_details(visit, game_id)
     if game_id not in matches.match_numbered(visit, match).games:
@@ -90,8 +95,10 @@ def _file_name(details: GameDetails) -> str:
 
 @require_safe
 @in_competition
-def game(request: HttpRequest, visit: Visit, game_id: str, match: int | None = None) -> HttpResponse:
-    details = _details(visit, game_id, match)
+def game(
+    request: HttpRequest, visit: Visit, game_id: str, match: int | None = None, round: int | None = None
+) -> HttpResponse:
+    details = _details(visit, game_id, match, round)
     record, own_seats = details.game.record, details.game.own_seats
     own = {record.seats[seat] for seat in own_seats}
     debug = dict.fromkeys(own, debug_command("mybot", game=_file_name(details)))
@@ -112,13 +119,16 @@ def game(request: HttpRequest, visit: Visit, game_id: str, match: int | None = N
         logs=[(seat, record.seats[seat], log) for seat, log in details.logs.items()],
         entrants=list(dict.fromkeys(filter(None, details.game.entrants))),
         match=match,
+        round=round and round_numbered(visit.competition, round),
     )
 
 
 @require_safe
 @in_competition
-def game_file(request: HttpRequest, visit: Visit, game_id: str, match: int | None = None) -> HttpResponse:
-    details = _details(visit, game_id, match)
+def game_file(
+    request: HttpRequest, visit: Visit, game_id: str, match: int | None = None, round: int | None = None
+) -> HttpResponse:
+    details = _details(visit, game_id, match, round)
     details.require_own_seat(visit)
     return download(_file_name(details), details.game.record.to_json() + "\n")
 

@@ -1,11 +1,9 @@
 """What everyone who may see a competition sees: its table, its entrants and its rules."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
-from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from diam_arena.site.models import Competition, Entrant
@@ -16,9 +14,11 @@ from diam_arena.site.services.entrants import entrant_numbered
 from diam_arena.site.services.games import ladder_games
 from diam_arena.site.services.health import live_runner
 from diam_arena.site.services.names import folded
-from diam_arena.site.services.standings import Standing, standings
+from diam_arena.site.services.rounds import next_round
+from diam_arena.site.services.standings import standings
 from diam_arena.site.web.pages.games import game_rows
 from diam_arena.site.web.pages.home import WON_POSITION
+from diam_arena.site.web.tables import Links, ladder_data
 from diam_arena.site.web.views import (
     competition_page,
     download,
@@ -27,30 +27,6 @@ from diam_arena.site.web.views import (
     searched,
     site_address,
 )
-
-_FIGURES = ("rank", "games", "wins", "draws", "losses", "forfeits", "elo", "elo_low", "elo_high")
-_HOUSE = {"text": "house", "title": "It comes with Diam Arena"}
-_UNSURE = {
-    "text": "unsure",
-    "tone": "warn",
-    "title": "It ranks by the low end of its interval, until it has played more",
-}
-
-
-def _table_data(visit: Visit, rows: Iterable[Standing]) -> dict[str, Any]:
-    entrants = reverse("entrant", args=[visit.competition.slug, 0]).removesuffix("0")
-    return {
-        "rows": [
-            {name: getattr(row, name) for name in _FIGURES}
-            | {
-                "name": row.entrant,
-                "href": f"{entrants}{row.entrant_id}",
-                "own": visit.owns(row.key),
-                "badges": [_HOUSE] * row.is_house_bot + [_UNSURE] * row.is_unsure,
-            }
-            for row in rows
-        ]
-    }
 
 
 @until_changed
@@ -76,10 +52,11 @@ def table(request: HttpRequest, visit: Visit) -> HttpResponse:
         "standings",
         page=page,
         rows=rows,
-        table=_table_data(visit, rows),
+        table=ladder_data(rows, Links(visit)),
         entrants=len(everyone),
         games=games,
         latest=latest,
+        round=next_round(visit.competition),
         runner=live_runner(),
     )
 

@@ -2,8 +2,10 @@
 
 import csv
 import io
+from contextlib import nullcontext
 
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -12,9 +14,10 @@ from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.execution.retries import REASONS
 from diam_arena.site.models import Competition
-from diam_arena.site.services import entrants, matches, members
+from diam_arena.site.services import access, entrants, matches, members
 from diam_arena.site.services.access import Visit
 from diam_arena.site.services.competitions import save_competition
+from diam_arena.site.services.new_season import carry_people_over
 from diam_arena.site.services.refusals import Refusal
 from diam_arena.site.services.roster_file import read_roster
 from diam_arena.site.services.standings import standings
@@ -45,10 +48,20 @@ def _is_saved(request: HttpRequest, form: CompetitionForm) -> bool:
 @form_page
 @for_organisers
 def new_competition(request: HttpRequest) -> HttpResponse:
-    form = CompetitionForm(Competition(), request.POST or None)
-    if _is_saved(request, form):
-        return done(request, "The competition is made. Now bring people in.", "people", form.competition.slug)
-    return render(request, "site/new_competition.html", {"form": form})
+    old = (
+        access.visit(organiser_of(request), request.GET["after"]).competition
+        if "after" in request.GET
+        else None
+    )
+    form = CompetitionForm(Competition(), request.POST or None, like=old)
+    with transaction.atomic() if form.is_bound else nullcontext():
+        if _is_saved(request, form):
+            text = "The competition is made. Now bring people in."
+            if old and "people" in request.POST:
+                carry_people_over(organiser_of(request), old, form.competition)
+                text = "The new season is made, with the old one's people. They each need to upload a bot."
+            return done(request, text, "people", form.competition.slug)
+    return render(request, "site/new_competition.html", {"form": form, "old": old})
 
 
 @form_page

@@ -67,7 +67,7 @@ export function put(node, ...children) {
 /**
  * Make the children of `node` like `children`, changing only what differs. So focus, scrolling, a selection and
  * an open `details` all outlast an update. A child with `data-key` is followed when it moves, and one with
- * `data-hold` is left alone while the reader is in it.
+ * `data-hold` is left alone while the reader is in it. One with `data-component` only gets its new `data-props`.
  * @param {Element} node @param {Children} children
  */
 export function patch(node, ...children) {
@@ -80,7 +80,9 @@ export function patch(node, ...children) {
 
 /** @param {Node} node */
 const kindOf = (node) =>
-  node instanceof Element ? `${node.nodeName} ${node.getAttribute("data-key") ?? node.classList[0]}` : "";
+  node instanceof Element
+    ? `${node.nodeName} ${node.getAttribute("data-key") ?? node.getAttribute("data-component") ?? node.classList[0]}`
+    : "";
 
 /** @param {Element} parent @param {Node[]} wanted */
 function patchChildren(parent, wanted) {
@@ -102,6 +104,10 @@ function patchChildren(parent, wanted) {
 /** @param {HTMLElement} old @param {HTMLElement} fresh */
 function patchElement(old, fresh) {
   if (fresh.hasAttribute("data-hold") && old.matches(":focus-within, :active")) return;
+  if (fresh.dataset.component) {
+    old.dataset.props = fresh.dataset.props;
+    return;
+  }
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
     if (name === "open" || value === old.getAttribute(name)) continue;

@@ -32,7 +32,7 @@ const FIXED = [
 
 /** @type {Column[]} */
 const COLUMNS = [
-  { key: "movement", label: "±", title: "Places gained", show: (row) => (row.movement ? signed(row.movement) : "–") },
+  { key: "movement", label: "±", title: "Places gained", show: movementCell },
   { key: "version", label: "Version", kind: "detail" },
   { key: "points", label: "Points", kind: "points" },
   { key: "games", label: "Games", kind: "detail" },
@@ -54,6 +54,12 @@ const COLUMNS = [
   },
   { key: "elo", label: "Elo", show: (row) => (isRated(row) ? whole(row.elo) : "–") },
 ];
+
+/** @param {Row} row */
+function movementCell({ movement }) {
+  if (!movement) return el("span.quiet", {}, movement === 0 ? "–" : "new");
+  return el(movement > 0 ? "span.gained" : "span.dropped", {}, signed(movement));
+}
 
 /** @param {Row} row */
 function nameCell(row) {

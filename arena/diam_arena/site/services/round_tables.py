@@ -1,0 +1,106 @@
+"""The table of a finished round, and the season's, which adds the rounds up."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from diam_arena.site.models import Competition, Entrant, Round, RoundEntry
+from diam_arena.site.services.changes import until_changed
+from diam_arena.site.services.rounds import rounds_of
+
+SEASON_RULE = (
+    "In a round with N entrants, first place earns 100 points, and each place below it earns 100/N fewer. "
+    "Those who share a rank share the points of their places. A round that an entrant missed earns nothing, "
+    "and finals do not count. A disqualified entrant is taken out of every round, so those below it move up."
+)
+
+
+@dataclass(frozen=True)
+class RoundRow:
+    rank: int
+    entrant: Entrant
+    version: int
+    movement: int | None
+    """Places gained since the round before, if it played in that."""
+    figures: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SeasonRow:
+    rank: int
+    entrant: Entrant
+    points: float
+    movement: int | None
+    """Places gained through the last round."""
+    by_round: dict[int, float]
+    """By the round's number."""
+
+
+def counted_rounds(competition: Competition) -> list[Round]:
+    return [each for each in rounds_of(competition) if each.finished_at and each.games and not each.is_final]
+
+
+def round_table(round: Round) -> list[RoundRow]:
+    """Empty until it has finished. The caller sees to it that a hidden final stays so."""
+    counted, before = counted_rounds(round.competition), {}
+    if round in counted[1:]:
+        before = dict(counted[counted.index(round) - 1].entries.values_list("entrant", "rank"))
+    entries = round.entries.exclude(rank=None).select_related("entrant").order_by("rank", "seed")
+    return [
+        RoundRow(rank, each.entrant, each.version_id, _gain(before.get(each.entrant_id), rank), each.figures)
+        for each in entries
+        if (rank := each.rank)
+    ]
+
+
+def _gain(before: int | None, now: int) -> int | None:
+    return None if before is None else before - now
+
+
+def _places(merits: Mapping[int, int]) -> dict[int, tuple[int, int]]:
+    """For each key, the first and the last of the places that it shares. More merit is better."""
+    spans, above = {}, 0
+    for merit, level in sorted(Counter(merits.values()).items(), reverse=True):
+        spans[merit] = above + 1, above + level
+        above += level
+    return {key: spans[merit] for key, merit in merits.items()}
+
+
+def tenths_earned(ranks: Mapping[int, int]) -> dict[int, int]:
+    """By SEASON_RULE, in whole tenths of a point, so that a row adds up as it is shown."""
+    size = len(ranks)
+    places = _places({entrant: -rank for entrant, rank in ranks.items()})
+    return {each: round(500 * (2 * size + 2 - first - last) / size) for each, (first, last) in places.items()}
+
+
+def _totals(rounds: Iterable[Mapping[int, int]]) -> Counter[int]:
+    totals: Counter[int] = Counter()
+    for earned in rounds:
+        totals.update(earned)
+    return totals
+
+
+@until_changed
+def season_table(competition: Competition) -> list[SeasonRow]:
+    counted = counted_rounds(competition)
+    entries = RoundEntry.objects.filter(round__in=counted, entrant__disqualified_for="")
+    ranks: defaultdict[int, dict[int, int]] = defaultdict(dict)
+    for round_id, entrant, rank in entries.values_list("round", "entrant", "rank"):
+        if rank:
+            ranks[round_id][entrant] = rank
+    earned = {each.number: tenths_earned(ranks[each.id]) for each in counted}
+    totals = _totals(earned.values())
+    now, before = _places(totals), _places(_totals([*earned.values()][:-1]))
+    rows = [
+        SeasonRow(
+            now[each.id][0],
+            each,
+            totals[each.id] / 10,
+            _gain(before[each.id][0] if each.id in before else None, now[each.id][0]),
+            {number: tenths[each.id] / 10 for number, tenths in earned.items() if each.id in tenths},
+        )
+        for each in competition.entrants.all()
+        if each.id in totals
+    ]
+    return sorted(rows, key=lambda row: (row.rank, row.entrant.name.casefold()))

@@ -1,0 +1,330 @@
+"""Rounds and finals, on a clock that the test sets."""
+
+from datetime import datetime, timedelta
+from hashlib import sha256
+from zoneinfo import ZoneInfo
+
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+from diam_arena import solver
+from diam_arena.book import load_book
+from diam_arena.errors import MachineError
+from diam_arena.site.models import Account, Round, Version
+from diam_arena.site.runner import rounds as duty
+from diam_arena.site.runner.round_openings import Made
+from diam_arena.site.services import finals, rounds, tokens, versions
+from diam_arena.site.services.access import Visit
+from diam_arena.site.services.refusals import Conflict
+from diam_arena.site.services.round_tables import tenths_earned
+from diam_arena.store import Store
+
+PARIS = ZoneInfo("Europe/Paris")
+API = "/api/v1/competitions/main"
+DEEP = load_book("deep", 2)
+
+
+def at(day, hour=12, minute=0, month=3):
+    """Summer time begins on 31 March 2030."""
+    return datetime(2030, month, day, hour, minute, tzinfo=PARIS)
+
+
+class Season:
+    def __init__(self, club, monkeypatch):
+        self.club, self.now, self.played = club, at(1), []
+        monkeypatch.setattr(timezone, "now", lambda: self.now.astimezone(ZoneInfo("UTC")))
+        # Proving them is tested with a real server.
+        monkeypatch.setattr(
+            duty, "make_openings", lambda _, wanted, earlier: Made(DEEP[len(earlier) :][:wanted], 99)
+        )
+        submit = club.executor.submit
+        club.executor.submit = lambda games: self.played.extend(games) or submit(games)
+        club.executor.strengths |= {"ann": 4000, "bob": 2000, "cy": 6000, "random": -4000}
+        club.main.time_zone = "Europe/Paris"
+        club.main.save()
+        self.visit = Visit(Account.objects.create_user("olga", is_organiser=True), club.main)
+        self.organiser = Client(headers={"Authorization": f"Bearer {tokens.new_token('olga')}"})
+
+    def upload(self, name, words=""):
+        version = self.club.upload(name, f"{name} {words}")
+        Version.objects.filter(id=version.id).update(uploaded_at=self.now)
+        return version
+
+    def plan(self, **asked):
+        answer = self.organiser.post(f"{API}/rounds", asked, content_type="application/json")
+        assert answer.status_code == 201, answer.text
+        return answer.json()
+
+    def final(self, **fields):
+        made = Round(competition=self.club.main, format="knockout", openings=2, cut_off=self.now, **fields)
+        return rounds.plan(self.visit.account, made)
+
+    def until(self, number, **fields):
+        return self.club.until(lambda: Round.objects.filter(number=number, **fields).first())
+
+    def finished(self, number):
+        self.until(number, status="finished")
+        return Client().get(f"{API}/rounds/{number}").json()
+
+    def games_of(self, number):
+        return [spec for spec in self.played if spec.process_group.endswith(f"round-{number}")]
+
+
+@pytest.fixture
+def season(club, monkeypatch):
+    return Season(club, monkeypatch)
+
+
+def column(table, name):
+    return {row["entrant"]: row[name] for row in table["standings"]}
+
+
+def test_a_season_of_three_rounds_and_a_final(season):
+    club = season.club
+    ann, bob, dee = (club.decided(season.upload(name)) for name in ("ann", "bob", "dee"))
+    planned = season.plan(format="round-robin", cut_off="2030-03-22T18:00", weekly=True)
+    assert (planned["status"], planned["seed"], planned["salt"], planned["standings"]) == (
+        "planned",
+        None,
+        None,
+        [],
+    )
+
+    # The runner is down over the first cut-off, so these have no verdict when it comes.
+    season.now = at(22, 17, 58)
+    in_time = season.upload("ann", "in time")
+    season.now = at(22, 17, 59)
+    season.upload("bob", "broken")
+    season.now = at(22, 18, 1)
+    late, cy = season.upload("ann", "late"), season.upload("cy")
+    season.now = at(24)
+    club.restart()
+    first = season.finished(1)
+    assert {name: column(first, "version")[name] for name in ("ann", "bob", "dee")} == {
+        "ann": in_time.id,
+        "bob": bob.id,
+        "dee": dee.id,
+    }
+    assert list(column(first, "rank"))[:2] == ["ann", "bob"] and len(first["standings"]) == 5
+    assert column(first, "points")["ann"] == 4 * 6 and set(column(first, "movement").values()) == {None}
+    assert sha256(f"{first['salt']}:{first['seed']}".encode()).hexdigest() == planned["seed_hash"]
+
+    # A withdrawal, and a restart in mid-round.
+    club.decided(late), club.decided(cy)
+    club.main.entrants.filter(name="dee").update(is_withdrawn=True)
+    season.now = at(29, 18)
+    club.until(lambda: len(season.games_of(2)) >= 10)
+    club.restart()
+    with Store.open(club.folder.round("main", 2)) as store:
+        stored = {record.id for record in store.games()}
+    assert 0 < len(stored) < 60
+    season.played.clear()
+    second = season.finished(2)
+    assert stored.isdisjoint(spec.id for spec in season.games_of(2))
+    assert len(club.games(club.folder.round("main", 2))) == 60
+    assert column(second, "version")["ann"] == late.id and "dee" not in column(second, "rank")
+    assert [(row["entrant"], row["movement"]) for row in second["standings"][:3]] == [
+        ("cy", None),
+        ("ann", -1),
+        ("bob", -1),
+    ]
+
+    # Summer time has begun, and the cut-off is still at 18:00 in Paris. ann goes back in time for it.
+    third = Round.objects.get(number=3)
+    assert third.cut_off == at(5, 18, month=4) and third.cut_off.hour == 16
+    season.now = at(5, 17, 59, month=4)
+    versions.go_back_to(ann)
+    club.main.closes_at = at(6, month=4)
+    club.main.save()
+    club.rest()
+    assert Round.objects.get(number=3).status == "planned"
+    season.now = at(5, 18, 1, month=4)
+    versions.go_back_to(Version.objects.get(id=late.id))
+    assert column(season.finished(3), "version")["ann"] == ann.id
+    assert Round.objects.count() == 3
+    assert Client().get(f"{API}/rounds/1").json() == first
+    openings = [{spec.opening for spec in season.games_of(number)} for number in (2, 3)]
+    assert not openings[0] & openings[1] and len(openings[1]) == 3
+    table = Client().get(f"{API}/season").json()["items"]
+    assert [(row["entrant"], row["points"]) for row in table[:3]] == [("ann", 260), ("bob", 200), ("cy", 200)]
+    assert [row["rank"] for row in table[:3]] == [1, 2, 2]
+
+    season.now = at(7, month=4)
+    season.final(top=2, qualifier=third, has_house_bots=False)
+    final = season.finished(4)
+    assert (final["is_hidden"], final["standings"], final["seed"]) == (True, [], None)
+    assert list(column(season.organiser.get(f"{API}/rounds/4").json(), "rank")) == ["cy", "ann"]
+    finals.reveal(season.visit, 4, None)
+    assert column(Client().get(f"{API}/rounds/4").json(), "points") == {"cy": 4, "ann": 0}
+    assert Client().get(f"{API}/season").json()["items"] == table
+
+
+@pytest.mark.parametrize(("format", "games"), [("swiss", 3 * 2 * 2), ("knockout", 5 * 2)])
+def test_a_round_plays_before_the_ladder_in_processes_of_its_own(season, format, games):
+    for name in ("ann", "bob", "cy"):
+        season.club.decided(season.upload(name))
+    season.club.executor.strengths["greedy"] = -2000
+    season.plan(format=format, openings=1)
+    season.until(1, status="playing")
+    season.played.clear()
+    table = season.finished(1)
+    own = season.games_of(1)
+    assert len(own) == games and season.played[:games] == own
+    assert column(table, "points")["cy"] >= sum("cy" in spec.seats for spec in own) > 0
+    assert len({seed for spec in own for seed in spec.seeds}) == 2 * games
+    season.club.until(lambda: len(season.played) > games)
+    assert season.played[-1].process_group.endswith("ladder")
+
+
+def test_a_series_keeps_an_hour_that_one_week_lacks_and_catches_up_after_weeks_of_silence(season):
+    season.plan(format="swiss", cut_off="2030-03-24T02:30", weekly=True, openings=1)
+    season.now = at(8, month=4)
+    season.finished(3)
+    local = [f"{each.cut_off.astimezone(PARIS):%d %H:%M}" for each in Round.objects.all()]
+    assert local == ["24 02:30", "31 03:30", "07 02:30", "14 02:30"]
+    rounds.cancel(season.visit, 4)
+    season.now += timedelta(days=30)
+    season.club.rest()
+    assert Round.objects.count() == 3
+
+
+def test_an_upload_that_the_machine_holds_up_is_waited_for_until_an_organiser_decides(season):
+    club = season.club
+    old = club.decided(season.upload("ann"))
+    club.executor.errors["unlucky"] = MachineError("No compiler.")
+    season.now = at(2)
+    held = season.upload("ann", "unlucky")
+    season.plan(format="round-robin")
+    club.until(lambda: "Round 1 of main waits" in club.loop.troubles.text())
+    assert Round.objects.values_list("status", "awaited").get() == ("planned", [held.id])
+    Version.objects.filter(id=held.id).update(detail="Held.")
+    with pytest.raises(Conflict, match="A round waits"):
+        versions.go_back_to(old)
+    rounds.pass_over(season.visit, 1, held.id)
+    assert column(season.finished(1), "version")["ann"] == old.id
+    assert "Round 1" not in club.loop.troubles.text()
+    assert "go on without it" in Client().get("/c/main/rounds/1").text
+    season.plan(format="round-robin")
+    assert column(season.finished(2), "version")["ann"] == old.id
+
+
+@pytest.mark.parametrize("cure", ["mended", "left out"])
+def test_a_bot_that_the_machine_cannot_run_loses_no_game(season, cure):
+    club = season.club
+    ann = club.decided(season.upload("ann"))
+    club.executor.errors["ann"] = MachineError("Out of order.")
+    season.plan(format="round-robin")
+    club.until(lambda: ann.id in Round.objects.get().awaited)
+    if cure == "mended":
+        club.executor.errors.clear()
+    else:
+        rounds.pass_over(season.visit, 1, ann.id)
+    points = column(season.finished(1), "points")
+    assert points == ({"ann": 12} if cure == "mended" else {}) | {"greedy": 6, "random": 0}
+
+
+def test_games_of_a_round_are_played_again_once_and_the_page_says_so(season):
+    club = season.club
+    club.decided(season.upload("ann"))
+    season.plan(format="round-robin")
+    assert column(season.finished(1), "points")["ann"] == 12
+    club.executor.strengths["ann"] = -9000
+    rounds.retry(season.visit, 1, "bot", "ann")
+    season.played.clear()
+    club.until(lambda: len(season.games_of(1)) >= 4)
+    club.restart()
+    assert column(season.finished(1), "points") == {"greedy": 12, "random": 6, "ann": 0}
+    assert len(club.games(club.folder.round("main", 1))) == 18 + 12
+    assert "played again: bot ann" in Client().get("/c/main/rounds/1").text
+
+
+def test_a_cancelled_round_lets_the_ladder_go_on_and_enters_no_table(season):
+    season.club.decided(season.upload("ann"))
+    season.plan(format="round-robin", openings=20)
+    season.club.until(lambda: season.games_of(1))
+    rounds.cancel(season.visit, 1)
+    season.club.rest()
+    assert len(season.games_of(1)) < 120 and season.played[-1].process_group.endswith("ladder")
+    assert Client().get(f"{API}/rounds/1").json()["status"] == "cancelled"
+    assert Client().get(f"{API}/season").json()["count"] == 0
+
+
+def test_without_the_solver_a_round_samples_the_book_and_says_so(club, monkeypatch):
+    monkeypatch.setattr(solver, "available", lambda: False)
+    club.rest()
+    club.main.rounds.create(number=1, format="round-robin", openings=3, cut_off=timezone.now())
+    club.until(lambda: Round.objects.get().finished_at)
+    openings = {tuple(each.moves) for each in club.games(club.folder.round("main", 1))}
+    assert len(openings) == 3 and openings < set(load_book("standard", 2))
+    assert "chose them from the standard book" in Client().get("/c/main/rounds/1").text
+
+
+def test_a_final_that_nobody_qualifies_for_ends_and_says_why(season):
+    season.final(top=8, has_house_bots=False)
+    assert season.finished(1)["standings"] == []
+    assert "Fewer than two entrants" in Client().get("/c/main/rounds/1").text
+
+
+def test_a_final_shows_only_what_its_revealed_games_tell(season):
+    club, seen = season.club, {}
+    for name in ("ann", "bob", "cy"):
+        club.decided(season.upload(name))
+    club.rest()
+    owner = Account.objects.create_user("ann")
+    club.main.members.create(account=owner, entrant=club.main.entrants.get(name="ann"))
+    client = Client()
+    client.force_login(owner)
+    final = season.final(top=4)
+    season.finished(1)
+    games = [spec.id for spec in season.games_of(1)]
+    playlist = finals.seen_round(season.visit, 1).playlist()
+    assert sorted(playlist) == sorted(games) and len(games) == 16
+    pages = [
+        "rounds",
+        "rounds/1",
+        "rounds/1?all",
+        "rounds/1/show?lead",
+        "rounds/1/programme",
+        "rounds/1/games",
+    ]
+    addresses = [
+        *(f"/c/main/{page}" for page in pages),
+        f"{API}/rounds/1",
+        f"{API}/rounds/1/games?entrant=ann",
+    ]
+    for revealed in (0, 3, 4, 8, 15):
+        if revealed:
+            finals.reveal(season.visit, 1, playlist[revealed - 1])
+        text = "".join(client.get(address).text for address in addresses)
+        assert [game in text for game in playlist] == [at < revealed for at in range(16)]
+        assert not [
+            word for word in ("wins the final", "Champion", str(final.seed), final.salt) if word in text
+        ]
+        for route in (
+            f"/c/main/rounds/1/games/{playlist[revealed]}",
+            f"{API}/rounds/1/games/{playlist[-1]}/logs",
+        ):
+            assert client.get(route).status_code == 404
+        last = client.get("/c/main/rounds/1/programme").json()["rounds"][-1]["meetings"][0]
+        seen[revealed] = (
+            [side and (side["name"], side["points"]) for side in last["sides"]],
+            last.get("winner"),
+        )
+    assert seen == {
+        0: ([None, None], None),
+        3: ([None, None], None),
+        4: ([("cy", None), None], None),
+        8: ([("cy", None), ("ann", None)], None),
+        15: ([("cy", 3), ("ann", 0)], None),
+    }
+    finals.reveal(season.visit, 1, playlist[0])
+    assert Round.objects.get().revealed == 15
+    finals.reveal(season.visit, 1, playlist[-1])
+    assert client.get("/c/main/rounds/1/programme").json()["finale"] == "cy wins the final"
+
+
+def test_the_season_s_rule_shares_the_points_of_shared_places():
+    assert tenths_earned({1: 1, 2: 2, 3: 2, 4: 4}) == {1: 1000, 2: 625, 3: 625, 4: 250}
+    # The winner was disqualified.
+    assert tenths_earned({2: 2, 3: 3, 4: 4}) == {2: 1000, 3: 667, 4: 333}
