@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Collection, Hashable, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ from diam_arena.site.models import Version
 from diam_arena.site.runner.rules import Upload
 from diam_arena.site.runner.troubles import Troubles, worded
 from diam_arena.site.runner.unpacking import unpacked
+from diam_arena.tournaments.draws import own_seeds
 from diam_arena.tournaments.endless import Readiness
 
 T = TypeVar("T")
@@ -112,11 +114,11 @@ class Share:
     """The executor, as one Runner sees it: it has an equal part of the cores that nothing else needs."""
 
     def __init__(
-        self, bots: Bots, prepare: Callable[[GameSpec], GameSpec], must_wait: Callable[[], bool]
+        self, bots: Bots, process_group: str, must_wait: Callable[[], bool], secret: int | None = None
     ) -> None:
-        """Each game goes through `prepare` on its way to a core."""
+        """It has no core while it `must_wait`. With a `secret`, each game gets seeds of its own."""
         self._bots, self._executor = bots, bots.executor
-        self._prepare, self._must_wait = prepare, must_wait
+        self._process_group, self._must_wait, self._secret = process_group, must_wait, secret
         self._batches: dict[Future[list[Played]], Sequence[GameSpec]] = {}
         self.blamed: list[BaseException] = []
         """The errors for which bots sit out."""
@@ -134,7 +136,9 @@ class Share:
         return max(1, -(-free // busy))
 
     def submit(self, games: Sequence[GameSpec]) -> Future[list[Played]]:
-        games = [*map(self._prepare, games)]
+        games = [replace(spec, process_group=self._process_group) for spec in games]
+        if self._secret is not None:
+            games = [replace(spec, seeds=own_seeds(spec, self._secret)) for spec in games]
         future = self._bots.watched(self._executor.submit(games))
         self._batches[future] = games
         return future

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from diam_arena.execution.runner import Runner
 from diam_arena.execution.tournament import Tournament
-from diam_arena.referee.records import GameRecord, GameSpec
+from diam_arena.referee.records import GameRecord
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.bots import Bots, Share
 from diam_arena.site.runner.duty import OutdatedError
@@ -14,7 +14,6 @@ from diam_arena.store import RosterRow, Run, Store
 from diam_arena.store.logs import LogWriter
 from diam_arena.store.outcomes import unplayed
 from diam_arena.store.search import latest_tries
-from diam_arena.tournaments.draws import own_seeds
 
 _MOST_UNFINISHED = 50_000
 
@@ -50,18 +49,12 @@ class Playing:
     ) -> None:
         """What an earlier process scheduled and never played is taken out of the run.
 
-        Its games share no bot's process with another folder's, and none begins while it `must_wait`.
-        With a `secret`, each game gets seeds of its own.
+        Its games share no bot's process with another folder's. `must_wait` and `secret` are as for a Share.
         """
         self._store = store
         if run.number:
             store.save_run(run, voided=unplayed(store, run.number, _MOST_UNFINISHED))
-
-        def prepare(spec: GameSpec) -> GameSpec:
-            seeds = spec.seeds if secret is None else own_seeds(spec, secret)
-            return replace(spec, seeds=seeds, process_group=str(store.folder))
-
-        self._share = Share(bots, prepare, must_wait)
+        self._share = Share(bots, str(store.folder), must_wait, secret)
         self.runner = Runner(tournament, run, store, self._share, log, LogWriter(store.folder, rolling=True))
 
     def describe(self, rules: Rules, roster: tuple[RosterRow, ...]) -> None:

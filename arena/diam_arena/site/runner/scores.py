@@ -29,7 +29,6 @@ from diam_arena.site.runner.duty import Duty
 from diam_arena.site.runner.lent import Lent
 from diam_arena.site.runner.rules import Upload, uploads
 from diam_arena.site.runner.troubles import worded
-from diam_arena.site.runner.verdicts import UNDECIDED
 from diam_arena.system.file_trees import remove
 from diam_arena.text import printable
 
@@ -72,7 +71,7 @@ class Scores(Duty):
         self._waiting = []
         if course:
             sent = Version.objects.filter(entrant__competition=self._competition, entrant__is_house_bot=False)
-            self._waiting = uploads(sent.filter(score=None).exclude(status__in=UNDECIDED))
+            self._waiting = uploads(sent.filter(score=None).exclude(status__in=Version.UNDECIDED))
         if self._waiting:
             self._awaited = {*sent.values("entrant").annotate(last=Max("id")).values_list("last", flat=True)}
             self._awaited.update(sent.filter(status=Version.Status.ACTIVE).values_list("id", flat=True))
