@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 
 from diam_arena.site.models import Competition, Round
-from diam_arena.site.services import entrants
+from diam_arena.site.services import assignments, entrants
 from diam_arena.site.web.forms import CompetitionForm
 from tests.site.web.routes_season import furnish
 from tests.site.web.world import MARKUP, SEEDS, browser_of, program_of
@@ -105,3 +105,17 @@ def test_a_new_season_has_the_old_one_s_settings_and_people_but_no_uploads(world
     assert new.seed != world.main.seed and not new.members.filter(invitation=world.row.invitation).exists()
     assert not new.entrants.filter(is_house_bot=False, versions__isnull=False).exists()
     assert browser_of(world.ann).get("/c/next/mine").status_code == 200
+
+
+def test_a_course_s_next_season_has_its_assignment_without_the_deadline(world):
+    text = "deadline = 2020-01-01T00:00:00\n[late]\nper_day = 10\n"
+    text += '[[rung]]\nbot = "random"\npoints = 10\ntarget = 0.8'
+    assignments.set_assignment(world.olga, world.main, "assignment.toml", text.encode())
+    olga, page = browser_of(world.olga), "/organise/new?after=main"
+    answer = olga.post(page, filled(olga.get(page).context["form"], slug="next", people="on"), follow=True)
+    new = Competition.objects.get(slug="next")
+    assert (new.course.deadline, new.course.assignment.maximum) == (
+        None,
+        world.main.course.assignment.maximum,
+    )
+    assert "with no deadline" in answer.text and not new.entrants.filter(name="ann").exists()

@@ -1,5 +1,6 @@
 """A course's assignment: setting it, the limits that it brings, and its kit."""
 
+import tomllib
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -18,7 +19,7 @@ from diam_arena.course.rubric.assignment import Assignment, assignment_from
 from diam_arena.errors import ArenaError, InputError, missing_extra
 from diam_arena.files import CONFIG_BYTES, decode, parse_toml
 from diam_arena.settings import Settings
-from diam_arena.site.models import Account, Competition
+from diam_arena.site.models import Account, Competition, Round
 from diam_arena.site.models.course import Course, Score, course_of
 from diam_arena.site.services.action_log import log_action
 from diam_arena.site.services.entrants import give_aliases
@@ -114,6 +115,19 @@ def set_assignment(by: Account, competition: Competition, file_name: str, data: 
     return " ".join(said)
 
 
+def carry_assignment_over(old: Competition, new: Competition) -> str:
+    """If `old` is a course. The result says what the teacher must still do."""
+    if not (course := course_of(old)):
+        return ""
+    kept = {name: value for name, value in tomllib.loads(course.text).items() if name != "deadline"}
+    course = Course(competition=new, text=tomli_w.dumps(kept))
+    said = ["It has the old assignment, with no deadline: upload yours under Course to set one."]
+    said += _fit_competition(course, None)
+    course.save()
+    new.save()
+    return " ".join(said)
+
+
 def _fit_competition(course: Course, old: Course | None) -> Iterator[str]:
     competition, differing = course.competition, _differing(course)
     if "players" in differing:
@@ -121,6 +135,8 @@ def _fit_competition(course: Course, old: Course | None) -> Iterator[str]:
             f"The assignment is for {course.rubric.settings().players} players, and this competition is not. "
             "Change the assignment, or make a competition for that many."
         )
+    if differing and competition.rounds.filter(status=Round.Status.PLAYING).exists():
+        raise Conflict("A round is being played under other limits. Upload this once it has finished.")
     deadline = course.deadline
     if deadline and deadline > timezone.now() and deadline != (old and old.deadline) and shuts_out(course):
         competition.closes_at = None

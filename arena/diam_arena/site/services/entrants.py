@@ -1,6 +1,5 @@
 """Entrants: making one, its name, and whether it plays."""
 
-import re
 import secrets
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -9,14 +8,13 @@ from django.db import transaction
 
 from diam_arena.course.rubric.aliases import alias
 from diam_arena.site.models import Account, Competition, Entrant
+from diam_arena.site.models.competitions import ENTRANT_KEY, new_entrant_key
 from diam_arena.site.models.course import is_course
 from diam_arena.site.services.access import Visit, signed_in
 from diam_arena.site.services.action_log import log_action
 from diam_arena.site.services.names import checked_name, is_among
 from diam_arena.site.services.refusals import Conflict, Forbidden, Missing, Refusal
 from diam_arena.text import one_line
-
-_KEY = re.compile(r"e-[0-9a-f]{12}")
 
 
 @transaction.atomic
@@ -32,7 +30,7 @@ def enter(visit: Visit) -> Entrant:
         name = next(
             name for name in (_aliases() if is_course(competition) else own) if not is_among(name, taken)
         )
-        member.entrant = competition.entrants.create(key=f"e-{secrets.token_hex(6)}", name=name)
+        member.entrant = competition.entrants.create(key=new_entrant_key(), name=name)
         member.save(update_fields=["entrant"])
     return member.entrant
 
@@ -72,10 +70,10 @@ def by_key(competition: Competition | None, keys: Iterable[str]) -> dict[str, En
 
 def with_names(competition: Competition | None, text: str) -> str:
     """`text` with each entrant's current name in place of its key. None looks in every competition."""
-    if not (keys := _KEY.findall(text)):
+    if not (keys := ENTRANT_KEY.findall(text)):
         return text
     known = by_key(competition, list(set(keys))[:500])
-    return _KEY.sub(lambda found: known[found[0]].name if found[0] in known else found[0], text)
+    return ENTRANT_KEY.sub(lambda found: known[found[0]].name if found[0] in known else found[0], text)
 
 
 @transaction.atomic

@@ -16,6 +16,7 @@ from diam_arena.execution.retries import REASONS
 from diam_arena.site.models import Competition
 from diam_arena.site.services import access, entrants, matches, members
 from diam_arena.site.services.access import Visit
+from diam_arena.site.services.assignments import carry_assignment_over
 from diam_arena.site.services.competitions import save_competition
 from diam_arena.site.services.new_season import carry_people_over
 from diam_arena.site.services.refusals import Refusal
@@ -60,6 +61,8 @@ def new_competition(request: HttpRequest) -> HttpResponse:
             if old and "people" in request.POST:
                 carry_people_over(organiser_of(request), old, form.competition)
                 text = "The new season is made, with the old one's people. They each need to upload a bot."
+            if old:
+                text += f" {carry_assignment_over(old, form.competition)}"
             return done(request, text, "people", form.competition.slug)
     return render(request, "site/new_competition.html", {"form": form, "old": old})
 

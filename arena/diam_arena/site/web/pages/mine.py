@@ -12,6 +12,7 @@ from diam_arena.site.services.competitions import languages_of
 from diam_arena.site.services.health import live_runner
 from diam_arena.site.services.limits import site_limits, upload_too_large
 from diam_arena.site.services.refusals import Refusal
+from diam_arena.site.services.rounds import next_round
 from diam_arena.site.services.standings import standings
 from diam_arena.site.web.pages.course import course_context, score_context
 from diam_arena.site.web.pages.ladder import entrant_summary
@@ -27,6 +28,7 @@ def mine(request: HttpRequest, visit: access.Visit) -> HttpResponse:
         "address": site_address(request),
         "most_bytes": site_limits().upload_size,
         "too_large": upload_too_large(),
+        "round": next_round(visit.competition),
         **course_context(visit, visit.entrant),
     }
     if entrant := visit.entrant:
