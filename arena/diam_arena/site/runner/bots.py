@@ -1,6 +1,8 @@
 """The bots that one executor has built, and each user's share of its cores."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Collection, Hashable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -14,6 +16,7 @@ from diam_arena.referee.records import BotKey, GameSpec, Played
 from diam_arena.settings import Settings
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.models import Version
+from diam_arena.site.runner.crowd import Crowd
 from diam_arena.site.runner.rules import Upload
 from diam_arena.site.runner.troubles import Troubles, worded
 from diam_arena.site.runner.unpacking import unpacked
@@ -21,6 +24,7 @@ from diam_arena.tournaments.draws import own_seeds
 from diam_arena.tournaments.endless import Readiness
 
 T = TypeVar("T")
+_LONGEST_PAUSE = 3.0
 
 
 class Bots:
@@ -120,6 +124,7 @@ class Share:
         self._bots, self._executor = bots, bots.executor
         self._process_group, self._must_wait, self._secret = process_group, must_wait, secret
         self._batches: dict[Future[list[Played]], Sequence[GameSpec]] = {}
+        self._dealt_at = -math.inf
         self.blamed: list[BaseException] = []
         """The errors for which bots sit out."""
         bots.shares.add(self)
@@ -133,14 +138,16 @@ class Share:
             return 0
         busy = 1 + sum(share.is_busy for share in self._bots.shares if share is not self)
         free = self._executor.slots() - sum(self._bots.kept.values())
-        return max(1, -(-free // busy))
+        # A crowd's core is worth a short pause in games, but no number of checks may stop them for long.
+        may_pause = self._bots.kept.get(Crowd) and time.monotonic() < self._dealt_at + _LONGEST_PAUSE
+        return max(0 if may_pause else 1, -(-free // busy))
 
     def submit(self, games: Sequence[GameSpec]) -> Future[list[Played]]:
         games = [replace(spec, process_group=self._process_group) for spec in games]
         if self._secret is not None:
             games = [replace(spec, seeds=own_seeds(spec, self._secret)) for spec in games]
         future = self._bots.watched(self._executor.submit(games))
-        self._batches[future] = games
+        self._batches[future], self._dealt_at = games, time.monotonic()
         return future
 
     def review(self, *, lost_too_often: bool = False) -> None:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-_LOOK_EVERY = 0.5
+_LOOK_EVERY = 0.25
 _BUSY = 0.2
 """The part of a core. It is low, since a process that competes with bots gets less than it wants."""
 _MEMORY = 5.0

@@ -15,6 +15,7 @@ from diam_arena.site.folder import SiteFolder
 from diam_arena.site.models import Competition
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.checks import Checks
+from diam_arena.site.runner.crowd import Crowd
 from diam_arena.site.runner.duty import Duty, OutdatedError
 from diam_arena.site.runner.ladder import Ladder
 from diam_arena.site.runner.matches import Matches
@@ -78,7 +79,7 @@ class Loop:
             bots = self._bots = self._bots or self._open()
             if bots.executor.lost:
                 raise bots.executor.lost
-            bots.kept["the web process"] = int(self._is_crowded())
+            bots.kept[Crowd] = int(self._is_crowded())
             busy = ", ".join(filter(None, self._step_duties(bots)))
             self.activity = f"{busy[:1].upper()}{busy[1:]}." if busy else "Resting."
             self.troubles.clear(_MACHINE)

@@ -87,7 +87,7 @@ class Visit:
 
 def visit(account: Account | None, slug: str) -> Visit:
     """The same rule as `visible_competitions`, by queries that most pages need anyway."""
-    for competition in Competition.objects.filter(slug=slug):
+    for competition in Competition.objects.filter(slug=slug).select_related("course"):
         found = Visit(account, competition)
         if competition.is_public or found.is_organiser or found.member:
             return found

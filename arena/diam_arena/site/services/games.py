@@ -133,6 +133,11 @@ def ladder_games(
     return StoredGames(visit, wanted, settings.SITE_FOLDER.ladder(visit.competition.slug))
 
 
+def games_of(visit: Visit, entrant: Entrant) -> StoredGames:
+    """On the ladder."""
+    return StoredGames(visit, GameFilter(entrant.key), settings.SITE_FOLDER.ladder(visit.competition.slug))
+
+
 def wanted_games(
     competition: Competition, entrant: str, opponent: str, result: str, version: int | None = None
 ) -> GameFilter:

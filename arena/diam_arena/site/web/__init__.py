@@ -1,7 +1,7 @@
 """The web process: all that a browser or an API client meets.
 
 To add a page, write a view in pages/ (`views.py` has decorators that ask `services.access`), and list it in
-`urls.py`, in `navigation.py` if it has a tab, and in tests/site/web/routes.py. Its template extends
+`urls/`, in `navigation.py` if it has a tab, and in tests/site/web/routes.py. Its template extends
 site/base.html or site/competition.html, which say what they offer. A route of the API goes in api/.
 """
 
@@ -15,6 +15,7 @@ from diam_arena.report import page
 from diam_arena.site import django_setup
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.web.settings import web_settings
+from diam_arena.site.web.turns import InTurns
 
 
 def set_up(folder: SiteFolder, url: str = "http://127.0.0.1:8000") -> None:
@@ -29,7 +30,7 @@ def application(folder: SiteFolder, url: str) -> WSGIApplication:
 
 
 def with_static_files() -> WSGIApplication:
-    served = WhiteNoise(WSGIHandler(), allow_all_origins=False)
+    served = WhiteNoise(InTurns(WSGIHandler()), allow_all_origins=False)
     for root in (Path(page.__file__).parent, Path(__file__).parent.parent):
         if (root / "static").is_dir():
             served.add_files(root / "static", prefix="static/")

@@ -11,7 +11,7 @@ from diam_arena.site.services import competitions, history
 from diam_arena.site.services.access import Visit
 from diam_arena.site.services.changes import until_changed
 from diam_arena.site.services.entrants import entrant_numbered
-from diam_arena.site.services.games import ladder_games
+from diam_arena.site.services.games import games_of, ladder_games
 from diam_arena.site.services.health import live_runner
 from diam_arena.site.services.names import folded
 from diam_arena.site.services.rounds import next_round
@@ -71,7 +71,7 @@ def entrant_summary(request: HttpRequest, visit: Visit, entrant: Entrant) -> dic
         "chart": {"series": [{"name": entrant.name, "points": history.chart_points(entrant)}]},
         "page": page,
         "versions": history.with_ratings(entrant, list(page)),
-        "latest": game_rows(visit, ladder_games(visit, entrant.name)[:8], entrant),
+        "latest": game_rows(visit, games_of(visit, entrant)[:8], entrant),
         "is_private": visit.sees_private(entrant.key),
         "is_own": visit.owns(entrant.key),
     }
