@@ -6,13 +6,13 @@ import sqlite3
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from diam_arena.errors import InputError, MachineError
-from diam_arena.site.folder import FEEDBACK_ZIP, SiteFolder
+from diam_arena.site.folder import FEEDBACK_ZIP, LADDER, SiteFolder
 from diam_arena.site.locks import in_turn, sole_use
 from diam_arena.store import STORE_NAME
 from diam_arena.store.connection import address_of
@@ -25,8 +25,8 @@ _MARK = b"Diam Arena site backup, format 1"
 def back_up(folder: SiteFolder, file: Path) -> None:
     """`file` is written whole or not at all. Raises ArenaError.
 
-    Games come first, then the database, then uploads and feedback: so the database knows every stored game's
-    entrants, and every file that it knows is there.
+    Ladders come first, then the database, then the rest: so the database knows every rated game's entrants,
+    and every file that it knows is there, as are the games of every round that it calls finished.
     """
     if not folder.database.is_file():
         raise InputError(f"{folder.path} holds no site. Give the folder that `diam-arena serve` was given.")
@@ -56,12 +56,18 @@ def back_up(folder: SiteFolder, file: Path) -> None:
 
 def _files_of(folder: SiteFolder) -> Iterator[Path]:
     """Not what can be made again: unpacked uploads, and the files of `report`."""
-    for store in sorted(folder.competitions.glob(f"*/*/{STORE_NAME}")):
-        yield store
-        yield from store.parent.glob("logs/*/*.log")
+    yield from _games_in(folder.competitions.glob(f"*/{LADDER}/{STORE_NAME}"))
     yield from (folder.database, folder.secret_key, folder.settings)
+    others = folder.competitions.glob(f"*/*/{STORE_NAME}")
+    yield from _games_in(each for each in others if each.parent.name != LADDER)
     yield from folder.uploads.glob("[!.]*")
     yield from folder.competitions.glob(f"*/*/{FEEDBACK_ZIP}")
+
+
+def _games_in(stores: Iterable[Path]) -> Iterator[Path]:
+    for store in sorted(stores):
+        yield store
+        yield from store.parent.glob("logs/*/*.log")
 
 
 def _add(archive: zipfile.ZipFile, path: Path, name: str, scratch: Path) -> None:

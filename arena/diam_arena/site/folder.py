@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+LADDER = "ladder"
 FEEDBACK_ZIP = "feedback.zip"
 
 
@@ -53,7 +54,7 @@ class SiteFolder:
 
     def ladder(self, slug: str) -> Path:
         """An ordinary results folder, like the competition's others."""
-        return self.competitions / slug / "ladder"
+        return self.competitions / slug / LADDER
 
     def unrated(self, slug: str) -> Path:
         return self.competitions / slug / "unrated"

@@ -1,5 +1,6 @@
 """Rounds and finals, on a clock that the test sets."""
 
+import shutil
 from datetime import datetime, timedelta
 from hashlib import sha256
 from zoneinfo import ZoneInfo
@@ -10,12 +11,15 @@ from django.utils import timezone
 
 from diam_arena import solver
 from diam_arena.book import load_book
+from diam_arena.builds.toolchains import MissingToolchainError
 from diam_arena.errors import MachineError
-from diam_arena.site.models import Account, Round, Version
+from diam_arena.site import backup
+from diam_arena.site.models import Account, Round, Version, VersionRating
 from diam_arena.site.runner import rounds as duty
 from diam_arena.site.runner.round_openings import Made
 from diam_arena.site.services import finals, rounds, tokens, versions
 from diam_arena.site.services.access import Visit
+from diam_arena.site.services.freezing import freeze
 from diam_arena.site.services.refusals import Conflict
 from diam_arena.site.services.round_tables import tenths_earned
 from diam_arena.store import Store
@@ -204,7 +208,7 @@ def test_an_upload_that_the_machine_holds_up_is_waited_for_until_an_organiser_de
     rounds.pass_over(season.visit, 1, held.id)
     assert column(season.finished(1), "version")["ann"] == old.id
     assert "Round 1" not in club.loop.troubles.text()
-    assert "go on without it" in Client().get("/c/main/rounds/1").text
+    assert "went on without it" in Client().get("/c/main/rounds/1").text
     season.plan(format="round-robin")
     assert column(season.finished(2), "version")["ann"] == old.id
 
@@ -236,7 +240,116 @@ def test_games_of_a_round_are_played_again_once_and_the_page_says_so(season):
     club.restart()
     assert column(season.finished(1), "points") == {"greedy": 12, "random": 6, "ann": 0}
     assert len(club.games(club.folder.round("main", 1))) == 18 + 12
+    assert Client().get(f"{API}/rounds/1/games").json()["count"] == 18
     assert "played again: bot ann" in Client().get("/c/main/rounds/1").text
+
+
+def test_whoever_wins_a_knockout_s_meeting_that_is_played_again_goes_through(season):
+    club = season.club
+    for name in ("ann", "bob", "cy"):
+        club.decided(season.upload(name))
+    club.rest()
+    club.executor.strengths["cy"] = -9000
+    season.final(top=4)
+    season.finished(1)
+    club.executor.strengths["cy"] = 9000
+    rounds.retry(season.visit, 1, "bot", "cy")
+    season.finished(1)
+    finals.reveal(season.visit, 1, None)
+    assert list(column(season.finished(1), "rank"))[:2] == ["cy", "ann"]
+    assert Client().get(f"{API}/rounds/1/games").json()["count"] == 16
+
+
+def test_a_retry_that_cannot_go_on_can_be_stopped_and_one_of_changed_bots_is_refused(season):
+    club = season.club
+    club.decided(season.upload("ann"))
+    season.plan(format="round-robin")
+    table = season.finished(1)
+    club.executor.errors["ann"] = MachineError("Out of order.")
+    rounds.retry(season.visit, 1, "bot", "ann")
+    club.until(lambda: Round.objects.get().awaited)
+    rounds.cancel(season.visit, 1)
+    assert season.finished(1) == table and "was stopped" in Client().get("/c/main/rounds/1").text
+    Version.objects.filter(entrant__key="greedy").update(digest="newer")
+    with pytest.raises(Conflict, match="An upgrade"):
+        rounds.retry(season.visit, 1, "reason", "timeout")
+
+
+def test_a_round_that_is_struck_out_does_not_count_and_a_series_ends_when_the_close_is_moved(season):
+    season.plan(format="round-robin", weekly=True)
+    season.finished(1)
+    rounds.cancel(season.visit, 1)
+    assert Client().get(f"{API}/season").json()["count"] == 0
+    assert "struck this round out" in Client().get("/c/main/rounds/1").text
+    rounds.count_again(season.visit, 1)
+    assert Client().get(f"{API}/season").json()["count"] == 2
+    season.club.main.closes_at = at(3)
+    season.club.main.save()
+    season.now = at(9)
+    season.club.rest()
+    assert Round.objects.count() == 1
+
+
+def test_an_upload_near_the_cut_off_neither_costs_nor_buys_a_place_in_the_final(season):
+    club = season.club
+    for name in ("ann", "bob", "cy"):
+        club.decided(season.upload(name))
+    club.rest()
+    for name, elo in (("ann", 700), ("bob", 400), ("cy", 0)):
+        VersionRating.objects.filter(entrant__key=name).update(elo=elo, elo_low=elo - 50, is_unsure=False)
+    season.now = at(2)
+    final = season.final(top=2, has_house_bots=False)
+    newest = season.upload("ann", "newest")
+    season.now = at(3)
+    late = season.upload("cy", "late")
+    for each in (newest, late):
+        each.entrant.versions.filter(status="active").update(status="retired")
+        Version.objects.filter(id=each.id).update(status="active", digest=f"new {each.id}")
+    late.entrant.ratings.create(digest=f"new {late.id}", elo=2000, elo_low=1900, is_unsure=False)
+    assert freeze(final) == []
+    assert list(final.entries.order_by("seed").values_list("entrant__name", flat=True)) == ["ann", "bob"]
+    assert final.entries.get(seed=1).version == newest
+
+
+@pytest.mark.parametrize("error", [MissingToolchainError("No julia."), MachineError("It hangs.")])
+def test_an_upload_that_never_gets_a_verdict_does_not_stop_the_season(season, monkeypatch, error):
+    old = season.club.decided(season.upload("ann"))
+    season.club.executor.errors["strange"] = error
+    held = season.upload("ann", "strange")
+    if not isinstance(error, MissingToolchainError):
+        monkeypatch.setattr(duty, "_PATIENCE", 0.2)
+    season.plan(format="round-robin")
+    assert column(season.finished(1), "version")["ann"] == old.id
+    assert f"could not check or run v{held.id}" in Client().get("/c/main/rounds/1").text
+
+
+def test_an_upload_that_was_passed_over_and_then_passes_before_the_round_plays(season):
+    club = season.club
+    club.executor.errors |= {"ann": MachineError("No."), "bob": MachineError("No.")}
+    ann, _ = season.upload("ann"), season.upload("bob")
+    season.plan(format="round-robin")
+    club.until(lambda: len(Round.objects.get().awaited) == 2)
+    rounds.pass_over(season.visit, 1, ann.id)
+    del club.executor.errors["ann"]
+    club.decided(ann)
+    club.executor.errors.clear()
+    assert column(season.finished(1), "version")["ann"] == ann.id
+
+
+def test_a_backup_has_the_games_of_a_round_that_finishes_meanwhile(season, tmp_path, monkeypatch):
+    season.plan(format="round-robin", openings=10)
+    season.club.until(lambda: season.games_of(1))
+    add = backup._add
+
+    def add_late(archive, path, *rest):
+        if path == season.club.folder.database:
+            season.finished(1)
+        add(archive, path, *rest)
+
+    monkeypatch.setattr(backup, "_add", add_late)
+    backup.back_up(season.club.folder, tmp_path / "backup.zip")
+    shutil.unpack_archive(tmp_path / "backup.zip", tmp_path)
+    assert len(season.club.games(tmp_path / "competitions/main/round-1")) == 20
 
 
 def test_a_cancelled_round_lets_the_ladder_go_on_and_enters_no_table(season):

@@ -18,6 +18,7 @@ ROUTES = [
     Route("show", f"{C}/rounds/3/show", EVERYONE),
     Route("programme", f"{C}/rounds/3/programme", EVERYONE),
     Route("cancel_round", f"{C}/rounds/2/cancel", ORGANISERS_DO, {}),
+    Route("count_round", f"{C}/rounds/1/count", (*ORGANISERS[:5], 409), {}),
     Route("pass_over", C + "/rounds/2/without/{old}", ORGANISERS_DO, {}),
     Route("retry_round", f"{C}/rounds/1/retry", ORGANISERS_DO, {"kind": "reason", "what": "crash"}),
     Route("reveal", f"{C}/rounds/3/reveal", ORGANISERS_DO, {}),

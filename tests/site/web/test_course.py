@@ -13,9 +13,9 @@ from django.utils import timezone
 
 from diam_arena.course.kit import open_assignment, write_kit
 from diam_arena.settings import Settings
-from diam_arena.site.models import Account, Competition, Version
+from diam_arena.site.models import Account, Competition, Member, Version
 from diam_arena.site.models.course import Course, Score
-from diam_arena.site.services import members, versions
+from diam_arena.site.services import hand_ins, members, versions
 from diam_arena.site.web.forms import CompetitionForm
 from tests.site.web.routes_course import POINTS, score
 from tests.site.web.test_routes import ROUTES, answers
@@ -267,3 +267,13 @@ def test_no_route_gives_a_classmate_away(world):
     assert "hidden-newcomer" not in seen["ann"] and newcomer.entrant.name in seen["bob"]
     world.ann.memberships.update(entrant=None)
     assert "hidden-" not in browser_of(world.mate).get(f"/c/main/versions/{world.new.id}").text
+
+
+def test_a_student_s_number_is_never_also_their_name(site):
+    student = hand_ins.Student(Member(roster_id="17", account=Account(username="17")), [], None)
+    assert (student.id, student.name) == ("17", "account:17")
+
+
+def test_an_upload_s_time_keeps_its_zone_while_the_site_knows_no_deadline(site):
+    course = Course(competition=Competition(time_zone="Europe/Paris"), text='title = "x"')
+    assert course.time_of(datetime(2030, 3, 1, 22, 30, tzinfo=UTC)).isoformat() == "2030-03-01T23:30:00+01:00"

@@ -226,6 +226,12 @@ def test_new_cookies_do_not_lift_the_limit(world, configure):
     assert ask_to_play(Client(REMOTE_ADDR="127.0.0.2")).status_code == 302
 
 
+def test_one_address_cannot_take_every_board(world, configure):
+    configure({"visitor_games": 4})
+    assert [ask_to_play(Client()).status_code for _ in range(3)] == [302, 302, 429]
+    assert ask_to_play(Client(REMOTE_ADDR="127.0.0.2")).status_code == 302
+
+
 def test_old_games_are_forgotten(world, monkeypatch):
     monkeypatch.setattr(visitor_games, "_MOST_KEPT", 1)
     stale, going, older, newer = (Board() for _ in range(4))

@@ -429,6 +429,7 @@ class Migration(migrations.Migration):
                 ("games", models.PositiveIntegerField(default=0)),
                 ("length", models.PositiveIntegerField(default=0)),
                 ("finished_at", models.DateTimeField(null=True)),
+                ("run", models.PositiveSmallIntegerField(default=1)),
                 (
                     "competition",
                     models.ForeignKey(
@@ -500,6 +501,7 @@ class Migration(migrations.Migration):
                 ("digest", models.CharField(blank=True, max_length=200)),
                 ("detail", models.TextField(blank=True)),
                 ("steps", models.JSONField(default=list)),
+                ("lacks_toolchain", models.BooleanField(default=False)),
                 (
                     "entrant",
                     models.ForeignKey(
@@ -555,6 +557,7 @@ class Migration(migrations.Migration):
                 ("seed", models.PositiveIntegerField()),
                 ("rank", models.PositiveIntegerField(null=True)),
                 ("figures", models.JSONField(default=dict)),
+                ("digest", models.CharField(blank=True, max_length=200)),
                 (
                     "entrant",
                     models.ForeignKey(

@@ -123,6 +123,8 @@ class Version(models.Model):
     """For its owner: the cause and the cure of a rejection, or what was made of untidy work."""
     steps = models.JSONField(default=list)
     """For its owner: the steps of its check so far, as `check --json` gives them."""
+    lacks_toolchain = models.BooleanField(default=False)
+    """Its last check could not begin, since the server does not have its language."""
 
     class Meta:
         constraints: ClassVar[list[Any]] = [

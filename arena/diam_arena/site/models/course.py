@@ -44,7 +44,7 @@ class Course(models.Model):
         """As `grade` is told it. Like the deadline it may lack a zone, so that no machine's own matters."""
         local = moment.astimezone(ZoneInfo(self.competition.time_zone)).replace(microsecond=0)
         written = self.assignment.late.deadline
-        return local if written and written.tzinfo else local.replace(tzinfo=None)
+        return local.replace(tzinfo=None) if written and not written.tzinfo else local
 
     def late_by(self, moment: datetime) -> timedelta | None:
         written = self.assignment.late.deadline

@@ -42,7 +42,7 @@ class Round(models.Model):
     seed = models.BigIntegerField(default=new_seed)
     salt = models.CharField(max_length=32, default=new_secret)
     passed_over = models.JSONField(default=list)
-    """The versions for which an organiser chose not to wait."""
+    """The versions that it went on without, since the server could not check or run them."""
     retries = models.JSONField(default=list)
     """Words as for --retry. Each makes a further run in the round's folder."""
 
@@ -68,6 +68,8 @@ class Round(models.Model):
     """The most games that it can come to have."""
     finished_at = models.DateTimeField(null=True)
     """It has a table from then on, even while some games are played again."""
+    run = models.PositiveSmallIntegerField(default=1)
+    """The one in its folder from which its table comes."""
 
     class Meta:
         ordering = ("cut_off", "number")
@@ -93,6 +95,12 @@ class Round(models.Model):
         return self.is_final and not (self.status == self.Status.FINISHED and self.revealed >= self.games)
 
     @property
+    def counts_for_the_season(self) -> bool:
+        return bool(
+            self.finished_at and self.games and not self.is_final and self.status != self.Status.CANCELLED
+        )
+
+    @property
     def shows_seed(self) -> bool:
         return self.finished_at is not None and not self.is_hidden
 
@@ -108,6 +116,8 @@ class RoundEntry(models.Model):
     rank = models.PositiveIntegerField(null=True)
     figures = models.JSONField(default=dict)
     """Its row of standings.csv."""
+    digest = models.CharField(max_length=200, blank=True)
+    """Its version's when the round finished. Other packages, or an upgrade, may change that."""
 
     class Meta:
         constraints: ClassVar[list[Any]] = [

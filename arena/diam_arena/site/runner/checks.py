@@ -161,7 +161,7 @@ class Checks(Duty):
         self._bots.troubles.note(upload.id, text, least, min(_LONGEST_PAUSE, 30 * least))
         self._held_at[upload.id] = now = time.monotonic()
         self._no_retry_until[upload.entrant_id] = now + min(_LONGEST_PAUSE, 3 * took)
-        verdicts.hold(upload, worded(error) if is_its_own else _MACHINE)
+        verdicts.hold(upload, worded(error) if is_its_own else _MACHINE, lacks_toolchain=is_its_own)
         self._bots.are_changed = True
 
 

@@ -52,14 +52,18 @@ def read_results(folder: Path, *, for_a_show: bool) -> Results:
 def write_results(round: Round, results: Results) -> None:
     """Unless the round was cancelled meanwhile, or lost an entrant."""
     now = Round.objects.get(id=round.id)
-    if (now.status, now.passed_over) != (Round.Status.PLAYING, round.passed_over):
+    if (now.status, now.passed_over, now.retries) != (Round.Status.PLAYING, round.passed_over, round.retries):
         return
     now.status, now.awaited, now.finished_at = Round.Status.FINISHED, [], timezone.now()
     now.games = now.length = results.games
+    now.run = len(now.retries) + 1
     now.save()
     rows = {row.bot: row for row in results.rows}
-    entries = [each for each in round.entries.select_related("entrant") if each.entrant.key in rows]
+    entries = [
+        each for each in round.entries.select_related("entrant", "version") if each.entrant.key in rows
+    ]
     for entry in entries:
         entry.rank, entry.figures = rows[entry.entrant.key].rank, asdict(rows[entry.entrant.key])
-    RoundEntry.objects.bulk_update(entries, ["rank", "figures"], batch_size=200)
+        entry.digest = entry.version.digest
+    RoundEntry.objects.bulk_update(entries, ["rank", "figures", "digest"], batch_size=200)
     RoundSummary.objects.update_or_create(round=round, defaults={"data": results.summary})

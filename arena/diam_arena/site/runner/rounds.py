@@ -35,6 +35,8 @@ from diam_arena.tournaments.swiss import Swiss
 
 Status = Round.Status
 _PROGRESS_EVERY = 2.0
+_PATIENCE = 24 * 3600.0
+"""With an upload that gets no verdict. It begins anew after a restart, or a pause of all play."""
 
 
 class Rounds(Duty):
@@ -43,13 +45,15 @@ class Rounds(Duty):
     def __init__(self, bots: Bots, competition: Competition, log: Callable[[str], None]) -> None:
         self._bots, self._competition, self._log = bots, competition, log
         self._sitting: _Sitting | None = None
+        self._waiting_since: dict[int, float] = {}
 
     def refresh(self) -> None:
         self._competition.refresh_from_db()
         continue_series(self._competition)
         round = self._next()
         if round and round.status == Status.PLANNED:
-            awaited = freeze(round)
+            since = self._waiting_since.setdefault(round.id, time.monotonic())
+            awaited = freeze(round, is_patient=time.monotonic() < since + _PATIENCE)
             is_held = Version.objects.filter(id__in=awaited).exclude(detail="").exists()
             _wait_for(self._bots, round, awaited, is_stuck=is_held)
             round = None if awaited else self._competition.rounds.filter(id=round.id).first()
@@ -180,10 +184,9 @@ class _Sitting:
                 file.writelines(" ".join(opening) + "\n" for opening in round.book)
             settings = Settings.parse({**settings.given, "book": str(book)})
         run = Run("league", settings, roster_of(self._bots.folder, self.field), retry=(*round.retries[-1:],))
-        if store.run_number > len(round.retries):
-            # The tournament gives every game again, and the stored ones are not played.
-            run = replace(run, number=store.run_number, started=store.run().started)
-            store.save_run(run, voided=scheduled(store, run.number))
+        run = replace(run, number=len(round.retries) + 1)
+        # The tournament gives every game again, and the stored ones are not played.
+        store.save_run(run, voided=scheduled(store, run.number))
         playing = Playing(
             self._bots, store, run, self._tournament(settings, store), self._log, secret=round.seed
         )
@@ -194,8 +197,10 @@ class _Sitting:
         contenders = [each.contender(settings) for each in self.field]
         if self.round.format == Round.Format.ROUND_ROBIN:
             return RoundRobin(contenders, starts_for(settings, lambda _: None), settings)
-        kind = Swiss if self.round.format == Round.Format.SWISS else Knockout
-        return kind(Field(contenders, settings), Draws(settings), Pairings(store))
+        if self.round.format == Round.Format.SWISS:
+            return Swiss(Field(contenders, settings), Draws(settings), Pairings(store))
+        # No pairing is kept, so whoever wins a meeting that is played again goes through.
+        return Knockout(Field(contenders, settings), Draws(settings), {})
 
     def _play(self, playing: Playing) -> None:
         runner = playing.runner

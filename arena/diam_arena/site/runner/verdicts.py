@@ -13,7 +13,7 @@ UNPACKED = Step("upload", "holds a bot, in a language that is allowed", "passed"
 _LONGEST_DETAIL = 20_000
 
 
-def _write(upload: Upload, status: str, steps: Sequence[Step], *parts: str, **more: str) -> None:
+def _write(upload: Upload, status: str, steps: Sequence[Step], *parts: str, **more: object) -> None:
     detail = "\n\n".join(filter(None, parts))[:_LONGEST_DETAIL].encode(errors="backslashreplace").decode()
     listed = Report(tuple(steps)).to_dict()["steps"]
     undecided = Version.objects.filter(id=upload.id, status__in=Version.UNDECIDED)
@@ -24,8 +24,9 @@ def show_progress(upload: Upload, steps: Sequence[Step]) -> None:
     _write(upload, Status.CHECKING, steps)
 
 
-def hold(upload: Upload, why: str) -> None:
-    _write(upload, Status.WAITING, (), f"This upload has no verdict yet, and will be tried again. {why}")
+def hold(upload: Upload, why: str, *, lacks_toolchain: bool = False) -> None:
+    text = f"This upload has no verdict yet, and will be tried again. {why}"
+    _write(upload, Status.WAITING, (), text, lacks_toolchain=lacks_toolchain)
 
 
 def reject_unread(upload: Upload, why: str) -> None:

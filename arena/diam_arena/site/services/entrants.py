@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterable, Iterator
 from itertools import count
+from typing import Any
 
 from django.db import transaction
 
@@ -73,7 +74,25 @@ def with_names(competition: Competition | None, text: str) -> str:
     if not (keys := ENTRANT_KEY.findall(text)):
         return text
     known = by_key(competition, list(set(keys))[:500])
-    return ENTRANT_KEY.sub(lambda found: known[found[0]].name if found[0] in known else found[0], text)
+    return _named(text, {key: entrant.name for key, entrant in known.items()})
+
+
+def renamed(competition: Competition, data: Any) -> Any:
+    """As `with_names`, all through some JSON values."""
+    names = dict(competition.entrants.values_list("key", "name"))
+
+    def walk(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {walk(key): walk(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [*map(walk, value)]
+        return _named(value, names) if isinstance(value, str) else value
+
+    return walk(data)
+
+
+def _named(text: str, names: dict[str, str]) -> str:
+    return ENTRANT_KEY.sub(lambda found: names.get(found[0], found[0]), text)
 
 
 @transaction.atomic

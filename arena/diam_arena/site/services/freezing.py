@@ -1,75 +1,95 @@
-"""Which version of each entrant plays in a round. It depends on the cut-off, and not on when it is asked."""
+"""Which version of each entrant plays in a round. It depends on the cut-off, however late the round is."""
 
+import math
+from collections import defaultdict
 from datetime import datetime
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
-from diam_arena.site.models import Choice, Entrant, Round, RoundEntry, Version
-from diam_arena.site.services.standings import standings
+from diam_arena.site.models import Entrant, Round, RoundEntry, Version, VersionRating
 
 
-class Candidate(NamedTuple):
+class _Sent(NamedTuple):
+    """An upload, or a going back to one."""
+
+    at: datetime
     version: int
-    is_decided: bool
+    entrant: int
+    status: str
+    digest: str
+    lacks_toolchain: bool
+
+    @property
+    def is_decided(self) -> bool:
+        return self.status not in Version.UNDECIDED
 
 
-def versions_at(moment: datetime, versions: QuerySet[Version], passed_over: set[int]) -> dict[int, Candidate]:
-    """By entrant: the last version that was uploaded, or gone back to, by then and is not rejected.
-
-    One that is `passed_over` counts only if it has passed its check.
-    """
-    versions = versions.exclude(status=Version.Status.REJECTED)
-    in_time = versions.filter(Q(uploaded_at__lte=moment) | Q(entrant__is_house_bot=True))
-    choices = Choice.objects.filter(version__in=versions, at__lte=moment)
-    events = [
-        *in_time.values_list("uploaded_at", "id", "entrant", "status"),
-        *choices.values_list("at", "version", "version__entrant", "version__status"),
-    ]
-    return {
-        entrant: Candidate(version, status not in Version.UNDECIDED)
-        for _, version, entrant, status in sorted(events)
-        if status not in Version.UNDECIDED or version not in passed_over
-    }
-
-
-def is_awaited(entrant: Entrant, undecided: QuerySet[Version]) -> bool:
-    """Whether one of these uploads was in time for a round that has not begun."""
-    due = entrant.competition.rounds.filter(status=Round.Status.PLANNED, cut_off__lte=timezone.now()).last()
-    return due is not None and undecided.filter(uploaded_at__lte=due.cut_off).exists()
-
-
-@transaction.atomic
-def freeze(round: Round) -> list[int]:
-    """Begin a planned round. If it must wait for verdicts, it stays planned, and these are the versions."""
-    competition = round.competition
-    versions = Version.objects.filter(
-        entrant__competition=competition, entrant__is_withdrawn=False, entrant__disqualified_for=""
+def _histories(round: Round) -> dict[int, list[_Sent]]:
+    """For each entrant that can play: what it sent by the cut-off and was not rejected, the last first."""
+    versions = Version.objects.exclude(status=Version.Status.REJECTED).filter(
+        entrant__competition=round.competition, entrant__is_withdrawn=False, entrant__disqualified_for=""
     )
     if not round.has_house_bots:
         versions = versions.filter(entrant__is_house_bot=False)
-    # An organiser is asked about an upload once, and not again every week.
+    fields = ("id", "entrant", "status", "digest", "lacks_toolchain")
+    in_time = versions.filter(Q(uploaded_at__lte=round.cut_off) | Q(entrant__is_house_bot=True))
+    chosen = versions.filter(choices__at__lte=round.cut_off)
+    rows = [*in_time.values_list("uploaded_at", *fields), *chosen.values_list("choices__at", *fields)]
+    histories = defaultdict(list)
+    for sent in map(_Sent._make, sorted(rows, reverse=True)):
+        histories[sent.entrant].append(sent)
+    return histories
+
+
+def is_awaited(entrant: Entrant, undecided: QuerySet[Version]) -> bool:
+    """Whether a round that has not begun waits for one of these uploads."""
+    planned = entrant.competition.rounds.filter(status=Round.Status.PLANNED)
+    return undecided.filter(id__in=[each for round in planned for each in round.awaited]).exists()
+
+
+@transaction.atomic
+def freeze(round: Round, *, is_patient: bool = True) -> list[int]:
+    """Begin a planned round. If it must wait for verdicts, it stays planned, and these are the versions.
+
+    It never waits for an upload in a language that the server lacks, or that a round has passed over.
+    """
+    competition = round.competition
     passed_over = {each for ids in competition.rounds.values_list("passed_over", flat=True) for each in ids}
-    candidates = versions_at(round.cut_off, versions, passed_over)
-    field = _seeded(round, candidates)
-    if awaited := [candidates[each].version for each in field if not candidates[each].is_decided]:
+
+    def is_skipped(sent: _Sent) -> bool:
+        return not sent.is_decided and (sent.lacks_toolchain or sent.version in passed_over or not is_patient)
+
+    everyone = _histories(round)
+    histories = {each: kept for each, sent in everyone.items() if (kept := [*dropwhile(is_skipped, sent)])}
+    field = [histories[each][0] for each in _seeded(round, histories)]
+    if awaited := [each.version for each in field if not each.is_decided]:
         return awaited
+    skipped = sorted(each.version for sent in everyone.values() for each in takewhile(is_skipped, sent))
     planned = Round.objects.filter(id=round.id, status=Round.Status.PLANNED)
-    if planned.update(status=Round.Status.PLAYING, rules=competition.rules, awaited=[]):
+    if planned.update(status=Round.Status.PLAYING, rules=competition.rules, awaited=[], passed_over=skipped):
         RoundEntry.objects.bulk_create(
-            RoundEntry(round=round, entrant_id=each, version_id=candidates[each].version, seed=seed)
+            RoundEntry(round=round, entrant_id=each.entrant, version_id=each.version, seed=seed)
             for seed, each in enumerate(field, 1)
         )
     return []
 
 
-def _seeded(round: Round, candidates: dict[int, Candidate]) -> list[int]:
+def _seeded(round: Round, histories: dict[int, list[_Sent]]) -> list[int]:
     """The entrants that play, the best first. A shared rank in a qualifier goes to its better seed."""
     if round.qualifier:
         ranked = round.qualifier.entries.exclude(rank=None).order_by("rank", "seed")
-        order = list(ranked.values_list("entrant", flat=True))
-    else:
-        order = [*(row.entrant_id for row in standings(round.competition)), *candidates]
-    return [each for each in dict.fromkeys(order) if each in candidates][: round.top]
+        return [each for each in ranked.values_list("entrant", flat=True) if each in histories][: round.top]
+    rated = VersionRating.objects.filter(entrant__competition=round.competition).exclude(elo=None)
+    ratings = {(each.entrant_id, each.digest): each for each in rated}
+
+    def merit(entrant: int) -> float:
+        """As on the ladder. But a new version's few games must not cost what the one before had earned."""
+        own = [ratings.get((entrant, each.digest)) for each in histories[entrant]]
+        sure = next((each.elo for each in own if each and not each.is_unsure), None)
+        lows = [each.elo_low for each in takewhile(lambda each: not each or each.is_unsure, own) if each]
+        return max((each for each in (sure, *lows) if each is not None), default=-math.inf)
+
+    return sorted(histories, key=lambda each: (-merit(each), each))[: round.top]

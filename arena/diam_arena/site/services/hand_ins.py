@@ -68,8 +68,10 @@ class Student:
     def name(self) -> str:
         """A number alone would pass for any row that has it, so it is never the name."""
         member = self.member
-        unnamed = member.account if member.account and not member.roster_id.strip("0123456789") else self.id
-        return member.roster_name or str(unnamed)
+        if member.roster_name or not member.account or member.roster_id.strip("0123456789"):
+            return member.roster_name or self.id
+        own = member.account.username
+        return f"{_OFF_ROSTER}{own}" if own.isdigit() else own
 
     @property
     def has_passed(self) -> bool:

@@ -9,6 +9,7 @@ from django.conf import settings
 
 from diam_arena.site.models import Round, RoundSummary
 from diam_arena.site.services import access
+from diam_arena.site.services.entrants import renamed
 from diam_arena.site.services.games import (
     GameDetails,
     StoredGames,
@@ -16,7 +17,6 @@ from diam_arena.site.services.games import (
     wanted_games,
 )
 from diam_arena.site.services.refusals import Missing
-from diam_arena.site.services.renaming import renamed
 from diam_arena.site.services.round_tables import RoundRow, round_table
 from diam_arena.site.services.rounds import round_numbered
 
@@ -60,6 +60,8 @@ class SeenRound:
         wanted = wanted_games(self.visit.competition, entrant, opponent, result)
         if self.is_hidden:
             wanted = replace(wanted, ids=tuple(self.playlist()))
+        elif self.round.retries:
+            wanted = replace(wanted, run=self.round.run)
         return StoredGames(self.visit, wanted, self.folder)
 
     def game(self, game_id: str) -> GameDetails:

@@ -38,7 +38,7 @@ class SeasonRow:
 
 
 def counted_rounds(competition: Competition) -> list[Round]:
-    return [each for each in rounds_of(competition) if each.finished_at and each.games and not each.is_final]
+    return [each for each in rounds_of(competition) if each.counts_for_the_season]
 
 
 def round_table(round: Round) -> list[RoundRow]:

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import F, Max
 from django.utils import timezone
 
 from diam_arena.settings import Settings
@@ -60,6 +60,10 @@ def plan(by: Account, round: Round, *, weekly: bool = False) -> Round:
     if weekly:
         if round.cut_off < timezone.now() - _WEEK:
             raise Refusal("That would play a round for every week since. Choose a later first cut-off.")
+        if competition.closes_at and round.cut_off > competition.closes_at:
+            raise Refusal(
+                "The competition closes before that, which ends a series. Choose an earlier cut-off."
+            )
         round.weekly_at = round.cut_off.astimezone(ZoneInfo(competition.time_zone)).time()
     _save_new(round)
     when = f"{round.cut_off.astimezone(ZoneInfo(competition.time_zone)):%Y-%m-%d %H:%M}"
@@ -75,7 +79,12 @@ def _save_new(round: Round) -> None:
 
 def continue_series(competition: Competition) -> None:
     """Plan the next round of each weekly series whose cut-off has come, until the competition closes."""
-    due = competition.rounds.filter(weekly_at__isnull=False, cut_off__lte=timezone.now())
+    series = competition.rounds.filter(weekly_at__isnull=False)
+    if competition.closes_at:
+        # The closing date may have been moved since the round was planned.
+        for round in series.filter(status=Status.PLANNED, cut_off__gt=competition.closes_at, finals=None):
+            round.delete()
+    due = series.filter(cut_off__lte=timezone.now())
     zone = ZoneInfo(competition.time_zone)
     while due.exists():
         with transaction.atomic():
@@ -94,18 +103,36 @@ def _for_change(visit: access.Visit, number: int) -> tuple[Account, Round]:
 
 
 @transaction.atomic
-def cancel(visit: access.Visit, number: int) -> None:
-    """One that is planned goes, and ends its series. One that has begun stays listed, with its games."""
+def cancel(visit: access.Visit, number: int) -> str:
+    """Undo what it is doing, or strike out what it has done. The result says which.
+
+    A planned round goes, and ends its series. Any other stays listed, with its games.
+    """
     by, round = _for_change(visit, number)
-    if round.finished_at or round.status == Status.CANCELLED:
+    status, is_retry = Status.CANCELLED, round.status == Status.PLAYING and round.finished_at
+    if is_retry:
+        status, text = Status.FINISHED, f"stopped playing games of {round.name} again"
+    elif round.status == Status.CANCELLED or (round.is_final and round.finished_at):
         raise Conflict(f"{round.name} is over, so it stays as it is.")
-    if round.finals.exists():
+    elif round.finals.filter(status=Status.PLANNED).exists():
         raise Conflict(f"A final takes its entrants from {round.name}. Cancel that first.")
-    log_action(by, f"cancelled {round.name}", visit.competition)
+    else:
+        text = f"{'struck out' if round.finished_at else 'cancelled'} {round.name}"
+    log_action(by, text, visit.competition)
     if round.status == Status.PLANNED:
         round.delete()
     else:
-        Round.objects.filter(id=round.id).update(status=Status.CANCELLED, awaited=[])
+        Round.objects.filter(id=round.id).update(status=status, awaited=[])
+    return f"You {text}."
+
+
+@transaction.atomic
+def count_again(visit: access.Visit, number: int) -> None:
+    by, round = _for_change(visit, number)
+    if round.status != Status.CANCELLED or not round.finished_at:
+        raise Conflict(f"{round.name} has no table that was struck out.")
+    Round.objects.filter(id=round.id).update(status=Status.FINISHED)
+    log_action(by, f"let {round.name} count again", visit.competition)
 
 
 @transaction.atomic
@@ -131,6 +158,10 @@ def retry(visit: access.Visit, number: int, kind: str, what: str) -> None:
         raise Conflict("Some of the final's games have been revealed, so its results stand.")
     if Settings.parse(round.rules).packages != Settings.parse(visit.competition.rules).packages:
         raise Conflict("The allowed packages have changed since. Change them back to play its games again.")
+    if round.entries.exclude(rank=None).exclude(digest=F("version__digest")).exists():
+        raise Conflict(
+            "An upgrade has changed one of its bots, so its games cannot be played again as they were."
+        )
     word, text = retry_word(visit, kind, what, round)
     Round.objects.filter(id=round.id).update(retries=[*round.retries, word], status=Status.PLAYING)
     log_action(by, f"asked for {text} in {round.name} to be played again", visit.competition)

@@ -126,6 +126,10 @@ def _make_room(visitor: Visitor) -> None:
             other.end(LEFT)
     if under_way().count() >= (most := site_limits().visitor_games):
         raise TooOften(f"All boards are taken: this site has {most:,}. Try again in a few minutes.", 120)
+    if under_way().filter(address=visitor.address).count() >= (half := -(-most // 2)):
+        raise TooOften(
+            f"One network may have {half:,} boards, and yours has. Try again in a few minutes.", 120
+        )
 
 
 @contextmanager

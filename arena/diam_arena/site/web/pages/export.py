@@ -16,8 +16,8 @@ from diam_arena.report.results import public_data
 from diam_arena.site.models import Competition
 from diam_arena.site.services.access import Visit
 from diam_arena.site.services.competitions import terms_of
+from diam_arena.site.services.entrants import renamed
 from diam_arena.site.services.games import ladder_games
-from diam_arena.site.services.renaming import renamed
 from diam_arena.site.services.round_results import SeenRound
 from diam_arena.site.services.round_tables import SEASON_RULE, counted_rounds, season_table
 from diam_arena.site.services.standings import standings
@@ -66,6 +66,6 @@ def write_export(competition: Competition, file: IO[bytes]) -> None:
             seen, title = SeenRound(anyone, round), f"{competition.title}: {round.name}"
             add(f"round-{round.number}", page(title, "round", **round_context(seen, links)))
             if round.games:
-                with Store.open(seen.folder) as store:
+                with Store.open(seen.folder, round.run) as store:
                     report = renamed(competition, public_data(store)) | {"title": title}
                 add(f"round-{round.number}-games", report_document(report))

@@ -49,8 +49,14 @@ def plan(request: HttpRequest, visit: Visit) -> HttpResponse:
 @require_POST
 @in_competition
 def cancel(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
-    rounds.cancel(visit, round)
-    return done(request, "It is cancelled.", "season", visit.competition.slug)
+    return done(request, rounds.cancel(visit, round), "season", visit.competition.slug)
+
+
+@require_POST
+@in_competition
+def count_again(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
+    rounds.count_again(visit, round)
+    return done(request, "It counts again.", "season", visit.competition.slug)
 
 
 @require_POST

@@ -11,9 +11,9 @@ from diam_arena import solver
 from diam_arena.execution.retries import REASONS
 from diam_arena.site.models import Round, RoundEntry, Version
 from diam_arena.site.services.access import Visit
+from diam_arena.site.services.entrants import renamed
 from diam_arena.site.services.finals import edition_of, programme_of
 from diam_arena.site.services.refusals import Missing
-from diam_arena.site.services.renaming import renamed
 from diam_arena.site.services.round_results import SeenRound, playlist_of, seen_round
 from diam_arena.site.services.round_tables import SEASON_RULE, counted_rounds, season_table
 from diam_arena.site.services.rounds import next_round, rounds_of
@@ -26,7 +26,17 @@ def calendar_of(visit: Visit) -> list[tuple[Round, list[str]]]:
     rounds = rounds_of(visit.competition)
     firsts = RoundEntry.objects.filter(round__competition=visit.competition, rank=1).order_by("seed")
     winners = list(firsts.values_list("round", "entrant__name"))
-    return [(each, [name for at, name in winners if at == each.id and not each.is_hidden]) for each in rounds]
+    return [
+        (
+            each,
+            [
+                name
+                for at, name in winners
+                if at == each.id and not each.is_hidden and each.status != Round.Status.CANCELLED
+            ],
+        )
+        for each in rounds
+    ]
 
 
 @require_safe
@@ -55,6 +65,7 @@ def round_context(seen: SeenRound, links: Links) -> dict[str, Any]:
         "table": rows and round_data(rows, summary["columns"], links),
         "stages": {"rounds": summary["rounds"]},
         "retries": renamed(round.competition, [word.replace(":", " ", 1) for word in round.retries]),
+        "is_retry_dropped": round.status != Round.Status.PLAYING and round.run <= len(round.retries),
         "passed_over": Version.objects.filter(id__in=round.passed_over).select_related("entrant"),
         "depth": solver.DEPTH,
     }

@@ -13,6 +13,7 @@ COMPETITION = [
     path("rounds/<int:round>/show", season.show, name="show"),
     path("rounds/<int:round>/programme", season.programme, name="programme"),
     path("rounds/<int:round>/cancel", manage_rounds.cancel, name="cancel_round"),
+    path("rounds/<int:round>/count", manage_rounds.count_again, name="count_round"),
     path("rounds/<int:round>/without/<int:version>", manage_rounds.pass_over, name="pass_over"),
     path("rounds/<int:round>/retry", manage_rounds.retry, name="retry_round"),
     path("rounds/<int:round>/reveal", manage_rounds.reveal, name="reveal"),
