@@ -18,7 +18,7 @@ from diam_arena.course.grading.candidates import Roster
 from diam_arena.course.grading.checks import check_rungs
 from diam_arena.course.grading.dry_run import describe_plan
 from diam_arena.course.grading.grader import analyse_losses, grading
-from diam_arena.course.grading.lateness import with_doubted_time
+from diam_arena.course.grading.lateness import by_its_own_deadline, with_doubted_time
 from diam_arena.course.grading.plan import Plan, make_plan, narrowed
 from diam_arena.course.grading.standing import with_standing_games
 from diam_arena.course.grading.tries import Progress
@@ -136,7 +136,8 @@ class _Inputs:
 
     def plan(self, download: Download, paths: Sequence[Path], notify: Notify) -> Plan:
         request, book, alone = self._request, self.book, download.kind == "single"
-        roster = None
+        timed = (by_its_own_deadline(each, self._rubric.late) for each in download.submissions)
+        download, roster = replace(download, submissions=tuple(timed)), None
         if book:
             download = book.annotate(download)
             if book.platform == "moodle" and download.kind != "listed":

@@ -20,7 +20,7 @@ from diam_arena.site.runner.round_openings import Made
 from diam_arena.site.services import finals, rounds, tokens, versions
 from diam_arena.site.services.access import Visit
 from diam_arena.site.services.freezing import freeze
-from diam_arena.site.services.refusals import Conflict
+from diam_arena.site.services.refusals import Conflict, Refusal
 from diam_arena.site.services.round_tables import tenths_earned
 from diam_arena.store import Store
 
@@ -162,6 +162,7 @@ def test_a_season_of_three_rounds_and_a_final(season):
     finals.reveal(season.visit, 4, None)
     assert column(Client().get(f"{API}/rounds/4").json(), "points") == {"cy": 4, "ann": 0}
     assert Client().get(f"{API}/season").json()["items"] == table
+    assert all("cy</bdi></strong> is the champion" in Client().get(page).text for page in ("/", "/c/main/"))
 
 
 @pytest.mark.parametrize(("format", "games"), [("swiss", 3 * 2 * 2), ("knockout", 5 * 2)])
@@ -374,7 +375,11 @@ def test_without_the_solver_a_round_samples_the_book_and_says_so(club, monkeypat
 
 
 def test_a_final_that_nobody_qualifies_for_ends_and_says_why(season):
-    season.final(top=8, has_house_bots=False)
+    with pytest.raises(Refusal, match="Fewer than two entrants could qualify"):
+        season.final(top=8, has_house_bots=False)
+    season.plan(format="swiss", cut_off="2030-03-02T12:00")
+    Round.objects.update(top=8, has_house_bots=False, format="knockout")
+    season.now = at(3)
     assert season.finished(1)["standings"] == []
     assert "Fewer than two entrants" in Client().get("/c/main/rounds/1").text
 
@@ -394,6 +399,7 @@ def test_a_final_shows_only_what_its_revealed_games_tell(season):
     playlist = finals.seen_round(season.visit, 1).playlist()
     assert sorted(playlist) == sorted(games) and len(games) == 16
     pages = [
+        "",
         "rounds",
         "rounds/1",
         "rounds/1?all",
@@ -412,7 +418,9 @@ def test_a_final_shows_only_what_its_revealed_games_tell(season):
         text = "".join(client.get(address).text for address in addresses)
         assert [game in text for game in playlist] == [at < revealed for at in range(16)]
         assert not [
-            word for word in ("wins the final", "Champion", str(final.seed), final.salt) if word in text
+            word
+            for word in ("wins the final", "Champion", "champion", str(final.seed), final.salt)
+            if word in text
         ]
         for route in (
             f"/c/main/rounds/1/games/{playlist[revealed]}",

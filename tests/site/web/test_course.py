@@ -210,7 +210,7 @@ def test_the_zip_has_each_student_s_right_upload_and_says_what_is_in_doubt(olga)
     assert rows.keys() == expected.keys()
     for key, (work, time, doubt) in expected.items():
         row = rows[key]
-        assert (row["work"], row["handed_in"]) == (work, f"2020-03-{time}:00")
+        assert (row["work"], row["handed_in"]) == (work, f"2020-03-{time}:00+01:00")
         assert doubt in row["attention"] and bool(doubt) == bool(row["attention"]), key
     assert {key for key, row in rows.items() if row["group"]} == {"PAIR", "MATE"}
     states = [(each.id, each.state) for each in olga.get(PAGE).context["page"]]

@@ -9,7 +9,7 @@ from diam_arena.site.models import Competition, Round
 from diam_arena.site.services import assignments, entrants
 from diam_arena.site.web.forms import CompetitionForm
 from tests.site.web.routes_season import furnish
-from tests.site.web.world import MARKUP, SEEDS, browser_of, program_of
+from tests.site.web.world import MARKUP, SEEDS, browser_of, program_of, upload
 
 API = "/api/v1/competitions/main"
 
@@ -53,6 +53,34 @@ def test_the_forms_read_the_competition_s_clock_and_keep_a_final_after_its_round
     )
     assert olga.post("/c/main/rounds/1/cancel").status_code == 409
     assert "on Mon 1 Jul 2030, 18:00 America/New York" in Client().get("/c/main/").text
+
+
+@pytest.mark.parametrize(
+    ("year", "words"), [(2020, "That has passed"), (2040, "after the competition closes")]
+)
+def test_a_cut_off_that_may_be_a_slip_needs_a_tick(world, year, words):
+    Competition.objects.update(closes_at="2035-01-01T00:00Z")
+    olga, asked = browser_of(world.olga), {"format": "swiss", "openings": 2, "cut_off": f"{year}-07-01T18:00"}
+    page = olga.post("/c/main/manage/rounds", asked).text
+    assert words in page and 'name="sure"' in page and not Round.objects.exists()
+    olga.post("/c/main/manage/rounds", asked | {"sure": "on", "title": "Summer cup"})
+    assert Round.objects.get().name == "Summer cup"
+
+
+def test_an_entrant_is_told_which_version_played(world):
+    furnish(world)
+    late = upload(world.ann, b"late")
+    page = browser_of(world.ann).get("/c/main/rounds/1").text
+    assert f">v{world.new.id}</a>, uploaded" in page and f"v{late.id} came after the cut-off" in page
+    assert f"(v{world.new.id})" in Client().get(f"/c/main/rounds/1/games/{world.games[1].id}").text
+    assert "Your entrant is not in it" in browser_of(world.cy).get("/c/main/rounds/1").text
+
+
+def test_the_front_page_leads_to_a_competition_that_the_visitor_can_enter(world):
+    course = Competition.objects.create(slug="course", title="Course", admission="roster")
+    course.members.create(account=world.out)
+    for client, slug in ((Client(), "main"), (browser_of(world.out), "course")):
+        assert f'href="/c/{slug}/rules">Get a starter' in client.get("/").text
 
 
 def test_the_rules_cannot_change_under_a_round(world):

@@ -70,6 +70,8 @@ class Submission:
     narrower: Narrower | None = None
     email: str = ""
     """From a list of submissions, for finding the gradebook's row."""
+    due: datetime | None = None
+    """From such a list too: the deadline that the student was shown, on the clock of `handed_in`."""
 
     @property
     def is_contested(self) -> bool:

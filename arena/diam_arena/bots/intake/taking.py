@@ -65,6 +65,7 @@ def take(
         handed_in=upload.handed_in,
         narrower=narrower,
         email=upload.email,
+        due=upload.due,
     )
 
 

@@ -25,6 +25,7 @@ class Upload:
     handed_in: datetime | None = None
     concerns: list[Concern] = field(default_factory=list)
     email: str = ""
+    due: datetime | None = None
 
 
 @dataclass

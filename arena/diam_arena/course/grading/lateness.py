@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from diam_arena.bots.intake import Concern, Submission
-from diam_arena.course.rubric.late import LatePolicy
+from diam_arena.course.rubric.late import LatePolicy, moment_text
 from diam_arena.course.rubric.overrides import Override, last_setting
 
 
@@ -45,6 +45,27 @@ def with_doubted_time(submission: Submission, policy: LatePolicy) -> Submission:
         "time, give an override with that extension.",
     )
     return replace(submission, concerns=(*submission.concerns, doubt))
+
+
+def by_its_own_deadline(submission: Submission, policy: LatePolicy) -> Submission:
+    """For a list that says when the work was due. A deadline with no zone is then on the list's clock."""
+    due, time, deadline = submission.due, submission.handed_in, policy.deadline
+    if not (due and time):
+        return submission
+    by = max(after(time, due), timedelta())
+    if deadline and not deadline.tzinfo:
+        submission = replace(submission, handed_in=time.replace(tzinfo=None))
+        is_same = deadline == due.replace(tzinfo=None)
+    else:
+        is_same = deadline is not None and not after(due, deadline)
+    if is_same or by == (_as_reported(submission, policy).by or timedelta()):
+        return submission
+    text = (
+        f"They were shown the deadline {moment_text(due)}, but the assignment has "
+        f"{moment_text(deadline) if deadline else 'none'}, and that changes their lateness. "
+        "Put the right one in the assignment, and grade again."
+    )
+    return replace(submission, concerns=(*submission.concerns, Concern("time", text)))
 
 
 def _as_reported(submission: Submission, policy: LatePolicy) -> Lateness:

@@ -19,48 +19,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Competition",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("slug", models.SlugField(unique=True)),
-                ("title", models.CharField(max_length=100)),
-                ("description", models.TextField(blank=True)),
-                ("rules", models.JSONField(default=dict)),
-                ("languages", models.JSONField(default=list)),
-                ("anchor", models.CharField(default="random", max_length=40)),
-                ("opens_at", models.DateTimeField(blank=True, null=True)),
-                ("closes_at", models.DateTimeField(blank=True, null=True)),
-                ("time_zone", models.CharField(default="UTC", max_length=64)),
-                ("is_public", models.BooleanField(default=True)),
-                (
-                    "admission",
-                    models.CharField(
-                        choices=[("open", "Open"), ("invitation", "Invitation"), ("roster", "Roster")],
-                        default="open",
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "invitation",
-                    models.CharField(default=diam_arena.site.models.competitions.new_secret, max_length=32),
-                ),
-                ("team_size", models.PositiveSmallIntegerField(default=4)),
-                (
-                    "seed",
-                    models.CharField(default=diam_arena.site.models.competitions.new_secret, max_length=32),
-                ),
-                (
-                    "unrated_seed",
-                    models.CharField(default=diam_arena.site.models.competitions.new_secret, max_length=32),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="RunnerStatus",
             fields=[
                 (
@@ -179,6 +137,57 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="tokens",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Competition",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("slug", models.SlugField(unique=True)),
+                ("title", models.CharField(max_length=100)),
+                ("description", models.TextField(blank=True)),
+                ("rules", models.JSONField(default=dict)),
+                ("languages", models.JSONField(default=list)),
+                ("anchor", models.CharField(default="random", max_length=40)),
+                ("opens_at", models.DateTimeField(blank=True, null=True)),
+                ("closes_at", models.DateTimeField(blank=True, null=True)),
+                ("time_zone", models.CharField(default="UTC", max_length=64)),
+                ("is_public", models.BooleanField(default=True)),
+                (
+                    "admission",
+                    models.CharField(
+                        choices=[("open", "Open"), ("invitation", "Invitation"), ("roster", "Roster")],
+                        default="open",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "invitation",
+                    models.CharField(default=diam_arena.site.models.competitions.new_secret, max_length=32),
+                ),
+                ("team_size", models.PositiveSmallIntegerField(default=4)),
+                (
+                    "seed",
+                    models.CharField(default=diam_arena.site.models.competitions.new_secret, max_length=32),
+                ),
+                (
+                    "unrated_seed",
+                    models.CharField(default=diam_arena.site.models.competitions.new_secret, max_length=32),
+                ),
+                (
+                    "follows",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="sequels",
+                        to="site.competition",
                     ),
                 ),
             ],
@@ -384,6 +393,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("number", models.PositiveIntegerField()),
+                ("title", models.CharField(blank=True, max_length=60)),
                 (
                     "format",
                     models.CharField(

@@ -49,6 +49,8 @@ class Competition(models.Model):
     seed = models.CharField(max_length=32, default=new_secret)
     """Of the ladder. No route shows it."""
     unrated_seed = models.CharField(max_length=32, default=new_secret)
+    follows = models.ForeignKey("self", models.PROTECT, null=True, related_name="sequels")
+    """The season from which it was started."""
 
     @property
     def is_open(self) -> bool:

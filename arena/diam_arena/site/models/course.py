@@ -6,6 +6,7 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from django.db import models
+from django.utils import timezone
 
 from diam_arena.course.grading.lateness import after
 from diam_arena.course.rubric.assignment import Assignment, assignment_from
@@ -40,15 +41,20 @@ class Course(models.Model):
         written = self.assignment.late.deadline
         return written and written.replace(tzinfo=written.tzinfo or ZoneInfo(self.competition.time_zone))
 
+    @property
+    def is_past_deadline(self) -> bool:
+        return bool(self.late_by(timezone.now()))
+
     def time_of(self, moment: datetime) -> datetime:
-        """As `grade` is told it. Like the deadline it may lack a zone, so that no machine's own matters."""
-        local = moment.astimezone(ZoneInfo(self.competition.time_zone)).replace(microsecond=0)
-        written = self.assignment.late.deadline
-        return local.replace(tzinfo=None) if written and not written.tzinfo else local
+        """As `grade` is told it: on the competition's clock."""
+        return moment.astimezone(ZoneInfo(self.competition.time_zone)).replace(microsecond=0)
 
     def late_by(self, moment: datetime) -> timedelta | None:
-        written = self.assignment.late.deadline
-        return max(after(self.time_of(moment), written), timedelta()) or None if written else None
+        """As `grade` counts it."""
+        if not (written := self.assignment.late.deadline):
+            return None
+        time = self.time_of(moment)
+        return max(after(time if written.tzinfo else time.replace(tzinfo=None), written), timedelta()) or None
 
 
 class Score(models.Model):

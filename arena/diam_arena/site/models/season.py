@@ -32,6 +32,7 @@ class Round(models.Model):
     competition = models.ForeignKey(Competition, models.PROTECT, related_name="rounds")
     number = models.PositiveIntegerField()
     """It names a folder, and never changes."""
+    title = models.CharField(max_length=60, blank=True)
     format = models.CharField(max_length=16, choices=Format)
     openings = models.PositiveSmallIntegerField()
     """For each meeting."""
@@ -83,7 +84,7 @@ class Round(models.Model):
 
     @property
     def name(self) -> str:
-        return "Final" if self.is_final else f"Round {self.number}"
+        return self.title or ("Final" if self.is_final else f"Round {self.number}")
 
     @property
     def seed_hash(self) -> str:

@@ -37,7 +37,11 @@ def read_results(folder: Path, *, for_a_show: bool) -> Results:
     with Store.open(folder) as store:
         tables = read_tables(store, note if for_a_show else None).tables
     summary = format_data(tables, "league", None, True)
-    summary["headline"] = headline(tables, None, True)
+    heading, line = headline(tables, None, True)
+    # On the site, "the final" and "Round 2" mean something else.
+    summary["headline"] = heading if for_a_show else heading.replace(" wins the final", " wins"), line
+    for stage in summary["rounds"] if tables.format == "swiss" else ():
+        stage["title"] = f"Swiss {stage['title'].lower()}"
     for meeting in (meeting for each in summary["rounds"] for meeting in each["meetings"]):
         played = meeting.pop("played", ())
         if for_a_show:

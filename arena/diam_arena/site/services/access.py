@@ -85,6 +85,16 @@ class Visit:
         return self.entrant
 
 
+def best_to_start_in(account: Account | None) -> list[Competition]:
+    """Those that they can see: first the ones that they are in or can enter, and of those the newest."""
+    own = set(account.memberships.values_list("competition", flat=True)) if account else set()
+
+    def place(each: Competition) -> tuple[bool, bool, bool, int]:
+        return each.has_closed, each.id not in own, each.admission != Competition.Admission.OPEN, -each.id
+
+    return sorted(visible_competitions(account), key=place)
+
+
 def visit(account: Account | None, slug: str) -> Visit:
     """The same rule as `visible_competitions`, by queries that most pages need anyway."""
     for competition in Competition.objects.filter(slug=slug).select_related("course"):

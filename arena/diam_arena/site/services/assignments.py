@@ -55,6 +55,10 @@ def _public_text(file_name: str, data: bytes) -> str:
         text = tomli_w.dumps(public | ({"book": "private"} if assignment.has_own_book else {}))
         _require_playable(Course(text=text).rubric, name)
     except ArenaError as error:
+        if ".toml" not in name.lower():
+            raise Refusal(
+                f"{name} is no assignment. Choose the assignment.toml that `diam-arena assignment` made."
+            ) from None
         raise Refusal(str(error)) from None
     return text
 

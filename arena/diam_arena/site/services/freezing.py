@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from diam_arena.site.models import Entrant, Round, RoundEntry, Version, VersionRating
 
@@ -42,6 +43,14 @@ def _histories(round: Round) -> dict[int, list[_Sent]]:
     for sent in map(_Sent._make, sorted(rows, reverse=True)):
         histories[sent.entrant].append(sent)
     return histories
+
+
+def may_have_a_field(final: Round) -> bool:
+    """False only if it is already certain that fewer than two qualify."""
+    if final.qualifier and final.qualifier.finished_at:
+        entries = final.qualifier.entries.exclude(rank=None)
+        return (entries if final.has_house_bots else entries.filter(entrant__is_house_bot=False)).count() > 1
+    return final.cut_off > timezone.now() or len(_histories(final)) > 1
 
 
 def is_awaited(entrant: Entrant, undecided: QuerySet[Version]) -> bool:

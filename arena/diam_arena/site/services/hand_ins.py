@@ -183,6 +183,7 @@ def class_zip(course: Course) -> IO[bytes]:
             time=course.time_of(each.version.uploaded_at),
             file_name=each.version.file_name,
             email=each.member.roster_email,
+            due=course.deadline and course.time_of(course.deadline),
             attention=" ".join(each.doubts),
         )
         for each in students(course)

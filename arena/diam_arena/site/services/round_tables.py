@@ -41,6 +41,15 @@ def counted_rounds(competition: Competition) -> list[Round]:
     return [each for each in rounds_of(competition) if each.counts_for_the_season]
 
 
+def champion_of(competition: Competition) -> RoundEntry | None:
+    """The winner of the last final that everyone may see."""
+    finals = [each for each in rounds_of(competition) if each.is_final and each.games and not each.is_hidden]
+    winners = RoundEntry.objects.filter(rank=1, entrant__disqualified_for="").select_related(
+        "entrant", "round"
+    )
+    return winners.filter(round=finals[-1]).first() if finals else None
+
+
 def round_table(round: Round) -> list[RoundRow]:
     """Empty until it has finished. The caller sees to it that a hidden final stays so."""
     counted, before = counted_rounds(round.competition), {}

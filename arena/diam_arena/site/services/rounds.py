@@ -12,6 +12,7 @@ from diam_arena.site.models import Account, Competition, Round, Version
 from diam_arena.site.services import access
 from diam_arena.site.services.action_log import log_action
 from diam_arena.site.services.changes import until_changed
+from diam_arena.site.services.freezing import may_have_a_field
 from diam_arena.site.services.matches import retry_word
 from diam_arena.site.services.refusals import Conflict, Missing, Refusal
 
@@ -57,6 +58,10 @@ def plan(by: Account, round: Round, *, weekly: bool = False) -> Round:
             raise Refusal(f"The final cannot come before {qualifier.name}. Choose a later cut-off.")
     if round.is_final and (weekly or round.format != Round.Format.KNOCKOUT):
         raise Refusal("A final is one knockout. Leave out the other format, or the weekly repeat.")
+    if round.is_final and not may_have_a_field(round):
+        raise Refusal(
+            "Fewer than two entrants could qualify. Let house bots qualify, or choose another table."
+        )
     if weekly:
         if round.cut_off < timezone.now() - _WEEK:
             raise Refusal("That would play a round for every week since. Choose a later first cut-off.")

@@ -133,8 +133,11 @@ def verdict_on(game: VisitorGame, record: GameRecord) -> Verdict | None:
     if analysis is None:
         return Verdict("The solver could not finish its look at this game.")
     if mark := losing_mark(record, analysis):
-        who = "You" if _seat_at(game, mark.ply) in game.seats else game.entrant.name
-        text = f"{who} lost it at ply {mark.ply}, by {_in_words(mark.move)}."
+        own = [ply for ply in range(mark.ply + 1) if _seat_at(game, ply) in game.seats]
+        text = f"{game.entrant.name} lost it at ply {mark.ply}"
+        if mark.ply in own:
+            text = f"You lost it at your move {len(own)} (ply {mark.ply})"
+        text += f", by {_in_words(mark.move)}."
         if mark.better:
             better = _in_words(mark.better).capitalize()
             text += f" {better} would have {'won' if mark.missed_win_in else 'held'}."

@@ -13,6 +13,8 @@ from diam_arena.site.services.standings import Standing
 _FIGURES = ("rank", "games", "wins", "draws", "losses", "forfeits", "elo", "elo_low", "elo_high")
 _HOUSE = {"text": "house", "title": "It comes with Diam Arena"}
 _DISQUALIFIED = {"text": "disqualified", "tone": "bad", "title": "It is taken out of the season's table"}
+_WITHDRAWN = {"text": "withdrawn", "title": "It plays no further round"}
+_BYES = {"key": "byes", "label": "Byes", "kind": "detail"}
 _UNSURE = {
     "text": "unsure",
     "tone": "warn",
@@ -44,6 +46,7 @@ def ladder_data(rows: Iterable[Standing], links: Links) -> dict[str, Any]:
 
 def _who(entrant: Entrant, links: Links) -> dict[str, Any]:
     badges = [_HOUSE] * entrant.is_house_bot + [_DISQUALIFIED] * bool(entrant.disqualified_for)
+    badges += [_WITHDRAWN] * entrant.is_withdrawn
     return {"name": entrant.name, "badges": badges} | links.of(entrant.id)
 
 
@@ -53,8 +56,9 @@ def _movement(rows: Iterable[RoundRow | SeasonRow]) -> list[object]:
 
 def round_data(rows: Sequence[RoundRow], columns: Iterable[object], links: Links) -> dict[str, Any]:
     """`columns` are the format's. A round has no rating, which is the ladder's business."""
+    byes = [_BYES] * any(row.figures.get("byes") for row in rows)
     return {
-        "columns": [*_movement(rows), *(each for each in columns if each != "elo"), "version"],
+        "columns": [*_movement(rows), *(each for each in columns if each != "elo"), *byes, "version"],
         "rows": [
             {name: value for name, value in row.figures.items() if not name.startswith(("bot", "elo"))}
             | {

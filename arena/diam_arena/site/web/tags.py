@@ -27,6 +27,7 @@ register.filter("megabytes", megabytes)
 register.filter("may_play", may_play)
 register.filter("visitor_failures", failures)
 register.filter("printable", text.printable)
+register.filter("spaced", lambda word: word.replace("_", " "))
 # No HTML passes, and no image, since a page fetches nothing from other hosts.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))

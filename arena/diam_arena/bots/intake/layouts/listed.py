@@ -18,7 +18,7 @@ from diam_arena.files import decode
 from diam_arena.text import csv_cell, file_name, one_line
 
 LIST = "submissions.csv"
-_COLUMNS = ("id", "student", "group", "handed_in", "folder", "email", "attention")
+_COLUMNS = ("id", "student", "group", "handed_in", "folder", "email", "attention", "due")
 _LIST_BYTES = 8 << 20
 
 
@@ -35,6 +35,7 @@ class HandedIn:
     email: str = ""
     attention: str = ""
     """Why the teacher should look."""
+    due: datetime | None = None
 
 
 def write_download(file: IO[bytes], handed_in: Iterable[HandedIn]) -> None:
@@ -45,8 +46,8 @@ def write_download(file: IO[bytes], handed_in: Iterable[HandedIn]) -> None:
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for each in handed_in:
             folder = file_name(each.id)
-            time = each.time.isoformat(timespec="seconds") if each.time else ""
-            cells = each.id, each.student, each.group or "", time, folder, each.email, each.attention
+            time, due = (at.isoformat(timespec="seconds") if at else "" for at in (each.time, each.due))
+            cells = each.id, each.student, each.group or "", time, folder, each.email, each.attention, due
             rows.writerow(map(csv_cell, cells))
             archive.mkdir(folder)
             if not each.work.is_dir():
@@ -68,16 +69,21 @@ def read(entries: Entries) -> Layout | None:
     by_group = {row["group"]: sent[row["id"]] for row in rows if row.get("group") and row["id"] in sent}
     uploads = []
     for row in rows:
-        key, group, written = row["id"], row.get("group"), row.get("handed_in")
+        key, group = row["id"], row.get("group")
         if not (folder := sent.get(key) or by_group.get(group or "")):
             raise LayoutError(f'lists "{key}" in {LIST}, but has no folder "{folders[key]}". Add it.')
-        time = read_time(written or "")
-        if written and not time:
-            raise LayoutError(f'has the time "{written}" in {LIST}. Write it as 2026-03-01T09:30:00+01:00.')
+        time, due = (_time(row.get(column)) for column in ("handed_in", "due"))
         upload = Upload(key, row["student"] or key, renamed(entries[folder], ""), email=row.get("email", ""))
         concerns = [Concern("choice", text)] if (text := row.get("attention")) else []
-        uploads.append(replace(upload, group=group or None, handed_in=time, concerns=concerns))
+        uploads.append(replace(upload, group=group or None, handed_in=time, due=due, concerns=concerns))
     return Layout("listed", uploads, sorted(entries.keys() - {LIST, *sent.values()}))
+
+
+def _time(written: str | None) -> datetime | None:
+    time = read_time(written or "")
+    if written and not time:
+        raise LayoutError(f'has the time "{written}" in {LIST}. Write it as 2026-03-01T09:30:00+01:00.')
+    return time
 
 
 def cell_text(cell: str) -> str:

@@ -32,7 +32,7 @@ const title = mode === "rehearse" ? `Rehearsal: ${programme.title}` : programme.
 const playing = show(
   element,
   { ...programme, title },
-  { after, running: mode === "follow", exit: address, onSeen: mode === "lead" ? reveal : undefined },
+  { after, running: mode === "follow", mostBehind: 3, exit: address, onSeen: mode === "lead" ? reveal : undefined },
 );
 addEventListener("keydown", playing.press);
 

@@ -29,6 +29,7 @@ class RoundIn(Schema, extra="forbid"):
 
 class RoundBrief(Schema):
     number: int
+    name: str
     format: str
     cut_off: datetime
     status: str

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.course.kit import HANDOUT
@@ -48,7 +47,7 @@ def course_context(visit: Visit, entrant: Entrant | None) -> dict[str, Any]:
         "course": course,
         "handed_in": version,
         "handed_in_late": version and hand_ins.lateness(course, version),
-        "is_past_deadline": bool(course.late_by(timezone.now())),
+        "is_past_deadline": course.is_past_deadline,
     }
 
 

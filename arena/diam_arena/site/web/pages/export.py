@@ -19,7 +19,7 @@ from diam_arena.site.services.competitions import terms_of
 from diam_arena.site.services.entrants import renamed
 from diam_arena.site.services.games import ladder_games
 from diam_arena.site.services.round_results import SeenRound
-from diam_arena.site.services.round_tables import SEASON_RULE, counted_rounds, season_table
+from diam_arena.site.services.round_tables import SEASON_RULE, champion_of, counted_rounds, season_table
 from diam_arena.site.services.standings import standings
 from diam_arena.site.web.pages.season import calendar_of, round_context
 from diam_arena.site.web.tables import Links, ladder_data, season_data
@@ -52,6 +52,7 @@ def write_export(competition: Competition, file: IO[bytes]) -> None:
             ladder=ladder_data(standings(competition), links),
             season=season_data(season_table(competition), counted_rounds(competition), links),
             rule=SEASON_RULE,
+            champion=champion_of(competition),
             calendar=calendar,
             terms=terms_of(competition),
             games=len(games),

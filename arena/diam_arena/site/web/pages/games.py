@@ -105,6 +105,13 @@ def game(
     has_lost = any(record.scores[record.teams[seat]] == 0 for seat in own_seats)
     wants_review = has_lost and not details.analysis and not record.faults
     analysis, is_awaited = REVIEWS.of(record) if wants_review else (details.analysis, False)
+    in_round = None if round is None else round_numbered(visit.competition, round)
+    entrants = list(dict.fromkeys(filter(None, details.game.entrants)))
+    frozen = (
+        dict(in_round.entries.filter(entrant__in=entrants).values_list("entrant", "version"))
+        if in_round
+        else {}
+    )
     lost_at = losing_ply(record, analysis) if has_lost else None
     return competition_page(
         request,
@@ -117,9 +124,9 @@ def game(
         ply=None if lost_at is None else min(lost_at + 1, len(record.moves)),
         is_awaited=is_awaited,
         logs=[(seat, record.seats[seat], log) for seat, log in details.logs.items()],
-        entrants=list(dict.fromkeys(filter(None, details.game.entrants))),
+        entrants=[(each, not each.is_house_bot and frozen.get(each.id)) for each in entrants],
         match=match,
-        round=round and round_numbered(visit.competition, round),
+        round=in_round,
     )
 
 

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_safe
 
 from diam_arena.site.services import access
 from diam_arena.site.services.health import live_runner
+from diam_arena.site.services.round_tables import champion_of
 from diam_arena.site.services.standings import standings
 from diam_arena.site.web.api import api
 from diam_arena.site.web.views import account_of, paged, site_address
@@ -15,8 +16,8 @@ WON_POSITION = {"position": "OM/R/RO/B/MB/-/BO/-"}
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    page = paged(request, access.visible_competitions(account_of(request)).order_by("-id"), 12)
-    tables = [(competition, standings(competition)) for competition in page]
+    page = paged(request, access.best_to_start_in(account_of(request)), 12)
+    tables = [(competition, standings(competition), champion_of(competition)) for competition in page]
     return render(request, "site/home.html", {"page": page, "tables": tables, "board": WON_POSITION})
 
 

@@ -8,12 +8,13 @@ from django.views.decorators.http import require_safe
 
 from diam_arena.site.models import Competition, Entrant
 from diam_arena.site.services import competitions, history
-from diam_arena.site.services.access import Visit
+from diam_arena.site.services.access import Visit, visible_competitions
 from diam_arena.site.services.changes import until_changed
 from diam_arena.site.services.entrants import entrant_numbered
 from diam_arena.site.services.games import games_of, ladder_games
 from diam_arena.site.services.health import live_runner
 from diam_arena.site.services.names import folded
+from diam_arena.site.services.round_tables import champion_of
 from diam_arena.site.services.rounds import next_round
 from diam_arena.site.services.standings import standings
 from diam_arena.site.web.pages.games import game_rows
@@ -57,6 +58,10 @@ def table(request: HttpRequest, visit: Visit) -> HttpResponse:
         games=games,
         latest=latest,
         round=next_round(visit.competition),
+        champion=champion_of(visit.competition),
+        sequels=visible_competitions(visit.account).filter(follows=visit.competition)
+        if visit.competition.has_closed
+        else (),
         runner=live_runner(),
     )
 

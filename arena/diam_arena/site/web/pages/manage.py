@@ -54,7 +54,7 @@ def new_competition(request: HttpRequest) -> HttpResponse:
         if "after" in request.GET
         else None
     )
-    form = CompetitionForm(Competition(), request.POST or None, like=old)
+    form = CompetitionForm(Competition(follows=old), request.POST or None, like=old)
     with transaction.atomic() if form.is_bound else nullcontext():
         if _is_saved(request, form):
             text = "The competition is made. Now bring people in."

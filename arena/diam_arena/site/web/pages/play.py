@@ -14,11 +14,11 @@ from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.bots.builtin import BUILTIN
-from diam_arena.report.outcome import losing_mark, outcome_text
+from diam_arena.report.outcome import FORFEIT_WORDS, losing_mark, outcome_text
 from diam_arena.report.page.viewer import replay_data
 from diam_arena.site.models.play import VisitorGame
 from diam_arena.site.services import visitor_games
-from diam_arena.site.services.access import Visit, visible_competitions
+from diam_arena.site.services.access import Visit, best_to_start_in, visible_competitions
 from diam_arena.site.services.legal_moves import offered_moves
 from diam_arena.site.services.lessons import LESSONS, lessons_data
 from diam_arena.site.services.names import folded
@@ -56,9 +56,9 @@ def _number(text: str | None, what: str, among: tuple[int, ...] = ()) -> int:
 
 @require_safe
 def anywhere(request: HttpRequest) -> HttpResponse:
-    """Leads to the newest competition that has a bot to play, and to one that has not closed if it can."""
+    """Leads to the first competition of the front page that has a bot to play."""
     account = account_of(request)
-    for competition in sorted(visible_competitions(account), key=lambda each: (each.has_closed, -each.id)):
+    for competition in best_to_start_in(account):
         if opponents(Visit(account, competition)).exists():
             return redirect("play", competition.slug)
     return render(request, "site/play/nobody.html")
@@ -170,6 +170,8 @@ def review(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     analysis, is_awaited = review_of(game, record)
     result = result_of(game)
     words = f"{result.headline}. {result.detail}".removesuffix(".") if is_theirs else outcome_text(record)
+    if record.faults and not is_theirs:
+        words = f"{game.entrant.name} {FORFEIT_WORDS[game.reason]}"
     replay = replay_data(record, analysis) | {"result": words}
     context = {"game": game, "is_theirs": is_theirs, "is_awaited": is_awaited, "replay": replay}
     ply = mark.ply + 1 if (mark := losing_mark(record, analysis)) else len(game.moves)

@@ -15,7 +15,7 @@ from diam_arena.site.services.entrants import renamed
 from diam_arena.site.services.finals import edition_of, programme_of
 from diam_arena.site.services.refusals import Missing
 from diam_arena.site.services.round_results import SeenRound, playlist_of, seen_round
-from diam_arena.site.services.round_tables import SEASON_RULE, counted_rounds, season_table
+from diam_arena.site.services.round_tables import SEASON_RULE, champion_of, counted_rounds, season_table
 from diam_arena.site.services.rounds import next_round, rounds_of
 from diam_arena.site.web.tables import Links, round_data, season_data
 from diam_arena.site.web.views import competition_page, in_competition, paged
@@ -51,6 +51,7 @@ def season(request: HttpRequest, visit: Visit) -> HttpResponse:
         page=page,
         table=season_data(list(page), counted_rounds(competition), Links(visit)),
         rule=SEASON_RULE,
+        champion=champion_of(competition),
         calendar=calendar_of(visit),
         round=next_round(competition),
     )
@@ -95,6 +96,8 @@ def round_page(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
         is_hidden=seen.is_hidden,
         entries=entries.order_by("seed"),
         own=visit.entrant and entries.filter(entrant=visit.entrant).first(),
+        own_late=visit.entrant
+        and visit.entrant.versions.filter(uploaded_at__gt=seen.round.cut_off).order_by("id").first(),
         awaited=Version.objects.filter(id__in=seen.round.awaited).select_related("entrant"),
         reasons=REASONS,
         **context,

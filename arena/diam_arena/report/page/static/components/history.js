@@ -35,7 +35,7 @@ function timeAxis(points, unit) {
     };
   }
   const day = /** @type {const} */ ({ day: "numeric", month: "short" });
-  const hour = /** @type {const} */ ({ hour: "2-digit", minute: "2-digit" });
+  const hour = /** @type {const} */ ({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
   const isLong = last - first > 3 * DAY_MS;
   const { format } = new Intl.DateTimeFormat(undefined, isLong ? day : { ...day, ...hour });
   // A phone has room for only two labels with their hours.

@@ -22,14 +22,13 @@ import { halves } from "./words.js";
  * @property {boolean} [running] Go from game to game unasked, from the start: for a spectator's page.
  * @property {string} [exit] The address of a link that leaves the show.
  * @property {(id: string) => void} [onSeen] Hears that a game has been shown to its end.
- * @property {() => void} [onWant] Hears that Next was pressed with no game left. A server that reveals games one
- *   at a time answers through `update`, and the show then plays the new one.
+ * @property {number} [mostBehind] With more games than this still to show, it counts all but the newest as seen.
  */
 
 const RESULT_MS = 6000;
 
 /** @param {HTMLElement} element @param {Programme} programme @param {ShowOptions} [options] */
-export function show(element, programme, { after, running = false, exit, onSeen, onWant } = {}) {
+export function show(element, programme, { after, running = false, exit, onSeen, mostBehind = Infinity } = {}) {
   let items = playlistOf(programme.rounds);
   const seen = new Set(items.slice(0, items.findIndex(({ id }) => id === after) + 1).map(({ id }) => id));
   const replays = new Map(programme.replays.map((game) => [game.id, game]));
@@ -97,7 +96,6 @@ export function show(element, programme, { after, running = false, exit, onSeen,
     const asking = !item && programme.open && !current;
     start(undefined);
     wanted = Boolean(asking);
-    if (asking) onWant?.();
   }
 
   /** Take the last game back, and play it again. */
@@ -164,7 +162,7 @@ export function show(element, programme, { after, running = false, exit, onSeen,
         "div.show-buttons",
         {},
         button("Previous", previous, { title: "Page Up" }),
-        button(seen.size || item ? "Next" : "Begin", next, { title: "Page Down", class: "primary" }),
+        button(seen.size || item ? "Next" : "Begin", next, { title: "Page Down", class: !running && "primary" }),
         button("Run by itself", toggleRunning, { title: "R", "aria-pressed": `${running}` }),
         document.fullscreenEnabled && button("Full screen", fullScreen, { title: "F" }),
         exit && el("a", { href: exit }, "Leave"),
@@ -192,9 +190,15 @@ export function show(element, programme, { after, running = false, exit, onSeen,
 
   /** @param {Programme} fresh */
   function update(fresh) {
+    const waiting = items.filter(({ id }) => !seen.has(id)).length;
     programme = fresh;
     items = playlistOf(programme.rounds);
     for (const game of programme.replays) replays.set(game.id, game);
+    const unseen = items.filter(({ id }) => !seen.has(id));
+    if (unseen.length > mostBehind && unseen.length > waiting) {
+      for (const { id } of unseen.slice(0, -1)) seen.add(id);
+      return start(unseen.at(-1));
+    }
     if (!current && wanted && upcoming()) return next();
     draw();
     if (!timer) wait(!current || seen.has(current));
