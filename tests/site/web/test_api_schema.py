@@ -8,6 +8,7 @@ from schemathesis.specs.openapi import checks
 
 from diam_arena.site import web
 from diam_arena.site.services.tokens import new_token
+from tests.site.web.routes_season import furnish
 
 CHECKS = [not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
 
@@ -15,10 +16,15 @@ CHECKS = [not_a_server_error, checks.status_code_conformance, checks.response_sc
 @pytest.mark.slow
 def test_the_api_keeps_to_its_document(world):
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", web.with_static_files())
-    headers, statuses = {"Authorization": f"Bearer {new_token('ann')}"}, {}
+    headers, statuses = {"Authorization": f"Bearer {new_token('olga')}"}, {}
+    furnish(world)
 
     def try_out(operation):
-        real = {"slug": "main", "id": world.games[0].id if "games" in operation.path else world.new.id}
+        real = {
+            "slug": "main",
+            "number": 1,
+            "id": world.games[0].id if "games" in operation.path else world.new.id,
+        }
         known = {name: value for name, value in real.items() if f"{{{name}}}" in operation.path}
         cases = [operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]
 
@@ -33,5 +39,5 @@ def test_the_api_keeps_to_its_document(world):
 
     for found in schema.get_all_operations():
         try_out(found.ok())
-    assert len(statuses) == 8
-    assert set().union(*statuses.values()) >= {200, 400, 404}, statuses
+    assert len(statuses) == 14
+    assert set().union(*statuses.values()) >= {200, 201, 400, 404}, statuses

@@ -144,3 +144,9 @@ def test_unrated_matches_are_limited(world, configure):
     configure({"matches_an_hour": 4})
     assert "limit of 4 unrated matches an hour" in ask("greedy")
     assert MatchRequest.objects.filter(version=world.new, rival__entrant__key="greedy").count() == 3
+
+
+def test_the_chart_ends_at_the_rating_that_the_table_shows(world):
+    world.entrant.ratings.filter(digest=world.new.digest).update(elo=453)
+    page = Client().get(f"/c/main/entrants/{world.entrant.id}")
+    assert [point["elo"] for point in page.context["chart"]["series"][0]["points"]] == [100, 453]

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from diam_arena.site.models import Entrant, RatingPoint, Version, VersionRating
 from diam_arena.site.services.access import Visit
+from diam_arena.site.services.standings import Standing
 
 _MOST_POINTS = 100
 PASSED = (Version.Status.ACTIVE, Version.Status.RETIRED)
@@ -31,8 +32,11 @@ def with_ratings(entrant: Entrant, versions: list[Version]) -> list[RatedVersion
     ]
 
 
-def chart_points(entrant: Entrant) -> list[dict[str, Any]]:
-    """A long history is thinned, but keeps its two ends. A point at which the version changed has a label."""
+def chart_points(entrant: Entrant, now: Standing | None = None) -> list[dict[str, Any]]:
+    """A long history is thinned, but keeps its two ends. A point at which the version changed has a label.
+
+    The runner writes no point for a small change, so the last one takes the figures of `now`.
+    """
     points = RatingPoint.objects.filter(version__entrant=entrant).order_by("id")
     ids = list(points.values_list("id", flat=True))
     kept = RatingPoint.objects.filter(id__in=[*ids[: -1 : len(ids) // _MOST_POINTS + 1], *ids[-1:]])
@@ -42,4 +46,6 @@ def chart_points(entrant: Entrant) -> list[dict[str, Any]]:
         point = {"at": at.isoformat(), "elo": elo, "elo_low": low, "elo_high": high}
         chart.append(point if version == latest or entrant.is_house_bot else point | {"label": f"v{version}"})
         latest = version
+    if now and now.version == latest and now.elo is not None:
+        chart[-1] |= {"elo": now.elo, "elo_low": now.elo_low, "elo_high": now.elo_high}
     return chart

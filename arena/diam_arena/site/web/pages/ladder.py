@@ -69,11 +69,12 @@ def table(request: HttpRequest, visit: Visit) -> HttpResponse:
 def entrant_summary(request: HttpRequest, visit: Visit, entrant: Entrant) -> dict[str, Any]:
     """What an entrant's own page shares with the one that everyone sees."""
     everyone, page = standings(visit.competition), paged(request, history.versions_of(visit, entrant), 10)
+    standing = next((row for row in everyone if row.entrant_id == entrant.id), None)
     return {
         "entrant": entrant,
-        "standing": next((row for row in everyone if row.entrant_id == entrant.id), None),
+        "standing": standing,
         "entrants": len(everyone),
-        "chart": {"series": [{"name": entrant.name, "points": history.chart_points(entrant)}]},
+        "chart": {"series": [{"name": entrant.name, "points": history.chart_points(entrant, standing)}]},
         "page": page,
         "versions": history.with_ratings(entrant, list(page)),
         "latest": game_rows(visit, games_of(visit, entrant)[:8], entrant),
