@@ -2,7 +2,7 @@
 PYTHON ?= python3 python3.14 python3.13 python3.12 python3.11
 BENCH ?= referee solver site
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+PYTEST := $(BIN)/pytest --dist loadfile
 
 .PHONY: league serve test test-slow test-windows lint bench soak fuzz
 
@@ -12,11 +12,12 @@ league: .venv/installed
 serve: .venv/installed-server
 	$(BIN)/diam-arena serve $(ARGS)
 
+# Three at once suit two cores, since many of these tests wait for a bot.
 test: .venv/installed-dev
-	$(PYTEST) -m "not slow and not windows"
+	$(PYTEST) -n 3 -m "not slow and not windows" $(ARGS)
 
 test-slow: .venv/installed-dev node_modules/installed
-	$(PYTEST) -m slow
+	$(PYTEST) -n 2 -m slow $(ARGS)
 
 test-windows: .venv/installed-dev
 	$(BIN)/pytest $(ARGS) -m windows tests/windows

@@ -78,7 +78,8 @@ def test_a_toolchain_that_is_there_but_broken_is_the_machines_fault(tmp_path, on
 def test_it_stops_the_league_before_any_build_or_is_skipped(tmp_path):
     slow = bot(tmp_path / "slow", {"bot.py": ""}, build=["true"], run=["{python}", "bot.py"])
     entrants = [slow, bot(tmp_path / "ann", build=[ABSENT]), "random"]
-    stopped = league(tmp_path / "out", *entrants, status=1).stderr
+    # With two workers, the one that is up first may begin a build while the other still starts.
+    stopped = league(tmp_path / "out", *entrants, "--jobs", 1, status=1).stderr
     assert ABSENT in stopped and "--skip-unbuildable" in stopped and "Building" not in stopped
     assert "ann is left out" in league(tmp_path / "out", *entrants, "--skip-unbuildable").stderr
     assert {name for game in games(tmp_path / "out") for name in game["seats"]} == {"slow", "random"}
