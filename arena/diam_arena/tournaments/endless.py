@@ -143,20 +143,26 @@ class EndlessLadder(OnRequest):
             "slow": self._shares.slow(),
         }
 
-    def set_field(self, field: Iterable[Rated], wanting: Collection[str]) -> list[str]:
-        """Returns the ids of the games that it gave before a restart, and will now give again."""
+    def set_field(
+        self,
+        field: Iterable[Rated],
+        wanting: Collection[str],
+        is_stored: Callable[[str], bool] = lambda _: False,
+    ) -> None:
+        """Of the meetings from before a restart, it gives again the games that are not stored."""
         before, self._field = self._field, {each.name: each for each in field}
         self._wanting, self._nothing_until = set(wanting), 0
         for name, each in self._field.items():
             if name in before and before[name].key != each.key:
                 self._shares.forget_pace(name)
-        again = []
         for serial, *bots in self._unfinished:
             if all(self._plays(tuple(bot)) for bot in bots):
                 self._begin(tuple(name for name, _ in bots), serial)
-                again += [spec.id for spec in self._open[serial].held]
+                meeting = self._open[serial]
+                meeting.held = [spec for spec in meeting.held if not is_stored(spec.id)]
+                if not meeting.held:
+                    del self._open[serial]
         self._unfinished = []
-        return again
 
     def _plays(self, bot: BotKey) -> bool:
         return bot[0] in self._field and self._field[bot[0]].key == bot

@@ -7,10 +7,12 @@ from django.utils import timezone
 from diam_arena.errors import MachineError
 from diam_arena.report.results import read_tables
 from diam_arena.site.models import Account, MatchRequest, RatingPoint, Version
+from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.status import status_of
 from diam_arena.site.services.versions import go_back_to
 from diam_arena.store import Store
 from diam_arena.system.file_trees import remove
+from diam_arena.tournaments.endless import Readiness
 
 
 @pytest.fixture
@@ -177,3 +179,12 @@ def test_a_spoilt_copy_is_unpacked_again(club, ann):
     club.restart()
     club.rest()
     assert "run(" in club.executor.entered["ann", ann.digest]
+
+
+def test_a_stored_game_stays_in_the_results_if_its_pair_cannot_go_on_after_a_restart(club, monkeypatch):
+    club.until(lambda: club.folder.ladder("main").exists() and club.games())
+    club.restart()
+    monkeypatch.setattr(Bots, "ready", lambda *_: Readiness.UNFIT)
+    for _ in range(10):
+        club.loop.step()
+    assert sorted(club.scheduled()) == sorted(record.id for record in club.games())

@@ -133,7 +133,7 @@ class Ladder(Duty):
             return
         field = [self._rated(each, scores) for each in self._field]
         wanting = wanting_games(field, self._competition.anchor)
-        self._playing.unschedule(self._ladder.set_field(field, wanting))
+        self._ladder.set_field(field, wanting, self._store.has)
         self._is_field_new = False
 
     def _rated(self, upload: Upload, scores: RunningScores) -> Rated:

@@ -95,8 +95,7 @@ class Matches(Duty):
             )
             match.games = [spec.id for spec in games]
             playing.describe(self._rules, roster_of(self._bots.folder, match.sides))
-            playing.unschedule(match.games)
-            self._tournament.hand(games)
+            self._tournament.hand(playing.unstored(games))
 
     def _finish(self, number: int, games: list[str]) -> None:
         MatchRequest.objects.filter(id=number).update(games=games, finished_at=timezone.now())

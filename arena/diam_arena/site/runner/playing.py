@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from diam_arena.execution.runner import Runner
 from diam_arena.execution.tournament import Tournament
-from diam_arena.referee.records import GameRecord
+from diam_arena.referee.records import GameRecord, GameSpec
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.bots import Bots, Share
 from diam_arena.site.runner.duty import OutdatedError
@@ -13,7 +13,6 @@ from diam_arena.site.runner.rules import Rules, Upload
 from diam_arena.store import RosterRow, Run, Store
 from diam_arena.store.logs import LogWriter
 from diam_arena.store.outcomes import unplayed
-from diam_arena.store.search import latest_tries
 
 _MOST_UNFINISHED = 50_000
 
@@ -64,11 +63,9 @@ class Playing:
         if (now := replace(run, settings=rules.settings, roster=tuple(rows.values()))) != run:
             self.runner.run = self._store.save_run(now)
 
-    def unschedule(self, first_tries: Iterable[str]) -> None:
-        """Before games are given a second time, so that no table holds them twice."""
-        if ids := list(first_tries):
-            latest = latest_tries(self._store)
-            self._store.save_run(self.runner.run, voided=[*ids, *(latest.get(each, each) for each in ids)])
+    def unstored(self, games: Iterable[GameSpec]) -> list[GameSpec]:
+        """After a restart only these are given again, so that no table holds a game twice."""
+        return [spec for spec in games if not self._store.has(spec.id)]
 
     def step(self) -> list[GameRecord]:
         self._share.review()
