@@ -94,12 +94,13 @@ class LiveSite:
     def token(self, name, *, organiser=False):
         return arena("admin", self.folder.path, "token", name, *["--organiser"] * organiser).stdout.strip()
 
-    def get(self, path, token=None):
-        """The status, and the body: parsed if it is JSON."""
+    def get(self, path, token=None, *, posting=None):
+        """The status, and the body: parsed if it is JSON. With `posting`, it sends that as JSON."""
+        data = posting and json.dumps(posting).encode()
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         try:
             response = urllib.request.urlopen(
-                urllib.request.Request(self.url + path, None, headers), timeout=60
+                urllib.request.Request(self.url + path, data, headers), timeout=60
             )
         except urllib.error.HTTPError as refusal:
             response = refusal

@@ -5,9 +5,12 @@ import zipfile
 from contextlib import closing
 
 import pytest
+from django.apps import apps
 from django.db import connection
+from django.db.migrations.autodetector import MigrationAutodetector
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
+from django.db.migrations.state import ProjectState
 
 from diam_arena.cli import _server
 from diam_arena.errors import InputError, MachineError
@@ -24,6 +27,12 @@ from tests.support import write
 def tables_of(folder):
     with closing(sqlite3.connect(folder.database)) as database:
         return {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+
+
+def test_every_change_to_a_model_has_its_migration(site):
+    migrations = MigrationExecutor(connection).loader
+    found = MigrationAutodetector(migrations.project_state(), ProjectState.from_apps(apps))
+    assert found.changes(migrations.graph) == {}
 
 
 def test_an_upgrade_migrates_after_a_backup_but_not_under_a_running_server(site, tmp_path):

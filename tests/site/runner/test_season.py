@@ -26,6 +26,8 @@ from diam_arena.store import Store
 
 PARIS = ZoneInfo("Europe/Paris")
 API = "/api/v1/competitions/main"
+STRENGTHS = {"cy": 15_000, "ann": 10_000, "bob": 5000, "greedy": 0, "random": -10_000}
+"""So far apart that no seed brings an upset."""
 DEEP = load_book("deep", 2)
 
 
@@ -44,7 +46,7 @@ class Season:
         )
         submit = club.executor.submit
         club.executor.submit = lambda games: self.played.extend(games) or submit(games)
-        club.executor.strengths |= {"ann": 4000, "bob": 2000, "cy": 6000, "random": -4000}
+        club.executor.strengths |= STRENGTHS
         club.main.time_zone = "Europe/Paris"
         club.main.save()
         self.visit = Visit(Account.objects.create_user("olga", is_organiser=True), club.main)
@@ -63,6 +65,12 @@ class Season:
     def final(self, **fields):
         made = Round(competition=self.club.main, format="knockout", openings=2, cut_off=self.now, **fields)
         return rounds.plan(self.visit.account, made)
+
+    def rate_by_strength(self):
+        """A short ladder may leave them in another order."""
+        self.club.rest()
+        for name, elo in STRENGTHS.items():
+            VersionRating.objects.filter(entrant__key=name).update(elo=elo, elo_low=elo - 50, is_unsure=False)
 
     def until(self, number, **fields):
         return self.club.until(lambda: Round.objects.filter(number=number, **fields).first())
@@ -169,7 +177,7 @@ def test_a_season_of_three_rounds_and_a_final(season):
 def test_a_round_plays_before_the_ladder_in_processes_of_its_own(season, format, games):
     for name in ("ann", "bob", "cy"):
         season.club.decided(season.upload(name))
-    season.club.executor.strengths["greedy"] = -2000
+    season.club.executor.strengths["greedy"] = -5000
     season.plan(format=format, openings=1)
     season.until(1, status="playing")
     season.played.clear()
@@ -234,7 +242,7 @@ def test_games_of_a_round_are_played_again_once_and_the_page_says_so(season):
     club.decided(season.upload("ann"))
     season.plan(format="round-robin")
     assert column(season.finished(1), "points")["ann"] == 12
-    club.executor.strengths["ann"] = -9000
+    club.executor.strengths["ann"] = -20_000
     rounds.retry(season.visit, 1, "bot", "ann")
     season.played.clear()
     club.until(lambda: len(season.games_of(1)) >= 4)
@@ -249,11 +257,11 @@ def test_whoever_wins_a_knockout_s_meeting_that_is_played_again_goes_through(sea
     club = season.club
     for name in ("ann", "bob", "cy"):
         club.decided(season.upload(name))
-    club.rest()
-    club.executor.strengths["cy"] = -9000
+    season.rate_by_strength()
+    club.executor.strengths["cy"] = -20_000
     season.final(top=4)
     season.finished(1)
-    club.executor.strengths["cy"] = 9000
+    club.executor.strengths["cy"] = 20_000
     rounds.retry(season.visit, 1, "bot", "cy")
     season.finished(1)
     finals.reveal(season.visit, 1, None)
@@ -295,20 +303,18 @@ def test_an_upload_near_the_cut_off_neither_costs_nor_buys_a_place_in_the_final(
     club = season.club
     for name in ("ann", "bob", "cy"):
         club.decided(season.upload(name))
-    club.rest()
-    for name, elo in (("ann", 700), ("bob", 400), ("cy", 0)):
-        VersionRating.objects.filter(entrant__key=name).update(elo=elo, elo_low=elo - 50, is_unsure=False)
+    season.rate_by_strength()
     season.now = at(2)
     final = season.final(top=2, has_house_bots=False)
-    newest = season.upload("ann", "newest")
+    newest = season.upload("cy", "newest")
     season.now = at(3)
-    late = season.upload("cy", "late")
+    late = season.upload("bob", "late")
     for each in (newest, late):
         each.entrant.versions.filter(status="active").update(status="retired")
         Version.objects.filter(id=each.id).update(status="active", digest=f"new {each.id}")
-    late.entrant.ratings.create(digest=f"new {late.id}", elo=2000, elo_low=1900, is_unsure=False)
+    late.entrant.ratings.create(digest=f"new {late.id}", elo=90_000, elo_low=80_000, is_unsure=False)
     assert freeze(final) == []
-    assert list(final.entries.order_by("seed").values_list("entrant__name", flat=True)) == ["ann", "bob"]
+    assert list(final.entries.order_by("seed").values_list("entrant__name", flat=True)) == ["cy", "ann"]
     assert final.entries.get(seed=1).version == newest
 
 
@@ -388,7 +394,7 @@ def test_a_final_shows_only_what_its_revealed_games_tell(season):
     club, seen = season.club, {}
     for name in ("ann", "bob", "cy"):
         club.decided(season.upload(name))
-    club.rest()
+    season.rate_by_strength()
     owner = Account.objects.create_user("ann")
     club.main.members.create(account=owner, entrant=club.main.entrants.get(name="ann"))
     client = Client()

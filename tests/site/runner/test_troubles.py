@@ -49,13 +49,27 @@ def test_a_full_disk_refuses_uploads_and_pauses_play_and_both_recover(tmp_path):
     assert "Traceback" not in site.log()
 
 
+def play_a_round_and_score(site, token, version):
+    rounds, rubric = (
+        "/api/v1/competitions/main/rounds",
+        '[[rung]]\nbot = "random"\npoints = 10\ntarget = 0.8\nopenings = 1',
+    )
+    assert site.get(rounds, token, posting={"format": "round-robin", "openings": 1})[0] == 201
+    site.sql(f"INSERT INTO site_course (competition_id, text) VALUES (1, '{rubric}')")
+    table = wait_until(lambda: site.get(f"{rounds}/1")[1]["standings"], every=0.2)
+    assert (len(table), sum(row["points"] for row in table)) == (3, 6)
+    wait_until(
+        lambda: site.sql(f"SELECT 1 FROM site_score WHERE version_id = {version} AND passed_check"), every=0.2
+    )
+
+
 def test_a_cluster_checks_and_plays_and_a_new_scheduler_is_found_again(tmp_path):
     def troubles():
         return "".join(text for (text,) in site.sql("SELECT trouble FROM site_runnerstatus"))
 
     with closing(Cluster(tmp_path / "first")) as first:
         site = LiveSite(tmp_path / "site", "--cluster", first.address)
-        ann = site.token("ann")
+        ann = site.token("ann", organiser=True)
         site.sql("UPDATE site_entrant SET is_withdrawn = 1 WHERE key IN ('lookahead', 'mirror')")
         with site:
             version = site.upload(ann, "bot.py", RANDOM_BOT)
@@ -69,5 +83,6 @@ def test_a_cluster_checks_and_plays_and_a_new_scheduler_is_found_again(tmp_path)
                 assert site.verdict(version["id"], ann)["status"] == "active"
                 site.rated("ann")
                 wait_until(lambda: not troubles(), every=0.1)
+                play_a_round_and_score(site, ann, version["id"])
                 site.stop()
     assert "Traceback" not in site.log()

@@ -1,6 +1,7 @@
 """A season's whole path: a real server and solver, real bots, a kill, a projector and a spectator's phone."""
 
 import subprocess
+import time
 import zipfile
 
 import pytest
@@ -88,6 +89,8 @@ def show_final(live, olga, browser):
         press(olga, "Next")
         press(olga, "Leave")
         press(olga, "Lead the show")
+        # The test alone moves the projector's show on.
+        olga.clock.pause_at(time.time() + 60)
         press(olga, "Begin")
         sees(olga, "game 1")
         assert live.get(f"{API}/rounds/2/games")[1]["count"] == 0
@@ -103,4 +106,8 @@ def show_final(live, olga, browser):
             olga.keyboard.press("PageDown")
         sees(bracket, "greedy wins the final")
         sees(bracket, "Champion")
+        expect(fan.get_by_text("Final · game").or_(fan.get_by_text("wins the final"))).to_be_visible(
+            timeout=120_000
+        )
+        olga.clock.resume()
         assert bracket.evaluate("document.documentElement.scrollWidth <= innerWidth")
