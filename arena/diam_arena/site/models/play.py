@@ -8,7 +8,7 @@ from django.utils import timezone
 from diam_arena.site.models.accounts import Account
 from diam_arena.site.models.competitions import Entrant
 from diam_protocol import Game
-from diam_protocol._for_arena import PASS, SEAT_TEAMS
+from diam_protocol._for_arena import PASS, SEAT_TEAMS, TURN_ORDER
 
 
 def new_seed() -> int:
@@ -75,6 +75,9 @@ class VisitorGame(models.Model):
     @property
     def is_over(self) -> bool:
         return self.state == self.State.OVER
+
+    def seat_at(self, ply: int) -> int:
+        return int(TURN_ORDER[self.players][ply % 4])
 
     def replayed(self) -> Game:
         return Game(self.moves, players=self.players)

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 
 from django.utils import timezone
@@ -183,8 +182,8 @@ class _Sitting:
             with replacing(book := self._folder / "openings.txt") as file:
                 file.writelines(" ".join(opening) + "\n" for opening in round.book)
             settings = Settings.parse({**settings.given, "book": str(book)})
-        run = Run("league", settings, roster_of(self._bots.folder, self.field), retry=(*round.retries[-1:],))
-        run = replace(run, number=len(round.retries) + 1)
+        roster, number = roster_of(self._bots.folder, self.field), len(round.retries) + 1
+        run = Run("league", settings, roster, retry=(*round.retries[-1:],), number=number)
         # The tournament gives every game again, and the stored ones are not played.
         store.save_run(run, voided=scheduled(store, run.number))
         playing = Playing(

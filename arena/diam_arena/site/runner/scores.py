@@ -132,8 +132,7 @@ def _score(
 ) -> dict[str, Any]:
     """The fields of its Score. It runs in a thread of its own. Any error is the machine's."""
     file, place = folder.upload(upload.sha256), folder.being_scored(slug)
-    if not file.is_file():
-        raise MachineError(f"{file} is missing. Put it back from a backup.")
+    unpacking.require_upload(file)
     with _places[place]:
         remove(place)
         place.mkdir(parents=True)

@@ -34,10 +34,14 @@ def unpacked(folder: SiteFolder, upload: Upload, settings: Settings) -> Unpacked
     file, place = folder.upload(upload.sha256), folder.unpacked(upload.id)
     with _places[upload.id % len(_places)]:
         if not (found := unpacked_before(file, place)):
-            if not file.is_file():
-                raise MachineError(f"{file} is missing. Put it back from a backup.")
+            require_upload(file)
             found = _unpack_apart(file, upload.file_name, place)
     return found._replace(source=confined(replace(found.source, name=upload.name), settings))
+
+
+def require_upload(file: Path) -> None:
+    if not file.is_file():
+        raise MachineError(f"{file} is missing. Put it back from a backup.")
 
 
 def _unpack_apart(file: Path, file_name: str, place: Path) -> Unpacked:

@@ -34,7 +34,7 @@ def programme_of(seen: SeenRound) -> dict[str, Any]:
 
 
 @transaction.atomic
-def reveal(visit: access.Visit, number: int, game_id: str | None) -> Round:
+def reveal(visit: access.Visit, number: int, game_id: str | None) -> None:
     """The games of a final up to that one, or all. None is ever hidden again."""
     by, seen = access.organiser(visit.account), seen_round(visit, number)
     round = seen.round
@@ -50,4 +50,3 @@ def reveal(visit: access.Visit, number: int, game_id: str | None) -> Round:
             log_action(by, f"{text} the final", visit.competition)
         round.revealed = revealed
         round.save(update_fields=["revealed"])
-    return round

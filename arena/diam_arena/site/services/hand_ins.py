@@ -1,7 +1,7 @@
 """What each student of a course hands in, how the class is doing, and the zip for `grade`."""
 
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from tempfile import TemporaryFile
@@ -83,7 +83,7 @@ class Student:
     def state(self) -> str:
         if not self.version:
             return "no upload" if self.member.account else "not joined"
-        if self.version.status in (Status.WAITING, Status.CHECKING):
+        if self.version.status in Version.UNDECIDED:
             return "not checked yet"
         return "passed" if self.has_passed else "fails the check"
 
@@ -96,9 +96,7 @@ def students(course: Course) -> list[Student]:
         by_account[upload.uploaded_by_id].append(upload)
     everyone = course.competition.members.select_related("account", "entrant")
     members = list(everyone.exclude(roster_id="", account__is_organiser=True))
-    has_roster, sizes = any(each.roster_id for each in members), defaultdict[int | None, int](int)
-    for member in members:
-        sizes[member.entrant_id] += 1
+    has_roster, sizes = any(each.roster_id for each in members), Counter(each.entrant_id for each in members)
     found = []
     for member in members:
         own = by_entrant.get(member.entrant_id or 0)
@@ -128,7 +126,7 @@ def _on_whose(student: Student, is_own: bool, has_roster: bool) -> Iterator[str]
 
 def _on_which(course: Course, version: Version, uploads: Sequence[Version]) -> Iterator[str]:
     last = uploads[-1]
-    if last.status in (Status.WAITING, Status.CHECKING):
+    if last.status in Version.UNDECIDED:
         yield f"v{last.id} has not been checked yet. Download again once it has."
     elif last != version and last.status == Status.REJECTED:
         yield f"v{version.id} is handed in, since the later v{last.id} did not pass the check."

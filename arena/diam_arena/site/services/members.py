@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from allauth.account.models import EmailAddress
 from django.db import transaction
-from django.utils import timezone
 
 from diam_arena.site.models import Account, Competition, Entrant, Member
 from diam_arena.site.models.competitions import new_secret
@@ -90,7 +89,7 @@ def _require_changeable(*entrants: Entrant | None) -> None:
             why = "it is disqualified" if entrant.disqualified_for else "the competition has closed"
             raise Conflict(f"Nobody can join or leave {entrant.name}, because {why}.")
         # Or a student could pick up work that a classmate had handed in on time.
-        if (course := course_of(entrant.competition)) and course.late_by(timezone.now()):
+        if (course := course_of(entrant.competition)) and course.is_past_deadline:
             raise Conflict("The deadline has passed, so teams stay as they are. Speak to your teacher.")
 
 

@@ -44,10 +44,9 @@ def counted_rounds(competition: Competition) -> list[Round]:
 def champion_of(competition: Competition) -> RoundEntry | None:
     """The winner of the last final that everyone may see."""
     finals = [each for each in rounds_of(competition) if each.is_final and each.games and not each.is_hidden]
-    winners = RoundEntry.objects.filter(rank=1, entrant__disqualified_for="").select_related(
-        "entrant", "round"
-    )
-    return winners.filter(round=finals[-1]).first() if finals else None
+    if not finals:
+        return None
+    return finals[-1].entries.filter(rank=1, entrant__disqualified_for="").select_related("entrant").first()
 
 
 def round_table(round: Round) -> list[RoundRow]:

@@ -17,7 +17,7 @@ from diam_arena.site.services.opponents import may_play, opponents
 from diam_arena.site.services.refusals import Conflict, Missing, Refusal, TooOften
 from diam_arena.text import one_line
 from diam_protocol import Game, IllegalMoveError
-from diam_protocol._for_arena import PASS, SEAT_TEAMS, TURN_ORDER
+from diam_protocol._for_arena import PASS, SEAT_TEAMS
 
 GAVE_UP, LEFT, IDLE, UNANSWERED, STOPPED = "gave_up", "left", "idle", "unanswered", "stopped"
 """Endings that the referee does not know. Its "resign" is always the bot's."""
@@ -162,8 +162,7 @@ def plies_to_take_back(game: VisitorGame) -> list[int]:
     """Those of the visitor's own moves. A game that was played to its end can be taken up again."""
     if game.reason in (LEFT, IDLE, UNANSWERED, STOPPED):
         return []
-    order = TURN_ORDER[game.players]
-    return [ply for ply, move in enumerate(game.moves) if order[ply % 4] in game.seats and move != PASS]
+    return [ply for ply, move in enumerate(game.moves) if game.seat_at(ply) in game.seats and move != PASS]
 
 
 def take_back(visitor: Visitor, game: VisitorGame, ply: int) -> None:

@@ -17,7 +17,7 @@ from diam_arena.site.services.entrants import with_names
 from diam_arena.site.services.health import live_runner
 from diam_arena.site.services.reviews import REVIEWS, Review
 from diam_arena.text import span
-from diam_protocol._for_arena import COLOUR_NAMES, DEFAULT_MAX_PLIES, SEAT_TEAMS, TURN_ORDER
+from diam_protocol._for_arena import COLOUR_NAMES, DEFAULT_MAX_PLIES, SEAT_TEAMS
 
 _NO_RESULT = {
     "repetition": ("A draw", "The same position came up a third time."),
@@ -42,10 +42,6 @@ class Verdict(NamedTuple):
     ply: int | None = None
     """Of the move that lost."""
     is_awaited: bool = False
-
-
-def _seat_at(game: VisitorGame, ply: int) -> int:
-    return TURN_ORDER[game.players][ply % 4]
 
 
 def delay_of(game: VisitorGame) -> str:
@@ -81,7 +77,7 @@ def result_of(game: VisitorGame) -> Result:
     elif (plies - 1) % 2 == game.winner:
         detail = "Your side made a diam." if has_won else "It made a diam."
     else:
-        mover = "You" if _seat_at(game, plies - 1) in game.seats else bot
+        mover = "You" if game.seat_at(plies - 1) in game.seats else bot
         detail = f"{mover} made a diam in the other side's colour."
     return Result("You win", detail, "good") if has_won else Result(f"{bot} wins", detail, "bad")
 
@@ -97,7 +93,7 @@ def record_of(visit: Visit, game: VisitorGame, person: str = "You") -> GameRecor
     if game.fault is not None:
         parts = game.fault if is_private else {}
         found = Diagnosis(**{name: with_names(visit.competition, text) for name, text in parts.items()})
-        faults = [Fault(_seat_at(game, len(game.moves)), game.reason, found.headline, found)]
+        faults = [Fault(game.seat_at(len(game.moves)), game.reason, found.headline, found)]
     return GameRecord(
         # The solver's findings are kept by id, and a take-back makes another game of it.
         id=sha256(repr((game.players, game.moves, game.reason)).encode()).hexdigest()[:16],
@@ -133,7 +129,7 @@ def verdict_on(game: VisitorGame, record: GameRecord) -> Verdict | None:
     if analysis is None:
         return Verdict("The solver could not finish its look at this game.")
     if mark := losing_mark(record, analysis):
-        own = [ply for ply in range(mark.ply + 1) if _seat_at(game, ply) in game.seats]
+        own = [ply for ply in range(mark.ply + 1) if game.seat_at(ply) in game.seats]
         text = f"{game.entrant.name} lost it at ply {mark.ply}"
         if mark.ply in own:
             text = f"You lost it at your move {len(own)} (ply {mark.ply})"

@@ -14,7 +14,7 @@ from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.bots.builtin import BUILTIN
-from diam_arena.report.outcome import FORFEIT_WORDS, losing_mark, outcome_text
+from diam_arena.report.outcome import FORFEIT_WORDS, losing_mark
 from diam_arena.report.page.viewer import replay_data
 from diam_arena.site.models.play import VisitorGame
 from diam_arena.site.services import visitor_games
@@ -168,9 +168,11 @@ def review(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
         return redirect("visitor_game", visit.competition.slug, number)
     record = record_of(visit, game, "You" if is_theirs else "A visitor")
     analysis, is_awaited = review_of(game, record)
-    result = result_of(game)
-    words = f"{result.headline}. {result.detail}".removesuffix(".") if is_theirs else outcome_text(record)
-    if record.faults and not is_theirs:
+    if is_theirs:
+        result = result_of(game)
+        words = f"{result.headline}. {result.detail}".removesuffix(".")
+    else:
+        # Others may see a game only because their bot failed in it.
         words = f"{game.entrant.name} {FORFEIT_WORDS[game.reason]}"
     replay = replay_data(record, analysis) | {"result": words}
     context = {"game": game, "is_theirs": is_theirs, "is_awaited": is_awaited, "replay": replay}
