@@ -242,6 +242,7 @@ class Settings:
     sandbox: str = _setting("auto", "auto|on|off", one_of("auto", "on", "off"), "Run bots in bubblewrap.")
     build_time: int | None = _setting("10min", "TIME", parse_duration, "Limit for each bot's build.")
     offline: bool = _flag("Give builds no network.")
+    build_network: bool = _flag("Let a contest's builds use the network.")
     skip_unbuildable: bool = _flag("Go on without entrants whose toolchain is missing.")
     cluster: str | None = _setting(None, "ADDRESS", _text, "Play on the workers of this Dask scheduler.")
     gauntlet: tuple[str, ...] | None = _setting(
@@ -251,6 +252,8 @@ class Settings:
     title: str | None = _setting(None, "TEXT", _title, "Of the tables and pages.")
     trace: bool = _flag("Write every message to logs/ as JSON.")
     out: Path = _setting("results/latest", "DIR", _path, "The results folder.")  # noqa: RUF009
+    contest: bool = False
+    """Whether the run has other people's code. Nobody writes this: it follows from the entrants."""
     given: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     """The values as they were written."""
 
