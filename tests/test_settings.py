@@ -130,3 +130,19 @@ def test_the_settings_parser_raises_only_its_own_error(name, value):
         assert str(error).startswith(f"league.toml: {name} =")
     else:
         assert Settings.parse(settings.written()) == settings
+
+
+@pytest.mark.parametrize(
+    ("given", "sandbox", "hides_arena"),
+    [
+        ({}, "on", True),
+        ({"sandbox": "auto", "packages": "numpy"}, "on", True),
+        ({"sandbox": "off"}, "off", True),
+        ({"packages": "any"}, "on", False),
+    ],
+)
+def test_a_contest_keeps_each_guard_that_is_not_waived(given, sandbox, hides_arena):
+    settings = Settings.parse(given).for_contest()
+    assert (settings.contest, settings.sandbox, settings.hides_arena) == (True, sandbox, hides_arena)
+    assert Settings.parse(settings.written()).for_contest().hides_arena == hides_arena
+    assert settings.limits() == Settings.parse(given).limits()

@@ -6,7 +6,7 @@ It uses the standard library alone, because `--help` and every worker load it.
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -277,6 +277,19 @@ class Settings:
             values["move_time"] = None
         # A value from Python may be of any type that reads as text, and a run is stored as JSON.
         return cls(**values, given={name: _plain(value) for name, value in given.items()})
+
+    def for_contest(self) -> "Settings":
+        """These settings for a run that has other people's code. Call it last: `parse` does not keep it.
+
+        Such a run needs the sandbox, hides the arena from bots, and gives builds no network, unless
+        each was waived in writing.
+        """
+        return replace(self, contest=True, sandbox="off" if self.sandbox == "off" else "on")
+
+    @property
+    def hides_arena(self) -> bool:
+        """Whether bots and builds are kept from the arena, its solver and its built-in bots."""
+        return self.packages is not None or (self.contest and "packages" not in self.given)
 
     def written(self) -> dict[str, Any]:
         """Every setting that has a value, as a user would write it. `parse` reads it back."""
