@@ -20,6 +20,18 @@ class MachineError(ArenaError):
     """The arena or its machine is in trouble. This is never a game's result."""
 
 
+class FullDiskError(MachineError):
+    """A disk filled up. The same work may succeed once there is room."""
+
+
+class OutOfMemoryError(MachineError):
+    """The machine ran out of memory. The same work may succeed once it has more."""
+
+
+class RegistryError(MachineError):
+    """A package registry cannot be reached. The same work may succeed once it answers."""
+
+
 @contextmanager
 def machine_errors() -> Iterator[None]:
     """For the edge of the arena, where only its own errors may come out."""

@@ -10,7 +10,7 @@ from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import write_starter
 from diam_arena.builds import shell as shells
 from diam_arena.builds.builder import Builder, MissingToolchainError
-from diam_arena.errors import MachineError
+from diam_arena.errors import MachineError, OutOfMemoryError
 from diam_arena.system.sandbox import Sandbox
 from tests.builds.building import Site, bot, script, shell
 from tests.support import ARENA, need, need_sandbox, sdk_bot, stored, write
@@ -141,7 +141,7 @@ def test_node_12_is_no_fault_of_a_bot_made_from_the_starter(tmp_path, stand_in):
 def test_a_build_that_the_system_kills_for_memory_is_tried_again_and_is_no_result(tmp_path, monkeypatch):
     monkeypatch.setattr(shells, "memory_kills", iter(range(100)).__next__)
     site = Site()
-    with pytest.raises(MissingToolchainError, match="ran out of memory"):
+    with pytest.raises(OutOfMemoryError, match="ran out of memory"):
         site.prepare(bot(tmp_path, build=shell("kill -9 $$")))
     assert site.builds == 2
 

@@ -14,7 +14,7 @@ import pytest
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import write_starter
 from diam_arena.builds import libraries, trials
-from diam_arena.builds.builder import MissingToolchainError
+from diam_arena.errors import RegistryError
 from tests.builds.building import Site, bot, shell
 from tests.support import games, league, need, sdk_bot, write
 
@@ -166,7 +166,7 @@ def test_an_unknown_package_is_the_bots_fault_unless_offline(tmp_path, mirror):
     folder = write(tmp_path / "ann/bot.py", "").parent
     write(folder / "requirements.txt", "made-up-slip")
     assert "made-up-slip" in Site().prepare(folder).diagnosis.headline
-    with pytest.raises(MissingToolchainError, match="Build it once without --offline"):
+    with pytest.raises(RegistryError, match="Build it once without --offline"):
         Site(offline=True).prepare(folder)
 
 
@@ -200,7 +200,7 @@ def test_each_tool_asks_the_mirror_and_its_silence_is_no_result(
         if trouble == "refuses":
             use_mirror(home, f"http://127.0.0.1:{deaf.getsockname()[1]}")
             monkeypatch.setattr(libraries, "STARTERS", ())
-        with pytest.raises(MissingToolchainError, match=r"ann could not fetch what it needs, and .* either"):
+        with pytest.raises(RegistryError, match=r"ann could not fetch what it needs, and .* either"):
             pytest.fail(Site().prepare(tmp_path / "ann").build_log)
     assert {path.split("/")[1] for path in mirror.requests} == ({tool} if trouble == "errors" else set())
 
@@ -225,7 +225,7 @@ def test_each_tool_asks_the_mirror_and_its_silence_is_no_result(
 )
 def test_offline_a_library_beyond_the_starters_is_no_result(tmp_path, mirror, command, files, build):
     need(command)
-    with pytest.raises(MissingToolchainError, match="Build it once without --offline"):
+    with pytest.raises(RegistryError, match="Build it once without --offline"):
         pytest.fail(Site(offline=True).prepare(bot(tmp_path / "ann", files, build=build)).build_log)
     assert not mirror.requests
 
@@ -263,7 +263,7 @@ def test_a_bot_that_uses_a_registry_which_answers_is_built_again_and_then_blamed
 def test_a_script_that_calls_a_registry_which_is_down_is_no_result(tmp_path, mirror):
     need("npm")
     mirror.down = True
-    with pytest.raises(MissingToolchainError, match="E503"):
+    with pytest.raises(RegistryError, match="E503"):
         Site().prepare(bot(tmp_path / "ann", build=shell("npm view made-up")))
 
 
@@ -274,5 +274,5 @@ def test_a_registry_that_never_answers_is_no_result(tmp_path, home, monkeypatch)
     write(tmp_path / "ann/requirements.txt", "made-up-and-slow")
     with socket.create_server(("127.0.0.1", 0)) as mute:
         use_mirror(home, f"http://127.0.0.1:{mute.getsockname()[1]}")
-        with pytest.raises(MissingToolchainError, match="no answer came"):
+        with pytest.raises(RegistryError, match="no answer came"):
             Site(limit_ms=300).prepare(tmp_path / "ann")

@@ -25,7 +25,7 @@ from diam_arena.builds.toolchains import (
     toolchain_of,
 )
 from diam_arena.builds.trials import Trials
-from diam_arena.errors import MachineError
+from diam_arena.errors import FullDiskError, MachineError, RegistryError
 from diam_arena.system.folders import cache_folder, takes_bytes
 from diam_arena.system.shortages import shortage
 
@@ -126,7 +126,7 @@ class Inquiry:
                 is_said and (free < _NEARLY_FULL or not takes_bytes(place, _NEARLY_FULL // 4))
             ):
                 is_cache = place == self.shell.folder
-                raise MissingToolchainError(
+                raise FullDiskError(
                     f"The disk that holds {cache_folder() if is_cache else place} filled up while "
                     f"{self.source.name} was built. Free some space, or set "
                     f"{'DIAM_ARENA_CACHE' if is_cache else 'TMPDIR'} to a folder on another disk."
@@ -156,7 +156,7 @@ class Inquiry:
         has_waited = self.result.bound == "time" and self._declares(registry)
         if has_waited or (complaint(registry, self.result.output) and self._uses(registry)):  # noqa: SIM102
             if said := self.trials.unreachable(self.source, registry):
-                raise MissingToolchainError(
+                raise RegistryError(
                     f"{self.source.name} could not fetch what it needs, and the arena could not fetch "
                     f'a known package either: "{said}". {_CHECK_THE_NETWORK}'
                 )
@@ -183,7 +183,7 @@ def starter_error(source: Source, failure: StarterFailure, trials: Trials) -> Ma
     if lack := shortage(writes=[cache_folder()], runs=[cache_folder()]):
         return MachineError(f"The machine could not build {source.name}. {lack}")
     if said := _fetch_complaint(result):
-        return MissingToolchainError(
+        return RegistryError(
             f"{source.name} could not fetch what it needs, and the arena could not fetch the {starter.title} "
             f'starter\'s libraries either: "{said}". {_CHECK_THE_NETWORK}'
         )

@@ -18,8 +18,9 @@ from diam_arena.builds.program import BuildFailure
 from diam_arena.builds.registries import REGISTRIES, complaint
 from diam_arena.builds.runnable import unrunnable
 from diam_arena.builds.shell import Bounds, BuildShell, CommandResult
-from diam_arena.builds.toolchains import KNOWN, MissingToolchainError, commands_for
+from diam_arena.builds.toolchains import KNOWN, commands_for
 from diam_arena.builds.trials import Trials
+from diam_arena.errors import OutOfMemoryError
 from diam_arena.referee import cures
 from diam_arena.referee.records import Diagnosis
 from diam_arena.system.commands import Access, access_to, find_command, is_system, worth_showing
@@ -104,7 +105,7 @@ class BuildSteps:
                 break
             self.notify(f"Building {source.name} again, in case the trouble was the machine's.")
         if attempt.result.saw_memory_kill and not attempt.result.bound:
-            raise MissingToolchainError(
+            raise OutOfMemoryError(
                 f"The machine ran out of memory each time that {source.name} was built. "
                 "Close other programs, or give it more."
             )

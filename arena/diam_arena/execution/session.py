@@ -11,7 +11,7 @@ from typing import Self
 from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.source import Source
 from diam_arena.builds.toolchains import MissingToolchainError
-from diam_arena.errors import MachineError
+from diam_arena.errors import MachineError, RegistryError
 from diam_arena.execution.executor import Executor, local_only
 from diam_arena.execution.opening import open_executor
 from diam_arena.settings import Settings
@@ -83,7 +83,7 @@ class Session:
                 name = building.pop(future).name
                 try:
                     future.result()
-                except MissingToolchainError as error:
+                except (MissingToolchainError, RegistryError) as error:
                     self._skip(name, error)
         self._relay = self._notify
         self._pass_on(notes)
@@ -92,7 +92,7 @@ class Session:
         while not notes.empty():
             self._notify(notes.get())
 
-    def _skip(self, name: str, error: MissingToolchainError) -> None:
+    def _skip(self, name: str, error: MachineError) -> None:
         if not self.settings.skip_unbuildable:
             raise MachineError(f"{error} To go on without {name}, add --skip-unbuildable.") from None
         self.skipped[name] = str(error)
