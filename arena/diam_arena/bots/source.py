@@ -35,12 +35,14 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Confinement:
-    """What a graded bot is kept to; see `confinement.py`."""
+    """What somebody else's bot is kept to; see `confinement.py`."""
 
     packages: tuple[str, ...] = ()
     """The distributions that it may import, besides the SDK."""
     user: int | None = None
     """The user id that builds and runs it, where there can be no sandbox."""
+    all_but_arena: bool = False
+    """Whether it may import every other package, and so needs no list."""
 
 
 @dataclass(frozen=True)
