@@ -14,6 +14,7 @@ import pytest
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import write_starter
 from diam_arena.builds import libraries, trials
+from diam_arena.builds.builder import MissingToolchainError
 from diam_arena.errors import RegistryError
 from tests.builds.building import Site, bot, shell
 from tests.support import games, league, need, sdk_bot, write
@@ -166,7 +167,7 @@ def test_an_unknown_package_is_the_bots_fault_unless_offline(tmp_path, mirror):
     folder = write(tmp_path / "ann/bot.py", "").parent
     write(folder / "requirements.txt", "made-up-slip")
     assert "made-up-slip" in Site().prepare(folder).diagnosis.headline
-    with pytest.raises(RegistryError, match="Build it once without --offline"):
+    with pytest.raises(MissingToolchainError, match="Build it once without --offline"):
         Site(offline=True).prepare(folder)
 
 
@@ -225,7 +226,7 @@ def test_each_tool_asks_the_mirror_and_its_silence_is_no_result(
 )
 def test_offline_a_library_beyond_the_starters_is_no_result(tmp_path, mirror, command, files, build):
     need(command)
-    with pytest.raises(RegistryError, match="Build it once without --offline"):
+    with pytest.raises(MissingToolchainError, match="Build it once without --offline"):
         pytest.fail(Site(offline=True).prepare(bot(tmp_path / "ann", files, build=build)).build_log)
     assert not mirror.requests
 
