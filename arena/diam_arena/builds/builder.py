@@ -230,10 +230,10 @@ def _require_runnable_disk(source: Source, folder: Path) -> None:
 
 
 def _as_allowed(source: Source) -> Source:
-    """A confined bot gets the packages that are allowed, not those that it asks for."""
-    return (
-        replace(source, recipe=replace(source.recipe, requirements=False)) if source.confinement else source
-    )
+    """A bot that is kept to a list gets the packages on it, not those that it asks for."""
+    if source.confinement and not source.confinement.all_but_arena:
+        return replace(source, recipe=replace(source.recipe, requirements=False))
+    return source
 
 
 def _commands(source: Source) -> list[str]:

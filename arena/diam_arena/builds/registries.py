@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from diam_arena.bots.requirements import FILE as REQUIREMENTS_FILE
+from diam_arena.builds.requirements import LISTING
 
 
 class Registry(NamedTuple):
@@ -34,7 +35,7 @@ PIP = Registry(
     REQUIREMENTS_FILE,
     r"^WARNING: Retrying \(Retry\(total=0,|^Could not fetch URL "
     r"|^ERROR: .*(HTTPS?ConnectionPool|HTTP error 5)",
-    trial_files={REQUIREMENTS_FILE: "msgpack"},
+    trial_files={LISTING: "msgpack"},
     not_at_hand=r"^ERROR: No matching distribution",
 )
 REGISTRIES = (

@@ -1,6 +1,5 @@
 """One build, from a fresh copy to a verdict. It is imported only when there is something to build."""
 
-import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from diam_arena.bots.faults import diagnose_build
 from diam_arena.bots.requirements import FILE as REQUIREMENTS_FILE
+from diam_arena.bots.requirements import wanted_in
 from diam_arena.bots.source import Source, expand
 from diam_arena.builds import requirements
 from diam_arena.builds.blame import Inquiry, not_found, starter_error
@@ -24,7 +24,7 @@ from diam_arena.errors import OutOfMemoryError
 from diam_arena.referee import cures
 from diam_arena.referee.records import Diagnosis
 from diam_arena.system.commands import Access, access_to, find_command, is_system, worth_showing
-from diam_arena.system.file_trees import remove, size_of
+from diam_arena.system.file_trees import make_way, remove, size_of
 from diam_arena.system.processes import shell_command
 from diam_arena.system.python import python_paths
 from diam_arena.system.sandbox import Sandbox
@@ -161,8 +161,8 @@ def _attempt(source: Source, shell: BuildShell) -> _Attempt:
     recipe = source.recipe
     steps: dict[str, tuple[str, ...]] = {}
     if recipe.requirements:
-        command = (sys.executable, "-Pm", requirements.__name__, shell.home_inside)
-        steps[f"pip install -r {REQUIREMENTS_FILE}"] = command
+        make_way(shell.folder, requirements.LISTING).write_text(wanted_in(source.folder), "utf-8-sig")
+        steps[f"pip install -r {REQUIREMENTS_FILE}"] = requirements.install_command(shell.home_inside)
     if recipe.build:
         steps[one_line(shell_command(recipe.build), 150)] = expand(recipe.build)
     output = ""

@@ -1,7 +1,6 @@
 """Runs what is known to work, as a build would run but with nothing of any bot's near."""
 
 import re
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,7 +16,7 @@ from diam_arena.errors import MachineError
 from diam_arena.system.commands import Access, access_to, find_command, worth_showing
 from diam_arena.system.file_trees import remove
 from diam_arena.system.folders import cache_folder
-from diam_arena.system.python import import_path, python_paths
+from diam_arena.system.python import python_paths
 from diam_arena.system.sandbox import Sandbox
 from diam_arena.system.shortages import shortage
 from diam_arena.text import one_line
@@ -105,8 +104,8 @@ class Trials:
         if registry.trial and find_command(registry.trial[0]):
             command, access = registry.trial, access_to(commands_for(source, registry.trial[:1]))
         elif pip := requirements.find_pip():
-            registry, command = PIP, (sys.executable, "-Pm", requirements.__name__, ".")
-            access = Access({"PYTHONPATH": import_path()}, (*python_paths(), *worth_showing([pip])))
+            registry, command = PIP, requirements.install_command(".")
+            access = Access({}, (*python_paths(), *worth_showing([pip])))
         else:
             return None
         result = self._run(command, access, registry.trial_files)
