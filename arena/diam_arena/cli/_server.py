@@ -16,4 +16,6 @@ def require_server(purpose: str) -> None:
 
 
 def site_at(folder: str) -> SiteFolder:
+    """The site in `folder`. Whatever this process and its children write from now on is private."""
+    os.umask(0o077)
     return SiteFolder(Path(os.path.abspath(os.path.expanduser(folder))))

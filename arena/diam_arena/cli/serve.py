@@ -42,8 +42,7 @@ def command(
       diam-arena serve club --host 0.0.0.0
       diam-arena serve /var/lib/diam --url https://diam.example.edu
     """
-    sandbox = "off" if Settings.parse(flags).sandbox == "off" else "on"
-    settings = Settings.parse(flags | {"sandbox": sandbox, "offline": True})
+    settings = Settings.parse(flags | {"offline": True}).for_contest()
     require_server("diam-arena serve")
     if settings.cluster:
         if not find_spec("distributed"):

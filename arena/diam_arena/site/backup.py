@@ -18,6 +18,7 @@ from diam_arena.store import STORE_NAME
 from diam_arena.store.connection import address_of
 from diam_arena.system.file_trees import remove
 from diam_arena.system.folders import locked
+from diam_arena.system.ownership import make_private
 
 _MARK = b"Diam Arena site backup, format 1"
 
@@ -129,8 +130,7 @@ def _unpack(file: Path, into: Path) -> None:
             archive.extractall(into)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(f"{file} is damaged: {error}. Nothing was changed. Use another backup.") from None
-    with suppress(FileNotFoundError):
-        SiteFolder(into).secret_key.chmod(0o600)
+    make_private(into)
 
 
 def _set_aside(folder: SiteFolder) -> Path | None:

@@ -7,17 +7,19 @@ from contextlib import ExitStack, contextmanager
 from diam_arena.errors import InputError
 from diam_arena.site.folder import SiteFolder
 from diam_arena.system.folders import LockHeldError, locked
+from diam_arena.system.ownership import make_private, other_owner
 
 
 @contextmanager
 def in_turn(folder: SiteFolder) -> Iterator[None]:
     """Wait for any other command that is making, upgrading or restoring the site. Raises InputError.
 
-    A new folder is made for its owner alone, since it will hold secrets and entrants' source.
+    The folder becomes its owner's alone, since it holds secrets and entrants' source.
     """
     with ExitStack() as stack:
         try:
             folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _require_owner(folder)
             names = set(os.listdir(folder.path))
             is_site = not names.isdisjoint([folder.database.name, folder.lock("opening").name])
             others = sorted(name for name in names - {folder.settings.name, "lost+found"} if name[0] != ".")
@@ -27,9 +29,19 @@ def in_turn(folder: SiteFolder) -> Iterator[None]:
                     "Name a new or empty folder."
                 )
             stack.enter_context(locked(folder.lock("opening"), wait=True))
+            make_private(folder.path)
         except OSError as error:
             raise InputError(f"Cannot use {folder.path}: {error.strerror}. Choose another folder.") from None
         yield
+
+
+def _require_owner(folder: SiteFolder) -> None:
+    """Even root is refused, because the server could not read the private files that root would write."""
+    if owner := other_owner(folder.database if folder.database.exists() else folder.path):
+        raise InputError(
+            f"{folder.path} belongs to the user {owner}, and nothing was changed. "
+            f"Put `sudo -u '{owner}'` before this command, or make the folder yours with `chown -R`."
+        )
 
 
 @contextmanager

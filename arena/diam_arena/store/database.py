@@ -308,5 +308,9 @@ class Store:
         self.close()
 
 
-def _no_league(folder: Path) -> InputError:
-    return InputError(f"No league has started in {folder} yet. Run one with --out {folder}.")
+class NoLeagueError(InputError):
+    """The store has been made, but holds no run yet."""
+
+
+def _no_league(folder: Path) -> NoLeagueError:
+    return NoLeagueError(f"No league has started in {folder} yet. Run one with --out {folder}.")

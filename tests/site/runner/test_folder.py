@@ -1,5 +1,6 @@
 """Opening, upgrading, backing up and restoring a site's folder."""
 
+import os
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -108,3 +109,31 @@ def test_a_folder_is_sent_without_its_litter(tmp_path):
         assert sorted(archive.namelist()) == ["book/a.txt", "bot.py"]
     with pytest.raises(InputError, match="does not exist"):
         client.packed(tmp_path / "typo.py")
+
+
+def open_to_others(path):
+    return [each.name for each in (path, *path.rglob("*")) if each.stat().st_mode & 0o077]
+
+
+def test_a_folder_that_was_there_first_becomes_private_and_so_do_backups_and_restores(site, tmp_path):
+    outside = write(tmp_path / "outside.txt", "not the site's")
+    for path in (outside, write(site.settings, ""), write(site.upload("abc"), "source"), site.database):
+        path.chmod(0o644)
+    program = write(site.unpacked(1) / "bot/run", "")
+    for path in (site.path, site.uploads, program, *program.parents[:3]):
+        path.chmod(0o755)
+    (link := site.uploads / "link").symlink_to(outside)
+    with in_turn(site):
+        link.unlink()
+    assert open_to_others(site.path) == []
+    assert (program.stat().st_mode & 0o777, outside.stat().st_mode & 0o777) == (0o700, 0o644)
+    back_up(site, backup := tmp_path / "backup.zip")
+    (other := SiteFolder(tmp_path / "other")).path.mkdir(mode=0o755)
+    restore(other, backup)
+    assert not [name for name in open_to_others(other.path) + open_to_others(backup) if name[0] != "."]
+
+
+def test_another_user_is_kept_from_writing_files_that_the_server_could_not_read(site, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: site.database.stat().st_uid + 1)
+    with pytest.raises(InputError, match=f"sudo -u '{site.database.owner()}'"), in_turn(site):
+        pass

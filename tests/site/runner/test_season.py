@@ -1,7 +1,9 @@
 """Rounds and finals, on a clock that the test sets."""
 
+import random
 import shutil
 from datetime import datetime, timedelta
+from fractions import Fraction
 from hashlib import sha256
 from zoneinfo import ZoneInfo
 
@@ -12,7 +14,7 @@ from django.utils import timezone
 from diam_arena import solver
 from diam_arena.book import load_book
 from diam_arena.builds.toolchains import MissingToolchainError
-from diam_arena.errors import MachineError
+from diam_arena.errors import FullDiskError, MachineError, OutOfMemoryError, RegistryError
 from diam_arena.site import backup
 from diam_arena.site.models import Account, Round, Version, VersionRating
 from diam_arena.site.runner import rounds as duty
@@ -21,7 +23,7 @@ from diam_arena.site.services import finals, rounds, tokens, versions
 from diam_arena.site.services.access import Visit
 from diam_arena.site.services.freezing import freeze
 from diam_arena.site.services.refusals import Conflict, Refusal
-from diam_arena.site.services.round_tables import tenths_earned
+from diam_arena.site.services.round_tables import points_earned
 from diam_arena.store import Store
 
 PARIS = ZoneInfo("Europe/Paris")
@@ -318,16 +320,30 @@ def test_an_upload_near_the_cut_off_neither_costs_nor_buys_a_place_in_the_final(
     assert final.entries.get(seed=1).version == newest
 
 
-@pytest.mark.parametrize("error", [MissingToolchainError("No julia."), MachineError("It hangs.")])
-def test_an_upload_that_never_gets_a_verdict_does_not_stop_the_season(season, monkeypatch, error):
+def test_an_upload_in_a_language_that_the_server_lacks_does_not_stop_the_season(season):
     old = season.club.decided(season.upload("ann"))
-    season.club.executor.errors["strange"] = error
+    season.club.executor.errors["strange"] = MissingToolchainError("No julia.")
     held = season.upload("ann", "strange")
-    if not isinstance(error, MissingToolchainError):
-        monkeypatch.setattr(duty, "_PATIENCE", 0.2)
     season.plan(format="round-robin")
     assert column(season.finished(1), "version")["ann"] == old.id
     assert f"could not check or run v{held.id}" in Client().get("/c/main/rounds/1").text
+
+
+@pytest.mark.parametrize("kind", [FullDiskError, OutOfMemoryError, RegistryError, MachineError, OSError])
+def test_a_round_waits_for_an_upload_that_the_machine_failed_to_check(season, kind):
+    club = season.club
+    club.decided(season.upload("ann"))
+    club.executor.errors["newer"] = kind("The machine is in trouble.")
+    held = season.upload("ann", "newer")
+    # An earlier start, or release 2 on a full disk, took it for a missing language.
+    held.entrant.versions.filter(id=held.id).update(lacks_toolchain=True)
+    season.plan(format="round-robin")
+    club.restart()
+    club.until(lambda: any("is in trouble" in line for line in club.log))
+    club.until(lambda: Round.objects.get().awaited or Round.objects.get().status != "planned")
+    assert (Round.objects.get().status, Round.objects.get().awaited) == ("planned", [held.id])
+    club.executor.errors.clear()
+    assert column(season.finished(1), "version")["ann"] == held.id
 
 
 def test_an_upload_that_was_passed_over_and_then_passes_before_the_round_plays(season):
@@ -452,6 +468,34 @@ def test_a_final_shows_only_what_its_revealed_games_tell(season):
 
 
 def test_the_season_s_rule_shares_the_points_of_shared_places():
-    assert tenths_earned({1: 1, 2: 2, 3: 2, 4: 4}) == {1: 1000, 2: 625, 3: 625, 4: 250}
+    assert points_earned({1: 1, 2: 2, 3: 2, 4: 4}) == {1: 100, 2: 62.5, 3: 62.5, 4: 25}
     # The winner was disqualified.
-    assert tenths_earned({2: 2, 3: 3, 4: 4}) == {2: 1000, 3: 667, 4: 333}
+    assert points_earned({2: 2, 3: 3, 4: 4}) == {2: 100, 3: Fraction(200, 3), 4: Fraction(100, 3)}
+
+
+def season_of(competition, rounds):
+    """The API's table, after finished rounds that each list their entrants from first to last."""
+    for number, names in enumerate(rounds, 1):
+        now = timezone.now()
+        round = competition.rounds.create(number=number, cut_off=now, openings=1, finished_at=now, games=1)
+        for rank, name in enumerate(names, 1):
+            entrant, _ = competition.entrants.get_or_create(key=name, name=name)
+            round.entries.create(entrant=entrant, version=entrant.versions.create(), seed=rank, rank=rank)
+    return {row["entrant"]: row for row in Client().get(f"{API}/season").json()["items"]}
+
+
+def test_equal_sums_share_a_rank_and_only_the_page_rounds(club):
+    table = season_of(club.main, ["abcdef", "bdcfae"])
+    assert [(table[name]["rank"], table[name]["points"]) for name in "acd"] == [(2, 400 / 3)] * 3
+    page = Client().get("/c/main/rounds").text
+    assert page.count('<td class="number">133.3</td>') == 3 and "133.33" not in page
+
+
+def test_a_long_season_ranks_as_the_sums_of_places_do(club):
+    names, draw = [f"e{number}" for number in range(30)], random.Random(1)
+    rounds = [draw.sample(names, 30) for _ in range(6)]
+    places = {name: sum(each.index(name) for each in rounds) for name in names}
+    assert len(set(places.values())) < 30
+    assert {name: row["rank"] for name, row in season_of(club.main, rounds).items()} == {
+        name: 1 + sum(other < own for other in places.values()) for name, own in places.items()
+    }

@@ -54,7 +54,9 @@ class Checks(Duty):
         """By upload."""
         self._no_retry_until: dict[int, float] = {}
         """By entrant, so that many uploads which never get through take no more time than one."""
-        Version.objects.filter(status=Version.Status.CHECKING).update(status=Version.Status.WAITING, steps=[])
+        # The machine may have changed, so no round passes over an upload before it has been tried again.
+        undecided = Version.objects.filter(status__in=Version.UNDECIDED)
+        undecided.update(status=Version.Status.WAITING, steps=[], lacks_toolchain=False)
 
     def refresh(self) -> None:
         self._waiting = uploads(Version.objects.filter(status=Version.Status.WAITING))

@@ -90,7 +90,8 @@ def _end_with(parent: BinaryIO) -> None:
 
 
 def main() -> None:
-    folder, settings = SiteFolder(Path(sys.argv[1])), Settings.parse(json.loads(sys.argv[2]))
+    folder = SiteFolder(Path(sys.argv[1]))
+    settings = Settings.parse(json.loads(sys.argv[2])).for_contest()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     with suppress(KeyboardInterrupt):

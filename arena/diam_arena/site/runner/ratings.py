@@ -20,6 +20,8 @@ from diam_arena.tournaments.needs import FIRST_GAMES, is_unsure
 _FIELDS = ("games", "wins", "draws", "forfeits", "elo", "elo_low", "elo_high", "is_unsure")
 _MOST_EXACT = 1200
 """Exact intervals take time by the cube of their number. Past this, retired versions get estimates."""
+_DIGITS = 2
+"""All that the fit can vouch for. Ranks and seedings compare these figures, retired versions' too."""
 _Z = 1.96
 _WORTH_A_POINT = 5
 _GAPS = timedelta(seconds=5), timedelta(hours=6)
@@ -75,7 +77,7 @@ class Ratings:
             is_adrift = not rating or rating.group != (origin.group if origin else 1)
             unsure = is_adrift or (bot != anchor and is_unsure(counts.games, error))
             if bot[0] in entrants:
-                figures = _rounded(rating, 1 if bot in active else 0)
+                figures = _rounded(rating, _DIGITS if bot in exact else 0)
                 tally = counts.games, counts.wins, counts.draws, counts.forfeits
                 rows[entrants[bot[0]], bot[1]] = _Row(*tally, *figures, unsure)
         self._write(rows, playing, is_resting=is_resting)

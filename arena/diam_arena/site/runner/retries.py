@@ -60,7 +60,7 @@ class Retries:
             try:
                 self._begin(self._request, bots, rules)
             except InputError as error:
-                self._end(self._request, bots, f"Nothing was played again. {error}".replace("--retry ", ""))
+                self._end(self._request, bots, f"Nothing was played again. {error}")
                 return False
         if self._next or self._left:
             self._hand_over(bots, rules)
@@ -72,7 +72,11 @@ class Retries:
         store, key = self._store, f"retry {request.id} {request.asked_at.isoformat()}"
         versions = uploads(passed(self._competition))
         if (games := Pairings(store).get(key)) is None:
-            named = games_named(store, request.word, [each.name for each in versions], store.run_number + 1)
+            names = [each.name for each in versions]
+            try:
+                named = games_named(store, request.word, names, store.run_number + 1)
+            except InputError:
+                raise InputError("The ladder has no such game, or no version of that entrant.") from None
             if len(named) > _MOST:
                 raise InputError(f"That is {len(named):,} games, past the limit of {_MOST:,} at a time.")
             games = Pairings(store)[key] = counting_tries(store, named, self._runs)

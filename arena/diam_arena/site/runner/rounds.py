@@ -34,8 +34,6 @@ from diam_arena.tournaments.swiss import Swiss
 
 Status = Round.Status
 _PROGRESS_EVERY = 2.0
-_PATIENCE = 24 * 3600.0
-"""With an upload that gets no verdict. It begins anew after a restart, or a pause of all play."""
 
 
 class Rounds(Duty):
@@ -44,15 +42,13 @@ class Rounds(Duty):
     def __init__(self, bots: Bots, competition: Competition, log: Callable[[str], None]) -> None:
         self._bots, self._competition, self._log = bots, competition, log
         self._sitting: _Sitting | None = None
-        self._waiting_since: dict[int, float] = {}
 
     def refresh(self) -> None:
         self._competition.refresh_from_db()
         continue_series(self._competition)
         round = self._next()
         if round and round.status == Status.PLANNED:
-            since = self._waiting_since.setdefault(round.id, time.monotonic())
-            awaited = freeze(round, is_patient=time.monotonic() < since + _PATIENCE)
+            awaited = freeze(round)
             is_held = Version.objects.filter(id__in=awaited).exclude(detail="").exists()
             _wait_for(self._bots, round, awaited, is_stuck=is_held)
             round = None if awaited else self._competition.rounds.filter(id=round.id).first()
@@ -183,7 +179,7 @@ class _Sitting:
                 file.writelines(" ".join(opening) + "\n" for opening in round.book)
             settings = Settings.parse({**settings.given, "book": str(book)})
         roster, number = roster_of(self._bots.folder, self.field), len(round.retries) + 1
-        run = Run("league", settings, roster, retry=(*round.retries[-1:],), number=number)
+        run = Run("league", settings.for_contest(), roster, retry=(*round.retries[-1:],), number=number)
         # The tournament gives every game again, and the stored ones are not played.
         store.save_run(run, voided=scheduled(store, run.number))
         playing = Playing(

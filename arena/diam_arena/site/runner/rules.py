@@ -26,14 +26,15 @@ class Rules:
         where = f"The rules of {competition.slug}"
         given = {
             **(competition.rules if rules is None else rules),
-            "title": competition.title or competition.slug,
+            # `report` on a ladder's folder shows it, above a table that must not pass for the site's.
+            "title": f"{competition.title or competition.slug}: all versions added up, not the site's table",
         }
         if competition.anchor:
             given["anchor"] = f"{competition.anchor}={ANCHOR_ELO}"
         # "Any package" would include the arena itself, with its solver.
         if Settings.parse(given, where).packages is None:
             given["packages"] = "sdk"
-        return cls(Settings.parse(given, where), tuple(competition.languages))
+        return cls(Settings.parse(given, where).for_contest(), tuple(competition.languages))
 
     def plays_like(self, other: Settings) -> bool:
         return all(getattr(self.settings, name) == getattr(other, name) for name in Settings.AFFECTING_PLAY)

@@ -11,24 +11,13 @@ from diam_arena.errors import ArenaError
 from diam_arena.execution.helper import WorkerLost
 
 _MOST_SHOWN = 20
-_FOR_A_COMMAND = (
-    (", and run the same command again", ""),
-    (", and run this again", ""),
-    (", or choose another --out folder", ""),
-    (", or choose another --out", ""),
-    ("--offline leaves a build only", "a build on this site has only"),
-    (" Build it once without --offline.", " Send the library's source with the bot, or do without it."),
-)
 
 
 def worded(error: BaseException) -> str:
-    """The engine's cures speak to someone who ran a command, but the runner tries again by itself."""
-    if not isinstance(error, ArenaError | WorkerLost | OSError | DatabaseError):
-        return f"This is a bug in Diam Arena; please report it.\n{''.join(traceback.format_exception(error))}"
-    text = str(error)
-    for said, meant in _FOR_A_COMMAND:
-        text = text.replace(said, meant)
-    return text
+    """The error's own words, or the traceback of one that nobody foresaw."""
+    if isinstance(error, ArenaError | WorkerLost | OSError | DatabaseError):
+        return str(error)
+    return f"This is a bug in Diam Arena; please report it.\n{''.join(traceback.format_exception(error))}"
 
 
 @dataclass

@@ -60,16 +60,17 @@ def is_awaited(entrant: Entrant, undecided: QuerySet[Version]) -> bool:
 
 
 @transaction.atomic
-def freeze(round: Round, *, is_patient: bool = True) -> list[int]:
+def freeze(round: Round) -> list[int]:
     """Begin a planned round. If it must wait for verdicts, it stays planned, and these are the versions.
 
-    It never waits for an upload in a language that the server lacks, or that a round has passed over.
+    It waits through any trouble of the machine's. It does not wait for an upload in a language that the
+    server lacks, or for one that a round has passed over.
     """
     competition = round.competition
     passed_over = {each for ids in competition.rounds.values_list("passed_over", flat=True) for each in ids}
 
     def is_skipped(sent: _Sent) -> bool:
-        return not sent.is_decided and (sent.lacks_toolchain or sent.version in passed_over or not is_patient)
+        return not sent.is_decided and (sent.lacks_toolchain or sent.version in passed_over)
 
     everyone = _histories(round)
     histories = {each: kept for each, sent in everyone.items() if (kept := [*dropwhile(is_skipped, sent)])}

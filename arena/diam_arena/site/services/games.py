@@ -16,7 +16,7 @@ from diam_arena.site.models import Competition, Entrant
 from diam_arena.site.services.access import Visit
 from diam_arena.site.services.entrants import by_key, entrant_named, with_names
 from diam_arena.site.services.refusals import Missing, Refusal
-from diam_arena.store import Store
+from diam_arena.store import NoLeagueError, Store
 from diam_arena.store.analyses import GameAnalysis, analysis_of
 from diam_arena.store.connection import STORE_NAME
 from diam_arena.store.logs import read_log
@@ -34,7 +34,7 @@ def _opened(folder: Path) -> Iterator[Store | None]:
     try:
         store = Store.open(folder)
     except InputError as error:
-        if (folder / STORE_NAME).exists() and not str(error).startswith("No league has started"):
+        if (folder / STORE_NAME).exists() and not isinstance(error, NoLeagueError):
             raise
         yield None
     else:

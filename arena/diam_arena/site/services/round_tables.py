@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from diam_arena.site.models import Competition, Entrant, Round, RoundEntry
@@ -12,7 +13,8 @@ from diam_arena.site.services.rounds import rounds_of
 SEASON_RULE = (
     "In a round with N entrants, first place earns 100 points, and each place below it earns 100/N fewer. "
     "Those who share a rank share the points of their places. A round that an entrant missed earns nothing, "
-    "and finals do not count. A disqualified entrant is taken out of every round, so those below it move up."
+    "and finals do not count. A disqualified entrant is taken out of every round, so those below it move up. "
+    "Ranks go by the exact sums, which the table rounds."
 )
 
 
@@ -66,7 +68,7 @@ def _gain(before: int | None, now: int) -> int | None:
     return None if before is None else before - now
 
 
-def _places(merits: Mapping[int, int]) -> dict[int, tuple[int, int]]:
+def _places(merits: Mapping[int, int | Fraction]) -> dict[int, tuple[int, int]]:
     """For each key, the first and the last of the places that it shares. More merit is better."""
     spans, above = {}, 0
     for merit, level in sorted(Counter(merits.values()).items(), reverse=True):
@@ -75,17 +77,20 @@ def _places(merits: Mapping[int, int]) -> dict[int, tuple[int, int]]:
     return {key: spans[merit] for key, merit in merits.items()}
 
 
-def tenths_earned(ranks: Mapping[int, int]) -> dict[int, int]:
-    """By SEASON_RULE, in whole tenths of a point, so that a row adds up as it is shown."""
+def points_earned(ranks: Mapping[int, int]) -> dict[int, Fraction]:
+    """Each entrant's points by SEASON_RULE. They are exact, so that equal sums share a rank."""
     size = len(ranks)
     places = _places({entrant: -rank for entrant, rank in ranks.items()})
-    return {each: round(500 * (2 * size + 2 - first - last) / size) for each, (first, last) in places.items()}
+    return {
+        each: Fraction(50 * (2 * size + 2 - first - last), size) for each, (first, last) in places.items()
+    }
 
 
-def _totals(rounds: Iterable[Mapping[int, int]]) -> Counter[int]:
-    totals: Counter[int] = Counter()
+def _totals(rounds: Iterable[Mapping[int, Fraction]]) -> dict[int, Fraction]:
+    totals: defaultdict[int, Fraction] = defaultdict(Fraction)
     for earned in rounds:
-        totals.update(earned)
+        for entrant, points in earned.items():
+            totals[entrant] += points
     return totals
 
 
@@ -97,16 +102,16 @@ def season_table(competition: Competition) -> list[SeasonRow]:
     for round_id, entrant, rank in entries.values_list("round", "entrant", "rank"):
         if rank:
             ranks[round_id][entrant] = rank
-    earned = {each.number: tenths_earned(ranks[each.id]) for each in counted}
+    earned = {each.number: points_earned(ranks[each.id]) for each in counted}
     totals = _totals(earned.values())
     now, before = _places(totals), _places(_totals([*earned.values()][:-1]))
     rows = [
         SeasonRow(
             now[each.id][0],
             each,
-            totals[each.id] / 10,
+            float(totals[each.id]),
             _gain(before[each.id][0] if each.id in before else None, now[each.id][0]),
-            {number: tenths[each.id] / 10 for number, tenths in earned.items() if each.id in tenths},
+            {number: float(points[each.id]) for number, points in earned.items() if each.id in points},
         )
         for each in competition.entrants.all()
         if each.id in totals

@@ -79,8 +79,8 @@ def season_data(rows: Sequence[SeasonRow], rounds: Iterable[Round], links: Links
     return {
         "columns": [*_movement(rows), "points", *each_round],
         "rows": [
-            {"rank": row.rank, "points": row.points, "movement": row.movement}
-            | {f"r{number}": points for number, points in row.by_round.items()}
+            {"rank": row.rank, "points": round(row.points, 1), "movement": row.movement}
+            | {f"r{number}": round(points, 1) for number, points in row.by_round.items()}
             | _who(row.entrant, links)
             for row in rows
         ],
