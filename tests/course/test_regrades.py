@@ -1,7 +1,5 @@
 """Slips in a regrade, none of which may give a grade that was not earned."""
 
-import os
-
 import pytest
 
 from diam_arena.builds.toolchains import MissingToolchainError
@@ -19,7 +17,7 @@ def test_one_student_is_never_graded_on_another_seed_than_the_class(course, has_
         (course.out / ".grades.json").unlink()
     before = course.snapshot()
     course.assignment.write_text(course.assignment.read_text().replace(str(SEED), "5"))
-    with pytest.raises(InputError, match="same --assignment"):
+    with pytest.raises(InputError, match="another seed"):
         course.grade(only=["ann"])
     assert course.snapshot() == before
     course.grade()
@@ -55,12 +53,11 @@ def test_a_toolchain_that_has_gone_holds_a_grade_back_and_costs_no_bonus(course,
 def test_the_first_download_given_again_does_not_undo_a_late_one(course):
     first = {f"Ann_1{FILE}": LOSES, f"Bo_2{FILE}": LOSES + "#"}
     write_tree(course.folder, {"all.zip": zip_of(first), "late.zip": zip_of({f"Ann_1{FILE}": WINS})})
-    os.utime(course.folder / "all.zip", (10**9, 10**9))
-    for download in ("all.zip", "late.zip", "all.zip"):
+    for download in ("all.zip", "late.zip"):
         course.grade(download)
-    assert course.column("points") == {"1": "100", "2": "30"}
-    assert "the work in late.zip" in course.column("attention")["1"]
-    course.grade("late.zip", "all.zip")
+    assert "all.zip is older" in course.grade("late.zip", "all.zip")
+    assert course.column("points") == {"1": "100", "2": "30"} and not any(course.column("attention").values())
+    course.grade("all.zip", as_newest=True)
     assert course.column("points") == {"1": "30", "2": "30"}
 
 
@@ -81,9 +78,11 @@ def test_a_forgotten_worksheet_takes_no_late_penalty_away(course):
     write_tree(course.folder / "class", {f"Ann_1{FILE}": WINS, f"Bo_2{FILE}": WINS + "#"})
     course.rubric('late_penalty = "20%"')
     course.grade(gradebook=worksheet(course, (1, "Ann", SENT, ""), (2, "Bo", f"{SENT} - 3 hours late", "")))
+    course.grade()
+    assert course.column("points") == {"1": "100", "2": "80"}
+    # Release 2 kept no copy of it.
+    (course.out / ".grading.json").unlink()
     before = course.snapshot()
     with pytest.raises(InputError, match=r"Bo \(2\) was late.*--gradebook"):
         course.grade()
     assert course.snapshot() == before
-    course.grade(only=["1"])
-    assert course.column("points") == {"1": "100", "2": "80"}

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from diam_arena.errors import InputError
+from diam_arena.files import make_private
 
 
 def command(
@@ -65,7 +66,8 @@ def command(
         from diam_arena.course.platforms.gradescope.needs import DEFAULT_MINUTES, describe_needs
 
         minutes = minutes or DEFAULT_MINUTES
-        lines.append(f"For Gradescope:   {write_autograder(assignment, folder, minutes)} (it holds the seed)")
+        make_private(autograder := write_autograder(assignment, folder, minutes))
+        lines.append(f"For Gradescope:   {autograder} (it holds the seed)")
         lines += ["", *describe_needs(assignment, minutes)]
     grade = [
         "diam-arena",

@@ -29,7 +29,9 @@ def command(
     ],
     assignment: Annotated[
         Path | None,
-        typer.Option("--assignment", metavar="FILE", help="The rubric and the limits. There is a default."),
+        typer.Option(
+            "--assignment", metavar="FILE", help="The rubric and the limits. A new folder has a default."
+        ),
     ] = None,
     gradebook: Annotated[
         Path | None,
@@ -42,7 +44,10 @@ def command(
         ),
     ] = None,
     overwrite_edits: Annotated[
-        bool, typer.Option("--overwrite-edits", help="Also replace grades that you changed on the platform.")
+        bool,
+        typer.Option(
+            "--overwrite-edits", help="Replace all grades in the gradebook that the arena did not write."
+        ),
     ] = False,
     only: Annotated[
         list[str] | None,
@@ -75,6 +80,27 @@ def command(
             show_default=False,
         ),
     ] = None,
+    same_assignment: Annotated[
+        bool,
+        typer.Option(
+            "--same-assignment", help="Go on, though this looks like another assignment than --out's."
+        ),
+    ] = False,
+    as_newest: Annotated[
+        bool,
+        typer.Option(
+            "--as-newest", help="Use these downloads and this gradebook, though --out has newer ones."
+        ),
+    ] = False,
+    forget: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--forget",
+            metavar="FLAG",
+            help="Do without a flag that --out remembers, such as gradebook or offline. It can be repeated.",
+            show_default=False,
+        ),
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only list what each student sent, and bound the time.")
     ] = False,
@@ -82,12 +108,13 @@ def command(
     """Grade a class's download, or your own bot.
 
     Run the same command again to resume it, or after a late submission or an edit to overrides.toml.
+    A class's folder remembers its assignment, downloads and gradebook, and the flags that bear on a grade.
 
     \b
     Examples:
       diam-arena grade submissions.zip --out grades
       diam-arena grade submissions.zip --assignment hw3/assignment.toml --gradebook worksheet.csv --out grades
-      diam-arena grade submissions.zip --assignment hw3/assignment.toml --out grades --only 7021
+      diam-arena grade submissions.zip --out grades --only 7021
       diam-arena grade mybot --assignment rubric.toml
     """
     from diam_arena.course.request import Request, carry_out
@@ -103,6 +130,9 @@ def command(
         only=only or (),
         retry=retry or (),
         entry=entry,
+        same_assignment=same_assignment,
+        as_newest=as_newest,
+        forget=forget or (),
         dry_run=dry_run,
     )
     text, troubles = carry_out(request, notify, with_progress)

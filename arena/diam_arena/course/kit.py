@@ -14,9 +14,9 @@ from diam_arena.bots.starters import STRATEGY_FILES, language_named, write_start
 from diam_arena.course.feedback.commands import RUBRIC, own_command
 from diam_arena.course.feedback.pages import render
 from diam_arena.course.grading.plan import staff_bot
-from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, default_text, read_assignment
+from diam_arena.course.rubric.assignment import Assignment, default_text, read_assignment
 from diam_arena.errors import InputError
-from diam_arena.files import read_text, read_toml, replacing
+from diam_arena.files import make_private, read_text, read_toml, replacing
 from diam_arena.text import span
 from diam_arena.tournaments.games import starts_for
 
@@ -35,6 +35,9 @@ def open_assignment(folder: Path, wanted: Sequence[str]) -> Assignment:
             raise InputError(f"{folder} already holds {KIT}, but no {ASSIGNMENT}. Name another folder.")
         try:
             folder.mkdir(parents=True, exist_ok=True)
+            # A folder that holds other things may be open for their sake.
+            if not any(folder.iterdir()):
+                make_private(folder)
         except OSError as error:
             raise InputError(f"Cannot make {folder}: {error.strerror}. Name another folder.") from None
         # As long as a seed can be, since the students see their games' seeds and could search for it.
@@ -44,6 +47,7 @@ def open_assignment(folder: Path, wanted: Sequence[str]) -> Assignment:
             file.write(
                 re.sub(r"(?m)^languages = .*", f"languages = {json.dumps(languages or ['python'])}", text)
             )
+    make_private(path)
     assignment = read_assignment(path)
     if languages and {*languages} != {*assignment.languages}:
         raise InputError(
@@ -91,13 +95,8 @@ def kit_beside(path: Path | None) -> Path | None:
 
 
 def kit_notes(assignment: Assignment, path: Path | None) -> list[str]:
-    """What a teacher who grades a class with the assignment at `path` should know about it."""
+    """What a teacher who grades a class with the assignment at `path` should know about its kit."""
     notes = []
-    if assignment.settings().seed == PUBLIC_SEED:
-        notes.append(
-            "The class is graded on the public seed, whose openings any student can see. "
-            "diam-arena assignment makes a rubric with a private one."
-        )
     if kit := kit_beside(path):
         rubric = kit / RUBRIC
         if rubric.is_file() and not _states(rubric, assignment):

@@ -19,11 +19,19 @@ from diam_arena.course.feedback.student import (
 )
 from diam_arena.course.feedback.summary import SUMMARY, write_summary
 from diam_arena.course.grading.class_league import LEAGUE_FOLDER
-from diam_arena.course.grading.copies import find_copies
+from diam_arena.course.grading.copies import Copy, find_copies
 from diam_arena.course.grading.grader import Graded
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.ledger.causes import common_causes
-from diam_arena.course.ledger.history import CHANGES, Change, Ledger, read_ledger, regraded, write_ledger
+from diam_arena.course.ledger.history import (
+    CHANGES,
+    Change,
+    Ledger,
+    keep_edited_table,
+    read_ledger,
+    regraded,
+    write_ledger,
+)
 from diam_arena.course.ledger.rows import GRADES, Row, row_of, write_rows
 from diam_arena.course.rubric.overrides import OVERRIDES, offer_overrides
 from diam_arena.course.similarity import SIMILARITY_PAGE, Author, Comparison, student, write_similarity
@@ -32,6 +40,7 @@ from diam_arena.text import count, one_line, printable
 
 _CHANGED_GRADES = "grades-changed.csv"
 _MOST_LINES = 20
+_NEARLY_ALL = 0.8
 
 
 def write_own_results(graded: Graded, plan: Plan, home: AtHome) -> str:
@@ -58,7 +67,11 @@ def write_class_results(
 ) -> str:
     """`earlier` and `kit` are for comparing the code. Returns the text to print."""
     out, old = plan.settings.out, read_ledger(plan)
-    ledger = regraded(old, [row_of(grade, plan) for grade in graded.grades], plan)
+    copies = list(find_copies(plan.authors))
+    comparison = Comparison([student(each.submission) for each in plan.authors], earlier, kit)
+    borrowed = _borrowed(copies, comparison)
+    rows = [row_of(grade, plan, borrowed.get(grade.candidate.id, ())) for grade in graded.grades]
+    ledger, edited = regraded(old, rows, plan), keep_edited_table(old, out)
     write_ledger(ledger, out)
     _write_tables(ledger, graded, plan)
     offer_overrides(out)
@@ -67,24 +80,30 @@ def write_class_results(
         remove_feedback(out / FEEDBACK / name)
     for grade in graded.grades:
         write_feedback(grade, plan, graded.store)
-    written = {GRADES: "a row for each submission", FEEDBACK: "a page for each student"}
+    written = {GRADES: "a row for each student", FEEDBACK: "a page for each student"}
+    notes = [*plan.notes, *_notes_on_only(ledger.rows, plan)]
+    if edited:
+        notes.append(
+            f"{GRADES} had been edited, and is kept as {edited}. To change a grade, use {OVERRIDES}."
+        )
+    # The gradebook's questions are worked out anew each time, so they join the table and not the ledger.
+    ledger = exports.write(ledger, plan, written, notes) or ledger
+    write_rows(out / GRADES, ledger.rows, ledger.columns)
     if changed := {change.id for change in ledger.latest_changes}:
         write_rows(out / _CHANGED_GRADES, (row for row in ledger.rows if row.id in changed), ledger.columns)
         written |= {CHANGES: "every change to a grade", _CHANGED_GRADES: "only the rows that changed last"}
-    notes = [*plan.notes, *_notes_on_only(ledger.rows, plan)]
-    exports.write(ledger, plan, written, notes)
     if any(row.place for row in ledger.rows):
         written[f"{LEAGUE_FOLDER}/report-public.html"] = "the league, for the class to see"
     elif plan.assignment.league:
         notes.append("There was no league, because fewer than two bots started.")
-    copies = list(find_copies(plan.submitted))
-    comparison = Comparison([student(each.submission) for each in plan.submitted], earlier, kit)
     write_similarity(comparison, out, plan.assignment.title)
     written[SIMILARITY_PAGE] = f"{count(len(comparison.pairs), 'pair')} with similar code, side by side"
     similar = [(pair.student.name, pair.other.name, pair.share) for pair in comparison.pairs]
     write_summary(ledger, plan, copies, similar, notes)
     written |= {SUMMARY: "your own page: read it first", OVERRIDES: "for your decisions; then grade again"}
-    notes += [f"{what}: {'; '.join(full_name(each.submission) for each in group)}." for what, group in copies]
+    notes += [
+        f"{what}: {'; '.join(full_name(each.submission) for each in group)}." for what, group, _ in copies
+    ]
     notes += [f"Similar code: {one} and {other}, {share:.0%} in common." for one, other, share in similar[:5]]
     parts = [
         *(f"{each.sentence}\n{each.advice}" for each in common_causes(ledger.rows)),
@@ -95,6 +114,17 @@ def write_class_results(
         tabulate([(str(out / name), what) for name, what in written.items()], tablefmt="plain"),
     ]
     return printable("\n\n".join(filter(None, parts)))
+
+
+def _borrowed(copies: Sequence[Copy], comparison: Comparison) -> dict[str, list[str]]:
+    """By id, why the code seems to be that of a bot which comes with the arena."""
+    found = {
+        pair.student.id: [f"{pair.share:.0%} of the code is like {pair.other.name}."]
+        for pair in reversed(comparison.pairs)
+        if pair.other.id.startswith("shipped:") and pair.share >= _NEARLY_ALL
+    }
+    exact = {each.id: [f"{copy.what}."] for copy in copies if copy.is_shipped for each in copy.candidates}
+    return found | exact
 
 
 def _write_tables(ledger: Ledger, graded: Graded, plan: Plan) -> None:
@@ -121,8 +151,12 @@ def _notes_on_only(rows: Sequence[Row], plan: Plan) -> Iterator[str]:
 
 
 def _overview(rows: Sequence[Row], plan: Plan) -> str:
-    statuses = ", ".join(f"{n} {status}" for status, n in Counter(row.status for row in rows).most_common())
-    line = f"{count(len(rows), 'submission')}: {statuses}."
+    tally = Counter(row.status for row in rows)
+    missing = tally.pop("missing", 0)
+    statuses = ", ".join(f"{n} {status}" for status, n in tally.most_common())
+    line = f"{count(tally.total(), 'submission')}: {statuses}."
+    if missing:
+        line += f" {missing:,} handed nothing in."
     if points := [row.points for row in rows if row.points is not None]:
         line += f" The mean is {sum(points) / len(points):.1f} of {number(plan.assignment.maximum)} points."
     return line

@@ -74,15 +74,15 @@ def write(folder: Path, files: dict[Name, bytes]) -> None:
     with writing(folder):
         if _holds(folder, files):
             return
-        _remove(draft)
+        remove(draft)
         draft.mkdir(parents=True)
         try:
             for name, data in files.items():
                 _write_file(path_of(draft, name), data)
-            _remove(folder)
+            remove(folder)
             draft.rename(folder)
         finally:
-            _remove(draft)
+            remove(draft)
 
 
 def _write_file(path: Path, data: bytes) -> None:
@@ -115,7 +115,7 @@ def _holds(folder: Path, files: dict[Name, bytes]) -> bool:
     return found == len(files)
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:

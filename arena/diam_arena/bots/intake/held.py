@@ -22,6 +22,7 @@ from diam_arena.files import read_text, replacing
 
 HELD = ".held"
 _INDEX = "index.json"
+_SEEN = "downloads.txt"
 _ABOUT = "about.json"
 
 
@@ -39,10 +40,37 @@ class Held:
     """Its download is open. Otherwise its work is in the folder of submissions."""
     anonymous: bool = False
     unread: list[str] = field(default_factory=list)
+    files: str = ""
+    """A digest of the work. Releases 1 and 2 kept none."""
+    superseded: list[str] = field(default_factory=list)
+    """The versions that this one has replaced."""
+    download: str = ""
+    """A digest of the download that it came in."""
+    assignment: str = ""
+    """As in Layout."""
+    former_id: str = ""
+    """As in Submission."""
+    is_plain: bool = False
+    """Its download named nothing but the id, as a folder of repositories does."""
+    is_removed: bool = False
+    """The teacher has taken them out, by deleting their folder."""
+    written: str = ""
+    """A digest of the folder as it was unpacked, by which an edit is noticed."""
+
+    @property
+    def version(self) -> str:
+        """Stands for what was handed in, and when."""
+        time = self.upload.handed_in
+        return f"{self.files} {time.isoformat() if time else ''} {self.upload.late}"
+
+    @property
+    def all_files(self) -> set[str]:
+        """The digests of this work, and of all that it has replaced."""
+        return {self.files, *(version.partition(" ")[0] for version in self.superseded)}
 
 
 def read_index(into: Path) -> dict[str, Held]:
-    """Those whose folder is still there, by id: to delete it takes a student out. Raises InputError."""
+    """Everyone that the folder has held, by id. Raises InputError."""
     path = into / HELD / _INDEX
     try:
         found = (
@@ -50,13 +78,24 @@ def read_index(into: Path) -> dict[str, Held]:
         )
     except (ValueError, KeyError, TypeError, csv.Error):
         raise _damaged(into) from None
-    return {each.upload.id: each for each in found if (into / each.folder).is_dir()}
+    for each in found:
+        each.is_removed |= not (into / each.folder).is_dir()
+    # To delete every folder is to start afresh.
+    return {} if all(each.is_removed for each in found) else {each.upload.id: each for each in found}
 
 
 def _held(row: dict[str, Any]) -> Held:
     upload = row.pop("upload")
-    time, concerns = upload.pop("handed_in"), [Concern(**each) for each in upload.pop("concerns")]
-    return Held(Upload(**upload, handed_in=time and datetime.fromisoformat(time), concerns=concerns), **row)
+    for key in ("handed_in", "due", "listed_at"):
+        upload[key] = datetime.fromisoformat(upload[key]) if upload.get(key) else None
+    upload["concerns"] = [Concern(**each) for each in upload["concerns"]]
+    return Held(Upload(**upload), **row)
+
+
+def read_seen(into: Path) -> list[str]:
+    """The digests of the downloads that the folder has taken in. Raises InputError."""
+    path = into / HELD / _SEEN
+    return read_text(path, 1 << 28).split() if path.exists() else []
 
 
 def _of_release_1(into: Path) -> list[Held]:
@@ -82,13 +121,14 @@ def _of_release_1(into: Path) -> list[Held]:
     ]
 
 
-def write_index(into: Path, everyone: list[Held]) -> None:
+def write_index(into: Path, everyone: list[Held], seen: list[str]) -> None:
     bare = (replace(each, upload=replace(each.upload, members=[]), has_members=False) for each in everyone)
-    text = json.dumps(list(map(asdict, bare)), default=datetime.isoformat, indent=1)
-    path = into / HELD / _INDEX
-    if not path.exists() or read_text(path, 1 << 28) != text:
-        with replacing(path) as file:
-            file.write(text)
+    index = json.dumps(list(map(asdict, bare)), default=datetime.isoformat, indent=1)
+    for name, text in ((_INDEX, index), (_SEEN, "\n".join(seen))):
+        path = into / HELD / name
+        if not path.exists() or read_text(path, 1 << 28) != text:
+            with replacing(path) as file:
+                file.write(text)
 
 
 def store_work(into: Path, folder: str, work: Work, renamed: dict[Name, Name]) -> None:

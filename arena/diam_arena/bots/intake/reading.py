@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from diam_arena.bots.intake.junk import MARK, is_library, is_litter
-from diam_arena.bots.intake.layouts import recognise
+from diam_arena.bots.intake.layouts import classmates_beside, recognise
 from diam_arena.bots.intake.members import (
     Allowance,
     Member,
@@ -83,6 +83,16 @@ def read_download(
         only = f", only {some(layout.strays)}" if layout.strays else ""
         raise InputError(f"{path} holds no submissions{only}. {_EXPECTED}")
     return layout
+
+
+def require_one_bot(path: Path, layout: Layout) -> None:
+    """Raises InputError if what was read as a single bot may be a class with a stray bot at its top."""
+    own, others = classmates_beside(layout.uploads[0].members)
+    if own and len(others) > 1:
+        raise InputError(
+            f"{path} could be one bot, since it has a {own}, or a class, since it has {some(others, 3)}. "
+            f"If it is a class, move {own} out of it. If it is one bot, add --entry {own}."
+        )
 
 
 def members_of(path: Path, into: Path, name: str | None = None) -> list[Member]:

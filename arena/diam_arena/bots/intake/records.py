@@ -7,6 +7,7 @@ from typing import Literal
 
 Kind = Literal["moodle", "canvas", "blackboard", "brightspace", "listed", "repositories", "files", "single"]
 PLATFORMS = ("moodle", "canvas", "blackboard", "brightspace")
+NOTHING_SENT = "No work was found under this name."
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,12 @@ class Submission:
     """From a list of submissions, for finding the gradebook's row."""
     due: datetime | None = None
     """From such a list too: the deadline that the student was shown, on the clock of `handed_in`."""
+    known_from: Literal["download", "roster", "override"] = "download"
+    """Someone on a `roster` has handed nothing in. An `override` gives work to an id that no download has."""
+    former_id: str = ""
+    """The id that the site gave them before they were on its roster."""
+    version: str = ""
+    """Stands for what they handed in, and when. A replacement file does not change it."""
 
     @property
     def is_contested(self) -> bool:
@@ -87,3 +94,7 @@ class Download:
     """At least one, in order of name and id."""
     notes: tuple[str, ...] = ()
     """For the teacher: on files and entry points that belong to nobody, and on earlier downloads."""
+    is_new: bool = True
+    """Whether it brings any work that the class's folder has not seen."""
+    stranger: str = ""
+    """Why it looks like another assignment's than the work that the folder holds, if it does."""

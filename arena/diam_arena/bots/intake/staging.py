@@ -2,19 +2,21 @@
 
 import filecmp
 import shutil
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from diam_arena.bots.intake import folders, held, starters
 from diam_arena.bots.intake.held import Held
+from diam_arena.bots.intake.junk import is_litter
 from diam_arena.bots.intake.layouts import moodle
-from diam_arena.bots.intake.merging import kind_of, merge
-from diam_arena.bots.intake.reading import describe, members_of, read_download
-from diam_arena.bots.intake.records import PLATFORMS, Concern, Download, Submission
-from diam_arena.bots.intake.taking import digest_of_work, gather, take
+from diam_arena.bots.intake.merging import Class, kind_of, work_of
+from diam_arena.bots.intake.reading import describe, members_of, read_download, require_one_bot
+from diam_arena.bots.intake.records import NOTHING_SENT, PLATFORMS, Concern, Download, Submission
+from diam_arena.bots.intake.taking import digest_of_files, digest_of_work, gather, take
 from diam_arena.bots.intake.uploads import Upload
 from diam_arena.bots.intake.work import some
 from diam_arena.files import replacing
@@ -27,10 +29,18 @@ class Staged:
     _scratch: Path
     _into: Path
     _index: list[Held] | None
+    _seen: list[str]
+    _edited: Mapping[Path, Path]
+    """The folders that were edited by hand, each with where it is to be kept."""
+    _renamed: Sequence[str]
+    """The names of the folders whose students now have others."""
 
     def commit(self) -> Download:
         """Write the folders in their place, and return the same download there. Raises MachineError."""
         folders.claim(self._into)
+        with folders.writing(self._into):
+            for folder, kept in self._edited.items():
+                shutil.copytree(folder, kept, symlinks=True)
         for submission in self.download.submissions:
             folders.write(self._moved(submission.folder), folders.read(submission.folder))
         if self._index is not None:
@@ -40,7 +50,11 @@ class Staged:
                     if not (place := self._moved(path)).exists() or not filecmp.cmp(path, place, False):
                         with replacing(place) as file, path.open("rb") as original:
                             shutil.copyfileobj(original, file.buffer)
-            held.write_index(self._into, self._index)
+            held.write_index(self._into, self._index, self._seen)
+            with folders.writing(self._into):
+                for name in self._renamed:
+                    folders.remove(self._into / name)
+                    folders.remove(held.work_file(self._into, name))
         return replace(self.download, submissions=tuple(map(self._in_place, self.download.submissions)))
 
     def _moved(self, path: Path) -> Path:
@@ -59,27 +73,29 @@ def staged(
     *,
     entry_points: Mapping[str, str] | None = None,
     replacements: Mapping[str, Path] | None = None,
-    roster: Collection[str] = (),
+    roster: Mapping[str, str] | None = None,
     kit: Path | None = None,
     single: bool = False,
     remember: bool = True,
+    as_newest: bool = False,
 ) -> Iterator[Staged]:
     """Take in downloads. Nothing is written in `into` before `commit`, and no student's code is run.
 
-    A later download adds to an earlier one's students, and replaces the work of those whom both have. With
-    `remember`, the class that `into` holds comes first. `into` must be new, empty or from an earlier call,
-    and may lie inside a download.
+    A later download adds to an earlier one's students, and replaces the work of those whom both have, unless
+    its own is known to be older and `as_newest` is not set. With `remember`, the class that `into` holds
+    comes first. `into` must be new, empty or from an earlier call, and may lie inside a download.
 
     By id, `entry_points` names a file or folder within a submission, such as one of its `candidates`, and
-    `replacements` names a file, archive or folder to grade in its place. `roster` has the gradebook's ids,
+    `replacements` names a file, archive or folder to grade in its place. `roster` has the gradebook's names,
     and `kit` is the folder that was handed out. With `single`, all of the one path is one student's.
 
     A bad submission is one with a `problem`. Raises InputError only if a download as a whole is unreadable,
     holds no submission or does not fit the others, or `into` is in use; MachineError if the disk is full.
     """
-    chosen, replacements = entry_points or {}, replacements or {}
+    chosen, replacements, roster = entry_points or {}, replacements or {}, roster or {}
     with ExitStack() as stack:
-        earlier = held.read_index(into) if remember else {}
+        known = held.read_index(into) if remember else {}
+        earlier = {key: each for key, each in known.items() if not each.is_removed}
         is_plain = all(each.kind not in PLATFORMS for each in earlier.values())
         joins = is_plain and (bool(earlier) or len(paths) > 1)
         layouts = [
@@ -88,46 +104,96 @@ def staged(
         ]
         folders.check(into)
         kind = kind_of(layouts, earlier)
-        everyone, notes = merge(layouts, earlier)
+        if kind == "single":
+            if remember and not single:
+                require_one_bot(*layouts[0])
+            remember, known, earlier = False, {}, {}
+        for each in known.values():
+            each.files = each.files or digest_of_work(held.stored_work(into, each)[0])
+        removed = {key: each for key, each in known.items() if each.is_removed}
+        whole = Class(dict(earlier), held.read_seen(into) if known else [], removed)
+        whole.merge(layouts, as_newest)
+        everyone, notes = whole.students, whole.notes
+        present = {each.former_id: key for key, each in everyone.items() if each.former_id}
+        chosen = {present.get(key, key): entry for key, entry in chosen.items()}
+        replacements = {present.get(key, key): path for key, path in replacements.items()}
         for key in replacements.keys() - everyone.keys() if kind != "single" else ():
             doubt = Concern("identity", "No download has this id. Its work is only the replacement file.")
-            everyone[key] = Held(Upload(key, key, concerns=[doubt]), kind, "")
+            everyone[key] = Held(Upload(key, roster.get(key, key), concerns=[doubt]), kind, "")
         names = folders.folder_names({key: each.upload.student for key, each in everyone.items()})
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="diam-intake-")))
         (scratch / held.HELD).mkdir()
-        remember = remember and kind != "single"
+        before = {each.folder: each.written for each in earlier.values()}
         given = starters.handed_out(kit)
         submissions, sent = [], {}
         for key, each in sorted(
             everyone.items(), key=lambda pair: (pair[1].upload.student.casefold(), pair[0])
         ):
-            if each.has_members or not each.origin:
-                uploaded = each.kind in (*PLATFORMS, "listed")
-                work, renamed = gather(each.upload.members, uploaded=uploaded, canvas=each.kind == "canvas")
-            else:
-                work, renamed = held.stored_work(into, each)
+            is_stored = each.origin and not each.has_members
+            work, renamed = held.stored_work(into, each) if is_stored else work_of(each)
             each.folder = names[key]
             if remember and each.origin:
                 held.store_work(scratch, each.folder, work, renamed)
-            sent[key] = each.upload.student, digest_of_work(work)
+            if each.origin:
+                sent[key] = each.upload.student, each.files
             if path := replacements.get(key):
                 work, renamed = gather(members_of(path, into), uploaded=not path.is_dir())
                 work.notes.append(f"The work that was handed in is replaced by {path.name}.")
-            place, before = scratch / each.folder, into / each.folder
-            submissions.append(take(each.upload, work, renamed, place, chosen.get(key), given, before))
+            place, last = scratch / each.folder, into / each.folder
+            taken = take(each.upload, work, renamed, place, chosen.get(key), given, last)
+            if not each.origin:
+                taken = replace(taken, known_from="override")
+            elif each.upload.is_missing and key not in replacements:
+                taken = replace(taken, known_from="roster", problem=NOTHING_SENT)
+            submissions.append(replace(taken, former_id=each.former_id, version=each.version))
+            each.written = _digest_of_folder(place) if remember else ""
         if groups := moodle.groups(sent) if kind == "moodle" else {}:
             submissions = [replace(each, group=groups.get(each.id)) for each in submissions]
-        notes += _leftovers(into, names, chosen)
+        moved = {each.folder for key, each in earlier.items() if present.get(key, key) in names}
+        moved = {name for name in moved if name.casefold() not in {*map(str.casefold, names.values())}}
+        edited = _edited(into, scratch, before, {*names.values(), *moved})
+        notes += [
+            f"{folder} had been edited, and is unpacked again. The edited files are kept as {kept}: to grade "
+            "them, name that as the file of an override."
+            for folder, kept in edited.items()
+        ]
+        notes += _leftovers(into, names, chosen, moved)
         description = " ".join(describe(*each) for each in layouts)
-        index = [each for each in everyone.values() if each.origin] if remember else None
-        yield Staged(Download(kind, description, tuple(submissions), tuple(notes)), scratch, into, index)
+        download = Download(kind, description, tuple(submissions), tuple(notes), whole.is_new, whole.stranger)
+        index = (
+            [each for each in (*everyone.values(), *removed.values()) if each.origin] if remember else None
+        )
+        yield Staged(download, scratch, into, index, whole.seen, edited, sorted(moved))
 
 
-def _leftovers(into: Path, names: Mapping[str, str], chosen: Mapping[str, str]) -> Iterator[str]:
+def _digest_of_folder(folder: Path) -> str:
+    files = folders.read(folder)
+    return digest_of_files(
+        {name: data for name, data in files.items() if not any(map(is_litter, name.parts))}
+    )
+
+
+def _edited(into: Path, scratch: Path, written: Mapping[str, str], replaced: set[str]) -> dict[Path, Path]:
+    """Those of the `replaced` folders that are not as they were `written`, each with a place to keep it."""
+    edited = {}
+    for name in sorted(name for name in replaced if written.get(name)):
+        found = _digest_of_folder(into / name)
+        if found != written[name] and found != _digest_of_folder(scratch / name):
+            places = (into.parent / "edited" / f"{name}-{number}" for number in count(1))
+            edited[into / name] = next(place for place in places if not place.exists())
+    return edited
+
+
+def _leftovers(
+    into: Path, names: Mapping[str, str], chosen: Mapping[str, str], moved: set[str]
+) -> Iterator[str]:
     present = {child.name for child in into.iterdir() if child.name[0] != "."} if into.is_dir() else set()
     for lead, found in (
         ("An entry point is set for ids that no submission has", chosen.keys() - names.keys()),
-        (f"Still in {into} from an earlier download, but not in this one", present - {*names.values()}),
+        (
+            f"Still in {into} from an earlier download, but not in this one",
+            present - {*names.values(), *moved},
+        ),
     ):
         if found:
             yield f"{lead}: {some(sorted(found), 20)}."

@@ -1,6 +1,6 @@
 """From one student's members to their folder and their Submission."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from hashlib import blake2b
 from pathlib import Path
 
@@ -79,9 +79,13 @@ def _keep_earlier_starter(work: Work, before: dict[Name, bytes], given: Collecti
         work.files = before
 
 
-def digest_of_work(work: Work) -> bytes:
-    digest = blake2b()
-    for name, data in sorted(work.files.items()):
-        digest.update(f"{name}\0{len(data)}\0".encode())
+def digest_of_work(work: Work) -> str:
+    return digest_of_files(work.spared | work.files)
+
+
+def digest_of_files(files: Mapping[Name, bytes]) -> str:
+    digest = blake2b(digest_size=16)
+    for name, data in sorted(files.items()):
+        digest.update(f"{name}\0{len(data)}\0".encode(errors="replace"))
         digest.update(data)
-    return digest.digest()
+    return digest.hexdigest()

@@ -26,6 +26,14 @@ class Upload:
     concerns: list[Concern] = field(default_factory=list)
     email: str = ""
     due: datetime | None = None
+    account: str = ""
+    """Their account on the site."""
+    listed_at: datetime | None = None
+    """When the site wrote the list that this is from."""
+    number: int | None = None
+    """Canvas's number for the newest of its files. A later upload gets a higher one."""
+    is_missing: bool = False
+    """The list has this person, and says that they handed nothing in."""
 
 
 @dataclass
@@ -35,6 +43,8 @@ class Layout:
     strays: list[str] = field(default_factory=list)
     """The names of what belongs to nobody."""
     anonymous: bool = False
+    assignment: str = ""
+    """The platform's name or number for the assignment, where the download gives it."""
 
 
 class LayoutError(Exception):

@@ -69,7 +69,7 @@ def write_feedback(grade: Grade, plan: Plan, store: Store, home: AtHome | None =
     folder.mkdir(parents=True, exist_ok=True)
     files = [folder / PAGE]
     replays: list[Replay] = []
-    for loss in grade.losses:
+    for loss in () if plan.hides_games else grade.losses:
         files.append(folder / f"lost-{file_name(loss.rung.name)}-{loss.game[:8]}.json")
         record = _write_game(files[-1], grade, loss, store)
         if len(replays) < _MOST_REPLAYS:

@@ -1,11 +1,13 @@
-"""Everyone who gets a grade: those who handed work in, and those whom an override gives a share in it."""
+"""Everyone who gets a grade: those who handed work in, those who share in it, and the rest of the class."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from diam_arena.bots.intake import Submission
+from diam_arena.bots.intake.records import NOTHING_SENT
 from diam_arena.bots.source import Source
 from diam_arena.course.grading.lateness import Lateness, lateness_of
 from diam_arena.course.rubric.late import LatePolicy, length_text
@@ -13,6 +15,10 @@ from diam_arena.course.rubric.marks import Mark, Marks
 from diam_arena.course.rubric.overrides import OVERRIDES, Override, last_setting, row_id
 from diam_arena.errors import InputError
 from diam_arena.text import file_name, one_line
+
+ROW = "row:"
+"""It starts the id of someone in the gradebook whose own id could be taken for a submission's."""
+_SHARED = "This was decided for the work that you share."
 
 
 class Roster(NamedTuple):
@@ -22,6 +28,8 @@ class Roster(NamedTuple):
     """By the id of each row."""
     members: Mapping[str, Sequence[str]]
     """The ids of each submission's rows."""
+    has_group_numbers: bool = False
+    """Whether the submissions' ids are groups' numbers, which can equal people's."""
 
 
 @dataclass(frozen=True)
@@ -38,11 +46,15 @@ class Candidate:
     shares: str = ""
     """For a partner, or a member who is graded apart: the id of the submission that holds their work."""
     row: str = ""
-    """With `shares`: their own id in the gradebook."""
+    """Their id in the gradebook, if they have no submission of their own to be matched by."""
 
     @property
     def id(self) -> str:
         return self.submission.id
+
+    @property
+    def has_sent_nothing(self) -> bool:
+        return self.submission.known_from == "roster"
 
     @property
     def late(self) -> str:
@@ -53,7 +65,7 @@ class Candidate:
     @property
     def feedback_name(self) -> str:
         """Of their folder of feedback. No submission's folder starts with a +."""
-        return f"+{file_name(self.id)}" if self.shares else self.submission.folder.name
+        return f"+{file_name(self.id)}" if self.row else self.submission.folder.name
 
     @property
     def entry(self) -> str | None:
@@ -74,19 +86,28 @@ def candidates_of(
 ) -> list[Candidate]:
     """Overrides and marks that find nobody are told in `notes`. Raises InputError."""
     found = list(bots)
-    submitted = {submission.id for submission, _ in found}
+    present = {submission.former_id: submission.id for submission, _ in found if submission.former_id}
+    overrides = [each.model_copy(update={"id": present.get(each.id, each.id)}) for each in overrides]
+    marks = {name: {present.get(k, k): mark for k, mark in given.items()} for name, given in marks.items()}
+    submitted = {submission.id for submission, _ in found if submission.known_from != "roster"}
+    partners = {each.partner for each in overrides if each.partner and each.id in submitted}
+    found += [(each, NOTHING_SENT) for each in (_unmatched(found, roster, partners) if roster else ())]
     by_row = defaultdict(list)
     for override in overrides:
         by_row[row_id(override)].append(override)
     candidates = []
     for submission, bot in found:
+        rows = roster.members.get(submission.id) if roster else None
+        if submission.id not in submitted and partners.intersection(rows or [submission.id]):
+            continue
         source, problem = (bot, "") if isinstance(bot, Source) else (None, bot)
         own = tuple(by_row[submission.id])
         lateness = lateness_of(submission, policy, own)
         host = Candidate(submission, source, problem, lateness, own, _marks_of(marks, submission.id))
-        candidates.append(host)
-        for key, row, name in _sharers(submission, overrides, submitted, roster):
-            theirs = (*own, *by_row[key])
+        candidates.append(replace(host, row=_own_row(submission)))
+        sharers = _sharers(submission, overrides, submitted, roster) if submission.id in submitted else ()
+        for key, row, name in sharers:
+            theirs = (*_as_shown_to(row, own), *by_row[key])
             doubts = tuple(each for each in submission.concerns if each.kind == "conflict")
             candidates.append(
                 replace(
@@ -107,6 +128,38 @@ def candidates_of(
         if unknown := sorted(keys - ids):
             notes.append(f"{lead} for ids that no submission has: {one_line(', '.join(unknown), 1000)}.")
     return candidates
+
+
+def _unmatched(
+    found: Sequence[tuple[Submission, object]], roster: Roster, partners: set[str]
+) -> Iterator[Submission]:
+    """An empty submission for each row of the gradebook that nothing else stands for."""
+    ids = {submission.id for submission, _ in found}
+    matched = partners.union(*roster.members.values())
+    for row, name in roster.names.items():
+        if row not in matched and ROW + row not in ids:
+            key = ROW + row if row in ids or roster.has_group_numbers else row
+            yield Submission(key, name, Path(), problem=NOTHING_SENT, known_from="roster")
+
+
+def _own_row(submission: Submission) -> str:
+    """The gradebook's id for someone whom only the gradebook knows."""
+    is_unmatched = submission.folder == Path() or is_for_a_row(submission)
+    return submission.id.removeprefix(ROW) if is_unmatched else ""
+
+
+def is_for_a_row(submission: Submission) -> bool:
+    """Whether it is an override's file for a row of the gradebook, and so needs no matching."""
+    return submission.known_from == "override" and submission.id.startswith(ROW)
+
+
+def _as_shown_to(person: str, overrides: Sequence[Override]) -> Sequence[Override]:
+    """A partner shares what was decided for the work, but not the reasons, which were written to another."""
+    if all(each.partner != person for each in overrides):
+        return overrides
+    return [
+        each if each.partner == person else each.model_copy(update={"reason": _SHARED}) for each in overrides
+    ]
 
 
 def _marks_of(marks: Marks, key: str) -> dict[str, Mark]:
@@ -132,7 +185,7 @@ def _sharers(
             raise InputError(
                 f"{OVERRIDES}: the gradebook has no row for the partner {partner}. Check the id."
             )
-        if any(partner in rows for rows in roster.members.values()) if roster else partner in submitted:
+        if any(partner in roster.members.get(k, ()) for k in submitted) if roster else partner in submitted:
             raise InputError(
                 f"{OVERRIDES}: the partner {partner} has handed in work too. To grade the pair's instead, "
                 f'give {partner} an override with file = "submissions/{submission.folder.name}".'

@@ -45,7 +45,7 @@ def league_of(
                 name += "+"
             taken.add(name)
             renamed[source.name] = replace(source, name=name)
-    return settings, {key: renamed[source.name] for key, source in sources.items()}
+    return settings.for_contest(), {key: renamed[source.name] for key, source in sources.items()}
 
 
 def round_robin(settings: Settings, sources: list[Source], notify: Callable[[str], None]) -> RoundRobin:

@@ -21,6 +21,8 @@ from diam_arena.files import decode
 class Copy(NamedTuple):
     what: str
     candidates: list[Candidate]
+    is_shipped: bool = False
+    """The code is the arena's own, and not a classmate's."""
 
 
 def _prints(folder: Path, names: Iterable[str]) -> frozenset[bytes]:
@@ -57,4 +59,4 @@ def find_copies(candidates: Iterable[Candidate]) -> Iterator[Copy]:
         # A group's work is copied to each of its members.
         if len({each.submission.group or each.submission.id for each in group}) > 1:
             yield Copy("Identical code", group)
-    yield from (Copy(what, group) for what, group in borrowed.items())
+    yield from (Copy(what, group, True) for what, group in borrowed.items())

@@ -92,6 +92,8 @@ def _grade(
 ) -> Grade:
     submission, source = candidate.submission, candidate.source
     if source is None:
+        if candidate.has_sent_nothing:
+            return ungraded(candidate, "missing", candidate.problem, plan)
         if submission.undecided:
             return ungraded(candidate, "undecided", candidate.problem, plan)
         return ungraded(candidate, "no_start" if submission.bot else "no_code", candidate.problem, plan)

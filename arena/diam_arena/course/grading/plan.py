@@ -44,6 +44,8 @@ class Plan:
     """The ids to grade, unless it is everyone."""
     retry: frozenset[str] = frozenset()
     """The ids whose check and games are done again."""
+    hides_games: bool = False
+    """Whether feedback leaves the lost games out, since work may yet come that could use their openings."""
     executor: Executor | None = None
     """One that is open already, and is used in place of what the settings ask for."""
 
@@ -54,8 +56,13 @@ class Plan:
 
     @property
     def submitted(self) -> list[Candidate]:
-        """Without those who only share another's work."""
-        return [each for each in self.candidates if not each.shares]
+        """Those whom a download or a replacement names, without partners and the gradebook's other rows."""
+        return [each for each in self.candidates if not each.row]
+
+    @property
+    def authors(self) -> list[Candidate]:
+        """Those who have work of their own."""
+        return [each for each in self.candidates if not (each.shares or each.has_sent_nothing)]
 
     def games(self, source: Source, rung: Rung) -> Iterator[GameSpec]:
         """A student's games on one rung. Nothing in them depends on a classmate."""
@@ -115,9 +122,9 @@ def make_plan(
     if self_grading:
         assignment = _for_one(assignment, notes)
         flags["seed"] = PUBLIC_SEED
-    elif Settings.parse(flags).sandbox != "off":
-        flags["sandbox"] = "on"
     settings = assignment.settings(**flags, openings=max((r.openings for r in assignment.rungs), default=1))
+    if not self_grading:
+        settings = settings.for_contest()
     staff = [staff_bot(rung) for rung in assignment.rungs]
     require_packages(assignment.packages)
     bots = _bots(download, staff, Confinement(assignment.packages, user))
@@ -151,7 +158,7 @@ def _bots(
     named: dict[tuple[str, str], Source] = {}
     taken = {source.name for source in staff}
     for submission in download.submissions:
-        found, name = source_of(submission), submission.group or submission.id
+        found, name = source_of(submission), submission.group or submission.former_id or submission.id
         if isinstance(found, Source):
             key = name, found.digest
             if key not in named:

@@ -20,7 +20,7 @@ from diam_arena.referee.records import Fault, GameRecord
 from diam_arena.store import Store
 from diam_arena.text import count, one_line
 
-Status = Literal["graded", "no_start", "no_code", "undecided", "pending"]
+Status = Literal["graded", "no_start", "no_code", "undecided", "pending", "missing"]
 _Z_95 = 1.96
 _MARKED = "mark_"
 
@@ -76,7 +76,7 @@ class Grade:
     @property
     def is_waiting(self) -> bool:
         has = self.candidate.has_override
-        is_open = self.status == "pending" or (self.status == "undecided" and not has("extra"))
+        is_open = self.status == "pending" or (self.status in ("undecided", "missing") and not has("extra"))
         return (is_open or bool(self.unmarked)) and not has("points")
 
     @property

@@ -1,9 +1,9 @@
 """Why the teacher should look at a grade. What an override has decided is not asked again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from diam_arena.course.grading.scoring import Grade
-from diam_arena.course.rubric.late import LatePolicy
+from diam_arena.course.rubric.assignment import Assignment
 from diam_arena.course.rubric.overrides import ON_LATENESS
 from diam_arena.text import one_line
 
@@ -17,8 +17,9 @@ _DECIDED_BY = {
 """For each kind of concern. No override decides a conflict, since the gradebook's row stays empty."""
 
 
-def attention(grade: Grade, policy: LatePolicy) -> Iterator[str]:
-    candidate = grade.candidate
+def attention(grade: Grade, assignment: Assignment, borrowed: Sequence[str] = ()) -> Iterator[str]:
+    """`borrowed` has a sentence for each sign that the code is one of the arena's own."""
+    candidate, policy = grade.candidate, assignment.late
 
     def is_open(*keys: str) -> bool:
         return not candidate.has_override("settled", *keys)
@@ -26,7 +27,15 @@ def attention(grade: Grade, policy: LatePolicy) -> Iterator[str]:
     for concern in candidate.submission.concerns:
         if concern.kind not in _DECIDED_BY or is_open(*_DECIDED_BY[concern.kind]):
             yield concern.text
-    if grade.points is None:
+    if is_open("points"):
+        yield from borrowed
+    most = round(assignment.maximum + (assignment.league.bonus if assignment.league else 0), 2)
+    if grade.points is not None and grade.points > most and is_open():
+        yield f"Has {grade.points:g} points, and the most to be earned is {most:g}."
+    if grade.points is None and grade.status == "missing" and not candidate.has_override("extra"):
+        if is_open():
+            yield f"{grade.problem} To give a grade, set points or file in an override."
+    elif grade.points is None:
         yield from _waiting(grade)
     elif grade.status in ("no_start", "no_code") or not grade.points:
         is_chosen = grade.status == "graded" and candidate.has_override("late_penalty")

@@ -32,7 +32,7 @@ class Cause(NamedTuple):
 
 def causes(rows: Sequence[Row]) -> list[Cause]:
     """The commonest first."""
-    submitted = [row for row in rows if not row.shares]
+    submitted = [row for row in rows if not row.shares and row.status != "missing"]
     found: dict[str, Cause] = {}
     for row in submitted:
         for cause, cure in row.causes.items():

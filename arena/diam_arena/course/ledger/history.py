@@ -4,15 +4,18 @@ import csv
 import io
 import json
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pydantic import TypeAdapter
 
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.scoring import headings
-from diam_arena.course.ledger.rows import GRADES, Row
+from diam_arena.course.ledger.rows import GRADES, Row, write_rows
 from diam_arena.errors import InputError
 from diam_arena.files import read_text, replacing, write_csv
 from diam_arena.store import STORE_NAME, Store
@@ -68,11 +71,10 @@ def read_ledger(plan: Plan) -> Ledger:
             "The rubric has other items or another total than at the last grading, so the other students' "
             "rows would not fit it. Leave out --only: stored games are not played again."
         )
-    # The likely cause is a forgotten --assignment, which would grade this student on the public seed.
     if plan.only and ledger.rows and ledger.seed not in (None, plan.settings.seed):
         raise InputError(
             "The last grading had another seed, so this student would not meet the others' openings. "
-            "Give the same --assignment as then, or leave out --only."
+            "Put that seed back, or leave out --only."
         )
     return ledger
 
@@ -116,6 +118,8 @@ def _stored_seed(out: Path) -> int | None:
 def regraded(old: Ledger, fresh: Sequence[Row], plan: Plan) -> Ledger:
     """`old` with the `fresh` rows. With --only, everyone else's rows stay as they were."""
     kept = [row for row in old.rows if plan.only and not {row.id, row.shares} & plan.only]
+    before = {row.id: row for row in old.rows}
+    fresh = [_with_old_rulings(row, before.get(row.id)) for row in fresh]
     order = {candidate.id: at for at, candidate in enumerate(plan.candidates)}
     rows = sorted(
         {row.id: row for row in (*kept, *fresh)}.values(), key=lambda r: order.get(r.id, len(order))
@@ -127,18 +131,28 @@ def regraded(old: Ledger, fresh: Sequence[Row], plan: Plan) -> Ledger:
     return Ledger(_columns(plan), plan.assignment.maximum, tuple(rows), log, plan.settings.seed)
 
 
+def _with_old_rulings(row: Row, was: Row | None) -> Row:
+    """An override holds for work that came after it too, and the teacher must hear of that."""
+    if not (was and row.rulings and row.rulings == was.rulings) or was.ruled_on == row.work:
+        return row
+    doubt = "New work has come since your override, which still holds. Take it out, or reword its reason."
+    return replace(row, ruled_on=was.ruled_on, attention=(*row.attention, doubt))
+
+
 def _differences(
     old: Sequence[Row], new: Sequence[Row], retried: Collection[str]
 ) -> Iterator[tuple[str, str, str, str, str]]:
     before = {row.id: row for row in old}
     for row in new:
         if (was := before.pop(row.id, None)) is None:
-            yield row.id, row.student, "no row", _outcome(row), " ".join(("New.", *row.adjustments))
+            if _outcome(row) != "missing":
+                yield row.id, row.student, "no row", _outcome(row), " ".join(("New.", *row.adjustments))
         elif _outcome(was) != _outcome(row):
             why = " ".join(_reasons(was, row, row.id in retried)) or row.reason
             yield row.id, row.student, _outcome(was), _outcome(row), why
     for row in before.values():
-        yield row.id, row.student, _outcome(row), "no row", "No longer in the class or the overrides."
+        if _outcome(row) != "missing":
+            yield row.id, row.student, _outcome(row), "no row", "No longer in the class or the overrides."
 
 
 def _outcome(row: Row) -> str:
@@ -157,6 +171,27 @@ def _reasons(was: Row, row: Row, is_retried: bool) -> Iterator[str]:
             yield f"{column} went from {was.cells[column]:g} to {points:g}."
     yield from (each for each in row.adjustments if each not in was.adjustments)
     yield from (f"No longer: {each}" for each in was.adjustments if each not in row.adjustments)
+
+
+def keep_edited_table(ledger: Ledger, out: Path) -> Path | None:
+    """Copy grades.csv aside if it is not as `ledger` left it, and return the copy."""
+    if not ((out / _RECORD).exists() and (out / GRADES).exists()):
+        return None
+    with TemporaryDirectory() as scratch:
+        write_rows(Path(scratch, GRADES), ledger.rows, ledger.columns)
+        with suppress(csv.Error):
+            if _cells(out / GRADES) == _cells(Path(scratch, GRADES)):
+                return None
+    kept = next(path for n in count(1) if not (path := out / "edited" / f"grades-{n}.csv").exists())
+    kept.parent.mkdir(exist_ok=True)
+    with replacing(kept) as file:
+        file.buffer.write((out / GRADES).read_bytes())
+    return kept
+
+
+def _cells(table: Path) -> list[dict[str, str]]:
+    """The table without `attention`, which also holds the gradebook's questions."""
+    return [row | {"attention": ""} for row in csv.DictReader(io.StringIO(read_text(table, _MOST_BYTES)))]
 
 
 def write_ledger(ledger: Ledger, out: Path) -> None:

@@ -39,6 +39,12 @@ class Row:
     shares: str = ""
     gradebook_row: str = ""
     """This and `shares` are as in Candidate."""
+    work: str = ""
+    """The version of what was handed in."""
+    rulings: str = ""
+    """The overrides that would hide new work: those with points, file or settled."""
+    ruled_on: str = ""
+    """What `work` was when the `rulings` last changed."""
 
     @property
     def name(self) -> str:
@@ -50,10 +56,11 @@ class Row:
         return None if self.points is None else round(self.points - sum(self.cells.values()), 2) or None
 
 
-def row_of(grade: Grade, plan: Plan) -> Row:
+def row_of(grade: Grade, plan: Plan, borrowed: Sequence[str] = ()) -> Row:
+    """`borrowed` is as for `attention`."""
     candidate = grade.candidate
     causes = {failure.cause: failure.cure for failure in grade.failures}
-    if grade.problem and not causes and grade.status != "undecided":
+    if grade.problem and not causes and grade.status not in ("undecided", "missing"):
         causes[one_line(grade.problem)] = ""
     return Row(
         id=candidate.id,
@@ -63,7 +70,7 @@ def row_of(grade: Grade, plan: Plan) -> Row:
         cells={item.heading.column: item.points for item in grade.items},
         late=candidate.late,
         reason=grade.reason,
-        attention=tuple(dict.fromkeys(attention(grade, plan.assignment.late))),
+        attention=tuple(dict.fromkeys(attention(grade, plan.assignment, borrowed))),
         adjustments=tuple(map(str, grade.adjustments)),
         close={item.heading.column: item.reason for item in grade.items if item.close},
         causes=causes,
@@ -73,6 +80,13 @@ def row_of(grade: Grade, plan: Plan) -> Row:
         feedback=candidate.feedback_name,
         shares=candidate.shares,
         gradebook_row=candidate.row,
+        work=candidate.submission.version,
+        rulings=" ".join(
+            f"{each.points} {each.file} {each.settled} {each.reason}"
+            for each in candidate.overrides
+            if each.sets("points", "file", "settled")
+        ),
+        ruled_on=candidate.submission.version,
     )
 
 

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import PlainValidator, model_validator
 
@@ -83,6 +84,8 @@ class Assignment:
     league: League | None
     table: Mapping[str, Any]
     """The file as written, with the defaults filled in and the book's path made absolute."""
+    has_seed: bool = False
+    """Whether the file names a seed."""
 
     @property
     def maximum(self) -> float:
@@ -139,7 +142,7 @@ def assignment_from(written: Mapping[str, Any], where: str, folder: Path = Path(
         del defaults["move_time"]
     if isinstance(table.get("points"), dict):
         table["points"] = defaults["points"] | table["points"]
-    return _parse(defaults | table, where, folder)
+    return replace(_parse(defaults | table, where, folder), has_seed="seed" in table)
 
 
 def _parse(table: dict[str, Any], where: str, folder: Path) -> Assignment:
@@ -151,12 +154,14 @@ def _parse(table: dict[str, Any], where: str, folder: Path) -> Assignment:
     for kind, names in ("rungs", [each.name for each in rungs]), ("items", [each.name for each in file.item]):
         if twice := [name for name, times in Counter(names).items() if times > 1]:
             raise InputError(f'{where}: two {kind} are called {twice[0]}. Give one another: name = "...".')
+    zone = file.time_zone or (file.deadline.tzinfo if file.deadline else None)
+    deadline = file.deadline and file.deadline.replace(tzinfo=file.deadline.tzinfo or zone)
     return Assignment(
         title=file.title,
         notes=file.notes.strip(),
         languages=file.languages,
         packages=file.packages,
-        late=LatePolicy(file.deadline, file.late_penalty, late.grace, late.per_day, late.cap),
+        late=LatePolicy(deadline, file.late_penalty, late.grace, late.per_day, late.cap, zone),
         check_points=file.points.check,
         no_forfeit_points=file.points.no_forfeits,
         rungs=rungs,
@@ -256,6 +261,7 @@ class _File(Table):
     languages: Annotated[tuple[str, ...], PlainValidator(_languages)]
     packages: Annotated[tuple[str, ...], PlainValidator(_packages)]
     deadline: Annotated[datetime | None, PlainValidator(fields.moment)] = None
+    time_zone: Annotated[ZoneInfo | None, PlainValidator(fields.time_zone)] = None
     late_penalty: Deduction
     late: _Late | None = None
     points: _Points

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
 
@@ -182,6 +183,13 @@ def moment(value: object) -> datetime:
         if re.match(r"[2-8]\d{3}-\d\d-\d\d[T ]", written):
             return datetime.fromisoformat(written)
     raise ValueError('expected a date and a time, like "2026-03-06 17:00".')
+
+
+def time_zone(value: object) -> ZoneInfo:
+    # Some systems list their own zone as "localtime", which would differ between machines.
+    if not isinstance(value, str) or value not in available_timezones() - {"localtime"}:
+        raise ValueError('expected the name of a time zone, like "America/New_York" or "UTC".')
+    return ZoneInfo(value)
 
 
 Line = Annotated[str, PlainValidator(line)]

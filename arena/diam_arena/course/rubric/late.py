@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 
 from diam_arena.course.rubric.fields import Penalty
 from diam_arena.text import count
@@ -18,6 +18,12 @@ class LatePolicy:
     grace: timedelta
     per_day: Penalty
     cap: Penalty | None
+    zone: tzinfo | None = None
+    """The zone of every time that names none: the assignment's `time_zone`, or else its deadline's."""
+
+    def placed(self, moment: datetime) -> datetime:
+        """`moment`, in the assignment's zone if it names none itself."""
+        return moment.replace(tzinfo=moment.tzinfo or self.zone)
 
     @property
     def costs(self) -> bool:

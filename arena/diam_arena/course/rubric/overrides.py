@@ -17,7 +17,7 @@ OVERRIDES = "overrides.toml"
 ON_LATENESS = ("late_penalty", "extension", "late_by")
 _OF_THE_WORK = ("entry", "file", "partner")
 _SET_ONCE = ("entry", "file", "points", *ON_LATENESS)
-_CHANGES = (*_SET_ONCE, "extra", "partner", "settled")
+_CHANGES = (*_SET_ONCE, "extra", "partner", "settled", "keep_grade", "replace_grade")
 _EXAMPLES = """\
 # Your decisions on single students. Grade again after an edit: this file is never overwritten.
 # `id` is the first column of grades.csv. The student sees each reason. These examples are made up:
@@ -46,6 +46,11 @@ _EXAMPLES = """\
 # id = "7006"
 # settled = true          # changes no points, and takes the student off your list
 # reason = "The draft counts as handed in."
+#
+# [[override]]
+# id = "7008"
+# replace_grade = 0       # the gradebook's own grade gives way; or keep_grade = true
+# reason = "Your work came after all."
 """
 
 
@@ -54,6 +59,12 @@ def _extension(value: object) -> timedelta | datetime:
         with suppress(ValueError):
             return read(value)
     raise ValueError('expected more time, like "2 days", or a new deadline, like "2026-03-09 17:00".')
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        raise ValueError('expected the grade that the gradebook shows, like 0 or "EX".')
+    return str(value)
 
 
 class Override(Table):
@@ -70,6 +81,10 @@ class Override(Table):
     late_by: Duration | None = None
     partner: Line | None = None
     settled: Switch = False
+    keep_grade: Switch = False
+    """Leaves their grade on the platform as it is."""
+    replace_grade: Annotated[str | None, PlainValidator(_cell)] = None
+    """The grade on the platform that the arena's may replace. A later edit there is asked about again."""
 
     def sets(self, *keys: str) -> bool:
         return any(getattr(self, key) is not None and getattr(self, key) is not False for key in keys)

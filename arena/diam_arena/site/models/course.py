@@ -51,10 +51,9 @@ class Course(models.Model):
 
     def late_by(self, moment: datetime) -> timedelta | None:
         """As `grade` counts it."""
-        if not (written := self.assignment.late.deadline):
+        if not (deadline := self.deadline):
             return None
-        time = self.time_of(moment)
-        return max(after(time if written.tzinfo else time.replace(tzinfo=None), written), timedelta()) or None
+        return max(after(self.time_of(moment), deadline), timedelta()) or None
 
 
 class Score(models.Model):

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from diam_arena.bots.intake import HandedIn, write_download
+from diam_arena.bots.intake.layouts.listed import OFF_ROSTER
 from diam_arena.course.feedback.student import PAGE
 from diam_arena.course.ledger.causes import Cause, causes
 from diam_arena.course.ledger.rows import Row
@@ -24,8 +25,6 @@ from diam_arena.site.services.refusals import Conflict, DiskFull, Missing
 from diam_arena.text import one_line
 
 Status = Version.Status
-_OFF_ROSTER = "account:"
-"""Anyone chooses their account's name, so by itself it could be another's id in a gradebook."""
 
 
 def uploads_in(course: Course) -> QuerySet[Version]:
@@ -62,7 +61,7 @@ class Student:
 
     @property
     def id(self) -> str:
-        return self.member.roster_id or f"{_OFF_ROSTER}{self.member.account}"
+        return self.member.roster_id or f"{OFF_ROSTER}{self.member.account}"
 
     @property
     def name(self) -> str:
@@ -71,7 +70,7 @@ class Student:
         if member.roster_name or not member.account or member.roster_id.strip("0123456789"):
             return member.roster_name or self.id
         own = member.account.username
-        return f"{_OFF_ROSTER}{own}" if own.isdigit() else own
+        return f"{OFF_ROSTER}{own}" if own.isdigit() else own
 
     @property
     def has_passed(self) -> bool:
@@ -170,27 +169,33 @@ def commonest_faults(course: Course, everyone: Sequence[Student]) -> list[Cause]
     return causes(rows)
 
 
+def _handed_in(course: Course, student: Student) -> HandedIn:
+    member, version = student.member, student.version
+    account = member.account.username if member.account else ""
+    if not version:
+        return HandedIn(student.id, student.name, None, email=member.roster_email, account=account)
+    return HandedIn(
+        student.id,
+        student.name,
+        settings.SITE_FOLDER.upload(version.sha256),
+        group=member.entrant.name if member.entrant and student.is_in_team else None,
+        time=course.time_of(version.uploaded_at),
+        file_name=version.file_name,
+        email=member.roster_email,
+        due=course.deadline and course.time_of(course.deadline),
+        attention=" ".join(student.doubts),
+        account=account,
+    )
+
+
 def class_zip(course: Course) -> IO[bytes]:
     """An open temporary file."""
-    work = [
-        HandedIn(
-            each.id,
-            each.name,
-            settings.SITE_FOLDER.upload(each.version.sha256),
-            group=each.member.entrant.name if each.member.entrant and each.is_in_team else None,
-            time=course.time_of(each.version.uploaded_at),
-            file_name=each.version.file_name,
-            email=each.member.roster_email,
-            due=course.deadline and course.time_of(course.deadline),
-            attention=" ".join(each.doubts),
-        )
-        for each in students(course)
-        if each.version
-    ]
-    if not work:
+    everyone = students(course)
+    if not any(each.version for each in everyone):
         raise Conflict("No student has uploaded anything yet, so there is nothing to grade.")
+    work = [_handed_in(course, each) for each in everyone if each.version or each.member.roster_id]
     for each in work:
-        if not each.work.is_file():
+        if each.work and not each.work.is_file():
             raise Missing(
                 "file on the server", f"The upload of {each.student} is lost: restore it from a backup."
             )

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 
+from diam_arena.bots.intake import python_files
 from diam_arena.bots.intake.junk import is_library, is_litter, sift
 from diam_arena.bots.intake.layouts import attempts, canvas, listed, moodle
 from diam_arena.bots.intake.layouts.plain import is_one_bot, one_each
 from diam_arena.bots.intake.members import MAX_DEPTH, Member, archive_stem
-from diam_arena.bots.intake.uploads import Entries, Layout, Upload, is_folder, is_work
+from diam_arena.bots.intake.uploads import Entries, Layout, Upload, is_folder, is_work, start_of
 from diam_arena.bots.intake.work import BOT_FILES, is_source
 from diam_arena.text import one_line
 
@@ -39,6 +40,22 @@ def recognise(members: list[Member], name: str, *, as_class: bool, roster: Colle
         wrapped.strays += beside
         return wrapped
     return one_each(entries) if as_class else single
+
+
+def classmates_beside(members: list[Member]) -> tuple[str, list[str]]:
+    """The bot.toml or bot.py at the top, if any, and the names beside it that look like students'."""
+    entries = _entries(members)
+
+    def is_a_students(name: str, found: list[Member]) -> bool:
+        if name == listed.LIST or any(form.fullmatch(name) for form in _FORMS):
+            return True
+        if is_folder(found):
+            return any(member.parts[-1] in BOT_FILES for member in found)
+        is_draft = "bot" in name.lower() or name.startswith("test")
+        return name.endswith(".py") and not is_draft and python_files.plays(start_of(found[0]))
+
+    own = next((name for name in BOT_FILES if name in entries), "")
+    return own, [name for name, found in sorted(entries.items()) if own and is_a_students(name, found)]
 
 
 def _platform(entries: Entries, roster: Collection[str]) -> Layout | None:

@@ -67,7 +67,7 @@ def blackboard(entries: Entries) -> Layout | None:
             text = f"Of {len(attempts)} attempts, the last that has code is graded, from {time}."
             upload.concerns.append(Concern("choice", text))
         uploads.append(upload)
-    return Layout("blackboard", uploads, strays)
+    return Layout("blackboard", uploads, strays, assignment=title.removesuffix("_") if named else "")
 
 
 def _shared_start(names: list[str]) -> str:
@@ -87,13 +87,14 @@ def _person(who: str, receipt: str) -> tuple[str, str] | None:
 def brightspace(entries: Entries) -> Layout | None:
     """`USER-FOLDER - NAME - TIME`, as a folder or before a file's name."""
     matches = {name: found for name in entries if (found := BRIGHTSPACE.fullmatch(name))}
-    if len({found["folder"] for found in matches.values()}) > 1:
+    if len(assignments := {found["folder"] for found in matches.values()}) > 1:
         raise LayoutError("mixes several of Brightspace's assignments. Download one assignment's files.")
     people: dict[str, _Attempts] = defaultdict(lambda: defaultdict(dict))
     for name, found in matches.items():
         people[found["user"]][found["time"]][name] = found
     strays = [name for name in entries if name not in matches and name != "index.html"]
-    return Layout("brightspace", [_together(*person, entries) for person in people.items()], strays)
+    uploads = [_together(*person, entries) for person in people.items()]
+    return Layout("brightspace", uploads, strays, assignment="".join(assignments))
 
 
 def _together(user: str, attempts: _Attempts, entries: Entries) -> Upload:

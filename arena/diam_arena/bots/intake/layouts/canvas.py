@@ -45,6 +45,7 @@ def read(entries: Entries, roster: Collection[str]) -> Layout | None:
         upload.concerns += doubts.get(name, [])
         if reading.attachment:
             holders[reading.attachment].add(reading.id)
+            upload.number = max(upload.number or 0, int(reading.attachment))
     # Where a group's members are listed one by one, each has the same attachments.
     for attachment, ids in sorted(holders.items(), reverse=True):
         for key in ids if len(ids) > 1 else ():

@@ -4,8 +4,8 @@ import csv
 import io
 import zipfile
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
@@ -18,7 +18,14 @@ from diam_arena.files import decode
 from diam_arena.text import csv_cell, file_name, one_line
 
 LIST = "submissions.csv"
-_COLUMNS = ("id", "student", "group", "handed_in", "folder", "email", "attention", "due")
+OFF_ROSTER = "account:"
+"""What the site puts before an account's name, to make the id of someone who is not on its roster.
+
+Anyone chooses their account's name, so by itself it could be another's id in a gradebook."""
+_COLUMNS = (
+    *("id", "student", "group", "handed_in", "folder", "email", "attention", "due"),
+    *("account", "sent", "listed_at"),
+)
 _LIST_BYTES = 8 << 20
 
 
@@ -26,8 +33,8 @@ _LIST_BYTES = 8 << 20
 class HandedIn:
     id: str
     student: str
-    work: Path
-    """A file, an archive or a folder, as it was handed in."""
+    work: Path | None
+    """A file, an archive or a folder, as it was handed in. None for someone who handed nothing in."""
     group: str | None = None
     time: datetime | None = None
     file_name: str | None = None
@@ -36,6 +43,7 @@ class HandedIn:
     attention: str = ""
     """Why the teacher should look."""
     due: datetime | None = None
+    account: str = ""
 
 
 def write_download(file: IO[bytes], handed_in: Iterable[HandedIn]) -> None:
@@ -43,12 +51,15 @@ def write_download(file: IO[bytes], handed_in: Iterable[HandedIn]) -> None:
     table = io.StringIO()
     rows = csv.writer(table)
     rows.writerow(_COLUMNS)
+    now = datetime.now(UTC).isoformat()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for each in handed_in:
-            folder = file_name(each.id)
+            folder = file_name(each.id) if each.work else ""
             time, due = (at.isoformat(timespec="seconds") if at else "" for at in (each.time, each.due))
             cells = each.id, each.student, each.group or "", time, folder, each.email, each.attention, due
-            rows.writerow(map(csv_cell, cells))
+            rows.writerow(map(csv_cell, (*cells, each.account, "yes" if each.work else "no", now)))
+            if not each.work:
+                continue
             archive.mkdir(folder)
             if not each.work.is_dir():
                 archive.write(each.work, f"{folder}/{portable(each.file_name or each.work.name)}")
@@ -70,12 +81,26 @@ def read(entries: Entries) -> Layout | None:
     uploads = []
     for row in rows:
         key, group = row["id"], row.get("group")
-        if not (folder := sent.get(key) or by_group.get(group or "")):
-            raise LayoutError(f'lists "{key}" in {LIST}, but has no folder "{folders[key]}". Add it.')
-        time, due = (_time(row.get(column)) for column in ("handed_in", "due"))
-        upload = Upload(key, row["student"] or key, renamed(entries[folder], ""), email=row.get("email", ""))
-        concerns = [Concern("choice", text)] if (text := row.get("attention")) else []
-        uploads.append(replace(upload, group=group or None, handed_in=time, due=due, concerns=concerns))
+        folder = sent.get(key) or by_group.get(group or "")
+        if not folder and row.get("sent", "").lower() != "no":
+            raise LayoutError(
+                f'lists "{key}" in {LIST}, but has no folder "{folders[key]}". Add it, or if they handed '
+                'nothing in, write "no" in a column "sent".'
+            )
+        upload = Upload(
+            key,
+            row["student"] or key,
+            renamed(entries[folder], "") if folder else [],
+            group=group or None,
+            handed_in=_time(row.get("handed_in")),
+            concerns=[Concern("choice", text)] if (text := row.get("attention")) else [],
+            email=row.get("email", ""),
+            due=_time(row.get("due")),
+            account=row.get("account", ""),
+            listed_at=_time(row.get("listed_at")),
+            is_missing=not folder,
+        )
+        uploads.append(upload)
     return Layout("listed", uploads, sorted(entries.keys() - {LIST, *sent.values()}))
 
 

@@ -40,7 +40,7 @@ def read(entries: Entries) -> Layout:
     return layout
 
 
-def groups(sent: Mapping[str, tuple[str, bytes]]) -> dict[str, str]:
+def groups(sent: Mapping[str, tuple[str, str]]) -> dict[str, str]:
     """The group of each id that has one, given its student and a digest of its files.
 
     Older Moodles copy a group's work to every member, as `Group-Member`. Names hold hyphens too, so a prefix
