@@ -186,7 +186,7 @@ def test_a_dry_run_lists_everyone_and_writes_nothing(tmp_path):
     lines = {s.case: re.search(rf"\({s.canvas_id}\)(.*)", said)[1] for s in made.students}
     assert lines["late"] == ", late: bot.py (1 file)" and "pending" in lines["missing toolchain"]
     assert "alphabeta.py, minimax.py" in lines["ambiguous"] and "only report.pdf" in lines["no code"]
-    assert re.search(r"At most \d", said) and "public seed" in said and not (tmp_path / "out").exists()
+    assert re.search(r"At most \d", said) and "public seed" not in said and not (tmp_path / "out").exists()
 
 
 @pytest.mark.slow

@@ -114,7 +114,7 @@ def test_the_hash_on_the_page_is_the_students_own_after_an_entry_override(course
 
 
 def test_the_summary_names_the_closest_pairs(course, monkeypatch):
-    ann, bo = SimpleNamespace(name="<Ann>"), SimpleNamespace(name="Bo")
+    ann, bo = SimpleNamespace(id="<Ann>", name="<Ann>"), SimpleNamespace(id="Bo", name="Bo")
     found = SimpleNamespace(pairs=[SimpleNamespace(student=ann, other=bo, share=1.0)])
     monkeypatch.setattr("diam_arena.course.outputs.Comparison", lambda *_: found)
     write_tree(course.folder / "class", {"ann.py": WINS, "bo.py": LOSES})
