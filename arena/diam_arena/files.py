@@ -194,15 +194,6 @@ def passing_held_files() -> Iterator[None]:
         raise _still_open(held)
 
 
-def make_private(path: Path) -> None:
-    """Close a file or a folder to everyone but its owner.
-
-    Windows and some disks have no modes, and only an owner may set them. There it stays as it is.
-    """
-    with suppress(OSError):
-        path.chmod(path.stat().st_mode & 0o700)
-
-
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
     """Write rows that open rightly in Excel, with no formula among them."""
     cells = [[csv_cell(value) for value in row] for row in rows]

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from diam_arena.errors import InputError
-from diam_arena.files import make_private
 
 
 def command(
@@ -45,7 +44,7 @@ def command(
       diam-arena assignment hw3 --lang python --lang java --gradescope
     """
     from diam_arena.cli._console import notify
-    from diam_arena.course.kit import ASSIGNMENT, KIT, open_assignment, write_kit
+    from diam_arena.course.kit import ASSIGNMENT, KIT, keep_private, open_assignment, write_kit
     from diam_arena.system.processes import shell_command
     from diam_arena.text import printable
 
@@ -66,7 +65,7 @@ def command(
         from diam_arena.course.platforms.gradescope.needs import DEFAULT_MINUTES, describe_needs
 
         minutes = minutes or DEFAULT_MINUTES
-        make_private(autograder := write_autograder(assignment, folder, minutes))
+        keep_private(autograder := write_autograder(assignment, folder, minutes))
         lines.append(f"For Gradescope:   {autograder} (it holds the seed)")
         lines += ["", *describe_needs(assignment, minutes)]
     grade = [

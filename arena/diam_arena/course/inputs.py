@@ -1,7 +1,7 @@
 """What `grade` is asked for, joined with what its folder remembers, and the plan that follows from both."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -35,7 +35,6 @@ from diam_arena.course.rubric.marks import read_marks
 from diam_arena.course.rubric.overrides import ON_LATENESS, Override, read_overrides
 from diam_arena.course.similarity import earlier_classes
 from diam_arena.errors import InputError
-from diam_arena.files import make_private
 from diam_arena.settings import Settings, flag_of
 
 Notify = Callable[[str], None]
@@ -174,7 +173,9 @@ class Inputs:
         """Make the folder this class's. It is closed to others once, so that its owner can open it again."""
         if not has_memory(self.out):
             self.out.mkdir(parents=True, exist_ok=True)
-            make_private(self.out)
+            # The files inside keep their modes, so that copies of the feedback can be read.
+            with suppress(OSError):
+                self.out.chmod(0o700)
         write_memory(self._memory, self.out, self._request.gradebook)
 
     def plan(self, download: Download, paths: Sequence[Path], notify: Notify) -> Plan:

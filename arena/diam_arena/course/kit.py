@@ -4,6 +4,7 @@ import json
 import re
 import secrets
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from zlib import crc32
@@ -16,7 +17,8 @@ from diam_arena.course.feedback.pages import render
 from diam_arena.course.grading.plan import staff_bot
 from diam_arena.course.rubric.assignment import Assignment, default_text, read_assignment
 from diam_arena.errors import InputError
-from diam_arena.files import make_private, read_text, read_toml, replacing
+from diam_arena.files import read_text, read_toml, replacing
+from diam_arena.system.ownership import make_private
 from diam_arena.text import span
 from diam_arena.tournaments.games import starts_for
 
@@ -35,11 +37,11 @@ def open_assignment(folder: Path, wanted: Sequence[str]) -> Assignment:
             raise InputError(f"{folder} already holds {KIT}, but no {ASSIGNMENT}. Name another folder.")
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            # A folder that holds other things may be open for their sake.
-            if not any(folder.iterdir()):
-                make_private(folder)
         except OSError as error:
             raise InputError(f"Cannot make {folder}: {error.strerror}. Name another folder.") from None
+        # A folder that holds other things may be open for their sake.
+        if not any(folder.iterdir()):
+            keep_private(folder)
         # As long as a seed can be, since the students see their games' seeds and could search for it.
         seed = 10**17 + secrets.randbelow(9 * 10**17)
         text = re.sub(r"(?m)^seed = .*", f"seed = {seed}", default_text())
@@ -47,7 +49,7 @@ def open_assignment(folder: Path, wanted: Sequence[str]) -> Assignment:
             file.write(
                 re.sub(r"(?m)^languages = .*", f"languages = {json.dumps(languages or ['python'])}", text)
             )
-    make_private(path)
+    keep_private(path)
     assignment = read_assignment(path)
     if languages and {*languages} != {*assignment.languages}:
         raise InputError(
@@ -59,6 +61,12 @@ def open_assignment(folder: Path, wanted: Sequence[str]) -> Assignment:
     for rung in assignment.rungs:
         staff_bot(rung)
     return assignment
+
+
+def keep_private(path: Path) -> None:
+    """Close what holds the seed to others, unless it is another user's or its disk has no modes."""
+    with suppress(OSError):
+        make_private(path)
 
 
 def write_kit(assignment: Assignment, folder: Path, notify: Callable[[str], None]) -> None:

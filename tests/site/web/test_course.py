@@ -64,7 +64,7 @@ def listed(client):
     """Each row of the zip's list, with the work in its folder."""
     files = unzipped(client.get("/c/main/manage/submissions.zip"))
     rows = csv.DictReader(io.StringIO(files["submissions.csv"].decode("utf-8-sig")))
-    return {row["id"]: row | {"work": files[f"{row['folder']}/bot.py"].decode()} for row in rows}
+    return {row["id"]: row | {"work": files.get(f"{row['folder']}/bot.py", b"").decode()} for row in rows}
 
 
 def student(name, roster_id="", roster_name=""):
@@ -207,6 +207,8 @@ def test_the_zip_has_each_student_s_right_upload_and_says_what_is_in_doubt(olga)
         "account:IDLE": ("stranger 1", "06T12:00", "not on the roster"),
     }
     rows = listed(olga)
+    idle = rows.pop("IDLE")
+    assert (idle["sent"], idle["work"], rows["account:IDLE"]["account"]) == ("no", "", "IDLE")
     assert rows.keys() == expected.keys()
     for key, (work, time, doubt) in expected.items():
         row = rows[key]
