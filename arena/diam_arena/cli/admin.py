@@ -10,7 +10,7 @@ from diam_arena.cli._server import require_server, site_at
 from diam_arena.errors import InputError
 from diam_arena.text import one_line, suggest
 
-_ACTIONS = ("token", "reset", "backup", "restore")
+_ACTIONS = ("token", "promote", "reset", "backup", "restore")
 
 
 def command(
@@ -18,7 +18,7 @@ def command(
     action: Annotated[str, typer.Argument(metavar="|".join(_ACTIONS), help="What to do.")],
     target: Annotated[str, typer.Argument(metavar="USER|FILE", help="An account's name, or a backup.")],
     organiser: Annotated[
-        bool, typer.Option("--organiser", help="With token: make the account an organiser.")
+        bool, typer.Option("--organiser", help="With token: make the new account an organiser.")
     ] = False,
     url: Annotated[
         str | None,
@@ -30,6 +30,7 @@ def command(
     \b
     Examples:
       diam-arena admin site token ann --organiser  print a new API token; the account is made if need be
+      diam-arena admin site promote bo             make bo, who has signed up, an organiser
       diam-arena admin site reset ann              print a link with which ann sets a new password
       diam-arena admin site backup monday.zip      save the whole site in one file
       diam-arena admin site restore monday.zip     put it back
@@ -52,11 +53,14 @@ def command(
             notify(f"{site.path} is restored." + (f" What it held is in {replaced}." if replaced else ""))
         return
     require_server("diam-arena admin")
-    if action == "reset" and not site.database.exists():
+    if action != "token" and not site.database.exists():
         raise InputError(f"{site.path} holds no site. Give the folder that `diam-arena serve` was given.")
     from diam_arena.site.opening import administered
 
     with administered(site, notify, url):
-        from diam_arena.site.services.tokens import new_token, reset_link
+        from diam_arena.site.services.tokens import new_token, promote, reset_link
 
-        print(new_token(target, organiser) if action == "token" else reset_link(target))
+        if action == "token":
+            print(new_token(target, organiser, notify))
+        else:
+            print(promote(target) if action == "promote" else reset_link(target))

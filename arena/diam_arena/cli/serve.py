@@ -31,6 +31,10 @@ def command(
     url: Annotated[
         str | None, typer.Option("--url", metavar="PUBLIC", help="The address that visitors use.")
     ] = None,
+    proxy: Annotated[
+        str | None,
+        typer.Option("--proxy", metavar="ADDRESS", help="The IP address of a proxy on another machine."),
+    ] = None,
 ) -> None:
     """Run a competition site: entrants upload bots, and a ladder ranks them.
 
@@ -52,4 +56,4 @@ def command(
         full_address(settings.cluster)
     from diam_arena.site.serving import serve
 
-    serve(site_at(folder), host, port, url, settings, lambda text: print(printable(text), flush=True))
+    serve(site_at(folder), host, port, url, settings, lambda text: print(printable(text), flush=True), proxy)

@@ -58,6 +58,7 @@ def command(
             f"and set the variable {client.TOKEN_VARIABLE} to it."
         )
     site = client.Client(origin, token)
+    site.require_final_address()
     competition = competition or client.competition_in(to) or site.usual_competition()
     version = site.upload(competition, name, data)
     if save_token:

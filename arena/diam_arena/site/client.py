@@ -113,6 +113,11 @@ class Client:
         self._origin, self._token = origin, token
         self._opener = urllib.request.build_opener(_NoRedirects)
 
+    def require_final_address(self) -> None:
+        """Ask without the token first, so that it never travels unencrypted to a site that has https."""
+        if self._origin.startswith("http:"):
+            self._call("/competitions?limit=1", fields={"items"}, is_anonymous=True)
+
     def usual_competition(self) -> str:
         """The one that the token's account is in, or `main` if it is in none."""
         listed = self._call("/competitions?limit=1000", fields={"items"})["items"]
@@ -152,8 +157,12 @@ class Client:
         body: bytes | None = None,
         kind: str = "application/json",
         fields: Set[str] = frozenset({"id", "status", "entrant"}),
+        *,
+        is_anonymous: bool = False,
     ) -> dict[str, Any]:
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": kind}
+        headers = {"Content-Type": kind}
+        if not is_anonymous:
+            headers["Authorization"] = f"Bearer {self._token}"
         request = urllib.request.Request(f"{self._origin}/api/v1{route}", body, headers)
         try:
             try:

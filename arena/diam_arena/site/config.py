@@ -1,6 +1,8 @@
 """site.toml: the settings of a whole site, which are read when it starts."""
 
+import ipaddress
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -21,6 +23,8 @@ class OpenId:
     client_id: str
     client_secret: str
     name: str = "your institution"
+    trusted_domains: tuple[str, ...] = ()
+    """Addresses in these count as verified, where the provider says nothing either way."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ def read_config(folder: SiteFolder) -> SiteConfig:
 
     def openid(value: object) -> OpenId:
         given = _parsed(value, _OPENID, f"{where}, [openid]")
-        if missing := [key for key in _OPENID if key != "name" and key not in given]:
+        if missing := [key for key in ("server_url", "client_id", "client_secret") if key not in given]:
             raise InputError(f"{where}: [openid] lacks {missing[0]}. Your provider gives it to you.")
         return OpenId(**given)
 
@@ -116,7 +120,22 @@ def _address(value: object) -> str:
     parts = urlsplit(_text(value))
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("expected an address, like https://login.example.edu.")
+    if parts.scheme == "http" and not is_on_loopback(parts.geturl()):
+        raise ValueError("anyone on the way could forge a sign-in over http. Give its https address.")
     return parts.geturl()
+
+
+def _domains(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list):
+        raise ValueError('expected a list, like ["example.edu"].')
+    return tuple(_text(each).lower().removeprefix("@") for each in value)
+
+
+def is_on_loopback(url: str) -> bool:
+    with suppress(ValueError):
+        host = urlsplit(url).hostname or ""
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    return False
 
 
 _LIMITS: dict[str, Callable[[object], int]] = {
@@ -125,4 +144,10 @@ _LIMITS: dict[str, Callable[[object], int]] = {
     **dict.fromkeys(("visitor_games", "visitor_games_an_hour"), whole(1, 10_000)),
     **dict.fromkeys(("visitor_idle_time", "visitor_move_time"), _time),
 }
-_OPENID = {"name": _text, "server_url": _address, "client_id": _text, "client_secret": _text}
+_OPENID: dict[str, Callable[[object], Any]] = {
+    "name": _text,
+    "server_url": _address,
+    "client_id": _text,
+    "client_secret": _text,
+    "trusted_domains": _domains,
+}

@@ -8,7 +8,6 @@ import socket
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any
-from urllib.parse import urlsplit
 from wsgiref.types import WSGIApplication
 
 from django.conf import settings as django_settings
@@ -17,24 +16,33 @@ from django.db import DatabaseError, connection
 from diam_arena.errors import InputError, MachineError
 from diam_arena.settings import Settings
 from diam_arena.site import web
+from diam_arena.site.config import is_on_loopback
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.locks import in_turn, sole_use
 from diam_arena.site.opening import database_errors, make_ready
 from diam_arena.site.runner.process import supervised
 from diam_arena.system.machine import allow_many_files
 from diam_arena.system.sandbox import choose_sandbox
+from diam_arena.text import one_line
 
 _THREADS = 4
 _CONNECTIONS = 500
 
 
 def serve(
-    folder: SiteFolder, host: str, port: int, url: str | None, settings: Settings, say: Callable[[str], None]
+    folder: SiteFolder,
+    host: str,
+    port: int,
+    url: str | None,
+    settings: Settings,
+    say: Callable[[str], None],
+    proxy: str | None = None,
 ) -> None:
     """Until it is interrupted. `settings` are the executor's. Raises ArenaError."""
     family, address = _address(host, port)
     is_loopback = ipaddress.ip_address(address[0]).is_loopback
     _require_sandbox(settings, host, url, is_loopback, say)
+    proxy = _trusted_proxy(proxy, url, is_loopback)
     allow_many_files()
     with ExitStack() as stack:
         with in_turn(folder), database_errors(folder):
@@ -47,7 +55,7 @@ def serve(
 
             link = prepare()
             _forget_the_runner()
-        server = _server(application, listener, is_behind_proxy=bool(url) and is_loopback)
+        server = _server(application, listener, proxy)
         stack.enter_context(
             supervised(folder, settings, django_settings.SITE_CONFIG.limits.keep_free, _forget_the_runner)
         )
@@ -61,7 +69,8 @@ def _require_sandbox(
     settings: Settings, host: str, url: str | None, is_loopback: bool, say: Callable[[str], None]
 ) -> None:
     if settings.sandbox == "off":
-        if not is_loopback or (url and not _is_on_loopback(url)):
+        # A public address means that a proxy brings strangers in, wherever the site itself listens.
+        if not is_loopback or (url and not is_on_loopback(url)):
             where, cure = (url, "Leave out --url") if is_loopback else (host, "Use --host 127.0.0.1")
             raise InputError(
                 f"With --sandbox off, whoever can upload can do all that you can on this machine, so it "
@@ -73,12 +82,21 @@ def _require_sandbox(
         choose_sandbox("on", [], lambda _: None)
 
 
-def _is_on_loopback(url: str) -> bool:
-    """Any other address means that a proxy brings strangers in, wherever the site itself listens."""
-    with suppress(ValueError):
-        host = urlsplit(url).hostname or ""
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    return False
+def _trusted_proxy(proxy: str | None, url: str | None, is_loopback: bool) -> str | None:
+    """Whose word to take for a visitor's address. Without that, all visitors would share one's limits."""
+    if proxy:
+        try:
+            return str(ipaddress.ip_address(proxy))
+        except ValueError:
+            raise InputError(f'--proxy "{one_line(proxy)}": expected an IP address, like 10.0.0.5.') from None
+    if url and is_loopback:
+        return "*"
+    if url and url.lower().startswith("https:"):
+        raise InputError(
+            f"Visitors reach {url} through a proxy, which the site must know to tell them apart. "
+            "Give its IP address as --proxy, or use --host 127.0.0.1 if it is on this machine."
+        )
+    return None
 
 
 def _address(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
@@ -115,7 +133,7 @@ def _forget_the_runner() -> None:
     connection.close()
 
 
-def _server(application: WSGIApplication, listener: socket.socket, *, is_behind_proxy: bool) -> Any:
+def _server(application: WSGIApplication, listener: socket.socket, proxy: str | None) -> Any:
     from waitress.server import create_server
     from waitress.utilities import RequestEntityTooLarge
 
@@ -130,8 +148,8 @@ def _server(application: WSGIApplication, listener: socket.socket, *, is_behind_
     RequestEntityTooLarge.to_response = too_large  # type: ignore[assignment, method-assign]
     # It warns whenever a request has to wait for a thread.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    proxy: dict[str, Any] = (
-        {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for"} if is_behind_proxy else {}
+    trust: dict[str, Any] = (
+        {"trusted_proxy": proxy, "trusted_proxy_headers": "x-forwarded-for"} if proxy else {}
     )
     server: Any = create_server(
         application,
@@ -144,7 +162,7 @@ def _server(application: WSGIApplication, listener: socket.socket, *, is_behind_
         max_request_body_size=site_limits().request_size + 1,
         # In memory, so that on a full disk an upload gets its refusal, and not a dropped connection.
         inbuf_overflow=site_limits().request_size + 1,
-        **proxy,
+        **trust,
     )
     server.channel_class = Channel
     return server

@@ -2,8 +2,10 @@
 
 import os
 import sqlite3
+import threading
 import zipfile
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from django.apps import apps
@@ -22,7 +24,7 @@ from diam_arena.site.folder import SiteFolder
 from diam_arena.site.locks import in_turn, sole_use
 from diam_arena.site.models import Account
 from diam_arena.site.opening import make_ready
-from tests.support import write
+from tests.support import arena, write
 
 
 def tables_of(folder):
@@ -46,6 +48,16 @@ def test_an_upgrade_migrates_after_a_backup_but_not_under_a_running_server(site,
     [backup] = site.backups.iterdir()
     restore(old := SiteFolder(tmp_path / "old"), backup)
     assert "django_session" in tables_of(site) - tables_of(old) and Account.objects.get().username == "ann"
+
+
+def test_an_upgrade_takes_addresses_out_of_the_tables(club):
+    Account.objects.create(username="zoe@x.edu")
+    for key, name in enumerate(("zoe@x.edu", "zoe@x.edu 2", "Entrant 3", "M@x")):
+        club.main.entrants.create(key=key, name=name)
+    MigrationExecutor(connection).migrate([("site", "0001_initial")])
+    make_ready(club.folder, print, has_sole_use=True)
+    names = club.main.entrants.filter(is_house_bot=False).order_by("id").values_list("name", flat=True)
+    assert list(names) == ["Entrant 4", "Entrant 5", "Entrant 3", "M@x"]
 
 
 def test_a_newer_releases_folder_is_left_alone(site):
@@ -92,6 +104,33 @@ def test_it_needs_the_sandbox_unless_told_so_on_loopback(tmp_path, monkeypatch):
     for url in (None, "http://localhost:8080", "https://[::1]"):
         serving._require_sandbox(Settings(sandbox="off"), "127.0.0.1", url, True, said.append)
     assert "without a sandbox" in said[0] and not list(tmp_path.iterdir())
+
+
+def test_a_proxy_on_another_machine_must_be_named():
+    public = "https://diam.example.edu"
+    for proxy, said in ((None, "as --proxy"), ("*", "expected an IP address")):
+        with pytest.raises(InputError, match=said):
+            serving._trusted_proxy(proxy, public, False)
+    assert serving._trusted_proxy("10.0.0.5", public, False) == "10.0.0.5"
+    assert serving._trusted_proxy(None, public, True) == "*"
+    assert serving._trusted_proxy(None, "http://club.lan:8000", False) is None
+
+
+def test_no_token_goes_unencrypted_to_a_site_that_has_moved(tmp_path):
+    sent = []
+
+    class Moved(BaseHTTPRequestHandler):
+        def do_GET(self):
+            sent.append(self.headers["Authorization"])
+            self.send_response(301)
+            self.send_header("Location", "https://127.0.0.1/")
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Moved) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        to, env = f"http://127.0.0.1:{server.server_port}", {"DIAM_API_TOKEN": "secret"}
+        done = arena("submit", write(tmp_path / "bot.py", "pass"), "--to", to, env=env, status=2)
+    assert "has moved to https" in done.stderr and sent == [None]
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):

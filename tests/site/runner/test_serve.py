@@ -9,10 +9,12 @@ import socket
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
+import requests
 
 import diam_arena
 from diam_arena import solver
@@ -69,7 +71,8 @@ def behind_nginx(live, public_port, tmp_path_factory):
         "/etc/letsencrypt/live/diam.example.edu", str(home)
     )
     server = server.replace("20m;", "2m;")
-    assert server.count("listen") == 1
+    server = server.replace("listen 80", f"listen unix:{home}/plain").replace("/var/log/nginx", str(home))
+    assert server.count("listen") == 2
     temporary = "".join(
         f"{kind}_temp_path {home}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
@@ -155,6 +158,28 @@ def test_refusals_are_told_in_the_sites_words(live, behind_nginx, monkeypatch):
         assert refusal.status == 413 and "limit of 2 MB" in json.load(refusal)["detail"]
 
 
+def test_nginx_logs_no_link(live, behind_nginx):
+    url, certificate = behind_nginx[0], Path(behind_nginx[1]["SSL_CERT_FILE"])
+    secret, log = live.link.rpartition("/")[2], certificate.with_name("diam-arena.log")
+    ask = partial(requests.request, headers={"Referer": live.link}, verify=certificate, timeout=60)
+    # nginx takes this refusal for an error of its own.
+    assert ask("POST", live.link, data=bytes(3 << 20)).status_code == 413
+    for path in (f"welcome/{secret}", f"join/{secret}", f"accounts/login/?next=/join/{secret}", "api"):
+        ask("GET", f"{url}/{path}")
+    wait_until(lambda: "GET /api 200" in log.read_text())
+    assert "GET /welcome/... 200" in log.read_text()
+    assert not [each for each in log.parent.iterdir() if each.is_file() and secret in each.read_text()]
+
+
+def test_all_that_a_running_site_writes_is_private(live, submitted):
+    live.rated("ann")
+    files = [live.folder.path, *live.folder.path.rglob("[!.]*")]
+    assert {"site.toml", "site.sqlite-wal", "league.sqlite", "weights.bin"} <= {each.name for each in files}
+    assert [each for each in files if each.stat().st_mode & 0o077] == []
+    with Store.open(live.folder.ladder("main")) as store:
+        assert store.run().settings.contest
+
+
 def test_a_second_server_and_a_restore_are_kept_out(live, tmp_path):
     assert "Another server is using" in arena("serve", live.folder.path, "--port", 0, status=2).stderr
     back_up(live.folder, tmp_path / "backup.zip")
@@ -194,3 +219,4 @@ def test_the_systemd_unit_is_sound(tmp_path):
     file = write(tmp_path / "diam-arena.service", unit)
     done = subprocess.run(["systemd-analyze", "verify", file], capture_output=True, text=True)
     assert done.returncode == 0 and file.name not in done.stderr, done.stderr
+    assert {"Delegate=yes", "MemoryMax=80%", "CacheDirectoryMode=0700"} <= set(unit.splitlines())

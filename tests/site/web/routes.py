@@ -73,6 +73,7 @@ ROUTES = [
     Route("account", "/account", ACCOUNTS),
     Route("account", "/account", ACCOUNTS, {"label": "laptop"}),
     Route("revoke", "/account/tokens/{token}/revoke", (IN, 404, 404, 404, 302, 404), {}),
+    Route("unlink", "/account/links/1/remove", (IN, *(404,) * 5), {}),
     Route("welcome", "{welcome}", EVERYONE),
     Route("join", "/join/{invitation}", EVERYONE),
     Route("join", "/join/{invitation}", (IN, *(302,) * 5), {}),

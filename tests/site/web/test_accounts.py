@@ -2,12 +2,14 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
 
 from diam_arena.site.models import Account, Competition, Entrant, OneTimeLink
 from diam_arena.site.services import tokens
 from diam_arena.site.services.first_start import prepare
+from diam_arena.site.services.refusals import Conflict
 from tests.site.web.world import browser_of, file, notes, program_of, submit, upload
 
 PASSWORDS = {"password1": "a long phrase", "password2": "a long phrase"}
@@ -37,6 +39,34 @@ def test_the_first_link_makes_one_organiser_once(site):
     assert Account.objects.get().is_organiser
     assert sign_in("olga").status_code == 302
     assert (Client().post(link, {"username": "eve", **PASSWORDS}).status_code, prepare()) == (404, None)
+
+
+def test_a_stranger_s_account_is_promoted_only_when_that_is_asked_for(main):
+    Client().post("/accounts/signup/", {"username": "Olga", **PASSWORDS})
+    with pytest.raises(Conflict, match="promote Olga"):
+        tokens.new_token("olga", organiser=True)
+    assert not Account.objects.get().is_organiser and not Account.objects.get().tokens.exists()
+    link, said = tokens.reset_link("olga"), []
+    tokens.new_token("olga", notify=said.append)
+    assert "Someone has had the account Olga" in said[0]
+    tokens.promote("olga")
+    assert Account.objects.get().is_organiser and Client().get(link).status_code == 404
+    assert tokens.new_token("olga", organiser=True)
+
+
+def test_the_first_link_promotes_no_account_that_another_may_hold(main):
+    tokens.new_token("bob")
+    Client().post("/accounts/signup/", {"username": "eve", **PASSWORDS})
+    for name in ("bob", "eve"):
+        assert "name is taken" in Client().post(prepare(), {"username": name, **PASSWORDS}).text
+    assert not Account.objects.filter(is_organiser=True).exists()
+
+
+def test_a_new_session_clears_those_that_have_expired(world):
+    browser_of(world.ann)
+    Session.objects.update(expire_date=timezone.now())
+    kept = [browser_of(account).session.session_key for account in (world.bob, world.cy)]
+    assert sorted(Session.objects.values_list("session_key", flat=True)) == sorted(kept)
 
 
 def test_a_reset_link_sets_a_password_and_ends_other_sessions(world):

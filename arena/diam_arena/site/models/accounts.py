@@ -8,6 +8,11 @@ from django.utils import timezone
 class Account(AbstractUser):
     is_organiser = models.BooleanField(default=False)
 
+    @property
+    def is_in_use(self) -> bool:
+        """Whether someone signs in to it, unlike an account that `admin` made only for a token."""
+        return bool(self.last_login) or self.has_usable_password()
+
 
 class ApiToken(models.Model):
     """Deleting it revokes it."""

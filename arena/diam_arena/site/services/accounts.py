@@ -4,6 +4,7 @@ from django.db import transaction
 
 from diam_arena.site.models import Account, OneTimeLink
 from diam_arena.site.services.action_log import log_action
+from diam_arena.site.services.identities import identities_of
 from diam_arena.site.services.names import checked_username
 from diam_arena.site.services.refusals import Conflict, Missing, Refusal
 from diam_arena.site.services.tokens import live_link, new_link
@@ -55,8 +56,9 @@ def use_link(secret: str, password: str, username: str = "") -> Account:
     if link.account is None:
         log_action(account, "became the first organiser")
     else:
-        # Whoever had the old password may have made one.
+        # Whoever had the old password may have made a token, or linked an identity of their own.
         account.tokens.all().delete()
+        identities_of(account).delete()
     link.delete()
     if account.is_organiser:
         OneTimeLink.objects.filter(account=None).delete()
@@ -64,10 +66,10 @@ def use_link(secret: str, password: str, username: str = "") -> Account:
 
 
 def _first_organiser(username: str) -> Account:
-    """It may be an account that `admin` made for a token, but not one that someone signs in to."""
+    """A new account, or an organiser's that `admin` made. Anyone may hold another account's tokens."""
     name = checked_username(username)
     account = Account.objects.filter(username__iexact=name).first() or Account(username=name)
-    if account.id and (account.last_login or account.has_usable_password()):
+    if account.id and (account.is_in_use or not account.is_organiser):
         raise Conflict("That name is taken. Choose another.")
     account.is_organiser = True
     return account

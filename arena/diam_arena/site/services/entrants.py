@@ -13,7 +13,7 @@ from diam_arena.site.models.competitions import ENTRANT_KEY, new_entrant_key
 from diam_arena.site.models.course import is_course
 from diam_arena.site.services.access import Visit, signed_in
 from diam_arena.site.services.action_log import log_action
-from diam_arena.site.services.names import checked_name, is_among
+from diam_arena.site.services.names import checked_name, is_address, is_among
 from diam_arena.site.services.refusals import Conflict, Forbidden, Missing, Refusal
 from diam_arena.text import one_line
 
@@ -28,9 +28,8 @@ def enter(visit: Visit) -> Entrant:
     if member.entrant is None:
         taken = list(competition.entrants.values_list("name", flat=True))
         own = (account.username if number == 1 else f"{account.username} {number}" for number in count(1))
-        name = next(
-            name for name in (_aliases() if is_course(competition) else own) if not is_among(name, taken)
-        )
+        is_private = is_course(competition) or is_address(account.username)
+        name = next(name for name in (_aliases() if is_private else own) if not is_among(name, taken))
         member.entrant = competition.entrants.create(key=new_entrant_key(), name=name)
         member.save(update_fields=["entrant"])
     return member.entrant

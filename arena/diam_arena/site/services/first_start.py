@@ -1,9 +1,7 @@
 """What a new site has before anyone has signed in."""
 
 from django.conf import settings
-from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db import transaction
-from django.db.models import Q
 
 from diam_arena.site.models import Account, Competition, OneTimeLink
 from diam_arena.site.services.house_bots import FIRST_HOUSE_BOTS, set_house_bots
@@ -24,8 +22,7 @@ def make_main() -> None:
 def prepare() -> str | None:
     """Call it at every start. Until an organiser can sign in, it gives a new link that makes one."""
     make_main()
-    has_signed_in = Q(last_login__isnull=False) | ~Q(password__startswith=UNUSABLE_PASSWORD_PREFIX)
-    if Account.objects.filter(has_signed_in, is_organiser=True, is_active=True).exists():
+    if any(each.is_in_use for each in Account.objects.filter(is_organiser=True, is_active=True)):
         OneTimeLink.objects.filter(account=None).delete()
         return None
     return f"{settings.SITE_URL}{new_link(None)}"

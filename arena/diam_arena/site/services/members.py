@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from allauth.account.models import EmailAddress
 from django.db import transaction
 
 from diam_arena.site.models import Account, Competition, Entrant, Member
@@ -10,6 +9,7 @@ from diam_arena.site.models.competitions import new_secret
 from diam_arena.site.models.course import course_of
 from diam_arena.site.services import access
 from diam_arena.site.services.action_log import log_action
+from diam_arena.site.services.identities import address_holders
 from diam_arena.site.services.refusals import Conflict, Forbidden, Missing
 from diam_arena.site.services.roster_file import Roster
 from diam_arena.text import count
@@ -149,9 +149,10 @@ def add_roster(by: Account, competition: Competition, roster: Roster) -> str:
             new.append(Member(competition=competition, **dict(zip(_ROSTER_FIELDS, person, strict=True))))
     Member.objects.bulk_update(kept, _ROSTER_FIELDS, batch_size=200)
     Member.objects.bulk_create(new)
-    unclaimed = competition.members.filter(account=None).values("roster_email")
-    for address in EmailAddress.objects.filter(verified=True, email__in=unclaimed):
-        claim_by_address(address.user)
+    unclaimed = set(competition.members.filter(account=None).values_list("roster_email", flat=True))
+    for address, account in address_holders().items():
+        if address in unclaimed:
+            claim_by_address(account, address)
     text = f"{count(len(new), 'new row')}, and {len(kept):,} that it had already"
     log_action(by, f"uploaded a roster with {text}", competition)
     absent = len(rows) - len(kept)
@@ -159,13 +160,10 @@ def add_roster(by: Account, competition: Competition, roster: Roster) -> str:
 
 
 @transaction.atomic
-def claim_by_address(account: Account) -> None:
-    """Only an address that a sign-in provider has verified counts, and only if one row has it."""
-    addresses = EmailAddress.objects.filter(user=account, verified=True).values("email")
+def claim_by_address(account: Account, address: str) -> None:
+    """Claim the row with an address that the provider vouches for, in each roster that has just one."""
     claimed = account.memberships.exclude(roster_id="").values("competition")
-    rows = list(
-        Member.objects.filter(account=None, roster_email__in=addresses).exclude(competition__in=claimed)
-    )
+    rows = list(Member.objects.filter(roster_email=address).exclude(competition__in=claimed))
     for row in rows:
-        if sum(other.competition_id == row.competition_id for other in rows) == 1:
+        if not row.account_id and sum(other.competition_id == row.competition_id for other in rows) == 1:
             _claim(account, row)

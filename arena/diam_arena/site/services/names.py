@@ -19,6 +19,11 @@ def is_among(name: str, names: Iterable[str]) -> bool:
     return folded(name) in map(folded, names)
 
 
+def is_address(name: str) -> bool:
+    """Whether an account's name may be an e-mail address, which no table shows."""
+    return "@" in name
+
+
 def checked_name(text: str) -> str:
     name = " ".join(normalize("NFC", text).split())
     if not 1 <= len(name) <= LONGEST_NAME:

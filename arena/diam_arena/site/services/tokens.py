@@ -1,6 +1,7 @@
 """API tokens and one-time links. Each is shown once, and only its hash is stored."""
 
 import secrets
+from collections.abc import Callable
 from datetime import timedelta
 from hashlib import sha256
 
@@ -23,19 +24,51 @@ def _hashed(secret: str) -> str:
 
 
 @transaction.atomic
-def new_token(username: str, organiser: bool = False) -> str:
-    """For `diam-arena admin`. It makes the account if need be."""
+def new_token(username: str, organiser: bool = False, notify: Callable[[str], None] = lambda _: None) -> str:
+    """For `diam-arena admin`. It makes the account if need be, and promotes none that someone signs in to."""
     name = checked_username(username)
     account = Account.objects.filter(username__iexact=name).first() or Account.objects.create_user(name)
+    _require_active(account)
+    if organiser and not account.is_organiser:
+        if account.is_in_use:
+            raise Conflict(
+                f"{_signed_up(account)}, and anyone could have chosen that name, so nothing was changed. "
+                f"If you know who it is, first run: diam-arena admin DIR promote {account.username}"
+            )
+        promote(name)
+    elif account.is_in_use and not account.is_organiser:
+        notify(f"{_signed_up(account)}. They can see all that this token uploads.")
+    return _stored_token(account, "diam-arena admin")
+
+
+@transaction.atomic
+def promote(username: str) -> str:
+    """Make an existing account an organiser, for `diam-arena admin`. The result says so."""
+    account = _named(username)
+    _require_active(account)
+    if not account.is_organiser:
+        Account.objects.filter(id=account.id).update(is_organiser=True)
+        # A reset link that was issued for an entrant must not open an organiser's account.
+        account.links.all().delete()
+        log_action(None, f"made {account.username} an organiser")
+    return f"{account.username} is an organiser."
+
+
+def _named(username: str) -> Account:
+    if (account := Account.objects.filter(username__iexact=username).first()) is None:
+        raise Missing("account", "Check its name.")
+    return account
+
+
+def _require_active(account: Account) -> None:
     if not account.is_active:
         raise Conflict(
             f"The account {account.username} is suspended. An organiser can restore it on the site."
         )
-    if organiser and not account.is_organiser:
-        account.is_organiser = True
-        account.save(update_fields=["is_organiser"])
-        log_action(None, f"made {account.username} an organiser")
-    return _stored_token(account, "diam-arena admin")
+
+
+def _signed_up(account: Account) -> str:
+    return f"Someone has had the account {account.username} since {account.date_joined:%Y-%m-%d}"
 
 
 @transaction.atomic
@@ -71,8 +104,7 @@ def new_link(account: Account | None) -> str:
 @transaction.atomic
 def reset_link(username: str) -> str:
     """For `diam-arena admin`, when the only organiser has lost their password."""
-    if (account := Account.objects.filter(username__iexact=username).first()) is None:
-        raise Missing("account", "Check its name.")
+    account = _named(username)
     log_action(None, f"issued a reset link for {account.username}")
     return f"{settings.SITE_URL}{new_link(account)}"
 

@@ -3,13 +3,12 @@
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
-from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 
 from diam_arena.site.models import Account
-from diam_arena.site.services.members import claim_by_address, invitation_for
+from diam_arena.site.services.members import invitation_for
 from diam_arena.site.services.names import checked_username, folded
 from diam_arena.site.services.refusals import Refusal
 
@@ -42,10 +41,6 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
         except Refusal as refusal:
             raise ValidationError(str(refusal)) from None
 
-    def post_login(self, request: HttpRequest, user: Account, **more: Any) -> Any:
-        claim_by_address(user)
-        return super().post_login(request, user, **more)
-
     def set_password(self, user: Account, password: str) -> None:
         super().set_password(user, password)
         user.links.all().delete()
@@ -55,9 +50,3 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
 
     def add_message(self, *_: object, **__: object) -> None:
         """The masthead already shows who is signed in."""
-
-
-class OpenIdAccounts(DefaultSocialAccountAdapter):  # type: ignore[misc]
-    def is_open_for_signup(self, request: HttpRequest, sociallogin: object) -> bool:
-        """The provider has vouched for them."""
-        return True

@@ -1,6 +1,8 @@
 """Django's settings for the web process."""
 
+import logging
 import os
+import re
 import secrets
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
@@ -13,6 +15,14 @@ OPENID = "sso"
 """The provider's name in its callback's address."""
 EVERY_ADDRESS = ("0.0.0.0", "::")
 _WEB = "diam_arena.site.web"
+
+
+class WithoutLinks(logging.Formatter):
+    """Django logs the path of a request that failed, and a link's path is its secret."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return re.sub(r"/(welcome|join)/[\w-]+", r"/\1/...", super().format(record))
+
 
 _FIXED: dict[str, Any] = {
     # The site comes first, so that its templates replace allauth's.
@@ -51,6 +61,7 @@ _FIXED: dict[str, Any] = {
             },
         }
     ],
+    "SESSION_ENGINE": f"{_WEB}.sessions",
     "USE_I18N": False,
     "CSRF_FAILURE_VIEW": f"{_WEB}.errors.stale_form",
     # An upload stays in memory, so a full disk is met in one place: where it is kept.
@@ -65,7 +76,8 @@ _FIXED: dict[str, Any] = {
     "LOGGING": {
         "version": 1,
         "disable_existing_loggers": False,
-        "handlers": {"errors": {"class": "logging.StreamHandler", "level": "ERROR"}},
+        "formatters": {"discreet": {"()": WithoutLinks}},
+        "handlers": {"errors": {"class": "logging.StreamHandler", "level": "ERROR", "formatter": "discreet"}},
         "loggers": {
             "django": {"handlers": ["errors"], "propagate": False},
             "django.security.DisallowedHost": {"level": "CRITICAL"},
@@ -82,8 +94,9 @@ _FIXED: dict[str, Any] = {
     "ACCOUNT_SIGNUP_FIELDS": ["username*", "password1*", "password2*"],
     "ACCOUNT_EMAIL_VERIFICATION": "none",
     "ACCOUNT_SESSION_REMEMBER": True,
-    "SOCIALACCOUNT_ADAPTER": f"{_WEB}.adapters.OpenIdAccounts",
-    "SOCIALACCOUNT_QUERY_EMAIL": True,
+    "SOCIALACCOUNT_ADAPTER": f"{_WEB}.openid.OpenIdAccounts",
+    # Only the person knows whether they have an account already.
+    "SOCIALACCOUNT_AUTO_SIGNUP": False,
     "NINJA_PAGINATION_MAX_LIMIT": 1000,
 }
 
@@ -116,8 +129,8 @@ _HTTPS = {
     "SECURE_SSL_REDIRECT": True,
     "SECURE_REDIRECT_EXEMPT": ["^health$"],
     "SECURE_HSTS_SECONDS": 30 * 86_400,
-    "SECURE_HSTS_INCLUDE_SUBDOMAINS": True,
-    "SECURE_HSTS_PRELOAD": True,
+    # These checks ask for HSTS on subdomains and in browsers' own lists. Neither is the site's to promise.
+    "SILENCED_SYSTEM_CHECKS": ["security.W005", "security.W021"],
     "SESSION_COOKIE_SECURE": True,
     "CSRF_COOKIE_SECURE": True,
 }
@@ -143,7 +156,8 @@ def _providers(openid: OpenId) -> dict[str, Any]:
         "name": openid.name,
         "client_id": openid.client_id,
         "secret": openid.client_secret,
-        "settings": {"server_url": openid.server_url, "oauth_pkce_enabled": True},
+        # allauth adds a path that begins with a slash.
+        "settings": {"server_url": openid.server_url.rstrip("/"), "oauth_pkce_enabled": True},
     }
     return {"openid_connect": {"APPS": [app]}}
 

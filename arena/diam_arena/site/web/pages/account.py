@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from diam_arena.site.services import access, accounts, members, tokens
+from diam_arena.site.services import access, accounts, identities, members, tokens
 from diam_arena.site.services.refusals import Missing, Refusal
 from diam_arena.site.web.adapters import INVITED
 from diam_arena.site.web.forms import PasswordForm
@@ -20,6 +20,10 @@ def account(request: HttpRequest) -> HttpResponse:
     context = {
         "new_token": tokens.add_token(me, request.POST.get("label", "")) if request.method == "POST" else "",
         "tokens": me.tokens.order_by("-id"),
+        "identities": [
+            (each, identities.address_of(each), bool(identities.vouched_address(each)))
+            for each in identities.identities_of(me)
+        ],
         "memberships": me.memberships.select_related("competition", "entrant").order_by("-id"),
         "address": site_address(request),
     }
@@ -32,6 +36,12 @@ def revoke(request: HttpRequest, number: int) -> HttpResponse:
     if not deleted:
         raise Missing("token of yours", "It may have been revoked already.")
     return done(request, "That token no longer works.", "account")
+
+
+@require_POST
+def unlink(request: HttpRequest, number: int) -> HttpResponse:
+    identities.remove_identity(access.signed_in(account_of(request)), number)
+    return done(request, "That link is removed, and no longer signs in to this account.", "account")
 
 
 @form_page

@@ -7,6 +7,7 @@ from django.urls import include, path
 
 from diam_arena.site.web import errors
 from diam_arena.site.web.api import api
+from diam_arena.site.web.openid import FirstSignIn
 from diam_arena.site.web.pages import account, games, home, ladder, manage, mine, organise
 from diam_arena.site.web.urls import course, play, season
 
@@ -18,7 +19,7 @@ _ACCOUNTS = [
     path("inactive/", passwords.account_inactive, name="account_inactive"),
     path("password/change/", passwords.password_change, name="account_change_password"),
     path("password/set/", passwords.password_set, name="account_set_password"),
-    path("oidc/signup/", providers.signup, name="socialaccount_signup"),
+    path("oidc/signup/", FirstSignIn.as_view(), name="socialaccount_signup"),
     path("oidc/cancelled/", providers.login_cancelled, name="socialaccount_login_cancelled"),
     path("oidc/<provider_id>/login/", openid.login, name="openid_connect_login"),
     path("oidc/<provider_id>/login/callback/", openid.callback, name="openid_connect_callback"),
@@ -66,6 +67,7 @@ urlpatterns = [
     path("accounts/", include(_ACCOUNTS)),
     path("account", account.account, name="account"),
     path("account/tokens/<int:number>/revoke", account.revoke, name="revoke"),
+    path("account/links/<int:number>/remove", account.unlink, name="unlink"),
     path("welcome/<slug:secret>", account.welcome, name="welcome"),
     path("join/<slug:code>", account.join, name="join"),
     path("organise/", organise.status, name="status"),

@@ -1,0 +1,101 @@
+"""Signing in through an OpenID provider, and linking its identities to accounts."""
+
+from typing import Any
+
+from allauth.account.forms import BaseSignupForm
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter, get_adapter
+from allauth.socialaccount.models import SocialAccount, SocialLogin
+from allauth.socialaccount.views import SignupView
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from diam_arena.site.models import Account
+from diam_arena.site.services import identities
+from diam_arena.site.services.members import claim_by_address
+from diam_arena.site.services.names import is_address
+from diam_arena.site.services.refusals import Conflict
+from diam_arena.site.web.settings import OPENID
+from diam_arena.site.web.views import account_of
+
+
+class OpenIdAccounts(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
+        """Everyone whom the provider accepts may have an account."""
+        return True
+
+    def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: dict[str, Any]) -> Any:
+        """Suggest a name. allauth gets no address, since it would take two alike for a conflict."""
+        name = str(data.get("username") or "")
+        sociallogin.user.username = "" if is_address(name) else name
+        sociallogin.email_addresses = []
+        sociallogin.account.uid = identities.stored_id(sociallogin.account)
+        return sociallogin.user
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        owner = sociallogin.user if sociallogin.is_existing else None
+        if sociallogin.state.get("process") == "connect" and (me := account_of(request)):
+            if owner not in (None, me):
+                raise Conflict(
+                    f"That {sociallogin.provider.name} sign-in belongs to the account {owner}. To move it, "
+                    "sign in there, set a password and remove the link on the account's page."
+                )
+            messages.success(request, f"You can now sign in with {sociallogin.provider.name}.")
+            owner = me
+        if owner:
+            _join_rosters(request, owner, sociallogin)
+
+    def get_connect_redirect_url(self, request: HttpRequest, socialaccount: SocialAccount) -> str:
+        return reverse("account")
+
+
+def _join_rosters(request: HttpRequest, account: Account, sociallogin: SocialLogin) -> None:
+    if address := identities.vouched_address(sociallogin.account):
+        claim_by_address(account, address)
+    elif not account.memberships.exists():
+        messages.warning(
+            request,
+            f"{sociallogin.provider.name} did not confirm your address. "
+            "If you are on a roster, ask an organiser for your link, and open that.",
+        )
+
+
+class _NameForm(BaseSignupForm):  # type: ignore[misc]
+    """allauth's own form for this page insists on a field for an address."""
+
+    def __init__(self, sociallogin: SocialLogin, **more: Any) -> None:
+        super().__init__(**more | {"initial": {"username": sociallogin.user.username}})
+        self._sociallogin = sociallogin
+
+    def save(self, request: HttpRequest) -> Any:
+        account = get_adapter().save_user(request, self._sociallogin, self)
+        _join_rosters(request, account, self._sociallogin)
+        return account
+
+
+class FirstSignIn(SignupView):  # type: ignore[misc]
+    """Asks a newcomer for a name, or for the account that they have already."""
+
+    form_class = _NameForm
+
+    def get_context_data(self, **more: Any) -> Any:
+        after = self.sociallogin.get_redirect_url(self.request) or reverse("account")
+        query = urlencode({"process": "connect", "next": after})
+        return super().get_context_data(
+            linking=f"{reverse('openid_connect_login', args=[OPENID])}?{query}",
+            is_known=identities.vouched_address(self.sociallogin.account) in identities.address_holders(),
+            **more,
+        )
+
+    @transaction.atomic
+    def post(self, request: HttpRequest, *parts: Any, **named: Any) -> Any:
+        if SocialAccount.objects.filter(uid=self.sociallogin.account.uid).exists():
+            messages.warning(request, "You have an account already. Sign in to it.")
+            return redirect("account_login")
+        return super().post(request, *parts, **named)
+
+    def get_authenticated_redirect_url(self) -> str:
+        return reverse("account")
