@@ -11,7 +11,7 @@ from diam_arena.site.models import Version
 from diam_arena.site.runner import verdicts
 from diam_arena.site.runner.checks import Checks
 from diam_arena.site.runner.languages import languages_of
-from diam_arena.site.runner.rules import uploads
+from diam_arena.site.runner.rules import Rules, uploads
 from diam_arena.site.runner.status import status_of
 from diam_arena.site.services.versions import go_back_to
 from tests.site.live import RANDOM_BOT
@@ -62,6 +62,12 @@ def test_an_upload_with_no_usable_bot_is_told_why(club, name, data, said):
     assert version.status == "rejected" and said in version.detail
     assert str(club.folder.path) not in version.detail
     assert not club.folder.unpacked(version.id).exists()
+
+
+def test_every_competition_is_a_contest_whose_bots_cannot_see_the_arena(club):
+    club.main.rules = {"packages": "any"}
+    settings = Rules.of(club.main).settings
+    assert settings.contest and settings.hides_arena
 
 
 def test_untidy_work_is_taken(club):

@@ -176,8 +176,6 @@ def test_all_that_a_running_site_writes_is_private(live, submitted):
     files = [live.folder.path, *live.folder.path.rglob("[!.]*")]
     assert {"site.toml", "site.sqlite-wal", "league.sqlite", "weights.bin"} <= {each.name for each in files}
     assert [each for each in files if each.stat().st_mode & 0o077] == []
-    with Store.open(live.folder.ladder("main")) as store:
-        assert store.run().settings.contest
 
 
 def test_a_second_server_and_a_restore_are_kept_out(live, tmp_path):
