@@ -136,3 +136,14 @@ def all_gone(processes):
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 return False
     return True
+
+
+def commit_all(folder, commit=True):
+    """Make `folder` a git repository, with its files in one commit."""
+    need("git")
+    folder.mkdir(exist_ok=True)
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    steps = [["init", "--quiet"], ["add", "."], [*author, "commit", "--quiet", "--message", "Start"]]
+    for words in steps if commit else steps[:1]:
+        subprocess.run(["git", "-C", folder, *words], check=True)
+    return folder

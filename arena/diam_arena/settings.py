@@ -224,7 +224,9 @@ class Settings:
     top: int | None = _setting(None, "N", whole(2, 1000), "Keep the best N of --seeding.")
     openings: int = _setting("5", "N", whole(1, 100_000), "Openings per pairing, each from both sides.")
     book: str = _setting("standard", "NAME|FILE|none", _text, "Where the openings come from.")
-    seed: int = _setting("1", "N", whole(0, 10**18 - 1), "Chooses the openings and the bots' seeds.")
+    seed: int = _setting(
+        "1", "N", whole(0, 10**18 - 1), "Chooses the openings and the bots' seeds. A contest makes its own."
+    )
     max_plies: int = _setting(
         str(DEFAULT_MAX_PLIES), "N", whole(1, MOST_PLIES), "A game is drawn at this length."
     )
@@ -236,14 +238,24 @@ class Settings:
     memory: int | None = _setting("512MB", "SIZE", parse_size, "Resident memory of a bot and its children.")
     fresh_process: bool = _flag("Start a new process for every game.")
     packages: tuple[str, ...] | None = _setting(
-        None, "sdk|LIST", parse_packages, "Python bots import only their own files, the SDK and these."
+        None,
+        "sdk|LIST|any",
+        parse_packages,
+        "Python bots import only their own files, the SDK and these. In a contest, any adds the arena.",
     )
     jobs: int | None = _setting(None, "N", whole(1, 256), "Games at once. By default, one for each core.")
-    sandbox: str = _setting("auto", "auto|on|off", one_of("auto", "on", "off"), "Run bots in bubblewrap.")
+    contest: bool = _flag("Guard against other people's code, though the entrants do not show any.")
+    sandbox: str = _setting(
+        "auto",
+        "auto|on|off",
+        one_of("auto", "on", "off"),
+        "Run bots in bubblewrap. A contest needs it.",
+    )
     build_time: int | None = _setting("10min", "TIME", parse_duration, "Limit for each bot's build.")
     offline: bool = _flag("Give builds no network.")
     build_network: bool = _flag("Let a contest's builds use the network.")
-    skip_unbuildable: bool = _flag("Go on without entrants whose toolchain is missing.")
+    skip_unbuildable: bool = _flag("Go on without entrants whose repository, files or toolchain are missing.")
+    keep_attached: bool = _flag("Count an attached bot's earlier games, because its code has not changed.")
     cluster: str | None = _setting(None, "ADDRESS", _text, "Play on the workers of this Dask scheduler.")
     gauntlet: tuple[str, ...] | None = _setting(
         None, "BOT", several_texts, "Play only this bot's games against the others. It can be repeated."
@@ -252,8 +264,6 @@ class Settings:
     title: str | None = _setting(None, "TEXT", _title, "Of the tables and pages.")
     trace: bool = _flag("Write every message to logs/ as JSON.")
     out: Path = _setting("results/latest", "DIR", _path, "The results folder.")  # noqa: RUF009
-    contest: bool = False
-    """Whether the run has other people's code. Nobody writes this: it follows from the entrants."""
     given: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     """The values as they were written."""
 
@@ -275,16 +285,19 @@ class Settings:
                 raise InputError(f'{label} "{str(value)[:100]}": {error}') from None
         if values.get("clock") and "move_time" not in values:
             values["move_time"] = None
+        if values.get("contest") and values.get("sandbox") != "off":
+            values["sandbox"] = "on"
         # A value from Python may be of any type that reads as text, and a run is stored as JSON.
         return cls(**values, given={name: _plain(value) for name, value in given.items()})
 
     def for_contest(self) -> "Settings":
-        """These settings for a run that has other people's code. Call it last: `parse` does not keep it.
+        """These settings for a run that has other people's code.
 
         Such a run needs the sandbox, hides the arena from bots, and gives builds no network, unless
         each was waived in writing.
         """
-        return replace(self, contest=True, sandbox="off" if self.sandbox == "off" else "on")
+        sandbox = "off" if self.sandbox == "off" else "on"
+        return replace(self, contest=True, sandbox=sandbox, given={**self.given, "contest": True})
 
     @property
     def hides_arena(self) -> bool:

@@ -1,6 +1,8 @@
 """Stores of made-up games, for leagues too large or too odd to play."""
 
+import json
 import random
+import re
 from dataclasses import replace
 from functools import cache
 from hashlib import blake2b
@@ -112,3 +114,9 @@ def written(folder):
     with Store.open(folder) as store:
         write_results(store, public=True)
     return folder / "report.html"
+
+
+def data_of(page):
+    """What a report holds."""
+    pattern = r'<script type="application/json" id="league-data">(.*?)</script>'
+    return json.loads(re.search(pattern, page.read_text("utf-8"), re.DOTALL)[1])

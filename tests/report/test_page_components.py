@@ -11,11 +11,10 @@ from playwright.sync_api import expect
 
 from diam_arena.report.page.assets import STATIC
 from diam_arena.report.page.document import component
-from diam_arena.report.page.published import data_of
 from diam_arena.report.page.viewer import embed, replay_data
 from tests.report.browser import card, drawn_board, figures, go, rows, visiting
 from tests.report.gallery import BROKEN, NAMES
-from tests.report.made_up_league import made_up_game
+from tests.report.made_up_league import data_of, made_up_game
 from tests.support import table, write
 
 GAMES = [made_up_game(0, "ab"), made_up_game(1, "ba")]

@@ -8,14 +8,12 @@ from diam_arena.referee.records import Fault
 from diam_arena.report.entrant_pages import write_entrant_pages
 from diam_arena.report.outcome import outcome_text
 from diam_arena.report.page import assets
-from diam_arena.report.page.published import data_of, is_stale
 from diam_arena.report.page.viewer import replay_data
 from diam_arena.report.results import write_results
 from diam_arena.store import Store
-from diam_arena.store.analyses import GameAnalysis, MarkedMove, add_analyses
 from diam_arena.store.logs import LogWriter
 from tests.report.gallery import NAMES
-from tests.report.made_up_league import crashed, made_up_game, store_league, written
+from tests.report.made_up_league import crashed, data_of, made_up_game, store_league, written
 from tests.support import arena, write
 
 GAME = made_up_game(0, "abcd")
@@ -104,27 +102,19 @@ def test_a_team_is_one_row_and_has_one_page(gallery):
         assert sorted(members[game["team_names"][1]]) == sorted(game["seats"][2:])
 
 
-def test_the_public_page_is_stale_only_when_the_results_have_changed(tmp_path):
+def test_a_public_page_follows_the_results_once_it_has_been_asked_for(tmp_path):
     first, second = made_up_game(0, "ab"), made_up_game(1, "ba")
     public = tmp_path / "report-public.html"
 
-    def stale_after(*records, **settings):
+    def report(*records, **settings):
         with Store.open(store_league(tmp_path, "ab", records, **settings)) as store:
             write_results(store)
-        return is_stale(public, tmp_path / "report.html")
 
-    assert not stale_after(first), "nothing was published"
+    report(first)
+    assert not public.exists()
     written(tmp_path)
-    assert not stale_after(first)
-    assert stale_after(first, title="Final")
-    assert stale_after(first, second)
-    assert "To bring it up to date" in arena("report", tmp_path).stderr
-    written(tmp_path)
-    with Store.open(tmp_path) as store:
-        add_analyses(
-            store, {first.id: GameAnalysis(9, (MarkedMove(6, ("O@a",), lost_in=3),), (1, 1), (0, 0))}
-        )
-    assert stale_after(first, second)
+    report(first, second, title="Final")
+    assert [data_of(public)[key] for key in ("games", "title", "public")] == [2, "Final", True]
 
 
 @pytest.mark.parametrize("line", ['import * as all from "./a.js";', "export default 1;", 'f("</script>");'])

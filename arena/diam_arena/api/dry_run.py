@@ -9,6 +9,7 @@ from typing import Any
 from diam_arena.api.planning import LeaguePlan
 from diam_arena.builds.builder import Builder
 from diam_arena.builds.toolchains import MissingToolchainError
+from diam_arena.errors import MachineError
 from diam_arena.execution.retries import tries_named
 from diam_arena.execution.tournament import Tournament
 from diam_arena.referee.records import GameRecord, GameSpec
@@ -16,6 +17,7 @@ from diam_arena.settings import Limits
 from diam_arena.store import STORE_NAME, RosterRow, Run, Store
 from diam_arena.store.pairings import Pairings
 from diam_arena.store.search import latest_tries, never_started
+from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import count, printable, span
 from diam_arena.tournaments.games import contenders_of
 from diam_arena.tournaments.workload import NO_BOUND, Workload, jobs_for
@@ -45,6 +47,7 @@ def describe(plan: LeaguePlan, retry: Sequence[str] = ()) -> str:
     total, left = tournament.length, tournament.length - walk.stored
     bound = "Up to " if plan.settings.format == "knockout" and left else ""
     lines = [
+        *_missing_sandbox(plan),
         *missing.values(),
         f"{bound}{count(total, 'game')}: {walk.stored:,} already stored in {out}, {left:,} to play.",
     ]
@@ -70,6 +73,14 @@ def describe(plan: LeaguePlan, retry: Sequence[str] = ()) -> str:
             else NO_BOUND
         )
     return printable("\n".join(lines))
+
+
+def _missing_sandbox(plan: LeaguePlan) -> Iterator[str]:
+    try:
+        if plan.settings.sandbox == "on" and not plan.settings.cluster:
+            choose_sandbox("on", [], lambda _: None)
+    except MachineError as error:
+        yield f"{error} Until then, the {plan.kind} cannot start."
 
 
 def _missing_toolchains(plan: LeaguePlan) -> dict[str, str]:

@@ -12,6 +12,7 @@ from diam_arena.api.stored_names import kept_names
 from diam_arena.bots.builtin import DEFAULT_LEAGUE, is_builtin
 from diam_arena.bots.entrant import Entrant, entered, parse_entrant
 from diam_arena.bots.finding import check_number, find_source, named_apart, source_of
+from diam_arena.bots.revisions import URL_PREFIX, public_url
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
@@ -26,7 +27,9 @@ class Lineup:
     teams: dict[str, tuple[str, ...]] = field(default_factory=dict)
     gauntlet: tuple[str, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)
-    """Those in a download whose work holds no bot, with the reason."""
+    """Those whose work holds no bot or cannot be read, with the reason."""
+    gathered: bool = False
+    """Whether a download, a folder of bots or a URL was entered."""
 
     def rows(self) -> list[str]:
         """For each source, the name under which the tables show it: its team's, or else its own."""
@@ -55,7 +58,8 @@ def league_entrants(
     for each in entrants or map(Entrant, DEFAULT_LEAGUE):
         if isinstance(each, Entrant):
             entry.add(each)
-    seats = {team.name: [entry.member(bot) for bot in team.bots] for team in teams}
+    seats = {team.name: bots for team in teams if (bots := entry.members(team))}
+    entry.settle_unread(may_skip=settings.skip_unbuildable)
 
     def names() -> list[str]:
         chosen = {at: entry.sources[at].name for at in entry.chosen}
@@ -69,7 +73,7 @@ def league_entrants(
     runners = [known[bot] if bot in known else entry.runner(bot) for bot in settings.gauntlet or ()]
     sources = [replace(source, name=name) for source, name in zip(entry.sources, names(), strict=True)]
     members = {team: tuple(sources[at].name for at in bots) for team, bots in seats.items()}
-    lineup = Lineup(sources, members, left_out=entry.left_out)
+    lineup = Lineup(sources, members, left_out=entry.left_out, gathered=entry.gathered)
     rows = lineup.rows()
     alone = [row for at, row in enumerate(rows) if at not in entry.in_teams]
     for name, uses in Counter([*alone, *(team.name for team in teams)]).most_common(1):
@@ -88,6 +92,11 @@ def check_anchor(settings: Settings, lineup: Lineup) -> None:
         )
 
 
+def _unread_name(entrant: Entrant) -> str:
+    """Name an entrant that cannot be read. The public page shows this, so it is never a whole path."""
+    return one_line(entrant.name or "/".join(Path(public_url(os.fspath(entrant.bot))).parts[-2:]))
+
+
 class _Entry:
     """The bots so far, under their own names, which may clash. Each is known by its place in `sources`."""
 
@@ -96,12 +105,48 @@ class _Entry:
         self.chosen: list[int] = []
         self.in_teams: set[int] = set()
         self.left_out: dict[str, str] = {}
+        self.gathered = False
+        self._unread: list[tuple[str, InputError]] = []
         self._notify = notify
         self._copied_from: dict[Path | None, Path | None] = {}
 
     def add(self, entrant: Entrant) -> None:
-        for source in self._bots_in(entrant):
+        self.gathered |= str(entrant.bot).startswith(URL_PREFIX)
+        try:
+            sources = self._bots_in(entrant)
+        except InputError as error:
+            self._unread.append((_unread_name(entrant), error))
+            return
+        for source in sources:
             self._append(source, is_chosen=bool(entrant.name))
+
+    def members(self, team: Team) -> list[int]:
+        """The team's bots, or none if one of them cannot be read."""
+        self.gathered |= any(str(bot.bot).startswith(URL_PREFIX) for bot in team.bots)
+        before = len(self.sources), list(self.chosen), set(self.in_teams)
+        try:
+            return [self._member(bot) for bot in team.bots]
+        except InputError as error:
+            self._unread.append((team.name, error))
+            kept, self.chosen, self.in_teams = before
+            del self.sources[kept:]
+            return []
+
+    def settle_unread(self, *, may_skip: bool) -> None:
+        """Leave out those that could not be read, or else raise an InputError that names them all."""
+        if self._unread and not (may_skip and self.sources):
+            lines = list(dict.fromkeys(str(error) for _, error in self._unread))
+            if len(self.sources) > 1:
+                lines.append("To go on with the rest, add --skip-unbuildable.")
+            raise InputError("\n".join(lines))
+        for base, error in self._unread:
+            taken = {*self.left_out, *(source.name for source in self.sources)}
+            name, copy = base, 1
+            while name in taken:
+                copy += 1
+                name = f"{base}#{copy}"
+            self.left_out[name] = str(error)
+            self._notify(f"{name} is left out. {error}")
 
     def _append(self, source: Source, *, is_chosen: bool) -> int:
         check_number(len(self.sources) + 1)
@@ -109,7 +154,7 @@ class _Entry:
         self.sources.append(source)
         return len(self.sources) - 1
 
-    def member(self, entrant: Entrant) -> int:
+    def _member(self, entrant: Entrant) -> int:
         """A team's bot: one that was entered and is in no team yet, or else a new copy."""
         named = [at for at, each in enumerate(self.sources) if entrant == Entrant(each.name)]
         source = self.sources[named[0]] if len(named) == 1 else source_of(entrant)
@@ -151,6 +196,7 @@ class _Entry:
             from diam_arena.bots.intake import is_download
 
             if is_download(path):
+                self.gathered = True
                 sources = download_entrants(path, self._notify, self.left_out)
                 if entrant.name and len(sources) > 1:
                     raise InputError(

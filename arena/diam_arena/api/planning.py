@@ -4,16 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from diam_arena.api.contest import decided, runs_gone_on_from, seeded
 from diam_arena.api.entrants import Lineup, check_anchor, league_entrants
 from diam_arena.api.league_file import OWN_SETTINGS, Bot, read_league
-from diam_arena.api.seeding import read_seeding
-from diam_arena.api.stored_names import stored_rosters
+from diam_arena.api.seeding import Seeding, read_seeding
+from diam_arena.api.stored_names import stored_runs, versioned
 from diam_arena.bots.source import Source
 from diam_arena.builds.confinement import confined
 from diam_arena.errors import InputError
 from diam_arena.execution.tournament import Tournament
 from diam_arena.results.ratings import Sprt
 from diam_arena.settings import Settings, flag_of
+from diam_arena.store import Run
 from diam_arena.text import one_line
 from diam_arena.tournaments.draws import Draws
 from diam_arena.tournaments.field import Field
@@ -75,15 +77,39 @@ def plan_league(bots: Sequence[Bot], given: Mapping[str, Any], notify: Callable[
     """`given` are settings as written. Raises InputError."""
     settings, entrants = read_league(bots, given)
     _check_format(settings, notify)
-    rosters = stored_rosters(settings.out) if "out" in settings.given else []
+    runs = _runs_in_folder(settings)
+    rosters = [run.roster for run in runs if run.kind == "league"]
     if seeding := read_seeding(settings):
         lineup = league_entrants(
             entrants or seeding.entrants(), settings, notify, [seeding.run.roster, *rosters]
         )
-        lineup = seeding.applied_to(lineup, notify)
     else:
         lineup = league_entrants(entrants, settings, notify, rosters)
-    return _checked_plan("league", settings, lineup, notify)
+    return _checked_plan("league", *_settled(settings, lineup, runs, seeding, notify), notify)
+
+
+def _runs_in_folder(settings: Settings) -> list[Run]:
+    return stored_runs(settings.out) if "out" in settings.given else []
+
+
+def _settled(
+    settings: Settings,
+    lineup: Lineup,
+    runs: Sequence[Run],
+    seeding: Seeding | None,
+    notify: Callable[[str], None],
+) -> tuple[Settings, Lineup]:
+    """The settings and the entrants as they will play, in a folder that holds `runs`."""
+    earlier = runs_gone_on_from(settings, lineup.sources, runs)
+    before = [*earlier, seeding.run] if seeding else earlier
+    settings = decided(
+        settings, lineup.sources, before, notify, gathered=lineup.gathered, unread=len(lineup.left_out)
+    )
+    if seeding:
+        lineup = seeding.applied_to(lineup, notify)
+    settings = seeded(settings, lineup.sources, earlier, notify)
+    sources = (versioned(each, runs, keep_attached=settings.keep_attached) for each in lineup.sources)
+    return settings, replace(lineup, sources=[confined(each, settings) for each in sources])
 
 
 def _check_format(settings: Settings, notify: Callable[[str], None]) -> None:
@@ -117,6 +143,7 @@ def plan_match(
             f"A match is between two bots, not {len(lineup.sources)}. Give two, like: diam-arena match "
             "mybot.py greedy. To play one bot against many, use: diam-arena league --gauntlet BOT"
         )
+    settings, lineup = _settled(settings, lineup, _runs_in_folder(settings), None, notify)
     return _checked_plan("match", settings, lineup, notify, bounds)
 
 
@@ -128,7 +155,6 @@ def _checked_plan(
     sprt: tuple[float, float] | None = None,
 ) -> LeaguePlan:
     check_anchor(settings, lineup)
-    lineup = replace(lineup, sources=[confined(source, settings) for source in lineup.sources])
     openings = Draws(settings) if settings.format in _PAIRED_BY_RESULTS else starts_for(settings, notify)
     plan = LeaguePlan(kind, settings, lineup, openings, sprt)
     # What the tournament refuses is refused before any bot is built.

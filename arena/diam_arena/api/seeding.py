@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from diam_arena.api.entrants import Lineup
 from diam_arena.api.league_file import Team
-from diam_arena.bots.attached import ATTACHED, PREFIX
+from diam_arena.bots.attached import PREFIX
 from diam_arena.bots.builtin import builtin_source, is_builtin
 from diam_arena.bots.entrant import Entrant
 from diam_arena.errors import InputError
@@ -82,7 +82,7 @@ def read_seeding(settings: Settings) -> Seeding | None:
 
 
 def _entrant(row: RosterRow) -> Entrant:
-    if row.version == ATTACHED:
+    if row.is_attached:
         return Entrant(PREFIX + row.name, **row.own_limits)  # type: ignore[arg-type]
     # A built-in bot, such as master:10, brings its own arguments again.
     own = len(builtin_source(row.bot).args) if is_builtin(row.bot) else 0

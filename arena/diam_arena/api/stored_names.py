@@ -1,25 +1,37 @@
-"""An entrant keeps the name that its results folder knows it by, since a game's id hashes the names."""
+"""What a results folder knows an entrant by, since a game's id hashes the names and versions."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
-from diam_arena.store import STORE_NAME, RosterRow, Store
+from diam_arena.store import STORE_NAME, RosterRow, Run, Store
 from diam_arena.text import one_line
 
 
-def stored_rosters(folder: Path) -> list[Sequence[RosterRow]]:
-    """Of the folder's leagues, the latest first. It changes nothing there."""
+def stored_runs(folder: Path) -> list[Run]:
+    """The folder's runs, the latest first. It changes nothing there."""
     if not (folder / STORE_NAME).is_file():
         return []
     try:
         with Store.open(folder) as store:
-            return [run.roster for run in store.runs() if run.kind == "league"]
+            return list(store.runs())
     except InputError:
         # It is empty, or else whatever opens it next says what is wrong with it.
         return []
+
+
+def versioned(source: Source, runs: Sequence[Run], *, keep_attached: bool) -> Source:
+    """`source`, with a version for this run if it is attached: the arena cannot see whether it changed."""
+    if source.recipe.transport != ATTACHED:
+        return source
+    known = [row.version for run in runs for row in run.roster if row.is_attached and row.name == source.name]
+    if not known:
+        return source
+    return replace(source, digest=known[0] if keep_attached else f"{ATTACHED}+{runs[0].number + 1}")
 
 
 def kept_names(

@@ -9,7 +9,7 @@ from diam_arena.text import one_line
 
 PREFIX = "attach:"
 ATTACHED = "attached"
-"""Their transport, and their digest: the arena cannot see their files."""
+"""Their transport, and the start of their version: the arena cannot see their files."""
 
 
 def attached_source(argument: str) -> Source:

@@ -238,5 +238,7 @@ def fetched(url: str, name: str) -> Repository:
             fetch = ("fetch", "--quiet", "--prune", "--update-head-ok", "--", url, *wanted)
             repository.ask(*fetch, protocols="file:git:http:https:ssh")
         except InputError as error:
+            if re.search(r"\bHEAD$", str(error)):
+                raise InputError("the repository is empty, or has no default branch. Push the bot.") from None
             raise InputError(f"it cannot be fetched. Check the address and your access. {error}") from None
     return repository

@@ -13,6 +13,7 @@ Flags = dict[str, Any]
 """The settings that were given on the command line, as written. `Settings.parse` reads them."""
 
 LIMITS = ("move_time", "clock", "start_time", "memory")
+GUARDS = ("contest", "sandbox", "packages", "build_network")
 BUILDING = ("build_time", "offline")
 
 

@@ -92,10 +92,12 @@ def play_and_show(
                 results = play(progress=progress, notify=notify, **given)
         except (KeyboardInterrupt, MachineError) as stop:
             if has_begun:
+                flag = ""
                 with suppress(ArenaError):
                     _show(diam_arena.open_results(settings.out), settings, as_json)
+                    flag = _flag_to_resume(settings)
                 if isinstance(stop, KeyboardInterrupt):
-                    notify("Interrupted. Run the same command again to play the rest.")
+                    notify(f"Interrupted. Run the same command again{flag} to play the rest.")
             raise
         _show(results, settings, as_json)
         if page and keep_serving:
@@ -103,20 +105,22 @@ def play_and_show(
             page.serve_on()
 
 
-def point_out_stale_page(folder: Path) -> None:
-    """Only `report --public` writes the public page, so that nothing is published unasked."""
-    from diam_arena.report.page.published import is_stale
-    from diam_arena.report.results import PAGE, PUBLIC_PAGE
-    from diam_arena.system.processes import shell_command
+def _flag_to_resume(settings: Settings) -> str:
+    from diam_arena.store import Store
 
-    if is_stale(folder / PUBLIC_PAGE, folder / PAGE):
-        refresh = shell_command(["diam-arena", "report", str(folder), "--public"])
-        notify(f"{PUBLIC_PAGE} shows other results than these. To bring it up to date: {refresh}")
+    with Store.open(settings.out) as store:
+        is_needed = not settings.keep_attached and any(row.is_attached for row in store.run().roster)
+    return ", with --keep-attached," if is_needed else ""
+
+
+def point_to_pages(folder: Path) -> None:
+    from diam_arena.report.results import PAGE, PUBLIC_PAGE
+
+    notify(f"Results are in {folder}. Open {PAGE} there to watch the games.")
+    if (folder / PUBLIC_PAGE).exists():
+        notify(f"The page to publish is {folder / PUBLIC_PAGE}. The other files are private.")
 
 
 def _show(results: "diam_arena.Results", settings: Settings, as_json: bool) -> None:
-    from diam_arena.report.results import PAGE
-
     print(json.dumps(results.to_dict()) if as_json else f"\n{results}\n", flush=True)
-    notify(f"Results are in {settings.out}. Open {PAGE} there to watch the games.")
-    point_out_stale_page(settings.out)
+    point_to_pages(settings.out)

@@ -6,15 +6,16 @@ from typing import Annotated
 import typer
 
 from diam_arena.cli._console import notify
-from diam_arena.cli._flags import BUILDING, LIMITS, Flags, with_settings
+from diam_arena.cli._flags import BUILDING, GUARDS, LIMITS, Flags, with_settings
 from diam_arena.errors import ArenaError, InputError
 from diam_arena.settings import Settings
 
 
 @with_settings(
-    *("players", *LIMITS, "fresh_process", "sandbox", *BUILDING, "packages", "trace"),
+    *("players", *LIMITS, "fresh_process", *GUARDS, *BUILDING, "trace"),
     players="Check only this number of players. By default, all three.",
     fresh_process="Leave out the step that plays several games in one process.",
+    contest="Check under a contest's guards: the sandbox, no arena to import, and no network for the build.",
     trace="Write every message to stderr, as a line of JSON.",
 )
 def command(
@@ -48,6 +49,7 @@ def command(
       diam-arena check mybot --assignment rubric.toml
       diam-arena check . --json
     """
+    from diam_arena.api.contest import for_one_bot
     from diam_arena.bots.finding import typed_source
     from diam_arena.bots.source import Source
     from diam_arena.compliance import Report, Step
@@ -73,7 +75,8 @@ def command(
         with located or nullcontext(typed_source(bot)) as source:
             name, trace = source.name, notify if settings.trace else None
             players = [settings.players] if "players" in flags else [2, 3, 4]
-            report = check_source(source, settings, players, notify, on_step, trace, as_graded=bool(located))
+            guarded = for_one_bot(settings, source, None, notify)
+            report = check_source(source, guarded, players, notify, on_step, trace, as_graded=bool(located))
     except (ArenaError, OSError) as error:
         is_bad_input = isinstance(error, InputError) and not steps
         if is_bad_input:

@@ -1,23 +1,25 @@
 """diam-arena debug"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from diam_arena.cli._console import notify
-from diam_arena.cli._flags import BUILDING, Flags, with_settings
+from diam_arena.cli._flags import BUILDING, GUARDS, Flags, with_settings
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings, flag_of
 from diam_protocol._for_arena import LARGEST_INT
 
 
 @with_settings(
-    *("players", "max_plies", "seed", "move_time", "clock", *BUILDING),
+    *("players", "max_plies", "seed", "move_time", "clock", *GUARDS, *BUILDING),
     players="Seats, with --moves.  [default: 2]",
     max_plies="The game's ply limit, without --game.  [default: 200]",
     seed="The bot's own seed, without --game.  [default: 0]",
     move_time="The time that the bot is told it has, or none. By default the league's, else 1s.",
+    sandbox="Run the bot in bubblewrap.  [default: on for a contest's entrant or a URL, else off]",
     clock="The game clock that the bot is told of, like 10s+0.1s. By default the league's.",
 )
 def command(
@@ -47,8 +49,8 @@ def command(
     """Ask a bot for one move again, to see why it played that.
 
     The bot gets the game's seed and is walked through its earlier turns. What it prints appears at once,
-    and breakpoint() works in Python. No limit is enforced and there is no sandbox, so debug only bots that
-    you trust.
+    and breakpoint() works in Python. No limit is enforced. Your own bot runs with no sandbox, and a
+    contest's entrant is guarded as it was there.
 
     \b
     Examples:
@@ -57,13 +59,14 @@ def command(
       diam-arena debug mybot.py --moves "O@a M@b"
       diam-arena debug mybot.py --position "OM/-/R/-/-/-/B/- 2 4"
     """
+    from diam_arena.api.contest import for_one_bot
     from diam_arena.bots.finding import typed_source
     from diam_arena.builds.confinement import confined
     from diam_arena.workbench.debug import ask_again
     from diam_arena.workbench.hosting import game_after, hosting
     from diam_arena.workbench.question import from_game, from_moves, from_position
 
-    settings = Settings.parse({"seed": "0", **flags, "sandbox": "off"})
+    settings = Settings.parse({"seed": "0", **flags})
     source = typed_source(bot)
     is_set_up = moves is not None or position is not None
     if game is not None and not is_set_up:
@@ -73,7 +76,7 @@ def command(
         limits = settings.limits() if flags.keys() & {"move_time", "clock"} else None
         question = from_game(source, Path(game).expanduser(), game_id, ply, limits)
         if question.packages is not None:
-            source = confined(source, Settings.parse({"packages": question.packages}))
+            settings = Settings.parse({"packages": question.packages, **settings.given})
     elif is_set_up and game is None:
         if game_id is not None or ply is not None:
             raise InputError("--id and --ply go with --game. Without it, the bot is asked for the next move.")
@@ -93,6 +96,9 @@ def command(
             'Which move? Give either --game, with a results folder or a file, or --moves "O@a M@b", '
             "or --position."
         )
-    with hosting(source, settings, notify) as host:
+    settings = for_one_bot(settings, source, question.run, notify)
+    if not settings.contest and "sandbox" not in flags:
+        settings = replace(settings, sandbox="off")
+    with hosting(confined(source, settings), settings, notify) as host:
         answered = ask_again(host, question)
     raise typer.Exit(0 if answered else 1)

@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 
 from diam_arena.cli._console import notify
-from diam_arena.cli._flags import BUILDING, LIMITS, Flags, with_settings
+from diam_arena.cli._flags import BUILDING, GUARDS, LIMITS, Flags, with_settings
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
 
 
 @with_settings(
-    *("players", "seed", "max_plies", *LIMITS, "sandbox", *BUILDING),
+    *("players", "seed", "max_plies", *LIMITS, *GUARDS, *BUILDING),
     seed="Chooses the bot's seeds. By default, a new one each time.",
     move_time="The bot's limit per move, or none. You have no limit.  [default: 1s]",
 )
@@ -35,7 +35,9 @@ def command(
       diam-arena play mybot --seat 1
       diam-arena play expert --players 4 --seat 2 --moves "O@a M@h R@c B@a"
     """
+    from diam_arena.api.contest import for_one_bot
     from diam_arena.bots.finding import typed_source
+    from diam_arena.builds.confinement import confined
     from diam_arena.workbench.hosting import game_after, hosting
     from diam_arena.workbench.play import play_against
 
@@ -45,6 +47,8 @@ def command(
             f"--seat {seat}: with {settings.players} players the seats are 0 to {settings.players - 1}."
         )
     start = game_after(moves, settings.players, settings.max_plies)
-    with hosting(typed_source(bot), settings, notify) as host:
+    source = typed_source(bot)
+    settings = for_one_bot(settings, source, None, notify)
+    with hosting(confined(source, settings), settings, notify) as host:
         started = play_against(host, start, seat, settings.seed, settings.limits())
     raise typer.Exit(0 if started else 1)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from diam_arena.cli._console import notify
-from diam_arena.cli._runs import point_out_stale_page
+from diam_arena.cli._runs import point_to_pages
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
 
@@ -18,7 +18,8 @@ def command(
     public: Annotated[
         bool,
         typer.Option(
-            "--public", help="Also write report-public.html, with no logs, fault details, info or paths."
+            "--public",
+            help="Also write report-public.html, with no logs, info or paths. A contest always does.",
         ),
     ] = False,
     entrants: Annotated[
@@ -42,7 +43,7 @@ def command(
       diam-arena report results/latest --run 2
     """
     from diam_arena.report.entrant_pages import write_entrant_pages
-    from diam_arena.report.results import PAGE, PUBLIC_PAGE, open_run, write_results
+    from diam_arena.report.results import open_run, write_results
     from diam_arena.report.runs import runs_text
 
     if runs and (public or entrants or run is not None):
@@ -54,12 +55,8 @@ def command(
         print(f"{write_results(store, public)}\n", flush=True)
         pages = write_entrant_pages(store) if entrants else None
         is_latest = next(store.runs()).number == store.run_number
-    notify(f"Results are in {store.folder}. Open {PAGE} there to watch the games.")
+    point_to_pages(store.folder)
     if not is_latest:
         notify(f"Those files now show run {run}. For the latest run, leave out --run.")
-    if public:
-        notify(f"The page to publish is {store.folder / PUBLIC_PAGE}. The other files are private.")
-    elif is_latest:
-        point_out_stale_page(store.folder)
     if pages:
         notify(f"The entrants' pages are in {pages}. Send each to its own author alone.")

@@ -42,7 +42,13 @@ def start_run(
 def _changes(old: Run, new: Run) -> Iterator[str]:
     rows = {row.name: row for row in old.roster}
     for row in new.roster:
-        if what := _changed(rows.get(row.name, row), row):
+        was = rows.get(row.name, row)
+        if row.is_attached and was.is_attached and was.version != row.version:
+            yield (
+                f"{row.name} is attached and may have changed, so it plays again. Its old games stay stored. "
+                "To go on from its last run instead, use --keep-attached."
+            )
+        elif what := _changed(was, row):
             yield f"The {what} of {row.name} have changed, so it plays again. Its old games stay stored."
     if old.kind == new.kind == "league" and (gone := sorted({*old.names} - {*new.names, *new.skipped})):
         yield (

@@ -10,6 +10,7 @@ from typing import Self
 
 from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.source import Source
+from diam_arena.builds.confinement import quiet_if_trusted
 from diam_arena.builds.toolchains import MissingToolchainError
 from diam_arena.errors import MachineError, RegistryError
 from diam_arena.execution.executor import Executor, local_only
@@ -60,7 +61,7 @@ class Session:
         self._resources.close()
 
     def _workers_settings(self) -> Settings:
-        settings = self.settings
+        settings = quiet_if_trusted(self.settings, self.sources)
         if not self._has_attached_bot:
             return settings
         if settings.cluster:

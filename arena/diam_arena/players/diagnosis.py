@@ -30,10 +30,11 @@ def diagnosed(forfeit: Forfeit, log: str, program: Program, *, log_bytes: int | 
     Unless `log_bytes` says otherwise, as much of the log is kept as leaves the detail within its limit.
     """
     from diam_arena.bots.faults import Output, OwnFiles, diagnose_command
+    from diam_arena.builds.confinement import is_kept_to_a_list
 
     if program.diagnosis:
         return forfeit.explained(program.diagnosis)
-    own = OwnFiles(program.folder, program.command, program.neighbours, is_confined=bool(program.hidden))
+    own = OwnFiles(program.folder, program.command, program.neighbours, is_kept_to_a_list(program))
     output = Output(log, own)
     if forfeit.seen == "no_start":
         found = diagnose_command(own, forfeit.diagnosis)

@@ -53,6 +53,7 @@ REPLACE_LINK = "{} is a link, and what it leads to is not copied with the bot. P
 RENAME_LEFT_OUT = "Rename {}: such a name marks a backup, a cache or an output, which is not copied."
 OWN_FILES_ONLY = "A bot runs in a copy of its own folder. Put the file there, and use a relative path."
 ADD_PACKAGE = "Put {} in the bot's folder, or its package in a requirements.txt there."
+NOT_THE_ARENA = "Do without {}: here a bot cannot use the arena, its solver or its built-in bots."
 LISTED_PACKAGES = (
     "Do without {}: here a bot imports only its own files, the SDK and any packages that the rules list."
 )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from diam_arena.bots.attached import ATTACHED
 from diam_arena.results.tables import Tables
 from diam_arena.store import Run
 from diam_arena.text import count, span
@@ -65,11 +64,8 @@ def _on_the_format(tables: Tables, run: Run) -> Iterator[str]:
 
 
 def _attached(run: Run) -> Iterator[str]:
-    if attached := [entrant.name for entrant in run.roster if entrant.version == ATTACHED]:
-        yield (
-            f"Attached, so neither sandboxed nor suspended: {', '.join(attached)}. "
-            "A change to an attached bot goes unseen: to play it again, give it another name."
-        )
+    if attached := [entrant.name for entrant in run.roster if entrant.is_attached]:
+        yield f"Attached, so neither sandboxed nor suspended: {', '.join(attached)}."
 
 
 def _same_side(tables: Tables, run: Run) -> Iterator[str]:

@@ -12,7 +12,7 @@ from diam_arena.errors import InputError
 from diam_arena.referee.records import GameRecord
 from diam_arena.report.debug_command import debug_command, debug_commands
 from diam_arena.report.outcome import losing_mark, losing_ply, outcome_text, seat_at
-from diam_arena.store import STORE_NAME, Store
+from diam_arena.store import STORE_NAME, Run, Store
 from diam_arena.store.analyses import GameAnalysis, analysis_of
 from diam_arena.store.logs import read_log
 from diam_arena.text import one_line, printable, span
@@ -32,6 +32,8 @@ class Replay:
     analysis: GameAnalysis | None = None
     logs: list[str] = field(default_factory=list)
     """By seat."""
+    run: Run | None = None
+    """The one that had these entrants, if the game is from a results folder."""
 
 
 def load_replay(path: Path, prefix: str | None = None) -> Replay:
@@ -58,6 +60,7 @@ def load_replay(path: Path, prefix: str | None = None) -> Replay:
             debug_commands(store.folder, run, record) if run else {},
             analysis_of(store, record.id),
             [read_log(store.folder, record, seat) for seat in range(record.players)],
+            run,
         )
 
 

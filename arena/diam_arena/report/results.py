@@ -125,7 +125,10 @@ def read_tables(store: Store, on_game: Callable[[str, GameRecord], None] | None 
 
 
 def write_results(store: Store, public: bool = False) -> RunTables:
-    """Make a run's derived files again, with the page for rivals if `public`. Raises ArenaError."""
+    """Make a run's derived files again. Raises ArenaError.
+
+    The page for rivals is among them if `public`, in a contest, and wherever an earlier one would go stale.
+    """
     # Imported late, since tables alone need no page.
     from diam_arena.report.page.collector import Collector
     from diam_arena.report.page.content import league_data
@@ -144,7 +147,9 @@ def write_results(store: Store, public: bool = False) -> RunTables:
     write_spreadsheets(found.tables, forfeits, store.folder)
     with replacing(store.folder / "standings.md") as file:
         file.write(markdown_text(found.tables, found.run, found.scheduled, found.match))
-    for name in (PAGE, PUBLIC_PAGE) if public else (PAGE,):
+    # Games against a grade's rungs are nobody else's business.
+    public |= found.run.settings.contest and found.run.kind in ("league", "match")
+    for name in (PAGE, PUBLIC_PAGE) if public or (store.folder / PUBLIC_PAGE).exists() else (PAGE,):
         data = league_data(
             store,
             found.run,

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
+from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.entrant import typed
 from diam_arena.bots.source import Source
 from diam_arena.settings import Settings
@@ -35,6 +36,10 @@ class RosterRow:
         if "digest" in data:
             return cls(data["name"], data["digest"], data["bot"])
         return replace(cls(**data), args=tuple(data["args"]))
+
+    @property
+    def is_attached(self) -> bool:
+        return self.version.partition("+")[0] == ATTACHED
 
     @property
     def typed(self) -> str:

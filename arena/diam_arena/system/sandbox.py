@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,10 @@ BOT_FOLDER = "/bot"
 SCRATCH = "/tmp"
 SCRATCH_BYTES = 64 << 20
 MOST_THREADS = 512
+QUIET = "quiet"
+"""A mode like `auto` that says nothing, for bots that are the arena's own."""
 
+_KEY_LIST = "/proc/keys"
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 # /etc also holds passwords and tokens, so only what runtimes read is shown.
 _ETC = ("alternatives", "ld.so.cache", "localtime", "java*", "mono", "php", "perl", "R", "ssl/openssl.cnf")
@@ -52,7 +55,7 @@ class Sandbox:
         """Start `command` in `folder`, which it sees as /bot. Raises OSError.
 
         `visible` paths are read-only at their own place, and `mounts` are further bwrap arguments.
-        A build may write to its folder, and has no filter and more scratch space.
+        A build may write to its folder, and has a milder filter and more scratch space.
         """
         starter, scratch = self._scratch(SCRATCH_BYTES * (8 if building else 1))
         arguments = [
@@ -60,13 +63,14 @@ class Sandbox:
             *([] if self.is_old else ["--disable-userns"]),
             *(["--share-net"] if network else []),
             *("--cap-drop", "ALL", "--hostname", "diam", "--proc", "/proc", "--dev", "/dev"),
+            *(["--ro-bind", os.devnull, _KEY_LIST] if os.path.exists(_KEY_LIST) else []),
             *scratch,
             *self._view(visible),
             *("--bind" if building else "--ro-bind", str(folder), BOT_FOLDER, "--chdir", BOT_FOLDER),
             *mounts,
             *("--remount-ro", "/dev", "--remount-ro", "/"),
         ]
-        rules = None if building else seccomp.program()
+        rules = seccomp.program(building=building)
         if self.is_old:
             rules = old_bubblewrap.without_user_namespaces(rules)
         reading, writing = os.pipe()
@@ -152,8 +156,8 @@ def choose_sandbox(mode: str, hidden: Iterable[Path], notify: Callable[[str], No
     else:
         sandbox, said = _best_working(Sandbox(bwrap))
         if not said:
-            if weakness := _weakness(sandbox):
-                notify(f"This sandbox {weakness}. For that guard, install bubblewrap 0.8 or later.")
+            for weakness in () if mode == QUIET else _weaknesses(sandbox):
+                notify(weakness)
             places = {Path(os.path.expanduser("~")), *hidden}
             return replace(sandbox, hidden=tuple(sorted({path.resolve() for path in places} - {Path("/")})))
         # A shortage may pass, and is no reason to run bots with all the user's rights.
@@ -164,7 +168,8 @@ def choose_sandbox(mode: str, hidden: Iterable[Path], notify: Callable[[str], No
         raise MachineError(
             f"The sandbox cannot run: {problem}. Or, if you trust the bots, use --sandbox off."
         )
-    notify(f"Bots run without a sandbox, with all your rights: {problem}.")
+    if mode != QUIET:
+        notify(f"Bots run without a sandbox, with all your rights: {problem}.")
     return None
 
 
@@ -179,11 +184,14 @@ def _best_working(sandbox: Sandbox) -> tuple[Sandbox, str | None]:
     return sandbox, said
 
 
-def _weakness(sandbox: Sandbox) -> str:
+def _weaknesses(sandbox: Sandbox) -> Iterator[str]:
     gaps = [] if sandbox.limits_scratch else [f"puts no limit on what a bot writes to {SCRATCH} and /dev/shm"]
     if sandbox.is_old and not old_bubblewrap.can_filter():
         gaps.append("lets a bot make user namespaces")
-    return ", and ".join(gaps)
+    if gaps:
+        yield f"This sandbox {', and '.join(gaps)}. For that guard, install bubblewrap 0.8 or later."
+    if not seccomp.can_filter():
+        yield "On this processor the sandbox filters no system calls, so a bot can read your keyrings."
 
 
 def _install_command() -> str:
@@ -202,5 +210,10 @@ def _cure(said: str) -> str:
         )
     restriction = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
     if restriction.exists() and restriction.read_text().strip() == "1":
-        return f"Allow user namespaces: sudo sysctl kernel.{restriction.name}=0"
-    return "Allow user namespaces: sudo sysctl user.max_user_namespaces=15000"
+        setting = f"kernel.{restriction.name}=0"
+    else:
+        setting = "user.max_user_namespaces=15000"
+    # A file, because a reboot undoes what is only given to sysctl.
+    return (
+        f"Allow user namespaces: echo {setting} | sudo tee /etc/sysctl.d/60-diam.conf && sudo sysctl --system"
+    )

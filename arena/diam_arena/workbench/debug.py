@@ -30,7 +30,8 @@ def ask_again(host: Host, question: Question) -> bool:
     """Put `question` to the bot, and tell how it goes. Returns whether it answered without a fault."""
     name, record = host.program.name, question.record
     game = f"Game {one_line(record.id)}: " if record else ""
-    _say(f"{game}{name} in seat {question.seat}, with seed {question.seed}. No clock runs, and no sandbox.")
+    rules = "No clock runs." if host.sandbox else "No clock runs, and no sandbox."
+    _say(f"{game}{name} in seat {question.seat}, with seed {question.seed}. {rules}")
     for note in question.notes:
         _say(note)
     try:
@@ -66,7 +67,7 @@ def _converse(host: Host, question: Question) -> str | None:
     if host.program.failure:
         raise Forfeit("no_start", host.program.failure)
     with restored_terminal():
-        bot = launch_bot(host.program, None, host.workspace, terminal=True)
+        bot = launch_bot(host.program, host.sandbox, host.workspace, terminal=True)
         with closing(Conversation(bot, None, lambda: None, None)) as conversation:
             try:
                 move = _walk(conversation, host.program.name, question)

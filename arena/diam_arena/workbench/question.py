@@ -10,6 +10,7 @@ from diam_arena.referee.clock import Clock
 from diam_arena.referee.records import GameRecord
 from diam_arena.report.replay import load_replay
 from diam_arena.settings import Limits
+from diam_arena.store import Run
 from diam_arena.text import one_line
 from diam_protocol import Game, IllegalMoveError, NotationError, Position
 from diam_protocol._for_arena import PASS, TURN_ORDER, Message, start_message, turn_message
@@ -26,6 +27,7 @@ class Question:
     """The bot is told its time by these, so that it thinks as it did. Nothing enforces them."""
     record: GameRecord | None = None
     notes: list[str] = field(default_factory=list)
+    run: Run | None = None
 
     @property
     def packages(self) -> str | None:
@@ -100,7 +102,8 @@ def from_game(
     source: Source, path: Path, prefix: str | None, ply: int | None, limits: Limits | None
 ) -> Question:
     """With no `ply`, the bot's last turn. With no `limits`, the game's own. Raises InputError."""
-    record = load_replay(path, prefix).record
+    replay = load_replay(path, prefix)
+    record = replay.record
     own = _seats_of(source, record)
     last = len(record.moves) - (not record.faults and record.reason != "resign")
     if last < 0:
@@ -131,7 +134,7 @@ def from_game(
     if limits is None and not record.limits:
         notes.append("That game holds no time limits. If a move's was not 1s, add --move-time or --clock.")
     limits = limits or (record.limits[seat] if record.limits else Limits())
-    return Question(game, seat, record.seeds[seat], limits, record, notes)
+    return Question(game, seat, record.seeds[seat], limits, record, notes, replay.run)
 
 
 def _seats_of(source: Source, record: GameRecord) -> list[int]:

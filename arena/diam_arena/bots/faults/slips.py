@@ -30,6 +30,7 @@ _NOT_UTF8 = re.compile(
     r"Non-UTF-8 code|^SyntaxError: \(unicode error\) 'utf-8'|source code (string )?cannot contain null"
     r"|^unmappable character|(invalid|illegal) UTF-8|invalid multibyte char|^couldn't read .*valid UTF-8"
 )
+_ARENA_MODULE = re.compile(r"(?:No module named '|import of )(diam_arena|diam_sample_bots)\b")
 _PYTHON_MODULE = re.compile(r"No module named '([\w.]+)'")
 _MISSING = tuple(
     re.compile(pattern)
@@ -58,6 +59,8 @@ def cure_for(finding: Finding, place: str, own: OwnFiles) -> str:
     cause = finding.cause
     if _NOT_UTF8.search(cause):
         return cures.SAVE_AS_UTF8.format(place or "the source")
+    if found := _ARENA_MODULE.search(cause):
+        return cures.NOT_THE_ARENA.format(found[1])
     if name := _hiding_module(finding, own):
         return cures.RENAME_MODULE.format(name)
     if found := _PYTHON_MODULE.search(cause):
