@@ -119,8 +119,8 @@ def test_a_folder_keeps_its_seed_and_its_guards_as_entrants_come_change_and_go(o
     assert ids(plan("a.py", "b.py", "c.py", "d.py", "greedy", out=out)) > ids(first)
     remember(plan("a.py", "b.py", "c.py", out=out, seed=5))
     write(Path("a.py"), "# changed")
-    shutil.move("b.py", "moved.py")
-    for bots in (("a.py", "greedy"), ("moved.py", "greedy"), ("a.py", "c.py", "d.py")):
+    shutil.move("b.py", "entries/b.py")
+    for bots in (("a.py", "greedy"), ("entries/b.py", "greedy"), ("a.py", "c.py", "d.py")):
         later = plan(*bots, out=out).settings
         assert (later.contest, later.seed) == (True, first.settings.seed)
     match = plan_match(["c.py", "greedy"], {"out": out}, None, print).settings

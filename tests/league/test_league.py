@@ -78,7 +78,7 @@ def test_a_name_with_a_macs_accents_is_the_name_as_typed(tmp_path):
     write(tmp_path / "out/report-public.html", "old")
     done = league(tmp_path / "out", "random", "--gauntlet", tmp_path / "Ren\xe9.py", "--anchor", "Ren\xe9=7")
     assert {row["bot"]: row["elo"] for row in table(tmp_path / "out/standings.csv")}["Ren\xe9"] == "7"
-    assert "A gauntlet" in done.stdout and "To bring it up to date" in done.stderr
+    assert "A gauntlet" in done.stdout and "The page to publish" in done.stderr
 
 
 def test_names_stay_text(tmp_path):

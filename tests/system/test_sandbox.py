@@ -137,7 +137,7 @@ def test_hidden_paths_stay_hidden_inside_a_shown_folder(tmp_path):
 def test_without_bubblewrap_on_refuses_and_auto_says_so_once(tmp_path, bwrap, cause):
     if bwrap:
         write(tmp_path / "bwrap", f"#!/bin/sh\n{bwrap}; exit 1").chmod(0o755)
-    run = (tmp_path / "out", "random", "greedy")
+    run = (tmp_path / "out", "random", sdk_bot(tmp_path / "own.py"))
     env = {"PATH": str(tmp_path)}
     assert cause in league(*run, "--sandbox", "on", env=env, status=1).stderr
     assert league(*run, env=env).stderr.count(cause) == 1

@@ -103,7 +103,8 @@ def seeded(
 def _guards(settings: Settings) -> Iterator[str]:
     yield "no sandbox" if settings.sandbox == "off" else "the sandbox is required"
     yield f"the arena and its solver are {'hidden' if settings.hides_arena else 'in sight'}"
-    yield f"builds have {'the' if settings.build_network and not settings.offline else 'no'} network"
+    is_cut_off = settings.offline or not (settings.build_network or settings.sandbox == "off")
+    yield f"builds have {'no' if is_cut_off else 'the'} network"
 
 
 def _terms(settings: Settings) -> Iterator[str]:

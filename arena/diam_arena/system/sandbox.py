@@ -163,7 +163,7 @@ def choose_sandbox(mode: str, hidden: Iterable[Path], notify: Callable[[str], No
         # A shortage may pass, and is no reason to run bots with all the user's rights.
         if lack := shortage():
             raise MachineError(f"The sandbox cannot start. {lack}")
-        problem = f"{said.rstrip('.')}. {_cure(said)}"
+        problem = f"{said.rstrip('.')}. {_cure(said, bwrap)}"
     if mode == "on":
         raise MachineError(
             f"The sandbox cannot run: {problem}. Or, if you trust the bots, use --sandbox off."
@@ -200,7 +200,7 @@ def _install_command() -> str:
     return f"sudo {found} bubblewrap"
 
 
-def _cure(said: str) -> str:
+def _cure(said: str, bwrap: str) -> str:
     if "Unknown option" in said:
         return "Install bubblewrap 0.6 or later"
     if Path("/.dockerenv").exists() or Path("/run/.containerenv").exists():
@@ -210,10 +210,14 @@ def _cure(said: str) -> str:
         )
     restriction = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
     if restriction.exists() and restriction.read_text().strip() == "1":
-        setting = f"kernel.{restriction.name}=0"
-    else:
-        setting = "user.max_user_namespaces=15000"
-    # A file, because a reboot undoes what is only given to sysctl.
+        # A profile frees bubblewrap alone. Both cures are files, so that they outlast a reboot.
+        program = os.path.realpath(bwrap)
+        profile = f"abi <abi/4.0>, profile diam-bwrap {program} flags=(unconfined) {{ userns, }}"
+        return (
+            f"Allow bubblewrap its user namespaces: echo '{profile}' | sudo tee /etc/apparmor.d/diam-bwrap "
+            "&& sudo apparmor_parser -r /etc/apparmor.d/diam-bwrap"
+        )
     return (
-        f"Allow user namespaces: echo {setting} | sudo tee /etc/sysctl.d/60-diam.conf && sudo sysctl --system"
+        "Allow user namespaces: echo user.max_user_namespaces=15000 | "
+        "sudo tee /etc/sysctl.d/60-diam-arena.conf && sudo sysctl --system"
     )
