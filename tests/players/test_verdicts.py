@@ -14,7 +14,7 @@ from tests.support import ARENA, games, games_of, league, need_sandbox, table, w
 MODES = {
     "sandbox": (["--sandbox", "on"], {}),
     "plain": (["--sandbox", "off"], {}),
-    "portable": ([], {"DIAM_ARENA_PORTABLE": "1"}),
+    "portable": (["--sandbox", "off"], {"DIAM_ARENA_PORTABLE": "1"}),
 }
 
 

@@ -63,6 +63,8 @@ def _changes(old: Run, new: Run) -> Iterator[str]:
         )
     if before.sandbox == "off" != now.sandbox:
         yield "Games that were played with --sandbox off still count. To play them again, choose a new --out."
+    elif before.contest and not before.hides_arena and now.hides_arena and now.packages is None:
+        yield "Games played with --packages any still count. To play them again, choose a new --out."
 
 
 def _changed(old: RosterRow, new: RosterRow) -> str | None:

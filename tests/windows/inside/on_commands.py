@@ -46,6 +46,11 @@ def test_a_forfeits_debug_command_can_be_pasted_into_cmd(desk):
     assert "思う".encode() in done.stdout and b'played "a1c"' in done.stdout, (command, done)
 
 
+def test_a_contest_is_refused_with_its_cure(tmp_path):
+    said = arena("league", *(sdk_bot(tmp_path / f"{name}.py") for name in "abc"), status=1).stderr
+    assert "WSL 2" in said and "--sandbox off" in said
+
+
 def test_check(desk):
     good = arena("check", NAME, "--players", 2, "--json", *GENEROUS, cwd=desk)
     assert json.loads(good.stdout)["passed"]

@@ -65,9 +65,8 @@ FORBIDDEN = {"device": "CON", "marks": 'a:b*c?<"|>\\.'}
 def play(place, makers, *arguments):
     bots = [make(place / name) for name, make in makers.items()]
     rival = native("./bot")(place / "rival")
-    arena(
-        "league", *bots, "--gauntlet", rival, "--openings", 1, "--out", place / "out", *GENEROUS, *arguments
-    )
+    flags = ["--sandbox", "off", "--openings", 1, "--out", place / "out", *GENEROUS]
+    arena("league", *bots, "--gauntlet", rival, *flags, *arguments)
     return place / "out"
 
 
