@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import tempfile
 import zipfile
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -16,8 +17,11 @@ import diam_arena
 from diam_arena.bots.starters import starter_files
 from diam_arena.course.platforms.gradescope import TOOLCHAINS, setup_script
 from diam_arena.course.platforms.gradescope import __main__ as autograding
+from diam_arena.course.platforms.gradescope.closing import is_closed
 from diam_arena.course.platforms.gradescope.needs import describe_needs
 from diam_arena.course.rubric.assignment import read_assignment
+from diam_arena.errors import MachineError
+from tests.course.fake_grading import CRASHES, WINS
 from tests.course.helpers import RUNG, SEED, rubric
 from tests.course.made_up_class import bot, starter, tar_of, write_tree
 from tests.support import arena, need, sdk_bot
@@ -118,6 +122,80 @@ def test_setup_replaces_only_the_toolchains_that_are_too_old(tmp_path):
     assert sorted(path.name for path in (tmp_path / "venv/toolchains/bin").iterdir()) == ["cargo", "node"]
 
 
+def metadata(created="2020-03-01T09:00", due="2020-03-06T17:00", late=None, extension=None):
+    """Gradescope's submission_metadata.json. By default the deadline has long passed."""
+
+    def dates(due, late=None):
+        return {"due_date": f"{due}:00.000000-07:00", "late_due_date": late and f"{late}:00.000000-07:00"}
+
+    users = [{"id": 1, "name": "Ann"}, {"id": 2, "name": "Bo", "assignment": dates(extension or due)}]
+    known = {"id": 1, "created_at": f"{created}:32.365935-07:00", "assignment": dates(due, late)}
+    return json.dumps(known | {"users": users, "previous_submissions": []})
+
+
+@pytest.mark.parametrize(
+    ("text", "now", "closed"),
+    [
+        (metadata(), "2020-03-06T17:01-07:00", True),
+        (metadata(), "2020-03-06T17:01+00:00", False),
+        (metadata(late="2020-03-08T17:00"), "2020-03-07T12:00-07:00", False),
+        (metadata(late="2020-03-08T17:00"), "2020-03-08T17:01-07:00", True),
+        (metadata(extension="2020-03-09T17:00"), "2020-03-09T12:00-07:00", False),
+        (metadata(created="2020-03-06T16:59"), "2020-03-06T17:05-07:00", False),
+        (metadata(created="2020-03-06T16:59"), "2020-03-06T18:01-07:00", True),
+        (metadata(created="2020-04-01T09:00"), "2020-04-01T09:02-07:00", False),
+        ("{}", "2099-01-01T00:00+00:00", False),
+        ("[", "2099-01-01T00:00+00:00", False),
+    ],
+)
+def test_only_a_regrade_after_every_deadline_is_final(tmp_path, text, now, closed):
+    path = write_tree(tmp_path, {"metadata.json": text}) / "metadata.json"
+    assert is_closed(path, datetime.fromisoformat(now)) is closed
+
+
+def autograde(course, files, text):
+    """Every result in turn, and the games that were played, all on made-up games."""
+    root = Path(tempfile.mkdtemp(dir=course.folder))
+    write_tree(root, {"submission_metadata.json": text, "source/book.txt": "O@a M@c\nO@b M@d\n"})
+    write_tree(root / "submission", files)
+    rubric(root / "source", 'book = "book.txt"', RUNG.format("random", 70, "50%", 2))
+    course.machine.played.clear()
+    return [*autograding.results_so_far(root, root / "scratch", None)], [*course.machine.played]
+
+
+def test_before_the_deadline_a_bot_meets_only_what_its_author_can_play_at_home(course):
+    results, practice = autograde(course, {"bot.py": WINS}, metadata(due="2999-01-01T00:00"))
+    assert results[-1]["score"] == 100 and "practice score" in results[-1]["output"]
+    assert "visibility" not in results[-1]
+    write_tree(course.folder, {"mine/bot.py": WINS})
+    course.rubric(rungs=RUNG.format("random", 70, "50%", 2))
+    course.grade("mine")
+    starts = lambda games: {(game.opening, game.seeds) for game in games}  # noqa: E731
+    assert starts(practice) == starts(course.machine.played)
+    results, final = autograde(course, {"bot.py": WINS}, metadata())
+    assert {" ".join(game.opening) for game in final} == {"O@a M@c", "O@b M@d"}
+    assert {game.seeds for game in final}.isdisjoint(game.seeds for game in practice)
+    assert [each.get("score") for each in results] == [None, 100], "no score rests on some of the games"
+
+
+def test_a_bots_words_on_the_private_openings_wait_until_the_grades_are_published(course):
+    results = autograde(course, {"bot.py": CRASHES}, metadata())[0][-1]
+    assert results["visibility"] == "after_published"
+    tests = results.pop("tests")
+    assert "a crash of its own" in tests[-1]["output"] and not any("visibility" in each for each in tests)
+    assert "crash" not in json.dumps(results)
+
+
+@pytest.mark.parametrize("text", [metadata(), "{}"], ids=["final", "practice"])
+def test_work_that_was_not_graded_has_no_score(course, text):
+    results = autograde(course, {"one.py": WINS, "two.py": CRASHES}, text)[0][-1]
+    assert [*results] == ["output"] and "one.py, two.py" in results["output"]
+    assert [*autograde(course, {"work.zip": b"PK"}, text)[0][-1]] == ["output"]
+    course.machine.habits = {"submission": MachineError("The disk is full.")}
+    results = autograde(course, {"bot.py": WINS}, text)[0][-1]
+    assert [*results] == ["output"] and "through no fault of its own" in results["output"]
+
+
 @pytest.mark.slow
 def test_there_is_a_result_at_every_stage_and_one_game_at_a_time(tmp_path, monkeypatch):
     rubric(tmp_path / "source", rungs=RUNG.format("random", 40, "1%", 2) + RUNG.format("greedy", 30, "1%", 1))
@@ -152,11 +230,11 @@ def root(tmp_path_factory):
         yield root
 
 
-def submit(root, files, **settings):
+def submit(root, files, known="{}", **settings):
     for name in ("submission", "results"):
         shutil.rmtree(root / name, ignore_errors=True)
     write_tree(root / "submission", files)
-    write_tree(root, {"submission_metadata.json": "{}", "results/stdout": ""})
+    write_tree(root, {"submission_metadata.json": known, "results/stdout": ""})
     (root / "results").chmod(0o777)
     environment = {"AUTOGRADER_ROOT": str(root), "PATH": "/usr/bin:/bin", **settings}
     subprocess.run(["bash", "run_autograder"], cwd=root, env=environment, check=True)
@@ -174,9 +252,9 @@ def look(root):
 
 @pytest.mark.slow
 def test_a_good_bot_gets_its_points(root):
-    results = submit(root, {"hw/my_agent.py": bot(3)})
+    results = submit(root, {"hw/my_agent.py": bot(3)}, metadata())
     assert results["score"] == results["leaderboard"][0]["value"] == 100
-    tests = [(test["score"], test["max_score"], test["status"]) for test in results["tests"]]
+    tests = [(test["score"], test["max_score"], test["status"]) for test in results["tests"][:-1]]
     assert tests == [(points, points, "passed") for points in (15, 15, 40, 30)]
 
 
@@ -206,8 +284,8 @@ def test_a_compiled_bot_is_built_and_graded(root):
 
 
 @pytest.mark.slow
-def test_unclear_work_is_explained_and_a_missing_toolchain_gets_no_score(root):
+def test_unclear_work_and_a_missing_toolchain_are_explained_and_get_no_score(root):
     results = submit(root, {"one.py": bot(1), "two.py": bot(2)})
-    assert results["score"] == 0 and "one.py, two.py" in results["output"]
+    assert "score" not in results and "one.py, two.py" in results["output"]
     results = submit(root, {"bot.toml": 'needs = ["made-up-compiler"]\nrun = ["made-up-compiler"]\n'})
     assert "score" not in results and "not been graded" in results["output"]

@@ -2,6 +2,9 @@
 
 The container has no namespaces, so the student's code is built and run as `nobody`, and everything of the
 arena's is readable by root alone. It may be stopped at any moment, so results.json is always up to date.
+
+A bot there keeps the network, so it can send its author whatever it is shown. An upload's own run is
+therefore practice, on the public seed and book. Only the teacher's regrade after the deadline is final.
 """
 
 import json
@@ -10,6 +13,7 @@ import os
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,23 +24,32 @@ from diam_arena.course.feedback.student import explanations
 from diam_arena.course.grading.grader import grading
 from diam_arena.course.grading.plan import Plan, make_plan
 from diam_arena.course.grading.scoring import Grade
-from diam_arena.course.rubric.assignment import Rung, read_assignment
+from diam_arena.course.platforms.gradescope.closing import is_closed
+from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, Rung, read_assignment
 from diam_arena.errors import ArenaError, InputError
 from diam_arena.files import replacing
 from diam_arena.text import printable
 
 _NOBODY = 65534
 _NOT_GRADED = "This submission has not been graded, through no fault of its own. Please tell your teacher."
+_PRACTICE = (
+    "This is a practice score, on the public openings. Your grade comes from others, after the deadline."
+)
+_FINAL = "This was graded on the private openings. You see the results when the grades are published."
 _SHARES_OF_THE_OPENINGS = (0.1, 0.25, 0.5, 0.75, 0.9, 1)
 
 
-def _results(grade: Grade, plan: Plan) -> dict[str, Any]:
-    if grade.status == "pending":
-        return {"output": f"{_NOT_GRADED}\n{grade.problem}"}
+def _results(grade: Grade, plan: Plan, is_final: bool) -> dict[str, Any]:
+    if grade.status == "undecided":
+        cure = "Please tell your teacher." if is_final else "Please hand it in again."
+        return {"output": printable(f"This submission has no score yet. {cure}\n{grade.problem}")}
+    if grade.points is None:
+        return {"output": printable(f"{_NOT_GRADED}\n{grade.problem}")}
     source = grade.candidate.source
     texts = [*explanations(grade, plan), *grade.candidate.submission.notes]
     texts += [f"The submission's hash is {source.digest}."] if source else []
-    tests = [
+    details = printable("\n\n".join(texts))
+    tests: list[dict[str, Any]] = [
         {
             "name": item.heading.title,
             "score": item.points,
@@ -46,23 +59,25 @@ def _results(grade: Grade, plan: Plan) -> dict[str, Any]:
         }
         for item in grade.items
     ]
-    # Here the student can make an unclear submission clear, by handing in again.
-    points = grade.points or 0
-    return {
-        "score": points,
-        "output": printable("\n\n".join(texts)),
-        "tests": tests,
-        "leaderboard": [{"name": "Points", "value": points}],
-    }
+    results = {"score": grade.points, "leaderboard": [{"name": "Points", "value": grade.points}]}
+    if not is_final:
+        return results | {"output": f"{_PRACTICE}\n\n{details}", "tests": tests}
+    # A classmate may have an extension, and Gradescope promises to hide only what is in a test.
+    tests.append({"name": "Details", "output": details})
+    return results | {"output": _FINAL, "tests": tests, "visibility": "after_published"}
 
 
 def results_so_far(root: Path, scratch: Path, user: int | None) -> Iterator[dict[str, Any]]:
-    """What to show if time runs out now, and lastly the full result.
+    """Yield what to show if time runs out now, and lastly the full result.
 
-    The openings are played in stages that span all the rungs, so that no rung is left without a score.
+    Practice is played in stages that span all the rungs, so that a slow bot still gets an estimate. A final
+    score rests on every game, or there is none.
     """
-    yield {"output": f"{_NOT_GRADED}\nThe autograder's time ran out before it had played every rung."}
+    yield {"output": f"{_NOT_GRADED}\nThe autograder's time ran out before it had played the games."}
+    is_final = is_closed(root / "submission_metadata.json", datetime.now(UTC))
     assignment = read_assignment(root / "source" / "assignment.toml")
+    if not is_final:
+        assignment = _public(assignment)
     try:
         download = take_in(root / "submission", scratch / "submissions", single=True)
     except InputError:
@@ -75,15 +90,15 @@ def results_so_far(root: Path, scratch: Path, user: int | None) -> Iterator[dict
     whole = make_plan(assignment, download, flags, print, self_grading=False, user=user)
     stages = (
         tuple(replace(rung, openings=math.ceil(share * rung.openings)) for rung in assignment.rungs)
-        for share in _SHARES_OF_THE_OPENINGS
+        for share in ((1,) if is_final else _SHARES_OF_THE_OPENINGS)
     )
     for rungs in dict.fromkeys(stages):
-        plan = replace(whole, assignment=replace(assignment, rungs=rungs))
+        plan = replace(whole, assignment=replace(whole.assignment, rungs=rungs))
         with grading(plan, print, lambda items, done, total, noun="": iter(items)) as graded:
-            for trouble in graded.troubles:
-                print(trouble)
             (grade,) = graded.grades
-            results = _results(grade, plan)
+            for trouble in (*graded.troubles, *grade.staff_faults):
+                print(trouble)
+            results = _results(grade, plan, is_final)
         if grade.status != "graded" or rungs == assignment.rungs:
             yield results
             return
@@ -92,6 +107,12 @@ def results_so_far(root: Path, scratch: Path, user: int | None) -> Iterator[dict
             f"{_games(assignment.rungs)} games. Please tell your teacher, who can have them all played."
         )
         yield results | {"output": f"{early}\n\n{results['output']}"}
+
+
+def _public(assignment: Assignment) -> Assignment:
+    """Return the assignment with the openings and the seeds that the students' own rubric gives."""
+    book = assignment.for_students().get("book", "standard")
+    return replace(assignment, table={**assignment.table, "seed": PUBLIC_SEED, "book": book})
 
 
 def _games(rungs: tuple[Rung, ...]) -> int:
@@ -111,6 +132,9 @@ def main(root: Path) -> None:
         try:
             for results in results_so_far(root, Path(scratch), _NOBODY):
                 _write(root, results)
+            if "score" not in results:
+                # Gradescope may show such a result as its own error, with only what was printed.
+                print(results["output"])
         except KeyboardInterrupt:
             print("Time ran out. Raise the timeout, and write the autograder again with --minutes.")
         except Exception as error:

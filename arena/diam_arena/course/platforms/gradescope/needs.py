@@ -34,6 +34,10 @@ def describe_needs(assignment: Assignment, minutes: int) -> Iterator[str]:
     limit = settings.limits().memory_bytes
     # With three or four players, the student's bot can have two seats.
     memory = limit and _ARENA_MB + (limit >> 20) * (1 if settings.players == 2 else 2)
+    yield (
+        "Each upload gets a practice score, on the public seed. An hour or more after the last deadline, "
+        'choose "Regrade All Submissions" to grade on the private seed, and only then publish.'
+    )
     cpus, size = next((each for each in _CONTAINERS if memory and memory <= each[1]), _CONTAINERS[-1])
     use = f"A game may take {memory:,} MB" if memory else "The bots have no limit on memory"
     use += ", which is more than any container has: lower `memory`" if memory and memory > size else ""
@@ -47,7 +51,7 @@ def describe_needs(assignment: Assignment, minutes: int) -> Iterator[str]:
     if seconds is None or seconds > stop_after(minutes):
         enough = next((m for m in (20, 30, MOST_MINUTES) if seconds and seconds <= stop_after(m)), None)
         cure = f"add --minutes {enough}" if enough else "lower move_time or the rungs' openings"
-        yield f"It would be scored on only the games played by then. To have them all played, {cure}."
+        yield f"It would get no final score. To have all its games played, {cure}."
 
 
 def stop_after(minutes: int) -> int:
