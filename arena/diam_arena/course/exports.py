@@ -1,9 +1,10 @@
 """The files that go back to the course platform."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from diam_arena.course.feedback.student import FEEDBACK, feedback_files
+from diam_arena.course.grading.candidates import Candidate
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.ledger.history import Ledger
 from diam_arena.course.ledger.rows import Row
@@ -14,11 +15,17 @@ from diam_arena.course.platforms.gradebook import (
     withheld_feedback,
     write_moodle_feedback,
 )
-from diam_arena.text import count
+from diam_arena.course.rubric.overrides import Override, row_id
+from diam_arena.text import count, one_line
 
 GRADEBOOK = "gradebook-filled.csv"
 CHANGED_GRADEBOOK = "gradebook-changed.csv"
 _MOODLE_FEEDBACK = "feedback-moodle.zip"
+_TOO_HIGH = "A total above the maximum is in the file to upload only once an override has settled = true."
+_SECOND_UPLOAD = {
+    "moodle": "Moodle will skip the rows of this copy, since they have changed there. Download the worksheet",
+    "canvas": "this copy would undo any grade that has since been edited in Canvas. Export the gradebook",
+}
 
 
 @dataclass(frozen=True)
@@ -26,79 +33,111 @@ class Exports:
     gradebook: Gradebook | None = None
     is_moodle: bool = False
     overwrite: bool = False
-    """Whether to replace the grades that the teacher has edited on the platform."""
+    """Whether to replace every grade on the platform that the arena did not write."""
 
-    def write(self, ledger: Ledger, plan: Plan, written: dict[str, str], notes: list[str]) -> None:
-        """Adds each file to `written`, with what it is for, and to `notes` what the teacher must know."""
-        out = plan.settings.out
-        contested = {each.id for each in plan.candidates if each.submission.is_contested}
+    def write(self, ledger: Ledger, plan: Plan, written: dict[str, str], notes: list[str]) -> Ledger:
+        """Write the files, and return `ledger` with the gradebook's questions in its rows' attention.
+
+        Each file is added to `written` with what it is for, and what the teacher must know to `notes`.
+        """
+        out, book = plan.settings.out, self.gradebook
+        if book is None:
+            files = (GRADEBOOK, CHANGED_GRADEBOOK, _MOODLE_FEEDBACK)
+            if stale := ", ".join(name for name in files if (out / name).exists()):
+                notes.append(f"Do not upload these, which are from an earlier grading: {stale}.")
+            if self.is_moodle:
+                notes.append(
+                    f"To get {_MOODLE_FEEDBACK}, add --gradebook FILE. Only Moodle's worksheet shows whom "
+                    "each page would reach."
+                )
+            return ledger
+        marks = list(_marks(ledger, plan))
+        filled = book.fill(marks, out / GRADEBOOK, out / CHANGED_GRADEBOOK, overwrite=self.overwrite)
+        notes += _notes(filled, book, plan)
+        absent = len({*filled.questions, *dict(filled.without_row)})
+        state = f"without {absent:,} that you must look at" if absent else "ready to upload"
+        written[GRADEBOOK] = f'{count(filled.rows, "grade")} in the column "{book.column}", {state}'
+        if filled.changed:
+            written[CHANGED_GRADEBOOK] = f"only the {count(filled.changed, 'grade')} that regrades changed"
         if self.is_moodle:
-            withheld, said = withheld_feedback([each.submission for each in plan.submitted], self.gradebook)
-            notes += said
-            parcels = (
-                (row.id, row.student, feedback_files(out / FEEDBACK / row.feedback))
-                for row in ledger.rows
-                if not row.shares and row.id not in withheld
-            )
-            if left_out := write_moodle_feedback(out / _MOODLE_FEEDBACK, parcels):
-                notes.append(
-                    f"{_MOODLE_FEEDBACK} lacks those that Moodle gave no number: {', '.join(left_out)}."
-                )
-            if sharers := "; ".join(row.name for row in ledger.rows if row.shares):
-                notes.append(
-                    f"{_MOODLE_FEEDBACK} cannot address these, so send their pages yourself: {sharers}."
-                )
-            written[_MOODLE_FEEDBACK] = "for Moodle's bulk feedback upload"
-        if self.gradebook:
-            self._fill(self.gradebook, ledger, plan, contested, written, notes)
-        elif stale := [name for name in (GRADEBOOK, CHANGED_GRADEBOOK) if (out / name).exists()]:
-            notes += [f"{name} is from an earlier grading. Add --gradebook to update it." for name in stale]
+            notes += _write_feedback(book, ledger, plan)
+            # The zip makes Moodle date each student's grade, and then skip their row of an older worksheet.
+            written[_MOODLE_FEEDBACK] = "for Moodle's bulk feedback upload, after you upload the grades"
+        return _with_questions(ledger, filled.questions)
 
-    def _fill(
-        self,
-        book: Gradebook,
-        ledger: Ledger,
-        plan: Plan,
-        contested: set[str],
-        written: dict[str, str],
-        notes: list[str],
-    ) -> None:
-        def mark(row: Row) -> StudentGrade:
-            key, most = row.gradebook_row or row.id, plan.assignment.maximum
-            return StudentGrade(key, row.student, row.points, most, row.reason, row.id in contested)
 
-        out, graded = plan.settings.out, {row.id for row in ledger.rows}
-        marks = [mark(row) for row in ledger.rows if not row.shares]
-        # The rows are matched on the evidence of the whole class, also of those whom --only leaves ungraded.
-        marks += [
-            mark(Row(each.id, each.submission.student, "pending", None, {}))
-            for each in plan.submitted
-            if each.id not in graded
-        ]
-        by_row = [mark(row) for row in ledger.rows if row.shares and row.id not in contested]
-        filled = book.fill(marks, out / GRADEBOOK, by_row=by_row, overwrite=self.overwrite)
-        notes += _notes(filled)
-        state = f"without {len(filled.without_row):,} that found no row" * bool(filled.without_row)
-        written[GRADEBOOK] = (
-            f'{count(filled.rows, "grade")} in the column "{filled.column}", {state or "ready to upload"}'
+def _marks(ledger: Ledger, plan: Plan) -> Iterator[StudentGrade]:
+    rows = {row.id: row for row in ledger.rows}
+    league = plan.assignment.league
+    most = round(plan.assignment.maximum + (league.bonus if league else 0), 2)
+    # The rows are matched on the evidence of the whole class, also of those whom --only leaves ungraded.
+    for candidate in plan.candidates:
+        submission = candidate.submission
+        if candidate.row and (submission.is_contested or (candidate.shares and candidate.id not in rows)):
+            continue
+        row = rows.get(candidate.id) or Row(candidate.id, submission.student, "pending", None, {})
+        decisions = [each for each in _own(candidate) if each.sets("keep_grade", "replace_grade")]
+        is_too_high = (row.points or 0) > most and not candidate.has_override("settled")
+        yield StudentGrade(
+            id=row.id,
+            student=submission.student,
+            points=row.points,
+            maximum=plan.assignment.maximum,
+            comment=row.reason,
+            contested=submission.is_contested,
+            row=candidate.row,
+            late=submission.late,
+            doubt=_TOO_HIGH if is_too_high else "",
+            keep=bool(decisions) and decisions[-1].keep_grade,
+            replaces=tuple(each.replace_grade for each in decisions if each.replace_grade is not None),
         )
-        if changed := {change.id for change in ledger.latest_changes}:
-            # A member who is no longer graded apart goes back to the group's grade.
-            only = {key.partition("/")[0] for key in changed - graded}
-            only |= {row.gradebook_row or row.id for row in ledger.rows if row.id in changed}
-            some = book.fill(
-                marks, out / CHANGED_GRADEBOOK, by_row=by_row, only=only, overwrite=self.overwrite
-            )
-            written[CHANGED_GRADEBOOK] = f"only the {count(some.rows, 'grade')} that changed last"
 
 
-def _notes(filled: Filled) -> Iterator[str]:
-    for lead, people in (
-        ("In the gradebook, with no submission", filled.without_submission),
-        ("Submissions with no row in the gradebook", filled.without_row),
-    ):
-        if people:
-            yield f"{lead}: {'; '.join(f'{name} ({key})' for key, name in people)}."
+def _own(candidate: Candidate) -> list[Override]:
+    """Return the overrides that concern this person's row. A partner shares the work, but not the row."""
+    is_partner = candidate.shares and not any(each.member == candidate.row for each in candidate.overrides)
+    return [each for each in candidate.overrides if not is_partner or row_id(each) == candidate.id]
+
+
+def _with_questions(ledger: Ledger, questions: Mapping[str, Sequence[str]]) -> Ledger:
+    rows = (replace(row, attention=(*row.attention, *questions.get(row.id, ()))) for row in ledger.rows)
+    return replace(ledger, rows=tuple(rows))
+
+
+def _notes(filled: Filled, book: Gradebook, plan: Plan) -> Iterator[str]:
+    if rowless := "; ".join(f"{name} ({key})" for key, name in filled.without_row):
+        yield f"Submissions with no row in the gradebook: {rowless}."
     yield from filled.notes
-    if filled.edited:
-        yield "To replace the grades that you set on the platform, add --overwrite-edits."
+    if filled.is_behind:
+        yield (
+            f"{book.path.name} does not show the grades of the last export. If you have uploaded those, "
+            f"{_SECOND_UPLOAD[book.platform]} again, and grade with it before you upload."
+        )
+    charged = [
+        each.submission.student
+        for each in plan.submitted
+        if each.submission.late
+        and (each.has_override("late_penalty") or (each.lateness.is_late and plan.assignment.late.costs))
+    ]
+    if charged and book.platform == "canvas":
+        yield (
+            "If the course has a late policy in Canvas, it will charge these a second time: "
+            f"{one_line('; '.join(charged), 500)}. Before you upload, set their status in Canvas to None, or "
+            "take the late penalties out of the assignment and the overrides, and grade again."
+        )
+
+
+def _write_feedback(book: Gradebook, ledger: Ledger, plan: Plan) -> list[str]:
+    """Write Moodle's zip, and return what the teacher must know of it."""
+    out = plan.settings.out
+    withheld, notes = withheld_feedback([each.submission for each in plan.submitted], book)
+    parcels = (
+        (row.id, row.student, feedback_files(out / FEEDBACK / row.feedback))
+        for row in ledger.rows
+        if not row.gradebook_row and row.id not in withheld
+    )
+    if left_out := write_moodle_feedback(out / _MOODLE_FEEDBACK, parcels):
+        notes.append(f"{_MOODLE_FEEDBACK} lacks those that Moodle gave no number: {', '.join(left_out)}.")
+    if sharers := "; ".join(row.name for row in ledger.rows if row.shares):
+        notes.append(f"{_MOODLE_FEEDBACK} cannot address these, so send their pages yourself: {sharers}.")
+    return notes

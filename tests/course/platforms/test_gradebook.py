@@ -1,4 +1,4 @@
-"""The platforms' files are filled in by id, with every other cell kept."""
+"""The platforms' files are filled in by id, with only the rows that get a grade."""
 
 import csv
 import io
@@ -63,19 +63,24 @@ def table(path):
         return list(csv.reader(file))
 
 
-def changes(before, after):
-    """Each changed cell, by its row's number and its column's header."""
+def changes(before, after, key=0):
+    """Each changed cell, by its row's number in `before` and its column's header. Ids are at `key`."""
+    old = {row[key]: (at, dict(zip(before[0], row, strict=True))) for at, row in enumerate(before)}
     return {
-        (at, title): new
-        for at, rows in enumerate(zip(before, after, strict=True))
-        for title, old, new in zip(before[0], *rows, strict=True)
-        if old != new
+        (old[row[key]][0], title): new
+        for row in after
+        for title, new in zip(after[0], row, strict=True)
+        if old[row[key]][1][title] != new
     }
+
+
+def filled_from(book, marks, folder):
+    return book.fill(marks, folder / "out.csv", folder / "changed.csv")
 
 
 def fill(tmp_path, data, marks, column=None):
     path = write_tree(tmp_path, {"in.csv": data}) / "in.csv"
-    return read_gradebook(path, column).fill(marks, tmp_path / "out.csv"), table(tmp_path / "out.csv")
+    return filled_from(read_gradebook(path, column), marks, tmp_path), table(tmp_path / "out.csv")
 
 
 def marks_for(path):
@@ -89,12 +94,12 @@ def test_moodle(tmp_path, blind):
     marks = marks_for(MADE.moodle_zip(tmp_path, blind=blind))
     path = MADE.moodle_worksheet(tmp_path, blind=blind)
     book = read_gradebook(path)
-    filled = book.fill([*marks, StudentGrade("5", "Made-up Guest", 1, 100)], tmp_path / "out.csv")
+    filled = filled_from(book, [*marks, StudentGrade("5", "Made-up Guest", 1, 100)], tmp_path)
     assert changes(table(path), table(tmp_path / "out.csv")) == {
         (n, "Grade"): f"{n}.00" for n in range(1, 31)
     }
     assert (book.platform, filled.rows, filled.notes) == ("moodle", 30, ())
-    assert filled.without_submission == (("7031", "Participant 7031" if blind else "Made-up Student 31"),)
+    assert len(table(tmp_path / "out.csv")) == 31
     assert filled.without_row == (("5", "Made-up Guest"),)
     submissions = book.annotate(take_in(MADE.moodle_zip(tmp_path, blind=blind), tmp_path / "in")).submissions
     assert {s.id: s.late_by for s in submissions if s.late} == {"7012": timedelta(hours=2, minutes=5)}
@@ -109,7 +114,7 @@ def test_a_groups_grade_goes_to_its_members_and_not_to_the_row_with_its_number(t
     filled, rows = fill(tmp_path, data.replace(b",Group,", f",{header},".encode()), marks)
     group, grade = rows[0].index(header), rows[0].index("Grade")
     expected = [[mark.student, f"{mark.points}.00"] for mark in marks for _ in range(2)]
-    assert [[row[group], row[grade]] for row in rows[1:]] == [*expected, ["Made-up Group 31", ""]]
+    assert [[row[group], row[grade]] for row in rows[1:]] == expected
     assert filled.notes == (f'30 groups found by name, in the column "{header}".',)
 
 
@@ -123,18 +128,25 @@ def test_two_groups_of_one_name_are_not_guessed(tmp_path):
         StudentGrade("1", "A B", 3, 10),
     ]
     filled, rows = fill(tmp_path, "Identifier,Status,Group,Grade,Maximum grade\n" + rows, marks)
-    assert [row[3] for row in rows[1:]] == ["", "", "3.00"]
+    assert [(row[0], row[3]) for row in rows[1:]] == [("Participant 3", "3.00")]
     assert filled.without_row == (("3", "Red"), ("2", "Red"))
 
 
 @pytest.mark.parametrize("column", [CANVAS_COLUMN, "diam BOT", "501"])
 def test_canvas(tmp_path, column):
     path = MADE.canvas_gradebook(tmp_path, other_assignments=True, maximum=25)
-    filled = read_gradebook(path, column).fill(marks_for(MADE.canvas_zip(tmp_path)), tmp_path / "out.csv")
+    filled = filled_from(read_gradebook(path, column), marks_for(MADE.canvas_zip(tmp_path)), tmp_path)
     expected = {(n + 2, CANVAS_COLUMN): f"{n / 4:.2f}" for n in range(1, 31)}
-    assert changes(table(path), table(tmp_path / "out.csv")) == expected
+    assert changes(table(path), table(tmp_path / "out.csv"), key=1) == expected
     assert filled.notes == ('Points out of 100 are scaled to the maximum of "Diam bot (501)", which is 25.',)
-    assert filled.without_submission == (("41031", "Made-up Student 31"),)
+    header, *rows = table(tmp_path / "out.csv")
+    assert header == ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", CANVAS_COLUMN]
+    assert len(rows) == 30
+
+
+def test_canvas_gets_the_headers_that_it_wants_from_a_rearranged_export(tmp_path):
+    rows = fill(tmp_path, "Bot (5),id,Notes,student\n,1,Mine,A\n", [StudentGrade("1", "A", 1, 10)])[1]
+    assert rows == [["Student", "ID", "Section", "Bot (5)"], ["A", "1", "", "1.00"]]
 
 
 def test_the_canvas_column_is_never_guessed(tmp_path):
@@ -152,17 +164,16 @@ def test_canvas_with_split_names_excused_students_and_no_maximum(tmp_path):
         StudentGrade(str(n), f"madeup{n}", points, 10) for n, points in enumerate([1, 1, None, 12, 1 / 3])
     ]
     filled, rows = fill(tmp_path, data, marks)
-    assert [row[5] for row in rows[1:]] == ["EX", "N/A", "4", "12.00", "0.33"]
+    assert rows[1:] == [["Made-up", "3", "3", "x", "y", "12.00"]]
+    assert [*filled.questions] == ["0", "1", "4"] and "not assigned" in filled.questions["1"][0]
     assert filled.notes == (
-        "Not filled in, because the cell says EX or N/A: Made-up, 0; Made-up, 1.",
-        "Not filled in, because there is no grade yet: Made-up, 2.",
-        "An earlier grade is replaced: Made-up, 4 (was 2).",
+        "The arena has no grade for these, so Canvas's stays: Made-up, 2 (4).",
         'Points out of 10 are written as they are, since "Bot (5)" has no maximum to scale to.',
     )
 
 
-def test_moodle_limits_comments_and_locks(tmp_path):
-    data = MOODLE + "Participant 1,A,,,10,Yes,\nParticipant 2,B,,,10,No,Mine\nParticipant 3,C,,,10,Yes\n"
+def test_moodle_limits_and_comments(tmp_path):
+    data = MOODLE + "Participant 1,A,,,10,Yes,\nParticipant 2,B,,,10,Yes,Mine\nParticipant 3,C,,,10,Yes\n"
     marks = [
         StudentGrade("1", "A", 11, 10, "=1<2\n<b>"),
         StudentGrade("2", "B", 5, 10, "New"),
@@ -174,7 +185,7 @@ def test_moodle_limits_comments_and_locks(tmp_path):
         ("5.00", "Mine"),
         ("0.00", ""),
     ]
-    assert [note.rpartition(": ")[2] for note in filled.notes] == ["A; C.", "B.", "B."]
+    assert [note.rpartition(": ")[2] for note in filled.notes] == ["A; C.", "B."]
 
 
 @pytest.mark.parametrize("separator", ",;\t")
@@ -186,7 +197,7 @@ def test_a_german_worksheet_as_spreadsheets_save_it(tmp_path, separator, encodin
     data = (above.format(separator) + text.getvalue()).encode(encoding)
     filled, rows = fill(tmp_path, data, [StudentGrade("11", GERMAN[1][1], 62.5, 100, "Schön")])
     assert changes(GERMAN, rows) == {(1, "Bewertung"): "12.50", (1, "Feedback als Kommentar"): "Schön"}
-    assert filled.without_submission == (("12", "Erfundene Käthe"),)
+    assert len(rows) == 2 and "Erfundene Käthe (3,50)" in filled.notes[0]
 
 
 def test_a_russian_worksheet_in_which_everyone_has_full_marks(tmp_path):
@@ -202,7 +213,7 @@ def test_a_russian_worksheet_in_which_everyone_has_full_marks(tmp_path):
     ]
     before += [[f"Участник{n}", f"Выдуманный {n}", "Отправлено", "5,00", "5,00", "Да"] for n in (1, 2)]
     data = "\n".join(";".join(row) for row in before).encode("cp1251")
-    filled, rows = fill(tmp_path, data, [StudentGrade("2", "Выдуманный 2", 4, 5)])
+    filled, rows = fill(tmp_path, data, [StudentGrade("2", "Выдуманный 2", 4, 5, replaces=("5",))])
     assert changes(before, rows) == {(2, "Оценка"): "4.00"}
     assert filled.notes[-1] == "in.csv is not in UTF-8, and was read as cp1251."
 
@@ -246,7 +257,7 @@ def test_the_original_is_never_replaced(tmp_path):
     path = MADE.moodle_worksheet(tmp_path)
     before = path.read_bytes()
     with pytest.raises(InputError, match="would replace"):
-        read_gradebook(path).fill([StudentGrade("7001", "7001", 1, 1)], path)
+        read_gradebook(path).fill([StudentGrade("7001", "7001", 1, 1)], path, tmp_path / "changed.csv")
     assert path.read_bytes() == before
 
 

@@ -31,6 +31,13 @@ def read(path):
         return list(csv.reader(file))
 
 
+def uploaded(rows, path):
+    """`rows`, with those of the file in their places."""
+    key = int(rows[0] == CANVAS[0])
+    new = {row[key]: row for row in read(path)}
+    return [new.get(str(row[key]), row) for row in rows]
+
+
 def graded(folder, files, rows):
     """The submissions, and the filled-in rows. Each one's work is a number, which it gets as its points."""
     write_tree(folder, {"class.zip": zip_of(files), "sheet.csv": csv_of(rows)})
@@ -40,8 +47,8 @@ def graded(folder, files, rows):
         points = {s.id: int(next(s.folder.iterdir()).read_text()) for s in submissions}
     marks = [StudentGrade(s.id, s.student, points[s.id], 100, contested=s.is_contested) for s in submissions]
     (folder / ".gradebook-exports.json").unlink(missing_ok=True)
-    book.fill(marks, folder / "out.csv", overwrite=True)
-    return {s.id: s for s in submissions}, read(folder / "out.csv")
+    book.fill(marks, folder / "out.csv", folder / "changed.csv", overwrite=True)
+    return {s.id: s for s in submissions}, uploaded(rows, folder / "out.csv")
 
 
 def moodle(**points):
@@ -202,8 +209,6 @@ def test_no_feedback_is_sent_to_a_number_that_a_stranger_has(tmp_path):
     submissions = [*graded(tmp_path, moodle(Otters_1=1, Owls_3=2, Foxes_9=3), sheet)[0].values()]
     withheld, (note,) = withheld_feedback(submissions, read_gradebook(tmp_path / "sheet.csv"))
     assert withheld == {"3"} and note.endswith(": Owls.")
-    withheld, (note,) = withheld_feedback(submissions, None)
-    assert not withheld and "--gradebook" in note
 
 
 @pytest.mark.parametrize(
@@ -282,8 +287,9 @@ def test_drafts_and_statuses_that_cannot_be_read_are_concerns(tmp_path):
 def export(folder, rows, points, **options):
     write_tree(folder, {"sheet.csv": csv_of(rows)})
     marks = [StudentGrade(str(n), f"S{n}", each, 100, f"Has {each} < 100.") for n, each in enumerate(points)]
-    filled = read_gradebook(folder / "sheet.csv").fill(marks, folder / "out.csv", **options)
-    return filled, read(folder / "out.csv")
+    book = read_gradebook(folder / "sheet.csv")
+    filled = book.fill(marks, folder / "out.csv", folder / "changed.csv", **options)
+    return filled, uploaded(rows, folder / "out.csv")
 
 
 def cells(rows):
@@ -304,8 +310,7 @@ def test_a_regrade_replaces_what_is_its_own_and_leaves_what_is_the_teachers(tmp_
         ("25,00", "Has 20 &lt; 100."),
         ("70.00", "Well done."),
     ]
-    assert filled.edited == (("1", "S1"),)
-    assert "Left as you set it on the platform: S1 (25,00, not 60)." in filled.notes
+    assert [*filled.questions] == ["1"] and "Moodle has 25, " in filled.questions["1"][0]
     _, rows = export(tmp_path, platform, [50, 60, 70], overwrite=True)
     assert cells(rows)[1] == ("60.00", "Has 60 &lt; 100.")
 
@@ -314,12 +319,14 @@ def test_a_grade_that_the_teacher_put_back_is_theirs(tmp_path):
     _, first = export(tmp_path, BLANK, [10, 10, 10])
     _, second = export(tmp_path, first, [20, 20, 20])
     export(tmp_path, second, [20, 20, 20])
-    assert len(export(tmp_path, first, [20, 20, 20])[0].edited) == 3
+    assert len(export(tmp_path, first, [20, 20, 20])[0].questions) == 3
 
 
 def test_the_same_worksheet_gives_the_same_copy_again(tmp_path):
-    sheet = [BLANK[0], *([*row[:3], "5", *row[4:]] for row in BLANK[1:])]
-    assert export(tmp_path, sheet, [1, 2, 3]) == export(tmp_path, sheet, [1, 2, 3])
+    sheet = [BLANK[0], [*BLANK[1][:3], "5", *BLANK[1][4:]], *BLANK[2:]]
+    first, rows = export(tmp_path, sheet, [1, 2, 3])
+    again, same = export(tmp_path, sheet, [1, 2, 3])
+    assert (rows, first.questions, first.changed) == (same, again.questions, again.changed)
 
 
 def test_release_1s_filled_copy_says_what_it_exported(tmp_path):
@@ -332,11 +339,24 @@ def test_release_1s_filled_copy_says_what_it_exported(tmp_path):
     assert cells(rows) == [("1.00", "Has 1 &lt; 100."), ("90.00", "Full marks."), ("3.00", "Mine.")]
 
 
-def test_only_some_rows_and_a_mark_for_one_row(tmp_path):
-    _, rows = export(tmp_path, BLANK, [1, 2], only={"1", "2"}, by_row=[StudentGrade("2", "", 9, 100)])
-    assert [(row[0], row[3]) for row in rows[1:]] == [("Participant 1", "2.00"), ("Participant 2", "9.00")]
-    canvas = [*CANVAS, ["S0", 0, "A", ""], ["S1", 1, "A", ""]]
-    assert export(tmp_path, canvas, [1, 2], only={"1"})[1] == [*CANVAS, ["S1", "1", "A", "2.00"]]
+def test_the_zeros_in_release_1s_copy_may_be_canvas_s_own(tmp_path):
+    old = [*CANVAS, ["S0", 0, "A", "0.00"], ["S1", 1, "A", "30.00"]]
+    write_tree(tmp_path, {"out.csv": csv_of(old)})
+    filled, rows = export(tmp_path, old, [1, 2])
+    assert [row[3] for row in rows[2:]] == ["0.00", "2.00"] and [*filled.questions] == ["0"]
+
+
+def test_a_grade_that_goes_back_to_what_an_old_export_shows_is_still_a_change(tmp_path):
+    _, first = export(tmp_path, BLANK, [10, 10, 10])
+    export(tmp_path, first, [20, 10, 10])
+    assert export(tmp_path, first, [10, 10, 10])[0].changed == 1
+
+
+@pytest.mark.parametrize("text", ["[", "[1]", '{"Grade": {"0": {"grades": "x"}}}'])
+def test_a_damaged_record_is_named(tmp_path, text):
+    write_tree(tmp_path, {".gradebook-exports.json": text})
+    with pytest.raises(InputError, match="is damaged"):
+        export(tmp_path, BLANK, [1])
 
 
 LISTED = [

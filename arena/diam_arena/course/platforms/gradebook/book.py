@@ -1,7 +1,8 @@
-"""A platform's gradebook: what it says of each submission, and a copy of it with the marks."""
+"""A platform's gradebook: what it says of each submission, and the files that take the grades to it."""
 
 import csv
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,19 +24,18 @@ People = tuple[tuple[str, str], ...]
 
 @dataclass(frozen=True)
 class Filled:
-    column: str
     rows: int
     """How many were given a grade."""
-    without_submission: People
-    """The rows that no mark matched. Their cells are kept."""
+    changed: int
+    """How many of those are in the file of changes."""
+    questions: Mapping[str, Sequence[str]]
+    """By a mark's id: what the teacher must settle before its rows are right on the platform."""
     without_row: People
-    """The marks that matched no row, among them those `withheld`."""
+    """The marks that matched no row, or whose row is in doubt."""
     notes: tuple[str, ...]
     """Sentences that the teacher must see: on conflicts, scaling, capping, and cells kept or replaced."""
-    withheld: People = ()
-    """The marks whose row is in doubt."""
-    edited: People = ()
-    """The rows whose grade the teacher changed on the platform. It is left."""
+    is_behind: bool
+    """Whether the gradebook lacks grades that were exported before."""
 
 
 def read_gradebook(path: Path, column: str | None = None) -> "Gradebook":
@@ -136,65 +136,67 @@ class Gradebook:
         )
 
     def fill(
-        self,
-        marks: Iterable[StudentGrade],
-        out: Path,
-        *,
-        by_row: Iterable[StudentGrade] = (),
-        only: Collection[str] | None = None,
-        overwrite: bool = False,
+        self, marks: Sequence[StudentGrade], out: Path, changes: Path, *, overwrite: bool = False
     ) -> Filled:
-        """Write a copy to `out`, in UTF-8 with commas, as both platforms take it by default.
+        """Write the grades that can be uploaded to `out`, and those that regrades changed to `changes`.
 
-        `marks` has every submission's. Those in `by_row` have the id of a row in `roster`, and win over any
-        other mark for it. With `only`, the copy has just the rows of the marks with these ids.
-
-        What is exported is recorded beside `out`. From then on, a grade that the teacher has changed on the
-        platform is left unless `overwrite`, and a comment is replaced only if it is the arena's own.
+        `marks` has every submission's. One with a `row` wins over any other for that row. What is exported
+        is recorded beside `out`, and only those grades and comments are ever replaced, unless `overwrite`.
 
         Points are scaled to the platform's maximum, and a note says so. Raises InputError as `annotate`
         does or if `out` is the original, and MachineError if it cannot be written.
         """
-        by_id = {mark.id: mark for mark in marks}
-        direct = {mark.id: mark for mark in by_row}
+        by_id = {mark.id: mark for mark in marks if not mark.row}
+        direct = {mark.row: mark for mark in marks if mark.row}
         names = {key: mark.student for key, mark in by_id.items()}
         matches = self._match(names, [key for key, mark in by_id.items() if mark.contested])
         if out.exists() and self.path.exists() and out.samefile(self.path):
             raise InputError(
                 f"The filled-in copy would replace {self.path}. Move that out of the --out folder."
             )
-        everyone = self._sheet.students
         due = {student: by_id[key] for key, students in matches.rows.items() for student in students}
-        wanted = {each for each, mark in due.items() if only is None or mark.id in only}
-        due |= {student: direct[student.id] for student in everyone if student.id in direct}
-        wanted |= {each for each in everyone if each.id in direct and (only is None or each.id in only)}
         filler = Filler(self._sheet, self._exports(out), overwrite)
-        filled = {each for each in everyone if each in wanted and filler.fill(each, due[each])}
-        for student in (unmatched := [each for each in everyone if each not in due]):
-            filler.pass_over(student)
-        dropped = set() if only is None else {each.row for each in everyone if each not in filled}
-        with replacing(out, "utf-8-sig" if self._encoding == "utf-8-sig" else "utf-8") as file:
-            csv.writer(file).writerows(row for at, row in enumerate(filler.rows) if at not in dropped)
+        notes = [f"Not filled in for {names[key]}: {why}" for key, why in matches.conflicts.items()]
+        questions = defaultdict(list)
+        for student in self._sheet.students:
+            mark = direct.get(student.id) or due.get(student)
+            if not (question := filler.fill(student, mark)):
+                continue
+            if mark is None:
+                notes.append(f"{student.name}: {question}")
+            elif mark.row or len(matches.rows[mark.id]) == 1:
+                questions[mark.id].append(question)
+            else:
+                questions[mark.id].append(f'{student.name} (member = "{one_line(student.id)}"): {question}')
+        # The record comes first, so that no file ever holds a grade that it lacks.
         exports.write_exports(out.parent, self.column, filler.exports)
-        conflicts = [f"Not filled in for {names[key]}: {why}" for key, why in matches.conflicts.items()]
+        self._write(out, filler.rows.values())
+        if changed := [row for student, row in filler.rows.items() if filler.exports[student.id].is_change]:
+            self._write(changes, changed)
+        else:
+            changes.unlink(missing_ok=True)
         rowless = [(key, name) for key, name in names.items() if key not in matches.rows]
         return Filled(
-            column=self.column,
-            rows=len(filled),
-            without_submission=_people(unmatched),
-            without_row=(*rowless, *((m.id, m.student) for m in direct.values() if m.id not in self.roster)),
-            notes=(*matches.notes, *conflicts, *filler.notes(), *self._notes(by_id.values())),
-            withheld=tuple((key, names[key]) for key in matches.conflicts),
-            edited=_people(filler.edited),
+            rows=len(filler.rows),
+            changed=len(changed),
+            questions=dict(questions),
+            without_row=(*rowless, *((m.id, m.student) for m in direct.values() if m.row not in self.roster)),
+            notes=(*matches.notes, *notes, *filler.notes(), *self._notes(marks)),
+            is_behind=filler.is_behind,
         )
 
-    def _exports(self, out: Path) -> exports.Exports | None:
+    def _write(self, path: Path, rows: Iterable[list[str]]) -> None:
+        """Write the rows in UTF-8 with commas, as both platforms take them by default."""
+        with replacing(path, "utf-8-sig" if self._encoding == "utf-8-sig" else "utf-8") as file:
+            csv.writer(file).writerows(self._sheet.to_upload(rows))
+
+    def _exports(self, out: Path) -> exports.Exports:
         if (out.parent / exports.RECORD).exists() or not out.exists():
             return exports.read_exports(out.parent, self.column)
         try:
             return exports.exports_of_release_1(read_gradebook(out, self.column)._sheet)
         except InputError:
-            return None
+            return {}
 
     def _notes(self, marks: Iterable[StudentGrade]) -> Iterator[str]:
         for most in sorted({mark.maximum for mark in marks}):

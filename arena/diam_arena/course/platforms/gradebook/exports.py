@@ -4,7 +4,8 @@ import json
 import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+
+from pydantic import TypeAdapter
 
 from diam_arena.course.platforms.gradebook.names import comment_key
 from diam_arena.course.platforms.gradebook.platforms import Sheet
@@ -26,46 +27,57 @@ class History:
     """The oldest first."""
     comments: list[str] = field(default_factory=list)
     """Each as its `comment_key`."""
+    is_change: bool = False
+    """Whether the last grade came after the class's first export, and has not been seen on the platform."""
+
+    def add(self, grade: float, is_change: bool) -> None:
+        if self.grades[-1:] != [grade]:
+            self.grades.append(grade)
+            self.is_change = is_change
 
     def saw(self, grade: float | None) -> None:
-        """The platform has got this far, so an older grade there from now on is the teacher's doing."""
+        """Note that the platform has got this far. An older grade there is from now on not the arena's."""
         if grade in self.grades:
             del self.grades[: self.grades.index(grade)]
+            self.is_change &= len(self.grades) > 1
 
 
 Exports = dict[str, History]
 """By the row's id."""
+_RECORD_TYPE = TypeAdapter(dict[str, Exports])
 
 
-def read_exports(folder: Path, column: str) -> Exports | None:
-    """None if this column was never filled in from `folder`. Raises InputError."""
-    rows = _record(folder).get(column)
-    return None if rows is None else {key: History(**history) for key, history in rows.items()}
+def read_exports(folder: Path, column: str) -> Exports:
+    """Return what was exported for this column from `folder`. Raises InputError."""
+    return _record(folder).get(column, {})
 
 
 def write_exports(folder: Path, column: str, exports: Exports) -> None:
-    record = _record(folder) | {column: {key: asdict(history) for key, history in exports.items()}}
+    record = _record(folder) | {column: exports}
     with replacing(folder / RECORD) as file:
-        json.dump(record, file)
+        json.dump(record, file, default=asdict)
 
 
 def exports_of_release_1(filled: Sheet) -> Exports:
-    """It kept no record but the filled-in copy, which holds the teacher's own comments too."""
+    """Read what release 1 exported from its filled-in copy, since it kept no other record.
+
+    The copy also holds what the platform had for the rows that it passed over. Moodle's status shows which
+    those are. Canvas's copy does not, so a 0 there, which Canvas gives for missing work, is not claimed.
+    """
     exports = {}
     for student in filled.students:
         row = filled.rows[student.row]
         comment = "" if filled.comment is None else row[filled.comment]
         grade = filled.number(row[filled.grade])
         own = [comment_key(comment)] if _RELEASE_1_COMMENT.match(comment) else []
-        exports[student.id] = History([] if grade is None else [grade], own)
+        is_absent = filled.status_of(student).state == "none" or (filled.platform == "canvas" and not grade)
+        exports[student.id] = History([] if grade is None or is_absent else [grade], own)
     return exports
 
 
-def _record(folder: Path) -> dict[str, Any]:
+def _record(folder: Path) -> dict[str, Exports]:
     path = folder / RECORD
     try:
-        return dict(json.loads(read_text(path, 1 << 28))) if path.exists() else {}
-    except (ValueError, TypeError):
-        raise InputError(
-            f"{path} is damaged. Delete it, and check the grades that are then replaced."
-        ) from None
+        return _RECORD_TYPE.validate_python(json.loads(read_text(path, 1 << 28))) if path.exists() else {}
+    except ValueError:
+        raise InputError(f"{path} is damaged. Delete it, and grade again.") from None

@@ -12,19 +12,12 @@ from diam_arena.files import replacing
 from diam_arena.text import one_line
 
 
-def withheld_feedback(
-    submissions: Sequence[Submission], book: Gradebook | None
-) -> tuple[set[str], list[str]]:
+def withheld_feedback(submissions: Sequence[Submission], book: Gradebook) -> tuple[set[str], list[str]]:
     """The ids whose feedback must stay out of the zip, and what to tell the teacher. Raises InputError.
 
     The zip's only address is a number, and some versions of Moodle read a group's as a participant's.
     """
     withheld = {each.id for each in submissions if each.is_contested}
-    if book is None:
-        return withheld, [
-            "If this is group work, grade again with --gradebook before you upload the feedback zip. Some "
-            "versions of Moodle would give a group's feedback to the participant who has its number."
-        ]
     members = book.members(submissions)
     withheld |= {
         each.id

@@ -1,4 +1,4 @@
-"""Puts marks into the cells of a copy of a gradebook, and says what it left or replaced."""
+"""Decides, row by row, whether the arena's grade goes to the platform, and what to ask the teacher."""
 
 import html
 from collections import defaultdict
@@ -9,6 +9,8 @@ from diam_arena.course.platforms.gradebook.names import comment_key, plain
 from diam_arena.course.platforms.gradebook.platforms import Sheet, Student
 from diam_arena.text import csv_cell, one_line
 
+_KEEP = "keep_grade = true"
+
 
 @dataclass(frozen=True)
 class StudentGrade:
@@ -16,83 +18,140 @@ class StudentGrade:
     student: str
     """As the download spells it. It confirms the id, and a Moodle group's rows are found by it."""
     points: float | None
-    """None while the submission is pending: its cell is kept."""
+    """None while there is no grade."""
     maximum: float
     comment: str = ""
     """Plain text. Only Moodle's worksheet has a place for it."""
     contested: bool = False
     """As `Submission.is_contested`."""
+    row: str = ""
+    """The id of the gradebook's row, if the grade is for that person and not for a submission."""
+    late: bool = False
+    """Whether the platform marks the work as late."""
+    doubt: str = ""
+    """Why the points must not be uploaded yet."""
+    keep: bool = False
+    """Whether the teacher wants the platform's grade left as it is."""
+    replaces: tuple[str, ...] = ()
+    """The grades on the platform that the teacher lets this one replace."""
 
 
 class Filler:
-    def __init__(self, sheet: Sheet, exports: Exports | None, overwrite: bool) -> None:
-        self.rows = [list(row) for row in sheet.rows]
-        self.exports = exports or {}
-        self.edited: list[Student] = []
-        """Those whose grade is the teacher's, and was left."""
-        self._sheet = sheet
-        # At the first export, a grade that is there already is not an edit of the arena's.
-        self._overwrite = overwrite or exports is None
+    """Collects the rows to upload. A row that is not filled in is left out, since it could undo an edit."""
+
+    def __init__(self, sheet: Sheet, exports: Exports, overwrite: bool) -> None:
+        self.rows: dict[Student, list[str]] = {}
+        self.exports = exports
+        self.is_behind = False
+        """Whether the sheet lacks a grade that was exported before, as if it were older than the upload."""
+        self._sheet, self._overwrite = sheet, overwrite
+        self._is_first = not exports
+        self._platform = sheet.platform.title()
         self._remarks: dict[str, list[str]] = defaultdict(list)
 
     def notes(self) -> list[str]:
         return [f"{remark}: {'; '.join(names)}." for remark, names in self._remarks.items()]
 
-    def fill(self, student: Student, mark: StudentGrade) -> bool:
-        """Returns whether the row was given the grade."""
-        sheet, row, name = self._sheet, self.rows[student.row], student.name
-        cell = row[sheet.grade].strip()
-        if mark.points is None:
-            self._remarks["Not filled in, because there is no grade yet"].append(name)
-            return False
-        if cell.upper() in ("EX", "N/A"):
-            self._remarks["Not filled in, because the cell says EX or N/A"].append(name)
-            return False
-        points, old = self._scaled(mark.points, mark.maximum, name), sheet.number(cell)
-        history = self.exports.setdefault(student.id, History())
-        if cell not in ("", "-") and old != points:
-            if old not in history.grades and not self._overwrite:
-                self.edited.append(student)
-                remark = "Left as you set it on the platform"
-                self._remarks[remark].append(f"{name} ({one_line(cell, 20)}, not {points:g})")
-                return False
-            self._remarks["An earlier grade is replaced"].append(f"{name} (was {one_line(cell, 20)})")
-            if old is not None and old not in history.grades:
-                history.grades.append(old)
-        history.saw(old)
-        if history.grades[-1:] != [points]:
-            history.grades.append(points)
+    def fill(self, student: Student, mark: StudentGrade | None) -> str | None:
+        """Fill in the student's row if that is safe. Returns what the teacher must settle, if anything."""
+        cell = one_line(self._sheet.rows[student.row][self._sheet.grade], 20).strip()
+        cell = "" if cell == "-" else cell
+        history = self.exports.get(student.id, History())
+        if mark and mark.keep:
+            self._remark(f"Left as it is in {self._platform}, as you decided", student, cell)
+            return None
+        if mark is None or mark.points is None:
+            return self._without_grade(student, cell, history)
+        if mark.doubt:
+            return mark.doubt
+        points = self._scaled(mark.points, mark.maximum, student)
+        if question := self._obstacle(student, cell, points, mark, history):
+            return question
+        self._write(student, cell, points, mark.comment, history)
+        return None
+
+    def _without_grade(self, student: Student, cell: str, history: History) -> str | None:
+        if history.grades:
+            return (
+                f"An earlier export gave them {history.grades[-1]:g}, which no longer holds. If you uploaded "
+                f"that, give an override with their points. To leave {self._platform} as it is, give {_KEEP}."
+            )
+        if cell:
+            self._remark(f"The arena has no grade for these, so {self._platform}'s stays", student, cell)
+        return None
+
+    def _obstacle(
+        self, student: Student, cell: str, points: float, mark: StudentGrade, history: History
+    ) -> str | None:
+        sheet, old = self._sheet, self._sheet.number(cell)
+        if old == points:
+            return None
+        left_out = f"so the arena's {points:g} is not in the file to upload."
         changeable = sheet.column("Grade can be changed")
-        if changeable is not None and plain(row[changeable]) == "no":
-            self._remarks["Moodle will ignore these locked grades"].append(name)
+        if changeable is not None and plain(sheet.rows[student.row][changeable]) == "no":
+            return (
+                f"Moodle has locked their grade, {left_out} Unlock it and download the worksheet again, or "
+                f"give an override with {_KEEP}."
+            )
+        if cell.upper() == "N/A":
+            return (
+                f"Canvas has not assigned this to them, {left_out} Assign it and export the gradebook again, "
+                f"or give an override with {_KEEP}."
+            )
+        if not cell or old in history.grades or self._may_replace(cell, mark):
+            return None
+        value = f'"{cell}"' if old is None else f"{old:g}"
+        question = (
+            f"{self._platform} has {value}, which the arena did not write, {left_out} Give an override with "
+            f"replace_grade = {value} to use the arena's, or with {_KEEP}."
+        )
+        if sheet.platform == "canvas" and old is not None:
+            if mark.late and history.grades and old < history.grades[-1]:
+                question += f" Canvas's late policy may have taken it down from {history.grades[-1]:g}."
+            elif not old:
+                question += " Canvas may have given the 0 by itself, while the work was missing."
+        return question
+
+    def _may_replace(self, cell: str, mark: StudentGrade) -> bool:
+        old = self._sheet.number(cell)
+        if old is None:
+            is_excused = cell.upper() == "EX"
+            return cell.upper() in map(str.upper, mark.replaces) or (self._overwrite and not is_excused)
+        return self._overwrite or old in map(self._sheet.number, mark.replaces)
+
+    def _write(self, student: Student, cell: str, points: float, comment: str, history: History) -> None:
+        sheet, old = self._sheet, self._sheet.number(cell)
+        if cell and old != points:
+            self._remark("An earlier grade is replaced", student, cell)
+        self.is_behind |= history.grades[-1:] not in ([], [old])
+        history.add(points, is_change=not self._is_first)
+        history.saw(old)
+        self.exports[student.id] = history
+        row = self.rows[student] = list(sheet.rows[student.row])
         # Both platforms read a decimal point in every language, but Moodle a comma only in some.
         row[sheet.grade] = f"{points + 0.0:.{sheet.decimals}f}"
-        if sheet.comment is not None and mark.comment:
-            row[sheet.comment] = self._comment(row[sheet.comment], mark.comment, history, name)
-        return True
+        if sheet.comment is not None and comment:
+            row[sheet.comment] = self._comment(row[sheet.comment], comment, history, student)
 
-    def pass_over(self, student: Student) -> None:
-        """For a row that no mark matches."""
-        grade = self._sheet.number(self.rows[student.row][self._sheet.grade])
-        if grade in self.exports.get(student.id, History()).grades:
-            remark = "These rows match no submission, but hold a grade from an earlier export, so check them"
-            self._remarks[remark].append(student.name)
-
-    def _scaled(self, points: float, most: float, name: str) -> float:
+    def _scaled(self, points: float, most: float, student: Student) -> float:
         maximum = self._sheet.maximum
         points = round(points * maximum / most if maximum and most else points, self._sheet.decimals)
         held = min(max(points, 0), maximum or max(points, 0))
         if self._sheet.platform == "moodle" and points != held:
-            remark = "Moodle skips a grade below 0 or above the maximum, so these are held to that"
-            self._remarks[remark].append(name)
+            self._remark(
+                "Moodle skips a grade below 0 or above the maximum, so these are held to that", student
+            )
             return held
         return points
 
-    def _comment(self, old: str, text: str, history: History, name: str) -> str:
+    def _comment(self, old: str, text: str, history: History, student: Student) -> str:
         new = str(csv_cell(html.escape(one_line(text, 2000), quote=False)))
         if old.strip() and comment_key(old) not in (comment_key(new), *history.comments):
-            self._remarks["An earlier feedback comment is kept"].append(name)
+            self._remark("An earlier feedback comment is kept", student)
             return old
         if comment_key(new) not in history.comments:
             history.comments.append(comment_key(new))
         return new
+
+    def _remark(self, remark: str, student: Student, cell: str = "") -> None:
+        self._remarks[remark].append(f"{student.name} ({cell})" if cell else student.name)

@@ -1,7 +1,7 @@
 """Finds the students and the columns in Moodle's grading worksheet and Canvas's gradebook export."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -16,6 +16,10 @@ from diam_arena.text import one_line
 # "Participant 123", "Teilnehmer/in123"
 _IDENTIFIER = re.compile(r"(?=.{2,100}$)([^\d@]*[^\W\d][^\d@]*?)([0-9]+)")
 _ASSIGNMENT = re.compile(r"(.*) \((\d+)\)", re.DOTALL)
+_CANVAS_PERSON = (
+    *("Student", "LastName", "FirstName", "ID"),
+    *("SIS User ID", "SIS Login ID", "Integration ID", "Root Account"),
+)
 _TOTAL = re.compile(r"(Current|Final|Override) (Score|Points|Grade|Status)")
 
 
@@ -50,6 +54,22 @@ class Sheet:
 
     def status_of(self, student: Student) -> Status:
         return Status() if self.status is None else read_status(self.rows[student.row][self.status])
+
+    def to_upload(self, rows: Iterable[list[str]]) -> Rows:
+        """Return the header and `rows`, with only the columns on who it is and on this assignment.
+
+        Canvas imports every cell that it is given, Points Possible too. It wants its own headers in its own
+        order, up to Section. All of Moodle's worksheet is about one assignment.
+        """
+        if self.platform == "moodle":
+            return [self.rows[0], *rows]
+        person = {title: at for title in _CANVAS_PERSON if (at := self.column(title)) is not None}
+        section = self.column("Section")
+        table = [[*person, "Section", self.rows[0][self.grade]]]
+        for row in rows:
+            who = [row[at] for at in person.values()]
+            table.append([*who, "" if section is None else row[section], row[self.grade]])
+        return table
 
 
 def _moodles(cell: str) -> float | None:
