@@ -78,7 +78,7 @@ def test_one_member_and_a_partner_reach_their_own_rows_though_the_numbers_overla
     assert [re.search(r"Feedback for (\w+)", p)[1] for p in pages.values() if "Reason 1." in p] == ["Cy"]
     course.decide('id = "1", partner = "4"')
     course.grade(gradebook=sheet)
-    assert filled(course, "gradebook-changed.csv") == {"2": "100.00", "3": "100.00"}
+    assert filled(course, "gradebook-changed.csv") == {"3": "100.00"}
     for wrong, said in (
         ('member = "1", extra = 1', "does not have 1 as a member of Reds .*Bo is 2"),
         ('partner = "1"', "has handed in work too"),
@@ -149,7 +149,7 @@ def test_a_late_download_adds_a_row_and_an_edit_on_the_platform_is_left(course):
     course.grade("all.zip", gradebook=worksheet(course, ann, bo, cy))
     sheet = worksheet(course, (*ann, "30.00"), (*bo, "55.00"), cy)
     assert "--overwrite-edits" in course.grade("late.zip", gradebook=sheet)
-    assert filled(course) == {"1": "30.00", "2": "55.00", "3": "100.00"} and len(rows(course.out)) == 3
+    assert filled(course) == {"1": "30.00", "3": "100.00"} and len(rows(course.out)) == 3
     assert filled(course, "gradebook-changed.csv") == {"3": "100.00"}
     course.grade("all.zip", "late.zip", gradebook=sheet, overwrite_edits=True)
     assert filled(course)["2"] == "30.00"

@@ -58,14 +58,14 @@ def test_the_grades_open_in_excel_with_no_formula(graded):
     assert not any(cell.startswith(tuple("=+-@")) or "\n" in cell for cell in cells)
 
 
-def test_the_worksheet_is_filled_and_nothing_else_in_it_changes(graded):
-    for before, after in zip(
-        table(graded.worksheet), table(graded.out / "gradebook-filled.csv"), strict=True
-    ):
-        points = rows(graded.out).get(before["Identifier"].split()[-1], {}).get("points")
-        assert after["Grade"] == (f"{float(points) / 5:.2f}" if points else "")
-        assert after | {"Grade": "", "Feedback comments": ""} == before
-    assert f"with no submission: {MADE.absent[0].name}" in graded.done.stdout
+def test_the_worksheet_has_each_grade_and_nothing_else_in_it_changes(graded):
+    filled = {row["Identifier"]: row for row in table(graded.out / "gradebook-filled.csv")}
+    for before in table(graded.worksheet):
+        if points := rows(graded.out)[before["Identifier"].split()[-1]]["points"]:
+            after = filled.pop(before["Identifier"])
+            assert after["Grade"] == f"{float(points) / 5:.2f}"
+            assert after | {"Grade": "", "Feedback comments": ""} == before
+    assert not filled and rows(graded.out)[MADE.absent[0].moodle_id]["status"] == "missing"
 
 
 def test_feedback_shows_the_students_own_fault_and_nothing_of_the_others(graded):
@@ -134,5 +134,5 @@ def test_canvass_download_of_the_same_work_earns_the_same(graded, tmp_path):
         filled = {row["ID"]: row[CANVAS_COLUMN] for row in csv.DictReader(file)}
     for student in made.students:
         points = row_of(graded, student.case)["points"]
-        assert filled[student.canvas_id] == (points and f"{float(points):.2f}")
+        assert filled.get(student.canvas_id, "") == (points and f"{float(points):.2f}")
     assert not (tmp_path / "out/feedback-moodle.zip").exists()

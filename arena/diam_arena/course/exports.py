@@ -1,6 +1,6 @@
 """The files that go back to the course platform."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from diam_arena.course.feedback.student import FEEDBACK, feedback_files
@@ -23,8 +23,8 @@ CHANGED_GRADEBOOK = "gradebook-changed.csv"
 _MOODLE_FEEDBACK = "feedback-moodle.zip"
 _TOO_HIGH = "A total above the maximum is in the file to upload only once an override has settled = true."
 _SECOND_UPLOAD = {
-    "moodle": "Moodle will skip the rows of this copy, since they have changed there. Download the worksheet",
-    "canvas": "this copy would undo any grade that has since been edited in Canvas. Export the gradebook",
+    "moodle": "Moodle will skip the new one's rows, which have changed there. Download the worksheet",
+    "canvas": "the new one would undo any grade that was since edited in Canvas. Export the gradebook",
 }
 
 
@@ -60,7 +60,7 @@ class Exports:
         if filled.changed:
             written[CHANGED_GRADEBOOK] = f"only the {count(filled.changed, 'grade')} that regrades changed"
         if self.is_moodle:
-            notes += _write_feedback(book, ledger, plan)
+            notes += _write_feedback(book, ledger, plan, filled.questions)
             # The zip makes Moodle date each student's grade, and then skip their row of an older worksheet.
             written[_MOODLE_FEEDBACK] = "for Moodle's bulk feedback upload, after you upload the grades"
         return _with_questions(ledger, filled.questions)
@@ -110,7 +110,7 @@ def _notes(filled: Filled, book: Gradebook, plan: Plan) -> Iterator[str]:
     yield from filled.notes
     if filled.is_behind:
         yield (
-            f"{book.path.name} does not show the grades of the last export. If you have uploaded those, "
+            f"{book.path.name} was used for an earlier export. If you have uploaded that one, "
             f"{_SECOND_UPLOAD[book.platform]} again, and grade with it before you upload."
         )
     charged = [
@@ -127,10 +127,13 @@ def _notes(filled: Filled, book: Gradebook, plan: Plan) -> Iterator[str]:
         )
 
 
-def _write_feedback(book: Gradebook, ledger: Ledger, plan: Plan) -> list[str]:
+def _write_feedback(book: Gradebook, ledger: Ledger, plan: Plan, unsettled: Collection[str]) -> list[str]:
     """Write Moodle's zip, and return what the teacher must know of it."""
     out = plan.settings.out
     withheld, notes = withheld_feedback([each.submission for each in plan.submitted], book)
+    if waiting := "; ".join(row.name for row in ledger.rows if row.id in unsettled and not row.gradebook_row):
+        notes.append(f"{_MOODLE_FEEDBACK} lacks these until their grade in Moodle is settled: {waiting}.")
+    withheld.update(unsettled)
     parcels = (
         (row.id, row.student, feedback_files(out / FEEDBACK / row.feedback))
         for row in ledger.rows

@@ -87,7 +87,7 @@ def write_class_results(
             f"{GRADES} had been edited, and is kept as {edited}. To change a grade, use {OVERRIDES}."
         )
     # The gradebook's questions are worked out anew each time, so they join the table and not the ledger.
-    ledger = exports.write(ledger, plan, written, notes) or ledger
+    ledger = exports.write(ledger, plan, written, notes)
     write_rows(out / GRADES, ledger.rows, ledger.columns)
     if changed := {change.id for change in ledger.latest_changes}:
         write_rows(out / _CHANGED_GRADES, (row for row in ledger.rows if row.id in changed), ledger.columns)

@@ -168,6 +168,7 @@ def test_canvas_with_split_names_excused_students_and_no_maximum(tmp_path):
     assert [*filled.questions] == ["0", "1", "4"] and "not assigned" in filled.questions["1"][0]
     assert filled.notes == (
         "The arena has no grade for these, so Canvas's stays: Made-up, 2 (4).",
+        "To replace all the grades that the arena did not write, add --overwrite-edits.",
         'Points out of 10 are written as they are, since "Bot (5)" has no maximum to scale to.',
     )
 

@@ -5,7 +5,7 @@ import html
 import io
 import random
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -273,6 +273,13 @@ def test_statuses(cell, state, late, minutes):
         late,
         minutes and timedelta(minutes=minutes),
     )
+
+
+def test_extensions_are_read_also_for_those_who_have_sent_nothing(tmp_path):
+    until = "No submission - Extension granted until: Monday, 9 March 2026, 5:00 PM - Not graded"
+    sheet = worksheet((1, "Ann", SENT), (2, "Bo", until), (3, "Cy", "Ei palautusta - 9. maaliskuuta 2026"))
+    book = read_gradebook(write_tree(tmp_path, {"a.csv": csv_of(sheet)}) / "a.csv")
+    assert book.extensions() == {"2": datetime(2026, 3, 9, 17), "3": None}
 
 
 def test_drafts_and_statuses_that_cannot_be_read_are_concerns(tmp_path):

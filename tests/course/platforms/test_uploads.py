@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import zipfile
 
 import pytest
 
@@ -13,7 +14,7 @@ from tests.course.platforms.models import BOT, MIDTERM, NAMES, Canvas, Moodle
 from tests.support import ROOT, table
 
 FILLED, CHANGED = "gradebook-filled.csv", "gradebook-changed.csv"
-BEHIND = "does not show the grades of the last export"
+BEHIND = "was used for an earlier export"
 
 
 @pytest.fixture(params=[Canvas, Moodle])
@@ -142,12 +143,14 @@ def test_an_excused_student_stays_so_unless_named(course, tmp_path):
     assert canvas.grades[1] == 30
 
 
-def test_a_locked_grade_in_moodle_gets_no_comment_on_points_that_it_lacks(course, tmp_path):
+def test_a_locked_grade_in_moodle_gets_no_feedback_on_points_that_it_lacks(course, tmp_path):
     moodle = Moodle(tmp_path)
     moodle.locked = {1}
     hand_in(course, moodle, {1: WINS, 2: WINS})
     grade_and_upload(course, moodle)
     assert (moodle.grades[1], moodle.comments[1]) == (None, "") and "locked" in asked(course)["1"]
+    with zipfile.ZipFile(course.out / "feedback-moodle.zip") as archive:
+        assert {name.split("_")[0] for name in archive.namelist()} == {"Bo"}
 
 
 def test_a_stale_canvas_export_is_named_and_the_changes_alone_undo_nothing(course, tmp_path):

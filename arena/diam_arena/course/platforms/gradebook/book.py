@@ -4,6 +4,7 @@ import csv
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from diam_arena.bots.intake import Concern, Download, Submission
@@ -35,7 +36,7 @@ class Filled:
     notes: tuple[str, ...]
     """Sentences that the teacher must see: on conflicts, scaling, capping, and cells kept or replaced."""
     is_behind: bool
-    """Whether the gradebook lacks grades that were exported before."""
+    """Whether grades were exported from this gradebook before, so that it cannot show their upload."""
 
 
 def read_gradebook(path: Path, column: str | None = None) -> "Gradebook":
@@ -95,6 +96,15 @@ class Gradebook:
         """The rows of each submission that has any."""
         matches = self._match_submissions(list(submissions))
         return {key: _people(students) for key, students in matches.rows.items()}
+
+    def extensions(self) -> dict[str, datetime | None]:
+        """Return when each of Moodle's extensions ends, by the row's id. None is an unread time."""
+        statuses = {student.id: self._sheet.status_of(student) for student in self._sheet.students}
+        return {
+            key: next(filter(None, map(read_time, status.text.split(" - "))), None)
+            for key, status in statuses.items()
+            if status.is_extended
+        }
 
     def _annotated(self, submission: Submission, matches: Matches) -> Submission:
         key, sheet = submission.id, self._sheet

@@ -27,6 +27,8 @@ class History:
     """The oldest first."""
     comments: list[str] = field(default_factory=list)
     """Each as its `comment_key`."""
+    sheet: str = ""
+    """A hash of the gradebook that the last grade was filled into. Release 2 did not record it."""
     is_change: bool = False
     """Whether the last grade came after the class's first export, and has not been seen on the platform."""
 

@@ -3,6 +3,7 @@
 import html
 from collections import defaultdict
 from dataclasses import dataclass
+from hashlib import sha256
 
 from diam_arena.course.platforms.gradebook.exports import Exports, History
 from diam_arena.course.platforms.gradebook.names import comment_key, plain
@@ -43,14 +44,20 @@ class Filler:
         self.rows: dict[Student, list[str]] = {}
         self.exports = exports
         self.is_behind = False
-        """Whether the sheet lacks a grade that was exported before, as if it were older than the upload."""
+        """Whether grades were exported from this sheet before, so that it cannot show their upload."""
+        self._has_foreign_grades = False
+        """Whether a grade was left that `overwrite` would have replaced."""
         self._sheet, self._overwrite = sheet, overwrite
+        self._hash = sha256(repr(sheet.rows).encode()).hexdigest()[:16]
         self._is_first = not exports
         self._platform = sheet.platform.title()
         self._remarks: dict[str, list[str]] = defaultdict(list)
 
     def notes(self) -> list[str]:
-        return [f"{remark}: {'; '.join(names)}." for remark, names in self._remarks.items()]
+        notes = [f"{remark}: {'; '.join(names)}." for remark, names in self._remarks.items()]
+        if self._has_foreign_grades:
+            notes.append("To replace all the grades that the arena did not write, add --overwrite-edits.")
+        return notes
 
     def fill(self, student: Student, mark: StudentGrade | None) -> str | None:
         """Fill in the student's row if that is safe. Returns what the teacher must settle, if anything."""
@@ -100,6 +107,7 @@ class Filler:
             )
         if not cell or old in history.grades or self._may_replace(cell, mark):
             return None
+        self._has_foreign_grades |= cell.upper() != "EX"
         value = f'"{cell}"' if old is None else f"{old:g}"
         question = (
             f"{self._platform} has {value}, which the arena did not write, {left_out} Give an override with "
@@ -123,7 +131,8 @@ class Filler:
         sheet, old = self._sheet, self._sheet.number(cell)
         if cell and old != points:
             self._remark("An earlier grade is replaced", student, cell)
-        self.is_behind |= history.grades[-1:] not in ([], [old])
+        self.is_behind |= history.sheet in ("", self._hash) and history.grades[-1:] not in ([], [old])
+        history.sheet = self._hash
         history.add(points, is_change=not self._is_first)
         history.saw(old)
         self.exports[student.id] = history
