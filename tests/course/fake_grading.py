@@ -134,13 +134,15 @@ class Course:
         self.out.mkdir(exist_ok=True)
         (self.out / "overrides.toml").write_text(f"override = [\n{''.join(lines)}]\n")
 
-    def grade(self, *downloads, **options):
+    def grade(self, *downloads, flags=None, **options):
         """Returns what it prints last."""
         for record in (self.machine.built, self.machine.checked, self.machine.played):
             record.clear()
         paths = [str(self.folder / each) for each in downloads or ["class"]]
-        request = Request(paths, {"out": str(self.out), "sandbox": "off"}, self.assignment, **options)
-        return carry_out(request, lambda _: None, lambda items, *_: iter(items))[0]
+        settings = {"out": str(self.out), "sandbox": "off"} | (flags or {})
+        request = Request(paths, settings, **{"assignment": self.assignment} | options)
+        self.told = []
+        return carry_out(request, self.told.append, lambda items, *_: iter(items))[0]
 
     def column(self, name):
         return {key: row[name] for key, row in rows(self.out).items()}

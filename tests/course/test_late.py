@@ -9,6 +9,7 @@ from diam_arena.bots.intake import Submission
 from diam_arena.course.grading.lateness import lateness_of
 from diam_arena.course.rubric.assignment import read_assignment
 from diam_arena.course.rubric.overrides import Override
+from diam_arena.errors import InputError
 from tests.course.fake_grading import FILE, SENT, WINS, worksheet
 from tests.course.made_up_class import write_tree
 from tests.support import write
@@ -87,3 +88,28 @@ def test_where_the_download_does_not_say_how_late_the_teacher_is_asked(course):
     course.decide()
     course.grade()
     assert course.column("points") == {"101": "90", "102": "100"}
+
+
+@pytest.mark.parametrize(
+    ("zone", "deadline", "handed_in", "hours"),
+    [
+        ("America/New_York", "2026-03-06 17:00", "2026-03-06T16:30-05:00", 0),
+        ("UTC", "2026-03-06 17:00", "2026-03-06T16:30-05:00", 4.5),
+        ("America/New_York", "2026-03-06 22:00Z", "2026-03-06T18:00", 1),
+        # Summer time starts in between.
+        ("America/New_York", "2026-03-07 17:00", "2026-03-08T18:00", 24),
+    ],
+)
+def test_the_assignments_zone_places_every_time_that_names_none(tmp_path, zone, deadline, handed_in, hours):
+    late = policy(tmp_path, f'deadline = "{deadline}"\ntime_zone = "{zone}"')
+    work = Submission("1", "Ann", Path(), handed_in=datetime.fromisoformat(handed_in))
+    assert (lateness_of(work, late, []).by or timedelta()) == hours * HOUR
+
+
+def test_the_machines_zone_is_never_used(tmp_path):
+    work = Submission("1", "Ann", Path(), handed_in=DEADLINE.replace(tzinfo=UTC))
+    with pytest.raises(InputError, match="Add a line like time_zone"):
+        lateness_of(work, policy(tmp_path), [])
+    for wrong in ('"localtime"', '"../passwd"', '"New York"', "5"):
+        with pytest.raises(InputError, match="name of a time zone"):
+            policy(tmp_path, f"time_zone = {wrong}")

@@ -1,0 +1,234 @@
+"""A grading folder knows its assignment, its downloads, its gradebook and its flags."""
+
+import json
+import shutil
+import sys
+
+import pytest
+
+from diam_arena.course.kit import open_assignment, write_kit
+from diam_arena.errors import InputError
+from diam_arena.store import Store
+from tests.course.fake_grading import FILE, LOSES, SENT, WINS, worksheet
+from tests.course.helpers import ONE_RUNG, RUNG, SEED
+from tests.course.made_up_class import write_tree, zip_of
+from tests.support import table, write
+
+
+def download(course, name, **work):
+    write_tree(
+        course.folder, {name: zip_of({f"{who}{FILE}": f"{code}# {who}" for who, code in work.items()})}
+    )
+    return name
+
+
+def homework(course, name, title, seed, rungs=ONE_RUNG):
+    return write(course.folder / name, f'title = "{title}"\nseed = {seed}\n{rungs}')
+
+
+def settings_of(course):
+    with Store.open(course.out) as store:
+        return store.run().settings
+
+
+def as_release_2_left_it(course):
+    (course.out / ".grading.json").unlink()
+    (course.out / "submissions/.held/downloads.txt").unlink()
+    index = course.out / "submissions/.held/index.json"
+    keys = ("upload", "kind", "origin", "folder", "has_members", "anonymous", "unread")
+    index.write_text(json.dumps([{key: row[key] for key in keys} for row in json.loads(index.read_text())]))
+
+
+@pytest.fixture
+def hw3(course):
+    course.assignment = homework(course, "hw3.toml", "Homework 3", 3)
+    course.grade(download(course, "hw3.zip", Ann_1=LOSES, Bo_2=WINS))
+    download(course, "hw4.zip", Ann_1=WINS + "# 4\n")
+    return course
+
+
+@pytest.mark.parametrize("is_old", [False, True], ids=["this release", "release 2"])
+def test_another_assignment_is_refused_until_it_is_called_the_same(hw3, is_old):
+    if is_old:
+        as_release_2_left_it(hw3)
+    for name, title, seed, zip_name in (
+        ("hw4.toml", "Homework 4", 4, "hw4.zip"),
+        ("hw4.toml", "Homework 4", 3, "hw4.zip"),
+        ("hw4.toml", "Homework 3", 4, "hw3.zip"),
+        ("hw3.toml", "Homework 4", 4, "hw3.zip"),
+        ("hw3.toml", "Homework 4", 3, "hw4.zip"),
+    ):
+        before = hw3.snapshot()
+        with pytest.raises(InputError, match=r"another assignment.*--same-assignment"):
+            hw3.grade(zip_name, assignment=homework(hw3, name, title, seed))
+        assert hw3.snapshot() == before
+    hw3.grade("hw4.zip", same_assignment=True)
+    assert hw3.column("points") == {"1": "100", "2": "100"}
+
+
+def test_an_edited_rubric_regrades_without_a_game(hw3):
+    homework(hw3, "hw3.toml", "Homework three", 3, RUNG.format("random", 20, "50%", 1))
+    hw3.grade("hw3.zip")
+    assert hw3.column("points") == {"1": "30", "2": "50"} and not hw3.machine.played
+    hw3.grade("hw4.zip", assignment=homework(hw3, "copy.toml", "Homework three", 3))
+    assert hw3.column("points") == {"1": "100", "2": "100"}
+
+
+def test_a_forgotten_assignment_is_recalled_or_asked_for(hw3):
+    assert "No grade has changed." in hw3.grade("hw3.zip", assignment=None) and not hw3.machine.played
+    assert any("As at the last grading: --assignment" in line for line in hw3.told)
+    moved = hw3.assignment.rename(hw3.folder / "moved.toml")
+    with pytest.raises(InputError, match=r"no longer there.*--assignment"):
+        hw3.grade("hw3.zip", assignment=None)
+    as_release_2_left_it(hw3)
+    with pytest.raises(InputError, match="Name it with --assignment"):
+        hw3.grade("hw3.zip", assignment=None)
+    assert "No grade has changed." in hw3.grade("hw3.zip", assignment=moved) and not hw3.machine.played
+
+
+def test_a_class_without_a_seed_gets_one_from_its_work_and_keeps_it(course):
+    unseeded = write(course.folder / "plain.toml", ONE_RUNG)
+    seeds = []
+    for name, code in (("a", WINS), ("b", WINS), ("c", LOSES)):
+        course.out = course.folder / name
+        course.grade(download(course, "all.zip", Ann_1=code), assignment=unseeded)
+        seeds.append(settings_of(course).seed)
+    assert seeds[0] == seeds[1] != seeds[2] and 1 not in seeds
+    course.grade(download(course, "late.zip", Bo_2=WINS), assignment=unseeded)
+    assert settings_of(course).seed == seeds[2] and len(course.machine.played) == 2
+
+
+def test_an_assignment_that_the_first_command_lacked_can_be_given_for_the_same_work(course):
+    course.grade(download(course, "all.zip", Ann_1=WINS), assignment=None)
+    with pytest.raises(InputError, match="default rubric, with other work"):
+        course.grade(download(course, "other.zip", Ann_1=LOSES))
+    course.grade("all.zip")
+    assert settings_of(course).seed == SEED
+
+
+def test_a_download_in_which_all_the_work_is_new_is_another_assignments(course):
+    names = [f"Student {n}_{n}" for n in range(5)]
+    course.grade(download(course, "hw3.zip", **dict.fromkeys(names, WINS)))
+    with pytest.raises(InputError, match="all 5 of the students"):
+        course.grade(download(course, "hw4.zip", **dict.fromkeys(names, LOSES)))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "said"),
+    [
+        (
+            "7-30 - Ann - Mar 1, 2026 933 PM/bot.py",
+            "8-40 - Bo - Mar 9, 2026 933 PM/bot.py",
+            'assignment "40"',
+        ),
+        (f"Ann_1{FILE}", "bo_102_9002_bot.py", "Canvas and Moodle"),
+    ],
+)
+def test_a_download_that_names_another_assignment_or_platform_is_refused(course, first, second, said):
+    write_tree(course.folder, {"a.zip": zip_of({first: WINS}), "b.zip": zip_of({second: WINS})})
+    course.grade("a.zip")
+    with pytest.raises(InputError, match=said):
+        course.grade("b.zip")
+
+
+def test_older_work_in_a_download_never_seen_is_put_to_the_teacher(hw3):
+    hw3.grade(download(hw3, "newer.zip", Ann_1=WINS, Bo_2=WINS))
+    hw3.grade(download(hw3, "unseen.zip", Ann_1=LOSES, Bo_2=WINS, Cy_3=WINS))
+    assert hw3.column("points") == {"1": "100", "2": "100", "3": "100"}
+    assert "gone back to it" in hw3.column("attention")["1"]
+    hw3.grade("unseen.zip", as_newest=True)
+    assert hw3.column("points")["1"] == "30" and not any(hw3.column("attention").values())
+
+
+def test_a_folder_of_release_2_knows_its_first_download_for_older(hw3):
+    hw3.grade("hw4.zip")
+    as_release_2_left_it(hw3)
+    for _ in range(2):
+        assert "hw3.zip is older" in hw3.grade("hw3.zip")
+        assert hw3.column("points") == {"1": "100", "2": "100"} and not hw3.machine.played
+
+
+def test_a_student_who_was_taken_out_stays_out_until_asked_for(hw3):
+    shutil.rmtree(hw3.out / "submissions/Bo_2")
+    for _ in range(2):
+        assert "were deleted: Bo" in hw3.grade("hw3.zip")
+        assert hw3.column("points") == {"1": "30"}
+    hw3.grade("hw3.zip", as_newest=True)
+    assert [(row["before"], row["after"]) for row in table(hw3.out / "changes.csv")] == [
+        ("100", "no row"),
+        ("no row", "100"),
+    ]
+    assert not hw3.machine.played
+
+
+def test_a_folder_that_was_emptied_for_late_work_loses_nobody(course):
+    write_tree(course.folder / "class", {"ann.py": WINS, "bo.py": WINS})
+    course.grade()
+    shutil.rmtree(course.folder / "class")
+    write_tree(course.folder / "class", {"cy.py": LOSES})
+    course.grade()
+    assert course.column("points") == {"ann": "100", "bo": "100", "cy": "30"}
+
+
+def test_a_class_with_a_stray_bot_at_its_top_is_asked_about(course):
+    write_tree(course.folder / "class", {"bot.py": WINS, "ann/bot.py": WINS, "bo.py": LOSES})
+    with pytest.raises(InputError, match=r"move bot\.py out of it.*--entry bot\.py"):
+        course.grade()
+    assert "Total: 100" in course.grade(entry="bot.py")
+
+
+def test_edits_by_hand_are_kept(hw3):
+    write(hw3.out / "submissions/Ann_1/bot.py", WINS)
+    grades = hw3.out / "grades.csv"
+    grades.write_text(edited := grades.read_text().replace("graded,30", "graded,77"))
+    assert hw3.grade("hw3.zip").count("had been edited") == 2
+    assert (hw3.out / "edited/grades-1.csv").read_text() == edited
+    hw3.decide('id = "1", file = "edited/Ann_1-1"')
+    assert "had been edited" not in hw3.grade("hw3.zip") and hw3.column("points")["1"] == "100"
+
+
+def test_the_gradebook_is_kept_and_an_older_one_changes_nothing(course):
+    course.rubric('late_penalty = "20%"')
+    first = worksheet(course, (1, "Ann", SENT, "")).rename(course.folder / "first.csv")
+    course.grade(download(course, "all.zip", Ann_1=LOSES), gradebook=first)
+    course.grade(download(course, "late.zip", Ann_1=WINS))
+    assert "came after the worksheet" in course.column("attention")["1"]
+    course.grade("late.zip", gradebook=worksheet(course, (1, "Ann", f"{SENT} - 3 hours late", "")))
+    (course.folder / "sheet.csv").unlink()
+    assert "first.csv is older" in course.grade("late.zip", gradebook=first)
+    assert course.column("points") == {"1": "80"} and not course.column("attention")["1"]
+    course.grade("late.zip", gradebook=first, as_newest=True)
+    assert course.column("points") == {"1": "100"}
+    course.grade("late.zip", forget=["gradebook"])
+    assert "not known whether this is late" in course.column("attention")["1"]
+    assert not list(course.out.glob(".gradebook/*"))
+
+
+def test_flags_are_remembered_until_they_are_forgotten(hw3):
+    earlier = write_tree(hw3.folder / "2025", {"zed.py": WINS})
+    hw3.grade("hw3.zip", flags={"build_network": True, "build_time": "7s"}, earlier=[earlier])
+    hw3.grade("hw3.zip")
+    assert (settings_of(hw3).build_network, settings_of(hw3).given["build_time"]) == (True, "7s")
+    shutil.rmtree(earlier)
+    with pytest.raises(InputError, match="--forget earlier"):
+        hw3.grade("hw3.zip")
+    with pytest.raises(InputError, match="build-network"):
+        hw3.grade("hw3.zip", forget=["network"])
+    hw3.grade("hw3.zip", forget=["earlier", "build-network"])
+    assert (settings_of(hw3).build_network, settings_of(hw3).given["build_time"]) == (False, "7s")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no file modes")
+def test_grades_and_seeds_are_private_and_what_is_for_students_can_be_copied(hw3):
+    folder = hw3.folder / "hw"
+    write_kit(open_assignment(folder, []), folder, print)
+    assert not any(path.stat().st_mode & 0o077 for path in (hw3.out, folder, folder / "assignment.toml"))
+    usual = hw3.assignment.stat().st_mode
+    assert (folder / "kit/HANDOUT.md").stat().st_mode == usual
+    assert (hw3.out / "feedback/Ann_1/feedback.html").stat().st_mode == usual
+    hw3.out.chmod(0o750)
+    hw3.grade("hw3.zip")
+    assert hw3.out.stat().st_mode & 0o777 == 0o750, "its owner has opened it to the assistants"
+    as_release_2_left_it(hw3)
+    hw3.grade("hw3.zip")
+    assert hw3.out.stat().st_mode & 0o777 == 0o700
