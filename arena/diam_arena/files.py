@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TextIO
 
-from diam_arena.errors import InputError, MachineError
+from diam_arena.errors import FullDiskError, InputError, MachineError
 from diam_arena.text import csv_cell, printable, suggest
 
 CONFIG_BYTES = 1 << 20
@@ -149,11 +149,18 @@ def replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
                 raise _still_open([path])
             held.append(path)
     except OSError as error:
-        cure = "Free some space" if error.errno in _NO_ROOM else "Check that it can be written there"
-        raise MachineError(f"Cannot write {path}: {error.strerror}. {cure}, and run this again.") from None
+        raise write_error(path, error) from None
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def write_error(path: Path, error: OSError) -> MachineError:
+    """The error for a `path` that could not be written. It is a FullDiskError if there was no room."""
+    lead = f"Cannot write {path}: {error.strerror}."
+    if error.errno in _NO_ROOM:
+        return FullDiskError(f"{lead} Free some space, and run this again.")
+    return MachineError(f"{lead} Check that it can be written there, and run this again.")
 
 
 def _moved(draft: Path, path: Path) -> bool:

@@ -6,7 +6,7 @@ import pytest
 
 from diam_arena.bots.builtin import BUILTIN_FOLDER
 from diam_arena.bots.intake import HandedIn, write_download
-from tests.course.fake_grading import FILE, LOSES, SENT, WINS, worksheet
+from tests.course.fake_grading import CRASHES, FILE, LOSES, SENT, WINS, worksheet
 from tests.course.helpers import feedback, rows, text_of
 from tests.course.made_up_class import write_tree, zip_of
 from tests.support import table, write
@@ -75,7 +75,7 @@ def test_someone_on_the_sites_roster_who_sent_nothing_has_a_row_that_takes_overr
         assert "New work has come since your override" in course.column("attention")["s2"]
     course.decide()
     course.grade("site.zip")
-    assert course.column("points") == {"s1": "100", "s2": "100", "s3": "", "s4": ""}
+    assert course.column("points") == {"s1": "100", "s2": "100"}, "the newest roster lacks s3 and s4"
 
 
 def test_a_later_zip_of_the_site_may_lack_a_student(course):
@@ -145,7 +145,7 @@ def test_a_shipped_bot_too_many_points_and_unknown_lateness_need_a_look(course):
 
 
 def test_lost_games_are_held_back_while_work_may_still_come(course):
-    write_tree(course.folder / "class", {"ann.py": LOSES, "bo.py": WINS})
+    write_tree(course.folder / "class", {"ann.py": CRASHES, "bo.py": WINS})
     soon = f"{datetime.now(UTC) + timedelta(days=2):%Y-%m-%d}"
     for deadline, extension, games in (
         ("2020-03-06", "1 day", 2),
@@ -158,6 +158,7 @@ def test_lost_games_are_held_back_while_work_may_still_come(course):
         course.decide(f'id = "bo", extension = "{extension}"')
         said, folder = course.grade(), feedback(course.out, "ann")
         assert len(list(folder.glob("lost-*"))) == games
+        assert ("(seat 0)" in (folder / "feedback.html").read_text("utf-8")) == bool(games)
         assert (
             ("no lost games yet" in said)
             == ("The moves" not in text_of(folder / "feedback.html"))

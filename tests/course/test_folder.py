@@ -177,6 +177,13 @@ def test_a_class_with_a_stray_bot_at_its_top_is_asked_about(course):
     assert "Total: 100" in course.grade(entry="bot.py")
 
 
+def test_an_interrupted_grading_of_one_bot_resumes(course):
+    write(course.folder / "mine.py", WINS)
+    course.grade("mine.py")
+    (course.out / "grades.csv").unlink()
+    assert "Total: 100" in course.grade("mine.py") and not course.machine.played
+
+
 def test_edits_by_hand_are_kept(hw3):
     write(hw3.out / "submissions/Ann_1/bot.py", WINS)
     grades = hw3.out / "grades.csv"

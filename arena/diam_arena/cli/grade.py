@@ -13,7 +13,7 @@ _OUT = "results/grades"
 
 
 @with_settings(
-    *("out", "jobs", "sandbox", *BUILDING, "cluster"),
+    *("out", "jobs", "sandbox", *BUILDING, "build_network", "cluster"),
     out=f"The folder for grades and feedback.  [default: {_OUT}]",
     sandbox="Run bots in bubblewrap. A class needs it unless this is off.  [default: auto]",
 )

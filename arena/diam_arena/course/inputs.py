@@ -18,7 +18,7 @@ from diam_arena.course.grading.plan import Plan, make_plan, narrowed
 from diam_arena.course.grading.standing import with_standing_games
 from diam_arena.course.kit import kit_beside, kit_notes
 from diam_arena.course.ledger.history import Ledger
-from diam_arena.course.ledger.memory import (
+from diam_arena.course.memory import (
     SETTINGS,
     Identity,
     Memory,

@@ -12,7 +12,8 @@ from pathlib import Path
 from diam_arena.bots.intake.junk import MARK, is_litter
 from diam_arena.bots.intake.members import UnreadableError
 from diam_arena.bots.intake.work import Name, portable
-from diam_arena.errors import InputError, MachineError
+from diam_arena.errors import InputError
+from diam_arena.files import write_error
 from diam_arena.text import file_name, for_system
 
 _MARK_TEXT = "Diam Arena unpacks submissions here, and undoes any change to them when it does so again.\n"
@@ -127,6 +128,4 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise MachineError(
-            f"Cannot write {path}: {error.strerror}. Free some space, or choose another --out folder."
-        ) from None
+        raise write_error(path, error) from None

@@ -100,7 +100,7 @@ class Class:
         self.stranger = self.stranger or ("" if is_seen else _why_a_stranger(path, came, self.students))
         self._attend_to_absent(path, came, is_seen)
         passed_over = []
-        for new in came:
+        for new in self._on_newest_roster(came, as_newest):
             if gone := self.removed.get(new.upload.id):
                 is_known = is_seen or new.files in gone.all_files or new.upload.is_missing
                 # A changed name is mended by deleting the folder.
@@ -132,6 +132,16 @@ class Class:
         self.seen += [came[0].download] * (came[0].download not in self.seen)
         return passed_over
 
+    def _on_newest_roster(self, came: list[Held], as_newest: bool) -> list[Held]:
+        """Of those who have handed nothing in, keep only the ones whom the site's newest list names."""
+        if not (made := came[0].upload.listed_at):
+            return came
+        times = filter(None, (each.upload.listed_at for each in self.students.values()))
+        if not as_newest and any(time > made for time in times):
+            return [each for each in came if not each.upload.is_missing]
+        self.students = {key: each for key, each in self.students.items() if not each.upload.is_missing}
+        return came
+
     def _has_seen(self, came: list[Held]) -> bool:
         if came[0].download in self.seen:
             return True
@@ -148,12 +158,15 @@ class Class:
         if new.kind != "listed" or new.upload.is_missing:
             return
         present = {each.upload.id for each in came if not each.upload.is_missing}
-        absent = [each for other, each in self.students.items() if other not in present]
-        found = [each for each in absent if _is_same_account(each, new)]
-        if not found and (key not in self.students or self.students[key].upload.is_missing):
+        others = [
+            each
+            for other, each in self.students.items()
+            if other not in present and other.startswith(OFF_ROSTER) != key.startswith(OFF_ROSTER)
+        ]
+        found = [each for each in others if _is_same_account(each, new)]
+        if others and not found and (key not in self.students or self.students[key].upload.is_missing):
             # Without the account's name, the proof is one upload, to the second, that nobody else has.
             is_alone = sum(each.version == new.version for each in came) == 1
-            others = (e for e in absent if e.upload.id.startswith(OFF_ROSTER) != key.startswith(OFF_ROSTER))
             found = [each for each in others if is_alone and each.version == new.version]
         if len(found) != 1:
             return
@@ -209,7 +222,7 @@ def _arrivals(path: Path, layout: Layout) -> list[Held]:
 def _is_older(new: Held, old: Held, is_seen: bool, path: Path) -> bool:
     """Whether `new` is from before `old`, by the best evidence that the two have."""
     before, now = old.upload, new.upload
-    if before.listed_at and now.listed_at and before.listed_at.tzinfo and now.listed_at.tzinfo:
+    if before.listed_at and now.listed_at:
         return now.listed_at < before.listed_at
     if new.download == old.download or (_is_own_folder(new, path) and new.origin == old.origin):
         return False

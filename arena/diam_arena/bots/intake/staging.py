@@ -110,6 +110,7 @@ def staged(
             remember, known, earlier = False, {}, {}
         for each in known.values():
             each.files = each.files or digest_of_work(held.stored_work(into, each)[0])
+        old_names = {key: each.folder for key, each in earlier.items()}
         removed = {key: each for key, each in known.items() if each.is_removed}
         whole = Class(dict(earlier), held.read_seen(into) if known else [], removed)
         whole.merge(layouts, as_newest)
@@ -149,8 +150,13 @@ def staged(
             each.written = _digest_of_folder(place) if remember else ""
         if groups := moodle.groups(sent) if kind == "moodle" else {}:
             submissions = [replace(each, group=groups.get(each.id)) for each in submissions]
-        moved = {each.folder for key, each in earlier.items() if present.get(key, key) in names}
-        moved = {name for name in moved if name.casefold() not in {*map(str.casefold, names.values())}}
+        in_use = {name.casefold() for name in names.values()}
+        moved = {
+            name
+            for key, name in old_names.items()
+            if (present.get(key, key) in names or earlier[key].upload.is_missing)
+            and name.casefold() not in in_use
+        }
         edited = _edited(into, scratch, before, {*names.values(), *moved})
         notes += [
             f"{folder} had been edited, and is unpacked again. The edited files are kept as {kept}: to grade "

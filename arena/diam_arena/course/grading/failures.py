@@ -22,6 +22,8 @@ class Failure(NamedTuple):
     """The cause, and its place in the bot."""
     cure: str
     detail: str
+    is_forfeit: bool = False
+    """Then the `detail` is about a graded game, and can show its opening."""
 
     @property
     def sentence(self) -> str:
@@ -61,7 +63,7 @@ def forfeit_failures(faults: Sequence[Fault], candidate: Candidate) -> list[Fail
         first = replace(group[0], detail=named(group[0].detail, candidate))
         where, found = f"Forfeited {count(len(group), 'game')} ({first.reason})", first.diagnosis
         headline = one_line(first.headline, 300)
-        failures.append(Failure(where, found.cause or first.reason, headline, found.cure, first.detail))
+        failures.append(Failure(where, found.cause or first.reason, headline, found.cure, first.detail, True))
     return failures
 
 

@@ -87,6 +87,7 @@ def read(entries: Entries) -> Layout | None:
                 f'lists "{key}" in {LIST}, but has no folder "{folders[key]}". Add it, or if they handed '
                 'nothing in, write "no" in a column "sent".'
             )
+        made = _time(row.get("listed_at"))
         upload = Upload(
             key,
             row["student"] or key,
@@ -97,7 +98,7 @@ def read(entries: Entries) -> Layout | None:
             email=row.get("email", ""),
             due=_time(row.get("due")),
             account=row.get("account", ""),
-            listed_at=_time(row.get("listed_at")),
+            listed_at=made and made.replace(tzinfo=made.tzinfo or UTC),
             is_missing=not folder,
         )
         uploads.append(upload)

@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from diam_arena.bots.intake import Download
+from diam_arena.bots.intake.held import HELD
 from diam_arena.course.feedback.commands import RUBRIC
 from diam_arena.course.feedback.student import FEEDBACK, PAGE
 from diam_arena.course.feedback.summary import SUMMARY
@@ -186,6 +187,9 @@ def _of_earlier_release(out: Path) -> Memory:
         if not store.run_number or store.run().kind != "grade":
             return Memory()
         seed = store.run().settings.seed
+    if not (summary.exists() or (out / "submissions" / HELD).exists()):
+        # This grading was interrupted, and may have been of a single bot.
+        return Memory(None, seed)
     heading = re.search("<h1>(.*?)</h1>", read_text(summary, _MOST_BYTES)) if summary.exists() else None
     identity = Identity(None, html.unescape(heading[1]) if heading else None, seed)
     if identity.is_nameless and not _had_a_rubric(out):
