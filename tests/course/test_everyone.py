@@ -164,3 +164,11 @@ def test_lost_games_are_held_back_while_work_may_still_come(course):
             == ("The moves" not in text_of(folder / "feedback.html"))
             == (not games)
         )
+
+
+def test_lost_games_wait_for_an_extension_that_moodle_gave(course):
+    write_tree(course.folder / "class", {f"Ann_1{FILE}": LOSES})
+    for year, games in ((2099, 0), (2020, 2)):
+        status = f"No submission - Extension granted until: Friday, 6 March {year}, 5:00 PM"
+        course.grade(gradebook=worksheet(course, (1, "Ann", SENT, ""), (2, "Bo", status, "")))
+        assert len(list(feedback(course.out, "Ann_1").glob("lost-*"))) == games

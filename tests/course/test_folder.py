@@ -148,6 +148,17 @@ def test_a_folder_of_release_2_knows_its_first_download_for_older(hw3):
         assert hw3.column("points") == {"1": "100", "2": "100"} and not hw3.machine.played
 
 
+def test_a_folder_of_release_2_refuses_work_that_it_had_replaced(hw3):
+    hw3.grade(download(hw3, "newer.zip", Ann_1=WINS, Bo_2=WINS))
+    as_release_2_left_it(hw3)
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"older than the last.*Ann \(1\)"):
+            hw3.grade("hw3.zip")
+        assert "No grade has changed." in hw3.grade("newer.zip") and not hw3.machine.played
+    hw3.grade("hw3.zip", as_newest=True)
+    assert hw3.column("points")["1"] == "30"
+
+
 def test_a_student_who_was_taken_out_stays_out_until_asked_for(hw3):
     shutil.rmtree(hw3.out / "submissions/Bo_2")
     for _ in range(2):

@@ -196,7 +196,8 @@ class Inputs:
             notes=[] if alone else [*self._notes(download)],
         )
         plan = replace(plan, has_rubric_file=bool(request.assignment))
-        why = who_may_still_hand_in(plan.candidates, self._rubric.late, datetime.now(UTC))
+        extensions = self.book.extensions() if self.book else {}
+        why = who_may_still_hand_in(plan.candidates, self._rubric.late, extensions, datetime.now(UTC))
         if why and plan.settings.seed != PUBLIC_SEED:
             note = (
                 f"Feedback has no lost games yet, since they show the openings and {why}. Grade again later."
@@ -243,7 +244,19 @@ class Inputs:
         )
         return replace(submission, concerns=(*submission.concerns, Concern("time", text)))
 
-    def require_times(self, download: Download, plan: Plan, last: Ledger) -> None:
+    def require_no_step_back(self, download: Download, plan: Plan, last: Ledger) -> None:
+        """Raises InputError if this would undo what an earlier release graded but kept no record of."""
+        self._require_times(download, plan, last)
+        graded, old_bots = {row.id: row.version for row in last.rows}, {*self._memory.old_bots}
+        for each in () if self._request.as_newest else plan.submitted:
+            bot = each.source if each.id in download.new_work else None
+            if bot and bot.key in old_bots and graded.get(each.id) not in (None, "", bot.digest):
+                raise InputError(
+                    f"This download is older than the last: its work by {full_name(each.submission)} was "
+                    "graded before, and has since been replaced. Give the newer one, or add --as-newest."
+                )
+
+    def _require_times(self, download: Download, plan: Plan, last: Ledger) -> None:
         """Raises InputError if an earlier release charged for lateness by a worksheet that is not given."""
         if download.kind != "moodle" or self.book or not self._rubric.late.costs or has_memory(self.out):
             return

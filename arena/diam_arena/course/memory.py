@@ -16,6 +16,7 @@ from diam_arena.bots.intake.held import HELD
 from diam_arena.course.feedback.commands import RUBRIC
 from diam_arena.course.feedback.student import FEEDBACK, PAGE
 from diam_arena.course.feedback.summary import SUMMARY
+from diam_arena.course.grading.checks import checked_bots
 from diam_arena.course.ledger.rows import GRADES
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, read_assignment
 from diam_arena.errors import InputError
@@ -71,6 +72,8 @@ class Memory:
     """The digests of all that were given, the newest last."""
     gradebook_knows: Mapping[str, str] = field(default_factory=dict)
     """By id, the version of the work that the folder had when the newest gradebook came."""
+    old_bots: Sequence[tuple[str, str]] = ()
+    """The name and the version of each bot that an earlier release graded here."""
 
     def without(self, flags: Sequence[str]) -> "Memory":
         """This memory after `--forget` of each of `flags`. Raises InputError."""
@@ -132,12 +135,12 @@ def _why_another(was: Identity, now: Identity, download: Download) -> str:
         changes.append("It was graded with another seed.")
     if was.path == now.path:
         # One change to the same file, for the same work, is an edit.
-        return " ".join(changes) if len(changes) > 1 or download.is_new else ""
+        return " ".join(changes) if len(changes) > 1 or download.new_work else ""
     if was.path == "":
         # The first command may have lacked its --assignment.
-        return "It was graded on the default rubric, with other work." if download.is_new else ""
+        return "It was graded on the default rubric, with other work." if download.new_work else ""
     is_beside = was.path and Path(was.path).exists()
-    if is_beside and download.is_new and (was.is_nameless or was.deadline != now.deadline):
+    if is_beside and download.new_work and (was.is_nameless or was.deadline != now.deadline):
         changes.append(f"It was graded with {was.path}.")
     return " ".join(changes)
 
@@ -186,7 +189,7 @@ def _of_earlier_release(out: Path) -> Memory:
     with Store.open(out) as store:
         if not store.run_number or store.run().kind != "grade":
             return Memory()
-        seed = store.run().settings.seed
+        seed, bots = store.run().settings.seed, checked_bots(store)
     if not (summary.exists() or (out / "submissions" / HELD).exists()):
         # This grading was interrupted, and may have been of a single bot.
         return Memory(None, seed)
@@ -194,7 +197,7 @@ def _of_earlier_release(out: Path) -> Memory:
     identity = Identity(None, html.unescape(heading[1]) if heading else None, seed)
     if identity.is_nameless and not _had_a_rubric(out):
         identity = replace(identity, path="")
-    return Memory(identity, seed)
+    return Memory(identity, seed, old_bots=bots)
 
 
 def _had_a_rubric(out: Path) -> bool:

@@ -33,7 +33,7 @@ def carry_out(request: Request, notify: Notify, progress: Progress) -> tuple[str
             inputs.admit(stage.download, paths[0], notify)
             plan = inputs.plan(stage.download, paths, notify)
             if not plan.self_grading:
-                inputs.require_times(stage.download, plan, read_ledger(plan))
+                inputs.require_no_step_back(stage.download, plan, read_ledger(plan))
             if request.dry_run:
                 return describe_plan(plan, notify), ()
             _require_machine(plan.settings, notify)

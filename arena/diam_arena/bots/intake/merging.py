@@ -53,9 +53,9 @@ class Class:
     removed: dict[str, Held]
     """Those whom the teacher has taken out. Only new work brings them back."""
     notes: list[str] = field(default_factory=list)
-    is_new: bool = False
+    new_work: set[str] = field(default_factory=set)
     stranger: str = ""
-    """This and `is_new` are as in Download."""
+    """This and `new_work` are as in Download."""
 
     def merge(self, layouts: list[tuple[Path, Layout]], as_newest: bool) -> None:
         """Add the downloads in order. With `as_newest`, none is taken for older. Raises InputError."""
@@ -108,14 +108,16 @@ class Class:
                     continue
                 del self.removed[new.upload.id]
             if not (old := self.students.get(new.upload.id)) or old.upload.is_missing:
-                self.is_new |= not (is_seen or new.upload.is_missing)
+                if not (is_seen or new.upload.is_missing):
+                    self.new_work.add(new.upload.id)
                 self.students[new.upload.id] = new
                 continue
             if new.upload.is_missing:
                 continue
             _follow(old, new, path)
             if as_newest or not _is_older(new, old, is_seen, path):
-                self.is_new |= new.version not in (old.version, *old.superseded)
+                if new.version not in (old.version, *old.superseded):
+                    self.new_work.add(new.upload.id)
                 history = dict.fromkeys((*old.superseded, old.version))
                 new.superseded = [each for each in history if each != new.version]
                 new.former_id = old.former_id

@@ -94,7 +94,7 @@ class Download:
     """At least one, in order of name and id."""
     notes: tuple[str, ...] = ()
     """For the teacher: on files and entry points that belong to nobody, and on earlier downloads."""
-    is_new: bool = True
-    """Whether it brings any work that the class's folder has not seen."""
+    new_work: frozenset[str] = frozenset()
+    """The ids whose work the class's folder has not seen before."""
     stranger: str = ""
     """Why it looks like another assignment's than the work that the folder holds, if it does."""

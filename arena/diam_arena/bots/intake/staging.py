@@ -165,7 +165,9 @@ def staged(
         ]
         notes += _leftovers(into, names, chosen, moved)
         description = " ".join(describe(*each) for each in layouts)
-        download = Download(kind, description, tuple(submissions), tuple(notes), whole.is_new, whole.stranger)
+        download = Download(
+            kind, description, tuple(submissions), tuple(notes), frozenset(whole.new_work), whole.stranger
+        )
         index = (
             [each for each in (*everyone.values(), *removed.values()) if each.origin] if remember else None
         )
