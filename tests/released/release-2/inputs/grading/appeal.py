@@ -1,0 +1,3 @@
+from diam_protocol import run
+
+run(lambda turn: turn.legal_moves[len(turn.legal_moves) // 2])

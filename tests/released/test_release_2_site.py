@@ -1,0 +1,109 @@
+"""A site that release 2 served, and its backup, open whole. Its routes and the API's fields stay."""
+
+import hashlib
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import diam_arena
+from tests.released import observing
+from tests.released.observing import differences, recorded, unpack
+from tests.released.served import API, Visitor, served
+from tests.support import arena, wait_until
+
+SITE = recorded("site")
+TOKENS = SITE["tokens"]
+NEW_BOT = "from diam_protocol import run\nrun(lambda turn: turn.legal_moves[-1])\n"
+
+
+@pytest.fixture(scope="module", params=["folder", "backup"])
+def site(request, tmp_path_factory):
+    folder = unpack("site", tmp_path_factory.mktemp(request.param))
+    if request.param == "backup":
+        shutil.rmtree(folder / "site")
+        arena("admin", "site", "restore", "backup.zip", cwd=folder)
+    return folder / "site"
+
+
+def ladder_games(visitor, slug):
+    listed = visitor.api(f"/competitions/{slug}/games?limit=1000")["items"]
+    return [f"{game['id']} {game['played_at']}" for game in listed]
+
+
+class TestAtRest:
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def url(site):
+        with observing.served_at_rest(site) as url:
+            yield url
+
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def olga(url):
+        return Visitor(url).sign_in("olga")
+
+    def test_its_tokens_get_the_same_tables_rounds_games_and_scores(self, url):
+        assert differences(SITE["answers"], observing.answers_now(url, SITE)) == []
+
+    def test_its_ladders_have_the_same_games(self, olga):
+        for slug in ("main", "cup", "hw3"):
+            assert sorted(ladder_games(olga, slug)) == SITE["games"][f"competitions/{slug}/ladder"]
+
+    def test_its_uploads_are_as_they_were_sent(self, olga):
+        sources = {number: olga.get(f"{API}/versions/{number}/source").text for number in SITE["sources"]}
+        assert sources == SITE["sources"]
+
+    def test_its_people_keep_their_accounts_aliases_and_links(self, olga):
+        now = {slug: observing.people_of(olga, slug) for slug in SITE["people"]}
+        assert differences(SITE["people"], now) == []
+
+    def test_a_student_signs_in_and_is_no_organiser(self, url):
+        zoe = Visitor(url).sign_in("zoe")
+        assert [zoe.get(page).status_code for page in ("/c/hw3/mine", "/organise/")] == [200, 403]
+        assert Visitor(url).get("/c/hw3/").status_code == 404
+
+    def test_every_page_stays(self, olga):
+        assert observing.lost_pages(olga, SITE["pages"]) == {}
+
+    def test_the_api_keeps_every_route_and_field_and_needs_no_more(self, olga):
+        now = observing.api_facts(olga)
+        for route, facts in SITE["api"].items():
+            changed = set(facts) ^ set(now[route])
+            lost = [each for each in changed if (each in facts) != each.endswith(" is required")]
+            assert lost == [], route
+
+
+def test_it_plays_on_and_plays_no_finished_game_again(site):
+    with served(site) as (url, said):
+        assert "/welcome/" not in said
+        olga, zoe = Visitor(url, TOKENS["olga"]), Visitor(url, TOKENS["zoe"])
+        version = zoe.upload("hw3", NEW_BOT)
+        assert version["score"]["status"] == "graded"
+        old = set(SITE["games"]["competitions/cup/ladder"])
+        wait_until(lambda: set(ladder_games(olga, "cup")) - old, every=0.5)
+        for slug in ("main", "cup", "hw3"):
+            now = ladder_games(olga, slug)
+            assert set(now) >= set(SITE["games"][f"competitions/{slug}/ladder"])
+            assert len({game.split()[0] for game in now}) == len(now)
+        for route, released in SITE["answers"]["olga"].items():
+            assert differences(released.get("score"), olga.api(route).get("score")) == []
+
+        # A visitor's game and a reset link expire, so the fixture cannot hold them.
+        ann = Visitor(url)
+        link = re.search(r"/welcome/\S+", arena("admin", site, "reset", "ann").stdout)[0]
+        assert ann.get(link).ok
+        bot = re.search(r'name="bot"\s+value="(\d+)"', ann.get("/c/cup/play").text)[1]
+        game = ann.submit("/c/cup/play", bot=bot, players=2, team=0).url
+        assert re.fullmatch(rf"{url}/c/cup/play/\d+", game) and ann.get(f"{game}/state").ok
+        ann.submit(f"{game}/state", "/c/cup/play", stays=True, resign=1)
+        assert ann.get(f"{game}/review").ok
+    finished = {name: games for name, games in SITE["games"].items() if not name.endswith("/ladder")}
+    assert {name: observing.finished_games(site / name) for name in finished} == finished
+
+
+def test_the_released_migration_is_unchanged():
+    (migration,) = Path(diam_arena.__file__).parent.rglob("0001_initial.py")
+    text = migration.read_text("utf-8")
+    assert hashlib.sha256(text.encode()).hexdigest() == SITE["migration"]
