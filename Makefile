@@ -4,7 +4,7 @@ BENCH ?= referee solver site
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --dist loadfile
 
-.PHONY: league serve test test-slow test-windows lint bench soak fuzz
+.PHONY: league serve test test-slow test-oldest test-windows lint bench soak fuzz
 
 league: .venv/installed
 	$(BIN)/diam-arena league $(ARGS)
@@ -14,10 +14,13 @@ serve: .venv/installed-server
 
 # Three at once suit two cores, since many of these tests wait for a bot.
 test: .venv/installed-dev
-	$(PYTEST) -n 3 -m "not slow and not windows" $(ARGS)
+	$(PYTEST) -n 3 -m "not slow and not oldest and not windows" $(ARGS)
 
 test-slow: .venv/installed-dev node_modules/installed
 	$(PYTEST) -n 2 -m slow $(ARGS)
+
+test-oldest: .venv/installed-dev
+	$(BIN)/pytest $(ARGS) -m oldest tests/oldest
 
 test-windows: .venv/installed-dev
 	$(BIN)/pytest $(ARGS) -m windows tests/windows
