@@ -244,7 +244,7 @@ class Settings:
         "Python bots import only their own files, the SDK and these. In a contest, any adds the arena.",
     )
     jobs: int | None = _setting(None, "N", whole(1, 256), "Games at once. By default, one for each core.")
-    contest: bool = _flag("Guard against other people's code, though the entrants do not show any.")
+    contest: bool = _flag("Use a contest's guards, as for a bot that you did not write.")
     sandbox: str = _setting(
         "auto",
         "auto|on|off",

@@ -178,3 +178,10 @@ def test_a_team_with_a_bot_that_cannot_be_read_is_left_out_whole():
     tables = (f"[[team]]\nname = '{name}'\nbots = {bots}\n" for name, bots in teams.items())
     planned = plan(write(Path("teams.toml"), "".join(tables)), players=4, skip_unbuildable=True)
     assert (set(planned.lineup.rows()), list(planned.lineup.left_out)) == ({"Ants", "Bees"}, ["Owls"])
+
+
+def test_a_contest_takes_no_seed_from_a_run_in_which_every_repository_was_missing():
+    bots = (f"git+{Path('late').absolute().as_uri()}", "greedy", "random")
+    early = remember(plan(*bots, out="club", skip_unbuildable=True))
+    url("late")
+    assert plan(*bots, out="club").settings.seed == plan(*bots).settings.seed != early.settings.seed

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from diam_arena.store import Store
 from tests.bots.misbehaving import raw
 from tests.support import ARENA, games, league, sdk_bot, wait_until
 
@@ -40,6 +41,21 @@ def invitation(process):
             assert env["DIAM_ENDPOINT"].startswith("tcp://127.0.0.1:")
             return env
     pytest.fail("the arena never waited")
+
+
+def test_changed_code_plays_anew_unless_the_old_games_are_kept(start, tmp_path):
+    def reasons(on_turn):
+        arena = host(start, tmp_path, "--move-time", "none", "--max-plies", 12)
+        start([sys.executable, sdk_bot(tmp_path / "me.py", on_turn)], invitation(arena))
+        arena.communicate()
+        return {game["reason"] for game in games(tmp_path / "out")}
+
+    assert reasons("return RESIGN") == {"resign"}
+    assert "resign" not in reasons("pass")
+    kept = host(start, tmp_path, "--move-time", "none", "--max-plies", 12, "--keep-attached")
+    assert "2 are already stored" in kept.communicate()[1]
+    with Store.open(tmp_path / "out") as store:
+        assert store.value("SELECT count(*) FROM games") == 4
 
 
 def test_a_wrong_token_takes_no_seat_and_disturbs_no_game(start, tmp_path):

@@ -35,7 +35,7 @@ def out(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sdk")
     code = {name: case[0] for name, case in ANSWERS.items()} | HONEST
     bots = [sdk_bot(folder / f"{name}.py", on_turn) for name, on_turn in code.items()]
-    league(folder / "out", *bots, "--gauntlet", "random", "--jobs", 1)
+    league(folder / "out", *bots, "--gauntlet", "random", "--jobs", 1, "--seed", 1)
     return folder / "out"
 
 

@@ -60,7 +60,8 @@ class User:
         return folder
 
     def league(self, out, *flags):
-        self.run("league", *map(self.bot, STARTERS), "--openings", "1", "--out", out, *LIMITS, *flags)
+        fixed = ("--openings", "1", "--seed", "1")
+        self.run("league", *map(self.bot, STARTERS), *fixed, "--out", out, *LIMITS, *flags)
         return games(self.folder / out)
 
 

@@ -73,6 +73,8 @@ def runs_gone_on_from(settings: Settings, sources: Sequence[Source], runs: Seque
     trial of one bot, or of the built-in ones, does not give its seed to a contest.
     """
     runs = [run for run in runs if run.kind in ("league", "match")]
+    # While all of a contest's repositories were empty, its seed came from versions that everyone knows.
+    runs = [run for run in runs if _programs(run.roster) or not run.settings.contest]
     if settings.out != Settings.out:
         return runs
     roster = [*map(RosterRow.of, sources)]

@@ -45,6 +45,9 @@ def command(
     Run the same command again to resume it. The built-in bots are random, greedy, mirror, lookahead,
     expert and master.
 
+    A run with other people's code is a contest: it needs the sandbox, hides the arena from the bots, gives
+    builds no network, and makes its own seed.
+
     \b
     Examples:
       diam-arena league
