@@ -1,13 +1,6 @@
 """Builds fetch through the user's mirrors, see none of the user's tokens, and can do without the network."""
 
-import http.server
-import os
-import re
 import socket
-import threading
-import zipfile
-from functools import partial
-from pathlib import Path
 
 import pytest
 
@@ -17,88 +10,8 @@ from diam_arena.builds import libraries, trials
 from diam_arena.builds.builder import MissingToolchainError
 from diam_arena.errors import RegistryError
 from tests.builds.building import Site, bot, shell
+from tests.builds.made_up_registries import TOKEN, publish, use_mirror
 from tests.support import games, league, need, sdk_bot, write
-
-TOKEN = "made-up-token"
-
-
-@pytest.fixture
-def home(tmp_path, monkeypatch):
-    """A made-up home folder, in an environment with no mirror settings."""
-    monkeypatch.setenv("RUSTUP_HOME", os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup"))
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    for name in list(os.environ):
-        if re.match(r"PIP_|NPM_|GO|CARGO_|XDG_CONFIG|\w+_PROXY$", name, re.IGNORECASE):
-            monkeypatch.delenv(name)
-    return tmp_path / "home"
-
-
-def use_mirror(home, url):
-    """Settings for each tool, with a token for publishing where the tool keeps one."""
-    write(home / ".config/pip/pip.conf", f"[global]\nindex-url = {url}/pip\nretries = 1\n")
-    write(home / ".pypirc", f"[pypi]\npassword = {TOKEN}\n")
-    write(
-        home / ".npmrc",
-        f"registry={url}/npm\nfetch-retries=0\n{url[5:]}/:_authToken={TOKEN}\n_auth={TOKEN}\n",
-    )
-    write(home / ".config/go/env", f"GOPROXY={url}/go\nGOAUTH={TOKEN}\n")
-    write(home / ".cargo/credentials.toml", f'[registry]\ntoken = "{TOKEN}"\n')
-    write(
-        home / ".cargo/config.toml",
-        f"""
-        source.crates-io.replace-with = "mirror"
-        source.mirror.registry = "sparse+{url}/cargo/"
-        net.retry = 0
-        registry.token = "{TOKEN}"
-        registries.own = {{ index = "sparse+{url}/own/", token = "{TOKEN}" }}
-        """,
-    )
-    write(
-        home / ".m2/settings.xml",
-        f"""
-        <settings xmlns="http://maven.apache.org/SETTINGS/1.0.0">
-          <servers><server><id>own</id><username>a</username><password>{TOKEN}</password></server></servers>
-          <mirrors><mirror><id>own</id><mirrorOf>*</mirrorOf><url>{url}/maven</url></mirror></mirrors>
-          <profiles><profile><id>sign</id><properties><key>{TOKEN}</key></properties></profile></profiles>
-        </settings>
-        """,
-    )
-
-
-@pytest.fixture
-def mirror(tmp_path, home):
-    """Serves `folder`, or only errors once `down` is set, and notes each request."""
-
-    class Handler(http.server.SimpleHTTPRequestHandler):
-        def do_GET(self):
-            server.requests.append(self.path)
-            self.send_error(503) if server.down else super().do_GET()
-
-        def log_message(self, *_):
-            pass
-
-    folder = tmp_path / "mirror"
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
-        server.folder, server.requests, server.down = folder, [], False
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        use_mirror(home, server.url)
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield server
-        server.shutdown()
-
-
-def publish(mirror, name):
-    path = mirror.folder / f"pip/{name.replace('_', '-')}/{name}-1.0-py3-none-any.whl"
-    path.parent.mkdir(parents=True)
-    with zipfile.ZipFile(path, "w") as wheel:
-        wheel.writestr(f"{name}.py", "GREETING = 'from the wheel'")
-        wheel.writestr(
-            f"{name}-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n"
-        )
-        wheel.writestr(
-            f"{name}-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-        )
-        wheel.writestr(f"{name}-1.0.dist-info/RECORD", "")
 
 
 def test_settings_come_through_and_tokens_do_not(tmp_path, home, mirror, monkeypatch):
@@ -171,11 +84,6 @@ def test_an_unknown_package_is_the_bots_fault_unless_offline(tmp_path, mirror):
         Site(offline=True).prepare(folder)
 
 
-@pytest.fixture
-def empty_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("DIAM_ARENA_CACHE", str(tmp_path / "cache"))
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("trouble", ["errors", "refuses"])
 @pytest.mark.parametrize(
@@ -200,7 +108,7 @@ def test_each_tool_asks_the_mirror_and_its_silence_is_no_result(
         deaf.bind(("127.0.0.1", 0))
         if trouble == "refuses":
             use_mirror(home, f"http://127.0.0.1:{deaf.getsockname()[1]}")
-            monkeypatch.setattr(libraries, "STARTERS", ())
+            monkeypatch.setattr(libraries, "STARTERS", {})
         with pytest.raises(RegistryError, match=r"ann could not fetch what it needs, and .* either"):
             pytest.fail(Site().prepare(tmp_path / "ann").build_log)
     assert {path.split("/")[1] for path in mirror.requests} == ({tool} if trouble == "errors" else set())

@@ -7,7 +7,7 @@ import pytest
 
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import write_starter
-from diam_arena.builds.libraries import STARTERS
+from diam_arena.builds.libraries import STARTERS, wanted_by
 from tests.builds.building import Site, bot, script, shell
 from tests.support import write
 
@@ -36,9 +36,12 @@ def fetches(*sites):
     return sum(note.startswith("Fetching") for site in sites for note in site.notes)
 
 
-@pytest.mark.parametrize("starter", STARTERS, ids=lambda starter: starter.language)
-def test_each_starter_is_known_by_its_pinned_library(starter):
-    assert [each for each in STARTERS if each.is_origin_of(find_source(starter.folder))] == [starter]
+@pytest.mark.parametrize("language", STARTERS)
+def test_each_starter_is_known_by_its_pinned_library(tmp_path, language):
+    write_starter(tmp_path / "ann", language)
+    wanted = wanted_by(find_source(tmp_path / "ann"), strictly=True)
+    assert list(wanted) == [language]
+    assert any(each.name == STARTERS[language].binding and each.version for each in wanted[language])
 
 
 def test_offline_builds_at_once_on_a_cold_cache_share_one_fetch(tmp_path):

@@ -56,7 +56,7 @@ def test_bots_are_built_on_the_worker_and_their_logs_come_back(cluster, tmp_path
     )
     said = finish(run)
 
-    assert "use TLS or --offline" in said
+    assert "use TLS" not in said
     assert "Building made" in said and not list(cache.glob("bots/*"))
     assert "exotic is left out. Worker " in said and ":steady: exotic needs no-such-tool" in said
     assert len(games(out)) == 6

@@ -23,5 +23,9 @@ def are_wanted(folder: Path, recipe: Recipe) -> bool:
 def wanted_in(folder: Path) -> str:
     """The lines that ask for something. Raises OSError."""
     with (folder / FILE).open("rb") as file:
-        lines = re.sub(r"\\\r?\n", " ", decode(file.read(CONFIG_BYTES))).splitlines()
-    return "".join(f"{line}\n" for line in lines if not _NOT_TO_INSTALL.fullmatch(line))
+        return "".join(f"{line}\n" for line in asking_lines(decode(file.read(CONFIG_BYTES))))
+
+
+def asking_lines(text: str) -> list[str]:
+    lines = re.sub(r"\\\r?\n", " ", text).splitlines()
+    return [line for line in lines if not _NOT_TO_INSTALL.fullmatch(line)]

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import sys
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from diam_arena.referee.records import BotKey
@@ -73,6 +74,8 @@ class Source:
     """For a bot from git: the commit's full hash."""
     pinned: str | None = None
     """For a bot from git: what to type for that very commit."""
+    libraries: Mapping[str, tuple[str, ...]] | None = field(default=None, hash=False)
+    """By language, the only libraries that its manifest may name besides the starter's. Others are free."""
 
     @property
     def version(self) -> str:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from diam_arena.bots.faults import diagnose_build
 from diam_arena.bots.source import Source
 from diam_arena.builds.libraries import StarterFailure
-from diam_arena.builds.registries import PIP, REGISTRIES, Registry, complaint
+from diam_arena.builds.registries import PIP, REGISTRIES, Registry, any_complaint, complaint
 from diam_arena.builds.shell import BuildShell, CommandResult
 from diam_arena.builds.toolchains import (
     MissingToolchainError,
@@ -25,16 +25,10 @@ from diam_arena.builds.toolchains import (
     toolchain_of,
 )
 from diam_arena.builds.trials import Trials
-from diam_arena.errors import FullDiskError, MachineError, RegistryError
-from diam_arena.system.folders import cache_folder, takes_bytes
+from diam_arena.errors import MachineError, RegistryError
+from diam_arena.system.folders import cache_folder
 from diam_arena.system.shortages import shortage
 
-_FULL = 8 << 20
-# A tool that runs out of room removes its files at once, so the last free space may never be seen.
-_NEARLY_FULL = 128 << 20
-_FULL_DISK = re.compile(
-    r"no space left on device|disk quota exceeded|not enough space on the disk|ENOSPC", re.I
-)
 _NOT_FOUND = re.compile(
     r"(?<![\w./+-])([\w.+-]+)(?:: (?:command )?not found|: No such file or directory|' file not found"
     r"|\": executable file not)|linker `(\w+)` not found",
@@ -93,12 +87,12 @@ class Inquiry:
     trials: Trials
     rebuild_calls: Callable[[list[str]], list[str]]
     """Builds again with stand-ins for these commands or headers, and gives those that the build used."""
+    lacks_fetch: bool
+    """Whether --offline kept the bot from libraries that it is allowed."""
 
     def rule_out_the_machine(self, starter: StarterFailure | None) -> None:
         """Raises MachineError, or MissingToolchainError if other bots may still be built."""
-        self._disk()
-        if lack := shortage(writes=self.shell.places, runs=[self.shell.folder]):
-            raise MachineError(f"The machine could not build {self.source.name}. {lack}")
+        self.shell.rule_out_shortage(self.source.name, self.result)
         self.trials.require_sandbox()
         self.trials.require_working(self.source, self.named)
         self._versions()
@@ -106,7 +100,10 @@ class Inquiry:
         if starter and (not _fetch_complaint(starter.result) or _fetch_complaint(self.result)):
             raise starter_error(self.source, starter, self.trials)
         for registry in REGISTRIES:
-            (self._offline if self.shell.offline else self._online)(registry)
+            if not self.shell.offline:
+                self._online(registry)
+            elif self.lacks_fetch:
+                self._offline(registry)
         missing = [name for name in not_found(self.result.output) if toolchain_of(name) and is_missing(name)]
         if missing and (used := self.rebuild_calls(missing)):
             raise lacking(self.source, used)
@@ -116,21 +113,6 @@ class Inquiry:
         """Whether the trouble may have been the machine's, and over before the experiments began."""
         said = any(complaint(each, self.result.output) for each in REGISTRIES if self._declares(each))
         return not self.result.bound and (self.result.saw_memory_kill or (said and not self.shell.offline))
-
-    def _disk(self) -> None:
-        if self.result.bound == "disk":
-            return
-        is_said = bool(_FULL_DISK.search(self.result.output))
-        for place, free in self.result.least_free.items():
-            if free < _FULL or (
-                is_said and (free < _NEARLY_FULL or not takes_bytes(place, _NEARLY_FULL // 4))
-            ):
-                is_cache = place == self.shell.folder
-                raise FullDiskError(
-                    f"The disk that holds {cache_folder() if is_cache else place} filled up while "
-                    f"{self.source.name} was built. Free some space, or set "
-                    f"{'DIAM_ARENA_CACHE' if is_cache else 'TMPDIR'} to a folder on another disk."
-                )
 
     def _versions(self) -> None:
         for name, need in _VERSION_NEEDS.items():
@@ -163,14 +145,7 @@ class Inquiry:
 
     def _offline(self, registry: Registry) -> None:
         said = complaint(registry, self.result.output, offline=True)
-        if said and registry.resolve:
-            if registry.manifest not in self.source.files or is_missing(registry.resolve[0]):
-                return
-            again = self.shell.anew().run(registry.resolve)
-            said = complaint(registry, again.output, offline=True) if again.problem else None
-        elif not said or not (self.source.recipe.requirements if registry is PIP else self._uses(registry)):
-            return
-        if said:
+        if said and (self.source.recipe.requirements if registry is PIP else self._uses(registry)):
             raise MissingToolchainError(
                 f"{self.source.name} could not fetch what it needs, because --offline leaves a build only "
                 f'the starters\' libraries: "{said}". Build it once without --offline.'
@@ -193,12 +168,12 @@ def starter_error(source: Source, failure: StarterFailure, trials: Trials) -> Ma
     return MissingToolchainError(
         f"{source.name} was made from the {starter.title} starter, and on this machine even the untouched "
         f"starter does not {'start' if was_built else 'build'} ({cause}). "
-        + (f"It {gap}" if gap else f"Install what {starter.folder / 'README.md'} lists.")
+        + (f"It {gap}" if gap else f"Install what {untouched.folder / 'README.md'} lists.")
     )
 
 
 def _fetch_complaint(result: CommandResult) -> str | None:
-    return next(filter(None, (complaint(each, result.output, offline=True) for each in REGISTRIES)), None)
+    return any_complaint(result.output, offline=True)
 
 
 def _version_gap(source: Source, name: str, trials: Trials) -> str | None:

@@ -53,11 +53,16 @@ class Builder:
     notify: Callable[[str], None]
     limit_ms: int | None = 600_000
     offline: bool = False
+    sealed: bool = False
+    """Whether builds get their libraries from the arena and have no network. It takes the sandbox."""
     memory_bytes: int = 4 << 30
     disk_bytes: int = 4 << 30
     _failures: dict[Path, BuildFailure] = field(default_factory=dict, init=False)
     _has_copied: bool = field(default=False, init=False)
     _must_prune: bool = field(default=False, init=False)
+
+    def __post_init__(self) -> None:
+        self.sealed = self.sealed and bool(self.sandbox)
 
     def require(self, source: Source) -> None:
         """Raises MissingToolchainError, quickly: call it for all entrants before any long build."""
@@ -146,7 +151,7 @@ class Builder:
         Otherwise a bot could spoil its own downloads, take on a rival's files, and so alter the rival.
         """
         key = self._key(source)
-        owner = _hash(source.origin or source.name, bool(self.sandbox), source.confinement)
+        owner = _hash(source.origin or source.name, *self._conditions(source))
         shared = lease(key)
         if shared.is_ready():
             return shared, None
@@ -205,7 +210,11 @@ class Builder:
             facts.append(sys.version)
         if recipe.uses_solver:
             facts.append(solver.build_key())
-        return f"{source.digest}-{_hash(bool(self.sandbox), source.confinement, *facts)}"
+        return f"{source.digest}-{_hash(*self._conditions(source), *facts)}"
+
+    def _conditions(self, source: Source) -> tuple[object, ...]:
+        """What a build could reach. Nothing that it made or left is used under other conditions."""
+        return bool(self.sandbox), self.sealed, source.confinement, source.libraries
 
     @cached_property
     def _steps(self) -> "BuildSteps":
@@ -213,7 +222,7 @@ class Builder:
         from diam_arena.builds.steps import BuildSteps
 
         bounds = Bounds(self.limit_ms, self.memory_bytes, self.disk_bytes)
-        return BuildSteps(self.sandbox, self.notify, bounds, self.offline)
+        return BuildSteps(self.sandbox, self.notify, bounds, self.offline, self.sealed)
 
     def _try_out(self, source: Source) -> None:
         for name in commands_for(source, source.recipe.run[:1]):

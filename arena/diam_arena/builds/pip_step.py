@@ -1,6 +1,7 @@
-"""The step of a build that runs pip. It uses the standard library alone, since a build may not see the arena.
+"""Runs pip in a build's sandbox. It uses the standard library alone, since a build may not see the arena.
 
-Its arguments are pip's path, a folder that lasts, the file of requirements, and the folder to install into.
+Its arguments are `install` or `download`, pip's path, a folder that lasts, the file of requirements, and the
+folder to fill.
 """
 
 import hashlib
@@ -11,12 +12,28 @@ import subprocess
 import sys
 from pathlib import Path
 
+# pip has no option against a wheel that requires an address, whose code it would fetch and run. So such a
+# requirement is made one that no version meets, and so is one for the arena, which would bring the solver.
+_REGISTRY_ONLY = """
+import os, re, runpy, sys
+sys.path.insert(0, os.path.dirname(sys.argv.pop(1)))
+from pip._vendor.packaging.requirements import Requirement
+from pip._vendor.packaging.specifiers import SpecifierSet
+parse = Requirement.__init__
+def parse_strictly(self, text):
+    parse(self, text)
+    if self.url or re.fullmatch("(?i)diam[-_.]+arena", self.name):
+        self.url, self.specifier = None, SpecifierSet("<0")
+Requirement.__init__ = parse_strictly
+runpy.run_module("pip", run_name="__main__")
+"""
 
-def _pip(pip: str, listing: str, target: str, log: Path) -> int:
+
+def _pip(arguments: list[str], log: Path) -> int:
     log.write_text("")
-    options = ["--no-input", "--no-warn-conflicts", "--disable-pip-version-check", "--progress-bar=off"]
+    options = ["--no-input", "--disable-pip-version-check", "--progress-bar=off", "--log", str(log)]
     status = subprocess.call(
-        [sys.executable, pip, "install", *options, "--log", log, "-t", target, "-r", listing],
+        [sys.executable, *arguments, *options],
         env=os.environ | {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_USER": "0", "PIP_ROOT_USER_ACTION": "ignore"},
     )
     # Only its log tells an index that is down from one that lacks the package.
@@ -33,7 +50,9 @@ def _install(pip: str, cache: str, listing: str, target: str) -> int:
     if kept.is_dir():
         shutil.copytree(kept, target)
         return 0
-    status = _pip(pip, listing, target, Path(cache, "pip.log"))
+    status = _pip(
+        [pip, "install", "--no-warn-conflicts", "-t", target, "-r", listing], Path(cache, "pip.log")
+    )
     # Kept for the next edit, unless a line may point to a file of the bot, which that edit can change.
     if not status and not re.search(r"^[ \t]*[-.]|[/\\]|\.(whl|zip|gz)\b", wanted, re.MULTILINE):
         shutil.rmtree(kept.parent, ignore_errors=True)
@@ -42,5 +61,10 @@ def _install(pip: str, cache: str, listing: str, target: str) -> int:
     return status
 
 
+def _download(pip: str, cache: str, listing: str, target: str) -> int:
+    download = ["download", "--quiet", "--only-binary=:all:", "-d", target, "-r", listing]
+    return _pip(["-Pc", _REGISTRY_ONLY, pip, *download], Path(cache, "pip.log"))
+
+
 if __name__ == "__main__":
-    sys.exit(_install(*sys.argv[1:]))
+    sys.exit({"install": _install, "download": _download}[sys.argv[1]](*sys.argv[2:]))

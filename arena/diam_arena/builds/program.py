@@ -5,6 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from diam_arena.referee.records import BotKey, Diagnosis
+from diam_arena.settings import Settings
+
+
+def is_sealed(settings: Settings) -> bool:
+    """Whether builds get their libraries from the arena, in place of the network."""
+    return settings.contest and not settings.build_network
 
 
 class BuildFailure(NamedTuple):

@@ -19,8 +19,6 @@ class Registry(NamedTuple):
     trial_files: Mapping[str, str] = {}
     not_at_hand: str = r"(?!)"
     """A pattern for what they say offline of a library that is not on the disk."""
-    resolve: tuple[str, ...] = ()
-    """Looks for the libraries of the bot in its folder, and builds nothing."""
     lock: str = ""
     """The file that fixes the versions of the libraries' own libraries."""
 
@@ -47,7 +45,6 @@ REGISTRIES = (
         r"|\w*CERT\w*|UNABLE_TO_VERIFY\w+)",
         trial=("npm", "view", "--cache", "cache", "--no-update-notifier", "zeromq@6.8.0", "version"),
         not_at_hand=r"^npm (error|ERR!) code ENOTCACHED",
-        resolve=("npm", "install", "--ignore-scripts", "--no-audit"),
         lock="package-lock.json",
     ),
     Registry(
@@ -56,7 +53,6 @@ REGISTRIES = (
         r': Get "http[^"]+": |: reading http\S+: (40[17]|429|5\d\d) ',
         trial=("go", "list", "-m", "github.com/pebbe/zmq4@latest"),
         not_at_hand=r"disabled by GOPROXY=off",
-        resolve=("go", "list", "-mod=mod", "-buildvcs=false", "-deps", "./..."),
     ),
     Registry(
         ("cargo",),
@@ -65,17 +61,15 @@ REGISTRIES = (
         trial=("cargo", "fetch"),
         trial_files={"Cargo.toml": _CARGO, "src/lib.rs": ""},
         not_at_hand=r"offline mode|--offline was specified",
-        resolve=("cargo", "tree"),
         lock="Cargo.lock",
     ),
     Registry(
         ("mvn",),
         "pom.xml",
-        r"^\[(ERROR|FATAL)\] .*(Could not transfer "
+        r"^\[(ERROR|FATAL)\] .*(Could not transfer (?!.*Blocked mirror)"
         r"|No plugin found for prefix '(compiler|assembly|jar|shade)')",
         trial=("mvn", "--batch-mode", "--quiet", "-Dmaven.repo.local=repository", "validate"),
         trial_files={"pom.xml": _POM},
-        # Maven runs no code of the bot's own, and finds its plugins only by running them.
         not_at_hand=r"^\[(ERROR|FATAL)\] .*in offline mode",
     ),
     Registry(("gradle",), "gradlew", r"Could not (GET|HEAD) '", not_at_hand="available for offline mode"),
@@ -91,3 +85,7 @@ def complaint(registry: Registry, output: str, *, offline: bool = False) -> str 
     """The line of `output` which says that fetching from `registry` failed."""
     pattern = f"{registry.unreachable}|{registry.not_at_hand}" if offline else registry.unreachable
     return next((line.strip()[:400] for line in output.split("\n") if re.search(pattern, line[:1000])), None)
+
+
+def any_complaint(output: str, *, offline: bool = False) -> str | None:
+    return next(filter(None, (complaint(each, output, offline=offline) for each in REGISTRIES)), None)

@@ -9,7 +9,8 @@ import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 
-from diam_arena.system.python import import_path
+from diam_arena.system.commands import Access, worth_showing
+from diam_arena.system.python import import_path, python_paths
 from diam_arena.system.sandbox import BOT_FOLDER
 
 LISTING = ".requirements.txt"
@@ -26,6 +27,10 @@ def find_pip() -> Path | None:
     return next((wheel / "pip" for wheel in folder.glob("pip-*.whl")), None)
 
 
+def pip_access() -> Access:
+    return Access({}, (*python_paths(), *worth_showing(filter(None, [find_pip()]))))
+
+
 def environment(folder: Path | None, *, sandboxed: bool) -> dict[str, str]:
     """What lets Python import the SDK, and before it the packages installed in `folder`, if one is given."""
     own = os.path.join(BOT_FOLDER if sandboxed else folder, PACKAGES) if folder else ""
@@ -33,7 +38,7 @@ def environment(folder: Path | None, *, sandboxed: bool) -> dict[str, str]:
     return {"PYTHONPATH": path} if path else {}
 
 
-def install_command(cache: str) -> tuple[str, ...]:
-    """The command that installs what LISTING names. `cache` is a folder that lasts from build to build."""
+def pip_command(verb: str, cache: str, target: str = PACKAGES) -> tuple[str, ...]:
+    """The command to `install` or `download` what LISTING names. `cache` lasts from build to build."""
     script = Path(__file__).with_name("pip_step.py").read_text("utf-8")
-    return sys.executable, "-Pc", script, str(find_pip()), cache, LISTING, PACKAGES
+    return sys.executable, "-Pc", script, verb, str(find_pip()), cache, LISTING, target

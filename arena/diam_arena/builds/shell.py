@@ -15,15 +15,17 @@ from diam_arena.bots.source import Confinement, Source
 from diam_arena.builds.mirrors import Mirrors, account
 from diam_arena.builds.program import Program
 from diam_arena.builds.toolchains import is_header
-from diam_arena.errors import MachineError
+from diam_arena.errors import FullDiskError, MachineError
 from diam_arena.system.capacity import memory_kills
 from diam_arena.system.commands import Access, launchable
 from diam_arena.system.file_trees import make_way, remove, size_of, walk
+from diam_arena.system.folders import cache_folder, takes_bytes
 from diam_arena.system.launching import UnrunnableError, start
 from diam_arena.system.machine import clean_environment, usable_cores
 from diam_arena.system.process_tree import MARK, ProcessTree
 from diam_arena.system.processes import describe_exit
 from diam_arena.system.sandbox import BOT_FOLDER, MOST_THREADS, Sandbox
+from diam_arena.system.shortages import shortage
 from diam_arena.text import span
 
 HOME = "/build-home"
@@ -34,6 +36,12 @@ _MEASURE_EVERY = 0.1
 _STAND_INS = ".stand-ins"
 # As the log spells them out. Maven writes some even when it is told not to.
 _COLOUR = re.compile(r"\\x1b\[[\d;]*[mK]")
+_FULL = 8 << 20
+# A tool that runs out of room removes its files at once, so the last free space may never be seen.
+_NEARLY_FULL = 128 << 20
+_FULL_DISK = re.compile(
+    r"no space left on device|disk quota exceeded|not enough space on the disk|ENOSPC", re.I
+)
 _OFFLINE = {
     "CARGO_NET_OFFLINE": "true",
     "GOPROXY": "off",
@@ -199,6 +207,22 @@ class BuildShell:
         return CommandResult(
             self._problem(bound or end), output, bound, self._least_free, memory_kills() > kills
         )
+
+    def rule_out_shortage(self, name: str, result: CommandResult) -> None:
+        """Raise MachineError if a command for the bot `name` failed while the machine lacked something."""
+        is_said = bool(_FULL_DISK.search(result.output))
+        for place, free in result.least_free.items() if result.bound != "disk" else ():
+            if free < _FULL or (
+                is_said and (free < _NEARLY_FULL or not takes_bytes(place, _NEARLY_FULL // 4))
+            ):
+                is_cache = place == self.folder
+                raise FullDiskError(
+                    f"The disk that holds {cache_folder() if is_cache else place} filled up while "
+                    f"{name} was built. Free some space, or set "
+                    f"{'DIAM_ARENA_CACHE' if is_cache else 'TMPDIR'} to a folder on another disk."
+                )
+        if lack := shortage(writes=self.places, runs=[self.folder]):
+            raise MachineError(f"The machine could not build {name}. {lack}")
 
     def _unlock(self) -> None:
         self.folder.chmod(0o755)

@@ -12,18 +12,20 @@ from diam_arena.bots.requirements import wanted_in
 from diam_arena.bots.source import Source, expand
 from diam_arena.builds import requirements
 from diam_arena.builds.blame import Inquiry, not_found, starter_error
+from diam_arena.builds.fetching import WHEELS
 from diam_arena.builds.libraries import Libraries, StarterFailure
+from diam_arena.builds.manifests import ManifestError
 from diam_arena.builds.mirrors import read_mirrors
 from diam_arena.builds.program import BuildFailure
-from diam_arena.builds.registries import REGISTRIES, complaint
+from diam_arena.builds.registries import REGISTRIES, any_complaint, complaint
 from diam_arena.builds.runnable import unrunnable
-from diam_arena.builds.shell import Bounds, BuildShell, CommandResult
+from diam_arena.builds.shell import HOME, Bounds, BuildShell, CommandResult
 from diam_arena.builds.toolchains import KNOWN, commands_for
 from diam_arena.builds.trials import Trials
 from diam_arena.errors import OutOfMemoryError
 from diam_arena.referee import cures
 from diam_arena.referee.records import Diagnosis
-from diam_arena.system.commands import Access, access_to, find_command, is_system, worth_showing
+from diam_arena.system.commands import Access, access_to, find_command, is_system
 from diam_arena.system.file_trees import make_way, remove, size_of
 from diam_arena.system.processes import shell_command
 from diam_arena.system.python import python_paths
@@ -54,23 +56,31 @@ class BuildSteps:
     notify: Callable[[str], None]
     bounds: Bounds
     offline: bool
+    sealed: bool
 
     def __post_init__(self) -> None:
-        self._mirrors = read_mirrors(passwords=not self.offline)
+        self._has_network = not (self.offline or self.sealed)
+        self._mirrors = read_mirrors(passwords=self._has_network)
         self._must_warn = bool(self.sandbox and self._mirrors.passwords)
-        self.trials = Trials(self.sandbox, self._mirrors, self.offline)
+        self.trials = Trials(self.sandbox, self._has_network)
 
     def build(self, source: Source, folder: Path, home: Path, log: Path) -> BuildFailure | None:
         """Build a copy in `folder`, and write the output to `log`. Raises MachineError or OSError."""
         # What has piled up over many edits must not count against this one.
         if size_of(home) > self.bounds.disk // 2:
             remove(home)
-        # Before the copy is made, whose files must look newer than the starter's to a compiler's cache.
-        with Libraries(self.trials, self.notify).lent(source, home) as starter:
-            if starter and starter.was_built:
-                raise starter_error(source, starter, self.trials)
-            self._announce(source)
-            return self._build(source, folder, home, log, starter)
+        # Under --offline the rules may still list libraries, and a bot must get those.
+        fetches = self.sealed and (not self.offline or source.libraries is not None)
+        try:
+            # Before the copy is made, whose files must look newer than the starter's to a compiler's cache.
+            with Libraries(self.trials, self.notify, self.offline, fetches).lent(source, home) as starter:
+                if starter and starter.was_built:
+                    raise starter_error(source, starter, self.trials)
+                self._announce(source)
+                return self._build(source, folder, home, log, starter)
+        except ManifestError as error:
+            self.notify(f"{source.name} {error}.\nLikely cure: {cures.MEND_LIBRARIES}")
+            return BuildFailure(f"{error}.", "", Diagnosis(str(error), cure=cures.MEND_LIBRARIES))
 
     def _build(
         self, source: Source, folder: Path, home: Path, log: Path, starter: StarterFailure | None
@@ -78,8 +88,9 @@ class BuildSteps:
         recipe = source.recipe
         named = commands_for(source, [*recipe.build[:1], *recipe.needs])
         access = self._access(source, named, folder)
+        offline = not self._has_network
         shell = BuildShell(
-            self.sandbox, folder, home, access, self._mirrors, self.bounds, self.offline, source.confinement
+            self.sandbox, folder, home, access, self._mirrors, self.bounds, offline, source.confinement
         )
         for is_last in (False, True):
             shell = shell.anew()
@@ -99,7 +110,9 @@ class BuildSteps:
                 )
                 shell.left_out = locks
                 continue
-            inquiry = Inquiry(source, named, shell, attempt.result, self.trials, _rebuilder(source, shell))
+            lacks_fetch = self.offline and source.libraries is None
+            rebuild = _rebuilder(source, shell)
+            inquiry = Inquiry(source, named, shell, attempt.result, self.trials, rebuild, lacks_fetch)
             inquiry.rule_out_the_machine(starter)
             if is_last or not inquiry.may_pass:
                 break
@@ -113,7 +126,7 @@ class BuildSteps:
 
     def _locks_in_the_way(self, source: Source, output: str) -> tuple[str, ...]:
         """An author's lock file has the versions of the day it was made, seldom those that the arena has."""
-        locked = (each for each in REGISTRIES if self.offline and each.lock in source.files)
+        locked = (each for each in REGISTRIES if not self._has_network and each.lock in source.files)
         return tuple(each.lock for each in locked if complaint(each, output, offline=True))
 
     def _announce(self, source: Source) -> None:
@@ -127,17 +140,18 @@ class BuildSteps:
     def _access(self, source: Source, named: Iterable[str], folder: Path) -> Access:
         # A Makefile or a script may call any toolchain.
         access = access_to([*named, *commands_for(source, KNOWN)] if source.origin else named)
-        pip = requirements.find_pip() if source.recipe.requirements else None
-        return Access(
-            access.env | requirements.environment(folder if pip else None, sandboxed=bool(self.sandbox)),
-            (*python_paths(), *access.visible, *worth_showing([pip] if pip else [])),
-        )
+        has_packages = source.recipe.requirements
+        env = requirements.environment(folder if has_packages else None, sandboxed=bool(self.sandbox))
+        if self.sealed:
+            env["PIP_FIND_LINKS"] = f"{HOME}/{WHEELS}"
+        python = requirements.pip_access().visible if has_packages else python_paths()
+        return Access(access.env | env, (*python, *access.visible))
 
     def _hint(self, named: list[str], output: str) -> str:
         for name in not_found(output) if self.sandbox else ():
             if name not in named and (path := find_command(name)) and not is_system(path):
                 return cures.LIST_IN_NEEDS.format(name)
-        return ""
+        return cures.NO_BUILD_NETWORK if self.sealed and any_complaint(output, offline=True) else ""
 
     def _failure(self, source: Source, attempt: _Attempt, hint: str, folder: Path, log: Path) -> BuildFailure:
         what = f"failed to build: {attempt.title} {attempt.result.problem}"
@@ -162,7 +176,7 @@ def _attempt(source: Source, shell: BuildShell) -> _Attempt:
     steps: dict[str, tuple[str, ...]] = {}
     if recipe.requirements:
         make_way(shell.folder, requirements.LISTING).write_text(wanted_in(source.folder), "utf-8-sig")
-        steps[f"pip install -r {REQUIREMENTS_FILE}"] = requirements.install_command(shell.home_inside)
+        steps[f"pip install -r {REQUIREMENTS_FILE}"] = requirements.pip_command("install", shell.home_inside)
     if recipe.build:
         steps[one_line(shell_command(recipe.build), 150)] = expand(recipe.build)
     output = ""

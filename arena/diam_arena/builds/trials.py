@@ -1,22 +1,21 @@
 """Runs what is known to work, as a build would run but with nothing of any bot's near."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from diam_arena.bots.source import Source
 from diam_arena.builds import requirements
 from diam_arena.builds.cache import CacheEntry
-from diam_arena.builds.mirrors import Mirrors
+from diam_arena.builds.mirrors import read_mirrors
 from diam_arena.builds.registries import PIP, Registry, complaint
 from diam_arena.builds.shell import Bounds, BuildShell, CommandResult
 from diam_arena.builds.toolchains import MissingToolchainError, advice_for, commands_for, toolchain_of
 from diam_arena.errors import MachineError
-from diam_arena.system.commands import Access, access_to, find_command, worth_showing
-from diam_arena.system.file_trees import remove
+from diam_arena.system.commands import Access, access_to, find_command
+from diam_arena.system.file_trees import make_way, remove
 from diam_arena.system.folders import cache_folder
-from diam_arena.system.python import python_paths
 from diam_arena.system.sandbox import Sandbox
 from diam_arena.system.shortages import shortage
 from diam_arena.text import one_line
@@ -38,29 +37,34 @@ class Trials:
     """Its methods raise MachineError or OSError."""
 
     sandbox: Sandbox | None
-    mirrors: Mirrors
-    offline: bool
+    has_network: bool
+    """Whether bots' builds have it, and so the trials too."""
     _versions: dict[str, str] = field(default_factory=dict)
 
-    def _run(self, command: Sequence[str], access: Access, files: Mapping[str, str]) -> CommandResult:
+    @contextmanager
+    def shell(self, access: Access, bounds: Bounds, *, network: bool) -> Iterator[BuildShell]:
+        """A shell for the arena's own commands, with an empty folder and home that are removed afterwards."""
         # In the cache, so that it meets the same disk as a build.
         entry = CacheEntry.scratch(cache_folder())
         try:
             entry.folder.mkdir(parents=True)
-            for name, text in files.items():
-                (entry.folder / name).parent.mkdir(exist_ok=True)
-                (entry.folder / name).write_text(text, "utf-8")
-            home = entry.place / "home"
-            shell = BuildShell(self.sandbox, entry.folder, home, access, self.mirrors, _BOUNDS, self.offline)
+            home, mirrors = entry.place / "home", read_mirrors(passwords=network)
+            shell = BuildShell(self.sandbox, entry.folder, home, access, mirrors, bounds, not network)
             shell.furnish()
-            result = shell.run(command)
-            if result.problem and (lack := shortage(writes=shell.places)):
-                raise MachineError(f"The machine cannot run builds. {lack}")
-            return result
+            yield shell
         finally:
             with suppress(OSError):
                 remove(entry.place)
             entry.release()
+
+    def _run(self, command: Sequence[str], access: Access, files: Mapping[str, str]) -> CommandResult:
+        with self.shell(access, _BOUNDS, network=self.has_network) as shell:
+            for name, text in files.items():
+                make_way(shell.folder, name).write_text(text, "utf-8")
+            result = shell.run(command)
+            if result.problem and (lack := shortage(writes=shell.places)):
+                raise MachineError(f"The machine cannot run builds. {lack}")
+            return result
 
     def _require(self, source: Source, command: Sequence[str], files: Mapping[str, str]) -> str:
         name = command[0]
@@ -103,9 +107,12 @@ class Trials:
         """What shows that `registry` cannot be reached now. None if it answers, even with "not found"."""
         if registry.trial and find_command(registry.trial[0]):
             command, access = registry.trial, access_to(commands_for(source, registry.trial[:1]))
-        elif pip := requirements.find_pip():
-            registry, command = PIP, requirements.install_command(".")
-            access = Access({}, (*python_paths(), *worth_showing([pip])))
+        elif requirements.find_pip():
+            registry, command, access = (
+                PIP,
+                requirements.pip_command("install", "."),
+                requirements.pip_access(),
+            )
         else:
             return None
         result = self._run(command, access, registry.trial_files)

@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
+from diam_arena.builds.program import is_sealed
 from diam_arena.errors import missing_extra
 from diam_arena.execution.cores import least_used_cores
 from diam_arena.execution.executor import Executor
@@ -38,7 +39,7 @@ def open_executor(
             yield cluster
     else:
         sandbox = choose_sandbox(settings.sandbox, [cache_folder(), *private], notify)
-        terms = Terms(sandbox, settings.build_time, settings.offline, settings.trace)
+        terms = Terms(sandbox, settings.build_time, settings.offline, is_sealed(settings), settings.trace)
         with closing(LocalExecutor(terms, notify)) as local:
             local.pool.grow(least_used_cores(_jobs(settings, notify)))
             yield local

@@ -30,6 +30,7 @@ class Terms(NamedTuple):
     sandbox: Sandbox | None
     build_time: int | None
     offline: bool
+    sealed: bool
     trace: bool
 
 
@@ -104,7 +105,9 @@ class _Core:
         from diam_arena.builds.builder import Builder
 
         terms = self._terms
-        self._builder = self._builder or Builder(terms.sandbox, say, terms.build_time, terms.offline)
+        self._builder = self._builder or Builder(
+            terms.sandbox, say, terms.build_time, terms.offline, terms.sealed
+        )
         return self._builder
 
     def hand_over_lease(self) -> None:

@@ -63,6 +63,14 @@ MEND_REQUIREMENT = "Check that name and version in requirements.txt."
 SLOW_BUILD = "Make the build quicker, or raise --build-time."
 BUILD_MEMORY = "Compile less at once, or split the largest source file."
 BUILD_DISK = "Write less during the build, and use fewer libraries."
+MEND_LIBRARIES = (
+    "Name each library by a name and version that its registry has and the rules allow, or put its source "
+    "in the bot's folder."
+)
+NO_BUILD_NETWORK = (
+    "This build has no network. Name each library in Cargo.toml, go.mod, package.json, pom.xml or "
+    "requirements.txt, or put it in the bot's folder."
+)
 BUILD_PROCESSES = "Run fewer jobs at once."
 LIST_IN_NEEDS = 'For the sandbox to show that command, add needs = ["{}"] to bot.toml.'
 CHECK_SPELLING = "Check its spelling in bot.toml."

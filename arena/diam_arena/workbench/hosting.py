@@ -10,7 +10,7 @@ from pathlib import Path
 from diam_arena.bots.source import Source
 from diam_arena.builds.builder import Builder
 from diam_arena.builds.cache import release
-from diam_arena.builds.program import Program
+from diam_arena.builds.program import Program, is_sealed
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
 from diam_arena.system.folders import cache_folder, cache_note, temporary_root
@@ -39,7 +39,8 @@ def hosting(source: Source, settings: Settings, notify: Callable[[str], None]) -
         notify(note)
     sandbox = choose_sandbox(settings.sandbox, hidden, notify)
     with ExitStack() as undo:
-        program = Builder(sandbox, notify, settings.build_time, settings.offline).prepare(source)
+        builder = Builder(sandbox, notify, settings.build_time, settings.offline, is_sealed(settings))
+        program = builder.prepare(source)
         undo.callback(release, program.folder)
         pin(usable_cores()[0], undo)
         prepare_to_host_bots(undo)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.source import Source
-from diam_arena.builds.program import Program
+from diam_arena.builds.program import Program, is_sealed
 from diam_arena.errors import ArenaError, MachineError
 from diam_arena.execution.cluster.background import Background
 from diam_arena.execution.cluster.catalogue import Catalogue
@@ -36,8 +36,12 @@ class ClusterExecutor:
         # With `auto`, whether a bot was sandboxed would depend on which worker it happened to get.
         sandboxed = settings.sandbox != "off"
         hidden = tuple(str(path.absolute()) for path in private)
-        terms = WorkerSettings(sandboxed, hidden, settings.build_time, settings.offline, settings.trace)
-        self._builds_can_escape = sandboxed and not settings.offline and self._link.is_open_to_all
+        # A build that could reach an open scheduler could leave the sandbox by way of it.
+        sealed = is_sealed(settings) or (self._link.is_open_to_all and not settings.build_network)
+        terms = WorkerSettings(
+            sandboxed, hidden, settings.build_time, settings.offline, sealed, settings.trace
+        )
+        self._builds_can_escape = sandboxed and not (sealed or settings.offline) and self._link.is_open_to_all
         self._notify = notify
         self._depth = 1
         self._outbox = Outbox()
@@ -147,7 +151,7 @@ class ClusterExecutor:
             self._builds_can_escape = False
             self._say(
                 "Builds have the network, so one could leave the sandbox by way of the scheduler. "
-                "Unless you trust the bots, use TLS or --offline."
+                "Unless you trust the bots, use TLS or leave out --build-network."
             )
         return self._outbox.pack(source)
 

@@ -59,6 +59,7 @@ class WorkerSettings(NamedTuple):
     """The coordinator's private paths, in case this machine has them too."""
     build_time: int | None
     offline: bool
+    sealed: bool
     trace: bool
 
 
@@ -126,7 +127,7 @@ class RemoteSession:
         sandbox = choose_sandbox("on" if terms.sandboxed else "off", [cache_folder(), *hidden], _ignore)
         with _opening_or_closing:
             if self._lease in _sessions:
-                own_terms = Terms(sandbox, terms.build_time, terms.offline, terms.trace)
+                own_terms = Terms(sandbox, terms.build_time, terms.offline, terms.sealed, terms.trace)
                 self._executor = LocalExecutor(own_terms, _ignore)
 
     def _on(self, cores: Sequence[int]) -> LocalExecutor:
