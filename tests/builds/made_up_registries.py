@@ -47,7 +47,7 @@ def use_mirror(home, url):
 def publish(mirror, name, *needs, version="1.0"):
     path = mirror.folder / f"pip/{name.replace('_', '-')}/{name}-{version}-py3-none-any.whl"
     path.parent.mkdir(parents=True, exist_ok=True)
-    fields = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+    fields = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}", "Provides-Extra: more"]
     fields += [f"Requires-Dist: {need}" for need in needs]
     info = f"{name}-{version}.dist-info"
     with zipfile.ZipFile(path, "w") as wheel:

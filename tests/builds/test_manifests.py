@@ -191,7 +191,7 @@ def test_a_name_or_version_of_another_form_is_refused(tmp_path, language, text):
         ("java", '<!DOCTYPE a [<!ENTITY b "c">]><project>&b;</project>', "DOCTYPE"),
         ("java", "<project>", "line 1"),
         ("javascript", "[" * 100_000, "cannot be read"),
-        ("javascript", " " * 2_000_000, "larger than 1 MB"),
+        ("javascript", "1" * 2_000_000, "larger than 1 MB"),
         ("javascript", npm(**{f"a{number}": "1" for number in range(2001)}), "more than 2,000"),
         ("python", "a b c", "cannot be read"),
     ],

@@ -5,6 +5,7 @@ import socketserver
 import threading
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -196,17 +197,15 @@ def test_npm_keeps_to_the_lock_and_runs_no_script_online(tmp_path, home, mirror,
     lock = {"lockfileVersion": 3, "packages": {"": manifest, "node_modules/made-up": {"version": "1.0.0"}}}
     files = {"package.json": json.dumps(manifest), "package-lock.json": json.dumps(lock)}
     site = Site(sealed=True)
-    folder = bot(tmp_path / "ann", files, build=shell("npm ci --no-audit && grep -rah made-up ~ > out; true"))
+    folder = bot(tmp_path / "ann", files, build=shell("npm ci --no-audit && grep -rah made-up ~ > out"))
     assert '"1.0.0"' in site.made(folder, "node_modules/made-up/package.json")
     assert b"made-up-password" not in (site.built(folder).folder / "out").read_bytes()
     assert not listener.calls
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("login", ["", "me:made-up-password@"])
-def test_cargo_keeps_to_the_lock(tmp_path, home, mirror, login):
+def test_cargo_keeps_to_the_lock(tmp_path, home, mirror):
     need("cargo")
-    use_mirror(home, mirror.url.replace("//", f"//{login}"))
     checksum = publish_crate(mirror, "made-up", "1.0.0", "1.1.0")["1.0.0"]
     files = {
         "Cargo.toml": 'package.name = "a"\ndependencies.made-up = "1"',
@@ -220,6 +219,35 @@ def test_cargo_keeps_to_the_lock(tmp_path, home, mirror, login):
     folder = bot(tmp_path / "ann", files, build=shell("cargo tree > out"), needs=["cargo"])
     assert "made-up v1.0.0" in Site(sealed=True).made(folder)
     assert not [path for path in mirror.requests if "1.1.0" in path]
+    use_mirror(home, mirror.url.replace("//", "//me:made-up-password@"))
+    with pytest.raises(RegistryError, match="holds a password"):
+        Site(sealed=True).prepare(bot(tmp_path / "bo", files, build=["cargo", "tree"]))
+
+
+@pytest.mark.slow
+def test_pip_finds_versions_that_fit_together(tmp_path, mirror):
+    publish(mirror, "base")
+    publish(mirror, "top", "base")
+    publish(mirror, "top", "base>=2", version="2.0")
+    folder = python_bot(tmp_path / "ann", "base==1.0\ntop", "import top; print(top.VERSION)")
+    assert Site(sealed=True).printed(folder) == "1.0\n"
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(300)
+def test_maven_asks_no_repository_that_a_library_names(tmp_path, mirror, listener):
+    """The mirror stands for the default repository alone, and has nothing but the library's POM."""
+    need("mvn")
+    own = "<repositories><repository><id>own</id><url>ADDRESS</url></repository></repositories>"
+    parent = "<parent><groupId>a</groupId><artifactId>absent</artifactId><version>1</version></parent>"
+    lure = f"<project><modelVersion>4.0.0</modelVersion>{parent}<artifactId>lure</artifactId>{own}</project>"
+    write(mirror.folder / "maven/a/lure/1/lure-1.pom", listener.fill(lure))
+    settings = Path.home() / ".m2/settings.xml"
+    settings.write_text(settings.read_text().replace("<mirrorOf>*", "<mirrorOf>central"))
+    manifest = f"<project>{parent.replace('absent', 'lure')}</project>"
+    with pytest.raises(RegistryError):
+        Site(sealed=True).prepare(bot(tmp_path / "ann", {"pom.xml": manifest}, build=["mvn"]))
+    assert "/maven/a/absent/1/absent-1.pom" in mirror.requests and not listener.calls
 
 
 @pytest.mark.slow

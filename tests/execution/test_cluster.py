@@ -44,7 +44,10 @@ def test_bots_are_built_on_the_worker_and_their_logs_come_back(cluster, tmp_path
     need_sandbox()
     made = tmp_path / "made"
     sdk_bot(made / "bot.py", setup="print(open('built').read(), os.readlink('link'))")
-    write(made / "deep" / "é" / "build.py", "open('built', 'w').write('was built')")
+    # The scheduler has no TLS, so no build may reach this machine's ports.
+    listener = socket.create_server(("127.0.0.1", 0))
+    knock = f"import socket; assert socket.socket().connect_ex({listener.getsockname()})"
+    write(made / "deep" / "é" / "build.py", f"{knock}; open('built', 'w').write('was built')")
     write(made / "bot.toml", 'build = ["{python}", "deep/é/build.py"]\nrun = ["{python}", "bot.py"]')
     (made / "link").symlink_to("/nowhere")
     broken = tmp_path / "broken"
@@ -54,9 +57,9 @@ def test_bots_are_built_on_the_worker_and_their_logs_come_back(cluster, tmp_path
     run = cluster.start_league(
         out, *entrants, "--skip-unbuildable", "--trace", env={"DIAM_ARENA_CACHE": cache}
     )
-    said = finish(run)
+    with listener:
+        said = finish(run)
 
-    assert "use TLS" not in said
     assert "Building made" in said and not list(cache.glob("bots/*"))
     assert "exotic is left out. Worker " in said and ":steady: exotic needs no-such-tool" in said
     assert len(games(out)) == 6

@@ -4,6 +4,7 @@ The commands run in an empty sandbox with the network. They run none of a librar
 address in a library's own metadata: only the user's registries are asked.
 """
 
+import hashlib
 import json
 import re
 from collections.abc import Callable, Sequence
@@ -14,11 +15,21 @@ from xml.etree import ElementTree
 import tomli_w
 
 from diam_arena.builds.manifests import CRATES, Library
+from diam_arena.builds.mirrors import read_mirrors, without_passwords
 from diam_arena.builds.requirements import LISTING, pip_command
 from diam_arena.builds.shell import HOME, BuildShell, CommandResult
+from diam_arena.errors import RegistryError
+from diam_arena.system.file_trees import remove
 
 WHEELS = "wheels"
 """Where in a build's home pip finds what was fetched for it."""
+# Cargo must never take the starter's own program for a bot's. Maven notes its mirrors' addresses.
+_NOT_LENT = (
+    "cargo-build/**/bot",
+    "cargo-build/**/bot-*",
+    ".m2/**/*.lastUpdated",
+    ".m2/**/*-status.properties",
+)
 
 
 def _cargo(libraries: Sequence[Library], shell: BuildShell) -> CommandResult:
@@ -127,6 +138,28 @@ def _pip(libraries: Sequence[Library], shell: BuildShell) -> CommandResult:
     lines = (f"{each.name}[{','.join(each.options)}]{each.version}\n" for each in libraries)
     (shell.folder / LISTING).write_text("".join(lines))
     return shell.run(pip_command("download", HOME, f"{HOME}/{WHEELS}"))
+
+
+def require_lendable(language: str) -> None:
+    """Raise RegistryError if a build could find what is fetched only by knowing a password."""
+    settings = read_mirrors(passwords=False).files[".cargo/config.toml"]
+    if language == "rust" and re.search(r'^"source".*://hidden@', settings, re.MULTILINE):
+        raise RegistryError(
+            "Cargo files its downloads under the mirror's address, and yours holds a password, which builds "
+            "must not see. Use an address without one or, if you trust the bots, --build-network."
+        )
+
+
+def clean_for_lending(home: Path) -> None:
+    """Take out of the downloads in `home` what no bot's build may find."""
+    for pattern in _NOT_LENT:
+        for path in list(home.glob(pattern)):
+            remove(path)
+    # Each line of npm's index is a hash and a record, which has the whole address that was asked.
+    for path in home.glob(".npm/_cacache/index-v5/*/*/*"):
+        records = [without_passwords(line.partition("\t")[2]) for line in path.read_text("utf-8").split("\n")]
+        lines = (f"\n{hashlib.sha1(each.encode()).hexdigest()}\t{each}" for each in records if each)
+        path.write_text("".join(lines), "utf-8")
 
 
 class Fetcher(NamedTuple):

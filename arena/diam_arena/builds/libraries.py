@@ -21,7 +21,7 @@ from diam_arena.bots.builtin import SAMPLES
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.source import Confinement, Source
 from diam_arena.builds.cache import CacheEntry
-from diam_arena.builds.fetching import FETCHERS
+from diam_arena.builds.fetching import FETCHERS, clean_for_lending, require_lendable
 from diam_arena.builds.manifests import FORMATS, Library, ManifestError, named_in
 from diam_arena.builds.mirrors import read_mirrors
 from diam_arena.builds.registries import any_complaint
@@ -31,20 +31,13 @@ from diam_arena.builds.toolchains import MissingToolchainError, commands_for, ho
 from diam_arena.builds.trials import Trials
 from diam_arena.errors import MachineError, RegistryError
 from diam_arena.system.commands import access_to
-from diam_arena.system.file_trees import fill_in, make_way, remove, take_out
+from diam_arena.system.file_trees import fill_in, make_way, take_out
 from diam_arena.system.folders import cache_folder
 from diam_arena.text import one_line
 
 _STARTER_BOUNDS = Bounds(1_800_000, 4 << 30, 4 << 30)
 _FETCH_BOUNDS = Bounds(600_000, 4 << 30, 2 << 30)
 _BY_HAND = "diam-arena check ."
-# Cargo must never take the starter's own program for a bot's. Maven notes its mirrors' addresses.
-_NOT_KEPT = (
-    "cargo-build/**/bot",
-    "cargo-build/**/bot-*",
-    ".m2/**/*.lastUpdated",
-    ".m2/**/*-status.properties",
-)
 _TOO_NEW = r"requires go >= \S+|feature `edition\d+` is required"
 
 
@@ -140,6 +133,8 @@ class Libraries:
         failure = None
         with ExitStack() as loans:
             for language, libraries in wanted_by(source, strictly=self.fetches).items():
+                if self.fetches:
+                    require_lendable(language)
                 untouched, its_own = _untouched(language)
                 starter, tool = STARTERS.get(language), FETCHERS[language].tool
                 pins = {str(each) for each in its_own if starter and each.name == starter.binding}
@@ -249,11 +244,8 @@ def _fetch_error(
 def _keep(parts: Sequence[str], shell: BuildShell, entry: CacheEntry) -> None:
     entry.clear()
     entry.folder.mkdir()
-    for pattern in _NOT_KEPT:
-        for path in list(shell.home.glob(pattern)):
-            remove(path)
+    clean_for_lending(shell.home)
     for part in parts:
         if (shell.home / part).is_dir():
-            (entry.folder / part).parent.mkdir(parents=True, exist_ok=True)
-            (shell.home / part).rename(entry.folder / part)
+            (shell.home / part).rename(make_way(entry.folder, part))
     entry.finish()

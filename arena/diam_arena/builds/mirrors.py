@@ -66,8 +66,8 @@ def read_mirrors(*, passwords: bool) -> Mirrors:
     env = {name: _expand(value) for name, value in env.items()}
     files = {".npmrc": _npm(), ".cargo/config.toml": _cargo(), ".m2/settings.xml": _maven()}
     if not passwords:
-        env = {name: _PASSWORD.sub("hidden", value) for name, value in env.items()}
-        files = {name: _PASSWORD.sub("hidden", text) for name, text in files.items()}
+        env = {name: without_passwords(value) for name, value in env.items()}
+        files = {name: without_passwords(text) for name, text in files.items()}
     text = "\n".join([*env.values(), *files.values()])
     named = [*env.values(), *re.findall(r'= *"?(/[^"\n]+)', text), *map(unquote, _PATH.findall(text))]
     places = [Path(name) for name in named if os.path.isabs(name) and os.path.exists(name)]
@@ -78,6 +78,10 @@ def read_mirrors(*, passwords: bool) -> Mirrors:
         tuple(Path(name) for name in _SYSTEM_FILES if os.path.exists(name)),
         tuple(dict.fromkeys(_PASSWORD.findall(text))) if passwords else (),
     )
+
+
+def without_passwords(text: str) -> str:
+    return _PASSWORD.sub("hidden", text)
 
 
 def account(home: str) -> str:
