@@ -83,7 +83,10 @@ def _npm(libraries: Sequence[Library], shell: BuildShell) -> CommandResult:
     # An older npm lacks the `allow` options. The last one sends any other host's address to the registry.
     no_address = ["--allow-git=none", "--allow-remote=none", "--replace-registry-host=always"]
     quiet = ["--loglevel=error", "--no-audit", "--no-fund", "--no-update-notifier"]
-    return shell.run(["npm", "install", "--force", *no_code, *no_address, *quiet])
+    options = ["--force", "--omit-lockfile-registry-resolved", *no_code, *no_address, *quiet]
+    # npm asks the registry in one way with a lock file and in another without, and a build may do either.
+    resolved = shell.run(["npm", "install", "--package-lock-only", *options])
+    return resolved if resolved.problem else shell.run(["npm", "ci", *options])
 
 
 def _dependency(library: Library) -> str:
@@ -114,10 +117,11 @@ def _write_pom(path: Path, libraries: Sequence[Library], more: str = "") -> None
 
 
 def _maven(libraries: Sequence[Library], shell: BuildShell) -> CommandResult:
-    # A plug-in is fetched as a mere library, in a module of its own, since each has its own class path.
+    # A plug-in is fetched as a mere library, in a module that takes its versions from that plug-in alone.
     # Maven 3.8 adds that one version of plexus-utils to any plug-in that has none.
     modules = [[each for each in libraries if each.kind != "plugin"]]
-    modules += ([each] for each in libraries if each.kind == "plugin")
+    for plugin in (each for each in libraries if each.kind == "plugin"):
+        modules.append([plugin, plugin._replace(options=("type=pom",), kind="managed")])
     modules.append([Library("org.codehaus.plexus:plexus-utils", "1.1")])
     for number, module in enumerate(modules):
         _write_pom(shell.folder / f"m{number}.xml", module)
