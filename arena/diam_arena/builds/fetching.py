@@ -117,11 +117,12 @@ def _write_pom(path: Path, libraries: Sequence[Library], more: str = "") -> None
 
 
 def _maven(libraries: Sequence[Library], shell: BuildShell) -> CommandResult:
-    # A plug-in is fetched as a mere library, in a module that takes its versions from that plug-in alone.
-    # Maven 3.8 adds that one version of plexus-utils to any plug-in that has none.
+    # A plug-in is fetched as a mere library, which Maven does not run. The versions that it manages hold
+    # for only some of its own libraries, so it is fetched both without and with them.
     modules = [[each for each in libraries if each.kind != "plugin"]]
     for plugin in (each for each in libraries if each.kind == "plugin"):
-        modules.append([plugin, plugin._replace(options=("type=pom",), kind="managed")])
+        modules += [plugin], [plugin, plugin._replace(options=("type=pom",), kind="managed")]
+    # Maven 3.8 adds this to any plug-in that has no version of it.
     modules.append([Library("org.codehaus.plexus:plexus-utils", "1.1")])
     for number, module in enumerate(modules):
         _write_pom(shell.folder / f"m{number}.xml", module)
