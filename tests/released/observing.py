@@ -148,7 +148,9 @@ def graded(folder):
             row["id"]: {name: cell for name, cell in row.items() if name not in words}
             for row in table(folder / "grades.csv")
         },
-        "gradebook": {row["Identifier"]: row["Grade"] for row in table(folder / "gradebook-filled.csv")},
+        "gradebook": {
+            row["Identifier"]: row["Grade"] for row in table(folder / "gradebook-filled.csv") if row["Grade"]
+        },
         "changes": table(folder / "changes.csv"),
         "overrides": (folder / "overrides.toml").read_text("utf-8"),
         "games": sorted(f"{game['id']} {game['played_at']}" for game in every_game),

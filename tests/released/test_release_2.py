@@ -13,7 +13,7 @@ from diam_arena import open_results, solve
 from tests.released import observing
 from tests.released.observing import EVENTS, GRADING, RELEASE, differences, recorded, unpack
 from tests.released.served import unanswered_address
-from tests.support import arena, games, need_sandbox, table, write
+from tests.support import arena, games, need_sandbox, write
 
 NAMES, LEAGUES, GRADED = recorded("names"), recorded("leagues"), recorded("grading")
 python_names = cache(observing.python_names)
@@ -111,9 +111,9 @@ def test_a_grading_folder_regrades_to_the_same_grades_and_plays_no_game_again(tm
         arena("grade", *downloads, *GRADING, cwd=tmp_path)
         now = observing.graded(grades)
         assert differences(GRADED["kept"], now) == []
+        assert now["gradebook"] == GRADED["kept"]["gradebook"]
         assert [
             row for key, row in now["grades"].items() if key not in GRADED["kept"]["grades"] and row["points"]
         ] == []
     for file, headings in GRADED["columns"].items():
         assert missing(headings, observing.columns(grades)[file]) == []
-    assert len(table(grades / "gradebook-filled.csv")) == len(GRADED["kept"]["gradebook"])
