@@ -13,7 +13,7 @@ from diam_arena import open_results, solve
 from tests.released import observing
 from tests.released.observing import EVENTS, GRADING, RELEASE, differences, recorded, unpack
 from tests.released.served import unanswered_address
-from tests.support import arena, games, need_sandbox, write
+from tests.support import arena, games, need_sandbox, table, write
 
 NAMES, LEAGUES, GRADED = recorded("names"), recorded("leagues"), recorded("grading")
 python_names = cache(observing.python_names)
@@ -106,6 +106,7 @@ def test_an_override_may_name_a_member(tmp_path):
 def test_a_grading_folder_regrades_to_the_same_grades_and_plays_no_game_again(tmp_path):
     need_sandbox()
     grades = unpack("grading", tmp_path) / "grades"
+    to_upload = [(row["Identifier"], row["Grade"]) for row in table(grades / "gradebook-changed.csv")]
     # The second time meets the folder as the first has upgraded it.
     for downloads in ["class.zip", "late.zip"], ["late.zip"]:
         arena("grade", *downloads, *GRADING, cwd=tmp_path)
@@ -115,5 +116,6 @@ def test_a_grading_folder_regrades_to_the_same_grades_and_plays_no_game_again(tm
         assert [
             row for key, row in now["grades"].items() if key not in GRADED["kept"]["grades"] and row["points"]
         ] == []
+    assert [(row["Identifier"], row["Grade"]) for row in table(grades / "gradebook-changed.csv")] == to_upload
     for file, headings in GRADED["columns"].items():
         assert missing(headings, observing.columns(grades)[file]) == []

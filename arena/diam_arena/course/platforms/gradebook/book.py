@@ -3,6 +3,7 @@
 import csv
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -165,7 +166,7 @@ class Gradebook:
                 f"The filled-in copy would replace {self.path}. Move that out of the --out folder."
             )
         due = {student: by_id[key] for key, students in matches.rows.items() for student in students}
-        filler = Filler(self._sheet, self._exports(out), overwrite)
+        filler = Filler(self._sheet, self._exports(out, changes), overwrite)
         notes = [f"Not filled in for {names[key]}: {why}" for key, why in matches.conflicts.items()]
         questions = defaultdict(list)
         for student in self._sheet.students:
@@ -200,9 +201,13 @@ class Gradebook:
         with replacing(path, "utf-8-sig" if self._encoding == "utf-8-sig" else "utf-8") as file:
             csv.writer(file).writerows(self._sheet.to_upload(rows))
 
-    def _exports(self, out: Path) -> exports.Exports:
+    def _exports(self, out: Path, changes: Path) -> exports.Exports:
         if (out.parent / exports.RECORD).exists() or not out.exists():
-            return exports.read_exports(out.parent, self.column)
+            known = exports.read_exports(out.parent, self.column)
+            if not all(history.sheet for history in known.values()):
+                with suppress(InputError):
+                    exports.mark_changes_of_release_2(known, read_gradebook(changes, self.column)._sheet)
+            return known
         try:
             return exports.exports_of_release_1(read_gradebook(out, self.column)._sheet)
         except InputError:

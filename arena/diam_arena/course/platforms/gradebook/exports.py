@@ -60,6 +60,17 @@ def write_exports(folder: Path, column: str, exports: Exports) -> None:
         json.dump(record, file, default=asdict)
 
 
+def mark_changes_of_release_2(exports: Exports, changed: Sheet) -> None:
+    """Mark the grades that release 2's regrades changed, since its record does not say.
+
+    Its file of changes, `changed`, has the last regrade's rows. Earlier ones left more than one grade.
+    """
+    listed = {student.id for student in changed.students}
+    for key, history in exports.items():
+        if not history.sheet:
+            history.is_change = key in listed or len(history.grades) > 1
+
+
 def exports_of_release_1(filled: Sheet) -> Exports:
     """Read what release 1 exported from its filled-in copy, since it kept no other record.
 
