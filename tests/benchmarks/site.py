@@ -51,11 +51,13 @@ def make_site(path, entrants, games):
     with administered(folder, print):
         from django.db import transaction
 
-        from diam_arena.site.models import Account, Competition, Version
-        from diam_arena.site.runner import jobs
+        from diam_arena.site.accounts.models import Account
+        from diam_arena.site.accounts.rules import new_token
+        from diam_arena.site.competitions.models import Competition
+        from diam_arena.site.runner import worker as jobs
         from diam_arena.site.runner.playing import roster_of
-        from diam_arena.site.runner.rules import Rules, playing, uploads
-        from diam_arena.site.services.tokens import new_token
+        from diam_arena.site.runner.snapshots import Rules, playing, uploads
+        from diam_arena.site.uploads.models import Version
 
         main = Competition.objects.get()
         main.rules = RULES

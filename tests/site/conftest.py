@@ -4,6 +4,7 @@ import atexit
 import shutil
 import sqlite3
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from django.conf import settings
 from django.core.cache import cache
 from django.core.management import call_command
 from django.db import connection
+from django.test.utils import setup_test_environment, teardown_test_environment
 
 from diam_arena.site import web
 from diam_arena.site.folder import SiteFolder
@@ -22,6 +24,11 @@ if not settings.configured:
     web.set_up(_folder, "http://testserver")
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     settings.DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous = OFF"
+
+from diam_arena.site.competitions.models import Competition
+from diam_arena.site.first_start import make_main
+from tests.site.club import club  # noqa: F401
+from tests.site.world import make_world
 
 
 @pytest.fixture(scope="session")
@@ -45,3 +52,33 @@ def site(empty_database):
             shutil.rmtree(path)
     folder.settings.unlink(missing_ok=True)
     return folder
+
+
+@pytest.fixture(scope="module", autouse=True)
+def responses_keep_their_context():
+    setup_test_environment()
+    yield
+    teardown_test_environment()
+
+
+@pytest.fixture
+def main(site):
+    make_main()
+    return Competition.objects.get()
+
+
+@pytest.fixture
+def world(site):
+    return make_world()
+
+
+@pytest.fixture
+def configure(monkeypatch):
+    """Changes site.toml's settings, and its limits, for one test."""
+
+    def change(limits=None, **top):
+        config = settings.SITE_CONFIG
+        changed = replace(config, limits=replace(config.limits, **limits or {}), **top)
+        monkeypatch.setattr(settings, "SITE_CONFIG", changed)
+
+    return change

@@ -58,7 +58,7 @@ def command(
     from diam_arena.site.opening import administered
 
     with administered(site, notify, url):
-        from diam_arena.site.services.tokens import new_token, promote, reset_link
+        from diam_arena.site.accounts.rules import new_token, promote, reset_link
 
         if action == "token":
             print(new_token(target, organiser, notify))

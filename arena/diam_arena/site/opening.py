@@ -8,8 +8,7 @@ from django.db import DatabaseError, connection
 
 from diam_arena.errors import InputError, MachineError
 from diam_arena.site.backup import back_up
-from diam_arena.site.folder import SiteFolder
-from diam_arena.site.locks import in_turn, sole_use
+from diam_arena.site.folder import SiteFolder, in_turn, sole_use
 
 
 @contextmanager
@@ -61,7 +60,7 @@ def administered(folder: SiteFolder, notify: Callable[[str], None], url: str | N
         with in_turn(folder):
             web.set_up(folder, *filter(None, [url]))
             make_ready(folder, notify, has_sole_use=False)
-        from diam_arena.site.services.first_start import make_main
+        from diam_arena.site.first_start import make_main
 
         make_main()
         yield

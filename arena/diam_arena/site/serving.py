@@ -17,8 +17,7 @@ from diam_arena.errors import InputError, MachineError
 from diam_arena.settings import Settings
 from diam_arena.site import web
 from diam_arena.site.config import is_on_loopback
-from diam_arena.site.folder import SiteFolder
-from diam_arena.site.locks import in_turn, sole_use
+from diam_arena.site.folder import SiteFolder, in_turn, sole_use
 from diam_arena.site.opening import database_errors, make_ready
 from diam_arena.site.runner.process import supervised
 from diam_arena.system.machine import allow_many_files
@@ -51,7 +50,7 @@ def serve(
             here = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             application = web.application(folder, url or here)
             make_ready(folder, say, has_sole_use=True)
-            from diam_arena.site.services.first_start import prepare
+            from diam_arena.site.first_start import prepare
 
             link = prepare()
             _forget_the_runner()
@@ -126,7 +125,7 @@ def _listen(family: socket.AddressFamily, address: Any) -> socket.socket:
 
 def _forget_the_runner() -> None:
     """So that /health does not vouch for one that has gone."""
-    from diam_arena.site.models import RunnerStatus
+    from diam_arena.site.runner.models import RunnerStatus
 
     with suppress(DatabaseError):
         RunnerStatus.objects.all().delete()
@@ -137,8 +136,8 @@ def _server(application: WSGIApplication, listener: socket.socket, proxy: str | 
     from waitress.server import create_server
     from waitress.utilities import RequestEntityTooLarge
 
-    from diam_arena.site.services.limits import site_limits, upload_too_large
-    from diam_arena.site.web.bodies import Channel
+    from diam_arena.site.limits import site_limits, upload_too_large
+    from diam_arena.site.traffic import Channel
 
     def too_large(*_: object) -> tuple[str, list[tuple[str, str]], bytes]:
         body = json.dumps({"detail": str(upload_too_large())}).encode()

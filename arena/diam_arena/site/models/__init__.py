@@ -1,29 +1,15 @@
-"""The site's database. Each model says which process writes it. Games are in results folders."""
+"""Where Django finds the site's models, which lie with their features.
 
-from diam_arena.site.models import course, play
-from diam_arena.site.models.accounts import Account, ApiToken, OneTimeLink
-from diam_arena.site.models.competitions import Competition, Entrant, Member, OrganiserAction, Version
-from diam_arena.site.models.ladder import MatchRequest, RatingPoint, RetryRequest, RunnerStatus, VersionRating
-from diam_arena.site.models.season import Choice, Round, RoundEntry, RoundSummary
+The modules beside this one hold the names by which the released migration 0001 imports three defaults.
+"""
 
-__all__ = [
-    "Account",
-    "ApiToken",
-    "Choice",
-    "Competition",
-    "Entrant",
-    "MatchRequest",
-    "Member",
-    "OneTimeLink",
-    "OrganiserAction",
-    "RatingPoint",
-    "RetryRequest",
-    "Round",
-    "RoundEntry",
-    "RoundSummary",
-    "RunnerStatus",
-    "Version",
-    "VersionRating",
-    "course",
-    "play",
-]
+import diam_arena.site.accounts.models
+import diam_arena.site.action_log
+import diam_arena.site.competitions.models
+import diam_arena.site.courses.models
+import diam_arena.site.ladder.models
+import diam_arena.site.people.models
+import diam_arena.site.rounds.models
+import diam_arena.site.runner.models
+import diam_arena.site.uploads.models
+import diam_arena.site.visitors.models  # noqa: F401

@@ -15,11 +15,11 @@ from diam_arena.execution.executor import Executor, Job, WorkerLost, bots_of
 from diam_arena.referee.records import BotKey, GameSpec, Played
 from diam_arena.settings import Settings
 from diam_arena.site.folder import SiteFolder
-from diam_arena.site.models import Version
 from diam_arena.site.runner.crowd import Crowd
-from diam_arena.site.runner.rules import Upload
+from diam_arena.site.runner.snapshots import Upload
 from diam_arena.site.runner.troubles import Troubles, worded
 from diam_arena.site.runner.unpacking import unpacked
+from diam_arena.site.uploads.models import Version
 from diam_arena.tournaments.draws import own_seeds
 from diam_arena.tournaments.endless import Readiness
 

@@ -11,18 +11,17 @@ from django.db import connection
 from diam_arena.errors import MachineError
 from diam_arena.execution.executor import Executor, WorkerStatus
 from diam_arena.referee.records import BotKey
+from diam_arena.site.competitions.models import Competition
+from diam_arena.site.courses.jobs import Scores
 from diam_arena.site.folder import SiteFolder
-from diam_arena.site.models import Competition
+from diam_arena.site.ladder.jobs import Ladder, Matches
+from diam_arena.site.rounds.jobs import Rounds
 from diam_arena.site.runner.bots import Bots
-from diam_arena.site.runner.checks import Checks
 from diam_arena.site.runner.crowd import Crowd
 from diam_arena.site.runner.duty import Duty, OutdatedError
-from diam_arena.site.runner.ladder import Ladder
-from diam_arena.site.runner.matches import Matches
-from diam_arena.site.runner.rounds import Rounds
-from diam_arena.site.runner.scores import Scores
 from diam_arena.site.runner.troubles import Troubles, worded
-from diam_arena.site.runner.visitors import Visitors
+from diam_arena.site.uploads.jobs import Checks
+from diam_arena.site.visitors.jobs import Visitors
 
 DUTIES = (Rounds, Matches, Scores, Ladder)
 """Each competition has one of each. They go in this order, after the checks of all uploads."""

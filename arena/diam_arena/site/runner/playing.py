@@ -9,7 +9,7 @@ from diam_arena.referee.records import GameRecord, GameSpec
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.bots import Bots, Share
 from diam_arena.site.runner.duty import OutdatedError
-from diam_arena.site.runner.rules import Rules, Upload
+from diam_arena.site.runner.snapshots import Rules, Upload
 from diam_arena.store import RosterRow, Run, Store
 from diam_arena.store.logs import LogWriter
 from diam_arena.store.outcomes import unplayed

@@ -18,9 +18,9 @@ from typing import BinaryIO
 import psutil
 
 from diam_arena.settings import Settings
-from diam_arena.site import django_setup
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.crowd import Crowd
+from diam_arena.site.settings import set_up_django
 from diam_arena.system.folders import locked
 from diam_arena.system.machine import allow_many_files, usable_cores
 from diam_arena.system.pipes import take_stdin
@@ -116,7 +116,7 @@ def _cpu_seconds(pid: int) -> float:
 
 
 def _run(folder: SiteFolder, settings: Settings, keep_free: int) -> None:
-    django_setup.set_up(folder)
+    set_up_django(folder)
     from diam_arena.execution.opening import open_executor
     from diam_arena.site.runner.loop import Loop
     from diam_arena.site.runner.status import keep_reporting

@@ -9,8 +9,9 @@ from contextlib import suppress
 from django.db import DatabaseError
 from django.utils import timezone
 
-from diam_arena.site.models import RunnerStatus, Version
 from diam_arena.site.runner.loop import Loop
+from diam_arena.site.runner.models import RunnerStatus
+from diam_arena.site.uploads.models import Version
 
 _LOOK_EVERY = 0.5
 _WRITE_EVERY = 5.0

@@ -14,8 +14,8 @@ from diam_arena.errors import MachineError
 from diam_arena.execution.helper import Helper, WorkerLost
 from diam_arena.settings import Settings
 from diam_arena.site.folder import SiteFolder
-from diam_arena.site.runner.jobs import NoBotError, Unpacked, unpack, unpacked_before
-from diam_arena.site.runner.rules import Upload
+from diam_arena.site.runner.snapshots import Upload
+from diam_arena.site.runner.worker import NoBotError, Unpacked, unpack, unpacked_before
 from diam_arena.system.machine import usable_cores
 
 T = TypeVar("T")

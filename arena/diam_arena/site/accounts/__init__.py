@@ -1,0 +1,1 @@
+"""Accounts: signing in, API tokens and one-time links."""

@@ -1,0 +1,107 @@
+"""A person's own account, one-time links, and the organisers' list of accounts and their log."""
+
+from django.contrib.auth import login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from diam_arena.site import access
+from diam_arena.site.accounts import identities, rules
+from diam_arena.site.accounts.forms import PasswordForm
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.action_log import OrganiserAction
+from diam_arena.site.refusals import Missing, Refusal
+from diam_arena.site.views import (
+    account_of,
+    done,
+    for_organisers,
+    form_page,
+    organiser_of,
+    paged,
+    searched,
+    site_address,
+)
+
+
+@form_page
+@never_cache
+def account(request: HttpRequest) -> HttpResponse:
+    me = access.signed_in(account_of(request))
+    context = {
+        "new_token": rules.add_token(me, request.POST.get("label", "")) if request.method == "POST" else "",
+        "tokens": me.tokens.order_by("-id"),
+        "identities": [
+            (each, identities.address_of(each), bool(identities.vouched_address(each)))
+            for each in identities.identities_of(me)
+        ],
+        "memberships": me.memberships.select_related("competition", "entrant").order_by("-id"),
+        "address": site_address(request),
+    }
+    return render(request, "accounts/account.html", context)
+
+
+@require_POST
+def revoke(request: HttpRequest, number: int) -> HttpResponse:
+    deleted, _ = access.signed_in(account_of(request)).tokens.filter(id=number).delete()
+    if not deleted:
+        raise Missing("token of yours", "It may have been revoked already.")
+    return done(request, "That token no longer works.", "account")
+
+
+@require_POST
+def unlink(request: HttpRequest, number: int) -> HttpResponse:
+    identities.remove_identity(access.signed_in(account_of(request)), number)
+    return done(request, "That link is removed, and no longer signs in to this account.", "account")
+
+
+@form_page
+@never_cache
+def welcome(request: HttpRequest, secret: str) -> HttpResponse:
+    owner = rules.live_link(secret).account
+    form = PasswordForm(request.POST or None, initial={"username": owner and owner.username}, label_suffix="")
+    form.fields["username"].disabled = owner is not None
+    if form.is_valid():
+        try:
+            me = rules.use_link(secret, form.cleaned_data["password1"], form.cleaned_data["username"])
+        except Refusal as refusal:
+            form.add_error("username", str(refusal))
+        else:
+            login(request, me)
+            return redirect("home" if owner else "status")
+    return render(request, "accounts/welcome.html", {"form": form, "owner": owner})
+
+
+@require_safe
+@for_organisers
+def list_accounts(request: HttpRequest) -> HttpResponse:
+    found = Account.objects.filter(username__icontains=searched(request)).order_by(
+        "-is_organiser", "username"
+    )
+    return render(request, "accounts/accounts.html", {"page": paged(request, found)})
+
+
+@require_POST
+@for_organisers
+def change_account(request: HttpRequest, number: int) -> HttpResponse:
+    account = rules.account_numbered(number)
+    text = rules.change_account(organiser_of(request), account, request.POST.get("change", ""))
+    return done(request, f"You {text}.", "accounts")
+
+
+@require_POST
+@never_cache
+@for_organisers
+def reset_link(request: HttpRequest, number: int) -> HttpResponse:
+    account = rules.account_numbered(number)
+    link = site_address(request) + rules.issue_reset_link(organiser_of(request), account)
+    return render(
+        request, "accounts/reset_link.html", {"owner": account, "link": link, "days": rules.LINK_LIFE.days}
+    )
+
+
+@require_safe
+@for_organisers
+def action_log(request: HttpRequest) -> HttpResponse:
+    actions = OrganiserAction.objects.select_related("account", "competition").order_by("-id")
+    return render(request, "accounts/action_log.html", {"page": paged(request, actions)})

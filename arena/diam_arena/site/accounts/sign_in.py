@@ -1,0 +1,143 @@
+"""Signing in and up, by password or through an OpenID provider, in the form that allauth asks for."""
+
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.forms import BaseSignupForm
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter, get_adapter
+from allauth.socialaccount.models import SocialAccount, SocialLogin
+from allauth.socialaccount.views import SignupView
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from diam_arena.site.accounts import identities
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.accounts.names import checked_username, folded, is_address
+from diam_arena.site.people.rules import claim_by_address, invitation_for
+from diam_arena.site.refusals import Conflict, Refusal
+from diam_arena.site.settings import OPENID
+from diam_arena.site.views import account_of
+
+INVITED = "invited"
+"""Where a session keeps the code of the invitation that it has opened."""
+
+
+class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "too_many_login_attempts": "Too many wrong passwords. Wait five minutes, and try again.",
+        "username_password_mismatch": "That name or password is wrong.",
+        "username_taken": "That name is taken. Choose another.",
+    }
+
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        if settings.SITE_CONFIG.sign_up == "open":
+            return True
+        try:
+            return invitation_for(None, str(request.session.get(INVITED))).entrant is None
+        except Refusal:
+            return False
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: str) -> str:
+        """allauth's has the Host header in it, whose port the visitor chooses."""
+        return folded(credentials.get("username", ""))
+
+    def clean_username(self, username: str, shallow: bool = False) -> Any:
+        try:
+            return super().clean_username(checked_username(username), shallow)
+        except Refusal as refusal:
+            raise ValidationError(str(refusal)) from None
+
+    def set_password(self, user: Account, password: str) -> None:
+        super().set_password(user, password)
+        user.links.all().delete()
+
+    def send_mail(self, *_: object, **__: object) -> None:
+        """The site has no mail server."""
+
+    def add_message(self, *_: object, **__: object) -> None:
+        """The masthead already shows who is signed in."""
+
+
+class OpenIdAccounts(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
+        """Everyone whom the provider accepts may have an account."""
+        return True
+
+    def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: dict[str, Any]) -> Any:
+        """Suggest a name. allauth gets no address, since it would take two alike for a conflict."""
+        name = str(data.get("username") or "")
+        sociallogin.user.username = "" if is_address(name) else name
+        sociallogin.email_addresses = []
+        sociallogin.account.uid = identities.stored_id(sociallogin.account)
+        return sociallogin.user
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        owner = sociallogin.user if sociallogin.is_existing else None
+        if sociallogin.state.get("process") == "connect" and (me := account_of(request)):
+            if owner not in (None, me):
+                raise Conflict(
+                    f"That {sociallogin.provider.name} sign-in belongs to the account {owner}. To move it, "
+                    "sign in there, set a password and remove the link on the account's page."
+                )
+            messages.success(request, f"You can now sign in with {sociallogin.provider.name}.")
+            owner = me
+        if owner:
+            _join_rosters(request, owner, sociallogin)
+
+    def get_connect_redirect_url(self, request: HttpRequest, socialaccount: SocialAccount) -> str:
+        return reverse("account")
+
+
+def _join_rosters(request: HttpRequest, account: Account, sociallogin: SocialLogin) -> None:
+    if address := identities.vouched_address(sociallogin.account):
+        claim_by_address(account, address)
+    elif not account.memberships.exists():
+        messages.warning(
+            request,
+            f"{sociallogin.provider.name} did not confirm your address. "
+            "If you are on a roster, ask an organiser for your link, and open that.",
+        )
+
+
+class _NameForm(BaseSignupForm):  # type: ignore[misc]
+    """allauth's own form for this page insists on a field for an address."""
+
+    def __init__(self, sociallogin: SocialLogin, **more: Any) -> None:
+        super().__init__(**more | {"initial": {"username": sociallogin.user.username}})
+        self._sociallogin = sociallogin
+
+    def save(self, request: HttpRequest) -> Any:
+        account = get_adapter().save_user(request, self._sociallogin, self)
+        _join_rosters(request, account, self._sociallogin)
+        return account
+
+
+class FirstSignIn(SignupView):  # type: ignore[misc]
+    """Asks a newcomer for a name, or for the account that they have already."""
+
+    form_class = _NameForm
+
+    def get_context_data(self, **more: Any) -> Any:
+        after = self.sociallogin.get_redirect_url(self.request) or reverse("account")
+        query = urlencode({"process": "connect", "next": after})
+        return super().get_context_data(
+            linking=f"{reverse('openid_connect_login', args=[OPENID])}?{query}",
+            is_known=identities.vouched_address(self.sociallogin.account) in identities.address_holders(),
+            **more,
+        )
+
+    @transaction.atomic
+    def post(self, request: HttpRequest, *parts: Any, **named: Any) -> Any:
+        if SocialAccount.objects.filter(uid=self.sociallogin.account.uid).exists():
+            messages.warning(request, "You have an account already. Sign in to it.")
+            return redirect("account_login")
+        return super().post(request, *parts, **named)
+
+    def get_authenticated_redirect_url(self) -> str:
+        return reverse("account")

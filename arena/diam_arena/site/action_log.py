@@ -1,0 +1,21 @@
+"""The log of what organisers do."""
+
+from django.db import models
+from django.utils import timezone
+
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.competitions.models import Competition
+from diam_arena.text import one_line
+
+
+class OrganiserAction(models.Model):
+    account = models.ForeignKey(Account, models.PROTECT, null=True, related_name="actions")
+    """None for one made with `diam-arena admin`."""
+    competition = models.ForeignKey(Competition, models.PROTECT, null=True, related_name="actions")
+    at = models.DateTimeField(default=timezone.now)
+    text = models.TextField()
+
+
+def log_action(by: Account | None, text: str, competition: Competition | None = None) -> None:
+    """`text` follows the organiser's name: "disqualified ann". `by` is None for `diam-arena admin`."""
+    OrganiserAction.objects.create(account=by, competition=competition, text=one_line(text, 1000))

@@ -1,0 +1,1 @@
+"""Competitions: their settings, house bots and rules pages."""

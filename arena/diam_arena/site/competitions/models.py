@@ -1,0 +1,51 @@
+"""Competitions. The web process writes them."""
+
+import secrets
+
+from django.db import models
+from django.utils import timezone
+
+
+def new_secret() -> str:
+    return secrets.token_hex(16)
+
+
+class Competition(models.Model):
+    class Admission(models.TextChoices):
+        OPEN = "open"
+        INVITATION = "invitation"
+        ROSTER = "roster"
+
+    slug = models.SlugField(unique=True)
+    """It names a folder, and never changes."""
+    title = models.CharField(max_length=100)
+    description = models.TextField(blank=True)
+    """In Markdown."""
+    rules = models.JSONField(default=dict)
+    """Settings as a league file has them: players, limits, book and packages."""
+    languages = models.JSONField(default=list)
+    """Empty allows any."""
+    anchor = models.CharField(max_length=40, default="random")
+    """The house bot whose rating is fixed."""
+    opens_at = models.DateTimeField(null=True, blank=True)
+    closes_at = models.DateTimeField(null=True, blank=True)
+    time_zone = models.CharField(max_length=64, default="UTC")
+    is_public = models.BooleanField(default=True)
+    admission = models.CharField(max_length=16, choices=Admission, default=Admission.OPEN)
+    invitation = models.CharField(max_length=32, default=new_secret)
+    team_size = models.PositiveSmallIntegerField(default=4)
+    """How many people may share an entrant."""
+    seed = models.CharField(max_length=32, default=new_secret)
+    """Of the ladder. No route shows it."""
+    unrated_seed = models.CharField(max_length=32, default=new_secret)
+    follows = models.ForeignKey("self", models.PROTECT, null=True, related_name="sequels")
+    """The season from which it was started."""
+
+    @property
+    def is_open(self) -> bool:
+        now = timezone.now()
+        return (self.opens_at is None or self.opens_at <= now) and not self.has_closed
+
+    @property
+    def has_closed(self) -> bool:
+        return self.closes_at is not None and self.closes_at <= timezone.now()

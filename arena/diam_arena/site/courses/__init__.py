@@ -1,0 +1,1 @@
+"""Courses: an assignment, provisional scores, and what students hand in."""

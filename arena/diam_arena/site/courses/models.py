@@ -1,0 +1,85 @@
+"""Assignments, and the scores of uploads."""
+
+import tomllib
+from datetime import datetime, timedelta
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from django.db import models
+from django.utils import timezone
+
+from diam_arena.course.grading.lateness import after
+from diam_arena.course.rubric.assignment import Assignment, assignment_from
+from diam_arena.site.competitions.models import Competition
+from diam_arena.site.uploads.models import Version
+
+
+@lru_cache(64)
+def _parsed(text: str) -> Assignment:
+    return assignment_from(tomllib.loads(text), "The course's assignment")
+
+
+class Course(models.Model):
+    """It makes its competition a course. The web process writes it."""
+
+    competition = models.OneToOneField(Competition, models.PROTECT, related_name="course")
+    text = models.TextField()
+    """The assignment as TOML, less all that is private. The seed and the paths are never stored."""
+
+    @property
+    def assignment(self) -> Assignment:
+        """For the handout and the kit."""
+        return _parsed(self.text)
+
+    @property
+    def rubric(self) -> Assignment:
+        """As the kit's rubric.toml has it."""
+        return assignment_from(self.assignment.for_students(), "The course's rubric")
+
+    @property
+    def deadline(self) -> datetime | None:
+        """One that names no time zone is in the competition's."""
+        written = self.assignment.late.deadline
+        return written and written.replace(tzinfo=written.tzinfo or ZoneInfo(self.competition.time_zone))
+
+    @property
+    def is_past_deadline(self) -> bool:
+        return bool(self.late_by(timezone.now()))
+
+    def time_of(self, moment: datetime) -> datetime:
+        """As `grade` is told it: on the competition's clock."""
+        return moment.astimezone(ZoneInfo(self.competition.time_zone)).replace(microsecond=0)
+
+    def late_by(self, moment: datetime) -> timedelta | None:
+        """As `grade` counts it."""
+        if not (deadline := self.deadline):
+            return None
+        return max(after(self.time_of(moment), deadline), timedelta()) or None
+
+
+class Score(models.Model):
+    """An upload's grade on the public seed. The runner writes it, and a new rubric deletes it."""
+
+    version = models.OneToOneField(Version, models.PROTECT, related_name="score")
+    status = models.CharField(max_length=16)
+    """As in grades.csv, but never `pending`: that upload has no row yet."""
+    points = models.FloatField(null=True)
+    maximum = models.FloatField()
+    passed_check = models.BooleanField()
+    problem = models.TextField(blank=True)
+    items = models.JSONField(default=list)
+    """Each with its title, points, maximum and reason."""
+    causes = models.JSONField(default=dict)
+    """Of its failures, each with its cure."""
+
+
+def course_of(competition: Competition) -> Course | None:
+    return getattr(competition, "course", None)
+
+
+def is_course(competition: Competition) -> bool:
+    return course_of(competition) is not None
+
+
+def score_of(version: Version) -> Score | None:
+    return getattr(version, "score", None)

@@ -1,0 +1,1 @@
+"""The endless ladder: its games, ratings and table, and unrated matches."""

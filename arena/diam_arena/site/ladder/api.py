@@ -1,0 +1,114 @@
+"""The API's routes for the ladder. A game's public fields are this fixed list, whatever is stored."""
+
+from typing import Any, Literal
+
+from django.http import HttpRequest
+from ninja import Router, Schema
+from ninja.pagination import paginate
+
+from diam_arena.referee.records import GameRecord
+from diam_arena.site import access
+from diam_arena.site.api import answers, caller
+from diam_arena.site.ladder.games import StoredGames, game_details, ladder_games
+from diam_arena.site.ladder.tables import Standing, standings
+
+router = Router()
+
+
+class PublicFault(Schema):
+    seat: int
+    reason: str
+
+
+class GameOut(Schema):
+    id: str
+    players: int
+    seats: list[str]
+    teams: list[int]
+    opening: int
+    moves: list[str]
+    times_ms: list[float | None]
+    winner: int | None
+    scores: list[float]
+    reason: str
+    played_at: str | None
+    faults: list[PublicFault]
+
+
+class InfoOut(Schema):
+    ply: int
+    info: str
+
+
+class OwnFault(Schema):
+    reason: str
+    detail: str
+    cure: str
+
+
+class SeatLog(Schema):
+    seat: int
+    entrant: str
+    log: str
+    infos: list[InfoOut]
+    faults: list[OwnFault]
+
+
+class Records:
+    def __init__(self, games: StoredGames) -> None:
+        self._games = games
+
+    def __len__(self) -> int:
+        return len(self._games)
+
+    def __getitem__(self, part: slice) -> list[GameRecord]:
+        return [game.record for game in self._games[part]]
+
+
+@router.get("/competitions/{slug}/games", response=answers(list[GameOut]))
+@paginate
+def list_games(
+    request: HttpRequest,
+    slug: str,
+    entrant: str = "",
+    opponent: str = "",
+    result: Literal["", "won", "drawn", "lost"] = "",
+    version: int | None = None,
+) -> Records:
+    """Rated games, the newest first. `opponent`, `result` and `version` are those of `entrant`."""
+    return Records(ladder_games(access.visit(caller(request), slug), entrant, opponent, result, version))
+
+
+@router.get("/competitions/{slug}/games/{id}", response=answers(GameOut))
+def get_game(request: HttpRequest, slug: str, id: str) -> GameRecord:
+    """One rated game."""
+    return game_details(access.visit(caller(request), slug), id).game.record
+
+
+@router.get("/competitions/{slug}/games/{id}/logs", response=answers(list[SeatLog]))
+@paginate
+def list_logs(request: HttpRequest, slug: str, id: str) -> list[dict[str, Any]]:
+    """The log, `info` and fault details of each of your own seats. An organiser gets every seat's."""
+    visit = access.visit(caller(request), slug)
+    details = game_details(visit, id)
+    details.require_own_seat(visit)
+    return details.private_parts()
+
+
+class StandingOut(Schema):
+    rank: int
+    entrant: str
+    version: int
+    games: int
+    elo: float | None
+    elo_low: float | None
+    elo_high: float | None
+    is_unsure: bool
+    is_house_bot: bool
+
+
+@router.get("/competitions/{slug}/standings", response=answers(list[StandingOut]))
+@paginate
+def list_standings(request: HttpRequest, slug: str) -> list[Standing]:
+    """The ladder's table. An unsure rating ranks by `elo_low`."""
+    return standings(access.visit(caller(request), slug).competition)

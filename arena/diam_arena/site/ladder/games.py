@@ -1,0 +1,208 @@
+"""Stored games, with current names in place of keys, and with only what their reader may see."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from diam_arena.errors import InputError
+from diam_arena.referee.records import Diagnosis, Fault, GameRecord
+from diam_arena.report.outcome import seat_at
+from diam_arena.site.access import Visit
+from diam_arena.site.competitions.models import Competition
+from diam_arena.site.people.entrants import by_key, entrant_named, with_names
+from diam_arena.site.people.models import Entrant
+from diam_arena.site.refusals import Missing, Refusal
+from diam_arena.store import NoLeagueError, Store
+from diam_arena.store.analyses import GameAnalysis, analysis_of
+from diam_arena.store.connection import STORE_NAME
+from diam_arena.store.logs import read_log
+from diam_arena.store.outcomes import last_number
+from diam_arena.store.search import GameFilter, count_games, find_games, replaced_tries
+from diam_arena.text import printable
+
+RESULTS = {"won": 1.0, "drawn": 0.5, "lost": 0.0}
+_MOST_OFFSET = 1 << 40
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[Store | None]:
+    """None until the runner has made it."""
+    try:
+        store = Store.open(folder)
+    except InputError as error:
+        if (folder / STORE_NAME).exists() and not isinstance(error, NoLeagueError):
+            raise
+        yield None
+    else:
+        with store:
+            yield store
+
+
+@dataclass(frozen=True)
+class SeenGame:
+    """One game as one visitor may see it."""
+
+    record: GameRecord
+    """With names. What is private to an entrant is there only for `own_seats`."""
+    entrants: list[Entrant | None]
+    """By seat."""
+    own_seats: list[int]
+    is_replaced: bool
+    """It was played again, and the later try counts."""
+
+
+def _seen(visit: Visit, store: Store, records: list[GameRecord]) -> list[SeenGame]:
+    known = by_key(visit.competition, (key for record in records for key in record.seats))
+    again = replaced_tries(store)
+    games = []
+    for record in records:
+        entrants = [known.get(key) for key in record.seats]
+        own = [seat for seat, key in enumerate(record.seats) if visit.sees_private(key)]
+        names = [each.name if each else key for each, key in zip(entrants, record.seats, strict=True)]
+        shown = _shown(visit.competition, record, names, own)
+        games.append(SeenGame(shown, entrants, own, record.id in again))
+    return games
+
+
+def _shown(competition: Competition, record: GameRecord, names: list[str], own: list[int]) -> GameRecord:
+    """Built from a list of fields, so that a field that records gain later is not shown by accident."""
+
+    def fault(stored: Fault) -> Fault:
+        if stored.seat not in own:
+            return Fault(stored.seat, stored.reason, "")
+        parts = (with_names(competition, getattr(stored.diagnosis, name)) for name in Diagnosis.__slots__)
+        diagnosis = Diagnosis(**dict(zip(Diagnosis.__slots__, parts, strict=True)))
+        return replace(stored, detail=with_names(competition, stored.detail), diagnosis=diagnosis)
+
+    return GameRecord(
+        id=record.id,
+        players=record.players,
+        seats=names,
+        teams=record.teams,
+        seeds=[seed if seat in own else 0 for seat, seed in enumerate(record.seeds)],
+        opening=record.opening,
+        moves=record.moves,
+        times_ms=record.times_ms,
+        infos=[
+            info if info and seat_at(record, ply) in own else None for ply, info in enumerate(record.infos)
+        ],
+        winner=record.winner,
+        scores=record.scores,
+        reason=record.reason,
+        faults=[fault(each) for each in record.faults],
+        max_plies=record.max_plies,
+        played_at=record.played_at,
+        limits=record.limits,
+    )
+
+
+class StoredGames:
+    """A folder's games that pass a filter, the newest first. Only a slice that is asked for is read."""
+
+    def __init__(self, visit: Visit, wanted: GameFilter, folder: Path) -> None:
+        self._visit, self._wanted, self._folder = visit, wanted, folder
+
+    @cached_property
+    def _count(self) -> int:
+        with _opened(self._folder) as store:
+            if store is None:
+                return 0
+            # No game is ever deleted, so all of them can be counted without reading the index.
+            return last_number(store) if self._wanted == GameFilter() else count_games(store, self._wanted)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, part: slice) -> list[SeenGame]:
+        start, most = min(part.start or 0, _MOST_OFFSET), part.stop - (part.start or 0)
+        with _opened(self._folder) as store:
+            if store is None:
+                return []
+            found = find_games(store, self._wanted, newest_first=True, offset=start, limit=most)
+            return _seen(self._visit, store, list(found))
+
+
+def ladder_games(
+    visit: Visit, entrant: str = "", opponent: str = "", result: str = "", version: int | None = None
+) -> StoredGames:
+    wanted = wanted_games(visit.competition, entrant, opponent, result, version)
+    return StoredGames(visit, wanted, settings.SITE_FOLDER.ladder(visit.competition.slug))
+
+
+def games_of(visit: Visit, entrant: Entrant) -> StoredGames:
+    """On the ladder."""
+    return StoredGames(visit, GameFilter(entrant.key), settings.SITE_FOLDER.ladder(visit.competition.slug))
+
+
+def wanted_games(
+    competition: Competition, entrant: str, opponent: str, result: str, version: int | None = None
+) -> GameFilter:
+    """The last three are of `entrant`. `result` is one of RESULTS."""
+    if not entrant:
+        if opponent or result or version:
+            raise Refusal("Name an entrant too: the opponent, the result and the version are that entrant's.")
+        return GameFilter()
+    subject, digest = entrant_named(competition, entrant), None
+    if result and result not in RESULTS:
+        raise Refusal(f"A result is one of: {', '.join(RESULTS)}.")
+    if version is not None:
+        digest = subject.versions.filter(id=version).values_list("digest", flat=True).first()
+        if digest is None:
+            raise Missing("version of that entrant", "Its page lists them.")
+    rival = entrant_named(competition, opponent).key if opponent else None
+    return GameFilter(subject.key, digest, RESULTS.get(result), opponent=rival)
+
+
+def games_with_ids(visit: Visit, folder: Path, ids: list[str]) -> list[SeenGame]:
+    with _opened(folder) as store:
+        return _seen(visit, store, [found for each in ids if (found := store.get(each))]) if store else []
+
+
+@dataclass(frozen=True)
+class GameDetails:
+    game: SeenGame
+    analysis: GameAnalysis | None
+    logs: dict[int, str]
+    """For each of the game's `own_seats`."""
+
+    def require_own_seat(self, visit: Visit) -> None:
+        visit.require_private(*(each.key if each else "" for each in self.game.entrants))
+
+    def private_parts(self) -> list[dict[str, Any]]:
+        record = self.game.record
+        return [
+            {
+                "seat": seat,
+                "entrant": record.seats[seat],
+                "log": log,
+                "infos": [
+                    {"ply": ply, "info": printable(info)}
+                    for ply, info in enumerate(record.infos)
+                    if info and seat_at(record, ply) == seat
+                ],
+                "faults": [
+                    {"reason": fault.reason, "detail": printable(fault.detail), "cure": fault.diagnosis.cure}
+                    for fault in record.faults
+                    if fault.seat == seat
+                ],
+            }
+            for seat, log in self.logs.items()
+        ]
+
+
+def game_details(visit: Visit, game_id: str, folder: Path | None = None) -> GameDetails:
+    """`folder` is by default the ladder's."""
+    folder = folder or settings.SITE_FOLDER.ladder(visit.competition.slug)
+    with _opened(folder) as store:
+        if store is None or (record := store.get(game_id)) is None:
+            raise Missing("game", "Give its whole id.")
+        [game] = _seen(visit, store, [record])
+        logs = {
+            seat: with_names(visit.competition, read_log(folder, record, seat)) for seat in game.own_seats
+        }
+        return GameDetails(game, analysis_of(store, game_id), logs)

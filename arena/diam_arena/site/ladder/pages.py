@@ -1,0 +1,265 @@
+"""The standings, entrants, lists of games, replays, unrated matches and retries."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from diam_arena.execution.retries import REASONS
+from diam_arena.report.debug_command import debug_command
+from diam_arena.report.outcome import losing_ply, outcome_text
+from diam_arena.report.page.viewer import replay_data
+from diam_arena.site.access import Visit, visible_competitions
+from diam_arena.site.accounts.names import folded
+from diam_arena.site.changes import until_changed
+from diam_arena.site.competitions.models import Competition
+from diam_arena.site.ladder import rules, tables
+from diam_arena.site.ladder.games import (
+    RESULTS,
+    GameDetails,
+    SeenGame,
+    game_details,
+    games_of,
+    games_with_ids,
+    ladder_games,
+)
+from diam_arena.site.ladder.reviews import REVIEWS
+from diam_arena.site.ladder.tables import Links, ladder_data, standings
+from diam_arena.site.people import entrants
+from diam_arena.site.people.entrants import entrant_named, entrant_numbered
+from diam_arena.site.people.models import Entrant
+from diam_arena.site.refusals import Missing, Refusal
+from diam_arena.site.rounds.results import seen_round
+from diam_arena.site.rounds.rules import next_round, round_numbered
+from diam_arena.site.rounds.tables import champion_of
+from diam_arena.site.runner.models import live_runner
+from diam_arena.site.views import (
+    competition_page,
+    done,
+    download,
+    for_organisers,
+    form_page,
+    in_competition,
+    paged,
+    searched,
+)
+
+_SCORES = {1.0: "1", 0.5: "\u00bd", 0.0: "0"}
+_TONES = {1.0: "won", 0.5: "drawn", 0.0: "lost"}
+
+
+def game_rows(
+    visit: Visit, games: Iterable[SeenGame], subject: Entrant | None = None, address: str = ""
+) -> list[dict[str, Any]]:
+    """For ladder/parts/games.html. `subject` stands on the left, and each game's page is under `address`."""
+    address = address or reverse("games", args=[visit.competition.slug])
+    rows = []
+    for game in games:
+        record = game.record
+        left = record.teams[game.entrants.index(subject)] if subject and subject in game.entrants else 0
+        teams = (left, 1 - left)
+        rows.append(
+            {
+                "href": f"{address}/{record.id}",
+                "sides": [(" and ".join(record.side(team)), record.winner == team) for team in teams],
+                "score": "\u2013".join(_SCORES[record.scores[team]] for team in teams),
+                "tone": _TONES[record.scores[left]] if subject else "",
+                "reason": record.reason.replace("_", " "),
+                "is_forfeit": bool(record.faults),
+                "is_replaced": game.is_replaced,
+                "plies": len(record.moves),
+                "played_at": record.played_at,
+            }
+        )
+    return rows
+
+
+@require_safe
+@in_competition
+def games(request: HttpRequest, visit: Visit, round: int | None = None) -> HttpResponse:
+    asked = {name: request.GET.get(name, "").strip() for name in ("entrant", "opponent", "result", "version")}
+    context: dict[str, Any] = {"asked": asked, "results": RESULTS, "rivals": standings(visit.competition)}
+    version = int(asked["version"][:18]) if asked["version"].isdecimal() else None
+    seen, words = None if round is None else seen_round(visit, round), [*asked.values()][:3]
+    try:
+        found = seen.games(*words) if seen else ladder_games(visit, words[0], words[1], words[2], version)
+        page = paged(request, found, 30)
+        subject = entrant_named(visit.competition, asked["entrant"]) if asked["entrant"] else None
+        rows = game_rows(visit, page.object_list, subject, request.path)
+        context |= {"page": page, "rows": rows, "subject": subject}
+    except Refusal as refusal:
+        context["problem"] = refusal
+    return competition_page(request, visit, "ladder/games.html", round=seen and seen.round, **context)
+
+
+def _details(visit: Visit, game_id: str, match: int | None, round: int | None) -> GameDetails:
+    if round is not None:
+        return seen_round(visit, round).game(game_id)
+    if match is None:
+        return game_details(visit, game_id)
+    if game_id not in rules.match_numbered(visit, match).games:
+        raise Missing("game in this match", "The match's page lists them.")
+    return game_details(visit, game_id, settings.SITE_FOLDER.unrated(visit.competition.slug))
+
+
+def _file_name(details: GameDetails) -> str:
+    return f"game-{details.game.record.id[:8]}.json"
+
+
+@require_safe
+@in_competition
+def game(
+    request: HttpRequest, visit: Visit, game_id: str, match: int | None = None, round: int | None = None
+) -> HttpResponse:
+    details = _details(visit, game_id, match, round)
+    record, own_seats = details.game.record, details.game.own_seats
+    own = {record.seats[seat] for seat in own_seats}
+    debug = dict.fromkeys(own, debug_command("mybot", game=_file_name(details)))
+    has_lost = any(record.scores[record.teams[seat]] == 0 for seat in own_seats)
+    wants_review = has_lost and not details.analysis and not record.faults
+    analysis, is_awaited = REVIEWS.of(record) if wants_review else (details.analysis, False)
+    in_round = None if round is None else round_numbered(visit.competition, round)
+    entrants = list(dict.fromkeys(filter(None, details.game.entrants)))
+    frozen = (
+        dict(in_round.entries.filter(entrant__in=entrants).values_list("entrant", "version"))
+        if in_round
+        else {}
+    )
+    lost_at = losing_ply(record, analysis) if has_lost else None
+    return competition_page(
+        request,
+        visit,
+        "ladder/game.html",
+        game=details.game,
+        outcome=outcome_text(record),
+        replay=replay_data(record, analysis, debug=debug, own=own),
+        # Just after the move, where the replay marks it and offers `debug`.
+        ply=None if lost_at is None else min(lost_at + 1, len(record.moves)),
+        is_awaited=is_awaited,
+        logs=[(seat, record.seats[seat], log) for seat, log in details.logs.items()],
+        entrants=[(each, not each.is_house_bot and frozen.get(each.id)) for each in entrants],
+        match=match,
+        round=in_round,
+    )
+
+
+@require_safe
+@in_competition
+def game_file(
+    request: HttpRequest, visit: Visit, game_id: str, match: int | None = None, round: int | None = None
+) -> HttpResponse:
+    details = _details(visit, game_id, match, round)
+    details.require_own_seat(visit)
+    return download(_file_name(details), details.game.record.to_json() + "\n")
+
+
+@require_POST
+@in_competition
+def challenge(request: HttpRequest, visit: Visit) -> HttpResponse:
+    asked = rules.ask_for_match(visit, request.POST.get("rival", ""))
+    return redirect("match", visit.competition.slug, asked.id)
+
+
+@require_safe
+@in_competition
+def match(request: HttpRequest, visit: Visit, match: int) -> HttpResponse:
+    asked = rules.match_numbered(visit, match)
+    played = games_with_ids(visit, settings.SITE_FOLDER.unrated(visit.competition.slug), asked.games)
+    rows = game_rows(visit, played, asked.version.entrant, f"{request.path}/games")
+    tally = [(tone, sum(row["tone"] == tone for row in rows)) for tone in RESULTS]
+    return competition_page(request, visit, "ladder/match.html", match=asked, rows=rows, tally=tally)
+
+
+@until_changed
+def _latest_games(competition: Competition) -> tuple[int, str]:
+    """How many there are, and the last few as anyone sees them. The runner's next write renews it."""
+    anyone = Visit(None, competition)
+    games = ladder_games(anyone)
+    return len(games), render_to_string("ladder/parts/games.html", {"rows": game_rows(anyone, games[:8])})
+
+
+@require_safe
+@in_competition
+def table(request: HttpRequest, visit: Visit) -> HttpResponse:
+    everyone, word = standings(visit.competition), folded(searched(request))
+    page = paged(request, [row for row in everyone if word in folded(row.entrant)] if word else everyone)
+    rows = list(page)
+    if (own := visit.entrant) and not word:
+        rows += [row for row in everyone if row.key == own.key and row not in rows]
+    games, latest = _latest_games(visit.competition)
+    return competition_page(
+        request,
+        visit,
+        "ladder/standings.html",
+        page=page,
+        rows=rows,
+        table=ladder_data(rows, Links(visit)),
+        entrants=len(everyone),
+        games=games,
+        latest=latest,
+        round=next_round(visit.competition),
+        champion=champion_of(visit.competition),
+        sequels=visible_competitions(visit.account).filter(follows=visit.competition)
+        if visit.competition.has_closed
+        else (),
+        runner=live_runner(),
+    )
+
+
+def entrant_summary(request: HttpRequest, visit: Visit, entrant: Entrant) -> dict[str, Any]:
+    """What an entrant's own page shares with the one that everyone sees."""
+    everyone, page = standings(visit.competition), paged(request, tables.versions_of(visit, entrant), 10)
+    standing = next((row for row in everyone if row.entrant_id == entrant.id), None)
+    return {
+        "entrant": entrant,
+        "standing": standing,
+        "entrants": len(everyone),
+        "chart": {"series": [{"name": entrant.name, "points": tables.chart_points(entrant, standing)}]},
+        "page": page,
+        "versions": tables.with_ratings(entrant, list(page)),
+        "latest": game_rows(visit, games_of(visit, entrant)[:8], entrant),
+        "is_private": visit.sees_private(entrant.key),
+        "is_own": visit.owns(entrant.key),
+    }
+
+
+@require_safe
+@in_competition
+def entrant(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
+    found = entrant_numbered(visit.competition, number)
+    return competition_page(request, visit, "ladder/entrant.html", **entrant_summary(request, visit, found))
+
+
+@form_page
+@in_competition
+@for_organisers
+def retries(request: HttpRequest, visit: Visit) -> HttpResponse:
+    competition = visit.competition
+    if request.method == "POST":
+        rules.ask_for_retry(visit, request.POST.get("kind", ""), request.POST.get("what", ""))
+        return done(request, "The runner will play those games again.", "retries", competition.slug)
+    page = paged(request, competition.retries.order_by("-id"), 20)
+    rows = [
+        (
+            each,
+            *(
+                entrants.with_names(competition, text)
+                for text in (each.word.replace(":", " ", 1), each.outcome)
+            ),
+        )
+        for each in page
+    ]
+    return competition_page(
+        request,
+        visit,
+        "ladder/retries.html",
+        page=page,
+        rows=rows,
+        reasons=REASONS,
+        rivals=standings(competition),
+    )

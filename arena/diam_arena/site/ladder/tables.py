@@ -1,0 +1,141 @@
+"""The ladder's table and each entrant's history, from the ratings that the runner wrote."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db.models import F, FilteredRelation, Q, QuerySet
+from django.urls import reverse
+
+from diam_arena.site.access import Visit
+from diam_arena.site.changes import until_changed
+from diam_arena.site.competitions.models import Competition
+from diam_arena.site.ladder.models import RatingPoint, VersionRating
+from diam_arena.site.people.models import Entrant
+from diam_arena.site.uploads.models import Version
+
+_COUNTS = ("games", "wins", "draws", "forfeits")
+_RATING = ("elo", "elo_low", "elo_high")
+_MOST_POINTS = 100
+PASSED = (Version.Status.ACTIVE, Version.Status.RETIRED)
+_FIGURES = ("rank", "games", "wins", "draws", "losses", "forfeits", "elo", "elo_low", "elo_high")
+HOUSE_BADGE = {"text": "house", "title": "It comes with Diam Arena"}
+_UNSURE = {
+    "text": "unsure",
+    "tone": "warn",
+    "title": "It ranks by the low end of its interval, until it has played more",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    rank: int
+    entrant: str
+    entrant_id: int
+    key: str
+    is_house_bot: bool
+    version: int
+    games: int
+    wins: int
+    draws: int
+    forfeits: int
+    elo: float | None
+    elo_low: float | None
+    elo_high: float | None
+    is_unsure: bool
+
+    @property
+    def losses(self) -> int:
+        return self.games - self.wins - self.draws
+
+
+@until_changed
+def standings(competition: Competition) -> list[Standing]:
+    """Each entrant that is playing, the best first. An unsure rating counts as its lower bound."""
+    playing = Version.objects.filter(
+        status=Version.Status.ACTIVE,
+        entrant__competition=competition,
+        entrant__is_withdrawn=False,
+        entrant__disqualified_for="",
+    )
+    rating = FilteredRelation("entrant__ratings", condition=Q(entrant__ratings__digest=F("digest")))
+    who = ("entrant__name", "entrant_id", "entrant__key", "entrant__is_house_bot", "id")
+    figures = [f"rating__{name}" for name in (*_COUNTS, *_RATING, "is_unsure")]
+    rows: Any = playing.annotate(rating=rating).values_list(*who, *figures)
+    table: list[Standing] = []
+    rank, above = 0, math.nan
+    for place, row in enumerate(sorted(rows, key=lambda row: (-_merit(row), row[0].casefold())), 1):
+        if (merit := _merit(row)) != above:
+            rank, above = place, merit
+        # A version that has not played has no rating yet.
+        values: Any = (0, 0, 0, 0, None, None, None, True) if row[-1] is None else row[len(who) :]
+        table.append(Standing(rank, *row[: len(who)], *values))
+    return table
+
+
+def _merit(row: tuple[Any, ...]) -> float:
+    elo, elo_low, _, is_unsure = row[-4:]
+    merit = elo_low if is_unsure else elo
+    return -math.inf if merit is None else float(merit)
+
+
+class RatedVersion(NamedTuple):
+    version: Version
+    rating: VersionRating | None
+
+
+def versions_of(visit: Visit, entrant: Entrant) -> QuerySet[Version]:
+    """The newest first. Others see only those that have played."""
+    versions = entrant.versions.select_related("score").defer("steps").order_by("-id")
+    return versions if visit.sees_private(entrant.key) else versions.filter(status__in=PASSED)
+
+
+def with_ratings(entrant: Entrant, versions: list[Version]) -> list[RatedVersion]:
+    found = {
+        each.digest: each for each in entrant.ratings.filter(digest__in=[each.digest for each in versions])
+    }
+    return [
+        RatedVersion(each, found.get(each.digest) if each.status in PASSED else None) for each in versions
+    ]
+
+
+def chart_points(entrant: Entrant, now: Standing | None = None) -> list[dict[str, Any]]:
+    """A long history is thinned, but keeps its two ends. A point at which the version changed has a label.
+
+    The runner writes no point for a small change, so the last one takes the figures of `now`.
+    """
+    points = RatingPoint.objects.filter(version__entrant=entrant).order_by("id")
+    ids = list(points.values_list("id", flat=True))
+    kept = RatingPoint.objects.filter(id__in=[*ids[: -1 : len(ids) // _MOST_POINTS + 1], *ids[-1:]])
+    rows = kept.order_by("id").values_list("at", "elo", "elo_low", "elo_high", "version_id")
+    chart, latest = [], None
+    for at, elo, low, high, version in rows:
+        point = {"at": at.isoformat(), "elo": elo, "elo_low": low, "elo_high": high}
+        chart.append(point if version == latest or entrant.is_house_bot else point | {"label": f"v{version}"})
+        latest = version
+    if now and now.version == latest and now.elo is not None:
+        chart[-1] |= {"elo": now.elo, "elo_low": now.elo_low, "elo_high": now.elo_high}
+    return chart
+
+
+class Links:
+    """Where each row leads, and which is the visitor's own. Without a visit, no row does either."""
+
+    def __init__(self, visit: Visit | None = None) -> None:
+        self._own = visit and visit.entrant and visit.entrant.id
+        self._address = visit and reverse("entrant", args=[visit.competition.slug, 0]).removesuffix("0")
+
+    def of(self, entrant: int) -> dict[str, Any]:
+        return {"href": f"{self._address}{entrant}", "own": entrant == self._own} if self._address else {}
+
+
+def ladder_data(rows: Iterable[Standing], links: Links) -> dict[str, Any]:
+    return {
+        "rows": [
+            {name: getattr(row, name) for name in _FIGURES}
+            | {"name": row.entrant, "badges": [HOUSE_BADGE] * row.is_house_bot + [_UNSURE] * row.is_unsure}
+            | links.of(row.entrant_id)
+            for row in rows
+        ]
+    }

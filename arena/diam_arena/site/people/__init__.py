@@ -1,0 +1,1 @@
+"""The people in a competition: invitations, rosters, teams and their entrants."""

@@ -1,0 +1,148 @@
+"""Entrants: making one, its name, and whether it plays."""
+
+import secrets
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import Any
+
+from django.db import transaction
+
+from diam_arena.course.rubric.aliases import alias
+from diam_arena.site.access import Visit, signed_in
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.accounts.names import checked_name, is_address, is_among
+from diam_arena.site.action_log import log_action
+from diam_arena.site.competitions.models import Competition
+from diam_arena.site.courses.models import is_course
+from diam_arena.site.people.models import ENTRANT_KEY, Entrant, new_entrant_key
+from diam_arena.site.refusals import Conflict, Forbidden, Missing, Refusal
+from diam_arena.text import one_line
+
+
+@transaction.atomic
+def enter(visit: Visit) -> Entrant:
+    """The visitor's entrant. They become a member, and it is made, if need be."""
+    account, competition = signed_in(visit.account), visit.competition
+    if not visit.may_enter:
+        raise Forbidden(f"{competition.title} admits people by invitation. Ask an organiser for your link.")
+    member, _ = competition.members.get_or_create(account=account)
+    if member.entrant is None:
+        taken = list(competition.entrants.values_list("name", flat=True))
+        own = (account.username if number == 1 else f"{account.username} {number}" for number in count(1))
+        is_private = is_course(competition) or is_address(account.username)
+        name = next(name for name in (_aliases() if is_private else own) if not is_among(name, taken))
+        member.entrant = competition.entrants.create(key=new_entrant_key(), name=name)
+        member.save(update_fields=["entrant"])
+    return member.entrant
+
+
+def _aliases() -> Iterator[str]:
+    while True:
+        yield alias(secrets.randbits(64), "")
+
+
+def give_aliases(competition: Competition) -> None:
+    """To all but the house bots, since a name that someone chose may be their own too."""
+    taken = set(competition.entrants.values_list("name", flat=True))
+    for entrant in competition.entrants.filter(is_house_bot=False):
+        entrant.name = next(name for name in _aliases() if name not in taken)
+        entrant.save(update_fields=["name"])
+        taken.add(entrant.name)
+
+
+def entrant_named(competition: Competition, name: str) -> Entrant:
+    entrants = competition.entrants
+    name = one_line(name)
+    if found := entrants.filter(name=name).first() or entrants.filter(name__iexact=name).first():
+        return found
+    raise Missing("entrant", "Give its name as the standings show it.")
+
+
+def entrant_numbered(competition: Competition, number: int) -> Entrant:
+    if (found := competition.entrants.filter(id=number).first()) is None:
+        raise Missing("entrant", "Look for it in the standings.")
+    return found
+
+
+def by_key(competition: Competition | None, keys: Iterable[str]) -> dict[str, Entrant]:
+    entrants = competition.entrants if competition else Entrant.objects
+    return {entrant.key: entrant for entrant in entrants.filter(key__in=set(keys))}
+
+
+def with_names(competition: Competition | None, text: str) -> str:
+    """`text` with each entrant's current name in place of its key. None looks in every competition."""
+    if not (keys := ENTRANT_KEY.findall(text)):
+        return text
+    known = by_key(competition, list(set(keys))[:500])
+    return _named(text, {key: entrant.name for key, entrant in known.items()})
+
+
+def renamed(competition: Competition, data: Any) -> Any:
+    """As `with_names`, all through some JSON values."""
+    names = dict(competition.entrants.values_list("key", "name"))
+
+    def walk(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {walk(key): walk(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [*map(walk, value)]
+        return _named(value, names) if isinstance(value, str) else value
+
+    return walk(data)
+
+
+def _named(text: str, names: dict[str, str]) -> str:
+    return ENTRANT_KEY.sub(lambda found: names.get(found[0], found[0]), text)
+
+
+@transaction.atomic
+def name_entrant(visit: Visit, wanted: str) -> Entrant:
+    """It can come before the first upload. An alias cannot pass for a rival, or for another's account."""
+    entrant, name = enter(visit), checked_name(wanted)
+    if is_course(entrant.competition):
+        raise Conflict("In a course the site chooses each alias, so that none gives a student away.")
+    if entrant.competition.has_closed:
+        raise Conflict(f"{entrant.competition.title} has closed, so its names stay as they are.")
+    rivals = entrant.competition.entrants.exclude(id=entrant.id).values_list("name", flat=True)
+    strangers = Account.objects.exclude(memberships__entrant=entrant).values_list("username", flat=True)
+    if is_among(name, [*rivals, *strangers]):
+        raise Conflict(f'The name "{name}" is taken. Choose another.')
+    entrant.name = name
+    entrant.save(update_fields=["name"])
+    return entrant
+
+
+def require_running(entrant: Entrant) -> None:
+    """Raises a Refusal unless the entrant can still change what it plays."""
+    if entrant.disqualified_for:
+        raise Forbidden(f"{entrant.name} is disqualified: {entrant.disqualified_for} Speak to an organiser.")
+    competition = entrant.competition
+    if competition.has_closed:
+        raise Conflict(f"{competition.title} has closed, so its entrants can no longer change.")
+    if not competition.is_open:
+        raise Conflict(f"{competition.title} has not opened yet. Its page says when it will.")
+
+
+def set_withdrawn(entrant: Entrant, withdrawn: bool) -> None:
+    require_running(entrant)
+    entrant.is_withdrawn = withdrawn
+    entrant.save(update_fields=["is_withdrawn"])
+
+
+@transaction.atomic
+def disqualify(by: Account, entrant: Entrant, reason: str) -> None:
+    """It leaves the table, and its games count for nobody. All is kept, so this can be undone."""
+    if entrant.is_house_bot:
+        raise Refusal("A house bot cannot be disqualified. Take it out in the competition's settings.")
+    if not (reason := one_line(reason, 500)):
+        raise Refusal("Give a reason. The entrant will see it.")
+    entrant.disqualified_for = reason if reason.endswith((".", "!", "?")) else f"{reason}."
+    entrant.save(update_fields=["disqualified_for"])
+    log_action(by, f"disqualified {entrant.name}: {reason}", entrant.competition)
+
+
+@transaction.atomic
+def reinstate(by: Account, entrant: Entrant) -> None:
+    entrant.disqualified_for = ""
+    entrant.save(update_fields=["disqualified_for"])
+    log_action(by, f"reinstated {entrant.name}", entrant.competition)

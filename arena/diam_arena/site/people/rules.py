@@ -1,0 +1,190 @@
+"""Who takes part: invitations, rosters, and people who share an entrant."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from diam_arena.site import access
+from diam_arena.site.accounts.identities import address_holders
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.action_log import log_action
+from diam_arena.site.competitions.models import Competition, new_secret
+from diam_arena.site.courses.models import course_of
+from diam_arena.site.people.models import Entrant, Member, new_entrant_key
+from diam_arena.site.people.roster_file import Roster
+from diam_arena.site.refusals import Conflict, Forbidden, Missing
+from diam_arena.text import count
+
+_ROSTER_FIELDS = ("roster_id", "roster_name", "roster_email")
+_OF_A_MEMBER = ("account_id", "roster_id", "roster_name", "roster_email")
+
+
+@dataclass(frozen=True)
+class Invitation:
+    """To a competition, and perhaps to one row of its roster, or to share one entrant."""
+
+    competition: Competition
+    row: Member | None = None
+    entrant: Entrant | None = None
+
+
+def invitation_for(account: Account | None, code: str) -> Invitation:
+    by_link = Competition.objects.exclude(admission=Competition.Admission.ROSTER)
+    if competition := by_link.filter(invitation=code).first():
+        return Invitation(competition)
+    if (row := Member.objects.exclude(roster_id="").filter(invitation=code).first()) and row.account in (
+        None,
+        account,
+    ):
+        return Invitation(row.competition, row=row)
+    # An entrant's link admits nobody to the competition: only an organiser's does.
+    shared = Entrant.objects.filter(competition__in=access.visible_competitions(account), is_house_bot=False)
+    if entrant := shared.filter(invitation=code).first():
+        return Invitation(entrant.competition, entrant=entrant)
+    raise Missing(
+        "invitation",
+        "It may have been used or replaced: ask for a new one. "
+        "For a team's link, first sign in and join the competition.",
+    )
+
+
+@transaction.atomic
+def accept(account: Account, code: str) -> Competition:
+    invitation = invitation_for(account, code)
+    if invitation.row:
+        _claim(account, invitation.row)
+    elif invitation.entrant:
+        _share(access.Visit(account, invitation.competition), invitation.entrant)
+    else:
+        invitation.competition.members.get_or_create(account=account)
+    return invitation.competition
+
+
+def _claim(account: Account, row: Member) -> None:
+    if earlier := row.competition.members.filter(account=account).exclude(id=row.id).first():
+        if earlier.roster_id:
+            raise Conflict(f"You are on this roster already, as {earlier.roster_id}. That link is another's.")
+        row.entrant = earlier.entrant
+        earlier.delete()
+    row.account = account
+    row.save()
+
+
+def _share(visit: access.Visit, entrant: Entrant) -> None:
+    competition, own = visit.competition, visit.entrant
+    if own == entrant:
+        return
+    if not visit.may_enter:
+        raise Forbidden(
+            f"Join {competition.title} first, with the link from an organiser. Then open this again."
+        )
+    _require_changeable(entrant, own)
+    if entrant.members.count() >= competition.team_size:
+        raise Conflict(f"{entrant.name} is full: the limit here is {competition.team_size} to an entrant.")
+    competition.members.update_or_create(account=visit.account, defaults={"entrant": entrant})
+    _after_leaving(own)
+
+
+def _require_changeable(*entrants: Entrant | None) -> None:
+    for entrant in filter(None, entrants):
+        if entrant.disqualified_for or entrant.competition.has_closed:
+            why = "it is disqualified" if entrant.disqualified_for else "the competition has closed"
+            raise Conflict(f"Nobody can join or leave {entrant.name}, because {why}.")
+        # Or a student could pick up work that a classmate had handed in on time.
+        if (course := course_of(entrant.competition)) and course.is_past_deadline:
+            raise Conflict("The deadline has passed, so teams stay as they are. Speak to your teacher.")
+
+
+def _after_leaving(entrant: Entrant | None) -> None:
+    """Whoever left cannot come back by the old link, and an entrant with nobody behind it stops playing."""
+    if entrant is not None:
+        entrant.invitation = new_secret()
+        entrant.is_withdrawn |= not entrant.members.exists()
+        entrant.save(update_fields=["invitation", "is_withdrawn"])
+
+
+@transaction.atomic
+def leave_entrant(visit: access.Visit) -> None:
+    entrant = visit.own_entrant()
+    _require_changeable(entrant)
+    if entrant.members.count() == 1:
+        raise Conflict("You are this entrant's only person. To stop it playing, withdraw it.")
+    entrant.members.filter(account=visit.account).update(entrant=None)
+    _after_leaving(entrant)
+
+
+@transaction.atomic
+def remove_member(by: Account, competition: Competition, number: int) -> None:
+    if (member := competition.members.filter(id=number).first()) is None:
+        raise Missing("member", "They may have been removed already.")
+    member.delete()
+    _after_leaving(member.entrant)
+    log_action(by, f"removed {member.account or member.roster_name or member.roster_id}", competition)
+
+
+@transaction.atomic
+def renew_invitation(by: Account, competition: Competition) -> None:
+    competition.invitation = new_secret()
+    competition.save(update_fields=["invitation"])
+    log_action(by, "replaced the invitation link", competition)
+
+
+@transaction.atomic
+def add_roster(by: Account, competition: Competition, roster: Roster) -> str:
+    """It adds and updates rows, and removes nobody. The result says what it did."""
+    rows = list(competition.members.exclude(roster_id=""))
+    by_id = {row.roster_id: row for row in rows}
+    listed = {person.id for person in roster.people}
+    # A spreadsheet drops an id's leading zeros, and the address then tells that it is the same person.
+    by_email = {row.roster_email: row for row in rows if row.roster_email and row.roster_id not in listed}
+    new, kept = [], []
+    for person in roster.people:
+        if row := by_id.get(person.id):
+            row.roster_name, row.roster_email = (
+                person.name or row.roster_name,
+                person.email or row.roster_email,
+            )
+            kept.append(row)
+        elif row := by_email.pop(person.email, None):
+            kept.append(row)
+        else:
+            new.append(Member(competition=competition, **dict(zip(_ROSTER_FIELDS, person, strict=True))))
+    Member.objects.bulk_update(kept, _ROSTER_FIELDS, batch_size=200)
+    Member.objects.bulk_create(new)
+    unclaimed = set(competition.members.filter(account=None).values_list("roster_email", flat=True))
+    for address, account in address_holders().items():
+        if address in unclaimed:
+            claim_by_address(account, address)
+    text = f"{count(len(new), 'new row')}, and {len(kept):,} that it had already"
+    log_action(by, f"uploaded a roster with {text}", competition)
+    absent = len(rows) - len(kept)
+    return f"The roster has {text}." + (f" {absent:,} who are not in this file stay on it." if absent else "")
+
+
+@transaction.atomic
+def claim_by_address(account: Account, address: str) -> None:
+    """Claim the row with an address that the provider vouches for, in each roster that has just one."""
+    claimed = account.memberships.exclude(roster_id="").values("competition")
+    rows = list(Member.objects.filter(roster_email=address).exclude(competition__in=claimed))
+    for row in rows:
+        if not row.account_id and sum(other.competition_id == row.competition_id for other in rows) == 1:
+            _claim(account, row)
+
+
+@transaction.atomic
+def carry_people_over(by: Account, old: Competition, new: Competition) -> None:
+    """With their teams and aliases, unless disqualified. Uploads stay behind, and every link is new."""
+    members = list(old.members.select_related("entrant").order_by("id"))
+    entrants: dict[Entrant | None, Entrant] = {
+        each: Entrant(competition=new, key=new_entrant_key(), name=each.name)
+        for member in members
+        if (each := member.entrant) and not each.disqualified_for
+    }
+    Entrant.objects.bulk_create(entrants.values())
+    Member.objects.bulk_create(
+        Member(
+            competition=new, entrant=entrants.get(each.entrant), **{n: getattr(each, n) for n in _OF_A_MEMBER}
+        )
+        for each in members
+    )
+    log_action(by, f"took over {count(len(members), 'member')} from {old.title}", new)

@@ -1,0 +1,1 @@
+"""Rounds, finals, and the season that adds them up."""

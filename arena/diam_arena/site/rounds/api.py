@@ -1,0 +1,126 @@
+"""The API's routes for rounds, finals and the season."""
+
+from datetime import datetime
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from django.http import HttpRequest
+from django.utils import timezone
+from ninja import Field, Router, Schema, Status
+from ninja.pagination import paginate
+
+from diam_arena.site import access
+from diam_arena.site.api import WITH_TOKEN, answers, caller
+from diam_arena.site.ladder.api import GameOut, Records, SeatLog
+from diam_arena.site.rounds import rules
+from diam_arena.site.rounds.models import Round
+from diam_arena.site.rounds.results import SeenRound, seen_round
+from diam_arena.site.rounds.tables import season_table
+
+router = Router()
+
+
+# A misspelt cut_off must not start the round at once.
+class RoundIn(Schema, extra="forbid"):
+    format: Literal["round-robin", "swiss", "knockout"]
+    cut_off: datetime | None = None
+    weekly: bool = False
+    openings: int = Field(rules.OPENINGS, ge=1, le=rules.MOST_OPENINGS)
+
+
+class RoundBrief(Schema):
+    number: int
+    name: str
+    format: str
+    cut_off: datetime
+    status: str
+    is_final: bool
+    seed_hash: str
+
+
+class RoundRowOut(Schema):
+    rank: int
+    entrant: str
+    version: int
+    points: float
+    movement: int | None
+
+
+class RoundOut(RoundBrief):
+    is_hidden: bool
+    salt: str | None
+    seed: str | None
+    standings: list[RoundRowOut]
+
+
+class SeasonRowOut(Schema):
+    rank: int
+    entrant: str
+    points: float
+    movement: int | None
+
+
+def _shown(seen: SeenRound) -> dict[str, Any]:
+    round = seen.round
+    rows = [
+        vars(row) | {"entrant": row.entrant.name, "points": row.figures["points"]} for row in seen.table()
+    ]
+    # As text, since JavaScript would round a number this large.
+    salt, seed = (round.salt, str(round.seed)) if round.shows_seed else (None, None)
+    brief = {name: getattr(round, name) for name in RoundBrief.model_fields}
+    return brief | {"is_hidden": round.is_hidden, "salt": salt, "seed": seed, "standings": rows}
+
+
+@router.get("/competitions/{slug}/rounds", response=answers(list[RoundBrief]))
+@paginate
+def list_rounds(request: HttpRequest, slug: str) -> list[Round]:
+    """The rounds and finals, in the order of their cut-offs."""
+    return rules.rounds_of(access.visit(caller(request), slug).competition)
+
+
+@router.post(
+    "/competitions/{slug}/rounds", response=answers(RoundOut, 201), auth=WITH_TOKEN, url_name="list_rounds"
+)
+def plan_round(request: HttpRequest, slug: str, asked: RoundIn) -> Status[dict[str, Any]]:
+    """For organisers. Send JSON with `format`, and optionally `cut_off` (now), `weekly` and `openings`."""
+    visit = access.visit(caller(request), slug)
+    by, competition, cut_off = (
+        access.organiser(visit.account),
+        visit.competition,
+        asked.cut_off or timezone.now(),
+    )
+    if timezone.is_naive(cut_off):
+        cut_off = cut_off.replace(tzinfo=ZoneInfo(competition.time_zone))
+    round = Round(competition=competition, format=asked.format, openings=asked.openings, cut_off=cut_off)
+    return Status(201, _shown(SeenRound(visit, rules.plan(by, round, weekly=asked.weekly))))
+
+
+@router.get("/competitions/{slug}/rounds/{number}", response=answers(RoundOut))
+def get_round(request: HttpRequest, slug: str, number: int) -> dict[str, Any]:
+    """One round. Its `standings`, `salt` and `seed` come once it has finished, and a final is revealed."""
+    return _shown(seen_round(access.visit(caller(request), slug), number))
+
+
+@router.get("/competitions/{slug}/rounds/{number}/games", response=answers(list[GameOut]))
+@paginate
+def list_round_games(request: HttpRequest, slug: str, number: int, entrant: str = "") -> Records:
+    """A round's games, the newest first. Of a final, those that have been revealed."""
+    return Records(seen_round(access.visit(caller(request), slug), number).games(entrant))
+
+
+@router.get("/competitions/{slug}/rounds/{number}/games/{id}/logs", response=answers(list[SeatLog]))
+@paginate
+def list_round_logs(request: HttpRequest, slug: str, number: int, id: str) -> list[dict[str, Any]]:
+    """As for a game of the ladder."""
+    visit = access.visit(caller(request), slug)
+    details = seen_round(visit, number).game(id)
+    details.require_own_seat(visit)
+    return details.private_parts()
+
+
+@router.get("/competitions/{slug}/season", response=answers(list[SeasonRowOut]))
+@paginate
+def list_season(request: HttpRequest, slug: str) -> list[dict[str, Any]]:
+    """The season's table, which adds up the finished rounds."""
+    rows = season_table(access.visit(caller(request), slug).competition)
+    return [vars(row) | {"entrant": row.entrant.name} for row in rows]

@@ -1,0 +1,135 @@
+"""A competition's rounds and finals."""
+
+import secrets
+from hashlib import sha256
+from typing import Any, ClassVar
+
+from django.db import models
+from django.utils import timezone
+
+from diam_arena.site.competitions.models import Competition, new_secret
+from diam_arena.site.people.models import Entrant
+from diam_arena.site.uploads.models import Version
+
+
+def new_seed() -> int:
+    """As large as `--seed` takes, so that anyone can make the round's openings again."""
+    return secrets.randbelow(10**18)
+
+
+class Round(models.Model):
+    """The web process plans it, and the runner fills in the fields from `status` on."""
+
+    class Format(models.TextChoices):
+        ROUND_ROBIN = "round-robin", "Round robin"
+        SWISS = "swiss", "Swiss"
+        KNOCKOUT = "knockout", "Knockout"
+
+    class Status(models.TextChoices):
+        PLANNED = "planned"
+        PLAYING = "playing"
+        FINISHED = "finished"
+        CANCELLED = "cancelled"
+
+    competition = models.ForeignKey(Competition, models.PROTECT, related_name="rounds")
+    number = models.PositiveIntegerField()
+    """It names a folder, and never changes."""
+    title = models.CharField(max_length=60, blank=True)
+    format = models.CharField(max_length=16, choices=Format)
+    openings = models.PositiveSmallIntegerField()
+    """For each meeting."""
+    cut_off = models.DateTimeField()
+    weekly_at = models.TimeField(null=True)
+    """The series' time on the competition's clock. Only a series' last round has it."""
+    planned_at = models.DateTimeField(default=timezone.now)
+    seed = models.BigIntegerField(default=new_seed)
+    salt = models.CharField(max_length=32, default=new_secret)
+    passed_over = models.JSONField(default=list)
+    """The versions that it went on without, since the server could not check or run them."""
+    retries = models.JSONField(default=list)
+    """Words as for --retry. Each makes a further run in the round's folder."""
+
+    top = models.PositiveSmallIntegerField(null=True)
+    """How many qualify. It makes the round a final, as which it has the next three too."""
+    qualifier = models.ForeignKey("self", models.PROTECT, null=True, related_name="finals")
+    """None for the ladder."""
+    has_house_bots = models.BooleanField(default=True)
+    revealed = models.PositiveIntegerField(default=0)
+    """How many of its games everyone may see, in the order of the show."""
+
+    status = models.CharField(max_length=16, choices=Status, default=Status.PLANNED)
+    awaited = models.JSONField(default=list)
+    """The versions without which it cannot go on: they have no verdict, or cannot be run just now."""
+    rules = models.JSONField(default=dict)
+    """The competition's, when the round began."""
+    book = models.JSONField(null=True)
+    """Its own openings, once they are made. Empty if it samples the competition's book."""
+    book_size = models.PositiveIntegerField(default=0)
+    """The `--size` for which `diam-arena book` makes all of them."""
+    games = models.PositiveIntegerField(default=0)
+    length = models.PositiveIntegerField(default=0)
+    """The most games that it can come to have."""
+    finished_at = models.DateTimeField(null=True)
+    """It has a table from then on, even while some games are played again."""
+    run = models.PositiveSmallIntegerField(default=1)
+    """The one in its folder from which its table comes."""
+
+    class Meta:
+        ordering = ("cut_off", "number")
+        constraints: ClassVar[list[Any]] = [
+            models.UniqueConstraint(fields=["competition", "number"], name="one_round_for_a_number")
+        ]
+
+    @property
+    def is_final(self) -> bool:
+        return self.top is not None
+
+    @property
+    def name(self) -> str:
+        return self.title or ("Final" if self.is_final else f"Round {self.number}")
+
+    @property
+    def seed_hash(self) -> str:
+        return sha256(f"{self.salt}:{self.seed}".encode()).hexdigest()
+
+    @property
+    def is_hidden(self) -> bool:
+        """Whether it has, or will have, results that only organisers may see."""
+        return self.is_final and not (self.status == self.Status.FINISHED and self.revealed >= self.games)
+
+    @property
+    def counts_for_the_season(self) -> bool:
+        return bool(
+            self.finished_at and self.games and not self.is_final and self.status != self.Status.CANCELLED
+        )
+
+    @property
+    def shows_seed(self) -> bool:
+        return self.finished_at is not None and not self.is_hidden
+
+
+class RoundEntry(models.Model):
+    """One frozen version in one round. The runner writes it."""
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="entries")
+    entrant = models.ForeignKey(Entrant, models.PROTECT, related_name="entries")
+    version = models.ForeignKey(Version, models.PROTECT, related_name="entries")
+    seed = models.PositiveIntegerField()
+    """From 1."""
+    rank = models.PositiveIntegerField(null=True)
+    figures = models.JSONField(default=dict)
+    """Its row of standings.csv."""
+    digest = models.CharField(max_length=200, blank=True)
+    """Its version's when the round finished. Other packages, or an upgrade, may change that."""
+
+    class Meta:
+        constraints: ClassVar[list[Any]] = [
+            models.UniqueConstraint(fields=["round", "entrant"], name="one_entry_for_an_entrant")
+        ]
+
+
+class RoundSummary(models.Model):
+    """What a finished round's page shows besides its rows. It may be large. Entrants go by their keys."""
+
+    round = models.OneToOneField(Round, models.PROTECT, related_name="summary")
+    data = models.JSONField()

@@ -1,0 +1,193 @@
+"""The season's table, each round's page, a final's show, and what organisers do to them."""
+
+from tempfile import TemporaryFile
+from urllib.parse import urlencode
+
+from django.conf import settings
+from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from diam_arena.execution.retries import REASONS
+from diam_arena.site.access import Visit
+from diam_arena.site.ladder.tables import Links
+from diam_arena.site.refusals import Missing, Refusal
+from diam_arena.site.rounds import results, rules
+from diam_arena.site.rounds.export import write_export
+from diam_arena.site.rounds.forms import FinalForm, RoundForm
+from diam_arena.site.rounds.results import (
+    SeenRound,
+    calendar_of,
+    edition_of,
+    playlist_of,
+    programme_of,
+    round_context,
+    seen_round,
+)
+from diam_arena.site.rounds.rules import next_round
+from diam_arena.site.rounds.tables import SEASON_RULE, champion_of, counted_rounds, season_data, season_table
+from diam_arena.site.uploads.models import Version
+from diam_arena.site.views import (
+    competition_page,
+    done,
+    for_organisers,
+    form_page,
+    in_competition,
+    organiser_of,
+    paged,
+)
+
+
+@require_safe
+@in_competition
+def season(request: HttpRequest, visit: Visit) -> HttpResponse:
+    competition = visit.competition
+    page = paged(request, season_table(competition), 100)
+    return competition_page(
+        request,
+        visit,
+        "rounds/season.html",
+        page=page,
+        table=season_data(list(page), counted_rounds(competition), Links(visit)),
+        rule=SEASON_RULE,
+        champion=champion_of(competition),
+        calendar=calendar_of(visit),
+        round=next_round(competition),
+    )
+
+
+@require_safe
+@in_competition
+def round_page(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
+    seen = seen_round(visit, round)
+    # An organiser's screen may be the projector's, so it too shows no more than everyone's, unless asked.
+    if "all" not in request.GET:
+        seen = seen.as_everyone()
+    context, games = (
+        round_context(seen, Links(visit)),
+        reverse("round_games", args=[visit.competition.slug, round]),
+    )
+    for meeting in (meeting for stage in context["summary"]["rounds"] for meeting in stage["meetings"]):
+        if all(sides := meeting["sides"]):
+            meeting["href"] = (
+                f"{games}?{urlencode({'entrant': sides[0]['name'], 'opponent': sides[1]['name']})}"
+            )
+    entries = seen.round.entries.exclude(version__in=seen.round.passed_over).select_related("entrant")
+    return competition_page(
+        request,
+        visit,
+        "rounds/round.html",
+        is_hidden=seen.is_hidden,
+        entries=entries.order_by("seed"),
+        own=visit.entrant and entries.filter(entrant=visit.entrant).first(),
+        own_late=visit.entrant
+        and visit.entrant.versions.filter(uploaded_at__gt=seen.round.cut_off).order_by("id").first(),
+        awaited=Version.objects.filter(id__in=seen.round.awaited).select_related("entrant"),
+        reasons=REASONS,
+        **context,
+    )
+
+
+def _final(visit: Visit, number: int) -> SeenRound:
+    if not (seen := seen_round(visit, number)).round.is_final:
+        raise Missing("show", "Only a final has one.")
+    return seen
+
+
+@require_safe
+@in_competition
+def show(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
+    """With `?lead` an organiser's show reveals each game at its end. With `?rehearse` it reveals none."""
+    seen = _final(visit, round)
+    mode = next(
+        (each for each in ("lead", "rehearse") if each in request.GET and visit.is_organiser), "follow"
+    )
+    programme = programme_of(seen.as_everyone() if mode == "follow" else seen)
+    revealed = playlist_of(programme["rounds"])[: seen.round.revealed] if seen.round.is_hidden else []
+    # A spectator who comes late begins with the latest game.
+    after = (revealed[:-1] if mode == "follow" else revealed)[-1:]
+    options = {"mode": mode, "after": after[0] if after else None, "programme": programme}
+    return competition_page(request, visit, "rounds/show.html", round=seen.round, options=options)
+
+
+@require_safe
+@in_competition
+def programme(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
+    """For a spectator's page, which asks often. It is empty if that has the present `edition`."""
+    seen = _final(visit, round).as_everyone()
+    if request.GET.get("edition") == edition_of(seen.round):
+        return HttpResponse(status=204)
+    return JsonResponse(programme_of(seen))
+
+
+@form_page
+@in_competition
+@for_organisers
+def plan(request: HttpRequest, visit: Visit) -> HttpResponse:
+    competition, is_final = visit.competition, "final" in request.POST
+    round_form = RoundForm(competition, None if is_final else request.POST or None)
+    final_form = FinalForm(competition, request.POST if is_final else None)
+    if (form := final_form if is_final else round_form).is_valid():
+        try:
+            made = rules.plan(
+                organiser_of(request), form.filled(), weekly=form.cleaned_data.get("weekly", False)
+            )
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return done(
+                request,
+                f"{'The final' if is_final else made.name} is planned.",
+                "round",
+                competition.slug,
+                made.number,
+            )
+    return competition_page(
+        request, visit, "rounds/plan_rounds.html", round_form=round_form, final_form=final_form
+    )
+
+
+@require_POST
+@in_competition
+def cancel(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
+    return done(request, rules.cancel(visit, round), "season", visit.competition.slug)
+
+
+@require_POST
+@in_competition
+def count_again(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
+    rules.count_again(visit, round)
+    return done(request, "It counts again.", "season", visit.competition.slug)
+
+
+@require_POST
+@in_competition
+def pass_over(request: HttpRequest, visit: Visit, round: int, version: int) -> HttpResponse:
+    rules.pass_over(visit, round, version)
+    return done(request, "It goes on without that version.", "round", visit.competition.slug, round)
+
+
+@require_POST
+@in_competition
+def retry(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
+    rules.retry(visit, round, request.POST.get("kind", ""), request.POST.get("what", ""))
+    return done(request, "The runner will play those games again.", "round", visit.competition.slug, round)
+
+
+@require_POST
+@in_competition
+def reveal(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
+    results.reveal(visit, round, request.POST.get("game"))
+    if "game" in request.POST:
+        return HttpResponse(status=204)
+    return done(request, "Everyone can now see the whole final.", "round", visit.competition.slug, round)
+
+
+@require_safe
+@in_competition
+@for_organisers
+def export(request: HttpRequest, visit: Visit) -> FileResponse:
+    file = TemporaryFile(dir=settings.SITE_FOLDER.path)  # noqa: SIM115
+    write_export(visit.competition, file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"{visit.competition.slug}-pages.zip")

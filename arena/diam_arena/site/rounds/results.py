@@ -1,0 +1,186 @@
+"""What a visitor may see of a round's meetings and games. A final's are hidden until they are revealed."""
+
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+
+from diam_arena import solver
+from diam_arena.report.page.viewer import replay_data
+from diam_arena.site import access
+from diam_arena.site.access import Visit
+from diam_arena.site.action_log import log_action
+from diam_arena.site.ladder.games import GameDetails, StoredGames, game_details, games_with_ids, wanted_games
+from diam_arena.site.ladder.tables import Links
+from diam_arena.site.people.entrants import renamed
+from diam_arena.site.refusals import Conflict, Missing
+from diam_arena.site.rounds.models import Round, RoundEntry, RoundSummary
+from diam_arena.site.rounds.rules import round_numbered, rounds_of
+from diam_arena.site.rounds.tables import RoundRow, round_data, round_table
+from diam_arena.site.uploads.models import Version
+
+Stages = list[dict[str, Any]]
+"""The `rounds` of the components bracket and show."""
+
+
+class SeenRound:
+    """One round as one visitor may see it. Every page and route asks here."""
+
+    def __init__(self, visit: access.Visit, round: Round) -> None:
+        self.visit, self.round = visit, round
+        self.is_hidden = round.is_hidden and not visit.is_organiser
+        self.folder: Path = settings.SITE_FOLDER.round(visit.competition.slug, round.number)
+
+    def as_everyone(self) -> "SeenRound":
+        """With no more of a final than has been revealed."""
+        seen = copy(self)
+        seen.is_hidden = self.round.is_hidden
+        return seen
+
+    def table(self) -> list[RoundRow]:
+        return [] if self.is_hidden else round_table(self.round)
+
+    def summary(self) -> dict[str, Any]:
+        """With names. It has `rounds`, and once all can be seen the rest of the report's `Format`."""
+        data = _summary_of(self.round)
+        if self.is_hidden:
+            data = {"rounds": known_of(data["rounds"], self.round.revealed)}
+        named: dict[str, Any] = renamed(self.visit.competition, data)
+        return named
+
+    def playlist(self) -> list[str]:
+        """The ids of a final's games, in the order of its show."""
+        return playlist_of(_summary_of(self.round)["rounds"])[
+            : self.round.revealed if self.is_hidden else None
+        ]
+
+    def games(self, entrant: str = "", opponent: str = "", result: str = "") -> StoredGames:
+        """The newest first."""
+        wanted = wanted_games(self.visit.competition, entrant, opponent, result)
+        if self.is_hidden:
+            wanted = replace(wanted, ids=tuple(self.playlist()))
+        elif self.round.retries:
+            wanted = replace(wanted, run=self.round.run)
+        return StoredGames(self.visit, wanted, self.folder)
+
+    def game(self, game_id: str) -> GameDetails:
+        if self.is_hidden and game_id not in self.playlist():
+            raise Missing("game", "Give its whole id.")
+        return game_details(self.visit, game_id, self.folder)
+
+
+def seen_round(visit: access.Visit, number: int) -> SeenRound:
+    return SeenRound(visit, round_numbered(visit.competition, number))
+
+
+def _summary_of(round: Round) -> dict[str, Any]:
+    data = RoundSummary.objects.filter(round=round).values_list("data", flat=True).first()
+    return {"rounds": [], **(data or {})}
+
+
+def playlist_of(stages: Stages) -> list[str]:
+    return [
+        game["id"] for each in stages for meeting in each["meetings"] for game in meeting.get("games", ())
+    ]
+
+
+def known_of(stages: Stages, revealed: int) -> Stages:
+    """As far as the first games tell. It is built up from those, so nothing else can slip through."""
+    seen, in_doubt, known = set(playlist_of(stages)[:revealed]), set[str](), []
+    for stage in stages:
+        meetings = []
+        for meeting in stage["meetings"]:
+            games = [game for game in meeting["games"] if game["id"] in seen]
+            sides = [
+                {
+                    "name": side["name"],
+                    "seed": side["seed"],
+                    "points": sum(game["points"][at] for game in games) if games else None,
+                }
+                if side and side["name"] not in in_doubt
+                else None
+                for at, side in enumerate(meeting["sides"])
+            ]
+            if len(games) == len(meeting["games"]):
+                meetings.append(meeting)
+            else:
+                meetings.append({"sides": sides, "games": games})
+                # Where either stands next would tell who won.
+                in_doubt.update(side["name"] for side in meeting["sides"])
+        known.append(stage | {"meetings": meetings})
+    return known
+
+
+def edition_of(final: Round) -> str:
+    """It changes whenever everyone's programme does."""
+    return f"{final.status}-{final.revealed}"
+
+
+def programme_of(seen: SeenRound) -> dict[str, Any]:
+    """The `Programme` of the show component. It is for a projector, so nothing in it is private."""
+    final, summary, competition = seen.round, seen.summary(), seen.visit.competition
+    games = games_with_ids(access.Visit(None, competition), seen.folder, playlist_of(summary["rounds"]))
+    return {
+        "title": competition.title,
+        "edition": edition_of(final),
+        "rounds": summary["rounds"],
+        "replays": [replay_data(game.record, public=True) for game in games],
+        "knockout": True,
+        "open": "headline" not in summary and final.status != Round.Status.CANCELLED,
+        "finale": summary.get("headline", [None])[0],
+    }
+
+
+@transaction.atomic
+def reveal(visit: access.Visit, number: int, game_id: str | None) -> None:
+    """The games of a final up to that one, or all. None is ever hidden again."""
+    by, seen = access.organiser(visit.account), seen_round(visit, number)
+    round = seen.round
+    if not round.is_final or round.status != Round.Status.FINISHED:
+        raise Conflict(f"{round.name} is no final, or has not finished. There is nothing to reveal yet.")
+    playlist = seen.playlist()
+    if game_id is not None and game_id not in playlist:
+        raise Missing("game in this final", "Reload the show.")
+    revealed = len(playlist) if game_id is None else playlist.index(game_id) + 1
+    if revealed > round.revealed:
+        if revealed == len(playlist) or not round.revealed:
+            text = "revealed all of" if revealed == len(playlist) else "began to reveal"
+            log_action(by, f"{text} the final", visit.competition)
+        round.revealed = revealed
+        round.save(update_fields=["revealed"])
+
+
+def calendar_of(visit: Visit) -> list[tuple[Round, list[str]]]:
+    """Each round, with its winners if everyone may know them."""
+    rounds = rounds_of(visit.competition)
+    firsts = RoundEntry.objects.filter(round__competition=visit.competition, rank=1).order_by("seed")
+    winners = list(firsts.values_list("round", "entrant__name"))
+    return [
+        (
+            each,
+            [
+                name
+                for at, name in winners
+                if at == each.id and not each.is_hidden and each.status != Round.Status.CANCELLED
+            ],
+        )
+        for each in rounds
+    ]
+
+
+def round_context(seen: SeenRound, links: Links) -> dict[str, Any]:
+    """What the site's page of a round shares with the exported one."""
+    round, summary, rows = seen.round, seen.summary(), seen.table()
+    return {
+        "round": round,
+        "summary": summary,
+        "table": rows and round_data(rows, summary["columns"], links),
+        "stages": {"rounds": summary["rounds"]},
+        "retries": renamed(round.competition, [word.replace(":", " ", 1) for word in round.retries]),
+        "is_retry_dropped": round.status != Round.Status.PLAYING and round.run <= len(round.retries),
+        "passed_over": Version.objects.filter(id__in=round.passed_over).select_related("entrant"),
+        "depth": solver.DEPTH,
+    }

@@ -1,0 +1,79 @@
+"""A competition, and its versions, as the runner last read them. They are plain data, for any thread."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from diam_arena.bots.builtin import builtin_source
+from diam_arena.referee.records import BotKey
+from diam_arena.settings import Settings
+from diam_arena.site.competitions.models import Competition
+from diam_arena.site.uploads.models import Version
+from diam_arena.tournaments.games import Contender
+
+ANCHOR_ELO = 0
+
+
+@dataclass(frozen=True)
+class Rules:
+    settings: Settings
+    languages: tuple[str, ...]
+
+    @classmethod
+    def of(cls, competition: Competition, rules: Mapping[str, Any] | None = None) -> "Rules":
+        """`rules` replace the competition's present ones. Raises InputError."""
+        where = f"The rules of {competition.slug}"
+        given = {
+            **(competition.rules if rules is None else rules),
+            # `report` on a ladder's folder shows it, above a table that must not pass for the site's.
+            "title": f"{competition.title or competition.slug}: all versions added up, not the site's table",
+        }
+        if competition.anchor:
+            given["anchor"] = f"{competition.anchor}={ANCHOR_ELO}"
+        # "Any package" would include the arena itself, with its solver.
+        if Settings.parse(given, where).packages is None:
+            given["packages"] = "sdk"
+        return cls(Settings.parse(given, where).for_contest(), tuple(competition.languages))
+
+    def plays_like(self, other: Settings) -> bool:
+        return all(getattr(self.settings, name) == getattr(other, name) for name in Settings.AFFECTING_PLAY)
+
+
+class Upload(NamedTuple):
+    """A Version's row."""
+
+    id: int
+    entrant_id: int
+    name: str
+    """Its entrant's key, which is its name in games."""
+    is_house_bot: bool
+    digest: str
+    sha256: str
+    file_name: str
+
+    @property
+    def key(self) -> BotKey:
+        return self.name, self.digest
+
+    def contender(self, settings: Settings) -> Contender:
+        own = builtin_source(self.name).own_limits if self.is_house_bot else ()
+        return Contender(self.name, self.digest, settings.limits(own))
+
+
+def uploads(versions: QuerySet[Version]) -> list[Upload]:
+    """The oldest first."""
+    fields = ("id", "entrant_id", "entrant__key", "entrant__is_house_bot", "digest", "sha256", "file_name")
+    return [Upload(*row) for row in versions.order_by("id").values_list(*fields)]
+
+
+def passed(competition: Competition) -> QuerySet[Version]:
+    statuses = (Version.Status.ACTIVE, Version.Status.RETIRED)
+    return Version.objects.filter(entrant__competition=competition, status__in=statuses)
+
+
+def playing(competition: Competition) -> QuerySet[Version]:
+    return passed(competition).filter(
+        status=Version.Status.ACTIVE, entrant__is_withdrawn=False, entrant__disqualified_for=""
+    )

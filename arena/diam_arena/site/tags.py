@@ -1,0 +1,161 @@
+"""What every template of the site has: its context, tabs, tags and filters."""
+
+import html
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.template import Context, Library
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+from diam_arena import text
+from diam_arena.report.page import document
+from diam_arena.site.access import Visit
+from diam_arena.site.courses.models import is_course
+from diam_arena.site.ladder.tables import Standing
+from diam_arena.site.limits import megabytes
+from diam_arena.site.rounds.rules import rounds_of
+from diam_arena.site.views import account_of
+from diam_arena.site.visitors.rules import failures, may_play
+from diam_arena.version import __version__
+
+register = Library()
+# No HTML passes, and no image, since a page fetches nothing from other hosts.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+
+
+class Tab(NamedTuple):
+    label: str
+    routes: str
+    """The names of the routes at which it is lit. It leads to the first."""
+    is_shown: Callable[[Visit], bool] = lambda visit: True
+
+
+TABS = {
+    "competition": [
+        Tab("Standings", "standings entrant"),
+        Tab(
+            "Rounds", "season round round_games round_game", lambda visit: bool(rounds_of(visit.competition))
+        ),
+        Tab("Games", "games game"),
+        Tab("Assignment", "assignment", lambda visit: is_course(visit.competition)),
+        Tab("Rules", "rules"),
+        Tab("My bot", "mine version match match_game", lambda visit: visit.may_enter or not visit.account),
+        Tab("Manage", "people plan_rounds course retries settings", lambda visit: visit.is_organiser),
+    ],
+    "manage": [
+        Tab("People", "people"),
+        Tab("Season", "plan_rounds"),
+        Tab("Course", "course"),
+        Tab("Retries", "retries"),
+        Tab("Settings", "settings"),
+    ],
+    "organise": [
+        Tab("Status", "status"),
+        Tab("Accounts", "accounts reset_link"),
+        Tab("Log", "action_log"),
+        Tab("New competition", "new_competition"),
+    ],
+}
+
+
+def tabs_for(request: HttpRequest, which: str, visit: Visit | None) -> list[tuple[str, str, bool]]:
+    """The label and the address of each, and whether it is lit."""
+    here = request.resolver_match.url_name if request.resolver_match else None
+    parts = [visit.competition.slug] if visit else []
+    return [
+        (tab.label, reverse(tab.routes.split()[0], args=parts), here in tab.routes.split())
+        for tab in TABS[which]
+        if visit is None or tab.is_shown(visit)
+    ]
+
+
+def site_context(request: HttpRequest) -> dict[str, Any]:
+    return {
+        "config": settings.SITE_CONFIG,
+        "me": account_of(request),
+        "arena_version": __version__,
+        # A page that keeps itself up to date must not use up the messages that are meant for another tab.
+        "is_refresh": "X-Refresh" in request.headers,
+    }
+
+
+register.filter("count", text.count)
+register.filter("megabytes", megabytes)
+register.filter("may_play", may_play)
+register.filter("visitor_failures", failures)
+register.filter("printable", text.printable)
+register.filter("spaced", lambda word: word.replace("_", " "))
+
+
+@register.simple_tag
+def component(name: str, data: object = None, **more: Any) -> SafeString:
+    """One of the report's components."""
+    return mark_safe(str(document.component(name, data, **more)))
+
+
+@register.simple_tag(takes_context=True)
+def tabs(context: Context, which: str, label: str) -> SafeString:
+    links = tabs_for(context["request"], which, context.get("visit"))
+    rows = ((href, mark_safe(' aria-current="page"' if is_lit else ""), name) for name, href, is_lit in links)
+    inside = format_html_join("", '<a href="{}"{}>{}</a>', rows)
+    return format_html('<nav class="tabs {}" aria-label="{}">{}</nav>', which, label, inside)
+
+
+@register.filter
+def options(rows: Iterable[Standing]) -> SafeString:
+    """For a list of entrants to choose from. A template's loop is too slow for a thousand."""
+    return mark_safe("".join(f'<option value="{html.escape(row.entrant)}">' for row in rows))
+
+
+@register.filter
+def markdown(source: str) -> SafeString:
+    return mark_safe(_rendered(source))
+
+
+@lru_cache(64)
+def _rendered(source: str) -> str:
+    tokens = _MARKDOWN.parse(source)
+    for token in tokens:
+        # The policy allows no inline style, and the page has its h1.
+        token.attrs.pop("style", None)
+        if token.tag == "h1":
+            token.tag = "h2"
+    return str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+@register.filter
+def number(value: float | None) -> str:
+    return "\u2013" if value is None else f"{round(value):,}".replace("-", "\u2212")
+
+
+@register.filter
+def local_time(moment: datetime, zone: str) -> str:
+    local = moment.astimezone(ZoneInfo(zone))
+    return f"{local:%a} {local.day} {local:%b %Y, %H:%M} {zone.replace('_', ' ')}"
+
+
+@register.filter
+def relative(moment: datetime | str | None) -> str:
+    """`3 hours ago` or `in 2 days`."""
+    if not moment:
+        return ""
+    when = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+    seconds = (timezone.now() - when).total_seconds()
+    lengths = (text.count(int(abs(seconds) // size), unit) for unit, size in _UNITS if abs(seconds) >= size)
+    if length := next(lengths, None):
+        words = f"{length} ago" if seconds > 0 else f"in {length}"
+    else:
+        words = "just now" if seconds > -1 else "in under a minute"
+    return format_html(
+        '<time datetime="{}" title="{}">{}</time>', when.isoformat(), local_time(when, "UTC"), words
+    )

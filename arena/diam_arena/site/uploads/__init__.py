@@ -1,0 +1,1 @@
+"""Entrants' uploads, from the form to the verdict of their check."""

@@ -1,0 +1,74 @@
+"""The API's routes for uploads and their verdicts."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from django.http import FileResponse, HttpRequest
+from ninja import File, Router, Schema, Status, UploadedFile
+
+from diam_arena.site import access
+from diam_arena.site.api import WITH_TOKEN, answers, caller
+from diam_arena.site.courses.models import is_course, score_of
+from diam_arena.site.people.entrants import with_names
+from diam_arena.site.uploads import rules
+from diam_arena.site.uploads.models import Version
+
+router = Router()
+_FILE = {"responses": {200: {"description": "OK", "content": {"application/octet-stream": {}}}}}
+
+
+class ScoreOut(Schema):
+    status: Literal["waiting", "graded", "no_start", "no_code", "undecided"]
+    points: float | None = None
+    maximum: float | None = None
+
+
+class VersionOut(Schema):
+    id: int
+    entrant: str
+    status: Version.Status
+    uploaded_at: datetime
+    detail: str = ""
+    score: ScoreOut | None = None
+
+
+def _shown(visit: access.Visit, version: Version) -> dict[str, Any]:
+    entrant = version.entrant
+    data = {
+        "id": version.id,
+        "entrant": entrant.name,
+        "status": version.status,
+        "uploaded_at": version.uploaded_at,
+    }
+    if visit.sees_private(entrant.key):
+        data["detail"] = with_names(visit.competition, version.detail)
+        if is_course(visit.competition) and not entrant.is_house_bot:
+            data["score"] = score_of(version) or {"status": "waiting", "points": None, "maximum": None}
+    return data
+
+
+@router.post(
+    "/competitions/{slug}/versions", response=answers(VersionOut, 202), auth=WITH_TOKEN, exclude_unset=True
+)
+def upload_version(request: HttpRequest, slug: str, file: File[UploadedFile]) -> Status[dict[str, Any]]:
+    """Upload a bot: one file, or an archive. The answer comes once it is safely on disk."""
+    visit = access.visit(caller(request), slug)
+    return Status(202, _shown(visit, rules.upload(visit, file.name or "", file.read())))
+
+
+@router.get("/versions/{id}", response=answers(VersionOut), exclude_unset=True)
+def get_version(request: HttpRequest, id: int) -> dict[str, Any]:
+    """An upload's status. Its owner also gets `detail`, on a rejection, and in a course the `score`."""
+    return _shown(*access.visit_version(caller(request), id))
+
+
+@router.get("/versions/{id}/source", response=answers(None), openapi_extra=_FILE)
+def get_source(request: HttpRequest, id: int) -> FileResponse:
+    """The upload as it was sent, for its owner and the organisers."""
+    visit, version = access.visit_version(caller(request), id)
+    return FileResponse(
+        rules.open_source(visit, version),
+        as_attachment=True,
+        filename=version.file_name,
+        content_type="application/octet-stream",
+    )

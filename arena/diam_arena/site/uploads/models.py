@@ -1,0 +1,53 @@
+"""Uploads, and going back to one. The web process writes all but a verdict."""
+
+from typing import Any, ClassVar
+
+from django.db import models
+from django.utils import timezone
+
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.people.models import Entrant
+
+
+class Version(models.Model):
+    """One upload, or a house bot. The runner gives it its verdict, and the fields from `status` on."""
+
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        CHECKING = "checking"
+        ACTIVE = "active"
+        REJECTED = "rejected"
+        RETIRED = "retired"
+        """It passed its check, and another version plays now."""
+
+    UNDECIDED = (Status.WAITING, Status.CHECKING)
+
+    entrant = models.ForeignKey(Entrant, models.PROTECT, related_name="versions")
+    uploaded_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="uploads")
+    uploaded_at = models.DateTimeField(default=timezone.now)
+    file_name = models.CharField(max_length=255, blank=True)
+    sha256 = models.CharField(max_length=64, blank=True)
+    size = models.BigIntegerField(default=0)
+    status = models.CharField(max_length=16, choices=Status, default=Status.WAITING, db_index=True)
+    digest = models.CharField(max_length=200, blank=True)
+    """Its version in stored games. Uploads of identical files have the same, and so share their games."""
+    detail = models.TextField(blank=True)
+    """For its owner: the cause and the cure of a rejection, or what was made of untidy work."""
+    steps = models.JSONField(default=list)
+    """For its owner: the steps of its check so far, as `check --json` gives them."""
+    lacks_toolchain = models.BooleanField(default=False)
+    """Its last check could not begin, since the server does not have its language."""
+
+    class Meta:
+        constraints: ClassVar[list[Any]] = [
+            models.UniqueConstraint(
+                fields=["entrant"], condition=models.Q(status="active"), name="one_active_version"
+            )
+        ]
+
+
+class Choice(models.Model):
+    """An entrant went back to this version. For a cut-off, that counts as uploading it again."""
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="choices")
+    at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,100 @@
+"""An entrant's own pages: uploading, and following a version."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from diam_arena.report.debug_command import debug_command
+from diam_arena.site import access
+from diam_arena.site.competitions.rules import languages_of
+from diam_arena.site.courses.pages import course_context, score_context
+from diam_arena.site.ladder.models import MatchRequest
+from diam_arena.site.ladder.pages import entrant_summary
+from diam_arena.site.ladder.tables import standings, with_ratings
+from diam_arena.site.limits import site_limits, upload_too_large
+from diam_arena.site.people import entrants
+from diam_arena.site.refusals import Refusal
+from diam_arena.site.rounds.rules import next_round
+from diam_arena.site.runner.models import live_runner
+from diam_arena.site.uploads import rules
+from diam_arena.site.uploads.models import Version
+from diam_arena.site.views import competition_page, done, in_competition, site_address
+
+
+@require_safe
+@in_competition
+def mine(request: HttpRequest, visit: access.Visit) -> HttpResponse:
+    access.signed_in(visit.account)
+    context = {
+        "languages": languages_of(visit.competition),
+        "address": site_address(request),
+        "most_bytes": site_limits().upload_size,
+        "too_large": upload_too_large(),
+        "round": next_round(visit.competition),
+        **course_context(visit, visit.entrant),
+    }
+    if entrant := visit.entrant:
+        asked = MatchRequest.objects.filter(version__entrant=entrant).select_related("rival__entrant")
+        context |= entrant_summary(request, visit, entrant) | {
+            "people": entrant.members.select_related("account").order_by("id"),
+            "matches": asked.order_by("-id")[:10],
+            "rivals": [row for row in standings(visit.competition) if row.entrant_id != entrant.id],
+        }
+    return competition_page(request, visit, "uploads/mine.html", **context)
+
+
+@require_POST
+@in_competition
+def upload(request: HttpRequest, visit: access.Visit) -> HttpResponse:
+    access.signed_in(visit.account)
+    if (file := request.FILES.get("file")) is None:
+        raise Refusal("Choose a file first.")
+    version = rules.upload(visit, file.name or "", file.read())
+    address = reverse("version", args=[visit.competition.slug, version.id])
+    is_script = request.headers.get("Accept") == "application/json"
+    return JsonResponse({"page": address}, status=202) if is_script else redirect(address)
+
+
+@require_safe
+@in_competition
+def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
+    found = access.private_version(visit, number)
+    steps = rules.named_steps(found)
+    failure = next((step["failure"] for step in steps if step.get("failure")), None)
+    return competition_page(
+        request,
+        visit,
+        "uploads/version.html",
+        version=found,
+        entrant=found.entrant,
+        rating=with_ratings(found.entrant, [found])[0].rating,
+        standing=next((row for row in standings(visit.competition) if row.version == found.id), None),
+        detail=entrants.with_names(visit.competition, found.detail),
+        steps=steps,
+        failure=failure,
+        again=failure
+        and failure["turn"]
+        and debug_command("mybot", visit.competition.rules, **failure["turn"]),
+        playing=rules.playing_version(found.entrant),
+        ahead=Version.objects.filter(status=Version.Status.WAITING, detail="", id__lt=found.id).count(),
+        runner=live_runner(),
+        is_own=visit.owns(found.entrant.key),
+        # Whoever joins a team must not learn who has left it.
+        names_uploader=visit.is_organiser or found.entrant.members.filter(account=found.uploaded_by).exists(),
+        **score_context(visit, found),
+    )
+
+
+@require_POST
+@in_competition
+def go_back(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
+    found = access.private_version(visit, number)
+    visit.require_own(found.entrant)
+    rules.go_back_to(found)
+    return done(
+        request,
+        f"Version {found.id} plays again, with the games that it had.",
+        "mine",
+        visit.competition.slug,
+    )

@@ -1,0 +1,42 @@
+"""Every address, gathered from the features. tests/site/routes.py says what each kind of visitor gets."""
+
+from django.urls import include, path
+
+from diam_arena.site import middleware
+from diam_arena.site.accounts import urls as accounts
+from diam_arena.site.api import api, api_guide
+from diam_arena.site.competitions import urls as competitions
+from diam_arena.site.courses import urls as courses
+from diam_arena.site.ladder import urls as ladder
+from diam_arena.site.people import urls as people
+from diam_arena.site.rounds import urls as rounds
+from diam_arena.site.runner import urls as runner
+from diam_arena.site.uploads import urls as uploads
+from diam_arena.site.visitors import urls as visitors
+
+for feature in ("competitions", "uploads", "ladder", "rounds"):
+    api.add_router("", f"diam_arena.site.{feature}.api.router")
+
+_COMPETITION = [
+    *competitions.COMPETITION,
+    *people.COMPETITION,
+    *uploads.COMPETITION,
+    *ladder.COMPETITION,
+    *rounds.COMPETITION,
+    *courses.COMPETITION,
+    *visitors.COMPETITION,
+]
+urlpatterns = [
+    *accounts.SITE,
+    *competitions.SITE,
+    *people.SITE,
+    *visitors.SITE,
+    *runner.SITE,
+    path("c/<slug:slug>/", include(_COMPETITION)),
+    path("api/v1/", api.urls),
+    path("api", api_guide, name="api_guide"),
+]
+
+handler400 = middleware.bad_request
+handler404 = middleware.not_found
+handler500 = middleware.server_error

@@ -1,0 +1,92 @@
+"""What the views of every page share."""
+
+import io
+import zipfile
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_http_methods
+
+from diam_arena.site import access
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.settings import EVERY_ADDRESS
+
+View = Callable[..., HttpResponseBase]
+form_page = require_http_methods(["GET", "HEAD", "POST"])
+
+
+def account_of(request: HttpRequest) -> Account | None:
+    user = getattr(request, "user", None)
+    return user if isinstance(user, Account) else None
+
+
+def in_competition(view: View) -> View:
+    """The view gets an `access.Visit` in place of the slug."""
+
+    @wraps(view)
+    def visited(request: HttpRequest, slug: str, **parts: Any) -> HttpResponseBase:
+        return view(request, access.visit(account_of(request), slug), **parts)
+
+    return visited
+
+
+def for_organisers(view: View) -> View:
+    """It goes below `in_competition`, so that a hidden competition stays hidden."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, *given: Any, **parts: Any) -> HttpResponseBase:
+        organiser_of(request)
+        return view(request, *given, **parts)
+
+    return checked
+
+
+def organiser_of(request: HttpRequest) -> Account:
+    return access.organiser(account_of(request))
+
+
+def competition_page(
+    request: HttpRequest, visit: access.Visit, template: str, **context: Any
+) -> HttpResponse:
+    return render(request, template, {"visit": visit, "competition": visit.competition, **context})
+
+
+def paged(request: HttpRequest, rows: Any, size: int = 50) -> Page[Any]:
+    return Paginator(rows, size).get_page(request.GET.get("page", "")[:12])
+
+
+def searched(request: HttpRequest) -> str:
+    return request.GET.get("find", "").replace("\0", "").strip()[:100]
+
+
+def done(request: HttpRequest, text: str, to: str, *parts: object) -> HttpResponse:
+    messages.success(request, text)
+    return redirect(to, *parts)
+
+
+def download(name: str, content: bytes | str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(content, "application/octet-stream", headers=headers)
+
+
+def site_address(request: HttpRequest) -> str:
+    """For a link that someone will pass on."""
+    if urlsplit(settings.SITE_URL).hostname in EVERY_ADDRESS:
+        return f"{request.scheme}://{request.get_host()}"
+    return settings.SITE_URL
+
+
+def zipped(folder: str, files: Mapping[str, bytes]) -> bytes:
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(f"{folder}/{name}", content)
+    return data.getvalue()

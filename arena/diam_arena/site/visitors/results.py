@@ -1,0 +1,149 @@
+"""What a visitor is told of their game: why it waits, how it ended, and where it was lost."""
+
+from datetime import timedelta
+from hashlib import sha256
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from diam_arena import solver
+from diam_arena.analysis.review import LOSS_DEPTH
+from diam_arena.referee.records import Diagnosis, Fault, GameRecord
+from diam_arena.report.outcome import FORFEIT_WORDS, losing_mark
+from diam_arena.site.access import Visit
+from diam_arena.site.ladder.reviews import REVIEWS, Review
+from diam_arena.site.people.entrants import with_names
+from diam_arena.site.runner.models import live_runner
+from diam_arena.site.visitors import rules
+from diam_arena.site.visitors.models import VisitorGame
+from diam_arena.text import span
+from diam_protocol._for_arena import COLOUR_NAMES, DEFAULT_MAX_PLIES, SEAT_TEAMS
+
+_NO_RESULT = {
+    "repetition": ("A draw", "The same position came up a third time."),
+    "move_limit": ("A draw", "The game reached its limit of {plies} moves."),
+    rules.LEFT: ("No result", "You began another game."),
+    rules.IDLE: ("No result", "The game ended, because nobody had moved for {idle}."),
+    rules.UNANSWERED: ("No result", "The server could not get a move from {bot} within {idle}."),
+    rules.STOPPED: ("No result", "{bot} is no longer open to visitors."),
+}
+
+
+class Result(NamedTuple):
+    headline: str
+    detail: str
+    tone: str = ""
+
+
+class Verdict(NamedTuple):
+    """The solver's, in words."""
+
+    text: str
+    ply: int | None = None
+    """Of the move that lost."""
+    is_awaited: bool = False
+
+
+def delay_of(game: VisitorGame) -> str:
+    """Why the bot is not thinking, though it is to move."""
+    if game.state != game.State.BOT:
+        return ""
+    if not (runner := live_runner()):
+        return "The part of the server that runs bots is not up. Your game is saved, and goes on when it is."
+    # A runner that has paused all play marks no game.
+    is_late = timezone.now() > game.changed_at + timedelta(seconds=10, milliseconds=game.move_ms)
+    if game.delay == game.Delay.TROUBLE or (runner.trouble and is_late):
+        return "The server is in trouble, which is no fault of yours or the bot's. It keeps trying."
+    return "The server is busy, so the bot is waiting for its turn to think." if game.delay else ""
+
+
+def result_of(game: VisitorGame) -> Result:
+    """As its visitor is told it. It holds nothing private."""
+    bot, plies, has_won = game.entrant.name, len(game.moves), game.winner == game.team
+    if game.reason in _NO_RESULT:
+        headline, detail = _NO_RESULT[game.reason]
+        return Result(headline, detail.format(bot=bot, plies=plies, idle=_minutes(game)))
+    if game.fault is not None:
+        detail = f"{bot}{'' if has_won else ', as your partner,'} {FORFEIT_WORDS[game.reason]}."
+        if game.reason == "timeout":
+            detail += f" It has {span(game.move_ms / 1000)} at most for a move here."
+        if (checked := int(game.entrant.competition.rules.get("players", 2))) != game.players:
+            detail += f" It was entered for games of {checked} players."
+        return Result("You win", detail, "good") if has_won else Result("The game cannot go on", detail)
+    if game.reason == rules.GAVE_UP:
+        detail = "You resigned."
+    elif game.reason == "resign":
+        detail = f"{bot}{'' if has_won else ', as your partner,'} resigned."
+    elif (plies - 1) % 2 == game.winner:
+        detail = "Your side made a diam." if has_won else "It made a diam."
+    else:
+        mover = "You" if game.seat_at(plies - 1) in game.seats else bot
+        detail = f"{mover} made a diam in the other side's colour."
+    return Result("You win", detail, "good") if has_won else Result(f"{bot} wins", detail, "bad")
+
+
+def _minutes(game: VisitorGame) -> str:
+    seconds = game.idle_limit.total_seconds()
+    return f"{seconds / 60:.0f} minutes" if seconds >= 120 else span(seconds)
+
+
+def record_of(visit: Visit, game: VisitorGame, person: str = "You") -> GameRecord:
+    """With the bot's current name, and with its `info` and its fault's details only for its own people."""
+    is_private, faults = visit.sees_private(game.entrant.key), []
+    if game.fault is not None:
+        parts = game.fault if is_private else {}
+        found = Diagnosis(**{name: with_names(visit.competition, text) for name, text in parts.items()})
+        faults = [Fault(game.seat_at(len(game.moves)), game.reason, found.headline, found)]
+    return GameRecord(
+        # The solver's findings are kept by id, and a take-back makes another game of it.
+        id=sha256(repr((game.players, game.moves, game.reason)).encode()).hexdigest()[:16],
+        players=game.players,
+        seats=[person if seat in game.seats else game.entrant.name for seat in range(game.players)],
+        teams=list(SEAT_TEAMS[game.players]),
+        seeds=[0] * game.players,
+        opening=0,
+        moves=game.moves,
+        times_ms=game.times_ms,
+        infos=game.infos if is_private else [None] * len(game.moves),
+        winner=game.winner,
+        scores=[0.5 if game.winner is None else float(game.winner == team) for team in (0, 1)],
+        reason=game.reason,
+        faults=faults,
+        max_plies=DEFAULT_MAX_PLIES,
+    )
+
+
+def review_of(game: VisitorGame, record: GameRecord) -> Review:
+    """Only of a game that is over, so that the solver helps nobody in the middle of one."""
+    return REVIEWS.of(record) if game.is_over and game.moves and not record.faults else Review()
+
+
+def verdict_on(game: VisitorGame, record: GameRecord) -> Verdict | None:
+    if game.winner is None or record.faults or not game.moves:
+        return None
+    if not solver.available():
+        return Verdict("This site has no solver to show where the game was lost.")
+    analysis, is_awaited = review_of(game, record)
+    if is_awaited:
+        return Verdict("The solver is looking for the move that decided it.", is_awaited=True)
+    if analysis is None:
+        return Verdict("The solver could not finish its look at this game.")
+    if mark := losing_mark(record, analysis):
+        own = [ply for ply in range(mark.ply + 1) if game.seat_at(ply) in game.seats]
+        text = f"{game.entrant.name} lost it at ply {mark.ply}"
+        if mark.ply in own:
+            text = f"You lost it at your move {len(own)} (ply {mark.ply})"
+        text += f", by {_in_words(mark.move)}."
+        if mark.better:
+            better = _in_words(mark.better).capitalize()
+            text += f" {better} would have {'won' if mark.missed_win_in else 'held'}."
+        return Verdict(text, mark.ply)
+    if lost := [mark.ply for mark in analysis.marks if mark.lost_in and mark.ply % 2 != game.winner]:
+        return Verdict(f"The game was lost before ply {lost[-1]}, too early for the solver to name the move.")
+    return Verdict(f"Looking {LOSS_DEPTH} plies ahead, the solver finds no move that lost the game.")
+
+
+def _in_words(move: str) -> str:
+    if move[1] == "@":
+        return f"placing {COLOUR_NAMES[move[0]]} on {move[2]}"
+    return f"shifting level {move[1]} of {move[0]} to {move[2]}"

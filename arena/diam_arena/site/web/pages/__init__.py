@@ -1,1 +1,0 @@
-"""The pages: a module of views for each part of the site."""

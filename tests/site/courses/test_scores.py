@@ -1,0 +1,154 @@
+"""Provisional scores, by the real grader on made-up games."""
+
+import threading
+import zipfile
+from concurrent.futures import Future
+
+import pytest
+
+from diam_arena import solver
+from diam_arena.compliance import Report, Step, StepFailure
+from diam_arena.errors import MachineError
+from diam_arena.referee.records import Fault
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.backup import back_up
+from diam_arena.site.courses.jobs import Scores
+from diam_arena.site.courses.models import Score
+from diam_arena.site.courses.rules import set_assignment
+from diam_arena.site.runner import loop, unpacking
+from diam_arena.site.uploads.models import Version
+from tests.site.club import done
+
+RUBRIC = '[[rung]]\nbot = "random"\npoints = {}\ntarget = "1%"\nopenings = {}\n'
+
+
+def assign(club, points=70, openings=4):
+    teacher, _ = Account.objects.get_or_create(username="olga", is_organiser=True)
+    set_assignment(teacher, club.main, "assignment.toml", RUBRIC.format(points, openings).encode())
+
+
+@pytest.fixture
+def course(club, monkeypatch):
+    """`played` has the student's side of each game, and while `gate` is shut no game ends."""
+    monkeypatch.setattr(solver, "available", lambda: False)
+    monkeypatch.setattr(unpacking, "apart", lambda work: work())
+    monkeypatch.setattr(loop, "DUTIES", (Scores,))
+    club.played, club.gate, submit = [], threading.Event(), club.executor.submit
+
+    def gated(games):
+        future, answer = Future(), submit(games)
+        if answer.exception():
+            return answer
+        club.played += [name for spec in games for name in spec.seats if name != "random"]
+        threading.Thread(target=lambda: club.gate.wait(60) and future.set_result(answer.result())).start()
+        return future
+
+    club.gate.set()
+    club.executor.submit, club.executor.strengths = gated, {"random": -3000}
+    assign(club)
+    yield club
+    club.gate.set()
+
+
+def scored(club, version):
+    return club.until(lambda: Score.objects.filter(version=version).first())
+
+
+def checked(club, name, words):
+    version = club.upload(name, words)
+    version.entrant.versions.filter(status="active").update(status="retired")
+    Version.objects.filter(id=version.id).update(status="active", digest="passed")
+    return version
+
+
+def test_each_upload_is_scored_and_a_backup_has_its_games_and_feedback(course, tmp_path):
+    good, broken = course.upload("ann"), course.upload("bob", "broken")
+    empty = course.upload("cy", file_name="essay.pdf", data=b"%PDF")
+    found = [scored(course, each) for each in (good, broken, empty)]
+    assert [(each.status, each.points, each.passed_check) for each in found] == [
+        ("graded", 100, True),
+        ("no_start", 0, False),
+        ("no_code", 0, False),
+    ]
+    assert list(found[1].causes.values()) == ["Stand it up."]
+    assert f"v{good.id}" not in {name for name, _ in course.executor.entered}
+    back_up(course.folder, tmp_path / "backup.zip")
+    saved = {f"competitions/main/score-{good.id}/{name}" for name in ("league.sqlite", "feedback.zip")}
+    assert saved <= set(zipfile.ZipFile(tmp_path / "backup.zip").namelist())
+
+
+def test_entrants_take_turns_with_their_newest_first(course):
+    ann = [checked(course, "ann", number) for number in range(3)]
+    bob = [checked(course, "bob", number) for number in range(2)]
+    course.until(lambda: Score.objects.count() == 5)
+    order = list(Score.objects.order_by("id").values_list("version", flat=True))
+    assert order == [each.id for each in (ann[2], bob[1], ann[1], bob[0], ann[0])]
+
+
+def test_an_old_upload_gives_way_to_a_new_one(course):
+    old, new = checked(course, "ann", 1), checked(course, "ann", 2)
+    Score.objects.create(version=new, status="graded", points=1, maximum=1, passed_check=True)
+    course.gate.clear()
+    course.until(lambda: f"v{old.id}" in course.played)
+    awaited = checked(course, "bob", 1)
+    course.until(lambda: f"v{awaited.id}" in course.played)
+    course.gate.set()
+    assert scored(course, old).id > scored(course, awaited).id
+
+
+def test_a_restart_loses_nothing_and_new_points_cost_no_game(course):
+    course.gate.clear()
+    version = course.upload("ann")
+    course.until(lambda: course.played)
+    course.restart()
+    course.gate.set()
+    assert scored(course, version).points == 100
+    course.played.clear()
+    assign(course, points=20)
+    assert (scored(course, version).points, course.played) == (50, [])
+    assign(course, points=20, openings=5)
+    scored(course, version)
+    assert len(course.played) == 2
+
+
+def test_a_rubric_that_changes_in_mid_scoring_is_the_one_that_counts(course):
+    course.gate.clear()
+    version = course.upload("ann")
+    course.until(lambda: course.played)
+    assign(course, points=20)
+    course.gate.set()
+    assert scored(course, version).points == 50
+
+
+@pytest.mark.parametrize("trouble", ["build", "check", "games", "rung", "file"])
+def test_the_machine_s_trouble_gives_no_score_and_holds_up_nobody_else(course, trouble):
+    held, other = checked(course, "ann", "unlucky"), checked(course, "bob", "")
+    file, play = course.folder.upload(held.sha256), course.executor._play
+    data, run = file.read_bytes(), course.executor.run
+
+    def spoilt(spec):
+        record = play(spec)
+        if f"v{held.id}" in spec.seats:
+            record.faults = [Fault(spec.seats.index("random"), "crash", "It fell over.")]
+        return record
+
+    if trouble == "rung":
+        course.executor._play = spoilt
+    elif trouble == "build":
+        failure = Report(
+            (Step("build", "builds", "failed", failure=StepFailure("no_start", "cc is broken.")),)
+        )
+        course.executor.run = lambda bot, *more: (
+            done(failure) if bot.name == f"v{held.id}" else run(bot, *more)
+        )
+    elif trouble == "file":
+        file.unlink()
+    else:
+        course.executor.errors["unlucky" if trouble == "check" else f"v{held.id}"] = MachineError("No room.")
+    assert scored(course, other).points == 100
+    assert f"Version {held.id}, of ann, waits for its score." in course.loop.troubles.text()
+    assert not Score.objects.filter(version=held)
+    course.executor._play, course.executor.run, course.executor.errors = play, run, {}
+    file.with_name("mended").write_bytes(data)
+    file.with_name("mended").replace(file)
+    assert scored(course, held).points == 100

@@ -1,0 +1,132 @@
+import re
+import sqlite3
+from contextlib import closing
+
+import pytest
+from django.db import connection
+from django.test import Client
+from django.urls import URLResolver, get_resolver, resolve
+
+from diam_arena.site.accounts import rules as tokens
+from diam_arena.site.competitions.models import Competition
+from tests.site import routes
+from tests.site.courses import routes as routes_course
+from tests.site.rounds import routes as routes_season
+from tests.site.routes import IN, ROLES
+from tests.site.visitors import routes as routes_play
+from tests.site.world import MARKUP, SEEDS, browser_of, file, program_of
+
+FEATURES = routes_season, routes_course, routes_play
+ROUTES = [route for module in (routes, *FEATURES) for route in module.ROUTES]
+
+
+def names_of(patterns):
+    for each in patterns:
+        yield from names_of(each.url_patterns) if isinstance(each, URLResolver) else [each.name]
+
+
+def test_every_route_is_listed():
+    assert set(names_of(get_resolver().url_patterns)) == {route.name for route in ROUTES}
+
+
+def post(client, address, route):
+    if route.is_json:
+        return client.post(address, route.form, content_type="application/json")
+    return client.post(address, route.form | (file(data=route.form["file"]) if "file" in route.form else {}))
+
+
+def answers(world, routes, roles):
+    """Each request starts from the same database."""
+    browsers = {role: browser_of(role and getattr(world, role)) for role in roles}
+    programs = {role: program_of(getattr(world, role).username) if role else Client() for role in roles}
+    tokens.new_token("ann")
+    parts = {
+        name: getattr(world, name).id for name in ("entrant", "old", "rejected", "match", "row", "ann")
+    } | {
+        "game": world.games[0].id,
+        "unrated": world.match.games[0],
+        "token": world.ann.tokens.first().id,
+        "welcome": tokens.new_link(world.ann),
+        "invitation": world.main.invitation,
+    }
+    for feature in FEATURES:
+        parts |= feature.furnish(world)
+    with closing(sqlite3.connect(":memory:")) as before:
+        connection.connection.backup(before)
+        for route in routes:
+            address = route.address.format(**parts)
+            assert resolve(address.partition("?")[0]).url_name == route.name
+            for role in roles:
+                client = (programs if address.startswith("/api/") else browsers)[role]
+                if route.form is None:
+                    response = client.get(address)
+                else:
+                    response = post(client, address, route)
+                    client.cookies.pop("messages", None)
+                    before.backup(connection.connection)
+                yield route, role, response, response.getvalue().decode(errors="replace")
+
+
+def status_of(response):
+    leads_to_sign_in = response.get("Location", "").startswith("/accounts/login/?next=")
+    return IN if leads_to_sign_in or response.status_code == 401 else response.status_code
+
+
+def test_each_role_gets_its_answer_and_nothing_that_is_another_s(world):
+    never = [
+        world.main.seed,
+        world.main.unrated_seed,
+        world.entrant.key,
+        world.rival.entrant.key,
+        "secret-host",
+    ]
+    # Rivals know this account only by its entrant's alias.
+    world.bob.username = "bob-private-account"
+    world.bob.save()
+    private = {
+        "ann": ["ann-private", str(SEEDS[0]), world.entrant.invitation],
+        "bob": ["bob-private", str(SEEDS[1]), world.rival.entrant.invitation],
+        "olga": [world.row.invitation, world.row.roster_email],
+    }
+    wrong, reached = [], set()
+    for route, role, response, text in answers(world, ROUTES, ROLES):
+        if status_of(response) != route.answers[ROLES.index(role)]:
+            wrong.append((route.name, role, status_of(response)))
+        hidden = [word for owner, words in private.items() if role not in (owner, "olga") for word in words]
+        wrong += [(route.name, role, word) for word in (*never, *hidden) if word in text]
+        reached |= set(re.findall(r"ann-private-(\w+)", text)) if role == "ann" else set()
+        policy = response["Content-Security-Policy"]
+        assert policy.startswith("sandbox allow-scripts;") or "script-src 'self';" in policy
+        if response["Content-Type"].startswith("text/html"):
+            assert MARKUP[:3] not in text, route
+            assert not re.search(r"""<[^>]* (src="(https?:)?//|style=|on\w+=)|<style|<script>""", text), route
+    assert wrong == []
+    assert reached >= {"source", "log", "info", "detail", "cause", "cure", "failure"}
+
+
+def test_a_competition_for_members_shows_outsiders_nothing(world):
+    Competition.objects.update(is_public=False, admission="invitation", title="Hidden title")
+    inside = [route for route in ROUTES if re.match(r"/c/|/api/v1/(competitions|versions)/", route.address)]
+    for route, role, response, text in answers(world, inside, (None, "out", "cy")):
+        if role == "cy":
+            assert status_of(response) == route.answers[ROLES.index(role)], route
+        else:
+            # A POST without a token is refused before its competition is looked for.
+            lacks_token = role is None and route.form is not None and route.address.startswith("/api/")
+            assert status_of(response) == (IN if lacks_token else 404), route
+            assert "Hidden title" not in text
+    for client in (Client(), browser_of(world.out)):
+        assert "Hidden title" not in client.get("/").text
+        assert client.get("/api/v1/competitions").json()["count"] == 0
+        assert (
+            client.get("/api/v1/competitions/main/games").text
+            == client.get("/api/v1/competitions/no/games").text
+        )
+        assert client.get(f"/join/{world.entrant.invitation}").status_code == 404
+
+
+@pytest.mark.parametrize("address", ["/c/main/mine/upload", "/api/v1/competitions/main/versions"])
+def test_a_session_alone_cannot_upload(world, address):
+    response = browser_of(world.cy, enforce_csrf_checks=True).post(address, file())
+    assert response.status_code == (401 if "api" in address else 403)
+    assert world.cy.uploads.count() == 1

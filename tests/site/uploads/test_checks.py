@@ -1,0 +1,149 @@
+import io
+import zipfile
+
+import pytest
+
+from diam_arena.bots.finding import find_source
+from diam_arena.bots.starters import STRATEGY_FILES, write_starter
+from diam_arena.builds.toolchains import MissingToolchainError
+from diam_arena.errors import MachineError
+from diam_arena.site.runner.snapshots import Rules, uploads
+from diam_arena.site.runner.status import status_of
+from diam_arena.site.uploads import jobs as verdicts
+from diam_arena.site.uploads.jobs import Checks
+from diam_arena.site.uploads.languages import languages_of
+from diam_arena.site.uploads.models import Version
+from diam_arena.site.uploads.rules import go_back_to
+from tests.site.live import RANDOM_BOT
+from tests.support import write
+
+
+def zipped(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return data.getvalue()
+
+
+def statuses(*versions):
+    return [each.refresh_from_db() or each.status for each in versions]
+
+
+def test_of_several_quick_uploads_the_last_that_passes_plays(club):
+    versions = [club.upload("ann", words) for words in ("one", "two", "broken")]
+    rejected = club.decided(versions[-1])
+    assert statuses(*versions) == ["retired", "active", "rejected"]
+    assert [club.folder.unpacked(each.id).exists() for each in versions] == [False, True, False]
+    assert "It fell over." in rejected.detail and "Stand it up." in rejected.detail
+    assert [(step["name"], step["status"]) for step in rejected.steps] == [
+        ("upload", "passed"),
+        ("start", "failed"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "said"),
+    [
+        ("bot.zip", zipped({"bot.py": RANDOM_BOT})[:40], "bot.zip"),
+        (
+            "bot.zip",
+            zipped({"bot.toml": "run = 5", "bot.py": RANDOM_BOT}),
+            "bot.toml: run is '5', but must be",
+        ),
+        ("bot.zip", zipped({"bot.toml": 'run = ["ruby", "b.rb"]', "b.rb": "1"}), "uses Ruby, but the compe"),
+    ],
+    ids=["cut short", "bad manifest", "language"],
+)
+def test_an_upload_with_no_usable_bot_is_told_why(club, name, data, said):
+    club.main.languages = ["python"]
+    club.main.save()
+    version = club.decided(club.upload("ann", file_name=name, data=data))
+    assert version.status == "rejected" and said in version.detail
+    assert str(club.folder.path) not in version.detail
+    assert not club.folder.unpacked(version.id).exists()
+
+
+def test_every_competition_is_a_contest_whose_bots_cannot_see_the_arena(club):
+    club.main.rules = {"packages": "any"}
+    settings = Rules.of(club.main).settings
+    assert settings.contest and settings.hides_arena
+
+
+def test_untidy_work_is_taken(club):
+    data = zipped({"final (2)/work/player.py": RANDOM_BOT, "__MACOSX/._player.py": "x"})
+    assert club.decided(club.upload("ann", file_name="final.zip", data=data)).status == "active"
+
+
+def test_a_missing_toolchain_holds_only_its_own_upload(club):
+    club.executor.errors["exotic"] = MissingToolchainError("ann needs Zig, which this machine lacks.")
+    held, later, other = club.upload("ann", "exotic"), club.upload("ann"), club.upload("bo")
+    assert club.decided(later).status == club.decided(other).status == "active"
+    club.until(lambda: statuses(held) == ["waiting"])
+    assert "needs Zig" in held.detail and "needs Zig" in status_of(club.loop)["trouble"]
+    club.executor.errors.clear()
+    club.decided(held)
+    assert statuses(held, later) == ["retired", "active"]
+    assert not status_of(club.loop)["trouble"] and not held.detail
+
+
+@pytest.mark.parametrize("error", [MachineError("/secret is full."), KeyError("/secret, on purpose")])
+def test_the_machines_trouble_is_no_verdict_and_is_told_to_the_organiser_alone(club, error):
+    club.executor.errors["mine"] = error
+    version = club.upload("ann", "mine")
+    club.until(lambda: statuses(version) == ["waiting"] and version.detail)
+    assert "/secret" in status_of(club.loop)["trouble"] and "/secret" not in version.detail
+    club.executor.errors.clear()
+    assert club.decided(version).status == "active"
+
+
+def test_held_uploads_of_one_entrant_share_a_pause_which_a_new_upload_skips(club, monkeypatch):
+    hold, tries = Checks._hold, []
+
+    def after_a_long_try(self, upload, error, took):
+        tries.append(upload.id)
+        hold(self, upload, error, 120)
+
+    monkeypatch.setattr(Checks, "_hold", after_a_long_try)
+    club.executor.errors["endless"] = MachineError("It took too long.")
+    held = [club.upload("ann", f"endless {number}").id for number in range(2)]
+    club.until(lambda: len(tries) == 2 and not any(map(club.loop.troubles.must_wait, held)))
+    assert club.decided(club.upload("ann")).status == "active"
+    club.rest()
+    assert tries == held
+
+
+def test_a_lost_executor_is_opened_again(club):
+    club.loop.step()
+    club.executor.lost = MachineError("The scheduler has gone.")
+    version = club.upload("ann")
+    club.loop.step()
+    assert "The scheduler has gone." in status_of(club.loop)["trouble"]
+    assert club.decided(version).status == "active"
+    assert (club.opened, status_of(club.loop)["trouble"]) == (2, "")
+
+
+def test_a_check_that_a_kill_cut_short_begins_again(club):
+    version = club.upload("ann")
+    version.status = "checking"
+    version.save()
+    assert club.decided(version).status == "active"
+
+
+@pytest.mark.parametrize("language", STRATEGY_FILES)
+def test_each_starter_is_in_its_own_language_whatever_lies_beside_it(language, tmp_path):
+    write_starter(tmp_path, language)
+    write(tmp_path / "tools/tune.py", "pass")
+    assert languages_of(find_source(tmp_path)) == {language}
+
+
+def test_an_upload_that_is_held_up_does_not_undo_going_back(club):
+    first = club.decided(club.upload("ann", "first"))
+    second = club.decided(club.upload("ann", "second"))
+    club.executor.errors["held"] = MachineError("It took too long.")
+    held = club.upload("ann", "held")
+    club.until(lambda: statuses(held) == ["waiting"] and held.detail)
+    go_back_to(first)
+    verdicts.accept(uploads(Version.objects.filter(id=held.id))[0], "digest", (), ())
+    assert statuses(first, second, held) == ["active", "retired", "rejected"]
+    assert "upload it again" in held.detail
