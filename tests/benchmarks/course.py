@@ -50,7 +50,7 @@ def measure(title, size, folder, *flags):
             time.sleep(0.05)
     cost = Cost(time.monotonic() - began, cpu_of_children() - cpu, peak / 2**20)
     assert process.returncode == 0, (folder / "log").read_text()
-    assert len(table(out / "grades.csv")) == size
+    assert sum(row["status"] != "missing" for row in table(out / "grades.csv")) == size
     print(
         f"{title} rubric, {size} submissions, {len(games(out)):,} games: {cost.seconds:.0f} s, "
         f"{cost.cpu_seconds:.0f} s of CPU, {cost.megabytes:.0f} MB (load {os.getloadavg()[1]:.1f})",

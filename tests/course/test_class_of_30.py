@@ -33,7 +33,7 @@ def row_of(graded, case):
 
 def test_every_submission_has_one_row_with_the_right_status(graded):
     assert "a Moodle download with 30 submissions" in graded.done.stderr
-    assert len(table(graded.out / "grades.csv")) == 30
+    assert [row["status"] == "missing" for row in table(graded.out / "grades.csv")] == [False] * 30 + [True]
     for student in MADE.students:
         row = row_of(graded, student.case)
         if student.outcome == "plays" or student.case == "C without a manifest":
