@@ -38,6 +38,8 @@ from diam_arena.text import one_line
 _STARTER_BOUNDS = Bounds(1_800_000, 4 << 30, 4 << 30)
 _FETCH_BOUNDS = Bounds(600_000, 4 << 30, 2 << 30)
 _BY_HAND = "diam-arena check ."
+# What Maven and npm say from here on is about the arena's own command.
+_ADVICE = r"-> \[Help|npm \S+ (?:notarget In most cases|A complete log)"
 _TOO_NEW = r"requires go >= \S+|feature `edition\d+` is required"
 
 
@@ -224,7 +226,8 @@ def _fetch_error(
     asked = [each for each in libraries if each.kind != "pin"]
     names = one_line(", ".join(map(str, [each for each in asked if each.name in words] or asked)))
     trouble = known if known.problem else result
-    said = any_complaint(trouble.output) or one_line(trouble.output, 400) or f"it {trouble.problem}"
+    cause = re.split(_ADVICE, trouble.output)[0]
+    said = any_complaint(trouble.output) or one_line(cause, 400) or f"it {trouble.problem}"
     if known.problem or any_complaint(result.output) or result.saw_memory_kill:
         said = "no answer came in time" if result.bound == "time" else said
         return RegistryError(
