@@ -18,7 +18,7 @@ import pytest
 import typer
 
 from diam_arena.errors import ArenaError
-from diam_arena.store import Store
+from diam_arena.results.store import Store
 from diam_arena.system.sandbox import choose_sandbox
 
 ROOT = Path(__file__).parent.parent

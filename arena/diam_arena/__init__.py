@@ -10,19 +10,19 @@ from diam_arena.errors import ArenaError, InputError, MachineError
 from diam_arena.version import __version__
 
 if TYPE_CHECKING:
-    from diam_arena.api.playing import play_league, play_match
-    from diam_arena.api.results import Results, open_results
-    from diam_arena.api.solving import openings, solve
     from diam_arena.bots.entrant import Entrant
     from diam_arena.bots.functions import builtin_bot
+    from diam_arena.leagues.playing import play_league, play_match
+    from diam_arena.leagues.results import Results, open_results
+    from diam_arena.leagues.solving import openings, solve
 else:
     _HOMES = {
-        "play_league": "api.playing",
-        "play_match": "api.playing",
-        "Results": "api.results",
-        "open_results": "api.results",
-        "openings": "api.solving",
-        "solve": "api.solving",
+        "play_league": "leagues.playing",
+        "play_match": "leagues.playing",
+        "Results": "leagues.results",
+        "open_results": "leagues.results",
+        "openings": "leagues.solving",
+        "solve": "leagues.solving",
         "Entrant": "bots.entrant",
         "builtin_bot": "bots.functions",
     }

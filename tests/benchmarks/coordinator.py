@@ -16,15 +16,15 @@ from statistics import mean, median
 from tabulate import tabulate
 
 from diam_arena.bots.finding import find_sources
-from diam_arena.execution.cluster import remote
-from diam_arena.execution.runs import start_run
-from diam_arena.execution.session import Session
-from diam_arena.execution.worker import BATCH_SECONDS
-from diam_arena.referee.records import GameRecord, Played
+from diam_arena.engine.cluster import remote
+from diam_arena.engine.runs import start_run
+from diam_arena.engine.session import Session
+from diam_arena.engine.worker import BATCH_SECONDS
+from diam_arena.game.records import GameRecord, Played
 from diam_arena.settings import Settings
 from diam_arena.tournaments.games import contenders_of, starts_for
 from diam_arena.tournaments.round_robin import RoundRobin
-from tests.execution.dask_cluster import Cluster
+from tests.engine.dask_cluster import Cluster
 
 CLAIMED_CORES = 32
 GAMES_BY_BATCH = {1: 1500, 10: 10_000, 64: 40_000, 512: 100_000}

@@ -7,8 +7,8 @@ rules try every defence, and say who has won.
 import sys
 import time
 
-from diam_arena.book.vetting import least_form
-from diam_arena.solver import Solver
+from diam_arena.game.book.vetting import least_form
+from diam_arena.game.solver import Solver
 from diam_protocol import Position
 
 WINNER, PLIES = 1, 20

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from diam_arena.results.ratings.running import RunningRatings
 from diam_arena.tournaments.matchmaking import Candidate, choose
-from tests.ratings.simulation import expected
+from tests.results.ratings.simulation import expected
 from tests.tournaments.simulation import accuracy, bots, by_strength, play_out, tables_of, tournament
 
 

@@ -9,7 +9,7 @@ import sys
 
 import msgpack
 
-from diam_arena.players.replies import BadMessage, check_hello, check_reply, from_json, from_msgpack
+from diam_arena.engine.players.replies import BadMessage, check_hello, check_reply, from_json, from_msgpack
 
 MESSAGES = [
     {"type": "hello", "protocol": 1, "token": "k", "name": "ann"},

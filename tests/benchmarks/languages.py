@@ -14,11 +14,11 @@ from pathlib import Path
 
 from tabulate import tabulate
 
+from diam_arena.bots.builds.builder import Builder
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import STRATEGY_FILES, write_starter
-from diam_arena.builds.builder import Builder
-from diam_arena.compliance import check_program
-from diam_arena.players.process import ProcessPlayer, StartHistory, TableSetup
+from diam_arena.check import check_program
+from diam_arena.engine.players.process import ProcessPlayer, StartHistory, TableSetup
 from diam_arena.settings import Settings
 from diam_arena.system.machine import prepare_to_host_bots
 from diam_arena.system.sandbox import choose_sandbox

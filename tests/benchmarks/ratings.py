@@ -7,7 +7,7 @@ import time
 from tabulate import tabulate
 
 from diam_arena.results.ratings import Evidence
-from tests.ratings.simulation import coverage, play_league, sprt_errors
+from tests.results.ratings.simulation import coverage, play_league, sprt_errors
 
 LEAGUES = [
     ("Close match", 2, 400, 30, {}),

@@ -8,7 +8,7 @@ from statistics import median
 
 from diam_arena.report.page.collector import Collector
 from diam_arena.report.results import write_results
-from diam_arena.store import Store
+from diam_arena.results.store import Store
 from tests.report.browser import chromium
 from tests.report.made_up_league import made_up_games, store_league
 

@@ -8,8 +8,8 @@ import sys
 
 from tabulate import tabulate
 
-from diam_arena.book import choose_openings, load_book
 from diam_arena.bots.functions import builtin_bot
+from diam_arena.game.book import choose_openings, load_book
 from diam_protocol import play_game
 
 # `expert` is by far the slowest of these, so it plays fewer games.

@@ -27,9 +27,9 @@ from zlib import crc32
 
 import psutil
 
+from diam_arena.results.store import Store
+from diam_arena.results.store.outcomes import last_number, outcomes
 from diam_arena.site.folder import SiteFolder
-from diam_arena.store import Store
-from diam_arena.store.outcomes import last_number, outcomes
 from tests.site.live import RANDOM_BOT, LiveSite
 from tests.support import wait_until
 
@@ -84,7 +84,7 @@ def make_site(path, entrants, games):
 def store_games(place, settings, roster, games):
     """One real game, stored over and over between neighbours, who win as their strengths would have it."""
     from diam_arena import play_league
-    from diam_arena.store import Run
+    from diam_arena.results.store import Run
 
     with tempfile.TemporaryDirectory() as out:
         played = list(play_league(["a=random", "b=random"], openings=10, out=out, **RULES).games())

@@ -9,10 +9,10 @@ from itertools import islice
 
 from tabulate import tabulate
 
-from diam_arena.book import load_book
-from diam_arena.solver import Solver
+from diam_arena.game.book import load_book
+from diam_arena.game.solver import Solver
 from diam_protocol import Game, Position
-from tests.solver.oracles import c_baseline
+from tests.game.solver.oracles import c_baseline
 
 MOST_START_SECONDS = 1.5
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from diam_arena.results.store import RosterRow, Run, Store
+from diam_arena.results.store.search import GameFilter, count_games, find_games
 from diam_arena.settings import Limits, Settings
-from diam_arena.store import RosterRow, Run, Store
-from diam_arena.store.search import GameFilter, count_games, find_games
 from tests.report.made_up_league import made_up_game
 
 NAMES = [f"bot{number}" for number in range(1000)]

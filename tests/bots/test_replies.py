@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from diam_arena.players.replies import BadMessage, check_hello, check_reply, from_json, from_msgpack
+from diam_arena.engine.players.replies import BadMessage, check_hello, check_reply, from_json, from_msgpack
 from diam_protocol import messages
 from tests.benchmarks.fuzz import fuzz
 

@@ -80,7 +80,7 @@ def test_the_table_says_how_many_there_are_and_keeps_a_bots_text_harmless(out, c
 
 
 def test_a_folder_of_release_1(tmp_path, rows):
-    folder = shutil.copytree(ROOT / "tests/store/formats/1", tmp_path / "old")
+    folder = shutil.copytree(ROOT / "tests/results/store/formats/1", tmp_path / "old")
     assert {row["id"] for row in rows(folder, bot="first")} == {game["id"] for game in games(folder)}
 
 

@@ -10,13 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
-from diam_arena.builds.program import Program
-from diam_arena.compliance import Report, Step, StepFailure
+from diam_arena.bots.builds.program import Program
+from diam_arena.check import Report, Step, StepFailure
 from diam_arena.course.request import Request, carry_out
-from diam_arena.referee import cures
-from diam_arena.referee.records import Diagnosis, Fault, Played
+from diam_arena.game import cures
+from diam_arena.game.records import Diagnosis, Fault, Played
 from tests.course.helpers import ONE_RUNG, rows, rubric
-from tests.execution.fakes import record_of
+from tests.engine.fakes import record_of
 
 WINS, LOSES, CRASHES, NEEDS_NUMPY, HANGS = (
     f"# {what}\nfrom diam_protocol import run\nrun(None)\n"
@@ -119,7 +119,7 @@ class Course:
         self.folder, self.out, self.machine = folder, folder / "out", Machine(folder)
         self.assignment = rubric(folder)
         opened = lambda *_: nullcontext(self.machine)  # noqa: E731
-        for module in ("execution.session", "course.grading.checks"):
+        for module in ("engine.session", "course.grading.checks"):
             monkeypatch.setattr(f"diam_arena.{module}.open_executor", opened)
         monkeypatch.setattr("diam_arena.course.request.analyse_losses", lambda *_: None)
         # Comparing the code has its own tests, and would take most of the time here.

@@ -5,9 +5,9 @@ import zipfile
 
 import pytest
 
-from diam_arena.builds.toolchains import MissingToolchainError
+from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.errors import InputError
-from diam_arena.store import Store
+from diam_arena.results.store import Store
 from diam_arena.system.folders import locked
 from tests.course.fake_grading import CRASHES, FILE, LOSES, NEEDS_NUMPY, SENT, WINS, worksheet
 from tests.course.helpers import ONE_RUNG, RUNG, feedback, rows, text_of

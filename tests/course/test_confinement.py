@@ -102,7 +102,7 @@ found += glob.glob("{tmp_path}/*.toml") + glob.glob("{tmp_path}/out/*") + glob.g
 def test_grading_on_a_cluster_confines_bots_on_the_workers(tmp_path):
     need_sandbox()
     pytest.importorskip("distributed")
-    from tests.execution.dask_cluster import Cluster
+    from tests.engine.dask_cluster import Cluster
 
     sdk_bot(tmp_path / "class/ann.py", "turn.info = json.dumps(found)", IMPORTS)
     cluster = Cluster(tmp_path / "cluster")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from diam_arena.bots.builtin import BUILTIN_FOLDER
-from diam_arena.bots.intake import HandedIn, write_download
+from diam_arena.submissions import HandedIn, write_download
 from tests.course.fake_grading import CRASHES, FILE, LOSES, SENT, WINS, worksheet
 from tests.course.helpers import feedback, rows, text_of
 from tests.course.made_up_class import write_tree, zip_of

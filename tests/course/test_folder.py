@@ -8,7 +8,7 @@ import pytest
 
 from diam_arena.course.kit import open_assignment, write_kit
 from diam_arena.errors import InputError
-from diam_arena.store import Store
+from diam_arena.results.store import Store
 from tests.course.fake_grading import FILE, LOSES, SENT, WINS, worksheet
 from tests.course.helpers import ONE_RUNG, RUNG, SEED
 from tests.course.made_up_class import write_tree, zip_of

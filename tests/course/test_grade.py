@@ -8,10 +8,11 @@ import subprocess
 
 import pytest
 
-from diam_arena import __version__, solver
+from diam_arena import __version__
 from diam_arena.bots.builtin import BUILTIN_FOLDER
 from diam_arena.bots.finding import find_source
-from diam_arena.store import Store
+from diam_arena.game import solver
+from diam_arena.results.store import Store
 from tests.course.helpers import RUNG, SEED, feedback, grade, rows, rubric, text_of
 from tests.course.made_up_class import MadeUpClass, bot, write_tree
 from tests.support import ARENA, arena, games, league, need_sandbox, sdk_bot, table, wait_until

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from diam_arena.bots.intake import Submission
 from diam_arena.course.grading.lateness import lateness_of
 from diam_arena.course.rubric.assignment import read_assignment
 from diam_arena.course.rubric.overrides import Override
 from diam_arena.errors import InputError
+from diam_arena.submissions import Submission
 from tests.course.fake_grading import FILE, SENT, WINS, worksheet
 from tests.course.made_up_class import write_tree
 from tests.support import write

@@ -2,9 +2,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from diam_arena.bots.intake import take_in
 from diam_arena.course.grading.lateness import by_its_own_deadline, lateness_of
 from diam_arena.course.rubric.assignment import assignment_from
+from diam_arena.submissions import take_in
 from tests.support import write
 
 RUNGS = [{"bot": "random", "points": 10, "target": 0.8}]

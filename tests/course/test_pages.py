@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 from diam_arena.course.feedback.student import how_it_was_lost, keep_own_words
 from diam_arena.errors import MachineError
-from diam_arena.referee.records import Diagnosis, Fault, GameSpec
-from diam_arena.store.analyses import GameAnalysis, MarkedMove
+from diam_arena.game.records import Diagnosis, Fault, GameSpec
+from diam_arena.results.store.analyses import GameAnalysis, MarkedMove
 from tests.course.fake_grading import CRASHES, FILE, HANGS, LOSES, NEEDS_NUMPY, SENT, WINS, worksheet
 from tests.course.helpers import ONE_RUNG, RUNG, feedback, text_of
 from tests.course.made_up_class import write_tree
-from tests.execution.fakes import record_of
+from tests.engine.fakes import record_of
 
 GAME = record_of(GameSpec("g", ("ann", "boss"), ("O@a",) * 8, 0, (1, 2), (), 200), winner=1)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from diam_arena.builds.toolchains import MissingToolchainError
+from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.errors import InputError
 from tests.course.fake_grading import CRASHES, FILE, LOSES, SENT, WINS, worksheet
 from tests.course.helpers import ONE_RUNG, SEED

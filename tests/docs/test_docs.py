@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from diam_arena.cli import COMMANDS
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.settings import OPTIONS, flag_of
 from tests.support import ROOT, flags_of, write
 

@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from diam_arena.book import load_book
 from diam_arena.errors import InputError, MachineError
+from diam_arena.game.book import load_book
 from diam_arena.learning import env, gym_env
 from diam_protocol import RESIGN, IllegalMoveError
 from diam_protocol.encoding import observation, to_action

@@ -10,8 +10,8 @@ import pytest
 from pydantic import ValidationError
 
 from diam_arena.bots.manifest import parse_manifest
-from diam_arena.players import replies
-from diam_arena.referee.records import FORFEITS
+from diam_arena.engine.players import replies
+from diam_arena.game.records import FORFEITS
 from diam_protocol import Game, _wire, messages
 from tests.support import ROOT, games, league
 

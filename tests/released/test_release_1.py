@@ -8,7 +8,7 @@ import pytest
 
 import diam_protocol
 from diam_arena.bots.finding import find_source, find_sources
-from diam_arena.referee.ids import second_try_id
+from diam_arena.game.ids import second_try_id
 from diam_arena.settings import Settings
 from diam_arena.tournaments.games import contenders_of, starts_for
 from diam_arena.tournaments.round_robin import RoundRobin

@@ -1,7 +1,7 @@
 """Made-up reports of every format, with the names of a real class."""
 
-from diam_arena.store import Store
-from diam_arena.store.analyses import GameAnalysis, MarkedMove, add_analyses
+from diam_arena.results.store import Store
+from diam_arena.results.store.analyses import GameAnalysis, MarkedMove, add_analyses
 from diam_protocol import Game
 from tests.report.made_up_league import (
     class_names,

@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import cache
 from hashlib import blake2b
 
-from diam_arena.referee.records import Diagnosis, Fault, GameRecord
+from diam_arena.game.records import Diagnosis, Fault, GameRecord
 from diam_arena.report.results import write_results
+from diam_arena.results.store import RosterRow, Run, Store
 from diam_arena.settings import Settings
-from diam_arena.store import RosterRow, Run, Store
 from diam_arena.tournaments.draws import Draws
 from diam_arena.tournaments.field import Field
 from diam_arena.tournaments.games import Contender

@@ -17,7 +17,7 @@ from diam_arena.errors import MachineError
 from diam_arena.report.live import serving
 from diam_arena.report.live_feed import Feed
 from diam_arena.report.live_server import address_of, is_own_name
-from diam_arena.store import Store
+from diam_arena.results.store import Store
 from tests.report.browser import visiting
 from tests.report.made_up_league import made_up_game, store_league
 from tests.support import ARENA, arena, games, sdk_bot, wait_until

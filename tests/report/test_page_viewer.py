@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from diam_arena.report.page.document import document
 from diam_arena.report.page.viewer import embed, replay_data
 from diam_arena.report.results import write_results
-from diam_arena.store import Store
-from diam_arena.store.analyses import GameAnalysis, MarkedMove, add_analyses
+from diam_arena.results.store import Store
+from diam_arena.results.store.analyses import GameAnalysis, MarkedMove, add_analyses
 from diam_protocol import Game
 from tests.report.browser import drawn_board, go, visiting
 from tests.report.gallery import MARKED, NAMES

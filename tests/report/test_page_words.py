@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from diam_arena.referee.records import Fault
+from diam_arena.game.records import Fault
 from diam_arena.report.entrant_pages import write_entrant_pages
 from diam_arena.report.outcome import outcome_text
 from diam_arena.report.page import assets
 from diam_arena.report.page.viewer import replay_data
 from diam_arena.report.results import write_results
-from diam_arena.store import Store
-from diam_arena.store.logs import LogWriter
+from diam_arena.results.store import Store
+from diam_arena.results.store.logs import LogWriter
 from tests.report.gallery import NAMES
 from tests.report.made_up_league import crashed, data_of, made_up_game, store_league, written
 from tests.support import arena, write

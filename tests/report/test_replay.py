@@ -8,8 +8,8 @@ import pytest
 from diam_arena.errors import InputError
 from diam_arena.report import game_file
 from diam_arena.report.replay import load_replay, replay_page, replay_text
-from diam_arena.store import Store
-from diam_arena.store.analyses import GameAnalysis, MarkedMove, add_analyses
+from diam_arena.results.store import Store
+from diam_arena.results.store.analyses import GameAnalysis, MarkedMove, add_analyses
 from diam_protocol import Game
 from tests.report.made_up_league import made_up_game, store_league
 from tests.support import arena, games, league, sdk_bot, write

@@ -1,6 +1,6 @@
 import json
 
-from diam_arena.referee.records import Fault, GameRecord
+from diam_arena.game.records import Fault, GameRecord
 from diam_arena.results.tally import Tally
 from tests.support import ROOT
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from diam_arena import solver
 from diam_arena.bots.builtin import BUILTIN, PLAY_DIGESTS, builtin_source
 from diam_arena.bots.functions import builtin_bot
 from diam_arena.errors import InputError
+from diam_arena.game import solver
 from diam_protocol import make_turn, play_game
 
 FILE = Path(__file__).with_name("play.json")

@@ -8,18 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from diam_arena.builds.program import Program
-from diam_arena.compliance import Report, Step, StepFailure
-from diam_arena.execution.executor import WorkerStatus, bots_of, failed, not_entered
-from diam_arena.referee.records import GameRecord, Played
+from diam_arena.bots.builds.program import Program
+from diam_arena.check import Report, Step, StepFailure
+from diam_arena.engine.executor import WorkerStatus, bots_of, failed, not_entered
+from diam_arena.game.records import GameRecord, Played
+from diam_arena.results.store import Store
+from diam_arena.results.store.search import GameFilter, find_games
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.competitions.rules import set_house_bots
 from diam_arena.site.ladder import ratings
 from diam_arena.site.ladder.models import VersionRating
 from diam_arena.site.runner import loop, troubles, unpacking, worker
 from diam_arena.site.uploads.models import Version
-from diam_arena.store import Store
-from diam_arena.store.search import GameFilter, find_games
 from diam_arena.tournaments import needs
 from tests.site.live import RANDOM_BOT
 from tests.support import wait_until

@@ -10,8 +10,8 @@ from contextlib import closing, suppress
 import psutil
 
 from diam_arena.errors import ArenaError
-from diam_arena.store import Store
-from diam_arena.store.search import GameFilter, find_games
+from diam_arena.results.store import Store
+from diam_arena.results.store.search import GameFilter, find_games
 from tests.site.live import RANDOM_BOT, LiveSite
 from tests.support import all_gone, wait_until, write
 

@@ -17,12 +17,12 @@ import pytest
 import requests
 
 import diam_arena
-from diam_arena import solver
 from diam_arena.bots.builtin import BUILTIN_FOLDER
 from diam_arena.errors import InputError
+from diam_arena.game import solver
+from diam_arena.results.store import Store
 from diam_arena.site.backup import back_up, restore
 from diam_arena.site.client import Client
-from diam_arena.store import Store
 from tests.site.live import RANDOM_BOT, LiveSite
 from tests.support import ROOT, arena, need, wait_until, write
 
@@ -117,7 +117,7 @@ def test_a_bot_and_its_build_reach_no_network_solver_or_site_and_its_rejection_c
     playing = live.standings()["ann"]["version"]
     private = [
         live.folder.database,
-        Path(diam_arena.__file__).parent / "solver",
+        Path(diam_arena.__file__).parent / "game/solver",
         BUILTIN_FOLDER / "expert.py",
     ]
     assert all(path.exists() for path in private)

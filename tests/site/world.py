@@ -9,8 +9,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
 
-from diam_arena.compliance import Report, Step, StepFailure
-from diam_arena.referee.records import Diagnosis, Fault
+from diam_arena.check import Report, Step, StepFailure
+from diam_arena.game.records import Diagnosis, Fault
+from diam_arena.results.store.logs import LogWriter
 from diam_arena.site.access import Visit
 from diam_arena.site.accounts import rules as tokens
 from diam_arena.site.accounts.models import Account
@@ -19,7 +20,6 @@ from diam_arena.site.first_start import make_main
 from diam_arena.site.ladder.models import MatchRequest
 from diam_arena.site.runner.models import RunnerStatus
 from diam_arena.site.uploads import rules as versions
-from diam_arena.store.logs import LogWriter
 from tests.report.made_up_league import crashed, made_up_game, store_league
 
 MARKUP = "<i>x</i>\"'"

@@ -17,13 +17,13 @@ import msgpack
 import pytest
 import zmq
 
+from diam_arena.bots.builds.builder import Builder, MissingToolchainError
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.heap import with_heap
-from diam_arena.builds.builder import Builder, MissingToolchainError
 from diam_arena.system.folders import cache_folder
 from diam_protocol import Position
-from tests.builds.building import Site
-from tests.builds.building import bot as with_manifest
+from tests.bots.builds.building import Site
+from tests.bots.builds.building import bot as with_manifest
 from tests.starters.installed import DRIVERS, LINTED_IN_A_BUILD, STARTERS, installation
 from tests.starters.probes import PROBES, WITH_MEMORY, probed, strategy_of
 from tests.support import games, need, need_sandbox

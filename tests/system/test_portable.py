@@ -1,4 +1,4 @@
-"""The path that macOS takes, run on this system. tests/players/test_verdicts.py tries its verdicts."""
+"""The path that macOS takes, run on this system. tests/engine/players/test_verdicts.py tries its verdicts."""
 
 import os
 import select

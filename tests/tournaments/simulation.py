@@ -11,8 +11,8 @@ from diam_arena.tournaments.knockout import Knockout
 from diam_arena.tournaments.ladder import Ladder
 from diam_arena.tournaments.swiss import Swiss
 from diam_protocol._board import SEAT_TEAMS
-from tests.execution.fakes import contenders, record_of
-from tests.ratings.simulation import expected
+from tests.engine.fakes import contenders, record_of
+from tests.results.ratings.simulation import expected
 
 FORMATS = {"swiss": Swiss, "knockout": Knockout, "ladder": Ladder}
 _draws = {}

@@ -1,7 +1,7 @@
 import pytest
 
-from diam_arena.api.dry_run import describe
-from diam_arena.api.planning import plan_league
+from diam_arena.leagues.dry_run import describe
+from diam_arena.leagues.planning import plan_league
 from tests.support import write
 
 

@@ -4,7 +4,7 @@ import heapq
 from collections import Counter
 from itertools import count
 
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.settings import Limits, Settings
 from diam_arena.tournaments.endless import EndlessLadder, Readiness, SecretPairs
 from diam_arena.tournaments.games import Contender

@@ -4,16 +4,16 @@ from random import Random
 
 import pytest
 
-from diam_arena.api.planning import plan_league
 from diam_arena.errors import InputError
-from diam_arena.referee.records import Fault
+from diam_arena.game.records import Fault
+from diam_arena.leagues.planning import plan_league
 from diam_arena.report.notes import notes
 from diam_arena.report.page.formats import rounds_data
 from diam_arena.report.spreadsheets import write_spreadsheets
 from diam_arena.results.ratings.running import RunningRatings
-from diam_arena.store import RosterRow, Run, Store
+from diam_arena.results.store import RosterRow, Run, Store
 from diam_arena.tournaments.matchmaking import Candidate, choose, is_settled
-from tests.execution.fakes import FakeExecutor, first_name_wins, play, record_of, round_robin
+from tests.engine.fakes import FakeExecutor, first_name_wins, play, record_of, round_robin
 from tests.support import write
 from tests.tournaments.simulation import bots, by_strength, play_out, tables_of, tournament
 

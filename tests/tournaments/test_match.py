@@ -4,9 +4,9 @@ import pytest
 
 from diam_arena.report.results import read_tables
 from diam_arena.results.ratings import Sprt
-from diam_arena.store import Store
+from diam_arena.results.store import Store
 from diam_arena.tournaments.match import Match
-from tests.execution.fakes import FakeExecutor, play, record_of, round_robin
+from tests.engine.fakes import FakeExecutor, play, record_of, round_robin
 
 
 def a_wins_most(spec):

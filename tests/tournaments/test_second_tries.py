@@ -1,9 +1,9 @@
 import pytest
 
-from diam_arena.referee.ids import second_try_id
-from diam_arena.store import Store
+from diam_arena.game.ids import second_try_id
+from diam_arena.results.store import Store
 from diam_arena.tournaments.second_tries import SecondTries
-from tests.execution.fakes import FakeExecutor, play, record_of, round_robin
+from tests.engine.fakes import FakeExecutor, play, record_of, round_robin
 
 GAMES = list(round_robin("abc", openings=2))
 FAULTS = {GAMES[1].id: "timeout", GAMES[4].id: "crash", GAMES[7].id: "no_start"}

@@ -3,15 +3,15 @@ import pickle
 
 import pytest
 
+from diam_arena.bots.builds.builder import Builder
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import write_starter
-from diam_arena.builds.builder import Builder
+from diam_arena.check import Report, check_program
+from diam_arena.check.steps import LINE
 from diam_arena.cli import _run
-from diam_arena.compliance import Report, check_program
-from diam_arena.compliance.steps import LINE
+from diam_arena.engine.players.conversation import Conversation
 from diam_arena.errors import InputError, MachineError
-from diam_arena.players.conversation import Conversation
-from diam_arena.referee.player import Stall
+from diam_arena.game.player import Stall
 from diam_arena.settings import Limits
 from diam_protocol import Game
 from tests.support import arena, need_sandbox, write
@@ -121,7 +121,7 @@ def test_an_exception_in_the_shifts_step_is_not_blamed_on_the_shifts(tmp_path):
 
 
 def test_a_bot_must_exit_on_quit(tmp_path, monkeypatch):
-    monkeypatch.setattr("diam_arena.compliance.steps._LONGEST_QUIT", 0.2)
+    monkeypatch.setattr("diam_arena.check.steps._LONGEST_QUIT", 0.2)
     [step] = check(raw_bot(tmp_path, "if kind == 'quit': time.sleep(60)")).failures
     assert (step.name, step.failure.sent) == ("quit", '{"type": "quit"}')
 
@@ -272,7 +272,7 @@ def test_a_stall_is_never_the_bots_failure(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_no_position_of_the_line_is_cause_to_resign():
     pytest.importorskip("numba")
-    from diam_arena.solver import Solver
+    from diam_arena.game.solver import Solver
 
     solver = Solver()
     for players in (2, 3, 4):

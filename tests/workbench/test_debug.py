@@ -11,9 +11,9 @@ import pytest
 
 from diam_arena.bots.finding import find_source
 from diam_arena.errors import InputError
-from diam_arena.referee import cures
-from diam_arena.referee.game import play_game
-from diam_arena.referee.records import GameSpec
+from diam_arena.game import cures
+from diam_arena.game.records import GameSpec
+from diam_arena.game.referee import play_game
 from diam_arena.settings import Limits
 from diam_arena.workbench.question import from_game, from_position
 from diam_protocol import Game, make_turn

@@ -5,10 +5,10 @@ import sys
 import psutil
 
 from diam_arena.bots.finding import find_source
-from diam_arena.players.launch import launch_bot
+from diam_arena.engine.players.launch import launch_bot
 from diam_arena.settings import Settings
 from diam_arena.workbench.hosting import hosting
-from tests.execution.caller import state
+from tests.engine.caller import state
 from tests.support import all_gone, wait_until, write
 
 

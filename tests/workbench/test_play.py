@@ -3,10 +3,10 @@ import re
 
 import pytest
 
+from diam_arena.bots.builds.builder import Builder
 from diam_arena.bots.finding import find_source
-from diam_arena.builds.builder import Builder
-from diam_arena.players.conversation import Conversation
-from diam_arena.referee.player import Stall
+from diam_arena.engine.players.conversation import Conversation
+from diam_arena.game.player import Stall
 from diam_arena.settings import Limits
 from diam_arena.workbench.hosting import Host
 from diam_arena.workbench.play import play_against

@@ -1,1 +1,1 @@
-"""What a bot is: its files, manifest and digest, and how downloads and untidy work are read."""
+"""What a bot is, how it is built, and why it failed."""

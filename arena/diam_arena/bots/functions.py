@@ -5,9 +5,9 @@ from functools import cache, partial
 from types import ModuleType
 from typing import Any
 
-from diam_arena import solver
 from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER, MASTER, depth_of, is_builtin
 from diam_arena.errors import InputError
+from diam_arena.game import solver
 from diam_arena.settings import Settings
 from diam_protocol import Turn
 from diam_protocol._for_arena import UNTIMED_MS, Bot, quote

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from diam_arena.referee.records import BotKey
+from diam_arena.game.records import BotKey
 
 PYTHON = "{python}"
 

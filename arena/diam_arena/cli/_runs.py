@@ -48,7 +48,7 @@ Retry = Annotated[
 
 def with_folder(bots: Sequence[str], flags: Flags) -> Settings:
     """The settings, with the results folder given: a command always keeps its games. Raises InputError."""
-    from diam_arena.api.league_file import read_league
+    from diam_arena.leagues.league_file import read_league
 
     settings = Settings.parse(flags)
     settings, _ = read_league(bots, settings.given)
@@ -106,7 +106,7 @@ def play_and_show(
 
 
 def _flag_to_resume(settings: Settings) -> str:
-    from diam_arena.store import Store
+    from diam_arena.results.store import Store
 
     with Store.open(settings.out) as store:
         is_needed = not settings.keep_attached and any(row.is_attached for row in store.run().roster)

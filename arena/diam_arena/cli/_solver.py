@@ -6,9 +6,9 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from diam_arena import solver
 from diam_arena.cli._console import notify
 from diam_arena.errors import InputError
+from diam_arena.game import solver
 from diam_arena.settings import parse_size, whole
 
 T = TypeVar("T")

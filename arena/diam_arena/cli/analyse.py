@@ -87,7 +87,7 @@ def _position_of(text: str | None, moves: str, players: int | None) -> "Position
 
 
 def _analyse_position(position: "Position", depth: int, memory: str, as_json: bool) -> None:
-    from diam_arena.analysis.position import deepen, position_data, position_text
+    from diam_arena.results.analysis.position import deepen, position_data, position_text
 
     (solver,) = make_solvers(_PURPOSE, memory)
     if not as_json:
@@ -103,10 +103,10 @@ def _analyse_position(position: "Position", depth: int, memory: str, as_json: bo
 def _analyse_league(folder: Path, depth: int, memory: str, jobs: int | None, as_json: bool) -> None:
     from contextlib import closing
 
-    from diam_arena.analysis.league import analyse_games, unanalysed
-    from diam_arena.analysis.summary import league_data, league_text
     from diam_arena.report.results import write_results
-    from diam_arena.store import Store
+    from diam_arena.results.analysis.league import analyse_games, unanalysed
+    from diam_arena.results.analysis.summary import league_data, league_text
+    from diam_arena.results.store import Store
     from diam_arena.system.machine import usable_cores
     from diam_arena.text import count
 

@@ -19,8 +19,8 @@ from diam_arena.cli._solver import (
 )
 from diam_arena.errors import InputError
 from diam_arena.files import replacing
+from diam_arena.game.solver import in_plies
 from diam_arena.settings import Settings, whole
-from diam_arena.solver import in_plies
 from diam_arena.text import count
 
 _PURPOSE = "diam-arena book"
@@ -59,7 +59,7 @@ def command(
       diam-arena book --players 4 --size 200 --seed 7 --out club.txt
       diam-arena book club.txt --players 4 --depth 13
     """
-    from diam_arena.book import MOST_OPENINGS
+    from diam_arena.game.book import MOST_OPENINGS
 
     settings, plies = Settings.parse(flags), parse_depth(depth)
     target = None if out is None else _writable(Path(out).expanduser())
@@ -87,7 +87,7 @@ def _write(target: Path, text: str, openings: int) -> None:
 
 
 def _make(settings: Settings, size: int, depth: int, memory: str, target: Path | None) -> None:
-    from diam_arena.book.making import book_text, find_openings
+    from diam_arena.game.book.making import book_text, find_openings
 
     (solver,) = make_solvers(_PURPOSE, memory)
     found = find_openings(solver, settings.players, size, depth, settings.seed)
@@ -104,7 +104,7 @@ def _make(settings: Settings, size: int, depth: int, memory: str, target: Path |
 
 
 def _vet(book: str, players: int, depth: int, memory: str, target: Path | None) -> None:
-    from diam_arena.book.vetting import numbered_openings, vet
+    from diam_arena.game.book.vetting import numbered_openings, vet
 
     openings = numbered_openings(book, players)
     source = Path(book).expanduser()

@@ -49,10 +49,10 @@ def command(
       diam-arena check mybot --assignment rubric.toml
       diam-arena check . --json
     """
-    from diam_arena.api.contest import for_one_bot
     from diam_arena.bots.finding import typed_source
     from diam_arena.bots.source import Source
-    from diam_arena.compliance import Report, Step
+    from diam_arena.check import Report, Step
+    from diam_arena.leagues.contest import for_one_bot
     from diam_arena.workbench.check import as_json, check_source, step_line, summary, unreadable
 
     located: AbstractContextManager[Source] | None = None

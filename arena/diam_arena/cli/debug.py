@@ -59,9 +59,9 @@ def command(
       diam-arena debug mybot.py --moves "O@a M@b"
       diam-arena debug mybot.py --position "OM/-/R/-/-/-/B/- 2 4"
     """
-    from diam_arena.api.contest import for_one_bot
+    from diam_arena.bots.builds.confinement import confined
     from diam_arena.bots.finding import typed_source
-    from diam_arena.builds.confinement import confined
+    from diam_arena.leagues.contest import for_one_bot
     from diam_arena.workbench.debug import ask_again
     from diam_arena.workbench.hosting import game_after, hosting
     from diam_arena.workbench.question import from_game, from_moves, from_position

@@ -13,7 +13,7 @@ from diam_arena.settings import Settings
 from diam_arena.text import count, one_line, suggest
 
 if TYPE_CHECKING:
-    from diam_arena.store import Store
+    from diam_arena.results.store import Store
 
 _SHOWN = 50
 _MOST = 10**12
@@ -59,10 +59,10 @@ def command(
       diam-arena games results/latest --reason timeout --json
       diam-arena games results/latest --moves --csv > moves.csv
     """
-    from diam_arena.referee.records import FORFEITS
+    from diam_arena.game.records import FORFEITS
     from diam_arena.report import flat_tables as flat
     from diam_arena.report.results import open_run
-    from diam_arena.store.search import GameFilter, count_games, find_games, replaced_tries
+    from diam_arena.results.store.search import GameFilter, count_games, find_games, replaced_tries
 
     if as_csv and as_json:
         raise InputError("Give --csv or --json, not both.")
@@ -117,7 +117,7 @@ def _choice(flag: str, given: str | None, choices: list[str]) -> str | None:
 
 
 def _entrant(store: "Store", flag: str, given: str | None, every: bool) -> str | None:
-    from diam_arena.store.search import entrant_names
+    from diam_arena.results.store.search import entrant_names
 
     name, run = given and one_line(given), store.run()
     names = [*run.teams, *run.names]

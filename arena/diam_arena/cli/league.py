@@ -59,8 +59,8 @@ def command(
     """
     settings = with_folder(bots or [], flags)
     if dry_run:
-        from diam_arena.api.dry_run import describe
-        from diam_arena.api.planning import plan_league
+        from diam_arena.leagues.dry_run import describe
+        from diam_arena.leagues.planning import plan_league
 
         print(describe(plan_league(bots or [], settings.given, notify), retry or ()))
     else:

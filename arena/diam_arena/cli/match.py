@@ -71,11 +71,11 @@ def command(
       diam-arena match mybot.py lookahead
       diam-arena match new.py old.py --sprt 0 50 --move-time 100ms
     """
-    from diam_arena.api.planning import plan_match, sprt_bounds
+    from diam_arena.leagues.planning import plan_match, sprt_bounds
 
     settings, bounds = with_folder(bots, flags), sprt and sprt_bounds(sprt)
     if dry_run:
-        from diam_arena.api.dry_run import describe
+        from diam_arena.leagues.dry_run import describe
 
         print(describe(plan_match(bots, settings.given, bounds, notify), retry or ()))
     else:

@@ -35,9 +35,9 @@ def command(
       diam-arena play mybot --seat 1
       diam-arena play expert --players 4 --seat 2 --moves "O@a M@h R@c B@a"
     """
-    from diam_arena.api.contest import for_one_bot
+    from diam_arena.bots.builds.confinement import confined
     from diam_arena.bots.finding import typed_source
-    from diam_arena.builds.confinement import confined
+    from diam_arena.leagues.contest import for_one_bot
     from diam_arena.workbench.hosting import game_after, hosting
     from diam_arena.workbench.play import play_against
 

@@ -51,7 +51,7 @@ def command(
     if settings.cluster:
         if not find_spec("distributed"):
             raise missing_extra("cluster", "--cluster")
-        from diam_arena.execution.cluster.link import full_address
+        from diam_arena.engine.cluster.link import full_address
 
         full_address(settings.cluster)
     from diam_arena.site.serving import serve

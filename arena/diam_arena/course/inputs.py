@@ -7,8 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from diam_arena.bots.downloads import full_name
-from diam_arena.bots.intake import Concern, Download, Staged, Submission, staged
 from diam_arena.course.exports import CHANGED_GRADEBOOK, GRADEBOOK
 from diam_arena.course.feedback.summary import SUMMARY
 from diam_arena.course.grading.candidates import ROW, Roster, is_for_a_row
@@ -36,6 +34,8 @@ from diam_arena.course.rubric.overrides import ON_LATENESS, Override, read_overr
 from diam_arena.course.similarity import earlier_classes
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings, flag_of
+from diam_arena.submissions import Concern, Download, Staged, Submission, staged
+from diam_arena.submissions.sources import full_name
 
 Notify = Callable[[str], None]
 

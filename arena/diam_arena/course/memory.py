@@ -11,8 +11,6 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from diam_arena.bots.intake import Download
-from diam_arena.bots.intake.held import HELD
 from diam_arena.course.feedback.commands import RUBRIC
 from diam_arena.course.feedback.student import FEEDBACK, PAGE
 from diam_arena.course.feedback.summary import SUMMARY
@@ -21,7 +19,9 @@ from diam_arena.course.ledger.rows import GRADES
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, read_assignment
 from diam_arena.errors import InputError
 from diam_arena.files import read_text, replacing
-from diam_arena.store import STORE_NAME, Store
+from diam_arena.results.store import STORE_NAME, Store
+from diam_arena.submissions import Download
+from diam_arena.submissions.held import HELD
 from diam_arena.text import suggest
 
 SETTINGS = ("build_time", "offline", "build_network")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from diam_arena.bots.downloads import full_name
 from diam_arena.course.exports import Exports
 from diam_arena.course.feedback.pages import number, signed
 from diam_arena.course.feedback.student import (
@@ -36,6 +35,7 @@ from diam_arena.course.ledger.rows import GRADES, Row, row_of, write_rows
 from diam_arena.course.rubric.overrides import OVERRIDES, offer_overrides
 from diam_arena.course.similarity import SIMILARITY_PAGE, Author, Comparison, student, write_similarity
 from diam_arena.files import replacing
+from diam_arena.submissions.sources import full_name
 from diam_arena.text import count, one_line, printable
 
 _CHANGED_GRADES = "grades-changed.csv"

@@ -7,14 +7,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from diam_arena.bots.downloads import source_of
 from diam_arena.bots.finding import typed_source
-from diam_arena.bots.intake import is_download, take_in
 from diam_arena.bots.source import Source
 from diam_arena.course.feedback.commands import DEFAULT
 from diam_arena.course.grading.plan import installed_packages
 from diam_arena.course.rubric.assignment import read_assignment
 from diam_arena.errors import InputError
+from diam_arena.submissions import is_download, take_in
+from diam_arena.submissions.sources import source_of
 
 
 def assignment_flags(typed: str, notify: Callable[[str], None]) -> dict[str, Any]:

@@ -8,18 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from diam_arena import solver
-from diam_arena.bots.intake import Download, Submission
 from diam_arena.course.feedback.student import feedback_files, write_feedback
 from diam_arena.course.grading.grader import Graded, grading, unanalysed_losses
 from diam_arena.course.grading.plan import Plan, make_plan
 from diam_arena.course.grading.review_job import review
 from diam_arena.course.grading.scoring import Grade
 from diam_arena.course.rubric.assignment import Assignment
+from diam_arena.engine.executor import Executor
 from diam_arena.errors import ArenaError, MachineError
-from diam_arena.execution.executor import Executor
 from diam_arena.files import replacing
-from diam_arena.store.analyses import add_analyses
+from diam_arena.game import solver
+from diam_arena.results.store.analyses import add_analyses
+from diam_arena.submissions import Download, Submission
 from diam_arena.system.file_trees import remove
 
 T = TypeVar("T")

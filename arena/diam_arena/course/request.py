@@ -16,9 +16,9 @@ from diam_arena.course.grading.tries import Progress
 from diam_arena.course.inputs import Inputs, Notify, Request
 from diam_arena.course.ledger.history import read_ledger
 from diam_arena.course.outputs import write_class_results, write_own_results
-from diam_arena.execution.opening import open_executor
+from diam_arena.engine.opening import open_executor
+from diam_arena.results.store import STORE_NAME, Store
 from diam_arena.settings import Settings
-from diam_arena.store import STORE_NAME, Store
 from diam_arena.system.sandbox import choose_sandbox
 
 __all__ = ["Request", "carry_out"]

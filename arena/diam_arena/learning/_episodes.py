@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from diam_arena.book import load_book
 from diam_arena.errors import InputError
+from diam_arena.game.book import load_book
 from diam_arena.settings import Settings
 from diam_protocol import Game, IllegalMoveError, Outcome, Position, encoding
 from diam_protocol._for_arena import LEVEL_HEIGHT, LEVEL_WIDTH, PAINTS, PICTURE_SIZE, levels

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
+from diam_arena.results.store import Run
 from diam_arena.settings import flag_of
-from diam_arena.store import Run
 from diam_arena.system.processes import shell_command
 from diam_arena.text import printable
 

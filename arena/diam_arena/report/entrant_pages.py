@@ -6,7 +6,7 @@ from typing import Any
 
 from diam_arena.errors import MachineError
 from diam_arena.files import replacing
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.report.debug_command import debug_command
 from diam_arena.report.page.collector import Collector
 from diam_arena.report.page.content import league_data, records, team_names, within
@@ -15,9 +15,9 @@ from diam_arena.report.page.faults import causes_data, log_end
 from diam_arena.report.page.listing import Listing
 from diam_arena.report.page.viewer import replay_data
 from diam_arena.report.results import read_tables
-from diam_arena.store import Run, Store
-from diam_arena.store.analyses import analysis_of
-from diam_arena.store.logs import read_log
+from diam_arena.results.store import Run, Store
+from diam_arena.results.store.analyses import analysis_of
+from diam_arena.results.store.logs import read_log
 from diam_arena.text import file_name, printable
 
 REPLAYS = 200

@@ -5,7 +5,7 @@ import json
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TextIO
 
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.text import csv_cell, one_line
 from diam_protocol._for_arena import TURN_ORDER
 

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from diam_arena.errors import InputError
 from diam_arena.files import decode
-from diam_arena.referee.records import FORFEITS, GameRecord
+from diam_arena.game.records import FORFEITS, GameRecord
 from diam_arena.text import one_line
 from diam_protocol import Game
 from diam_protocol._for_arena import SEAT_TEAMS

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from diam_arena.results.store import Run
 from diam_arena.results.tables import Tables
-from diam_arena.store import Run
 from diam_arena.text import count, span
 
 _LONG_WAIT_MS = 1000

@@ -1,7 +1,7 @@
 """How a game ended, in words that name who won and who was at fault."""
 
-from diam_arena.referee.records import GameRecord
-from diam_arena.store.analyses import GameAnalysis, MarkedMove
+from diam_arena.game.records import GameRecord
+from diam_arena.results.store.analyses import GameAnalysis, MarkedMove
 from diam_arena.text import one_line
 from diam_protocol._for_arena import TURN_ORDER
 

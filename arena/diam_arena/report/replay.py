@@ -7,14 +7,14 @@ from textwrap import fill, indent
 
 from tabulate import tabulate
 
-from diam_arena.analysis.wording import mark_lines, mark_text, scope_of
 from diam_arena.errors import InputError
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.report.debug_command import debug_command, debug_commands
 from diam_arena.report.outcome import losing_mark, losing_ply, outcome_text, seat_at
-from diam_arena.store import STORE_NAME, Run, Store
-from diam_arena.store.analyses import GameAnalysis, analysis_of
-from diam_arena.store.logs import read_log
+from diam_arena.results.analysis.wording import mark_lines, mark_text, scope_of
+from diam_arena.results.store import STORE_NAME, Run, Store
+from diam_arena.results.store.analyses import GameAnalysis, analysis_of
+from diam_arena.results.store.logs import read_log
 from diam_arena.text import one_line, printable, span
 from diam_protocol import Game
 from diam_protocol._for_arena import PASS, SEAT_COLOURS

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from diam_arena.files import replacing
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.report.notes import notes
 from diam_arena.report.spreadsheets import Row, forfeit_rows, write_spreadsheets
 from diam_arena.report.tables import markdown_text, remarks, terminal_text
 from diam_arena.results.match_score import MatchScore
 from diam_arena.results.ratings import Sprt
+from diam_arena.results.store import Run, Store
 from diam_arena.results.tables import Tables
 from diam_arena.results.tally import Tally
-from diam_arena.store import Run, Store
 from diam_arena.text import printable
 from diam_arena.tournaments.old_runs import schedule_of, with_state
 

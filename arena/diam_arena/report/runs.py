@@ -4,8 +4,8 @@ from tabulate import tabulate
 
 from diam_arena.errors import InputError
 from diam_arena.report.results import open_run
+from diam_arena.results.store import Run, Store
 from diam_arena.settings import OPTIONS, Settings, flag_of
-from diam_arena.store import Run, Store
 from diam_arena.text import one_line
 
 _HEADERS = ("Run", "Started (UTC)", "Kind", "Games", "Entrants", "Settings")

@@ -5,7 +5,7 @@ from dataclasses import astuple, fields
 from pathlib import Path
 
 from diam_arena.files import write_csv
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.results.tables import Score, Standing, Tables
 from diam_arena.results.tally import faults_of
 

@@ -10,9 +10,9 @@ from diam_arena.report.debug_command import debug_commands
 from diam_arena.report.notes import notes, ranking_rule
 from diam_arena.report.spreadsheets import cross_rows, plain, score_cells
 from diam_arena.results.match_score import MatchScore
+from diam_arena.results.store import Run
+from diam_arena.results.store.logs import log_path
 from diam_arena.results.tables import Forfeits, Meeting, Standing, Tables
-from diam_arena.store import Run
-from diam_arena.store.logs import log_path
 from diam_arena.text import count, markdown, one_line, printable
 
 _WIDEST_CROSSTABLE = 16

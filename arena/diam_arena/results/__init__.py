@@ -1,1 +1,1 @@
-"""What games add up to: standings and ratings."""
+"""What games add up to: the store, standings, ratings and analysis."""

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.results.ratings import Evidence, Rating, Sprt
 from diam_arena.results.ratings.sprt import BOUND
 from diam_arena.text import count

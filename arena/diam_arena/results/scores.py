@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from diam_arena.referee.records import BotKey
+from diam_arena.game.records import BotKey
 from diam_arena.results.ratings.running import RunningRatings
-from diam_arena.store import Store
-from diam_arena.store.outcomes import (
+from diam_arena.results.store import Store
+from diam_arena.results.store.outcomes import (
     first_number,
     last_number,
     outcomes,

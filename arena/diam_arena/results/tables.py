@@ -5,7 +5,7 @@ A `bot` here is a row of the table: an entrant, or a team of two.
 
 from dataclasses import dataclass, field
 
-from diam_arena.referee.records import Fault, GameRecord
+from diam_arena.game.records import Fault, GameRecord
 from diam_arena.results.ratings import Rating, Ratings
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from diam_arena.referee.records import Fault, GameRecord
+from diam_arena.game.records import Fault, GameRecord
 from diam_arena.results.ratings import Evidence, Rating, Ratings
 from diam_arena.results.ratings.running import SparseEvidence
 from diam_arena.results.rounds import Played, rounds_of
 from diam_arena.results.standings import with_standings
+from diam_arena.results.store import Run
 from diam_arena.results.tables import Forfeits, Score, Tables, Versus
-from diam_arena.store import Run
 
 Sides = tuple[tuple[str, ...], tuple[str, ...]]
 _MOST_PROFILED = 200

@@ -12,9 +12,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from diam_arena.errors import InputError, MachineError
+from diam_arena.results.store import STORE_NAME
+from diam_arena.results.store.connection import address_of
 from diam_arena.site.folder import FEEDBACK_ZIP, LADDER, SiteFolder, in_turn, sole_use
-from diam_arena.store import STORE_NAME
-from diam_arena.store.connection import address_of
 from diam_arena.system.file_trees import remove
 from diam_arena.system.folders import locked
 from diam_arena.system.ownership import make_private

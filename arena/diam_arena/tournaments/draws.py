@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
 
-from diam_arena.book import Opening, choose_openings, load_book
-from diam_arena.referee.records import GameSpec
+from diam_arena.game.book import Opening, choose_openings, load_book
+from diam_arena.game.records import GameSpec
 from diam_arena.settings import Settings
 from diam_arena.tournaments.field import digest_of
 from diam_arena.tournaments.games import Start, check_room_to_move, note_reuse, start_of

@@ -9,9 +9,9 @@ from functools import partial
 from random import Random
 from typing import Any, Protocol
 
-from diam_arena.book import load_book
-from diam_arena.execution.tournament import Tournament
-from diam_arena.referee.records import BotKey, GameRecord, GameSpec
+from diam_arena.engine.tournament import Tournament
+from diam_arena.game.book import load_book
+from diam_arena.game.records import BotKey, GameRecord, GameSpec
 from diam_arena.settings import Settings
 from diam_arena.tournaments.draws import draw_start
 from diam_arena.tournaments.games import Contender, both_sides, check_room_to_move, games_from, seated

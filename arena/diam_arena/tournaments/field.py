@@ -7,8 +7,8 @@ from itertools import permutations
 from typing import Any
 
 from diam_arena.errors import InputError
-from diam_arena.referee.ids import seats_key
-from diam_arena.referee.records import GameSpec
+from diam_arena.game.ids import seats_key
+from diam_arena.game.records import GameSpec
 from diam_arena.settings import Settings
 from diam_arena.tournaments.games import Contender, Pairing, both_sides
 from diam_protocol._for_arena import SEAT_TEAMS

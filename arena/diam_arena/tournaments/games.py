@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from diam_arena.book import NO_BOOK, Opening, choose_openings, load_book
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
-from diam_arena.referee.ids import game_id, seats_key, start_key
-from diam_arena.referee.records import GameSpec
+from diam_arena.game.book import NO_BOOK, Opening, choose_openings, load_book
+from diam_arena.game.ids import game_id, seats_key, start_key
+from diam_arena.game.records import GameSpec
 from diam_arena.settings import Limits, Settings
 from diam_arena.text import count
 from diam_protocol._for_arena import SEAT_TEAMS, seat_seed

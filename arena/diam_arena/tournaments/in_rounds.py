@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
+from diam_arena.engine.tournament import Tournament
 from diam_arena.errors import InputError
-from diam_arena.execution.tournament import Tournament
-from diam_arena.referee.records import GameRecord, GameSpec
+from diam_arena.game.records import GameRecord, GameSpec
 from diam_arena.tournaments.draws import Draws
 from diam_arena.tournaments.field import Field, digest_of
 from diam_arena.tournaments.games import games_of

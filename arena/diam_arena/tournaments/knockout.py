@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from diam_arena.referee.records import GameSpec
+from diam_arena.game.records import GameSpec
 from diam_arena.tournaments.draws import Draws
 from diam_arena.tournaments.field import Field, check_length
 from diam_arena.tournaments.in_rounds import InRounds, KeptPairings

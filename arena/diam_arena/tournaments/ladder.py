@@ -13,9 +13,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 from typing import Any
 
+from diam_arena.engine.tournament import Tournament
 from diam_arena.errors import InputError
-from diam_arena.execution.tournament import Tournament
-from diam_arena.referee.records import GameRecord, GameSpec
+from diam_arena.game.records import GameRecord, GameSpec
 from diam_arena.results.ratings.running import RunningRatings
 from diam_arena.tournaments.draws import Draws
 from diam_arena.tournaments.field import Field, digest_of

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-from diam_arena.execution.tournament import Tournament
-from diam_arena.referee.records import GameRecord, GameSpec
+from diam_arena.engine.tournament import Tournament
+from diam_arena.game.records import GameRecord, GameSpec
 from diam_arena.results.match_score import MatchScore
 from diam_arena.results.ratings import Sprt
 from diam_arena.tournaments.round_robin import RoundRobin

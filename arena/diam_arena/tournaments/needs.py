@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from diam_arena.referee.records import BotKey
+from diam_arena.game.records import BotKey
 from diam_arena.tournaments.games import Contender
 
 FIRST_GAMES = 20

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from diam_arena.errors import InputError
-from diam_arena.store import Run
+from diam_arena.results.store import Run
 from diam_arena.tournaments.games import Contender, starts_for
 from diam_arena.tournaments.round_robin import RoundRobin
 

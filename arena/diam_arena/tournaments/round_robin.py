@@ -6,9 +6,9 @@ from math import comb
 from random import Random
 from typing import Any
 
+from diam_arena.engine.tournament import Tournament
 from diam_arena.errors import InputError
-from diam_arena.execution.tournament import Tournament
-from diam_arena.referee.records import GameSpec
+from diam_arena.game.records import GameSpec
 from diam_arena.settings import Settings
 from diam_arena.tournaments.field import Field, Teams, check_length
 from diam_arena.tournaments.games import Contender, Start, games_from, games_of, seated

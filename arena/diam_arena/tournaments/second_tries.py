@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from diam_arena.execution.tournament import Tournament
-from diam_arena.referee.ids import second_try_id
-from diam_arena.referee.records import GameRecord, GameSpec
+from diam_arena.engine.tournament import Tournament
+from diam_arena.game.ids import second_try_id
+from diam_arena.game.records import GameRecord, GameSpec
 
 # Only bots that started in their check play, so a failure to start is likely to be the machine's load too.
 _WORTH_A_SECOND_TRY = ("timeout", "no_start")

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_protocol._for_arena import TURN_ORDER
 
 _SLOW_GAME = 1.0

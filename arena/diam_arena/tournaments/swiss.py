@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from diam_arena.errors import InputError
-from diam_arena.referee.records import GameSpec
+from diam_arena.game.records import GameSpec
 from diam_arena.tournaments.draws import Draws
 from diam_arena.tournaments.field import Field, check_length
 from diam_arena.tournaments.in_rounds import InRounds, KeptPairings

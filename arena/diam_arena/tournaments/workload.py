@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from diam_arena.referee.records import GameSpec
+from diam_arena.game.records import GameSpec
+from diam_arena.results.store import STORE_NAME, Store
 from diam_arena.settings import Settings
-from diam_arena.store import STORE_NAME, Store
 from diam_arena.system.machine import usable_cores
 from diam_arena.tournaments.games import longest_game
 

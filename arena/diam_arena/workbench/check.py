@@ -7,11 +7,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from textwrap import indent
 
+from diam_arena.bots.builds.confinement import confined
 from diam_arena.bots.contents import left_out
 from diam_arena.bots.faults import OwnFiles
 from diam_arena.bots.source import Source
-from diam_arena.builds.confinement import confined
-from diam_arena.compliance import Report, Step, StepFailure, check_program
+from diam_arena.check import Report, Step, StepFailure, check_program
 from diam_arena.report.debug_command import debug_command
 from diam_arena.settings import Limits, Settings
 from diam_arena.system.processes import shell_command

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from textwrap import indent
 
-from diam_arena import solver
-from diam_arena.players.conversation import Conversation
-from diam_arena.players.diagnosis import diagnosed
-from diam_arena.players.launch import launch_bot
-from diam_arena.referee.game import illegal_move
-from diam_arena.referee.player import Forfeit
+from diam_arena.engine.players.conversation import Conversation
+from diam_arena.engine.players.diagnosis import diagnosed
+from diam_arena.engine.players.launch import launch_bot
+from diam_arena.game import solver
+from diam_arena.game.player import Forfeit
+from diam_arena.game.referee import illegal_move
 from diam_arena.system.terminal import pass_on_interrupt, restored_terminal
 from diam_arena.text import one_line, printable, span
 from diam_arena.workbench.hosting import Host

@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from diam_arena.bots.builds.builder import Builder
+from diam_arena.bots.builds.cache import release
+from diam_arena.bots.builds.program import Program, is_sealed
 from diam_arena.bots.source import Source
-from diam_arena.builds.builder import Builder
-from diam_arena.builds.cache import release
-from diam_arena.builds.program import Program, is_sealed
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
 from diam_arena.system.folders import cache_folder, cache_note, temporary_root

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from textwrap import fill
 
-from diam_arena.players.process import ProcessPlayer
-from diam_arena.players.table import Table
-from diam_arena.referee.game import play_game
-from diam_arena.referee.player import Player, Reply, Stall
-from diam_arena.referee.records import GameRecord, GameSpec
+from diam_arena.engine.players.process import ProcessPlayer
+from diam_arena.engine.players.table import Table
+from diam_arena.game.player import Player, Reply, Stall
+from diam_arena.game.records import GameRecord, GameSpec
+from diam_arena.game.referee import play_game
 from diam_arena.settings import Limits
 from diam_arena.text import one_line, printable, span
 from diam_arena.workbench.hosting import Host

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
-from diam_arena.referee.clock import Clock
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.clock import Clock
+from diam_arena.game.records import GameRecord
 from diam_arena.report.replay import load_replay
+from diam_arena.results.store import Run
 from diam_arena.settings import Limits
-from diam_arena.store import Run
 from diam_arena.text import one_line
 from diam_protocol import Game, IllegalMoveError, NotationError, Position
 from diam_protocol._for_arena import PASS, TURN_ORDER, Message, start_message, turn_message

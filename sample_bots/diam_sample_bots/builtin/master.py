@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 from time import perf_counter
 
-from diam_arena.solver import OutOfTime, Solver, is_compiled
+from diam_arena.game.solver import OutOfTime, Solver, is_compiled
 from diam_protocol import Position, Turn, run
 
 MOST_PLIES = 20

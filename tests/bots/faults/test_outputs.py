@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from diam_arena.bots.faults import Output, OwnFiles
 from diam_arena.bots.starters import write_starter
-from diam_arena.referee import cures
+from diam_arena.game import cures
 from tests.support import ROOT, write
 
 SAMPLES = Path(__file__).with_name("samples")

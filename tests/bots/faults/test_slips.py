@@ -4,13 +4,13 @@ import pytest
 
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.heap import with_heap
-from diam_arena.players.table import Table
-from diam_arena.referee import cures
-from diam_arena.referee.game import play_game
-from diam_arena.referee.records import GameSpec
+from diam_arena.engine.players.table import Table
+from diam_arena.game import cures
+from diam_arena.game.records import GameSpec
+from diam_arena.game.referee import play_game
 from diam_arena.settings import Limits
+from tests.bots.builds.building import Site, bot
 from tests.bots.misbehaving import raw, stdio
-from tests.builds.building import Site, bot
 from tests.support import need, sdk_bot, write
 
 

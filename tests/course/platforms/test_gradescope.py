@@ -59,7 +59,9 @@ def test_the_zip_has_both_scripts_at_its_root_and_all_that_they_need(tmp_path):
             assert archive.getinfo(name).external_attr >> 16 & 0o111 and b"\r" not in archive.read(name)
         assignment = archive.read("assignment.toml").decode()
         assert f"seed = {SEED}" in assignment and 'bot = "rungs/2/boss.py"' in assignment
-        assert {"rungs/2/boss.py", "packages/diam_arena/book/books/standard-2.txt"} <= {*archive.namelist()}
+        assert {"rungs/2/boss.py", "packages/diam_arena/game/book/books/standard-2.txt"} <= {
+            *archive.namelist()
+        }
         package = Path(diam_arena.__file__).parent
         pages = {
             f"packages/{page.relative_to(package.parent).as_posix()}" for page in package.rglob("*.html")

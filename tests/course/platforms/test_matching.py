@@ -9,10 +9,10 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from diam_arena.bots.intake import staged
 from diam_arena.course.platforms.gradebook import StudentGrade, read_gradebook, withheld_feedback
 from diam_arena.course.platforms.gradebook.statuses import read_status
 from diam_arena.errors import InputError
+from diam_arena.submissions import staged
 from tests.course.made_up_class import write_tree, zip_of
 
 SENT = "Submitted for grading"

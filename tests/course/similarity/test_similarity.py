@@ -6,7 +6,6 @@ import re
 import pytest
 
 from diam_arena.bots.builtin import BUILTIN_FOLDER
-from diam_arena.bots.intake import take_in
 from diam_arena.bots.starters import STRATEGY_FILES
 from diam_arena.course.similarity import (
     Comparison,
@@ -18,6 +17,7 @@ from diam_arena.course.similarity import (
     write_similarity,
 )
 from diam_arena.course.similarity.tokens import Text
+from diam_arena.submissions import take_in
 from tests.course.helpers import grade, rubric, text_of
 from tests.course.made_up_class import starter, write_tree
 from tests.course.similarity.made_up_code import author, independent, made_up_class, renamed

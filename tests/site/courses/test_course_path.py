@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import expect
 
-from diam_arena import solver
+from diam_arena.game import solver
 from tests.report.browser import chromium, visiting
 from tests.site.live import RANDOM_BOT, LiveSite
 from tests.site.test_paths import LAPTOP, PHONE, choose, fetch, make_account, press, sees

@@ -6,10 +6,10 @@ from concurrent.futures import Future
 
 import pytest
 
-from diam_arena import solver
-from diam_arena.compliance import Report, Step, StepFailure
+from diam_arena.check import Report, Step, StepFailure
 from diam_arena.errors import MachineError
-from diam_arena.referee.records import Fault
+from diam_arena.game import solver
+from diam_arena.game.records import Fault
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.backup import back_up
 from diam_arena.site.courses.jobs import Scores

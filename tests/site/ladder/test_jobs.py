@@ -6,13 +6,13 @@ from django.utils import timezone
 
 from diam_arena.errors import MachineError
 from diam_arena.report.results import read_tables
+from diam_arena.results.store import Store
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.ladder.models import MatchRequest, RatingPoint
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.status import status_of
 from diam_arena.site.uploads.models import Version
 from diam_arena.site.uploads.rules import go_back_to
-from diam_arena.store import Store
 from diam_arena.system.file_trees import remove
 from diam_arena.tournaments.endless import Readiness
 

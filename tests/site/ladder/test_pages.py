@@ -7,13 +7,13 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from diam_arena.report.game_file import read_game
+from diam_arena.results.store import Store
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.ladder.models import MatchRequest, RatingPoint
 from diam_arena.site.ladder.tables import chart_points, standings
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.runner.models import RunnerStatus
 from diam_arena.site.uploads.models import Version
-from diam_arena.store import Store
 from tests.report.made_up_league import made_up_game
 from tests.site.world import MARKUP, SEEDS, browser_of, notes, program_of, rate, submit, upload
 

@@ -1,8 +1,8 @@
 import pytest
 
-from diam_arena import solver
-from diam_arena.analysis import review_game
+from diam_arena.game import solver
 from diam_arena.report.outcome import losing_ply
+from diam_arena.results.analysis import review_game
 from diam_arena.site.ladder.reviews import REVIEWS
 from tests.site.world import browser_of
 from tests.support import wait_until

@@ -11,10 +11,11 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from diam_arena import solver
-from diam_arena.book import load_book
-from diam_arena.builds.toolchains import MissingToolchainError
+from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.errors import FullDiskError, MachineError, OutOfMemoryError, RegistryError
+from diam_arena.game import solver
+from diam_arena.game.book import load_book
+from diam_arena.results.store import Store
 from diam_arena.site import backup
 from diam_arena.site.access import Visit
 from diam_arena.site.accounts import rules as tokens
@@ -30,7 +31,6 @@ from diam_arena.site.rounds.openings import Made
 from diam_arena.site.rounds.tables import points_earned
 from diam_arena.site.uploads import rules as versions
 from diam_arena.site.uploads.models import Version
-from diam_arena.store import Store
 
 PARIS = ZoneInfo("Europe/Paris")
 API = "/api/v1/competitions/main"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from diam_arena.errors import ArenaError
-from tests.execution.dask_cluster import Cluster
+from tests.engine.dask_cluster import Cluster
 from tests.site.kills import survive_kills
 from tests.site.live import RANDOM_BOT, LiveSite
 from tests.support import need, wait_until, write

@@ -3,9 +3,9 @@ import zipfile
 
 import pytest
 
+from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import STRATEGY_FILES, write_starter
-from diam_arena.builds.toolchains import MissingToolchainError
 from diam_arena.errors import MachineError
 from diam_arena.site.runner.snapshots import Rules, uploads
 from diam_arena.site.runner.status import status_of

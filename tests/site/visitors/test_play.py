@@ -8,8 +8,8 @@ from django.db.models import F
 from django.test import Client
 from django.utils import timezone
 
-from diam_arena import solver
 from diam_arena.errors import InputError
+from diam_arena.game import solver
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.config import read_config
 from diam_arena.site.people.models import Entrant

@@ -4,9 +4,9 @@ from concurrent.futures import Future
 
 import pytest
 
+from diam_arena.engine.executor import WorkerStatus
 from diam_arena.errors import MachineError
-from diam_arena.execution.executor import WorkerStatus
-from diam_arena.referee.records import Diagnosis
+from diam_arena.game.records import Diagnosis
 from diam_arena.site.access import Visit
 from diam_arena.site.visitors import rules as visitor_games
 from diam_arena.site.visitors.answers import Failure, answers

@@ -12,7 +12,7 @@ from diam_arena.bots.faults.output import Finding, Frame, frames_in, lines_of
 from diam_arena.bots.faults.own_files import OwnFiles, spelt
 from diam_arena.bots.faults.slips import cure_for, why_missing, windows_script
 from diam_arena.bots.source import Source
-from diam_arena.referee.records import Diagnosis
+from diam_arena.game.records import Diagnosis
 from diam_arena.text import one_line
 
 __all__ = ["Output", "OwnFiles", "build_excerpt", "diagnose_build", "diagnose_command"]

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from diam_arena.bots.contents import left_out_part
 from diam_arena.bots.faults.output import Finding
 from diam_arena.bots.faults.own_files import OwnFiles
-from diam_arena.referee import cures
-from diam_arena.referee.records import Diagnosis
+from diam_arena.game import cures
+from diam_arena.game.records import Diagnosis
 
 _BY_CAUSE = {
     r"^(bdb\.)?BdbQuit": cures.NO_BREAKPOINT,

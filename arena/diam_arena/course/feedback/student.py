@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from diam_arena.analysis.wording import mark_text
 from diam_arena.course.feedback.commands import RUBRIC, own_command
 from diam_arena.course.feedback.pages import write_page
 from diam_arena.course.grading.failures import distinct_causes, named, shown_name
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.scoring import Grade, Loss, own_fault
 from diam_arena.files import replacing
-from diam_arena.referee.records import Fault, GameRecord
+from diam_arena.game.records import Fault, GameRecord
 from diam_arena.report.debug_command import debug_command
 from diam_arena.report.page.viewer import embed, replay_data
-from diam_arena.store import Store
-from diam_arena.store.analyses import GameAnalysis, analysis_of
+from diam_arena.results.analysis.wording import mark_text
+from diam_arena.results.store import Store
+from diam_arena.results.store.analyses import GameAnalysis, analysis_of
 from diam_arena.text import file_name
 from diam_arena.version import __version__
 

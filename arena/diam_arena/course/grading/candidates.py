@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from diam_arena.bots.intake import Submission
-from diam_arena.bots.intake.records import NOTHING_SENT
 from diam_arena.bots.source import Source
 from diam_arena.course.grading.lateness import Lateness, lateness_of
 from diam_arena.course.rubric.late import LatePolicy, length_text
 from diam_arena.course.rubric.marks import Mark, Marks
 from diam_arena.course.rubric.overrides import OVERRIDES, Override, last_setting, row_id
 from diam_arena.errors import InputError
+from diam_arena.submissions import Submission
+from diam_arena.submissions.records import NOTHING_SENT
 from diam_arena.text import file_name, one_line
 
 ROW = "row:"

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from diam_arena.builds.program import Program
-from diam_arena.compliance import Report, check_program
+from diam_arena.bots.builds.program import Program
+from diam_arena.check import Report, check_program
 from diam_arena.settings import Limits
 from diam_arena.system.sandbox import Sandbox
 

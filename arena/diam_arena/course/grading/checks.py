@@ -7,19 +7,19 @@ from contextlib import ExitStack
 from functools import partial
 from typing import TypeVar
 
+from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.bots.source import Source
-from diam_arena.builds.toolchains import MissingToolchainError
-from diam_arena.compliance import Report
+from diam_arena.check import Report
 from diam_arena.course.grading import check_job
 from diam_arena.course.grading.plan import STAFF_LIMITS, Plan, distinct, rung_limits
 from diam_arena.course.grading.tries import Progress, StoredGames
+from diam_arena.engine.executor import JobTimeout
+from diam_arena.engine.opening import open_executor
+from diam_arena.engine.session import Session
 from diam_arena.errors import InputError, MachineError
-from diam_arena.execution.executor import JobTimeout
-from diam_arena.execution.opening import open_executor
-from diam_arena.execution.session import Session
+from diam_arena.results.store import STORE_NAME, Store
+from diam_arena.results.store.checks import add_check, stored_check
 from diam_arena.settings import Limits
-from diam_arena.store import STORE_NAME, Store
-from diam_arena.store.checks import add_check, stored_check
 from diam_arena.system.read_only import read_only
 from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import span

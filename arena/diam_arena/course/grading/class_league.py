@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from diam_arena.bots.downloads import full_name
 from diam_arena.bots.source import Source
 from diam_arena.course.grading.plan import Plan, contender, distinct
 from diam_arena.course.grading.tries import Progress, play_fairly
 from diam_arena.course.rubric.aliases import alias, derived
 from diam_arena.course.rubric.assignment import League
-from diam_arena.execution.session import Session
+from diam_arena.engine.session import Session
 from diam_arena.settings import Settings
+from diam_arena.submissions.sources import full_name
 from diam_arena.tournaments.games import starts_for
 from diam_arena.tournaments.round_robin import RoundRobin
 

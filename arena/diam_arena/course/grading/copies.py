@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER, SAMPLES
 from diam_arena.bots.contents import list_files
-from diam_arena.bots.intake.work import is_source
 from diam_arena.bots.starters import STRATEGY_FILES
 from diam_arena.course.grading.candidates import Candidate
 from diam_arena.files import decode
+from diam_arena.submissions.work import is_source
 
 
 class Copy(NamedTuple):

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from diam_arena.bots.downloads import full_name
+from diam_arena.bots.builds.builder import Builder, MissingToolchainError
 from diam_arena.bots.source import Source
-from diam_arena.builds.builder import Builder, MissingToolchainError
 from diam_arena.course.grading.candidates import Candidate
 from diam_arena.course.grading.class_league import league_of, round_robin
 from diam_arena.course.grading.plan import Plan, distinct
-from diam_arena.referee.records import GameSpec
+from diam_arena.game.records import GameSpec
 from diam_arena.settings import Limits, Settings
+from diam_arena.submissions.sources import full_name
 from diam_arena.text import count, printable, span
 from diam_arena.tournaments.workload import NO_BOUND, Workload, jobs_for, unstored
 

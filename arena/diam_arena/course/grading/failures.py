@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from diam_arena.compliance import Report
+from diam_arena.check import Report
 from diam_arena.course.grading.candidates import Candidate
-from diam_arena.referee.records import Fault
+from diam_arena.game.records import Fault
 from diam_arena.text import count, one_line
 
 _MOST_KINDS = 5

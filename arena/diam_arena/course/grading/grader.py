@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
-from diam_arena import solver
-from diam_arena.analysis.review import LOSS_DEPTH
 from diam_arena.bots.source import Source
-from diam_arena.compliance import Report
+from diam_arena.check import Report
 from diam_arena.course.grading.candidates import Candidate
 from diam_arena.course.grading.checks import Checks, check_rungs, starts
 from diam_arena.course.grading.class_league import Place, play_league
@@ -15,11 +13,13 @@ from diam_arena.course.grading.failures import named
 from diam_arena.course.grading.plan import Plan, distinct
 from diam_arena.course.grading.scoring import Grade, scored, ungraded, unstarted
 from diam_arena.course.grading.tries import Progress, StoredGames, Tries, play_fairly
+from diam_arena.engine.session import Session
 from diam_arena.errors import MachineError
-from diam_arena.execution.session import Session
-from diam_arena.store import Store
-from diam_arena.store.analyses import analysis_of
-from diam_arena.store.checks import add_check
+from diam_arena.game import solver
+from diam_arena.results.analysis.review import LOSS_DEPTH
+from diam_arena.results.store import Store
+from diam_arena.results.store.analyses import analysis_of
+from diam_arena.results.store.checks import add_check
 from diam_arena.system.machine import usable_cores
 
 _NO_LEAGUE = "Its games in the league could not be played, because this machine lacks a toolchain."
@@ -115,7 +115,7 @@ def analyse_losses(graded: Graded, jobs: int | None, progress: Progress) -> None
     if not solver.available():
         return
     if ids := unanalysed_losses(graded):
-        from diam_arena.analysis.league import analyse_games
+        from diam_arena.results.analysis.league import analyse_games
 
         solvers = [solver.Solver(16 << 20) for _ in range(jobs or len(usable_cores()))]
         with closing(analyse_games(graded.store, ids, solvers, LOSS_DEPTH)) as analysed:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from diam_arena.bots.intake import Concern, Submission
 from diam_arena.course.rubric.late import LatePolicy, moment_text
 from diam_arena.course.rubric.overrides import Override, last_setting
 from diam_arena.errors import InputError
+from diam_arena.submissions import Concern, Submission
 
 
 class Lateness(NamedTuple):

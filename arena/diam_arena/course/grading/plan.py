@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from diam_arena.bots.downloads import source_of
+from diam_arena.bots.builds.confinement import is_installed, require_packages
 from diam_arena.bots.finding import find_source
-from diam_arena.bots.intake import Download, Submission
 from diam_arena.bots.source import Confinement, Source
-from diam_arena.builds.confinement import is_installed, require_packages
 from diam_arena.course.grading.candidates import Candidate, Roster, candidates_of
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, Rung
 from diam_arena.course.rubric.marks import Marks
 from diam_arena.course.rubric.overrides import Override
+from diam_arena.engine.executor import Executor
 from diam_arena.errors import InputError
-from diam_arena.execution.executor import Executor
-from diam_arena.referee.records import GameSpec
+from diam_arena.game.records import GameSpec
 from diam_arena.settings import Limits, Settings
+from diam_arena.submissions import Download, Submission
+from diam_arena.submissions.sources import source_of
 from diam_arena.text import one_line
 from diam_arena.tournaments.games import Contender, Start, both_sides, games_of, starts_for
 

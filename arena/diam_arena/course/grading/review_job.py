@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from diam_arena import solver
-from diam_arena.analysis.review import LOSS_DEPTH, review_game
-from diam_arena.referee.records import GameRecord
-from diam_arena.store.analyses import GameAnalysis
+from diam_arena.game import solver
+from diam_arena.game.records import GameRecord
+from diam_arena.results.analysis.review import LOSS_DEPTH, review_game
+from diam_arena.results.store.analyses import GameAnalysis
 
 
 def review(records: Sequence[GameRecord], *_: object) -> dict[str, GameAnalysis]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from diam_arena.compliance import Report
+from diam_arena.check import Report
 from diam_arena.course.grading.adjustments import Adjustment, adjustments
 from diam_arena.course.grading.candidates import Candidate
 from diam_arena.course.grading.class_league import Place
@@ -16,8 +16,8 @@ from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.tries import Tries
 from diam_arena.course.rubric.assignment import Assignment, Rung
 from diam_arena.course.rubric.fields import percent
-from diam_arena.referee.records import Fault, GameRecord
-from diam_arena.store import Store
+from diam_arena.game.records import Fault, GameRecord
+from diam_arena.results.store import Store
 from diam_arena.text import count, one_line
 
 Status = Literal["graded", "no_start", "no_code", "undecided", "pending", "missing"]

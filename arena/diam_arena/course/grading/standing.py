@@ -3,15 +3,15 @@
 import statistics
 from dataclasses import replace
 
-from diam_arena.bots.downloads import release_1_source
 from diam_arena.bots.source import Source
 from diam_arena.course.grading.candidates import Candidate
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.scoring import own_fault
 from diam_arena.course.rubric.assignment import Rung
-from diam_arena.referee.ids import second_try_id
-from diam_arena.referee.records import GameRecord
-from diam_arena.store import STORE_NAME, Store
+from diam_arena.game.ids import second_try_id
+from diam_arena.game.records import GameRecord
+from diam_arena.results.store import STORE_NAME, Store
+from diam_arena.submissions.sources import release_1_source
 
 
 def with_standing_games(plan: Plan) -> Plan:

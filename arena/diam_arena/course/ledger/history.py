@@ -18,7 +18,7 @@ from diam_arena.course.grading.scoring import headings
 from diam_arena.course.ledger.rows import GRADES, Row, write_rows
 from diam_arena.errors import InputError
 from diam_arena.files import read_text, replacing, write_csv
-from diam_arena.store import STORE_NAME, Store
+from diam_arena.results.store import STORE_NAME, Store
 from diam_arena.text import csv_cell
 
 CHANGES = "changes.csv"

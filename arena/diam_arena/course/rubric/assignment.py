@@ -12,7 +12,6 @@ from zoneinfo import ZoneInfo
 
 from pydantic import PlainValidator, model_validator
 
-from diam_arena.book import is_named
 from diam_arena.bots.builtin import MASTER, is_builtin
 from diam_arena.bots.starters import language_named
 from diam_arena.course.rubric import fields
@@ -30,6 +29,7 @@ from diam_arena.course.rubric.fields import (
 from diam_arena.course.rubric.late import LatePolicy
 from diam_arena.errors import InputError
 from diam_arena.files import parse_toml, read_toml
+from diam_arena.game.book import is_named
 from diam_arena.settings import Settings, parse_duration, whole
 
 PUBLIC_SEED = 1

@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER, SAMPLES
-from diam_arena.bots.downloads import full_name
-from diam_arena.bots.intake import Submission, take_in
-from diam_arena.bots.intake.junk import MARK, is_library, is_litter
 from diam_arena.course.similarity.tokens import Text
 from diam_arena.files import decode
+from diam_arena.submissions import Submission, take_in
+from diam_arena.submissions.junk import MARK, is_library, is_litter
+from diam_arena.submissions.sources import full_name
 from diam_arena.text import one_line
 
 MOST_BYTES = 300_000

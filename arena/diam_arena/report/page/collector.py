@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from diam_arena.referee.records import Fault, GameRecord
+from diam_arena.game.records import Fault, GameRecord
 from diam_arena.report.page.listing import Kind, Listing
 from diam_arena.report.page.times import MoveTimes
 from diam_arena.settings import Limits

@@ -5,10 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
-from diam_arena.analysis.mistakes import count_mistakes
-from diam_arena.analysis.wording import scope_of
-from diam_arena.book import is_named
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.book import is_named
+from diam_arena.game.records import GameRecord
 from diam_arena.report.debug_command import debug_commands
 from diam_arena.report.notes import notes
 from diam_arena.report.page import figures
@@ -19,9 +17,11 @@ from diam_arena.report.page.formats import format_data, format_name
 from diam_arena.report.page.headline import headline
 from diam_arena.report.page.times import PER_DECADE
 from diam_arena.report.page.viewer import replay_data
+from diam_arena.results.analysis.mistakes import count_mistakes
+from diam_arena.results.analysis.wording import scope_of
 from diam_arena.results.match_score import MatchScore
+from diam_arena.results.store import Run, Store, analyses
 from diam_arena.results.tables import Standing, Tables
-from diam_arena.store import Run, Store, analyses
 from diam_arena.system.processes import shell_command
 from diam_arena.text import printable
 

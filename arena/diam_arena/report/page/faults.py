@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from diam_arena.referee.records import Fault, GameRecord
+from diam_arena.game.records import Fault, GameRecord
 from diam_arena.report.page.collector import Conduct
-from diam_arena.store import Store
-from diam_arena.store.logs import log_path, read_log
+from diam_arena.results.store import Store
+from diam_arena.results.store.logs import log_path, read_log
 from diam_arena.text import printable
 
 _LOG_LINES = 30

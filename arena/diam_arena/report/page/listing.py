@@ -8,7 +8,7 @@ from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
 
-from diam_arena.referee.records import FORFEITS
+from diam_arena.game.records import FORFEITS
 from diam_protocol._for_arena import SEAT_TEAMS
 
 LISTED = 100_000

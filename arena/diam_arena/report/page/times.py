@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_protocol._for_arena import TURN_ORDER
 
 PER_DECADE = 8

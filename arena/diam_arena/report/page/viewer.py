@@ -5,12 +5,12 @@ from typing import Any
 
 from markupsafe import Markup
 
-from diam_arena.analysis.wording import mark_lines, mark_text, scope_of
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.report.outcome import losing_mark, losing_ply, outcome_text, seat_at
 from diam_arena.report.page.document import component
 from diam_arena.report.page.faults import fault_data
-from diam_arena.store.analyses import GameAnalysis
+from diam_arena.results.analysis.wording import mark_lines, mark_text, scope_of
+from diam_arena.results.store.analyses import GameAnalysis
 from diam_arena.text import printable
 
 

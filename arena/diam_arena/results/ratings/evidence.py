@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.results.ratings._threads import one_thread
 from diam_arena.results.ratings.scale import ELO_PER_LOGIT
 from diam_arena.text import one_line

@@ -20,7 +20,7 @@ from array import array
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.results.ratings._threads import one_thread
 from diam_arena.results.ratings.evidence import MANY_REPEATS, Ratings, fingerprints
 from diam_arena.text import one_line

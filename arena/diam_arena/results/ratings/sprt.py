@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from math import exp, log
 
 from diam_arena.errors import InputError
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.results.ratings.evidence import fingerprints
 from diam_arena.results.ratings.scale import ELO_PER_LOGIT
 

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo, available_timezones
 from django import forms
 from django.utils import timezone
 
-from diam_arena.book import NO_BOOK, SHIPPED
 from diam_arena.bots.builtin import BUILTIN
+from diam_arena.game.book import NO_BOOK, SHIPPED
 from diam_arena.settings import OPTIONS, Settings
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.competitions.rules import FIRST_HOUSE_BOTS, LANGUAGES, house_bots

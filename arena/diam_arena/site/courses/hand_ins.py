@@ -10,8 +10,6 @@ from typing import IO
 from django.conf import settings
 from django.db.models import QuerySet
 
-from diam_arena.bots.intake import HandedIn, write_download
-from diam_arena.bots.intake.layouts.listed import OFF_ROSTER
 from diam_arena.course.feedback.student import PAGE
 from diam_arena.course.ledger.causes import Cause, causes
 from diam_arena.course.ledger.rows import Row
@@ -23,6 +21,8 @@ from diam_arena.site.people.entrants import with_names
 from diam_arena.site.people.models import Member
 from diam_arena.site.refusals import Conflict, DiskFull, Missing
 from diam_arena.site.uploads.models import Version
+from diam_arena.submissions import HandedIn, write_download
+from diam_arena.submissions.layouts.listed import OFF_ROSTER
 from diam_arena.text import one_line
 
 Status = Version.Status

@@ -13,13 +13,12 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Max
 
-from diam_arena.bots.intake import take_upload
 from diam_arena.course.grading.plan import staff_bot
 from diam_arena.course.ledger.rows import row_of
 from diam_arena.course.provisional import grade_alone, plan_alone
 from diam_arena.course.rubric.assignment import Assignment
 from diam_arena.errors import MachineError
-from diam_arena.referee.records import BotKey
+from diam_arena.game.records import BotKey
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.courses.models import Course, Score
 from diam_arena.site.folder import SiteFolder
@@ -30,6 +29,7 @@ from diam_arena.site.runner.lent import Lent
 from diam_arena.site.runner.snapshots import Upload, uploads
 from diam_arena.site.runner.troubles import worded
 from diam_arena.site.uploads.models import Version
+from diam_arena.submissions import take_upload
 from diam_arena.system.file_trees import remove
 from diam_arena.text import printable
 

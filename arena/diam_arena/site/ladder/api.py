@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from ninja import Router, Schema
 from ninja.pagination import paginate
 
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.site import access
 from diam_arena.site.api import answers, caller
 from diam_arena.site.ladder.games import StoredGames, game_details, ladder_games

@@ -10,19 +10,19 @@ from typing import Any
 from django.conf import settings
 
 from diam_arena.errors import InputError
-from diam_arena.referee.records import Diagnosis, Fault, GameRecord
+from diam_arena.game.records import Diagnosis, Fault, GameRecord
 from diam_arena.report.outcome import seat_at
+from diam_arena.results.store import NoLeagueError, Store
+from diam_arena.results.store.analyses import GameAnalysis, analysis_of
+from diam_arena.results.store.connection import STORE_NAME
+from diam_arena.results.store.logs import read_log
+from diam_arena.results.store.outcomes import last_number
+from diam_arena.results.store.search import GameFilter, count_games, find_games, replaced_tries
 from diam_arena.site.access import Visit
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.people.entrants import by_key, entrant_named, with_names
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.refusals import Missing, Refusal
-from diam_arena.store import NoLeagueError, Store
-from diam_arena.store.analyses import GameAnalysis, analysis_of
-from diam_arena.store.connection import STORE_NAME
-from diam_arena.store.logs import read_log
-from diam_arena.store.outcomes import last_number
-from diam_arena.store.search import GameFilter, count_games, find_games, replaced_tries
 from diam_arena.text import printable
 
 RESULTS = {"won": 1.0, "drawn": 0.5, "lost": 0.0}

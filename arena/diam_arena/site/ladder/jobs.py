@@ -8,8 +8,9 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from diam_arena.referee.records import BotKey
+from diam_arena.game.records import BotKey
 from diam_arena.results.scores import RunningScores
+from diam_arena.results.store import Store
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.ladder.models import MatchRequest
 from diam_arena.site.ladder.ratings import Ratings
@@ -19,7 +20,6 @@ from diam_arena.site.runner.duty import Duty, OutdatedError
 from diam_arena.site.runner.playing import Playing, roster_of, run_under
 from diam_arena.site.runner.snapshots import Rules, Upload, passed, playing, uploads
 from diam_arena.site.uploads.models import Version
-from diam_arena.store import Store
 from diam_arena.tournaments.endless import EndlessLadder, OnRequest, Readiness, SecretPairs
 from diam_arena.tournaments.games import Contender
 from diam_arena.tournaments.needs import Rated, wanting_games

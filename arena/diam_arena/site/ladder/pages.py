@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from diam_arena.execution.retries import REASONS
+from diam_arena.engine.retries import REASONS
 from diam_arena.report.debug_command import debug_command
 from diam_arena.report.outcome import losing_ply, outcome_text
 from diam_arena.report.page.viewer import replay_data

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from diam_arena.referee.records import BotKey
+from diam_arena.game.records import BotKey
 from diam_arena.results.ratings import Rating
 from diam_arena.results.scores import RunningScores, label_of
 from diam_arena.site.competitions.models import Competition

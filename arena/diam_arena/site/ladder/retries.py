@@ -5,19 +5,19 @@ from itertools import islice
 
 from django.utils import timezone
 
+from diam_arena.engine.executor import bots_of
+from diam_arena.engine.retries import games_named
 from diam_arena.errors import InputError
-from diam_arena.execution.executor import bots_of
-from diam_arena.execution.retries import games_named
-from diam_arena.referee.ids import retry_id
-from diam_arena.referee.records import BotKey, GameRecord, GameSpec
+from diam_arena.game.ids import retry_id
+from diam_arena.game.records import BotKey, GameRecord, GameSpec
+from diam_arena.results.store import Store
+from diam_arena.results.store.outcomes import counting_tries
+from diam_arena.results.store.pairings import Pairings
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.ladder.models import RetryRequest
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.playing import Playing, roster_of
 from diam_arena.site.runner.snapshots import Rules, Upload, passed, uploads
-from diam_arena.store import Store
-from diam_arena.store.outcomes import counting_tries
-from diam_arena.store.pairings import Pairings
 from diam_arena.text import count
 from diam_arena.tournaments.endless import OnRequest, Readiness
 

@@ -10,12 +10,12 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from typing import NamedTuple
 
-from diam_arena import solver
-from diam_arena.analysis.review import LOSS_DEPTH, review_game
+from diam_arena.engine.helper import Helper, WorkerLost
 from diam_arena.errors import ArenaError
-from diam_arena.execution.helper import Helper, WorkerLost
-from diam_arena.referee.records import GameRecord
-from diam_arena.store.analyses import GameAnalysis
+from diam_arena.game import solver
+from diam_arena.game.records import GameRecord
+from diam_arena.results.analysis.review import LOSS_DEPTH, review_game
+from diam_arena.results.store.analyses import GameAnalysis
 from diam_arena.system.machine import usable_cores
 
 _PATIENCE = 0.25

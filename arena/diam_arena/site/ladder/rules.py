@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 
-from diam_arena.execution.retries import REASONS
+from diam_arena.engine.retries import REASONS
 from diam_arena.site import access
 from diam_arena.site.action_log import log_action
 from diam_arena.site.ladder.games import game_details

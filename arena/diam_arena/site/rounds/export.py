@@ -13,6 +13,7 @@ from diam_arena.report.page import assets
 from diam_arena.report.page.document import document, report_document
 from diam_arena.report.page.viewer import replay_data
 from diam_arena.report.results import public_data
+from diam_arena.results.store import Store
 from diam_arena.site.access import Visit
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.competitions.rules import terms_of
@@ -21,7 +22,6 @@ from diam_arena.site.ladder.tables import Links, ladder_data, standings
 from diam_arena.site.people.entrants import renamed
 from diam_arena.site.rounds.results import SeenRound, calendar_of, round_context
 from diam_arena.site.rounds.tables import SEASON_RULE, champion_of, counted_rounds, season_data, season_table
-from diam_arena.store import Store
 
 _STYLES = Path(__file__).parents[1] / "static" / "site"
 _LADDER_GAMES = 30

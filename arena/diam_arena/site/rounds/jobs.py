@@ -12,12 +12,15 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.utils import timezone
 
-from diam_arena.execution.tournament import Tournament
+from diam_arena.engine.tournament import Tournament
 from diam_arena.files import replacing
-from diam_arena.referee.records import BotKey, GameRecord
+from diam_arena.game.records import BotKey, GameRecord
 from diam_arena.report.page.formats import format_data
 from diam_arena.report.page.headline import headline
 from diam_arena.report.results import read_tables
+from diam_arena.results.store import Run, Store
+from diam_arena.results.store.outcomes import scheduled
+from diam_arena.results.store.pairings import Pairings
 from diam_arena.results.tables import Standing
 from diam_arena.settings import Settings
 from diam_arena.site.competitions.models import Competition
@@ -30,9 +33,6 @@ from diam_arena.site.runner.duty import Duty
 from diam_arena.site.runner.playing import Playing, roster_of
 from diam_arena.site.runner.snapshots import Rules, Upload, uploads
 from diam_arena.site.uploads.models import Version
-from diam_arena.store import Run, Store
-from diam_arena.store.outcomes import scheduled
-from diam_arena.store.pairings import Pairings
 from diam_arena.tournaments.draws import Draws
 from diam_arena.tournaments.endless import Readiness
 from diam_arena.tournaments.field import Field

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from diam_arena import solver
-from diam_arena.book import MOST_OPENINGS, Opening, load_book
-from diam_arena.book.making import find_openings, look_of
-from diam_arena.book.vetting import LENGTHS
-from diam_arena.execution.helper import Helper
+from diam_arena.engine.helper import Helper
+from diam_arena.game import solver
+from diam_arena.game.book import MOST_OPENINGS, Opening, load_book
+from diam_arena.game.book.making import find_openings, look_of
+from diam_arena.game.book.vetting import LENGTHS
 from diam_arena.settings import Settings
 from diam_arena.system.machine import usable_cores
 from diam_protocol import Game

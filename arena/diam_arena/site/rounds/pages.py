@@ -8,7 +8,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from diam_arena.execution.retries import REASONS
+from diam_arena.engine.retries import REASONS
 from diam_arena.site.access import Visit
 from diam_arena.site.ladder.tables import Links
 from diam_arena.site.refusals import Missing, Refusal

@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 
-from diam_arena import solver
+from diam_arena.game import solver
 from diam_arena.report.page.viewer import replay_data
 from diam_arena.site import access
 from diam_arena.site.access import Visit

@@ -10,9 +10,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 from diam_arena.bots.source import Confinement, Source
+from diam_arena.engine.executor import Executor, Job, WorkerLost, bots_of
 from diam_arena.errors import MachineError
-from diam_arena.execution.executor import Executor, Job, WorkerLost, bots_of
-from diam_arena.referee.records import BotKey, GameSpec, Played
+from diam_arena.game.records import BotKey, GameSpec, Played
 from diam_arena.settings import Settings
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.crowd import Crowd

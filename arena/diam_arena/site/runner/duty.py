@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
-from diam_arena.referee.records import BotKey
+from diam_arena.game.records import BotKey
 
 
 class OutdatedError(Exception):

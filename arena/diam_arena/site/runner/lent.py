@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future
 from typing import Any, TypeVar
 
+from diam_arena.bots.builds.program import Program
 from diam_arena.bots.source import Source
-from diam_arena.builds.program import Program
-from diam_arena.execution.executor import Job, WorkerStatus
-from diam_arena.referee.records import BotKey, GameSpec, Played
+from diam_arena.engine.executor import Job, WorkerStatus
+from diam_arena.game.records import BotKey, GameSpec, Played
 from diam_arena.site.runner.bots import Bots, Share
 
 T = TypeVar("T")

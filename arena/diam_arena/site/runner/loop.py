@@ -8,9 +8,9 @@ from functools import partial
 
 from django.db import connection
 
+from diam_arena.engine.executor import Executor, WorkerStatus
 from diam_arena.errors import MachineError
-from diam_arena.execution.executor import Executor, WorkerStatus
-from diam_arena.referee.records import BotKey
+from diam_arena.game.records import BotKey
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.courses.jobs import Scores
 from diam_arena.site.folder import SiteFolder

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from diam_arena.execution.runner import Runner
-from diam_arena.execution.tournament import Tournament
-from diam_arena.referee.records import GameRecord, GameSpec
+from diam_arena.engine.runner import Runner
+from diam_arena.engine.tournament import Tournament
+from diam_arena.game.records import GameRecord, GameSpec
+from diam_arena.results.store import RosterRow, Run, Store
+from diam_arena.results.store.logs import LogWriter
+from diam_arena.results.store.outcomes import unplayed
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.bots import Bots, Share
 from diam_arena.site.runner.duty import OutdatedError
 from diam_arena.site.runner.snapshots import Rules, Upload
-from diam_arena.store import RosterRow, Run, Store
-from diam_arena.store.logs import LogWriter
-from diam_arena.store.outcomes import unplayed
 
 _MOST_UNFINISHED = 50_000
 

@@ -117,7 +117,7 @@ def _cpu_seconds(pid: int) -> float:
 
 def _run(folder: SiteFolder, settings: Settings, keep_free: int) -> None:
     set_up_django(folder)
-    from diam_arena.execution.opening import open_executor
+    from diam_arena.engine.opening import open_executor
     from diam_arena.site.runner.loop import Loop
     from diam_arena.site.runner.status import keep_reporting
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 
 from diam_arena.bots.builtin import builtin_source
-from diam_arena.referee.records import BotKey
+from diam_arena.game.records import BotKey
 from diam_arena.settings import Settings
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.uploads.models import Version

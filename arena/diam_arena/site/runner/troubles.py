@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from django.db import DatabaseError
 
+from diam_arena.engine.helper import WorkerLost
 from diam_arena.errors import ArenaError
-from diam_arena.execution.helper import WorkerLost
 
 _MOST_SHOWN = 20
 

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from diam_arena.bots.builds.confinement import confined
 from diam_arena.bots.builtin import builtin_source, is_builtin
-from diam_arena.builds.confinement import confined
+from diam_arena.engine.helper import Helper, WorkerLost
 from diam_arena.errors import MachineError
-from diam_arena.execution.helper import Helper, WorkerLost
 from diam_arena.settings import Settings
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.snapshots import Upload

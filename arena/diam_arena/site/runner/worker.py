@@ -6,15 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from diam_arena.bots.builds.program import Program
 from diam_arena.bots.finding import find_source
-from diam_arena.bots.intake import take_upload
 from diam_arena.bots.source import Source
-from diam_arena.builds.program import Program
-from diam_arena.compliance import Report, check_program
+from diam_arena.check import Report, check_program
+from diam_arena.engine.helper import say
 from diam_arena.errors import InputError, MachineError
-from diam_arena.execution.helper import say
 from diam_arena.files import replacing
 from diam_arena.settings import Limits
+from diam_arena.submissions import take_upload
 from diam_arena.system.file_trees import remove
 from diam_arena.system.sandbox import Sandbox
 

@@ -10,9 +10,9 @@ from functools import partial
 from django.db import transaction
 from django.db.models import Q
 
-from diam_arena.builds.toolchains import MissingToolchainError
-from diam_arena.compliance import Report, Step, StepFailure
-from diam_arena.referee.records import BotKey
+from diam_arena.bots.builds.toolchains import MissingToolchainError
+from diam_arena.check import Report, Step, StepFailure
+from diam_arena.game.records import BotKey
 from diam_arena.settings import Limits
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.rounds.models import Round

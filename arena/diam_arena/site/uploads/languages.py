@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
+from diam_arena.bots.builds.toolchains import commands_for
 from diam_arena.bots.source import PYTHON, Source
-from diam_arena.builds.toolchains import commands_for
 from diam_arena.site.runner.worker import NoBotError
 
 _TITLES = {

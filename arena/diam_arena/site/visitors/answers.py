@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from diam_arena.builds.program import Program
+from diam_arena.bots.builds.program import Program
+from diam_arena.engine.helper import say
+from diam_arena.engine.players.table import Table
 from diam_arena.errors import MachineError
-from diam_arena.execution.helper import say
-from diam_arena.players.table import Table
-from diam_arena.referee.clock import Clock
-from diam_arena.referee.game import illegal_move
-from diam_arena.referee.player import Forfeit, Reply
-from diam_arena.referee.records import Diagnosis, GameSpec
+from diam_arena.game.clock import Clock
+from diam_arena.game.player import Forfeit, Reply
+from diam_arena.game.records import Diagnosis, GameSpec
+from diam_arena.game.referee import illegal_move
 from diam_arena.settings import Limits
 from diam_arena.system.sandbox import Sandbox
 from diam_protocol import Game

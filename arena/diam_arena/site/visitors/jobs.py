@@ -13,7 +13,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from diam_arena.referee.records import BotKey
+from diam_arena.game.records import BotKey
 from diam_arena.settings import Settings
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.runner.bots import Bots

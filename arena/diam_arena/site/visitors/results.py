@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from diam_arena import solver
-from diam_arena.analysis.review import LOSS_DEPTH
-from diam_arena.referee.records import Diagnosis, Fault, GameRecord
+from diam_arena.game import solver
+from diam_arena.game.records import Diagnosis, Fault, GameRecord
 from diam_arena.report.outcome import FORFEIT_WORDS, losing_mark
+from diam_arena.results.analysis.review import LOSS_DEPTH
 from diam_arena.site.access import Visit
 from diam_arena.site.ladder.reviews import REVIEWS, Review
 from diam_arena.site.people.entrants import with_names

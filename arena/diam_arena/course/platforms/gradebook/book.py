@@ -8,9 +8,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from diam_arena.bots.intake import Concern, Download, Submission
-from diam_arena.bots.intake.records import PLATFORMS
-from diam_arena.bots.intake.times import read_time
 from diam_arena.course.platforms.gradebook import exports, platforms
 from diam_arena.course.platforms.gradebook.filling import Filler, StudentGrade
 from diam_arena.course.platforms.gradebook.matching import Matches, match
@@ -18,6 +15,9 @@ from diam_arena.course.platforms.gradebook.platforms import Sheet, Student
 from diam_arena.course.platforms.gradebook.sheets import read_sheet, readings
 from diam_arena.errors import InputError
 from diam_arena.files import replacing
+from diam_arena.submissions import Concern, Download, Submission
+from diam_arena.submissions.records import PLATFORMS
+from diam_arena.submissions.times import read_time
 from diam_arena.text import one_line
 
 People = tuple[tuple[str, str], ...]

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO
 
-from diam_arena.bots.intake import Submission
 from diam_arena.course.platforms.gradebook.book import Gradebook
 from diam_arena.files import replacing
+from diam_arena.submissions import Submission
 from diam_arena.text import one_line
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from diam_arena.bots.intake.times import read_time
 from diam_arena.course.platforms.gradebook.names import plain
 from diam_arena.course.platforms.gradebook.sheets import Rows, number
 from diam_arena.course.platforms.gradebook.statuses import Status, read_status, state_of
 from diam_arena.errors import InputError
+from diam_arena.submissions.times import read_time
 from diam_arena.text import one_line
 
 # "Participant 123", "Teilnehmer/in123"

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from diam_arena.bots.intake import code_pages
 from diam_arena.errors import InputError
 from diam_arena.files import decode
+from diam_arena.submissions import code_pages
 
 _MAX_BYTES = 64 << 20
 _NUMBER = re.compile(r"-?(\d{1,9}|\d{1,3}([., ]\d{3}){1,2})([.,]\d{1,10})?")

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import tomli_w
 
-from diam_arena.book import is_named
 from diam_arena.bots.contents import list_files
 from diam_arena.course.feedback.pages import render
 from diam_arena.course.grading.plan import staff_bot
 from diam_arena.course.platforms.gradescope.needs import DEFAULT_MINUTES, stop_after
 from diam_arena.course.rubric.assignment import Assignment
 from diam_arena.files import replacing
+from diam_arena.game.book import is_named
 
 AUTOGRADER = "autograder.zip"
 _PACKAGES = ("diam_protocol", "diam_arena", "diam_sample_bots")

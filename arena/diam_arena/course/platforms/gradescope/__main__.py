@@ -18,8 +18,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from diam_arena.bots.intake import take_in
-from diam_arena.bots.intake.junk import is_litter
 from diam_arena.course.feedback.student import explanations
 from diam_arena.course.grading.grader import grading
 from diam_arena.course.grading.plan import Plan, make_plan
@@ -28,6 +26,8 @@ from diam_arena.course.platforms.gradescope.closing import is_closed
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, Rung, read_assignment
 from diam_arena.errors import ArenaError, InputError
 from diam_arena.files import replacing
+from diam_arena.submissions import take_in
+from diam_arena.submissions.junk import is_litter
 from diam_arena.text import printable
 
 _NOBODY = 65534

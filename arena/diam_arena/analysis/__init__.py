@@ -1,5 +1,0 @@
-"""Where games were lost: the solver's view of each move that a bot played."""
-
-from diam_arena.analysis.review import review_game
-
-__all__ = ["review_game"]

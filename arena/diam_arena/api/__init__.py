@@ -1,1 +1,0 @@
-"""The public functions: tournaments wired to results and reports."""

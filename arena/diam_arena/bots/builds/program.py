@@ -1,0 +1,48 @@
+"""A bot as the arena runs it. It is plain data, and can be pickled."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from diam_arena.game.records import BotKey, Diagnosis
+from diam_arena.settings import Settings
+
+
+def is_sealed(settings: Settings) -> bool:
+    """Whether builds get their libraries from the arena, in place of the network."""
+    return settings.contest and not settings.build_network
+
+
+class BuildFailure(NamedTuple):
+    """Why a bot cannot start at all."""
+
+    detail: str
+    """Completes a sentence that starts with the bot's name."""
+    output: str = ""
+    diagnosis: Diagnosis | None = None
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    folder: Path
+    """The built copy."""
+    command: tuple[str, ...]
+    transport: str = "ipc"
+    version: str = ""
+    env: dict[str, str] = field(default_factory=dict)
+    visible: tuple[Path, ...] = ()
+    """What the sandbox must show besides the system: Python, and any toolchain."""
+    failure: str | None = None
+    """Why it cannot start at all; completes a sentence that starts with its name."""
+    neighbours: tuple[str, ...] = ()
+    hidden: tuple[Path, ...] = ()
+    """What the sandbox must hide from this program alone."""
+    build_log: str = ""
+    """The output of a build that failed."""
+    diagnosis: Diagnosis | None = None
+    """The cause of its `failure`."""
+
+    @property
+    def key(self) -> BotKey:
+        return self.name, self.version

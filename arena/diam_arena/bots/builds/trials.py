@@ -1,0 +1,121 @@
+"""Runs what is known to work, as a build would run but with nothing of any bot's near."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from diam_arena.bots.builds import requirements
+from diam_arena.bots.builds.cache import CacheEntry
+from diam_arena.bots.builds.mirrors import read_mirrors
+from diam_arena.bots.builds.registries import PIP, Registry, complaint
+from diam_arena.bots.builds.shell import Bounds, BuildShell, CommandResult
+from diam_arena.bots.builds.toolchains import MissingToolchainError, advice_for, commands_for, toolchain_of
+from diam_arena.bots.source import Source
+from diam_arena.errors import MachineError
+from diam_arena.system.commands import Access, access_to, find_command
+from diam_arena.system.file_trees import make_way, remove
+from diam_arena.system.folders import cache_folder
+from diam_arena.system.sandbox import Sandbox
+from diam_arena.system.shortages import shortage
+from diam_arena.text import one_line
+
+_BOUNDS = Bounds(120_000, 4 << 30, 1 << 30)
+_C, _CPP = ("a.c", "int main(void) { return 0; }\n"), ("a.cpp", "int main() {}\n")
+# By a toolchain's command: what compiles the least program, that program's file, and its text.
+_LEAST_PROGRAMS = {
+    **{name: ((name,), *_C) for name in ("cc", "gcc", "clang")},
+    **{name: ((name,), *_CPP) for name in ("c++", "g++", "clang++")},
+    "rustc": (("rustc",), "a.rs", "fn main() {}\n"),
+    "go": (("go", "tool", "compile"), "a.go", "package main\nfunc main() {}\n"),
+    "javac": (("javac",), "A.java", "class A {}\n"),
+}
+
+
+@dataclass
+class Trials:
+    """Its methods raise MachineError or OSError."""
+
+    sandbox: Sandbox | None
+    has_network: bool
+    """Whether bots' builds have it, and so the trials too."""
+    _versions: dict[str, str] = field(default_factory=dict)
+
+    @contextmanager
+    def shell(self, access: Access, bounds: Bounds, *, network: bool) -> Iterator[BuildShell]:
+        """A shell for the arena's own commands, with an empty folder and home that are removed afterwards."""
+        # In the cache, so that it meets the same disk as a build.
+        entry = CacheEntry.scratch(cache_folder())
+        try:
+            entry.folder.mkdir(parents=True)
+            home, mirrors = entry.place / "home", read_mirrors(passwords=network)
+            shell = BuildShell(self.sandbox, entry.folder, home, access, mirrors, bounds, not network)
+            shell.furnish()
+            yield shell
+        finally:
+            with suppress(OSError):
+                remove(entry.place)
+            entry.release()
+
+    def _run(self, command: Sequence[str], access: Access, files: Mapping[str, str]) -> CommandResult:
+        with self.shell(access, _BOUNDS, network=self.has_network) as shell:
+            for name, text in files.items():
+                make_way(shell.folder, name).write_text(text, "utf-8")
+            result = shell.run(command)
+            if result.problem and (lack := shortage(writes=shell.places)):
+                raise MachineError(f"The machine cannot run builds. {lack}")
+            return result
+
+    def _require(self, source: Source, command: Sequence[str], files: Mapping[str, str]) -> str:
+        name = command[0]
+        result = self._run(command, access_to(commands_for(source, [name])), files)
+        if result.problem:
+            self.require_sandbox()
+            title = toolchain.title if (toolchain := toolchain_of(name)) else name
+            raise MissingToolchainError(
+                f"{source.name} needs {title}, but {find_command(name)} does not work"
+                f"{' in the sandbox' if self.sandbox else ''}: `{' '.join(command)}` {result.problem} "
+                f"({one_line(result.output, 400) or 'it said nothing'}). {advice_for(name)}"
+            )
+        return result.output
+
+    def require_sandbox(self) -> None:
+        if self.sandbox and (result := self._run(["true"], Access({}, ()), {})).problem:
+            said = one_line(result.output) or f"it {result.problem}"
+            raise MachineError(f"The sandbox failed: {said}. Mend that, and run this again.")
+
+    def version(self, source: Source, name: str) -> str:
+        """What the command `name` says of its version, once in a run. Empty if there is no way to ask."""
+        if name not in self._versions and (toolchain := toolchain_of(name)) and toolchain.trial:
+            said = self._require(source, [name, toolchain.trial], {})
+            # Java first repeats any options that the environment gives it.
+            found = re.search(r"^(?!Picked up).*?(\d+(\.\d+)+|(?<=javac )\d+)", said, re.MULTILINE)
+            self._versions[name] = found[1] if found else ""
+        return self._versions.get(name, "")
+
+    def require_working(self, source: Source, names: Iterable[str]) -> None:
+        """Each of these commands must start now, and each compiler among them must compile."""
+        for name in names:
+            if name in _LEAST_PROGRAMS:
+                words, file, text = _LEAST_PROGRAMS[name]
+                self._require(source, [*words, file], {file: text})
+            else:
+                self._versions.pop(name, None)
+                self.version(source, name)
+
+    def unreachable(self, source: Source, registry: Registry) -> str | None:
+        """What shows that `registry` cannot be reached now. None if it answers, even with "not found"."""
+        if registry.trial and find_command(registry.trial[0]):
+            command, access = registry.trial, access_to(commands_for(source, registry.trial[:1]))
+        elif requirements.find_pip():
+            registry, command, access = (
+                PIP,
+                requirements.pip_command("install", "."),
+                requirements.pip_access(),
+            )
+        else:
+            return None
+        result = self._run(command, access, registry.trial_files)
+        if result.bound == "time":
+            return f"no answer came within {(_BOUNDS.ms or 0) // 1000} s"
+        return complaint(registry, result.output) if result.problem else None

@@ -1,0 +1,208 @@
+"""The executor for a Dask cluster, which deals batches and jobs to the workers that have their bots."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from concurrent.futures import CancelledError, Future, wait
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, TypeVar
+
+from diam_arena.bots.attached import ATTACHED
+from diam_arena.bots.builds.program import Program, is_sealed
+from diam_arena.bots.source import Source
+from diam_arena.engine.cluster.background import Background
+from diam_arena.engine.cluster.catalogue import Catalogue
+from diam_arena.engine.cluster.link import Link, full_address
+from diam_arena.engine.cluster.remote import RemoteLost, RemoteSession, WorkerSettings
+from diam_arena.engine.cluster.roll import Member, Roll
+from diam_arena.engine.cluster.shipping import Outbox, PackedBot
+from diam_arena.engine.cores import warmth
+from diam_arena.engine.executor import Job, WorkerLost, WorkerStatus, bots_of, failed, local_only
+from diam_arena.errors import ArenaError, MachineError
+from diam_arena.game.records import BotKey, GameSpec, Played
+from diam_arena.settings import Settings
+
+T = TypeVar("T")
+
+_TRIES = 3
+"""When a cluster shrinks, one batch can meet several workers that are about to go."""
+
+
+class ClusterExecutor:
+    """An Executor, once it has been started. If the scheduler is lost, all work fails from then on."""
+
+    def __init__(self, settings: Settings, notify: Callable[[str], None], private: Iterable[Path]) -> None:
+        self._link = Link(full_address(settings.cluster or ""))
+        # With `auto`, whether a bot was sandboxed would depend on which worker it happened to get.
+        sandboxed = settings.sandbox != "off"
+        hidden = tuple(str(path.absolute()) for path in private)
+        # A build that could reach an open scheduler could leave the sandbox by way of it.
+        sealed = is_sealed(settings) or (self._link.is_open_to_all and not settings.build_network)
+        terms = WorkerSettings(
+            sandboxed, hidden, settings.build_time, settings.offline, sealed, settings.trace
+        )
+        self._builds_can_escape = sandboxed and not (sealed or settings.offline) and self._link.is_open_to_all
+        self._notify = notify
+        self._depth = 1
+        self._outbox = Outbox()
+        self._background = Background()
+        self._roll = Roll(self._link, self._background, terms, settings.jobs, self._say)
+        self._catalogue = Catalogue(self._roll, self._background, self._outbox, self._say)
+
+    @property
+    def lost(self) -> BaseException | None:
+        return self._background.failure
+
+    def start(self) -> None:
+        """Connect, and ready the workers that are there. Raises ArenaError."""
+        starting = self._background.run(self._start())
+        # The timeout lets Ctrl-C through on Windows.
+        while not wait([starting], 0.5).done:
+            pass
+        starting.result()
+
+    def enter(self, source: Source) -> Future[Program]:
+        async def work(packed: PackedBot) -> Program:
+            async with self._catalogue.entered(packed) as program:
+                return program
+
+        try:
+            return self._background.run(work(self._pack(source)))
+        except ArenaError as error:
+            return failed(error)
+
+    def run(
+        self,
+        source: Source,
+        job: Job[T],
+        limit: float | None = None,
+        on_note: Callable[[Any], None] | None = None,
+    ) -> Future[T]:
+        future: Future[T] = Future()
+
+        async def on(member: Member) -> T:
+            if not future.running() and not future.set_running_or_notify_cancel():
+                raise CancelledError
+            member.other_work += 1
+            try:
+                result: T = await member.line.follow(
+                    on_note, RemoteSession.run, member.cores, source.key, job, limit
+                )
+                return result
+            finally:
+                member.other_work -= 1
+
+        async def work(packed: PackedBot) -> T:
+            try:
+                async with self._catalogue.entered(packed):
+                    return await self._deal({source.key}, on)
+            except WorkerLost as error:
+                raise MachineError(f"The job on {source.name} could not be run: {error}.") from None
+
+        try:
+            return self._background.run(work(self._pack(source)), future)
+        except ArenaError as error:
+            return failed(error)
+
+    def forget(self, key: BotKey) -> None:
+        async def work() -> None:
+            self._catalogue.forget(key)
+
+        self._background.run(work())
+
+    def slots(self) -> int:
+        return max(1, self._roll.cores * self._depth)
+
+    def submit(self, games: Sequence[GameSpec]) -> Future[list[Played]]:
+        return self._background.run(self._play(games))
+
+    def workers(self) -> list[WorkerStatus]:
+        return [
+            WorkerStatus(
+                each.name,
+                len(each.cores),
+                min(len(each.cores), each.batches + each.other_work),
+                str(each.refusal or ""),
+            )
+            for each in list(self._roll.members.values())
+        ]
+
+    def close(self) -> None:
+        self._background.close(self._link.close)
+        self._outbox.close()
+
+    def _say(self, note: str) -> None:
+        if not self._background.failure:
+            self._notify(note)
+
+    async def _start(self) -> None:
+        waiting = f"Waiting for the scheduler at {self._link.address}."
+        slow = asyncio.get_running_loop().call_later(3, self._say, waiting)
+        try:
+            await self._link.connect()
+        finally:
+            slow.cancel()
+        await self._roll.start()
+
+    def _pack(self, source: Source) -> PackedBot:
+        if source.recipe.transport == ATTACHED:
+            raise local_only()
+        if self._builds_can_escape and source.recipe.is_built and source.origin:
+            self._builds_can_escape = False
+            self._say(
+                "Builds have the network, so one could leave the sandbox by way of the scheduler. "
+                "Unless you trust the bots, use TLS or leave out --build-network."
+            )
+        return self._outbox.pack(source)
+
+    async def _play(self, games: Sequence[GameSpec]) -> list[Played]:
+        keys = bots_of(games)
+
+        async def on(member: Member) -> list[Played]:
+            batch = games
+            if not self._catalogue.has(member, keys):
+                batch = list(takewhile(lambda spec: self._catalogue.has(member, bots_of([spec])), games))
+            member.batches += 1
+            try:
+                played, warm = await member.line.call(RemoteSession.play, member.cores, batch)
+            finally:
+                member.batches -= 1
+            member.warm.update(warm)
+            # When games are quick, a second batch waits at each core to hide the way there and back.
+            self._depth = 2 if len(played) > 1 else 1
+            return played
+
+        with self._catalogue.using(keys):
+            return await self._deal(bots_of(games[:1]), on)
+
+    async def _deal(self, keys: set[BotKey], work: Callable[[Member], Awaitable[T]]) -> T:
+        for _ in range(_TRIES):
+            member = await self._background.until(lambda: self._choose(keys))
+            try:
+                return await work(member)
+            except RemoteLost:
+                if not self._background.failure:
+                    self._roll.drop(member)
+            except WorkerLost as error:
+                raise WorkerLost(f"{error} on {member.name}") from None
+            except ArenaError as error:
+                raise member.says(error) from None
+            finally:
+                self._background.wake()
+        raise WorkerLost(f"{_TRIES} workers in a row went away with them")
+
+    def _choose(self, keys: set[BotKey]) -> Member | None:
+        """Of the workers that have these bots and room, one with a free core, and then the warmest."""
+        self._roll.say_if_empty()
+        members = self._roll.working()
+        self._catalogue.check(members, keys)
+
+        def load(member: Member) -> float:
+            return (member.batches + member.other_work * self._depth) / len(member.cores)
+
+        def merit(member: Member) -> tuple[bool, int, float]:
+            warmest = max((warmth(keys, warm) for warm in member.warm.values()), default=0)
+            return load(member) < 1, warmest, -load(member)
+
+        roomy = (each for each in members if load(each) < self._depth and self._catalogue.has(each, keys))
+        return max(roomy, key=merit, default=None)

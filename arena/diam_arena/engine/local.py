@@ -1,0 +1,184 @@
+"""The executor for one machine's cores. A cluster has one on each of its workers."""
+
+import platform
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from diam_arena.bots.attached import ATTACHED
+from diam_arena.bots.builds.cache import CacheEntry
+from diam_arena.bots.builds.program import Program
+from diam_arena.bots.source import Source
+from diam_arena.engine.cores import Pool, Slot, Task
+from diam_arena.engine.executor import (
+    Job,
+    JobTimeout,
+    WorkerLost,
+    WorkerStatus,
+    bots_of,
+    failed,
+    not_entered,
+)
+from diam_arena.engine.worker import Terms
+from diam_arena.errors import MachineError
+from diam_arena.game.records import BotKey, GameSpec, Played
+from diam_arena.text import span
+
+T = TypeVar("T")
+
+_TRIES = 3
+
+
+@dataclass
+class _Entered:
+    program: Future[Program] = field(default_factory=Future)
+    lease: CacheEntry | None = None
+    """Held here, and not by the worker that built it, which may be lost."""
+
+
+class LocalExecutor:
+    """An Executor with a worker process for each slot of its `pool`, started when it is first needed."""
+
+    lost = None
+
+    def __init__(self, terms: Terms, notify: Callable[[str], None]) -> None:
+        self.pool = Pool(terms)
+        self._sandbox = terms.sandbox
+        self._notify = notify
+        self._entered: dict[BotKey, _Entered] = {}
+        self._lock = threading.Lock()
+
+    def enter(self, source: Source, notify: Callable[[str], None] | None = None) -> Future[Program]:
+        with self._lock:
+            if known := self._entered.get(source.key):
+                return known.program
+            entered = self._entered[source.key] = _Entered()
+        # Many may wait for it, so none may cancel it.
+        entered.program.set_running_or_notify_cancel()
+
+        def require(slot: Slot) -> None:
+            slot.live_worker().require(source)
+            self.pool.add(building)
+
+        def build(slot: Slot) -> Program:
+            program = slot.live_worker().build(source, notify or self._notify)
+            if program.transport != ATTACHED:
+                place = program.folder.parent
+                entered.lease = CacheEntry(place.parent.parent, place.name)
+            return program
+
+        def settle(step: Future[Any]) -> None:
+            if error := step.exception():
+                with self._lock:
+                    if self._entered.get(source.key) is entered:
+                        del self._entered[source.key]
+                entered.program.set_exception(error)
+            elif step is building.future:
+                entered.program.set_result(step.result())
+
+        what = f"The build of {source.name}"
+        building = Task(partial(_persisting, what, build), exclusive=source.digest)
+        building.future.add_done_callback(settle)
+        # What the machine lacks is told before any long build, as far as can be.
+        self.pool.add(Task(partial(_persisting, what, require)), urgent=True).add_done_callback(settle)
+        return entered.program
+
+    def run(
+        self,
+        source: Source,
+        job: Job[T],
+        limit: float | None = None,
+        on_note: Callable[[Any], None] | None = None,
+    ) -> Future[T]:
+        program = self.enter(source)
+        what = f"The job on {source.name}"
+
+        def work(slot: Slot) -> T:
+            helper, is_late = slot.new_helper(), threading.Event()
+
+            def give_up() -> None:
+                is_late.set()
+                helper.abort()
+
+            timer = threading.Timer(threading.TIMEOUT_MAX if limit is None else limit, give_up)
+            timer.daemon = True
+            timer.start()
+            try:
+                return helper.call(job, program.result(), self._sandbox, helper.workspace, on_note=on_note)
+            except WorkerLost:
+                if limit is not None and is_late.is_set():
+                    raise JobTimeout(f"{what} was stopped after {span(limit)}.") from None
+                raise
+            finally:
+                timer.cancel()
+                timer.join()
+                helper.close()
+
+        def start(_: object) -> None:
+            if not (error := program.exception()):
+                self.pool.add(task)
+            elif task.future.set_running_or_notify_cancel():
+                task.future.set_exception(error)
+
+        task = Task(partial(_persisting, what, work))
+        program.add_done_callback(start)
+        return task.future
+
+    def forget(self, key: BotKey) -> None:
+        with self._lock:
+            entered = self._entered.pop(key, None)
+        if entered:
+            entered.program.add_done_callback(lambda _: self._drop(key, entered))
+
+    def _drop(self, key: BotKey, entered: _Entered) -> None:
+        def drop(slot: Slot) -> None:
+            if slot.worker and key in slot.worker.has:
+                slot.worker.forget(key)
+
+        def release(_: object) -> None:
+            with self._lock:
+                if entered.lease and all(each.done() for each in dropping):
+                    entered.lease.release()
+
+        # Each slot is asked, since work that still waits may yet take the bot to any.
+        dropping = [self.pool.add(Task(drop, slot=slot)) for slot in self.pool.slots]
+        for each in dropping:
+            each.add_done_callback(release)
+
+    def slots(self) -> int:
+        return len(self.pool.slots)
+
+    def submit(self, games: Sequence[GameSpec]) -> Future[list[Played]]:
+        programs = {}
+        for key in bots_of(games):
+            entered = self._entered.get(key)
+            if not entered or not entered.program.done() or entered.program.exception():
+                return failed(not_entered(key))
+            programs[key] = entered.program.result()
+        return self.pool.add(
+            Task(lambda slot: slot.live_worker().play(games, programs), wanted=bots_of(games[:1]))
+        )
+
+    def workers(self) -> list[WorkerStatus]:
+        slots = self.pool.slots
+        return [WorkerStatus(platform.node(), len(slots), sum(slot.task is not None for slot in slots))]
+
+    def close(self) -> None:
+        self.pool.close()
+        with self._lock:
+            while self._entered:
+                if lease := self._entered.popitem()[1].lease:
+                    lease.release()
+
+
+def _persisting(what: str, work: Callable[[Slot], T], slot: Slot) -> T:
+    """A batch whose worker is lost goes back to the runner. Other work is tried again here."""
+    for _ in range(_TRIES):
+        try:
+            return work(slot)
+        except WorkerLost as error:
+            loss = error
+    raise MachineError(f"{what} lost its worker {_TRIES} times: {loss}. Check the machine's memory.")

@@ -1,0 +1,171 @@
+"""The ways that messages travel between the arena and one bot. Neither ever blocks in a send."""
+
+import json
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Protocol
+
+import msgpack
+import zmq
+import zmq.backend
+
+from diam_arena.engine.players.replies import BadMessage, from_json, from_msgpack, too_large
+from diam_arena.system import pipes
+from diam_protocol._for_arena import MESSAGE_BYTES, Message
+
+NOTHING = object()
+"""What `receive` gives when nothing came in time. None would not do: a bot can send nil."""
+
+_MOST_CONNECTIONS = 8
+# Plain integers and the backend's own methods save a third of the cost of a move.
+_MORE, _HAS_MORE, _EVENTS, _READABLE = int(zmq.SNDMORE), int(zmq.RCVMORE), int(zmq.EVENTS), int(zmq.POLLIN)
+_AT_ONCE = int(zmq.NOBLOCK)
+_Backend: Any = zmq.backend.Socket
+_send, _recv, _get = _Backend.send, _Backend.recv, _Backend.get
+
+
+def events_of(monitor: "zmq.Socket[bytes]") -> Iterator[tuple[int, int]]:
+    """Each waiting event, with its descriptor. pyzmq's own reader would load asyncio in every worker."""
+    while _get(monitor, _EVENTS) & _READABLE:
+        yield struct.unpack("=Hi", monitor.recv_multipart()[0])
+
+
+class Channel(Protocol):
+    silence_hint: str
+    """The likely cure for a bot that says nothing."""
+
+    def send(self, message: Message) -> None:
+        """Raises BadMessage if the bot does not take its messages."""
+
+    def receive(self, wait_ms: int) -> object:
+        """The next decoded message, or NOTHING. Raises BadMessage."""
+
+    def hang_up(self) -> str | None:
+        """What the bot did, if it can no longer be heard. Raises BadMessage."""
+
+    def seal(self) -> None:
+        """The bot has said hello, so nobody else need connect."""
+
+    def close(self) -> None: ...
+
+
+class ZeroMQChannel:
+    """A ROUTER for one bot. It has its own context, so closing it frees all that the bot has sent."""
+
+    silence_hint = ""
+
+    def __init__(self, address: str, listener: int | None = None) -> None:
+        """Bind `address`, or serve the listening socket `listener`, whose descriptor it then owns."""
+        self._context = zmq.Context()
+        self._socket = self._context.socket(zmq.ROUTER)
+        self._socket.linger = 0
+        self._socket.maxmsgsize = MESSAGE_BYTES
+        self._socket.rcvhwm = 8
+        if listener is not None:
+            self._socket.set(zmq.USE_FD, listener)
+        # An oversized frame drops the connection in silence, which only a monitor shows.
+        self._monitor = self._socket.get_monitor_socket(zmq.EVENT_DISCONNECTED | zmq.EVENT_ACCEPTED)
+        self._socket.bind(address)
+        self.endpoint = self._socket.get_string(zmq.LAST_ENDPOINT)
+        self._pack = msgpack.Packer().pack
+        self._peer = b""
+        self._wait_ms = -1
+        self._accepted = self._dropped = 0
+        self._sealed = False
+
+    def send(self, message: Message) -> None:
+        socket = self._socket
+        _send(socket, self._peer, _MORE)
+        _send(socket, b"", _MORE)
+        _send(socket, self._pack(message))
+
+    def receive(self, wait_ms: int) -> object:
+        socket = self._socket
+        if wait_ms != self._wait_ms:
+            self._wait_ms = socket.rcvtimeo = wait_ms
+        try:
+            self._peer = _recv(socket)
+        except zmq.Again:
+            return NOTHING
+        try:
+            # A message comes whole, so trying for its last frame is as sure as asking, and cheaper.
+            data = None if _recv(socket) else _recv(socket, _AT_ONCE)
+        except zmq.Again:
+            data = None
+        if data is None:
+            raise BadMessage(
+                "sent a message that is not an empty frame and then one more.",
+                "Send one frame on a REQ socket; a DEALER sends the empty frame first.",
+            )
+        if _get(socket, _HAS_MORE):
+            raise BadMessage("sent a message of several frames.", "A message is one frame.")
+        return from_msgpack(data)
+
+    def hang_up(self) -> str | None:
+        for event, _ in events_of(self._monitor):
+            if event == zmq.EVENT_DISCONNECTED:
+                self._dropped += 1
+            else:
+                self._accepted += 1
+            if self._accepted - self._dropped > _MOST_CONNECTIONS:
+                raise BadMessage("opened many connections to the arena.", "Use one socket.")
+        if not self._sealed or not self._dropped:
+            return None
+        return (
+            f"lost its connection: it sent a frame larger than the limit of {MESSAGE_BYTES // 1024} KiB, "
+            "closed its socket, or does not speak through a REQ or DEALER socket."
+        )
+
+    def seal(self) -> None:
+        # Drops before the hello mean nothing: JeroMQ sometimes needs a second try to connect.
+        self.hang_up()
+        self._accepted, self._dropped, self._sealed = self._accepted - self._dropped, 0, True
+        if self.endpoint.startswith("ipc://"):
+            Path(self.endpoint.removeprefix("ipc://")).unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self._socket.disable_monitor()
+        self._context.destroy(linger=0)
+
+
+class StdioChannel:
+    """JSON lines over the bot's stdin and stdout. It owns both descriptors."""
+
+    silence_hint = " If it did write its line, it must end it with a newline and flush stdout."
+
+    def __init__(self, to_bot: int, from_bot: int) -> None:
+        self._to_bot = to_bot
+        self._from_bot = from_bot
+        self._unread = b""
+        self._closed = False
+
+    def send(self, message: Message) -> None:
+        if not pipes.write(self._to_bot, json.dumps(message, separators=(",", ":")).encode() + b"\n"):
+            raise BadMessage("does not read the messages on its stdin.")
+
+    def receive(self, wait_ms: int) -> object:
+        if b"\n" not in self._unread:
+            data = pipes.read(self._from_bot, wait_ms)
+            self._closed = data == b""
+            self._unread += data or b""
+        line, ended, rest = self._unread.partition(b"\n")
+        if len(line.removesuffix(b"\r")) > MESSAGE_BYTES:
+            raise too_large()
+        if not ended:
+            return NOTHING
+        self._unread = rest
+        return from_json(line)
+
+    def hang_up(self) -> str | None:
+        return "closed its stdout, which carries its messages." if self._closed else None
+
+    def seal(self) -> None:
+        """Nobody else can reach a pipe."""
+
+    def close(self) -> None:
+        for descriptor in (self._to_bot, self._from_bot):
+            with suppress(OSError):
+                os.close(descriptor)

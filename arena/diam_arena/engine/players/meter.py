@@ -1,0 +1,77 @@
+"""Measures one bot's processes, and holds them to their limits on memory and on their number."""
+
+import math
+from collections.abc import Collection
+
+from diam_arena.engine.players.stopwatch import Reading
+from diam_arena.game import cures
+from diam_arena.game.player import Forfeit
+from diam_arena.game.records import Diagnosis
+from diam_arena.system import scheduling
+from diam_arena.system.process_tree import ProcessTree
+
+MOST_PROCESSES = 200
+
+
+class Meter:
+    def __init__(
+        self, tree: ProcessTree, memory_limit: int | None, wrappers: int, couriers: Collection[int]
+    ) -> None:
+        """`wrappers` of the tree's processes are not the bot's. The threads `couriers` carry its mail."""
+        self.peak_memory = 0
+        self.resident = 0
+        """At the last reading, with shared pages counted for each process."""
+        self.threads = 0
+        self.cpu = 0.0
+        self._tree = tree
+        self._memory_limit = memory_limit or math.inf
+        self._wrappers = wrappers
+        self._couriers = couriers
+        self._times: dict[int, tuple[float, float]] = {}
+
+    def read(self) -> Reading:
+        """Raises Forfeit."""
+        usage = self._tree.usage()
+        used, self.cpu = max(0.0, usage.cpu_seconds - self.cpu), usage.cpu_seconds
+        reading = Reading(used, self._waits() if scheduling.COUNTS_WAITS else ())
+        self.resident, self.threads = usage.resident, usage.threads
+        if usage.processes - self._wrappers > MOST_PROCESSES:
+            raise Forfeit(
+                "memory",
+                f"ran more than the limit of {MOST_PROCESSES} processes at once.",
+                Diagnosis("ran too many processes", cure=cures.PROCESSES),
+            )
+        memory = usage.peak
+        # The sum counts shared pages many times. Correcting it is slow, so that waits until it matters.
+        if usage.resident > min(self._memory_limit, 1.5 * max(self.peak_memory, memory) + (16 << 20)):
+            memory = max(memory, self._tree.unshared_memory())
+        self.peak_memory = max(self.peak_memory, memory)
+        if memory > self._memory_limit:
+            raise self.too_large(f"{math.ceil(memory / 2**20)} MB of memory")
+        return reading
+
+    def too_large(self, used: str) -> Forfeit:
+        limit = f"{self._memory_limit / 2**20:.0f} MB"
+        return Forfeit("memory", f"used {used}, past its limit of {limit}.")
+
+    def _waits(self) -> list[tuple[float, float]]:
+        """A thread that has lowered its priority has chosen to wait, and is left out."""
+        before, self._times = self._times, {}
+        waits = []
+        for thread in (*self._tree.threads(), *self._couriers):
+            if times := scheduling.thread_times(thread):
+                self._times[thread] = times
+                ran, waited = before.get(thread, (0.0, 0.0))
+                if times[1] > waited and not scheduling.gives_way(thread):
+                    waits.append((times[0] - ran, times[1] - waited))
+        return waits
+
+    def queue(self) -> dict[int, float]:
+        """The threads that want a core, each with how long it had run at the last reading."""
+        return {
+            thread: times[0]
+            for thread, times in self._times.items()
+            # One that has run since then has ended a wait which is not yet counted.
+            if (scheduling.wants_a_core(thread) or scheduling.thread_times(thread) not in (times, None))
+            and not scheduling.gives_way(thread)
+        }

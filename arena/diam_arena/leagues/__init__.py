@@ -1,0 +1,1 @@
+"""Plans and plays a league or a match. The public functions live here."""

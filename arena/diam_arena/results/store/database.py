@@ -1,0 +1,316 @@
+"""The SQLite store. A game counts once it is here, and no game or run is ever deleted."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+from zlib import crc32
+
+from diam_arena.errors import InputError
+from diam_arena.game.records import GameRecord
+from diam_arena.results.store import schema
+from diam_arena.results.store.connection import (
+    STORE_NAME,
+    choose_journal,
+    connect,
+    damaged,
+    explained,
+    fold_into_one_file,
+    is_busy,
+)
+from diam_arena.results.store.old_games import OldGames
+from diam_arena.results.store.runs import Run
+from diam_arena.system.folders import LockHeldError, locked
+
+SCHEDULED = "schedules CROSS JOIN games USING (id) WHERE schedules.run = ?1 AND games.run <= ?1"
+"""Run ?1's games, less those that only a later run played."""
+_CHECKED_WHOLE = 32 << 20
+"""A store up to this size is checked before it is written to. In any store, a game is checked when read."""
+# A quote inside a text is escaped, so this can only be the field.
+_NEW_FIELD = '"played_at":'
+_PAGE = 500
+
+
+class Store:
+    """Every method raises InputError for a store that is unfit, and MachineError for a failing disk.
+
+    It shows one run's games: the latest run's, unless it was opened at another.
+    """
+
+    def __init__(self, folder: Path, connection: sqlite3.Connection, resources: ExitStack) -> None:
+        self.folder = folder
+        self.connection = connection
+        self._resources = resources
+        self._chosen: int | None = None
+
+    @classmethod
+    def open(cls, folder: Path, run: int | None = None) -> Self:
+        """An existing store, of any format and left in it. A league may be writing to it meanwhile."""
+        folder = folder.parent if folder.name == STORE_NAME else folder
+        if not (folder / STORE_NAME).is_file():
+            raise InputError(f"{folder} has no {STORE_NAME}. Give the --out folder of a league.")
+        with ExitStack() as resources, explained(folder):
+            connection = resources.enter_context(closing(connect(folder, "rw")))
+            if not (version := schema.format_of(connection, folder)):
+                raise _no_league(folder)
+            for statement in schema.AS_FORMAT_2 if version == 1 else ():
+                connection.execute(statement)
+            store = cls(folder, connection, resources)
+            if run is not None and not 1 <= run <= (latest := store.run().number):
+                raise InputError(f"{folder} has no run {run}. Its runs are numbered from 1 to {latest}.")
+            store._chosen, store._resources = run, resources.pop_all()
+            return store
+
+    @classmethod
+    def open_to_write(cls, folder: Path) -> Self:
+        """The store in `folder`, made or migrated if need be, which no other writer can then have."""
+        with ExitStack() as resources, explained(folder):
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                resources.enter_context(locked(folder / ".lock", wait=False))
+            except LockHeldError:
+                raise InputError(
+                    f"Another league is using {folder}. Wait for it to end, or choose another --out."
+                ) from None
+            except OSError as error:
+                raise InputError(
+                    f"Cannot write to {folder}: {error.strerror}. Choose another --out."
+                ) from None
+            connection = resources.enter_context(closing(connect(folder, "rwc")))
+            store, version = cls(folder, connection, resources), schema.format_of(connection, folder)
+            if version == 1 or (version and (folder / STORE_NAME).stat().st_size <= _CHECKED_WHOLE):
+                store._check_whole()
+            choose_journal(connection, folder)
+            resources.callback(fold_into_one_file, connection)
+            if version < schema.FORMAT:
+                store._migrate(version)
+            store._resources = resources.pop_all()
+            return store
+
+    def _check_whole(self) -> None:
+        if (verdict := self.connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise damaged(self.folder, verdict)
+        for line, crc in self.query("SELECT record, crc FROM games"):
+            self._checked(line, crc)
+
+    def _migrate(self, version: int) -> None:
+        """In one transaction, so that a kill leaves the old format whole. No stored record is rewritten."""
+        with self.writing() as connection:
+            for statement in (*(() if version else schema.FORMAT_1), *schema.TO_FORMAT_2):
+                connection.execute(statement)
+            self.index_all_seats()
+
+    def index_all_seats(self) -> None:
+        rows = self.query("SELECT number, record, crc FROM games")
+        schema.index_seats(self.connection, ((number, self._record(*rest)) for number, *rest in rows))
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """What is read inside it is one consistent view, whatever a league adds."""
+        with explained(self.folder), self.connection:
+            self.connection.execute("BEGIN")
+            yield
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """All or nothing. It takes the lock first: SQLite does not wait for it once something was read."""
+        with explained(self.folder), self.connection:
+            self.connection.execute("BEGIN IMMEDIATE")
+            yield self.connection
+
+    def query(self, sql: str, *values: object) -> Iterator[Any]:
+        with explained(self.folder):
+            # Not `yield from`, which would close the cursor after the store, and fail.
+            for row in self._execute(sql, values):  # noqa: UP028
+                yield row
+
+    def _execute(self, sql: str, values: tuple[object, ...]) -> sqlite3.Cursor:
+        try:
+            return self.connection.execute(sql, values)
+        except sqlite3.OperationalError as error:
+            if is_busy(error) or not schema.follow_migration(self.connection):
+                raise
+            return self.connection.execute(sql, values)
+
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = list(self.query(sql, *values))
+        return rows[0][0] if rows else None
+
+    def has_table(self, name: str) -> bool:
+        sql = "SELECT 1 FROM pragma_table_info(?)"
+        return bool(self.value(sql, name))
+
+    def save_run(self, run: Run, added: Iterable[str] = (), voided: Iterable[str] = ()) -> Run:
+        """Record a new run, or what has become of one. Its schedule gains and loses these ids."""
+        with self.writing() as connection:
+            number = run.number or self.value("SELECT coalesce(max(number), 0) + 1 FROM runs")
+            connection.execute("INSERT OR REPLACE INTO runs VALUES (?, ?)", (number, run.to_json()))
+            rows = ((number, *row) for row in enumerate(added, self.last_position(number) + 1))
+            connection.executemany("INSERT INTO schedules VALUES (?, ?, ?)", rows)
+            if void := list(voided):
+                sql = "DELETE FROM schedules WHERE run = ? AND id IN (SELECT value FROM json_each(?))"
+                connection.execute(sql, (number, json.dumps(void)))
+        return replace(run, number=number)
+
+    def last_position(self, run: int) -> int:
+        return int(self.value("SELECT max(position) FROM schedules WHERE run = ?", run) or 0)
+
+    def assume_schedule(self, game_ids: Iterable[str]) -> None:
+        """For an earlier run of format 1, which kept only the latest schedule. The disk is not changed."""
+        with self.reading():
+            self.connection.execute("DROP VIEW IF EXISTS temp.schedules")
+            self.connection.execute(f"CREATE TEMP TABLE {schema.SCHEDULES}")
+            number = self.run_number
+            rows = ((number, *row) for row in enumerate(game_ids, 1))
+            self.connection.executemany("INSERT INTO schedules VALUES (?, ?, ?)", rows)
+
+    def add(self, records: Iterable[GameRecord], first_tries: Mapping[str, str] | None = None) -> None:
+        """`first_tries` gives, for the id of a game that is played again, the id of its first try."""
+        sql = "INSERT OR IGNORE INTO games (id, record, crc, run, first_try) VALUES (?, ?, ?, ?, ?)"
+        lines = [(record, record.to_json()) for record in records]
+        with self.writing() as connection:
+            run, new = self.run_number, []
+            for record, line in lines:
+                first = first_tries.get(record.id) if first_tries else None
+                cursor = connection.execute(sql, (record.id, line, crc32(line.encode()), run, first))
+                if cursor.rowcount and cursor.lastrowid:
+                    new.append((cursor.lastrowid, record))
+            schema.index_seats(connection, new)
+
+    def runs(self) -> Iterator[Run]:
+        """The latest first."""
+        return self._runs("ORDER BY number DESC")
+
+    @property
+    def run_number(self) -> int:
+        """Of the run that it shows, or 0 if there is none."""
+        return self._chosen or int(self.value("SELECT max(number) FROM runs") or 0)
+
+    @contextmanager
+    def staying_at_this_run(self) -> Iterator[None]:
+        """Inside, a run that another process begins is not seen."""
+        chosen, self._chosen = self._chosen, self.run_number
+        try:
+            yield
+        finally:
+            self._chosen = chosen
+
+    def run(self) -> Run:
+        """The run that it shows."""
+        for run in list(self._runs("WHERE number = ?", self.run_number)):
+            return run
+        raise _no_league(self.folder)
+
+    def run_of(self, record: GameRecord) -> Run | None:
+        """The latest run that has this game's entrants, in the versions that played it if that is known."""
+        fitting = [run for run in self.runs() if set(record.seats) <= set(run.names)]
+        played = set(zip(record.seats, record.versions or (), strict=False))
+        exact = (run for run in fitting if played <= {(row.name, row.version) for row in run.roster})
+        return next(exact, next(iter(fitting), None))
+
+    def _runs(self, clause: str, *values: object) -> Iterator[Run]:
+        for number, text in self.query(f"SELECT number, run FROM runs {clause}", *values):
+            try:
+                yield Run.from_json(text, number)
+            except (ValueError, KeyError, TypeError):
+                raise damaged(self.folder, "a run's settings cannot be read") from None
+
+    def progress(self) -> tuple[int, int]:
+        """How many of the run's games are stored, and how many it has or may come to have."""
+        if not (number := self.run_number):
+            return 0, 0
+        scheduled = self.value("SELECT count(*) FROM schedules WHERE run = ?", number)
+        return self.stored_after(0), max(scheduled, self.run().length or 0)
+
+    def stored_after(self, position: int) -> int:
+        """How many of the run's games are stored, past that position of its schedule."""
+        return int(
+            self.value(f"SELECT count(*) FROM {SCHEDULED} AND position > ?2", self.run_number, position)
+        )
+
+    def stored_in_a_row(self) -> int:
+        """How many of the run's games are stored before the first that is not."""
+        gap = self.value(
+            "SELECT position FROM schedules WHERE run = ?1 AND NOT EXISTS "
+            "(SELECT 1 FROM games WHERE id = schedules.id AND run <= ?1) ORDER BY position LIMIT 1",
+            self.run_number,
+        )
+        return self.stored_after(0) - (self.stored_after(gap) if gap else 0)
+
+    def has(self, game_id: str) -> bool:
+        return bool(self.value("SELECT 1 FROM games WHERE id = ?", game_id))
+
+    def lines(self) -> Iterator[str]:
+        """The run's stored games as JSON, in schedule order."""
+        for line, crc in self._scheduled(self.run_number):
+            yield line if _NEW_FIELD in self._checked(line, crc) else self._record(line, crc).to_json()
+
+    def games(self) -> Iterator[GameRecord]:
+        """The run's stored games, in schedule order."""
+        return (self._record(*row) for row in self._scheduled(self.run_number))
+
+    def _scheduled(self, run: int) -> Iterator[tuple[Any, int]]:
+        """A page at a time, since a query that is left half read keeps a league from starting."""
+        sql = f"SELECT position, record, crc FROM {SCHEDULED} AND position > ?2 ORDER BY position LIMIT ?3"
+        position = 0
+        while page := list(self.query(sql, run, position, _PAGE)):
+            position = page[-1][0]
+            yield from ((line, crc) for _, line, crc in page)
+
+    def records(self, clauses: str, *values: object) -> Iterator[GameRecord]:
+        """The games that `clauses`, which follow FROM, select."""
+        return (self._record(*row) for row in self.query(f"SELECT record, crc FROM {clauses}", *values))
+
+    def get(self, game_id: str) -> GameRecord | None:
+        found = list(self.records("games WHERE id = ?", game_id))
+        return found[0] if found else None
+
+    def find(self, prefix: str) -> GameRecord:
+        """The one stored game, of any run, whose id starts with `prefix`."""
+        found = self.starting_with(prefix)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise InputError(f'Several games have ids that start with "{prefix}". Give more of the id.')
+        raise InputError(f'No game in {self.folder} has an id that starts with "{prefix}". See games.jsonl.')
+
+    def starting_with(self, prefix: str) -> list[GameRecord]:
+        """Two at most."""
+        prefix = prefix.strip().lower().encode("ascii", "replace").decode()
+        return list(self.records("games WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix))
+
+    def _checked(self, line: object, crc: int) -> str:
+        if not isinstance(line, str) or crc32(line.encode()) != crc:
+            raise damaged(self.folder, "a game does not match its checksum")
+        return line
+
+    def _record(self, line: object, crc: int) -> GameRecord:
+        text = self._checked(line, crc)
+        record = GameRecord.from_json(text)
+        return record if _NEW_FIELD in text else self._old_games.completed(record)
+
+    @cached_property
+    def _old_games(self) -> OldGames:
+        return OldGames(self.runs())
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class NoLeagueError(InputError):
+    """The store has been made, but holds no run yet."""
+
+
+def _no_league(folder: Path) -> NoLeagueError:
+    return NoLeagueError(f"No league has started in {folder} yet. Run one with --out {folder}.")

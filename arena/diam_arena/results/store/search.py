@@ -1,0 +1,140 @@
+"""Finds games by the store's index, without reading the others."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from diam_arena.game.records import GameRecord
+from diam_arena.results.store import schema
+from diam_arena.results.store.database import SCHEDULED, Store
+
+
+@dataclass(frozen=True)
+class GameFilter:
+    """All that is given must hold. `version`, `score` and `fault` are of `name`, or else of anyone."""
+
+    name: str | None = None
+    version: str | None = None
+    score: float | None = None
+    fault: str | None = None
+    opponent: str | None = None
+    reason: str | None = None
+    run: int | None = None
+    """Only the games in that run's tables."""
+    ids: tuple[str, ...] | None = None
+
+
+def find_games(
+    store: Store, wanted: GameFilter, *, newest_first: bool = False, offset: int = 0, limit: int = -1
+) -> Iterator[GameRecord]:
+    """In the order in which they were stored, unless `newest_first`."""
+    order = "DESC" if newest_first else ""
+    if wanted == GameFilter():
+        # No game is ever deleted, so the numbers have no gaps, and a far page needs no walk to it.
+        test = "number <= (SELECT max(number) FROM games) - ?" if newest_first else "number > ?"
+        return store.records(f"games WHERE {test} ORDER BY number {order} LIMIT ?", offset, limit)
+    numbers, values = _numbers(store, wanted)
+    page = f"{numbers} ORDER BY 1 {order} LIMIT {int(limit)} OFFSET {int(offset)}"
+    return store.records(f"games WHERE number IN ({page}) ORDER BY number {order}", *values)
+
+
+def count_games(store: Store, wanted: GameFilter) -> int:
+    numbers, values = _numbers(store, wanted)
+    return int(store.value(f"SELECT count(*) FROM ({numbers})", *values))
+
+
+def game_ids(store: Store, wanted: GameFilter, before_run: int) -> list[str]:
+    """Of those games that were played before that run."""
+    numbers, values = _numbers(store, wanted)
+    sql = f"SELECT id FROM games WHERE number IN ({numbers}) AND run < {int(before_run)}"
+    return [game_id for (game_id,) in store.query(sql, *values)]
+
+
+def _numbers(store: Store, wanted: GameFilter) -> tuple[str, list[object]]:
+    """A query for the games' numbers, and its values."""
+    in_run = f"SELECT number FROM {SCHEDULED}"
+    values: list[object] = [] if wanted.run is None else [wanted.run]
+    tests = []
+    for column in ("name", "version", "score", "fault", "reason", "opponent"):
+        if (value := getattr(wanted, column)) is not None:
+            values.append(value)
+            tests.append(_MEETS.format(len(values)) if column == "opponent" else f"{column} = ?{len(values)}")
+    if wanted.ids is not None:
+        values.append(json.dumps(wanted.ids))
+        tests.append(
+            f"game IN (SELECT number FROM games WHERE id IN (SELECT value FROM json_each(?{len(values)})))"
+        )
+    if not tests:
+        return in_run if values else "SELECT number FROM games", values
+    if wanted.run is not None:
+        tests.append(f"+game IN ({in_run})")
+    if wanted.version is not None and wanted.name is None:
+        tests.append(f"name IN ({_NAMES})")
+    _require_index(store)
+    distinct = "DISTINCT" if wanted.name is None else ""
+    return f"SELECT {distinct} game FROM seats WHERE {' AND '.join(tests)}", values
+
+
+_MEETS = (
+    "EXISTS (SELECT 1 FROM seats AS other "
+    "WHERE other.game = seats.game AND +other.name = ?{} AND other.team != seats.team)"
+)
+# It steps from name to name in the primary key, where DISTINCT would read every row.
+_NAMES = """
+WITH RECURSIVE names (one) AS (
+    SELECT min(name) FROM seats
+    UNION ALL SELECT (SELECT min(name) FROM seats WHERE name > one) FROM names WHERE one IS NOT NULL
+) SELECT one FROM names WHERE one IS NOT NULL
+"""
+
+
+def entrant_names(store: Store) -> list[str]:
+    """Everyone who has a stored game, of any run."""
+    _require_index(store)
+    return [name for (name,) in store.query(_NAMES)]
+
+
+def latest_tries(store: Store) -> dict[str, str]:
+    """For the id of each game that has been played again, the id of its latest try."""
+    sql = "SELECT number, first_try, id FROM games WHERE first_try IS NOT NULL"
+    return {first: latest for _, first, latest in sorted(store.query(sql))}
+
+
+def replaced_tries(store: Store) -> set[str]:
+    """The ids of the tries that a later one has taken the place of."""
+    rows = store.query("SELECT first_try, id FROM games WHERE first_try IS NOT NULL")
+    return {each for row in rows for each in row} - {*latest_tries(store).values()}
+
+
+def latest_try(store: Store, game_id: str, before_run: int) -> list[str]:
+    """The id of the latest try of the game that has this try, if that was played before that run."""
+    first = store.value("SELECT coalesce(first_try, id) FROM games WHERE id = ?", game_id)
+    latest = latest_tries(store).get(first, first)
+    return [latest] if store.value("SELECT run < ? FROM games WHERE id = ?", before_run, latest) else []
+
+
+def never_started(store: Store, before_run: int) -> dict[str, list[str]]:
+    """By game id: the entrants that started neither in it nor in any other game of the run that played it."""
+    _require_index(store)
+    failed = "SELECT id, name, version, run FROM seats JOIN games ON number = game WHERE fault = 'no_start'"
+    other = (
+        "SELECT 1 FROM seats CROSS JOIN games ON number = game "
+        "WHERE name = ? AND version = ? AND fault IS NOT 'no_start' AND run = ? LIMIT 1"
+    )
+    has_started: dict[tuple[object, ...], bool] = {}
+    found: dict[str, list[str]] = {}
+    for game_id, name, version, run in store.query(f"{failed} AND run < ?", before_run):
+        if (name, version, run) not in has_started:
+            has_started[name, version, run] = bool(store.value(other, name, version, run))
+        if not has_started[name, version, run]:
+            found.setdefault(game_id, []).append(name)
+    return found
+
+
+def _require_index(store: Store) -> None:
+    """A store of format 1 has none, so one is made that lasts while it is open."""
+    if not store.has_table("seats"):
+        with store.reading():
+            store.connection.execute(f"CREATE TEMP TABLE {schema.SEATS}")
+            store.connection.execute("CREATE INDEX temp.seats_by_game ON seats (game)")
+            store.index_all_seats()

@@ -1,7 +1,0 @@
-"""league.sqlite, the one source of truth, and the logs beside it. All the arena's SQL is here."""
-
-from diam_arena.store.connection import STORE_NAME
-from diam_arena.store.database import NoLeagueError, Store
-from diam_arena.store.runs import RosterRow, Run
-
-__all__ = ["STORE_NAME", "NoLeagueError", "RosterRow", "Run", "Store"]

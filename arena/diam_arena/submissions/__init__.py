@@ -1,0 +1,68 @@
+"""Takes in work as students really send it, and gives one folder and one bot for each."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from diam_arena.errors import InputError
+from diam_arena.submissions import starters
+from diam_arena.submissions.junk import is_litter
+from diam_arena.submissions.layouts.listed import HandedIn, write_download
+from diam_arena.submissions.members import archive_stem
+from diam_arena.submissions.reading import members_of
+from diam_arena.submissions.records import Concern, Download, Kind, Submission
+from diam_arena.submissions.staging import Staged, staged
+from diam_arena.submissions.taking import gather, take
+from diam_arena.submissions.uploads import Upload
+from diam_arena.submissions.work import BOT_FILES
+from diam_arena.text import one_line
+
+__all__ = [
+    "Concern",
+    "Download",
+    "HandedIn",
+    "Kind",
+    "Staged",
+    "Submission",
+    "is_download",
+    "staged",
+    "take_in",
+    "take_upload",
+    "write_download",
+]
+
+
+def is_download(path: Path) -> bool:
+    """Whether `path` is for `take_in`, not a BOT as it stands: an archive, or a folder with something
+    in it but no bot.py or bot.toml. It reads no file and raises nothing."""
+    try:
+        if not path.is_dir():
+            return path.is_file() and archive_stem(path.name) is not None
+        names = {child.name for child in path.iterdir() if not is_litter(child.name)}
+    except (OSError, ValueError):
+        return False
+    return bool(names) and names.isdisjoint(BOT_FILES)
+
+
+def take_in(
+    path: Path, into: Path, entry_points: Mapping[str, str] | None = None, *, single: bool = False
+) -> Download:
+    """Unpack a download, a folder of bots or a single bot into one folder for each student under `into`.
+
+    It is `staged` and committed at once, with no regard to what `into` held before.
+    """
+    with staged([path], into, entry_points=entry_points, single=single, remember=False) as stage:
+        return stage.commit()
+
+
+def take_upload(path: Path, folder: Path, *, name: str | None = None, entry: str | None = None) -> Submission:
+    """Unpack one person's file, archive or folder into `folder`, which must be new or empty.
+
+    `name` is what they called the file, if it is stored under another name. `entry` chooses among the
+    `candidates`. Bad work gives a `problem`, and none of it is run. Raises InputError if `path` is missing
+    or `folder` is in use, and MachineError if that cannot be written.
+    """
+    if folder.exists() and not (folder.is_dir() and next(folder.iterdir(), None) is None):
+        raise InputError(f"{folder} is in use. Unpack the upload into a new folder.")
+    called = one_line(name or path.name)
+    work, renamed = gather(members_of(path, folder, name), uploaded=not path.is_dir())
+    return take(Upload(called, called), work, renamed, folder, entry, starters.handed_out())

@@ -1,0 +1,109 @@
+"""Canvas's "Download Submissions"."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from statistics import median
+from typing import NamedTuple
+
+from diam_arena.submissions.records import Concern
+from diam_arena.submissions.uploads import Entries, Layout, Upload, is_folder, renamed
+from diam_arena.text import one_line
+
+_END = r"_(?:(?P<attachment>\d{1,20})_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
+NAMED = re.compile(r"(?P<name>\S*?)(?P<late>_LATE|_late)?_(?P<id>\d{1,20})" + _END, re.DOTALL)
+ANONYMOUS = re.compile(r"(?P<name>)(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]+)" + _END, re.DOTALL)
+# Canvas takes `_1_` out of a name, but a group's name can still end in `_1`.
+_NUMBERED = re.compile(r"(?P<name>\S*?_\d{1,20})(?P<late>)_(?P<id>\d{1,20})" + _END, re.DOTALL)
+
+
+class _Reading(NamedTuple):
+    name: str
+    late: bool
+    id: str
+    attachment: str | None
+    file: str
+
+
+def read(entries: Entries, roster: Collection[str]) -> Layout | None:
+    anonymous, named = (
+        {name: _reading(found) for name in entries if (found := pattern.fullmatch(name))}
+        for pattern in (ANONYMOUS, NAMED)
+    )
+    is_anonymous = bool(anonymous) and named.keys() <= anonymous.keys()
+    readings = anonymous if is_anonymous else named
+    doubts = {} if is_anonymous else _settle(readings, roster)
+    if not _is_numbered_by_canvas(readings, entries):
+        return None
+    uploads: dict[str, Upload] = {}
+    holders = defaultdict(set)
+    for name, reading in readings.items():
+        upload = uploads.setdefault(reading.id, Upload(reading.id, one_line(reading.name) or reading.id))
+        upload.late |= reading.late
+        upload.members += renamed(entries[name], reading.file)
+        upload.concerns += doubts.get(name, [])
+        if reading.attachment:
+            holders[reading.attachment].add(reading.id)
+            upload.number = max(upload.number or 0, int(reading.attachment))
+    # Where a group's members are listed one by one, each has the same attachments.
+    for attachment, ids in sorted(holders.items(), reverse=True):
+        for key in ids if len(ids) > 1 else ():
+            uploads[key].group = f"group {attachment}"
+    strays = [name for name in entries if name not in readings]
+    return Layout("canvas", list(uploads.values()), strays, is_anonymous)
+
+
+def _reading(found: re.Match[str]) -> _Reading:
+    file = found["file"] or found["page"]
+    return _Reading(found["name"], bool(found["late"]), found["id"], found["attachment"], file)
+
+
+def _is_numbered_by_canvas(readings: dict[str, _Reading], entries: Entries) -> bool:
+    """Names such as hw_2025_03_alice.py fit too, but in Canvas a number is one file's, or one person's."""
+    files = {name: reading for name, reading in readings.items() if not is_folder(entries[name])}
+    numbers = {reading.attachment or name for name, reading in files.items()}
+    different = {(each.attachment or name, each.file, entries[name][0].size) for name, each in files.items()}
+    people = {(reading.id, reading.name) for reading in files.values()}
+    return 2 * len(numbers) > len(different) and 2 * len({key for key, _ in people}) > len(people)
+
+
+def _settle(readings: dict[str, _Reading], roster: Collection[str]) -> dict[str, list[Concern]]:
+    """`team_1_101_9001_bot.py` may be user 1's `9001_bot.py`, or user 101's `bot.py`.
+
+    Puts the likelier in `readings`, and returns the doubts that remain.
+    """
+    rivals = {
+        name: _reading(found)
+        for name, reading in readings.items()
+        if (found := _NUMBERED.fullmatch(name)) and found["name"] == f"{reading.name}_{reading.id}"
+    }
+    clear = [reading for name, reading in readings.items() if name not in rivals]
+    people = {(reading.name, reading.id) for reading in clear}
+    numbers = [int(reading.attachment) for reading in clear if reading.attachment]
+    typical = median(numbers) if numbers else None
+    doubts = {}
+    for name, rival in rivals.items():
+        both = (readings[name], rival)
+        known = [each for each in both if (each.name, each.id) in people]
+        known = known or [each for each in both if each.id in roster]
+        if len(known) == 1:
+            readings[name] = known[0]
+            continue
+        readings[name], is_sure = _likelier(*both, typical)
+        if not is_sure:
+            text = f"{one_line(name, 80)} could be the work of user {both[0].id} or of user {rival.id}."
+            doubts[name] = [Concern("conflict" if known else "identity", text)]
+    return doubts
+
+
+def _likelier(plain: _Reading, numbered: _Reading, typical: float | None) -> tuple[_Reading, bool]:
+    """And whether that is sure. One assignment's files were numbered at about the same time."""
+    if typical and numbered.attachment:
+        first, second = (
+            abs(math.log((int(each.attachment or 0) + 1) / (typical + 1))) for each in (plain, numbered)
+        )
+        if min(first, second) < 0.1 and max(first, second) > 0.7:
+            return plain if first < second else numbered, True
+    is_small = int(plain.id) < min(100, int(numbered.id))
+    return numbered if is_small else plain, False

@@ -1,0 +1,136 @@
+"""The arena's own layout: submissions.csv, beside a folder for each id."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO
+
+from diam_arena.files import decode
+from diam_arena.submissions.members import UnreadableError, list_folder
+from diam_arena.submissions.records import Concern
+from diam_arena.submissions.times import read_time
+from diam_arena.submissions.uploads import Entries, Layout, LayoutError, Upload, is_folder, renamed
+from diam_arena.submissions.work import BOT_FILES, portable
+from diam_arena.text import csv_cell, file_name, one_line
+
+LIST = "submissions.csv"
+OFF_ROSTER = "account:"
+"""What the site puts before an account's name, to make the id of someone who is not on its roster.
+
+Anyone chooses their account's name, so by itself it could be another's id in a gradebook."""
+_COLUMNS = (
+    *("id", "student", "group", "handed_in", "folder", "email", "attention", "due"),
+    *("account", "sent", "listed_at"),
+)
+_LIST_BYTES = 8 << 20
+
+
+@dataclass(frozen=True)
+class HandedIn:
+    id: str
+    student: str
+    work: Path | None
+    """A file, an archive or a folder, as it was handed in. None for someone who handed nothing in."""
+    group: str | None = None
+    time: datetime | None = None
+    file_name: str | None = None
+    """What the student called the file, if it is stored under another name."""
+    email: str = ""
+    attention: str = ""
+    """Why the teacher should look."""
+    due: datetime | None = None
+    account: str = ""
+
+
+def write_download(file: IO[bytes], handed_in: Iterable[HandedIn]) -> None:
+    """Write a zip that `grade` takes. Raises OSError."""
+    table = io.StringIO()
+    rows = csv.writer(table)
+    rows.writerow(_COLUMNS)
+    now = datetime.now(UTC).isoformat()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for each in handed_in:
+            folder = file_name(each.id) if each.work else ""
+            time, due = (at.isoformat(timespec="seconds") if at else "" for at in (each.time, each.due))
+            cells = each.id, each.student, each.group or "", time, folder, each.email, each.attention, due
+            rows.writerow(map(csv_cell, (*cells, each.account, "yes" if each.work else "no", now)))
+            if not each.work:
+                continue
+            archive.mkdir(folder)
+            if not each.work.is_dir():
+                archive.write(each.work, f"{folder}/{portable(each.file_name or each.work.name)}")
+                continue
+            for member in list_folder(each.work, lambda _: False):
+                if member.kind == "file":
+                    archive.write(each.work.joinpath(*member.parts), "/".join((folder, *member.parts)))
+        archive.writestr(LIST, table.getvalue().encode("utf-8-sig"))
+
+
+def read(entries: Entries) -> Layout | None:
+    if LIST not in entries or not set(BOT_FILES).isdisjoint(entries) or not (rows := _rows(entries)):
+        return None
+    folders = {row["id"]: row.get("folder") or row["id"] for row in rows}
+    if len(folders) < len(rows) or "" in folders:
+        raise LayoutError(f"has a {LIST} in which an id is empty or comes twice. Give each row its own.")
+    sent = {key: name for key, name in folders.items() if name in entries and is_folder(entries[name])}
+    by_group = {row["group"]: sent[row["id"]] for row in rows if row.get("group") and row["id"] in sent}
+    uploads = []
+    for row in rows:
+        key, group = row["id"], row.get("group")
+        folder = sent.get(key) or by_group.get(group or "")
+        if not folder and row.get("sent", "").lower() != "no":
+            raise LayoutError(
+                f'lists "{key}" in {LIST}, but has no folder "{folders[key]}". Add it, or if they handed '
+                'nothing in, write "no" in a column "sent".'
+            )
+        made = _time(row.get("listed_at"))
+        upload = Upload(
+            key,
+            row["student"] or key,
+            renamed(entries[folder], "") if folder else [],
+            group=group or None,
+            handed_in=_time(row.get("handed_in")),
+            concerns=[Concern("choice", text)] if (text := row.get("attention")) else [],
+            email=row.get("email", ""),
+            due=_time(row.get("due")),
+            account=row.get("account", ""),
+            listed_at=made and made.replace(tzinfo=made.tzinfo or UTC),
+            is_missing=not folder,
+        )
+        uploads.append(upload)
+    return Layout("listed", uploads, sorted(entries.keys() - {LIST, *sent.values()}))
+
+
+def _time(written: str | None) -> datetime | None:
+    time = read_time(written or "")
+    if written and not time:
+        raise LayoutError(f'has the time "{written}" in {LIST}. Write it as 2026-03-01T09:30:00+01:00.')
+    return time
+
+
+def cell_text(cell: str) -> str:
+    """Without the apostrophe that kept a spreadsheet from taking it for a formula."""
+    return one_line(cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell, 500)
+
+
+def _rows(entries: Entries) -> list[dict[str, str]]:
+    """Empty if the file is some other table of that name."""
+    try:
+        data = entries[LIST][0].read(_LIST_BYTES + 1)
+        if len(data) > _LIST_BYTES:
+            raise UnreadableError(f"is larger than the limit of {_LIST_BYTES >> 20} MB")
+        text = decode(data)
+        for separator in ",;\t":
+            table = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+            rows = ([cell_text(cell) for cell in row] for row in table if "".join(row).strip())
+            for _, row in zip(range(20), rows, strict=False):
+                header = [cell.lower().replace(" ", "_") for cell in row[:50]]
+                if {"id", "student"} <= {*header}:
+                    return [dict.fromkeys(header, "") | dict(zip(header, row, strict=False)) for row in rows]
+    except (UnreadableError, csv.Error) as error:
+        raise LayoutError(f"has a {LIST} that cannot be read: {error}. Write it again.") from None
+    return []

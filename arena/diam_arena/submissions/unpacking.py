@@ -1,0 +1,216 @@
+"""Gathers one student's files, through any archives, within bounds on size, count and depth."""
+
+from collections import Counter, defaultdict
+from contextlib import ExitStack
+from dataclasses import replace
+
+from diam_arena.bots.contents import MOST_FILES
+from diam_arena.submissions import spares
+from diam_arena.submissions.junk import Sifted, is_litter, sift
+from diam_arena.submissions.members import (
+    MAX_DEPTH,
+    Allowance,
+    Member,
+    UnreadableError,
+    archive_stem,
+    list_archive,
+)
+from diam_arena.submissions.uploads import start_of
+from diam_arena.submissions.work import BOT_FILES, TOP, Name, Work, is_code, portable, some
+
+MAX_BYTES = 64 << 20
+MAX_FILES = 2_000
+MAX_ARCHIVES = 20
+MAX_NESTING = 4
+MAX_ARCHIVE_BYTES = 512 << 20
+_MAX_PATH = 600
+_MOST_LIBRARIES = 50
+MAX_SPARED_BYTES = 256 << 20
+# Zips that are not for unpacking.
+_PACKED = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".pages", ".jar", ".whl", ".npz", ".pt", ".pth")
+
+
+def unpack(members: list[Member], uploaded: bool) -> Work:
+    """The files among `members`, without junk or the folders that only wrap them.
+
+    `uploaded` says that the top-level members were handed in one by one, so that an archive among them is
+    a wrapping and not a part of the bot. A bad member is recorded in the result. Raises only MachineError.
+    """
+    unpacker = _Unpacker()
+    unpacker.take(members, TOP, 0, uploaded)
+    work = unpacker.work
+    for reason, names in unpacker.left_out.items():
+        work.notes.append(f"Left out {reason}: {some(names)}.")
+    spares.set_programs_aside(work)
+    _unwrap(work)
+    return work
+
+
+class _Unpacker:
+    def __init__(self) -> None:
+        self.work = Work()
+        self.left_out: dict[str, list[str]] = defaultdict(list)
+        self._bytes = self._files = self._archives = self._spared_bytes = self._spared_files = 0
+        self._clashes: Counter[str] = Counter()
+        self._allowance = Allowance(MAX_ARCHIVE_BYTES)
+        self._taken: set[str] = set()
+        self._folders: dict[Name, Name] = {TOP: TOP}
+
+    def take(self, members: list[Member], at: Name, nesting: int, uploaded: bool = False) -> None:
+        sifted = sift(members)
+        links = dict(spares.followed(sifted.kept))
+        members = [member for member in sifted.kept if member.kind != "link" or member not in links]
+        files = [member for member in members if member.kind != "folder" and self._is_allowed(member, at)]
+        self._files += len(files)
+        if self._files > MAX_FILES:
+            self.work.unread.append(f"It holds more than the limit of {MAX_FILES:,} files.")
+            return
+        # Code first, so that a film does not use up the room.
+        files.sort(key=lambda file: (not is_code(file.parts[-1]), file.size, file.parts))
+        bots = {file.parts[:-1] for file in files if file.parts[-1] in BOT_FILES}
+        has_code = any(is_code(name.name) for name in self.work.files) or any(
+            is_code(file.parts[-1]) for file in files[:1]
+        )
+        for file in files:
+            stem = archive_stem(file.parts[-1]) or (None if has_code else _hidden_archive_stem(file))
+            is_upload = uploaded and len(file.parts) == 1
+            in_bot = any(file.parts[:level] in bots for level in range(len(file.parts)))
+            if stem is None or (in_bot and not is_upload) or self.work.mentions(file.parts[-1]):
+                self._keep(file, at)
+                continue
+            folder = self._claim(self._folder(at, file.parts[:-1]), stem)
+            self._folders[folder] = folder
+            if is_upload:
+                self.work.uploads.add(folder)
+            self._open(file, folder, nesting + 1)
+        for copies in links.values():
+            self._spare(copies, at)
+        self._spare_libraries(sifted, at)
+
+    def _spare_libraries(self, sifted: Sifted, at: Name) -> None:
+        spared = set()
+        for parts, members in list(sifted.usable.items())[:_MOST_LIBRARIES]:
+            if ".." not in parts and spares.is_run_from(self.work, self._folder(at, parts[:-1]) / parts[-1]):
+                spared.add("/".join(parts))
+                unlisted = [
+                    replace(inner, parts=folder.parts + inner.parts)
+                    for folder in members
+                    for inner in (folder.inside() if folder.inside else ())
+                    if not any(map(is_litter, inner.parts))
+                ]
+                members = members + unlisted
+                self._spare([*members, *(f for _, files in spares.followed(members) for f in files)], at)
+        if left_out := [name for name in sifted.left_out if name not in spared]:
+            self.left_out["environments and generated folders"] += left_out
+
+    def _spare(self, members: list[Member], at: Name) -> None:
+        """These have the room that a league gives a bot's files, and a bot is no use without them all."""
+        files = [member for member in members if member.kind == "file" and self._is_allowed(member, at)]
+        self._spared_files += len(files)
+        self._spared_bytes += sum(file.size for file in files)
+        try:
+            if self._spared_files > MOST_FILES - MAX_FILES or self._spared_bytes > MAX_SPARED_BYTES:
+                room = f"{MOST_FILES - MAX_FILES:,} files and {MAX_SPARED_BYTES >> 20} MB"
+                raise UnreadableError(f"does not fit in the limit of {room}")
+            for file in files:
+                name = self._claim(self._folder(at, file.parts[:-1]), file.parts[-1])
+                self.work.spared[name] = file.read(file.size + 1)[: file.size]
+        except UnreadableError as error:
+            self.work.unread.append(f"What the bot runs from, {some(members[0].parts[-1:])}, {error}.")
+
+    def _is_allowed(self, member: Member, at: Name) -> bool:
+        name = "/".join(member.parts)
+        if member.kind == "link":
+            reason = "links and special files"
+        elif ".." in member.parts:
+            reason = "paths that lead outside the submission"
+        elif (
+            len(at.parts + member.parts) > MAX_DEPTH
+            or len(f"{at}{name}".encode(errors="replace")) > _MAX_PATH
+        ):
+            reason = "paths that are too deep or too long"
+            if is_code(member.parts[-1]):
+                self.work.unread.append(f"{some([name])} lies deeper than the limit for a path.")
+        else:
+            return True
+        self.left_out[reason].append(name[:100])
+        return False
+
+    def _open(self, archive: Member, at: Name, nesting: int) -> None:
+        self._archives += 1
+        try:
+            if nesting > MAX_NESTING:
+                raise UnreadableError(f"lies within more than the limit of {MAX_NESTING} archives")
+            if self._archives > MAX_ARCHIVES:
+                raise UnreadableError(f"is beyond the limit of {MAX_ARCHIVES} archives")
+            with ExitStack() as stack:
+                self.take(list_archive(archive, self._allowance, stack), at, nesting)
+        except UnreadableError as error:
+            self.work.unread.append(f"{some(archive.parts[-1:])} {error}.")
+
+    def _keep(self, file: Member, at: Name) -> None:
+        name = file.parts[-1]
+        is_too_large = self._bytes + file.size > MAX_BYTES
+        if is_too_large and not is_code(name) and file.size <= MAX_SPARED_BYTES and self.work.mentions(name):
+            self._spare([file], at)
+            return
+        try:
+            if is_too_large:
+                raise UnreadableError(f"does not fit in the limit of {MAX_BYTES >> 20} MB")
+            self._bytes += file.size
+            data = file.read(file.size + 1)[: file.size]
+        except UnreadableError as error:
+            sentence = f"{some([name])} {error}."
+            if is_code(name) or name == "*" or self.work.mentions(name):
+                self.work.unread.append(sentence)
+            else:
+                self.left_out[f"what {error}"].append(name)
+            return
+        folder = self._folder(at, file.parts[:-1])
+        if self.work.files.get(folder / portable(name)) != data:
+            self.work.files[self._claim(folder, name)] = data
+
+    def _folder(self, at: Name, parts: tuple[str, ...]) -> Name:
+        for part in parts:
+            wanted = at / portable(part)
+            if wanted not in self._folders:
+                self._folders[wanted] = self._claim(at, part)
+            at = self._folders[wanted]
+        return at
+
+    def _claim(self, folder: Name, part: str) -> Name:
+        """A name in `folder` that nothing has yet, even where letter case is ignored."""
+        wanted = name = folder / portable(part)
+        key = str(wanted).casefold()
+        while str(name).casefold() in self._taken:
+            self._clashes[key] += 1
+            name = folder / f"{wanted.stem} ({self._clashes[key] + 1}){wanted.suffix}"
+        self._taken.add(str(name).casefold())
+        return name
+
+
+def _hidden_archive_stem(file: Member) -> str | None:
+    """For a zip or a tar that has lost its suffix, or gained another."""
+    name = Name(file.parts[-1])
+    start = b"" if name.suffix.lower() in (*_PACKED, ".gz") else start_of(file)
+    is_archive = start.startswith((b"PK\3\4", b"\x1f\x8b")) or start[257:262] == b"ustar"
+    return name.stem if is_archive else None
+
+
+def _unwrap(work: Work) -> None:
+    while len(tops := {name.parts[0] for name in work.files}) == 1:
+        top = Name(tops.pop())
+        if top in work.files or _is_package(work, top):
+            return
+        work.files = work.beneath(top)
+        work.spared = {
+            name.relative_to(top) if top in name.parents else name: data for name, data in work.spared.items()
+        }
+        work.uploads = set()
+
+
+def _is_package(work: Work, folder: Name) -> bool:
+    if not folder.name.isidentifier() or folder / "bot.toml" in work.files:
+        return False
+    is_relative = folder / "__init__.py" in work.files and work.mentions("from .")
+    return is_relative or work.mentions(f"from {folder}.") or work.mentions(f"import {folder}.")

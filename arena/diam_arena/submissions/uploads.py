@@ -1,0 +1,71 @@
+"""Who handed in what, before anything is unpacked."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from diam_arena.submissions.members import Member, UnreadableError, archive_stem
+from diam_arena.submissions.records import Concern, Kind
+from diam_arena.submissions.work import is_source
+
+Entries = dict[str, list[Member]]
+"""The members of a folder, by their first part."""
+_UNOPENED = (".rar", ".7z", ".ipynb")
+
+
+@dataclass
+class Upload:
+    """What one student handed in, still packed."""
+
+    id: str
+    student: str
+    members: list[Member] = field(default_factory=list)
+    late: bool = False
+    group: str | None = None
+    handed_in: datetime | None = None
+    concerns: list[Concern] = field(default_factory=list)
+    email: str = ""
+    due: datetime | None = None
+    account: str = ""
+    """Their account on the site."""
+    listed_at: datetime | None = None
+    """When the site wrote the list that this is from."""
+    number: int | None = None
+    """Canvas's number for the newest of its files. A later upload gets a higher one."""
+    is_missing: bool = False
+    """The list has this person, and says that they handed nothing in."""
+
+
+@dataclass
+class Layout:
+    kind: Kind
+    uploads: list[Upload]
+    strays: list[str] = field(default_factory=list)
+    """The names of what belongs to nobody."""
+    anonymous: bool = False
+    assignment: str = ""
+    """The platform's name or number for the assignment, where the download gives it."""
+
+
+class LayoutError(Exception):
+    """Its text completes the sentence "The download ...", and gives the cure."""
+
+
+def is_folder(members: list[Member]) -> bool:
+    return any(member.kind == "folder" or member.parts[1:] for member in members)
+
+
+def is_work(name: str) -> bool:
+    return is_source(name) or archive_stem(name) is not None or name.lower().endswith(_UNOPENED)
+
+
+def renamed(members: list[Member], name: str) -> list[Member]:
+    """`members` with their first part replaced by `name`, or dropped if there is none."""
+    moved = [replace(member, parts=((name,) if name else ()) + member.parts[1:]) for member in members]
+    return [member for member in moved if member.parts]
+
+
+def start_of(file: Member) -> bytes:
+    with suppress(UnreadableError):
+        return file.read(64 << 10)
+    return b""
