@@ -1,13 +1,26 @@
-"""The errors that reach a user as a message. Each message names the cause and the cure."""
+"""The errors that reach a user as a message. Each has a type, a cause and a cure."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 class ArenaError(Exception):
-    """Printed without a traceback; the command exits with `status`."""
+    """An error that is printed without a traceback, after which the command exits with `status`.
+
+    `cause` says what is wrong, and `cure` what to do about it. A caller goes by the type, and may show
+    either part alone, but never reads or rewrites their words.
+    """
 
     status = 1
+
+    def __init__(self, cause: str, cure: str = "") -> None:
+        super().__init__(cause, cure)
+        self.cause = cause
+        self.cure = cure
+
+    def __str__(self) -> str:
+        gap = "\n" if "\n" in self.cause else " "
+        return f"{self.cause}{gap}{self.cure}" if self.cure else self.cause
 
 
 class InputError(ArenaError):
@@ -38,11 +51,11 @@ def machine_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise MachineError(f"{error}. Mend that, and run the same command again.") from error
+        raise MachineError(f"{error}.", "Mend that, and run the same command again.") from error
 
 
 def missing_extra(extra: str, purpose: str) -> MachineError:
     return MachineError(
-        f"{purpose} needs the [{extra}] extra, which is not installed. "
-        f'In a copy of Diam Arena\'s repository, run: pip install ".[{extra}]"'
+        f"{purpose} needs the [{extra}] extra, which is not installed.",
+        f'In a copy of Diam Arena\'s repository, run: pip install ".[{extra}]"',
     )
