@@ -54,9 +54,9 @@ def make_site(path, entrants, games):
         from diam_arena.site.accounts.models import Account
         from diam_arena.site.accounts.rules import new_token
         from diam_arena.site.competitions.models import Competition
-        from diam_arena.site.runner import worker as jobs
+        from diam_arena.site.runner import worker
         from diam_arena.site.runner.playing import roster_of
-        from diam_arena.site.runner.snapshots import Rules, playing, uploads
+        from diam_arena.site.runner.snapshots import Rules, version_rows
         from diam_arena.site.uploads.models import Version
 
         main = Competition.objects.get()
@@ -72,11 +72,11 @@ def make_site(path, entrants, games):
                 file = folder.upload(sha256(data).hexdigest())
                 file.write_bytes(data)
                 version = entrant.versions.create(file_name="bot.py", sha256=file.name, size=len(data))
-                digest = jobs.unpack(file, "bot.py", folder.unpacked(version.id)).source.version
+                digest = worker.unpack(file, "bot.py", folder.unpacked(version.id)).source.version
                 Version.objects.filter(id=version.id).update(status="active", digest=digest)
             tokens = [new_token(f"bot{number}") for number in range(UPLOADERS)]
         if games:
-            field = uploads(playing(main))
+            field = version_rows(Version.objects.entered_in(main).playing())
             store_games(folder.ladder("main"), Rules.of(main).settings, roster_of(folder, field), games)
     (path / "tokens").write_text(" ".join(tokens))
 

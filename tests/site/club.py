@@ -18,7 +18,7 @@ from diam_arena.site.competitions.models import Competition
 from diam_arena.site.competitions.rules import set_house_bots
 from diam_arena.site.ladder import ratings
 from diam_arena.site.ladder.models import VersionRating
-from diam_arena.site.runner import loop, troubles, unpacking, worker
+from diam_arena.site.runner import loop, troubles, unpacking
 from diam_arena.site.uploads.models import Version
 from diam_arena.tournaments import needs
 from tests.site.live import RANDOM_BOT
@@ -147,8 +147,8 @@ def club(site, monkeypatch):
     monkeypatch.setattr(
         troubles.Troubles, "note", lambda self, about, text, *_, **__: note(self, about, text, 0.05, 0.4)
     )
-    monkeypatch.setattr(unpacking, "_unpack_apart", worker.unpack)
-    monkeypatch.setattr(ratings.Ratings, "due", property(lambda _: 0, lambda *_: None), raising=False)
+    monkeypatch.setattr(unpacking, "apart", lambda work: work())
+    monkeypatch.setattr(ratings.RatingWriter, "due", property(lambda _: 0, lambda *_: None), raising=False)
     for name in ("_POLL", "_REFRESH_EVERY", "_LEAST_BETWEEN_REFRESHES", "_PROOF"):
         monkeypatch.setattr(loop, name, 0.001)
     for name in ("_GOAL", "_LEADERS_GOAL", "_UNWATCHED_GOAL"):

@@ -15,7 +15,7 @@ CHECKS = [not_a_server_error, checks.status_code_conformance, checks.response_sc
 
 @pytest.mark.slow
 def test_the_api_keeps_to_its_document(world):
-    schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", web.with_static_files())
+    schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", web.application())
     headers, statuses = {"Authorization": f"Bearer {new_token('olga')}"}, {}
     furnish(world)
 

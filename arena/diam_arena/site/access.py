@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.people.models import Entrant, Member
-from diam_arena.site.refusals import Forbidden, Missing, NotSignedIn
+from diam_arena.site.refusals import Forbidden, Missing, NotSignedIn, required
 from diam_arena.site.uploads.models import Version
 
 
@@ -42,6 +42,10 @@ class Visit:
 
     account: Account | None
     competition: Competition
+
+    @property
+    def slug(self) -> str:
+        return self.competition.slug
 
     @cached_property
     def member(self) -> Member | None:
@@ -109,15 +113,13 @@ def visit(account: Account | None, slug: str) -> Visit:
 
 def visit_version(account: Account | None, version_id: int) -> tuple[Visit, Version]:
     visible = Version.objects.filter(entrant__competition__in=visible_competitions(account))
-    if (version := visible.select_related("entrant__competition").filter(id=version_id).first()) is None:
-        raise Missing("version")
+    version = required(visible.select_related("entrant__competition"), Missing("version"), id=version_id)
     return Visit(account, version.entrant.competition), version
 
 
 def private_version(visit: Visit, version_id: int) -> Version:
     """One of this competition's, for its own people and the organisers."""
-    _, found = visit_version(visit.account, version_id)
-    if found.entrant.competition_id != visit.competition.id:
-        raise Missing("version")
+    versions = Version.objects.entered_in(visit.competition).select_related("entrant__competition")
+    found = required(versions, Missing("version"), id=version_id)
     visit.require_private(found.entrant.key)
     return found

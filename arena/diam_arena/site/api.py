@@ -52,6 +52,10 @@ def caller(request: HttpRequest) -> Account | None:
     return found if isinstance(found, Account) else None
 
 
+def visit_of(request: HttpRequest, slug: str) -> access.Visit:
+    return access.visit(caller(request), slug)
+
+
 # Ninja's own pages of documentation load scripts from other hosts, so there are none.
 api = NinjaAPI(title="Diam Arena", version="1", docs_url=None, urls_namespace="api", auth=ANYONE)
 

@@ -1,6 +1,12 @@
 """What the site says when it will not do something. Each message names the cause and the cure."""
 
+from typing import TypeVar
+
+from django.db.models import Model, QuerySet
+
 from diam_arena.errors import InputError
+
+M = TypeVar("M", bound=Model)
 
 
 class Refusal(InputError):
@@ -59,3 +65,10 @@ class DiskFull(Refusal):
             "The server's disk is full or failing, so this was not saved. Nothing earlier is lost. "
             "Tell an organiser, and try again once they have freed some space."
         )
+
+
+def required(rows: QuerySet[M], missing: Missing, **wanted: object) -> M:
+    """Return the first of `rows` that has the `wanted` fields, or raise `missing`."""
+    if (found := rows.filter(**wanted).first()) is None:
+        raise missing
+    return found

@@ -48,13 +48,13 @@ def serve(
             stack.enter_context(sole_use(folder))
             listener = stack.enter_context(_listen(family, address))
             here = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-            application = web.application(folder, url or here)
+            web.set_up(folder, url or here)
             make_ready(folder, say, has_sole_use=True)
             from diam_arena.site.first_start import prepare
 
             link = prepare()
             _forget_the_runner()
-        server = _server(application, listener, proxy)
+        server = _server(web.application(), listener, proxy)
         stack.enter_context(
             supervised(folder, settings, django_settings.SITE_CONFIG.limits.keep_free, _forget_the_runner)
         )
@@ -137,7 +137,7 @@ def _server(application: WSGIApplication, listener: socket.socket, proxy: str | 
     from waitress.utilities import RequestEntityTooLarge
 
     from diam_arena.site.limits import site_limits, upload_too_large
-    from diam_arena.site.traffic import Channel
+    from diam_arena.site.traffic import BoundedChannel
 
     def too_large(*_: object) -> tuple[str, list[tuple[str, str]], bytes]:
         body = json.dumps({"detail": str(upload_too_large())}).encode()
@@ -163,5 +163,5 @@ def _server(application: WSGIApplication, listener: socket.socket, proxy: str | 
         inbuf_overflow=site_limits().request_size + 1,
         **trust,
     )
-    server.channel_class = Channel
+    server.channel_class = BoundedChannel
     return server

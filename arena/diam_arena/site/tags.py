@@ -19,8 +19,7 @@ from markdown_it import MarkdownIt
 from diam_arena import text
 from diam_arena.report.page import document
 from diam_arena.site.access import Visit
-from diam_arena.site.courses.models import is_course
-from diam_arena.site.ladder.tables import Standing
+from diam_arena.site.ladder.tables import LadderRow
 from diam_arena.site.limits import megabytes
 from diam_arena.site.rounds.rules import rounds_of
 from diam_arena.site.views import account_of
@@ -47,7 +46,7 @@ TABS = {
             "Rounds", "season round round_games round_game", lambda visit: bool(rounds_of(visit.competition))
         ),
         Tab("Games", "games game"),
-        Tab("Assignment", "assignment", lambda visit: is_course(visit.competition)),
+        Tab("Assignment", "assignment", lambda visit: visit.competition.is_course),
         Tab("Rules", "rules"),
         Tab("My bot", "mine version match match_game", lambda visit: visit.may_enter or not visit.account),
         Tab("Manage", "people plan_rounds course retries settings", lambda visit: visit.is_organiser),
@@ -71,7 +70,7 @@ TABS = {
 def tabs_for(request: HttpRequest, which: str, visit: Visit | None) -> list[tuple[str, str, bool]]:
     """The label and the address of each, and whether it is lit."""
     here = request.resolver_match.url_name if request.resolver_match else None
-    parts = [visit.competition.slug] if visit else []
+    parts = [visit.slug] if visit else []
     return [
         (tab.label, reverse(tab.routes.split()[0], args=parts), here in tab.routes.split())
         for tab in TABS[which]
@@ -112,7 +111,7 @@ def tabs(context: Context, which: str, label: str) -> SafeString:
 
 
 @register.filter
-def options(rows: Iterable[Standing]) -> SafeString:
+def options(rows: Iterable[LadderRow]) -> SafeString:
     """For a list of entrants to choose from. A template's loop is too slow for a thousand."""
     return mark_safe("".join(f'<option value="{html.escape(row.entrant)}">' for row in rows))
 

@@ -51,5 +51,5 @@ class Parser(HTTPRequestParser):
                 receiver.buf.overflow = SMALL
 
 
-class Channel(HTTPChannel):
+class BoundedChannel(HTTPChannel):
     parser_class = Parser

@@ -17,6 +17,7 @@ from django.views.decorators.http import require_http_methods
 
 from diam_arena.site import access
 from diam_arena.site.accounts.models import Account
+from diam_arena.site.refusals import Refusal
 from diam_arena.site.settings import EVERY_ADDRESS
 
 View = Callable[..., HttpResponseBase]
@@ -39,7 +40,7 @@ def in_competition(view: View) -> View:
 
 
 def for_organisers(view: View) -> View:
-    """It goes below `in_competition`, so that a hidden competition stays hidden."""
+    """Refuse a view to all but organisers. Put it below `in_competition`, which may hide the page."""
 
     @wraps(view)
     def checked(request: HttpRequest, *given: Any, **parts: Any) -> HttpResponseBase:
@@ -68,8 +69,10 @@ def searched(request: HttpRequest) -> str:
 
 
 def done(request: HttpRequest, text: str, to: str, *parts: object) -> HttpResponse:
+    """Say what was done, and lead to the route `to`. From a competition's address, that is the same one's."""
     messages.success(request, text)
-    return redirect(to, *parts)
+    here = request.resolver_match.kwargs if request.resolver_match else {}
+    return redirect(to, here["slug"], *parts) if "slug" in here else redirect(to, *parts)
 
 
 def download(name: str, content: bytes | str) -> HttpResponse:
@@ -90,3 +93,10 @@ def zipped(folder: str, files: Mapping[str, bytes]) -> bytes:
         for name, content in files.items():
             archive.writestr(f"{folder}/{name}", content)
     return data.getvalue()
+
+
+def sent_file(request: HttpRequest) -> tuple[str, bytes]:
+    """Return the name and the bytes of the file that a form sent."""
+    if (file := request.FILES.get("file")) is None:
+        raise Refusal("Choose a file first.")
+    return file.name or "", file.read()

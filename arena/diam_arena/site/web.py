@@ -17,16 +17,10 @@ def set_up(folder: SiteFolder, url: str = "http://127.0.0.1:8000") -> None:
     set_up_django(folder, **web_settings(folder, url))
 
 
-def application(folder: SiteFolder, url: str) -> WSGIApplication:
-    """`url` is the address that visitors use. This calls `set_up`."""
-    set_up(folder, url)
-    return with_static_files()
-
-
-def with_static_files() -> WSGIApplication:
+def application() -> WSGIApplication:
+    """Return the site with its static files, once `set_up` has been called."""
     served = WhiteNoise(InTurns(WSGIHandler()), allow_all_origins=False)
-    for root in (Path(page.__file__).parent, Path(__file__).parent):
-        if (root / "static").is_dir():
-            served.add_files(root / "static", prefix="static/")
+    for module in (page.__file__, __file__):
+        served.add_files(Path(module).with_name("static"), prefix="static/")
     wsgi: WSGIApplication = served
     return wsgi

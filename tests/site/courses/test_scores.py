@@ -12,10 +12,10 @@ from diam_arena.game import solver
 from diam_arena.game.records import Fault
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.backup import back_up
-from diam_arena.site.courses.jobs import Scores
+from diam_arena.site.courses.jobs import ScoreDuty
 from diam_arena.site.courses.models import Score
 from diam_arena.site.courses.rules import set_assignment
-from diam_arena.site.runner import loop, unpacking
+from diam_arena.site.runner import loop
 from diam_arena.site.uploads.models import Version
 from tests.site.club import done
 
@@ -31,8 +31,7 @@ def assign(club, points=70, openings=4):
 def course(club, monkeypatch):
     """`played` has the student's side of each game, and while `gate` is shut no game ends."""
     monkeypatch.setattr(solver, "available", lambda: False)
-    monkeypatch.setattr(unpacking, "apart", lambda work: work())
-    monkeypatch.setattr(loop, "DUTIES", (Scores,))
+    monkeypatch.setattr(loop, "DUTIES", (ScoreDuty,))
     club.played, club.gate, submit = [], threading.Event(), club.executor.submit
 
     def gated(games):

@@ -7,11 +7,11 @@ from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import STRATEGY_FILES, write_starter
 from diam_arena.errors import MachineError
-from diam_arena.site.runner.snapshots import Rules, uploads
+from diam_arena.site.runner.snapshots import Rules, version_rows
 from diam_arena.site.runner.status import status_of
 from diam_arena.site.uploads import jobs as verdicts
-from diam_arena.site.uploads.jobs import Checks
-from diam_arena.site.uploads.languages import languages_of
+from diam_arena.site.uploads.jobs import CheckDuty
+from diam_arena.site.uploads.languages import languages_used
 from diam_arena.site.uploads.models import Version
 from diam_arena.site.uploads.rules import go_back_to
 from tests.site.live import RANDOM_BOT
@@ -98,13 +98,13 @@ def test_the_machines_trouble_is_no_verdict_and_is_told_to_the_organiser_alone(c
 
 
 def test_held_uploads_of_one_entrant_share_a_pause_which_a_new_upload_skips(club, monkeypatch):
-    hold, tries = Checks._hold, []
+    hold, tries = CheckDuty._hold, []
 
     def after_a_long_try(self, upload, error, took):
         tries.append(upload.id)
         hold(self, upload, error, 120)
 
-    monkeypatch.setattr(Checks, "_hold", after_a_long_try)
+    monkeypatch.setattr(CheckDuty, "_hold", after_a_long_try)
     club.executor.errors["endless"] = MachineError("It took too long.")
     held = [club.upload("ann", f"endless {number}").id for number in range(2)]
     club.until(lambda: len(tries) == 2 and not any(map(club.loop.troubles.must_wait, held)))
@@ -134,7 +134,7 @@ def test_a_check_that_a_kill_cut_short_begins_again(club):
 def test_each_starter_is_in_its_own_language_whatever_lies_beside_it(language, tmp_path):
     write_starter(tmp_path, language)
     write(tmp_path / "tools/tune.py", "pass")
-    assert languages_of(find_source(tmp_path)) == {language}
+    assert languages_used(find_source(tmp_path)) == {language}
 
 
 def test_an_upload_that_is_held_up_does_not_undo_going_back(club):
@@ -144,6 +144,6 @@ def test_an_upload_that_is_held_up_does_not_undo_going_back(club):
     held = club.upload("ann", "held")
     club.until(lambda: statuses(held) == ["waiting"] and held.detail)
     go_back_to(first)
-    verdicts.accept(uploads(Version.objects.filter(id=held.id))[0], "digest", (), ())
+    verdicts.accept(version_rows(Version.objects.filter(id=held.id))[0], "digest", (), ())
     assert statuses(first, second, held) == ["active", "retired", "rejected"]
     assert "upload it again" in held.detail

@@ -9,8 +9,8 @@ from diam_arena.errors import MachineError
 from diam_arena.game.records import Diagnosis
 from diam_arena.site.access import Visit
 from diam_arena.site.visitors import rules as visitor_games
-from diam_arena.site.visitors.answers import Failure, answers
-from diam_arena.site.visitors.jobs import Visitors
+from diam_arena.site.visitors.answers import MoveFailure, answers
+from diam_arena.site.visitors.jobs import VisitorDuty
 from diam_arena.site.visitors.models import OpenToVisitors, VisitorGame
 
 
@@ -52,7 +52,7 @@ def test_visitors_take_turns_on_half_the_cores_while_checks_and_games_go_on(club
     games = [start(club, "bob") for _ in range(5)]
     version = club.decided(club.upload("ann"))
     club.until(lambda: (rating := club.rating(version)) and rating.games)
-    assert len(jobs) == club.loop._bots.kept[Visitors] == most
+    assert len(jobs) == club.loop._bots.kept[VisitorDuty] == most
     jobs[0].set_result([("O@a", "private", 0.25)])
     first = becomes(club, games[0], state="visitor")
     assert (first.moves, first.times_ms, first.infos) == (["O@a"], [250.0], [None])
@@ -72,9 +72,9 @@ def test_a_long_wait_is_told_and_a_core_is_kept_only_while_games_are_lively(club
     becomes(club, waiting, delay="")
     jobs[1].set_result([(None, None, 0)])
     assert becomes(club, waiting, reason="resign").winner == 1
-    assert club.loop._bots.kept[Visitors] == 1
+    assert club.loop._bots.kept[VisitorDuty] == 1
     VisitorGame.objects.update(changed_at=earlier)
-    club.until(lambda: club.loop._bots.kept[Visitors] == 0)
+    club.until(lambda: club.loop._bots.kept[VisitorDuty] == 0)
 
 
 def test_a_house_bot_answers_many_in_one_job_and_the_rest_wait_for_the_next(club, jobs):
@@ -96,7 +96,7 @@ def test_an_answer_to_a_move_that_was_taken_back_is_dropped(club, jobs):
     jobs[0].set_result([("M@a", None, 0)])
     club.until(lambda: len(jobs) == 2)
     assert jobs[1].questions[0].moves == ("R@c",)
-    jobs[1].set_result([Failure("crash", Diagnosis("KeyError"))])
+    jobs[1].set_result([MoveFailure("crash", Diagnosis("KeyError"))])
     over = becomes(club, game, state="over")
     assert (over.moves, over.winner, over.reason, over.fault["cause"]) == (["R@c"], 0, "crash", "KeyError")
 

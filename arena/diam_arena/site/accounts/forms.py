@@ -22,7 +22,6 @@ class PasswordForm(forms.Form):
     )
 
     def clean(self) -> None:
-        if "password1" in self.cleaned_data and self.cleaned_data["password1"] != self.cleaned_data.get(
-            "password2"
-        ):
+        given = self.cleaned_data
+        if "password1" in given and given["password1"] != given.get("password2"):
             self.add_error("password2", "The two passwords differ. Type them again.")

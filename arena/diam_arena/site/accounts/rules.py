@@ -16,7 +16,7 @@ from diam_arena.site.accounts.identities import identities_of
 from diam_arena.site.accounts.models import Account, ApiToken, OneTimeLink
 from diam_arena.site.accounts.names import checked_username
 from diam_arena.site.action_log import log_action
-from diam_arena.site.refusals import Conflict, Missing, Refusal
+from diam_arena.site.refusals import Conflict, Missing, Refusal, required
 from diam_arena.text import one_line
 
 MOST_TOKENS = 20
@@ -57,17 +57,12 @@ def promote(username: str) -> str:
     account = _named(username)
     _require_active(account)
     if not account.is_organiser:
-        Account.objects.filter(id=account.id).update(is_organiser=True)
-        # A reset link that was issued for an entrant must not open an organiser's account.
-        account.links.all().delete()
-        log_action(None, f"made {account.username} an organiser")
+        change_account(None, account, "promote")
     return f"{account.username} is an organiser."
 
 
 def _named(username: str) -> Account:
-    if (account := Account.objects.filter(username__iexact=username).first()) is None:
-        raise Missing("account", "Check its name.")
-    return account
+    return required(Account.objects.all(), Missing("account", "Check its name."), username__iexact=username)
 
 
 def _require_active(account: Account) -> None:
@@ -111,29 +106,23 @@ def new_link(account: Account | None) -> str:
     return f"/welcome/{secret}"
 
 
-@transaction.atomic
 def reset_link(username: str) -> str:
-    """For `diam-arena admin`, when the only organiser has lost their password."""
-    account = _named(username)
-    log_action(None, f"issued a reset link for {account.username}")
-    return f"{settings.SITE_URL}{new_link(account)}"
+    """Return a link that sets an account's password, for `diam-arena admin`."""
+    return f"{settings.SITE_URL}{issue_reset_link(None, _named(username))}"
 
 
 def live_link(secret: str) -> OneTimeLink:
-    links = OneTimeLink.objects.filter(sha256=_hashed(secret), created_at__gt=timezone.now() - LINK_LIFE)
-    if (link := links.first()) is None:
-        raise Missing("link", f"A link works once, for {LINK_LIFE.days} days. Ask for a new one.")
-    return link
+    links = OneTimeLink.objects.filter(created_at__gt=timezone.now() - LINK_LIFE)
+    missing = Missing("link", f"A link works once, for {LINK_LIFE.days} days. Ask for a new one.")
+    return required(links, missing, sha256=_hashed(secret))
 
 
 def account_numbered(number: int) -> Account:
-    if (account := Account.objects.filter(id=number).first()) is None:
-        raise Missing("account", "Look for it in the list.")
-    return account
+    return required(Account.objects.all(), Missing("account", "Look for it in the list."), id=number)
 
 
 @transaction.atomic
-def change_account(by: Account, account: Account, change: str) -> str:
+def change_account(by: Account | None, account: Account, change: str) -> str:
     """Nobody changes their own, so a site always keeps an organiser. The result says what was done."""
     if change not in CHANGES:
         raise Refusal(f"Choose one of: {', '.join(CHANGES)}.")
@@ -141,14 +130,17 @@ def change_account(by: Account, account: Account, change: str) -> str:
         raise Conflict("You cannot change your own account here. Ask another organiser.")
     field, value, text = CHANGES[change]
     Account.objects.filter(id=account.id).update(**{field: value})
+    # A link that was issued for an entrant must not open an organiser's account.
+    account.links.all().delete()
     # A link does not say who issued it, so all end when an organiser does.
-    (OneTimeLink.objects if account.is_organiser and not value else account.links).all().delete()
+    if account.is_organiser and not value:
+        OneTimeLink.objects.all().delete()
     log_action(by, text.format(account.username))
     return text.format(account.username)
 
 
 @transaction.atomic
-def issue_reset_link(by: Account, account: Account) -> str:
+def issue_reset_link(by: Account | None, account: Account) -> str:
     log_action(by, f"issued a reset link for {account.username}")
     return new_link(account)
 

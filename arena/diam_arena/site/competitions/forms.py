@@ -1,22 +1,37 @@
 """The form of a competition's settings."""
 
+from collections.abc import Iterator
+from copy import copy
 from datetime import datetime
 from functools import cache
 from typing import Any, ClassVar
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import available_timezones
 
 from django import forms
+from django.db import transaction
 from django.utils import timezone
+from django.utils.text import capfirst
 
 from diam_arena.bots.builtin import BUILTIN
 from diam_arena.game.book import NO_BOOK, SHIPPED
 from diam_arena.settings import OPTIONS, Settings
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.action_log import log_action
 from diam_arena.site.competitions.models import Competition
-from diam_arena.site.competitions.rules import FIRST_HOUSE_BOTS, LANGUAGES, house_bots
-from diam_arena.site.rounds.models import Round
+from diam_arena.site.competitions.rules import FIRST_HOUSE_BOTS, LANGUAGES, house_bots, set_house_bots
+from diam_arena.site.courses.rules import keep_limits
 from diam_arena.text import file_name, one_line
 
 _RULES = ("players", "book", "move_time", "clock", "start_time", "memory", "max_plies", "packages")
+
+_SECTIONS = {
+    "Name": ("title", "slug", "description"),
+    "People": ("admission", "is_public", "team_size"),
+    "Dates": ("opens_at", "closes_at", "time_zone"),
+    "Games": ("players", "book", "max_plies", "move_time", "clock", "start_time", "memory"),
+    "Bots": ("languages", "packages", "house_bots", "anchor"),
+}
+_OUTSIDE_THE_MODEL = (*_RULES, "house_bots")
 _ADMISSIONS = {
     "open": "Anyone with an account",
     "invitation": "Whoever has the invitation link",
@@ -61,8 +76,9 @@ def _in_words(value: object) -> str:
     return (", ".join(sorted(value)) if isinstance(value, list) else str(value or "")) or "nothing"
 
 
-class CompetitionForm(forms.Form):
-    title = forms.CharField(max_length=100)
+class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
+    """A competition's settings. It works on a copy, so that no page shows what was refused."""
+
     slug = forms.CharField(
         label="Short name", max_length=40, help_text="For its address and for submit. It cannot change later."
     )
@@ -98,28 +114,28 @@ class CompetitionForm(forms.Form):
     house_bots = forms.MultipleChoiceField(choices=_same(*BUILTIN), widget=forms.CheckboxSelectMultiple)
     anchor = forms.ChoiceField(choices=_same(*BUILTIN), help_text="The house bot that is rated 0.")
 
-    SECTIONS: ClassVar = {
-        "Name": ("title", "slug", "description"),
-        "People": ("admission", "is_public", "team_size"),
-        "Dates": ("opens_at", "closes_at", "time_zone"),
-        "Games": ("players", "book", "max_plies", "move_time", "clock", "start_time", "memory"),
-        "Bots": ("languages", "packages", "house_bots", "anchor"),
-    }
+    class Meta:
+        model = Competition
+        fields = tuple(
+            name for names in _SECTIONS.values() for name in names if name not in _OUTSIDE_THE_MODEL
+        )
+        error_messages: ClassVar = {
+            "slug": {"unique": "Another competition has that short name. Choose another."}
+        }
 
     def __init__(self, competition: Competition, data: Any = None, like: Competition | None = None) -> None:
         """A new competition can start with the settings of the one that it is `like`."""
-        self.competition = competition
+        self._before = self._values(competition)
         initial = self._values(like) | dict.fromkeys(("slug", "opens_at", "closes_at")) if like else None
-        super().__init__(data, initial=initial or self._values(competition), label_suffix="")
+        super().__init__(data, instance=copy(competition), initial=initial or self._before, label_suffix="")
         for name in ("slug", "players"):
             self.fields[name].disabled = competition.id is not None
 
     def _values(self, competition: Competition) -> dict[str, Any]:
-        zone = ZoneInfo(competition.time_zone)
         values = {name: getattr(competition, name, None) for name in self.base_fields}
         for name in ("opens_at", "closes_at"):
             if moment := values[name]:
-                values[name] = moment.astimezone(zone).replace(tzinfo=None)
+                values[name] = moment.astimezone(competition.zone).replace(tzinfo=None)
         rules = Settings.parse(competition.rules)
         written = rules.written()
         values |= {name: str(written.get(name, "none")) for name in _RULES}
@@ -128,7 +144,7 @@ class CompetitionForm(forms.Form):
         return values | {"house_bots": house_bots(competition) if competition.id else list(FIRST_HOUSE_BOTS)}
 
     def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
-        return [(title, [self[name] for name in names]) for title, names in self.SECTIONS.items()]
+        return [(title, [self[name] for name in names]) for title, names in _SECTIONS.items()]
 
     def full_clean(self) -> None:
         """Times are read in the zone that the same form gives."""
@@ -143,11 +159,10 @@ class CompetitionForm(forms.Form):
         slug: str = self.cleaned_data["slug"].lower()
         if file_name(slug) != slug:
             raise forms.ValidationError("Use a word of a to z, digits and hyphens, like spring-cup.")
-        if Competition.objects.filter(slug=slug).exclude(id=self.competition.id or 0).exists():
-            raise forms.ValidationError("Another competition has that short name. Choose another.")
         return slug
 
     def clean(self) -> None:
+        super().clean()
         given = self.cleaned_data
         self._check_rules()
         for name in ("opens_at", "closes_at"):
@@ -164,14 +179,10 @@ class CompetitionForm(forms.Form):
             )
 
     def _keep_rules(self) -> None:
-        competition, closes_at, before = (
-            self.competition,
-            self.cleaned_data.get("closes_at"),
-            self._values(self.competition),
-        )
+        competition, closes_at, before = self.instance, self.cleaned_data.get("closes_at"), self._before
         if competition.has_closed and closes_at and closes_at <= timezone.now():
             text = "It has closed, and this would start its ratings afresh. To change it, open it again."
-        elif competition.id and competition.rounds.filter(status=Round.Status.PLAYING).exists():
+        elif competition.id and competition.rounds.playing().exists():
             text = "A round is being played under this. Change it once that has finished."
         else:
             return
@@ -185,7 +196,7 @@ class CompetitionForm(forms.Form):
             try:
                 values[name] = OPTIONS[name].parse(text) if (text := self.cleaned_data.get(name)) else None
             except ValueError as error:
-                self.add_error(name, str(error)[0].upper() + str(error)[1:])
+                self.add_error(name, capfirst(str(error)))
         if self.cleaned_data.get("packages") and values["packages"] is None:
             self.add_error("packages", "Name each package. With all of them, a bot could use the solver.")
         needed = ["start_time", "memory", *(["move_time"] if values.get("clock", True) is None else [])]
@@ -193,20 +204,21 @@ class CompetitionForm(forms.Form):
             if name not in self.errors and values[name] is None:
                 self.add_error(name, "Strangers' bots need this limit, or one of them could stop the ladder.")
 
-    def changes(self) -> list[str]:
-        """In words, for the log. Call it before `filled`."""
-        before = self._values(self.competition)
-        return [
-            "the description"
-            if name == "description"
-            else f"{self[name].label.lower()} to {_in_words(value)}"
-            for name, value in self.cleaned_data.items()
-            if _in_words(value) != _in_words(before[name])
-        ]
+    def _changes(self) -> Iterator[str]:
+        """Say what has changed, for the log."""
+        for name in (name for names in _SECTIONS.values() for name in names):
+            if (words := _in_words(self.cleaned_data[name])) != _in_words(self._before[name]):
+                yield "the description" if name == "description" else f"{self[name].label.lower()} to {words}"
 
-    def filled(self) -> Competition:
-        given = self.cleaned_data
-        for name in given.keys() - {*_RULES, "house_bots"}:
-            setattr(self.competition, name, given[name])
-        self.competition.rules = {"move_time": "none"} | {name: given[name] for name in _RULES if given[name]}
-        return self.competition
+    @transaction.atomic
+    def save_as(self, by: Account) -> Competition:
+        """Save the competition with its house bots, and log what that organiser changed."""
+        competition, given, is_new = self.instance, self.cleaned_data, self.instance.id is None
+        competition.rules = {"move_time": "none"} | {name: given[name] for name in _RULES if given[name]}
+        keep_limits(competition)
+        set_house_bots(self.save(), given["house_bots"])
+        if is_new:
+            log_action(by, "made the competition", competition)
+        elif changes := "; ".join(self._changes()):
+            log_action(by, f"changed {changes}", competition)
+        return competition

@@ -1,6 +1,7 @@
 """Competitions. The web process writes them."""
 
 import secrets
+from zoneinfo import ZoneInfo
 
 from django.db import models
 from django.utils import timezone
@@ -40,6 +41,18 @@ class Competition(models.Model):
     unrated_seed = models.CharField(max_length=32, default=new_secret)
     follows = models.ForeignKey("self", models.PROTECT, null=True, related_name="sequels")
     """The season from which it was started."""
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+    @property
+    def players(self) -> int:
+        return int(self.rules.get("players", 2))
+
+    @property
+    def is_course(self) -> bool:
+        return hasattr(self, "course")
 
     @property
     def is_open(self) -> bool:

@@ -13,10 +13,9 @@ from django.views.decorators.http import require_safe
 from diam_arena.bots.starters import starter_files
 from diam_arena.site import access
 from diam_arena.site.access import Visit
-from diam_arena.site.competitions import rules
 from diam_arena.site.competitions.forms import CompetitionForm
 from diam_arena.site.competitions.models import Competition
-from diam_arena.site.competitions.rules import languages_of, save_competition
+from diam_arena.site.competitions.rules import languages_of, terms_of
 from diam_arena.site.courses.rules import carry_assignment_over
 from diam_arena.site.ladder.tables import standings
 from diam_arena.site.people.rules import carry_people_over
@@ -49,12 +48,10 @@ def home(request: HttpRequest) -> HttpResponse:
 def _rules_context(request: HttpRequest, visit: Visit) -> dict[str, Any]:
     competition = visit.competition
     return {
-        "terms": rules.terms_of(competition),
-        "languages": rules.languages_of(competition),
+        "terms": terms_of(competition),
+        "languages": languages_of(competition),
         "address": site_address(request),
-        "game_rules": render_to_string(
-            "competitions/diam.md", {"players": int(competition.rules.get("players", 2))}
-        ),
+        "game_rules": render_to_string("competitions/diam.md", {"players": competition.players}),
     }
 
 
@@ -70,19 +67,15 @@ def rules_page(request: HttpRequest, visit: Visit) -> HttpResponse:
 @in_competition
 def rules_file(request: HttpRequest, visit: Visit) -> HttpResponse:
     context = {"competition": visit.competition, **_rules_context(request, visit)}
-    return download(f"{visit.competition.slug}-rules.md", render_to_string("competitions/rules.md", context))
+    return download(f"{visit.slug}-rules.md", render_to_string("competitions/rules.md", context))
 
 
 @require_safe
 @in_competition
 def starter(request: HttpRequest, visit: Visit, language: str) -> HttpResponse:
-    return download(f"starter-{language}.zip", starter_zip(visit.competition, language))
-
-
-def starter_zip(competition: Competition, language: str) -> bytes:
-    if language not in languages_of(competition):
+    if language not in languages_of(visit.competition):
         raise Missing("starter in this competition", "Its rules list the languages.")
-    return _zipped(language)
+    return download(f"starter-{language}.zip", _zipped(language))
 
 
 @cache
@@ -90,32 +83,21 @@ def _zipped(language: str) -> bytes:
     return zipped("mybot", starter_files(language))
 
 
-def _is_saved(request: HttpRequest, form: CompetitionForm) -> bool:
-    if not form.is_valid():
-        return False
-    changes = form.changes()
-    save_competition(organiser_of(request), form.filled(), form.cleaned_data["house_bots"], changes)
-    return True
-
-
 @form_page
 @for_organisers
 def new_competition(request: HttpRequest) -> HttpResponse:
-    old = (
-        access.visit(organiser_of(request), request.GET["after"]).competition
-        if "after" in request.GET
-        else None
-    )
+    by = organiser_of(request)
+    old = access.visit(by, request.GET["after"]).competition if "after" in request.GET else None
     form = CompetitionForm(Competition(follows=old), request.POST or None, like=old)
     with transaction.atomic() if form.is_bound else nullcontext():
-        if _is_saved(request, form):
-            text = "The competition is made. Now bring people in."
+        if form.is_valid():
+            new, text = form.save_as(by), "The competition is made. Now bring people in."
             if old and "people" in request.POST:
-                carry_people_over(organiser_of(request), old, form.competition)
+                carry_people_over(by, old, new)
                 text = "The new season is made, with the old one's people. They each need to upload a bot."
             if old:
-                text += f" {carry_assignment_over(old, form.competition)}"
-            return done(request, text, "people", form.competition.slug)
+                text += f" {carry_assignment_over(old, new)}"
+            return done(request, text, "people", new.slug)
     return render(request, "competitions/new_competition.html", {"form": form, "old": old})
 
 
@@ -124,6 +106,7 @@ def new_competition(request: HttpRequest) -> HttpResponse:
 @for_organisers
 def settings(request: HttpRequest, visit: Visit) -> HttpResponse:
     form = CompetitionForm(visit.competition, request.POST or None)
-    if _is_saved(request, form):
-        return done(request, "The settings are saved.", "settings", visit.competition.slug)
+    if form.is_valid():
+        form.save_as(organiser_of(request))
+        return done(request, "The settings are saved.", "settings")
     return competition_page(request, visit, "competitions/settings.html", form=form)

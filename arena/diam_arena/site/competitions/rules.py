@@ -1,15 +1,10 @@
 """Making and changing a competition, its house bots, and its terms in words."""
 
-from collections.abc import Collection, Sequence
-
-from django.db import transaction
+from collections.abc import Collection
 
 from diam_arena.bots.starters import STRATEGY_FILES
 from diam_arena.settings import Settings
-from diam_arena.site.accounts.models import Account
-from diam_arena.site.action_log import log_action
 from diam_arena.site.competitions.models import Competition
-from diam_arena.site.courses.rules import keep_limits
 from diam_arena.site.limits import megabytes, site_limits
 from diam_arena.text import span
 
@@ -31,19 +26,6 @@ def set_house_bots(competition: Competition, names: Collection[str]) -> None:
         entrant, _ = competition.entrants.update_or_create(key=name, defaults=fields)
         if not entrant.versions.exclude(status="rejected").exists():
             entrant.versions.create()
-
-
-@transaction.atomic
-def save_competition(
-    by: Account, competition: Competition, house_bots: Collection[str], changed: Sequence[str]
-) -> None:
-    """`changed` names the settings for the log."""
-    is_new = competition.id is None
-    keep_limits(competition)
-    competition.save()
-    set_house_bots(competition, house_bots)
-    if is_new or changed:
-        log_action(by, "made the competition" if is_new else f"changed {'; '.join(changed)}", competition)
 
 
 def languages_of(competition: Competition) -> dict[str, str]:

@@ -16,7 +16,6 @@ from diam_arena.course.ledger.rows import Row
 from diam_arena.course.rubric.late import length_text
 from diam_arena.site.access import Visit
 from diam_arena.site.courses.models import Course, score_of
-from diam_arena.site.ladder.tables import PASSED
 from diam_arena.site.people.entrants import with_names
 from diam_arena.site.people.models import Member
 from diam_arena.site.refusals import Conflict, DiskFull, Missing
@@ -29,7 +28,7 @@ Status = Version.Status
 
 
 def uploads_in(course: Course) -> QuerySet[Version]:
-    sent = Version.objects.filter(entrant__competition=course.competition, entrant__is_house_bot=False)
+    sent = Version.objects.entered_in(course.competition).uploaded()
     return sent.select_related("score").defer("steps", "detail", "score__items").order_by("id")
 
 
@@ -51,7 +50,7 @@ def penalty(course: Course, version: Version) -> tuple[float, str]:
 
 
 @dataclass
-class Student:
+class CourseStudent:
     member: Member
     uploads: Sequence[Version]
     version: Version | None
@@ -77,7 +76,9 @@ class Student:
     def has_passed(self) -> bool:
         """The score's check is under today's limits, which the verdict may be older than."""
         score = self.version and score_of(self.version)
-        return bool(self.version and self.version.status in PASSED and (not score or score.passed_check))
+        return bool(
+            self.version and self.version.status in Version.PASSED and (not score or score.passed_check)
+        )
 
     @property
     def state(self) -> str:
@@ -88,7 +89,7 @@ class Student:
         return "passed" if self.has_passed else "fails the check"
 
 
-def students(course: Course) -> list[Student]:
+def students(course: Course) -> list[CourseStudent]:
     """Every member but the organisers who are not on the roster. Those who have not passed come first."""
     by_entrant, by_account = defaultdict(list), defaultdict(list)
     for upload in uploads_in(course):
@@ -101,7 +102,7 @@ def students(course: Course) -> list[Student]:
     for member in members:
         own = by_entrant.get(member.entrant_id or 0)
         uploads = own or (by_account[member.account_id] if member.account_id else [])
-        student = Student(
+        student = CourseStudent(
             member, uploads, counting(uploads), is_in_team=bool(own) and sizes[member.entrant_id] > 1
         )
         if student.version:
@@ -114,7 +115,7 @@ def students(course: Course) -> list[Student]:
     return sorted(found, key=lambda each: (each.has_passed, each.name.casefold(), each.id))
 
 
-def _on_whose(student: Student, is_own: bool, has_roster: bool) -> Iterator[str]:
+def _on_whose(student: CourseStudent, is_own: bool, has_roster: bool) -> Iterator[str]:
     member = student.member
     if has_roster and not member.roster_id:
         yield "This account is not on the roster. If it is a student's, have them open their roster link."
@@ -132,7 +133,7 @@ def _on_which(course: Course, version: Version, uploads: Sequence[Version]) -> I
         yield f"v{version.id} is handed in, since the later v{last.id} did not pass the check."
     if _is_past_grace(course, version):
         timely = [each for each in uploads if not _is_past_grace(course, each)]
-        if before := [each for each in timely if each.status in PASSED] or timely:
+        if before := [each for each in timely if each.status in Version.PASSED] or timely:
             yield f"The late v{version.id} replaces v{before[-1].id}, which was on time."
     elif version.status == Status.REJECTED:
         best = max(uploads, key=_points)
@@ -149,7 +150,7 @@ def _points(version: Version) -> float:
     return ((score := score_of(version)) and score.points) or 0
 
 
-def commonest_faults(course: Course, everyone: Sequence[Student]) -> list[Cause]:
+def commonest_faults(course: Course, everyone: Sequence[CourseStudent]) -> list[Cause]:
     """In each student's latest upload. Until that is scored, its check says what is wrong."""
     latest = {each.id: each.uploads[-1] for each in everyone if each.uploads}
     rejected = uploads_in(course).filter(status=Status.REJECTED, id__in=[each.id for each in latest.values()])
@@ -170,7 +171,7 @@ def commonest_faults(course: Course, everyone: Sequence[Student]) -> list[Cause]
     return causes(rows)
 
 
-def _handed_in(course: Course, student: Student) -> HandedIn:
+def _handed_in(course: Course, student: CourseStudent) -> HandedIn:
     member, version = student.member, student.version
     account = member.account.username if member.account else ""
     if not version:
@@ -215,7 +216,7 @@ def open_feedback(visit: Visit, version: Version) -> IO[bytes]:
     if not score_of(version):
         raise Missing("feedback yet", "The version's page shows it once the upload is scored.")
     try:
-        file: IO[bytes] = settings.SITE_FOLDER.feedback(visit.competition.slug, version.id).open("rb")
+        file: IO[bytes] = settings.SITE_FOLDER.feedback(visit.slug, version.id).open("rb")
     except FileNotFoundError:
         raise Missing("file on the server", "Ask an organiser to restore it from a backup.") from None
     return file

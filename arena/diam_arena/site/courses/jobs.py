@@ -26,7 +26,7 @@ from diam_arena.site.runner import unpacking
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
 from diam_arena.site.runner.lent import Lent
-from diam_arena.site.runner.snapshots import Upload, uploads
+from diam_arena.site.runner.snapshots import VersionRow, version_rows
 from diam_arena.site.runner.troubles import worded
 from diam_arena.site.uploads.models import Version
 from diam_arena.submissions import take_upload
@@ -40,7 +40,7 @@ _places: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 
 @dataclass
 class _Scoring:
-    upload: Upload
+    upload: VersionRow
     rubric: Assignment
     can_wait: bool
     """It gives way to an upload that somebody is waiting for. Its games so far stay stored."""
@@ -49,14 +49,14 @@ class _Scoring:
     began: float
 
 
-class Scores(Duty):
+class ScoreDuty(Duty):
     """One upload at a time. Entrants take turns, and the uploads that count come before older ones."""
 
     def __init__(self, bots: Bots, competition: Competition, log: Callable[[str], None]) -> None:
         self._bots, self._competition = bots, competition
         self._course: Course | None = None
         self._rungs: list[BotKey] = []
-        self._waiting: list[Upload] = []
+        self._waiting: list[VersionRow] = []
         self._awaited: set[int] = set()
         """Each entrant's newest upload, and the one that it plays."""
         self._last_turn: dict[int, float] = {}
@@ -71,11 +71,11 @@ class Scores(Duty):
                 self.close()
         self._waiting = []
         if course:
-            sent = Version.objects.filter(entrant__competition=self._competition, entrant__is_house_bot=False)
-            self._waiting = uploads(sent.filter(score=None).exclude(status__in=Version.UNDECIDED))
+            sent = Version.objects.entered_in(self._competition).uploaded()
+            self._waiting = version_rows(sent.filter(score=None).exclude(status__in=Version.UNDECIDED))
         if self._waiting:
             self._awaited = {*sent.values("entrant").annotate(last=Max("id")).values_list("last", flat=True)}
-            self._awaited.update(sent.filter(status=Version.Status.ACTIVE).values_list("id", flat=True))
+            self._awaited.update(sent.active().values_list("id", flat=True))
 
     def bots_in_use(self) -> Iterable[BotKey]:
         """A rung may be a house bot too, which the ladder would otherwise let go."""
@@ -100,11 +100,11 @@ class Scores(Duty):
         self._scoring.executor.step()
         return f"scoring uploads in {self._competition.title}"
 
-    def _place(self, upload: Upload) -> tuple[bool, float, int, int]:
+    def _place(self, upload: VersionRow) -> tuple[bool, float, int, int]:
         turn = self._last_turn.get(upload.entrant_id, 0)
         return upload.id not in self._awaited, turn, upload.entrant_id, -upload.id
 
-    def _begin(self, upload: Upload, rubric: Assignment) -> None:
+    def _begin(self, upload: VersionRow, rubric: Assignment) -> None:
         folder, slug, now = self._bots.folder, self._competition.slug, time.monotonic()
         executor = Lent(self._bots, str(folder.score(slug, upload.id)))
         result = self._bots.in_background(partial(_score, folder, slug, upload, rubric, executor))
@@ -129,7 +129,7 @@ class Scores(Duty):
 
 
 def _score(
-    folder: SiteFolder, slug: str, upload: Upload, rubric: Assignment, executor: Lent
+    folder: SiteFolder, slug: str, upload: VersionRow, rubric: Assignment, executor: Lent
 ) -> dict[str, Any]:
     """The fields of its Score. It runs in a thread of its own. Any error is the machine's."""
     file, place = folder.upload(upload.sha256), folder.being_scored(slug)

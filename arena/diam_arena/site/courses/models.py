@@ -3,7 +3,6 @@
 import tomllib
 from datetime import datetime, timedelta
 from functools import lru_cache
-from zoneinfo import ZoneInfo
 
 from django.db import models
 from django.utils import timezone
@@ -40,7 +39,7 @@ class Course(models.Model):
     def deadline(self) -> datetime | None:
         """One that names no time zone is in the competition's."""
         written = self.assignment.late.deadline
-        return written and written.replace(tzinfo=written.tzinfo or ZoneInfo(self.competition.time_zone))
+        return written and written.replace(tzinfo=written.tzinfo or self.competition.zone)
 
     @property
     def is_past_deadline(self) -> bool:
@@ -48,7 +47,7 @@ class Course(models.Model):
 
     def time_of(self, moment: datetime) -> datetime:
         """As `grade` is told it: on the competition's clock."""
-        return moment.astimezone(ZoneInfo(self.competition.time_zone)).replace(microsecond=0)
+        return moment.astimezone(self.competition.zone).replace(microsecond=0)
 
     def late_by(self, moment: datetime) -> timedelta | None:
         """As `grade` counts it."""
@@ -75,10 +74,6 @@ class Score(models.Model):
 
 def course_of(competition: Competition) -> Course | None:
     return getattr(competition, "course", None)
-
-
-def is_course(competition: Competition) -> bool:
-    return course_of(competition) is not None
 
 
 def score_of(version: Version) -> Score | None:

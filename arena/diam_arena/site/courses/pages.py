@@ -11,10 +11,9 @@ from diam_arena.site import access
 from diam_arena.site.access import Visit
 from diam_arena.site.accounts.names import folded
 from diam_arena.site.courses import hand_ins, rules
-from diam_arena.site.courses.models import Course, course_of, score_of
-from diam_arena.site.courses.rules import kit_files
+from diam_arena.site.courses.models import course_of, score_of
 from diam_arena.site.people.models import Entrant
-from diam_arena.site.refusals import Missing, Refusal
+from diam_arena.site.refusals import Missing
 from diam_arena.site.uploads.models import Version
 from diam_arena.site.views import (
     competition_page,
@@ -26,6 +25,7 @@ from diam_arena.site.views import (
     organiser_of,
     paged,
     searched,
+    sent_file,
     site_address,
     zipped,
 )
@@ -86,7 +86,7 @@ def assignment(request: HttpRequest, visit: Visit) -> HttpResponse:
 @in_competition
 def kit(request: HttpRequest, visit: Visit) -> HttpResponse:
     course = rules.required_course(visit.competition)
-    return download(f"{visit.competition.slug}-kit.zip", kit_zip(course))
+    return download(f"{visit.slug}-kit.zip", zipped(KIT, rules.kit_files(course)))
 
 
 @require_safe
@@ -118,10 +118,8 @@ def feedback_files(request: HttpRequest, visit: Visit, number: int) -> FileRespo
 def manage(request: HttpRequest, visit: Visit) -> HttpResponse:
     competition = visit.competition
     if request.method == "POST":
-        if (file := request.FILES.get("file")) is None:
-            raise Refusal("Choose a file first.")
-        text = rules.set_assignment(organiser_of(request), competition, file.name or "", file.read())
-        return done(request, text, "course", competition.slug)
+        text = rules.set_assignment(organiser_of(request), competition, *sent_file(request))
+        return done(request, text, "course")
     if not (course := course_of(competition)):
         return competition_page(request, visit, "courses/course.html")
     everyone, word = hand_ins.students(course), folded(searched(request))
@@ -152,9 +150,7 @@ def manage(request: HttpRequest, visit: Visit) -> HttpResponse:
 @for_organisers
 def remove(request: HttpRequest, visit: Visit) -> HttpResponse:
     rules.remove_assignment(organiser_of(request), visit.competition)
-    return done(
-        request, "This is no longer a course. The uploads and aliases stay.", "course", visit.competition.slug
-    )
+    return done(request, "This is no longer a course. The uploads and aliases stay.", "course")
 
 
 @require_safe
@@ -162,8 +158,4 @@ def remove(request: HttpRequest, visit: Visit) -> HttpResponse:
 @for_organisers
 def submissions(request: HttpRequest, visit: Visit) -> FileResponse:
     file = hand_ins.class_zip(rules.required_course(visit.competition))
-    return FileResponse(file, as_attachment=True, filename=f"{visit.competition.slug}-submissions.zip")
-
-
-def kit_zip(course: Course) -> bytes:
-    return zipped(KIT, kit_files(course))
+    return FileResponse(file, as_attachment=True, filename=f"{visit.slug}-submissions.zip")

@@ -25,7 +25,6 @@ from diam_arena.site.competitions.models import Competition
 from diam_arena.site.courses.models import Course, Score, course_of
 from diam_arena.site.people.entrants import give_aliases
 from diam_arena.site.refusals import Conflict, DiskFull, Missing, Refusal, TooLarge
-from diam_arena.site.rounds.models import Round
 from diam_arena.text import one_line
 from diam_arena.tournaments.games import starts_for
 
@@ -140,7 +139,7 @@ def _fit_competition(course: Course, old: Course | None) -> Iterator[str]:
             f"The assignment is for {course.rubric.settings().players} players, and this competition is not. "
             "Change the assignment, or make a competition for that many."
         )
-    if differing and competition.rounds.filter(status=Round.Status.PLAYING).exists():
+    if differing and competition.rounds.playing().exists():
         raise Conflict("A round is being played under other limits. Upload this once it has finished.")
     deadline = course.deadline
     if deadline and deadline > timezone.now() and deadline != (old and old.deadline) and shuts_out(course):

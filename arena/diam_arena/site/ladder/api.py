@@ -6,11 +6,10 @@ from django.http import HttpRequest
 from ninja import Router, Schema
 from ninja.pagination import paginate
 
-from diam_arena.game.records import GameRecord
-from diam_arena.site import access
-from diam_arena.site.api import answers, caller
-from diam_arena.site.ladder.games import StoredGames, game_details, ladder_games
-from diam_arena.site.ladder.tables import Standing, standings
+from diam_arena.referee.records import GameRecord
+from diam_arena.site.api import answers, visit_of
+from diam_arena.site.ladder.games import SeenGames, game_details, ladder_games
+from diam_arena.site.ladder.tables import LadderRow, standings
 
 router = Router()
 
@@ -55,7 +54,7 @@ class SeatLog(Schema):
 
 
 class Records:
-    def __init__(self, games: StoredGames) -> None:
+    def __init__(self, games: SeenGames) -> None:
         self._games = games
 
     def __len__(self) -> int:
@@ -76,23 +75,21 @@ def list_games(
     version: int | None = None,
 ) -> Records:
     """Rated games, the newest first. `opponent`, `result` and `version` are those of `entrant`."""
-    return Records(ladder_games(access.visit(caller(request), slug), entrant, opponent, result, version))
+    return Records(ladder_games(visit_of(request, slug), entrant, opponent, result, version))
 
 
 @router.get("/competitions/{slug}/games/{id}", response=answers(GameOut))
 def get_game(request: HttpRequest, slug: str, id: str) -> GameRecord:
     """One rated game."""
-    return game_details(access.visit(caller(request), slug), id).game.record
+    return game_details(visit_of(request, slug), id).game.record
 
 
 @router.get("/competitions/{slug}/games/{id}/logs", response=answers(list[SeatLog]))
 @paginate
 def list_logs(request: HttpRequest, slug: str, id: str) -> list[dict[str, Any]]:
     """The log, `info` and fault details of each of your own seats. An organiser gets every seat's."""
-    visit = access.visit(caller(request), slug)
-    details = game_details(visit, id)
-    details.require_own_seat(visit)
-    return details.private_parts()
+    visit = visit_of(request, slug)
+    return game_details(visit, id).private_parts(visit)
 
 
 class StandingOut(Schema):
@@ -109,6 +106,6 @@ class StandingOut(Schema):
 
 @router.get("/competitions/{slug}/standings", response=answers(list[StandingOut]))
 @paginate
-def list_standings(request: HttpRequest, slug: str) -> list[Standing]:
+def list_standings(request: HttpRequest, slug: str) -> list[LadderRow]:
     """The ladder's table. An unsure rating ranks by `elo_low`."""
-    return standings(access.visit(caller(request), slug).competition)
+    return standings(visit_of(request, slug).competition)

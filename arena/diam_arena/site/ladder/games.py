@@ -101,11 +101,12 @@ def _shown(competition: Competition, record: GameRecord, names: list[str], own: 
     )
 
 
-class StoredGames:
+class SeenGames:
     """A folder's games that pass a filter, the newest first. Only a slice that is asked for is read."""
 
-    def __init__(self, visit: Visit, wanted: GameFilter, folder: Path) -> None:
-        self._visit, self._wanted, self._folder = visit, wanted, folder
+    def __init__(self, visit: Visit, wanted: GameFilter, folder: Path | None = None) -> None:
+        self._visit, self._wanted = visit, wanted
+        self._folder = folder or settings.SITE_FOLDER.ladder(visit.slug)
 
     @cached_property
     def _count(self) -> int:
@@ -129,14 +130,8 @@ class StoredGames:
 
 def ladder_games(
     visit: Visit, entrant: str = "", opponent: str = "", result: str = "", version: int | None = None
-) -> StoredGames:
-    wanted = wanted_games(visit.competition, entrant, opponent, result, version)
-    return StoredGames(visit, wanted, settings.SITE_FOLDER.ladder(visit.competition.slug))
-
-
-def games_of(visit: Visit, entrant: Entrant) -> StoredGames:
-    """On the ladder."""
-    return StoredGames(visit, GameFilter(entrant.key), settings.SITE_FOLDER.ladder(visit.competition.slug))
+) -> SeenGames:
+    return SeenGames(visit, wanted_games(visit.competition, entrant, opponent, result, version))
 
 
 def wanted_games(
@@ -173,7 +168,8 @@ class GameDetails:
     def require_own_seat(self, visit: Visit) -> None:
         visit.require_private(*(each.key if each else "" for each in self.game.entrants))
 
-    def private_parts(self) -> list[dict[str, Any]]:
+    def private_parts(self, visit: Visit) -> list[dict[str, Any]]:
+        self.require_own_seat(visit)
         record = self.game.record
         return [
             {
@@ -197,7 +193,7 @@ class GameDetails:
 
 def game_details(visit: Visit, game_id: str, folder: Path | None = None) -> GameDetails:
     """`folder` is by default the ladder's."""
-    folder = folder or settings.SITE_FOLDER.ladder(visit.competition.slug)
+    folder = folder or settings.SITE_FOLDER.ladder(visit.slug)
     with _opened(folder) as store:
         if store is None or (record := store.get(game_id)) is None:
             raise Missing("game", "Give its whole id.")

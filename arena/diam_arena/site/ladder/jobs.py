@@ -13,12 +13,12 @@ from diam_arena.results.scores import RunningScores
 from diam_arena.results.store import Store
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.ladder.models import MatchRequest
-from diam_arena.site.ladder.ratings import Ratings
-from diam_arena.site.ladder.retries import Retries
+from diam_arena.site.ladder.ratings import RatingWriter
+from diam_arena.site.ladder.retries import LadderRetries
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty, OutdatedError
 from diam_arena.site.runner.playing import Playing, roster_of, run_under
-from diam_arena.site.runner.snapshots import Rules, Upload, passed, playing, uploads
+from diam_arena.site.runner.snapshots import Rules, VersionRow, version_rows
 from diam_arena.site.uploads.models import Version
 from diam_arena.tournaments.endless import EndlessLadder, OnRequest, Readiness, SecretPairs
 from diam_arena.tournaments.games import Contender
@@ -30,7 +30,7 @@ _PATIENCE = timedelta(minutes=10)
 """With a side that cannot be run. The match then ends unplayed, and its asker can have others."""
 
 
-class Ladder(Duty):
+class LadderDuty(Duty):
     """Under one set of rules. When they change it ends, and the next begins a new run."""
 
     def __init__(self, bots: Bots, competition: Competition, log: Callable[[str], None]) -> None:
@@ -51,11 +51,11 @@ class Ladder(Duty):
             )
             resources.callback(self._playing.close)
             self._runs = [each.number for each in store.runs() if rules.plays_like(each.settings)]
-            self._ratings = Ratings(competition)
-            self._retries = Retries(competition, store, self._playing, self._ladder, self._runs)
+            self._ratings = RatingWriter(competition)
+            self._retries = LadderRetries(competition, store, self._playing, self._ladder, self._runs)
             self._resources = resources.pop_all()
-        self._field: list[Upload] = []
-        self._known: dict[BotKey, Upload] = {}
+        self._field: list[VersionRow] = []
+        self._known: dict[BotKey, VersionRow] = {}
         self._contenders: dict[BotKey, Contender] = {}
         self._entrants: dict[str, int] = {}
         self._disqualified: set[str] = set()
@@ -93,13 +93,15 @@ class Ladder(Duty):
         rules = Rules.of(competition)
         if not rules.plays_like(self._rules.settings):
             raise OutdatedError
-        field = uploads(playing(competition))
+        field = version_rows(Version.objects.entered_in(competition).playing())
         entrants = list(competition.entrants.values_list("key", "id", "disqualified_for"))
         self._entrants = {name: number for name, number, _ in entrants}
         # Their games go too, since a cheat may have lost some on purpose.
         if (disqualified := {name for name, _, why in entrants if why}) != self._disqualified:
             self._disqualified, self._scores = disqualified, None
-        anchors = uploads(passed(competition).filter(entrant__key=competition.anchor))
+        anchors = version_rows(
+            Version.objects.entered_in(competition).passed().filter(entrant__key=competition.anchor)
+        )
         now = field, anchors[-1].key if anchors else None, competition.has_closed, rules
         if now != (self._field, self._anchor, self._was_closed, self._rules):
             self._field, self._anchor, self._was_closed, self._rules = now
@@ -145,7 +147,7 @@ class Ladder(Duty):
         self._ladder.set_field(field, wanting, self._store.has)
         self._is_field_new = False
 
-    def _rated(self, upload: Upload, scores: RunningScores) -> Rated:
+    def _rated(self, upload: VersionRow, scores: RunningScores) -> Rated:
         """A new version is taken to be as strong as the one before it."""
         games = scores.counts[upload.key].games if upload.key in scores.counts else 0
         rating, error = self._found.get(upload.key, _NEW)
@@ -158,13 +160,13 @@ class Ladder(Duty):
 
 @dataclass
 class _Match:
-    sides: list[Upload]
+    sides: list[VersionRow]
     asked_at: datetime
     games: list[str] = field(default_factory=list)
     """Their ids, once they have been handed over."""
 
 
-class Matches(Duty):
+class MatchDuty(Duty):
     """Each entrant has one at a time, so that many requests hold up nobody else's."""
 
     def __init__(self, bots: Bots, competition: Competition, log: Callable[[str], None]) -> None:
@@ -187,7 +189,7 @@ class Matches(Duty):
         rows = waiting.order_by("id").values_list("id", "version__entrant", "asked_at", "version", "rival")
         for number, asker, asked_at, *sides in rows:
             if asker not in askers and number not in begun:
-                self._matches[number] = _Match(uploads(Version.objects.filter(id__in=sides)), asked_at)
+                self._matches[number] = _Match(version_rows(Version.objects.filter(id__in=sides)), asked_at)
             askers.add(asker)
 
     def bots_in_use(self) -> Iterator[BotKey]:

@@ -23,15 +23,14 @@ from diam_arena.site.ladder.games import (
     RESULTS,
     GameDetails,
     SeenGame,
+    SeenGames,
     game_details,
-    games_of,
     games_with_ids,
     ladder_games,
 )
 from diam_arena.site.ladder.reviews import REVIEWS
 from diam_arena.site.ladder.tables import Links, ladder_data, standings
-from diam_arena.site.people import entrants
-from diam_arena.site.people.entrants import entrant_named, entrant_numbered
+from diam_arena.site.people.entrants import entrant_named, entrant_numbered, renamed
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.refusals import Missing, Refusal
 from diam_arena.site.rounds.results import seen_round
@@ -48,6 +47,7 @@ from diam_arena.site.views import (
     paged,
     searched,
 )
+from diam_arena.store.search import GameFilter
 
 _SCORES = {1.0: "1", 0.5: "\u00bd", 0.0: "0"}
 _TONES = {1.0: "won", 0.5: "drawn", 0.0: "lost"}
@@ -57,7 +57,7 @@ def game_rows(
     visit: Visit, games: Iterable[SeenGame], subject: Entrant | None = None, address: str = ""
 ) -> list[dict[str, Any]]:
     """For ladder/parts/games.html. `subject` stands on the left, and each game's page is under `address`."""
-    address = address or reverse("games", args=[visit.competition.slug])
+    address = address or reverse("games", args=[visit.slug])
     rows = []
     for game in games:
         record = game.record
@@ -104,7 +104,7 @@ def _details(visit: Visit, game_id: str, match: int | None, round: int | None) -
         return game_details(visit, game_id)
     if game_id not in rules.match_numbered(visit, match).games:
         raise Missing("game in this match", "The match's page lists them.")
-    return game_details(visit, game_id, settings.SITE_FOLDER.unrated(visit.competition.slug))
+    return game_details(visit, game_id, settings.SITE_FOLDER.unrated(visit.slug))
 
 
 def _file_name(details: GameDetails) -> str:
@@ -162,14 +162,14 @@ def game_file(
 @in_competition
 def challenge(request: HttpRequest, visit: Visit) -> HttpResponse:
     asked = rules.ask_for_match(visit, request.POST.get("rival", ""))
-    return redirect("match", visit.competition.slug, asked.id)
+    return redirect("match", visit.slug, asked.id)
 
 
 @require_safe
 @in_competition
 def match(request: HttpRequest, visit: Visit, match: int) -> HttpResponse:
     asked = rules.match_numbered(visit, match)
-    played = games_with_ids(visit, settings.SITE_FOLDER.unrated(visit.competition.slug), asked.games)
+    played = games_with_ids(visit, settings.SITE_FOLDER.unrated(visit.slug), asked.games)
     rows = game_rows(visit, played, asked.version.entrant, f"{request.path}/games")
     tally = [(tone, sum(row["tone"] == tone for row in rows)) for tone in RESULTS]
     return competition_page(request, visit, "ladder/match.html", match=asked, rows=rows, tally=tally)
@@ -222,7 +222,7 @@ def entrant_summary(request: HttpRequest, visit: Visit, entrant: Entrant) -> dic
         "chart": {"series": [{"name": entrant.name, "points": tables.chart_points(entrant, standing)}]},
         "page": page,
         "versions": tables.with_ratings(entrant, list(page)),
-        "latest": game_rows(visit, games_of(visit, entrant)[:8], entrant),
+        "latest": game_rows(visit, SeenGames(visit, GameFilter(entrant.key))[:8], entrant),
         "is_private": visit.sees_private(entrant.key),
         "is_own": visit.owns(entrant.key),
     }
@@ -242,18 +242,9 @@ def retries(request: HttpRequest, visit: Visit) -> HttpResponse:
     competition = visit.competition
     if request.method == "POST":
         rules.ask_for_retry(visit, request.POST.get("kind", ""), request.POST.get("what", ""))
-        return done(request, "The runner will play those games again.", "retries", competition.slug)
+        return done(request, "The runner will play those games again.", "retries")
     page = paged(request, competition.retries.order_by("-id"), 20)
-    rows = [
-        (
-            each,
-            *(
-                entrants.with_names(competition, text)
-                for text in (each.word.replace(":", " ", 1), each.outcome)
-            ),
-        )
-        for each in page
-    ]
+    rows = [(each, *renamed(competition, [each.word.replace(":", " ", 1), each.outcome])) for each in page]
     return competition_page(
         request,
         visit,

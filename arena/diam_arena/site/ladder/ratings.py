@@ -15,11 +15,10 @@ from diam_arena.results.ratings import Rating
 from diam_arena.results.scores import RunningScores, label_of
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.ladder.models import RatingPoint, VersionRating
-from diam_arena.site.runner.snapshots import ANCHOR_ELO, Upload
+from diam_arena.site.runner.snapshots import ANCHOR_ELO, VersionRow
 from diam_arena.site.uploads.models import Version
 from diam_arena.tournaments.needs import FIRST_GAMES, is_unsure
 
-_FIELDS = ("games", "wins", "draws", "forfeits", "elo", "elo_low", "elo_high", "is_unsure")
 _MOST_EXACT = 1200
 """Exact intervals take time by the cube of their number. Past this, retired versions get estimates."""
 _DIGITS = 2
@@ -40,12 +39,12 @@ class _Row(NamedTuple):
     is_unsure: bool
 
 
-class Ratings:
+class RatingWriter:
     def __init__(self, competition: Competition) -> None:
         self.due = 0.0
         """When it has rested long enough to take only a small part of a core."""
         self._rows = VersionRating.objects.filter(entrant__competition=competition)
-        stored = self._rows.values_list("entrant_id", "digest", *_FIELDS)
+        stored = self._rows.values_list("entrant_id", "digest", *_Row._fields)
         self._written = {(entrant, digest): _Row(*rest) for entrant, digest, *rest in stored}
         points = RatingPoint.objects.filter(version__entrant__competition=competition)
         last = points.filter(version__status=Version.Status.ACTIVE).values("version").annotate(last=Max("id"))
@@ -55,7 +54,7 @@ class Ratings:
     def rate(
         self,
         scores: RunningScores,
-        playing: Sequence[Upload],
+        playing: Sequence[VersionRow],
         anchor: BotKey | None,
         entrants: Mapping[str, int],
         *,
@@ -87,7 +86,7 @@ class Ratings:
         return {bot: fit.of(label_of(bot)) for bot in active}
 
     def _write(
-        self, rows: dict[tuple[int, str], _Row], playing: Collection[Upload], *, is_resting: bool
+        self, rows: dict[tuple[int, str], _Row], playing: Collection[VersionRow], *, is_resting: bool
     ) -> None:
         changed = [
             VersionRating(entrant_id=entrant, digest=digest, **row._asdict())
@@ -102,7 +101,10 @@ class Ratings:
                 for entrant, digest in gone:
                     VersionRating.objects.filter(entrant_id=entrant, digest=digest).delete()
                 VersionRating.objects.bulk_create(
-                    changed, update_conflicts=True, update_fields=_FIELDS, unique_fields=["entrant", "digest"]
+                    changed,
+                    update_conflicts=True,
+                    update_fields=_Row._fields,
+                    unique_fields=["entrant", "digest"],
                 )
                 RatingPoint.objects.bulk_create(points.values())
         self._written = rows
@@ -110,7 +112,7 @@ class Ratings:
             each.id: at for each in playing if (at := points.get(each.id, self._points.get(each.id)))
         }
 
-    def _point(self, upload: Upload, row: _Row | None, is_resting: bool) -> RatingPoint | None:
+    def _point(self, upload: VersionRow, row: _Row | None, is_resting: bool) -> RatingPoint | None:
         """Points come close together while a version is young, and then ever more seldom."""
         if not row or row.elo is None or row.elo_low is None or row.elo_high is None:
             return None

@@ -17,7 +17,11 @@ from diam_arena.site.competitions.models import Competition
 from diam_arena.site.ladder.models import RetryRequest
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.playing import Playing, roster_of
-from diam_arena.site.runner.snapshots import Rules, Upload, passed, uploads
+from diam_arena.site.runner.snapshots import Rules, VersionRow, version_rows
+from diam_arena.site.uploads.models import Version
+from diam_arena.store import Store
+from diam_arena.store.outcomes import counting_tries
+from diam_arena.store.pairings import Pairings
 from diam_arena.text import count
 from diam_arena.tournaments.endless import OnRequest, Readiness
 
@@ -25,7 +29,7 @@ _MOST = 10_000
 _AT_ONCE = 8
 
 
-class Retries:
+class LadderRetries:
     """One request at a time. Its games are noted in the store first, so a restart adds no third try."""
 
     def __init__(
@@ -43,7 +47,7 @@ class Retries:
         """For the id of each try to replace, that of its game's first."""
         self._left: dict[str, str] = {}
         self._next: dict[str, GameSpec] = {}
-        self._uploads: dict[BotKey, Upload] = {}
+        self._uploads: dict[BotKey, VersionRow] = {}
         self._in_use: set[BotKey] = set()
 
     def refresh(self) -> None:
@@ -71,7 +75,7 @@ class Retries:
 
     def _begin(self, request: RetryRequest, bots: Bots, rules: Rules) -> None:
         store, key = self._store, f"retry {request.id} {request.asked_at.isoformat()}"
-        versions = uploads(passed(self._competition))
+        versions = version_rows(Version.objects.entered_in(self._competition).passed())
         if (games := Pairings(store).get(key)) is None:
             names = [each.name for each in versions]
             try:

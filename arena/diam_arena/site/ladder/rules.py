@@ -1,6 +1,7 @@
 """Games that someone asks the runner for: an unrated match, or ladder games to play again."""
 
-from django.conf import settings
+from pathlib import Path
+
 from django.db import transaction
 from django.db.models import Q
 
@@ -11,9 +12,7 @@ from diam_arena.site.ladder.games import game_details
 from diam_arena.site.ladder.models import MatchRequest
 from diam_arena.site.limits import limit_hourly, site_limits
 from diam_arena.site.people.entrants import entrant_named, require_running
-from diam_arena.site.refusals import Conflict, Missing, Refusal
-from diam_arena.site.rounds.models import Round
-from diam_arena.site.uploads.rules import playing_version
+from diam_arena.site.refusals import Conflict, Missing, Refusal, required
 from diam_arena.text import one_line, suggest
 
 MOST_WAITING = 3
@@ -29,7 +28,7 @@ def ask_for_match(visit: access.Visit, rival_name: str) -> MatchRequest:
         raise Refusal(str(missing)) from None
     if rival == own:
         raise Refusal("That is your own entrant. To compare two of your versions, use diam-arena match.")
-    ours, theirs = playing_version(own), playing_version(rival)
+    ours, theirs = own.versions.playing().first(), rival.versions.playing().first()
     if ours is None or theirs is None:
         raise Conflict(
             f"{(rival if ours else own).name} has no version that is playing, so there can be no match."
@@ -45,25 +44,21 @@ def ask_for_match(visit: access.Visit, rival_name: str) -> MatchRequest:
 def match_numbered(visit: access.Visit, number: int) -> MatchRequest:
     """It is for the two entrants and the organisers."""
     matches = MatchRequest.objects.filter(version__entrant__competition=visit.competition)
-    if (
-        match := matches.select_related("version__entrant", "rival__entrant").filter(id=number).first()
-    ) is None:
-        raise Missing("match")
+    match = required(
+        matches.select_related("version__entrant", "rival__entrant"), Missing("match"), id=number
+    )
     visit.require_private(match.version.entrant.key, match.rival.entrant.key)
     return match
 
 
-def retry_word(visit: access.Visit, kind: str, what: str, round: Round | None = None) -> tuple[str, str]:
+def retry_word(visit: access.Visit, kind: str, what: str, folder: Path | None = None) -> tuple[str, str]:
     """For --retry, and in words. `kind` is "game", "bot" or "reason". Without a round it is the ladder's."""
     competition, what = visit.competition, one_line(what)
     try:
         if kind == "game":
-            folder = settings.SITE_FOLDER.round(competition.slug, round.number) if round else None
             return f"game:{game_details(visit, what.lower(), folder).game.record.id}", f"game {what}"
         if kind == "bot":
             entrant = entrant_named(competition, what)
-            if round and not round.entries.filter(entrant=entrant).exclude(rank=None).exists():
-                raise Refusal(f"{entrant.name} did not play in {round.name}. Choose a name in its table.")
             return f"bot:{entrant.key}", f"the games of {entrant.name}"
     except Missing as missing:
         raise Refusal(str(missing)) from None

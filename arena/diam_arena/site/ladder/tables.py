@@ -18,7 +18,6 @@ from diam_arena.site.uploads.models import Version
 _COUNTS = ("games", "wins", "draws", "forfeits")
 _RATING = ("elo", "elo_low", "elo_high")
 _MOST_POINTS = 100
-PASSED = (Version.Status.ACTIVE, Version.Status.RETIRED)
 _FIGURES = ("rank", "games", "wins", "draws", "losses", "forfeits", "elo", "elo_low", "elo_high")
 HOUSE_BADGE = {"text": "house", "title": "It comes with Diam Arena"}
 _UNSURE = {
@@ -29,7 +28,7 @@ _UNSURE = {
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class LadderRow:
     rank: int
     entrant: str
     entrant_id: int
@@ -51,26 +50,21 @@ class Standing:
 
 
 @until_changed
-def standings(competition: Competition) -> list[Standing]:
+def standings(competition: Competition) -> list[LadderRow]:
     """Each entrant that is playing, the best first. An unsure rating counts as its lower bound."""
-    playing = Version.objects.filter(
-        status=Version.Status.ACTIVE,
-        entrant__competition=competition,
-        entrant__is_withdrawn=False,
-        entrant__disqualified_for="",
-    )
+    playing = Version.objects.entered_in(competition).playing()
     rating = FilteredRelation("entrant__ratings", condition=Q(entrant__ratings__digest=F("digest")))
     who = ("entrant__name", "entrant_id", "entrant__key", "entrant__is_house_bot", "id")
     figures = [f"rating__{name}" for name in (*_COUNTS, *_RATING, "is_unsure")]
     rows: Any = playing.annotate(rating=rating).values_list(*who, *figures)
-    table: list[Standing] = []
+    table: list[LadderRow] = []
     rank, above = 0, math.nan
     for place, row in enumerate(sorted(rows, key=lambda row: (-_merit(row), row[0].casefold())), 1):
         if (merit := _merit(row)) != above:
             rank, above = place, merit
         # A version that has not played has no rating yet.
         values: Any = (0, 0, 0, 0, None, None, None, True) if row[-1] is None else row[len(who) :]
-        table.append(Standing(rank, *row[: len(who)], *values))
+        table.append(LadderRow(rank, *row[: len(who)], *values))
     return table
 
 
@@ -88,7 +82,7 @@ class RatedVersion(NamedTuple):
 def versions_of(visit: Visit, entrant: Entrant) -> QuerySet[Version]:
     """The newest first. Others see only those that have played."""
     versions = entrant.versions.select_related("score").defer("steps").order_by("-id")
-    return versions if visit.sees_private(entrant.key) else versions.filter(status__in=PASSED)
+    return versions if visit.sees_private(entrant.key) else versions.passed()
 
 
 def with_ratings(entrant: Entrant, versions: list[Version]) -> list[RatedVersion]:
@@ -96,11 +90,12 @@ def with_ratings(entrant: Entrant, versions: list[Version]) -> list[RatedVersion
         each.digest: each for each in entrant.ratings.filter(digest__in=[each.digest for each in versions])
     }
     return [
-        RatedVersion(each, found.get(each.digest) if each.status in PASSED else None) for each in versions
+        RatedVersion(each, found.get(each.digest) if each.status in Version.PASSED else None)
+        for each in versions
     ]
 
 
-def chart_points(entrant: Entrant, now: Standing | None = None) -> list[dict[str, Any]]:
+def chart_points(entrant: Entrant, now: LadderRow | None = None) -> list[dict[str, Any]]:
     """A long history is thinned, but keeps its two ends. A point at which the version changed has a label.
 
     The runner writes no point for a small change, so the last one takes the figures of `now`.
@@ -124,13 +119,13 @@ class Links:
 
     def __init__(self, visit: Visit | None = None) -> None:
         self._own = visit and visit.entrant and visit.entrant.id
-        self._address = visit and reverse("entrant", args=[visit.competition.slug, 0]).removesuffix("0")
+        self._address = visit and reverse("entrant", args=[visit.slug, 0]).removesuffix("0")
 
     def of(self, entrant: int) -> dict[str, Any]:
         return {"href": f"{self._address}{entrant}", "own": entrant == self._own} if self._address else {}
 
 
-def ladder_data(rows: Iterable[Standing], links: Links) -> dict[str, Any]:
+def ladder_data(rows: Iterable[LadderRow], links: Links) -> dict[str, Any]:
     return {
         "rows": [
             {name: getattr(row, name) for name in _FIGURES}

@@ -1,7 +1,7 @@
 """Entrants: making one, its name, and whether it plays."""
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import Any
 
@@ -13,9 +13,8 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.names import checked_name, is_address, is_among
 from diam_arena.site.action_log import log_action
 from diam_arena.site.competitions.models import Competition
-from diam_arena.site.courses.models import is_course
 from diam_arena.site.people.models import ENTRANT_KEY, Entrant, new_entrant_key
-from diam_arena.site.refusals import Conflict, Forbidden, Missing, Refusal
+from diam_arena.site.refusals import Conflict, Forbidden, Missing, Refusal, required
 from diam_arena.text import one_line
 
 
@@ -29,7 +28,7 @@ def enter(visit: Visit) -> Entrant:
     if member.entrant is None:
         taken = list(competition.entrants.values_list("name", flat=True))
         own = (account.username if number == 1 else f"{account.username} {number}" for number in count(1))
-        is_private = is_course(competition) or is_address(account.username)
+        is_private = competition.is_course or is_address(account.username)
         name = next(name for name in (_aliases() if is_private else own) if not is_among(name, taken))
         member.entrant = competition.entrants.create(key=new_entrant_key(), name=name)
         member.save(update_fields=["entrant"])
@@ -59,9 +58,9 @@ def entrant_named(competition: Competition, name: str) -> Entrant:
 
 
 def entrant_numbered(competition: Competition, number: int) -> Entrant:
-    if (found := competition.entrants.filter(id=number).first()) is None:
-        raise Missing("entrant", "Look for it in the standings.")
-    return found
+    return required(
+        competition.entrants.all(), Missing("entrant", "Look for it in the standings."), id=number
+    )
 
 
 def by_key(competition: Competition | None, keys: Iterable[str]) -> dict[str, Entrant]:
@@ -78,17 +77,18 @@ def with_names(competition: Competition | None, text: str) -> str:
 
 
 def renamed(competition: Competition, data: Any) -> Any:
-    """As `with_names`, all through some JSON values."""
+    """Return some JSON values with each entrant's current name in place of its key."""
     names = dict(competition.entrants.values_list("key", "name"))
+    return map_texts(data, lambda text: _named(text, names))
 
-    def walk(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {walk(key): walk(each) for key, each in value.items()}
-        if isinstance(value, list | tuple):
-            return [*map(walk, value)]
-        return _named(value, names) if isinstance(value, str) else value
 
-    return walk(data)
+def map_texts(data: Any, change: Callable[[str], str]) -> Any:
+    """Return some JSON values with `change` applied to every text in them, keys included."""
+    if isinstance(data, dict):
+        return {map_texts(key, change): map_texts(each, change) for key, each in data.items()}
+    if isinstance(data, list | tuple):
+        return [map_texts(each, change) for each in data]
+    return change(data) if isinstance(data, str) else data
 
 
 def _named(text: str, names: dict[str, str]) -> str:
@@ -99,7 +99,7 @@ def _named(text: str, names: dict[str, str]) -> str:
 def name_entrant(visit: Visit, wanted: str) -> Entrant:
     """It can come before the first upload. An alias cannot pass for a rival, or for another's account."""
     entrant, name = enter(visit), checked_name(wanted)
-    if is_course(entrant.competition):
+    if entrant.competition.is_course:
         raise Conflict("In a course the site chooses each alias, so that none gives a student away.")
     if entrant.competition.has_closed:
         raise Conflict(f"{entrant.competition.title} has closed, so its names stay as they are.")

@@ -16,7 +16,6 @@ from diam_arena.site.accounts.sign_in import INVITED
 from diam_arena.site.ladder.tables import standings
 from diam_arena.site.people import entrants, rules
 from diam_arena.site.people.roster_file import read_roster
-from diam_arena.site.refusals import Refusal
 from diam_arena.site.views import (
     account_of,
     competition_page,
@@ -28,6 +27,7 @@ from diam_arena.site.views import (
     organiser_of,
     paged,
     searched,
+    sent_file,
     site_address,
 )
 from diam_arena.text import count, csv_cell
@@ -39,12 +39,8 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
     invitation = rules.invitation_for(me, code)
     if request.method == "POST":
         competition = rules.accept(access.signed_in(me), code)
-        return done(
-            request,
-            f"You have joined {(invitation.entrant and invitation.entrant.name) or competition.title}.",
-            "mine",
-            competition.slug,
-        )
+        joined = invitation.entrant.name if invitation.entrant else competition.title
+        return done(request, f"You have joined {joined}.", "mine", competition.slug)
     if me is None and invitation.entrant is None:
         request.session[INVITED] = code
     own = access.Visit(me, invitation.competition).entrant
@@ -55,7 +51,7 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
 @in_competition
 def rename(request: HttpRequest, visit: access.Visit) -> HttpResponse:
     entrant = entrants.name_entrant(visit, request.POST.get("name", ""))
-    return done(request, f"Your entrant is now called {entrant.name}.", "mine", visit.competition.slug)
+    return done(request, f"Your entrant is now called {entrant.name}.", "mine")
 
 
 @require_POST
@@ -66,19 +62,14 @@ def withdraw(request: HttpRequest, visit: access.Visit) -> HttpResponse:
     text = (
         "Your entrant has left the table. Its games are kept." if withdrawn else "Your entrant plays again."
     )
-    return done(request, text, "mine", visit.competition.slug)
+    return done(request, text, "mine")
 
 
 @require_POST
 @in_competition
 def leave(request: HttpRequest, visit: access.Visit) -> HttpResponse:
     rules.leave_entrant(visit)
-    return done(
-        request,
-        "You have left that entrant. Your next upload starts a new one.",
-        "mine",
-        visit.competition.slug,
-    )
+    return done(request, "You have left that entrant. Your next upload starts a new one.", "mine")
 
 
 @require_safe
@@ -105,14 +96,12 @@ def people(request: HttpRequest, visit: Visit) -> HttpResponse:
 @in_competition
 @for_organisers
 def roster(request: HttpRequest, visit: Visit) -> HttpResponse:
-    if (file := request.FILES.get("file")) is None:
-        raise Refusal("Choose a file first.")
-    found = read_roster(file.name or "", file.read())
+    found = read_roster(*sent_file(request))
     if found.skipped:
         rows = "; ".join(found.skipped[:3])
         messages.warning(request, f"Left out {count(len(found.skipped), 'row')} that named nobody: {rows}")
     text = rules.add_roster(organiser_of(request), visit.competition, found)
-    return done(request, text, "people", visit.competition.slug)
+    return done(request, text, "people")
 
 
 @require_safe
@@ -126,7 +115,7 @@ def roster_links(request: HttpRequest, visit: Visit) -> HttpResponse:
         link = "" if row.account else site_address(request) + reverse("join", args=[row.invitation])
         known = (row.account.username if row.account else "", row.entrant.name if row.entrant else "")
         writer.writerow(map(csv_cell, (row.roster_id, row.roster_name, row.roster_email, *known, link)))
-    return download(f"{visit.competition.slug}-people.csv", text.getvalue().encode("utf-8-sig"))
+    return download(f"{visit.slug}-people.csv", text.getvalue().encode("utf-8-sig"))
 
 
 @require_POST
@@ -134,12 +123,7 @@ def roster_links(request: HttpRequest, visit: Visit) -> HttpResponse:
 @for_organisers
 def renew_invitation(request: HttpRequest, visit: Visit) -> HttpResponse:
     rules.renew_invitation(organiser_of(request), visit.competition)
-    return done(
-        request,
-        "The old link no longer works. Those who joined by it stay.",
-        "people",
-        visit.competition.slug,
-    )
+    return done(request, "The old link no longer works. Those who joined by it stay.", "people")
 
 
 @require_POST
@@ -147,7 +131,7 @@ def renew_invitation(request: HttpRequest, visit: Visit) -> HttpResponse:
 @for_organisers
 def remove_member(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     rules.remove_member(organiser_of(request), visit.competition, number)
-    return done(request, "They are no longer a member.", "people", visit.competition.slug)
+    return done(request, "They are no longer a member.", "people")
 
 
 @require_POST
@@ -160,4 +144,4 @@ def disqualify(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     else:
         entrants.disqualify(organiser_of(request), entrant, request.POST.get("reason", ""))
     text = f"{entrant.name} is {'disqualified' if entrant.disqualified_for else 'reinstated'}."
-    return done(request, text, "entrant", visit.competition.slug, number)
+    return done(request, text, "entrant", number)

@@ -36,13 +36,13 @@ class Person(NamedTuple):
 
 
 @dataclass
-class Roster:
+class RosterFile:
     people: list[Person] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     """The rows that have no id and no address, such as a total."""
 
 
-def read_roster(file_name: str, data: bytes) -> Roster:
+def read_roster(file_name: str, data: bytes) -> RosterFile:
     """Raises a Refusal."""
     name = one_line(file_name, 80) or "That file"
     if len(data) > MOST_BYTES:
@@ -65,7 +65,7 @@ def read_roster(file_name: str, data: bytes) -> Roster:
     return roster
 
 
-def _first_sound(likeliest: Rows, others: Iterator[Rows]) -> Roster:
+def _first_sound(likeliest: Rows, others: Iterator[Rows]) -> RosterFile:
     """A table with a header, under any separator, comes before a bare list."""
     for rows in chain([likeliest], others):
         headers = [(len(found), -at, found) for at, row in enumerate(rows[:20]) if (found := _columns(row))]
@@ -84,8 +84,8 @@ def _columns(row: Sequence[str]) -> dict[str, int]:
     return {kind: at for kind, at in found.items() if at is not None}
 
 
-def _table(header: list[str], rows: Rows, columns: dict[str, int]) -> Roster:
-    roster, seen = Roster(), dict[str, Person]()
+def _table(header: list[str], rows: Rows, columns: dict[str, int]) -> RosterFile:
+    roster, seen = RosterFile(), dict[str, Person]()
     for row in rows:
         cells = {kind: one_line(row[at], 200) if at < len(row) else "" for kind, at in columns.items()}
         if _columns(row) == columns or plain(cells.get("name", "")) in ("pointspossible", "studenttest"):
@@ -107,9 +107,9 @@ def _table(header: list[str], rows: Rows, columns: dict[str, int]) -> Roster:
     return roster
 
 
-def _bare_list(rows: Rows) -> Roster:
+def _bare_list(rows: Rows) -> RosterFile:
     """Addresses, each perhaps with a name. Other lists need a header, to say what they hold."""
-    roster, seen = Roster(), dict[str, Person]()
+    roster, seen = RosterFile(), dict[str, Person]()
     for row in rows:
         line = one_line(" ".join(row), 2000)
         addresses = _EMAIL.findall(line)
@@ -135,7 +135,7 @@ def _id(cell: str) -> str:
     return re.sub(r"""^="(.*)"$|^'(\d+)$|^(\d+)[.,]0{1,2}$""", r"\1\2\3", cell)
 
 
-def _add(roster: Roster, seen: dict[str, Person], person: Person) -> None:
+def _add(roster: RosterFile, seen: dict[str, Person], person: Person) -> None:
     if (earlier := seen.get(person.id)) is None:
         seen[person.id] = person
         roster.people.append(person)

@@ -9,10 +9,9 @@ from diam_arena.site.accounts.identities import address_holders
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
 from diam_arena.site.competitions.models import Competition, new_secret
-from diam_arena.site.courses.models import course_of
 from diam_arena.site.people.models import Entrant, Member, new_entrant_key
-from diam_arena.site.people.roster_file import Roster
-from diam_arena.site.refusals import Conflict, Forbidden, Missing
+from diam_arena.site.people.roster_file import RosterFile
+from diam_arena.site.refusals import Conflict, Forbidden, Missing, required
 from diam_arena.text import count
 
 _ROSTER_FIELDS = ("roster_id", "roster_name", "roster_email")
@@ -32,10 +31,8 @@ def invitation_for(account: Account | None, code: str) -> Invitation:
     by_link = Competition.objects.exclude(admission=Competition.Admission.ROSTER)
     if competition := by_link.filter(invitation=code).first():
         return Invitation(competition)
-    if (row := Member.objects.exclude(roster_id="").filter(invitation=code).first()) and row.account in (
-        None,
-        account,
-    ):
+    row = Member.objects.exclude(roster_id="").filter(invitation=code).first()
+    if row and row.account in (None, account):
         return Invitation(row.competition, row=row)
     # An entrant's link admits nobody to the competition: only an organiser's does.
     shared = Entrant.objects.filter(competition__in=access.visible_competitions(account), is_house_bot=False)
@@ -91,7 +88,7 @@ def _require_changeable(*entrants: Entrant | None) -> None:
             why = "it is disqualified" if entrant.disqualified_for else "the competition has closed"
             raise Conflict(f"Nobody can join or leave {entrant.name}, because {why}.")
         # Or a student could pick up work that a classmate had handed in on time.
-        if (course := course_of(entrant.competition)) and course.is_past_deadline:
+        if entrant.competition.is_course and entrant.competition.course.is_past_deadline:
             raise Conflict("The deadline has passed, so teams stay as they are. Speak to your teacher.")
 
 
@@ -115,8 +112,9 @@ def leave_entrant(visit: access.Visit) -> None:
 
 @transaction.atomic
 def remove_member(by: Account, competition: Competition, number: int) -> None:
-    if (member := competition.members.filter(id=number).first()) is None:
-        raise Missing("member", "They may have been removed already.")
+    member = required(
+        competition.members.all(), Missing("member", "They may have been removed already."), id=number
+    )
     member.delete()
     _after_leaving(member.entrant)
     log_action(by, f"removed {member.account or member.roster_name or member.roster_id}", competition)
@@ -130,7 +128,7 @@ def renew_invitation(by: Account, competition: Competition) -> None:
 
 
 @transaction.atomic
-def add_roster(by: Account, competition: Competition, roster: Roster) -> str:
+def add_roster(by: Account, competition: Competition, roster: RosterFile) -> str:
     """It adds and updates rows, and removes nobody. The result says what it did."""
     rows = list(competition.members.exclude(roster_id=""))
     by_id = {row.roster_id: row for row in rows}
@@ -140,10 +138,8 @@ def add_roster(by: Account, competition: Competition, roster: Roster) -> str:
     new, kept = [], []
     for person in roster.people:
         if row := by_id.get(person.id):
-            row.roster_name, row.roster_email = (
-                person.name or row.roster_name,
-                person.email or row.roster_email,
-            )
+            row.roster_name = person.name or row.roster_name
+            row.roster_email = person.email or row.roster_email
             kept.append(row)
         elif row := by_email.pop(person.email, None):
             kept.append(row)

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from typing import Any, Literal
-from zoneinfo import ZoneInfo
 
 from django.http import HttpRequest
 from django.utils import timezone
@@ -10,7 +9,7 @@ from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
 from diam_arena.site import access
-from diam_arena.site.api import WITH_TOKEN, answers, caller
+from diam_arena.site.api import WITH_TOKEN, answers, visit_of
 from diam_arena.site.ladder.api import GameOut, Records, SeatLog
 from diam_arena.site.rounds import rules
 from diam_arena.site.rounds.models import Round
@@ -75,7 +74,7 @@ def _shown(seen: SeenRound) -> dict[str, Any]:
 @paginate
 def list_rounds(request: HttpRequest, slug: str) -> list[Round]:
     """The rounds and finals, in the order of their cut-offs."""
-    return rules.rounds_of(access.visit(caller(request), slug).competition)
+    return rules.rounds_of(visit_of(request, slug).competition)
 
 
 @router.post(
@@ -83,14 +82,11 @@ def list_rounds(request: HttpRequest, slug: str) -> list[Round]:
 )
 def plan_round(request: HttpRequest, slug: str, asked: RoundIn) -> Status[dict[str, Any]]:
     """For organisers. Send JSON with `format`, and optionally `cut_off` (now), `weekly` and `openings`."""
-    visit = access.visit(caller(request), slug)
-    by, competition, cut_off = (
-        access.organiser(visit.account),
-        visit.competition,
-        asked.cut_off or timezone.now(),
-    )
+    visit = visit_of(request, slug)
+    by, competition = access.organiser(visit.account), visit.competition
+    cut_off = asked.cut_off or timezone.now()
     if timezone.is_naive(cut_off):
-        cut_off = cut_off.replace(tzinfo=ZoneInfo(competition.time_zone))
+        cut_off = cut_off.replace(tzinfo=competition.zone)
     round = Round(competition=competition, format=asked.format, openings=asked.openings, cut_off=cut_off)
     return Status(201, _shown(SeenRound(visit, rules.plan(by, round, weekly=asked.weekly))))
 
@@ -98,29 +94,27 @@ def plan_round(request: HttpRequest, slug: str, asked: RoundIn) -> Status[dict[s
 @router.get("/competitions/{slug}/rounds/{number}", response=answers(RoundOut))
 def get_round(request: HttpRequest, slug: str, number: int) -> dict[str, Any]:
     """One round. Its `standings`, `salt` and `seed` come once it has finished, and a final is revealed."""
-    return _shown(seen_round(access.visit(caller(request), slug), number))
+    return _shown(seen_round(visit_of(request, slug), number))
 
 
 @router.get("/competitions/{slug}/rounds/{number}/games", response=answers(list[GameOut]))
 @paginate
 def list_round_games(request: HttpRequest, slug: str, number: int, entrant: str = "") -> Records:
     """A round's games, the newest first. Of a final, those that have been revealed."""
-    return Records(seen_round(access.visit(caller(request), slug), number).games(entrant))
+    return Records(seen_round(visit_of(request, slug), number).games(entrant))
 
 
 @router.get("/competitions/{slug}/rounds/{number}/games/{id}/logs", response=answers(list[SeatLog]))
 @paginate
 def list_round_logs(request: HttpRequest, slug: str, number: int, id: str) -> list[dict[str, Any]]:
     """As for a game of the ladder."""
-    visit = access.visit(caller(request), slug)
-    details = seen_round(visit, number).game(id)
-    details.require_own_seat(visit)
-    return details.private_parts()
+    visit = visit_of(request, slug)
+    return seen_round(visit, number).game(id).private_parts(visit)
 
 
 @router.get("/competitions/{slug}/season", response=answers(list[SeasonRowOut]))
 @paginate
 def list_season(request: HttpRequest, slug: str) -> list[dict[str, Any]]:
     """The season's table, which adds up the finished rounds."""
-    rows = season_table(access.visit(caller(request), slug).competition)
+    rows = season_table(visit_of(request, slug).competition)
     return [vars(row) | {"entrant": row.entrant.name} for row in rows]

@@ -15,7 +15,7 @@ from diam_arena.text import one_line
 _SLACK = timedelta(minutes=2)
 
 
-class _PlanForm(forms.Form):
+class _PlanForm(forms.ModelForm):  # type: ignore[type-arg]
     title = forms.CharField(label="Name", required=False, max_length=60, help_text="If you want one.")
     cut_off = Moment("Cut-off", "")
     openings = forms.IntegerField(
@@ -28,6 +28,9 @@ class _PlanForm(forms.Form):
     def __init__(self, competition: Competition, data: Any = None) -> None:
         self.competition = competition
         super().__init__(data, label_suffix="")
+        # The fields say what they start with, and not the model.
+        self.initial = {}
+        self.instance = Round(competition=competition, format=Round.Format.KNOCKOUT)
         self.fields["cut_off"].help_text = f"In {competition.time_zone.replace('_', ' ')}. Empty means now."
 
     def full_clean(self) -> None:
@@ -37,11 +40,12 @@ class _PlanForm(forms.Form):
     def clean_title(self) -> str:
         return one_line(self.cleaned_data["title"], 60)
 
+    def clean_cut_off(self) -> datetime:
+        return self.cleaned_data["cut_off"] or timezone.now()
+
     def clean(self) -> None:
         """A cut-off that may be a slip needs a tick, which the form offers only then."""
-        if "cut_off" in self.cleaned_data and (
-            doubt := self._doubt(self.cleaned_data["cut_off"] or timezone.now())
-        ):
+        if "cut_off" in self.cleaned_data and (doubt := self._doubt(self.cleaned_data["cut_off"])):
             self.fields["sure"] = forms.BooleanField(label="Yes, I mean that cut-off", required=False)
             if self.add_prefix("sure") not in self.data:
                 self.add_error("cut_off", f"{doubt} Change it, or tick the box below.")
@@ -51,18 +55,16 @@ class _PlanForm(forms.Form):
             return "That has passed, so it would be played at once, without anything that was uploaded since."
         return ""
 
-    def filled(self) -> Round:
-        given = {"format": Round.Format.KNOCKOUT, **self.cleaned_data}
-        given.pop("weekly", None)
-        return Round(competition=self.competition, **given | {"cut_off": given["cut_off"] or timezone.now()})
-
 
 class RoundForm(_PlanForm):
-    field_order = ("format", "cut_off", "openings", "title", "weekly")
     format = forms.ChoiceField(
         choices=Round.Format.choices, help_text="With many entrants, a Swiss is quicker."
     )
     weekly = forms.BooleanField(label="Repeat it every week, until the competition closes", required=False)
+
+    class Meta:
+        model = Round
+        fields = ("format", "cut_off", "openings", "title", "weekly")
 
     def _doubt(self, cut_off: datetime) -> str:
         if (closes_at := self.competition.closes_at) and cut_off > closes_at:
@@ -72,17 +74,17 @@ class RoundForm(_PlanForm):
 
 class FinalForm(_PlanForm):
     prefix = "final"
-    field_order = ("top", "qualifier", "cut_off", "openings", "title", "has_house_bots")
     top = forms.IntegerField(label="The best", min_value=2, max_value=rules.MOST_IN_A_FINAL, initial=8)
-    qualifier = forms.TypedChoiceField(label="Of", required=False, coerce=int, empty_value=None)
+    qualifier = forms.ModelChoiceField(
+        Round.objects.none(), label="Of", required=False, empty_label="The ladder", to_field_name="number"
+    )
     has_house_bots = forms.BooleanField(label="House bots can qualify", required=False)
+
+    class Meta:
+        model = Round
+        fields = ("top", "qualifier", "cut_off", "openings", "title", "has_house_bots")
 
     def __init__(self, competition: Competition, data: Any = None) -> None:
         super().__init__(competition, data)
-        usable = competition.rounds.filter(top=None).exclude(status=Round.Status.CANCELLED)
         field: Any = self.fields["qualifier"]
-        field.choices = [("", "The ladder"), *((each.number, each.name) for each in usable)]
-
-    def clean_qualifier(self) -> Round | None:
-        number = self.cleaned_data["qualifier"]
-        return None if number is None else rules.round_numbered(self.competition, number)
+        field.queryset = competition.rounds.filter(top=None).exclude(status=Round.Status.CANCELLED)

@@ -7,11 +7,10 @@ from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from diam_arena.site.ladder.models import VersionRating
-from diam_arena.site.people.models import Entrant
 from diam_arena.site.rounds.models import Round, RoundEntry
 from diam_arena.site.uploads.models import Version
 
@@ -33,11 +32,11 @@ class _Sent(NamedTuple):
 
 def _histories(round: Round) -> dict[int, list[_Sent]]:
     """For each entrant that can play: what it sent by the cut-off and was not rejected, the last first."""
-    versions = Version.objects.exclude(status=Version.Status.REJECTED).filter(
-        entrant__competition=round.competition, entrant__is_withdrawn=False, entrant__disqualified_for=""
+    versions = (
+        Version.objects.entered_in(round.competition).eligible().exclude(status=Version.Status.REJECTED)
     )
     if not round.has_house_bots:
-        versions = versions.filter(entrant__is_house_bot=False)
+        versions = versions.uploaded()
     fields = ("id", "entrant", "status", "digest", "lacks_toolchain")
     in_time = versions.filter(Q(uploaded_at__lte=round.cut_off) | Q(entrant__is_house_bot=True))
     chosen = versions.filter(choices__at__lte=round.cut_off)
@@ -54,12 +53,6 @@ def may_have_a_field(final: Round) -> bool:
         entries = final.qualifier.entries.exclude(rank=None)
         return (entries if final.has_house_bots else entries.filter(entrant__is_house_bot=False)).count() > 1
     return final.cut_off > timezone.now() or len(_histories(final)) > 1
-
-
-def is_awaited(entrant: Entrant, undecided: QuerySet[Version]) -> bool:
-    """Whether a round that has not begun waits for one of these uploads."""
-    planned = entrant.competition.rounds.filter(status=Round.Status.PLANNED)
-    return undecided.filter(id__in=[each for round in planned for each in round.awaited]).exists()
 
 
 @transaction.atomic
@@ -81,7 +74,7 @@ def freeze(round: Round) -> list[int]:
     if awaited := [each.version for each in field if not each.is_decided]:
         return awaited
     skipped = sorted(each.version for sent in everyone.values() for each in takewhile(is_skipped, sent))
-    planned = Round.objects.filter(id=round.id, status=Round.Status.PLANNED)
+    planned = Round.objects.planned().filter(id=round.id)
     if planned.update(status=Round.Status.PLAYING, rules=competition.rules, awaited=[], passed_over=skipped):
         RoundEntry.objects.bulk_create(
             RoundEntry(round=round, entrant_id=each.entrant, version_id=each.version, seed=seed)

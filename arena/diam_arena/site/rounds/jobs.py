@@ -31,7 +31,7 @@ from diam_arena.site.rounds.rules import continue_series
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
 from diam_arena.site.runner.playing import Playing, roster_of
-from diam_arena.site.runner.snapshots import Rules, Upload, uploads
+from diam_arena.site.runner.snapshots import Rules, VersionRow, version_rows
 from diam_arena.site.uploads.models import Version
 from diam_arena.tournaments.draws import Draws
 from diam_arena.tournaments.endless import Readiness
@@ -45,16 +45,16 @@ Status = Round.Status
 _PROGRESS_EVERY = 2.0
 
 
-class Results(NamedTuple):
+class RoundOutcome(NamedTuple):
     rows: list[Standing]
     games: int
     summary: dict[str, Any]
 
 
-NO_RESULTS = Results([], 0, {"headline": ["Fewer than two entrants could play, so it has no games", ""]})
+NO_RESULTS = RoundOutcome([], 0, {"headline": ["Fewer than two entrants could play, so it has no games", ""]})
 
 
-def read_results(folder: Path, *, for_a_show: bool) -> Results:
+def read_results(folder: Path, *, for_a_show: bool) -> RoundOutcome:
     """It may take a while, and any thread may call it."""
     points: dict[str, dict[str, float]] = {}
 
@@ -78,11 +78,11 @@ def read_results(folder: Path, *, for_a_show: bool) -> Results:
                 {"id": game, "points": [points[game][side["name"]] for side in meeting["sides"]]}
                 for game in played
             ]
-    return Results(tables.standings, tables.games, summary)
+    return RoundOutcome(tables.standings, tables.games, summary)
 
 
 @transaction.atomic
-def write_results(round: Round, results: Results) -> None:
+def write_results(round: Round, results: RoundOutcome) -> None:
     """Unless the round was cancelled meanwhile, or lost an entrant."""
     now = Round.objects.get(id=round.id)
     if (now.status, now.passed_over, now.retries) != (Round.Status.PLAYING, round.passed_over, round.retries):
@@ -102,7 +102,7 @@ def write_results(round: Round, results: Results) -> None:
     RoundSummary.objects.update_or_create(round=round, defaults={"data": results.summary})
 
 
-class Rounds(Duty):
+class RoundDuty(Duty):
     """One at a time, in the order of their cut-offs."""
 
     def __init__(self, bots: Bots, competition: Competition, log: Callable[[str], None]) -> None:
@@ -151,14 +151,14 @@ class Rounds(Duty):
         self._bots.in_round.discard(self._competition.slug)
         if sitting := self._sitting:
             self._sitting = None
-            self._bots.troubles.clear((Rounds, "waits", sitting.round.id))
+            self._bots.troubles.clear((RoundDuty, "waits", sitting.round.id))
             sitting.resources.close()
 
 
-def _field_of(round: Round) -> list[Upload]:
+def _field_of(round: Round) -> list[VersionRow]:
     """In the order of their seeds."""
     seeds = dict(round.entries.exclude(version__in=round.passed_over).values_list("version", "seed"))
-    frozen = uploads(Version.objects.filter(entries__round=round))
+    frozen = version_rows(Version.objects.filter(entries__round=round))
     return sorted((each for each in frozen if each.id in seeds), key=lambda each: seeds[each.id])
 
 
@@ -167,7 +167,7 @@ def _wait_for(bots: Bots, round: Round, versions: list[int], *, is_stuck: bool) 
     if versions != round.awaited:
         round.awaited = versions
         Round.objects.filter(id=round.id).update(awaited=versions)
-    about = Rounds, "waits", round.id
+    about = RoundDuty, "waits", round.id
     if is_stuck:
         text = "waits for a bot that cannot be checked or run. Mend that, or choose on its page to go on."
         bots.troubles.note(about, f"{round.name} of {round.competition.slug} {text}")
@@ -178,7 +178,7 @@ def _wait_for(bots: Bots, round: Round, versions: list[int], *, is_stuck: bool) 
 class _Sitting:
     """Plays one frozen round. A later one for the same round goes on from the games that are stored."""
 
-    def __init__(self, bots: Bots, round: Round, field: list[Upload], log: Callable[[str], None]) -> None:
+    def __init__(self, bots: Bots, round: Round, field: list[VersionRow], log: Callable[[str], None]) -> None:
         self.round, self.field, self._bots, self._log = round, field, bots, log
         self.resources = ExitStack()
         self.unfit: set[int] = set()
@@ -191,14 +191,14 @@ class _Sitting:
         self._settings = Settings.parse(given | own | {"title": f"{competition.title}: {round.name}"})
         self._making: Future[Made] | None = None
         self._playing: Playing | None = None
-        self._reading: Future[Results] | None = None
+        self._reading: Future[RoundOutcome] | None = None
         self._noted_at = 0.0
 
-    def is_for(self, round: Round | None, field: list[Upload]) -> bool:
+    def is_for(self, round: Round | None, field: list[VersionRow]) -> bool:
         own = self.round.id, self.round.retries, self.round.passed_over, self.field
         return round is not None and (round.id, round.retries, round.passed_over, field) == own
 
-    def step(self) -> Results | None:
+    def step(self) -> RoundOutcome | None:
         """Returns the results once it is over."""
         if len(self.field) < 2:
             return NO_RESULTS

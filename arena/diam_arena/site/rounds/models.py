@@ -2,7 +2,7 @@
 
 import secrets
 from hashlib import sha256
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.utils import timezone
@@ -15,6 +15,14 @@ from diam_arena.site.uploads.models import Version
 def new_seed() -> int:
     """As large as `--seed` takes, so that anyone can make the round's openings again."""
     return secrets.randbelow(10**18)
+
+
+class RoundQuerySet(models.QuerySet["Round"]):
+    def planned(self) -> Self:
+        return self.filter(status=Round.Status.PLANNED)
+
+    def playing(self) -> Self:
+        return self.filter(status=Round.Status.PLAYING)
 
 
 class Round(models.Model):
@@ -74,11 +82,16 @@ class Round(models.Model):
     run = models.PositiveSmallIntegerField(default=1)
     """The one in its folder from which its table comes."""
 
+    objects = RoundQuerySet.as_manager()
+
     class Meta:
         ordering = ("cut_off", "number")
         constraints: ClassVar[list[Any]] = [
             models.UniqueConstraint(fields=["competition", "number"], name="one_round_for_a_number")
         ]
+
+    def __str__(self) -> str:
+        return self.name
 
     @property
     def is_final(self) -> bool:

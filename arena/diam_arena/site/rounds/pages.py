@@ -65,7 +65,7 @@ def round_page(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
         seen = seen.as_everyone()
     context, games = (
         round_context(seen, Links(visit)),
-        reverse("round_games", args=[visit.competition.slug, round]),
+        reverse("round_games", args=[visit.slug, round]),
     )
     for meeting in (meeting for stage in context["summary"]["rounds"] for meeting in stage["meetings"]):
         if all(sides := meeting["sides"]):
@@ -130,17 +130,13 @@ def plan(request: HttpRequest, visit: Visit) -> HttpResponse:
     if (form := final_form if is_final else round_form).is_valid():
         try:
             made = rules.plan(
-                organiser_of(request), form.filled(), weekly=form.cleaned_data.get("weekly", False)
+                organiser_of(request), form.instance, weekly=form.cleaned_data.get("weekly", False)
             )
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
             return done(
-                request,
-                f"{'The final' if is_final else made.name} is planned.",
-                "round",
-                competition.slug,
-                made.number,
+                request, f"{'The final' if is_final else made.name} is planned.", "round", made.number
             )
     return competition_page(
         request, visit, "rounds/plan_rounds.html", round_form=round_form, final_form=final_form
@@ -150,28 +146,28 @@ def plan(request: HttpRequest, visit: Visit) -> HttpResponse:
 @require_POST
 @in_competition
 def cancel(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
-    return done(request, rules.cancel(visit, round), "season", visit.competition.slug)
+    return done(request, rules.cancel(visit, round), "season")
 
 
 @require_POST
 @in_competition
 def count_again(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     rules.count_again(visit, round)
-    return done(request, "It counts again.", "season", visit.competition.slug)
+    return done(request, "It counts again.", "season")
 
 
 @require_POST
 @in_competition
 def pass_over(request: HttpRequest, visit: Visit, round: int, version: int) -> HttpResponse:
     rules.pass_over(visit, round, version)
-    return done(request, "It goes on without that version.", "round", visit.competition.slug, round)
+    return done(request, "It goes on without that version.", "round", round)
 
 
 @require_POST
 @in_competition
 def retry(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     rules.retry(visit, round, request.POST.get("kind", ""), request.POST.get("what", ""))
-    return done(request, "The runner will play those games again.", "round", visit.competition.slug, round)
+    return done(request, "The runner will play those games again.", "round", round)
 
 
 @require_POST
@@ -180,7 +176,7 @@ def reveal(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     results.reveal(visit, round, request.POST.get("game"))
     if "game" in request.POST:
         return HttpResponse(status=204)
-    return done(request, "Everyone can now see the whole final.", "round", visit.competition.slug, round)
+    return done(request, "Everyone can now see the whole final.", "round", round)
 
 
 @require_safe
@@ -190,4 +186,4 @@ def export(request: HttpRequest, visit: Visit) -> FileResponse:
     file = TemporaryFile(dir=settings.SITE_FOLDER.path)  # noqa: SIM115
     write_export(visit.competition, file)
     file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=f"{visit.competition.slug}-pages.zip")
+    return FileResponse(file, as_attachment=True, filename=f"{visit.slug}-pages.zip")

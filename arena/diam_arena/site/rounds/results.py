@@ -11,9 +11,8 @@ from django.db import transaction
 from diam_arena.game import solver
 from diam_arena.report.page.viewer import replay_data
 from diam_arena.site import access
-from diam_arena.site.access import Visit
 from diam_arena.site.action_log import log_action
-from diam_arena.site.ladder.games import GameDetails, StoredGames, game_details, games_with_ids, wanted_games
+from diam_arena.site.ladder.games import GameDetails, SeenGames, game_details, games_with_ids, wanted_games
 from diam_arena.site.ladder.tables import Links
 from diam_arena.site.people.entrants import renamed
 from diam_arena.site.refusals import Conflict, Missing
@@ -32,7 +31,7 @@ class SeenRound:
     def __init__(self, visit: access.Visit, round: Round) -> None:
         self.visit, self.round = visit, round
         self.is_hidden = round.is_hidden and not visit.is_organiser
-        self.folder: Path = settings.SITE_FOLDER.round(visit.competition.slug, round.number)
+        self.folder: Path = settings.SITE_FOLDER.round(visit.slug, round.number)
 
     def as_everyone(self) -> "SeenRound":
         """With no more of a final than has been revealed."""
@@ -57,14 +56,14 @@ class SeenRound:
             : self.round.revealed if self.is_hidden else None
         ]
 
-    def games(self, entrant: str = "", opponent: str = "", result: str = "") -> StoredGames:
+    def games(self, entrant: str = "", opponent: str = "", result: str = "") -> SeenGames:
         """The newest first."""
         wanted = wanted_games(self.visit.competition, entrant, opponent, result)
         if self.is_hidden:
             wanted = replace(wanted, ids=tuple(self.playlist()))
         elif self.round.retries:
             wanted = replace(wanted, run=self.round.run)
-        return StoredGames(self.visit, wanted, self.folder)
+        return SeenGames(self.visit, wanted, self.folder)
 
     def game(self, game_id: str) -> GameDetails:
         if self.is_hidden and game_id not in self.playlist():
@@ -153,22 +152,13 @@ def reveal(visit: access.Visit, number: int, game_id: str | None) -> None:
         round.save(update_fields=["revealed"])
 
 
-def calendar_of(visit: Visit) -> list[tuple[Round, list[str]]]:
-    """Each round, with its winners if everyone may know them."""
+def calendar_of(visit: access.Visit) -> list[tuple[Round, list[str]]]:
+    """Return each round, with its winners if everyone may know them."""
     rounds = rounds_of(visit.competition)
-    firsts = RoundEntry.objects.filter(round__competition=visit.competition, rank=1).order_by("seed")
+    shown = [each for each in rounds if not each.is_hidden and each.status != Round.Status.CANCELLED]
+    firsts = RoundEntry.objects.filter(round__in=shown, rank=1).order_by("seed")
     winners = list(firsts.values_list("round", "entrant__name"))
-    return [
-        (
-            each,
-            [
-                name
-                for at, name in winners
-                if at == each.id and not each.is_hidden and each.status != Round.Status.CANCELLED
-            ],
-        )
-        for each in rounds
-    ]
+    return [(each, [name for at, name in winners if at == each.id]) for each in rounds]
 
 
 def round_context(seen: SeenRound, links: Links) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """Planning rounds and finals, and what an organiser can do to one afterwards."""
 
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Max
 from django.utils import timezone
@@ -14,7 +14,8 @@ from diam_arena.site.action_log import log_action
 from diam_arena.site.changes import until_changed
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.ladder.rules import retry_word
-from diam_arena.site.refusals import Conflict, Missing, Refusal
+from diam_arena.site.people.entrants import entrant_named
+from diam_arena.site.refusals import Conflict, Missing, Refusal, required
 from diam_arena.site.rounds.freezing import may_have_a_field
 from diam_arena.site.rounds.models import Round
 from diam_arena.site.uploads.models import Version
@@ -41,9 +42,8 @@ def next_round(competition: Competition) -> Round | None:
 
 
 def round_numbered(competition: Competition, number: int) -> Round:
-    if (found := competition.rounds.filter(number=number).first()) is None:
-        raise Missing("round", "The competition's Rounds page lists them.")
-    return found
+    missing = Missing("round", "The competition's Rounds page lists them.")
+    return required(competition.rounds.all(), missing, number=number)
 
 
 @transaction.atomic
@@ -52,7 +52,7 @@ def plan(by: Account, round: Round, *, weekly: bool = False) -> Round:
     competition = round.competition
     if not 2000 <= round.cut_off.year < 3000:
         raise Refusal("Give the cut-off's year in full, like 2030.")
-    if competition.rounds.filter(status=Status.PLANNED).count() >= _MOST_PLANNED:
+    if competition.rounds.planned().count() >= _MOST_PLANNED:
         raise Conflict(f"{_MOST_PLANNED} rounds are planned, which is the limit. Cancel one, or wait.")
     if qualifier := round.qualifier:
         if qualifier.is_final or qualifier.status == Status.CANCELLED:
@@ -72,9 +72,9 @@ def plan(by: Account, round: Round, *, weekly: bool = False) -> Round:
             raise Refusal(
                 "The competition closes before that, which ends a series. Choose an earlier cut-off."
             )
-        round.weekly_at = round.cut_off.astimezone(ZoneInfo(competition.time_zone)).time()
+        round.weekly_at = round.cut_off.astimezone(competition.zone).time()
     _save_new(round)
-    when = f"{round.cut_off.astimezone(ZoneInfo(competition.time_zone)):%Y-%m-%d %H:%M}"
+    when = f"{round.cut_off.astimezone(competition.zone):%Y-%m-%d %H:%M}"
     log_action(by, f"planned {round.name} ({round.format}) for {when}{', and weekly' * weekly}", competition)
     return round
 
@@ -93,7 +93,7 @@ def continue_series(competition: Competition) -> None:
         for round in series.filter(status=Status.PLANNED, cut_off__gt=competition.closes_at, finals=None):
             round.delete()
     due = series.filter(cut_off__lte=timezone.now())
-    zone = ZoneInfo(competition.time_zone)
+    zone = competition.zone
     while due.exists():
         with transaction.atomic():
             if (last := due.first()) is None or last.weekly_at is None:
@@ -122,7 +122,7 @@ def cancel(visit: access.Visit, number: int) -> str:
         status, text = Status.FINISHED, f"stopped playing games of {round.name} again"
     elif round.status == Status.CANCELLED or (round.is_final and round.finished_at):
         raise Conflict(f"{round.name} is over, so it stays as it is.")
-    elif round.finals.filter(status=Status.PLANNED).exists():
+    elif round.finals.planned().exists():
         raise Conflict(f"A final takes its entrants from {round.name}. Cancel that first.")
     else:
         text = f"{'struck out' if round.finished_at else 'cancelled'} {round.name}"
@@ -170,6 +170,10 @@ def retry(visit: access.Visit, number: int, kind: str, what: str) -> None:
         raise Conflict(
             "An upgrade has changed one of its bots, so its games cannot be played again as they were."
         )
-    word, text = retry_word(visit, kind, what, round)
+    word, text = retry_word(visit, kind, what, settings.SITE_FOLDER.round(visit.slug, round.number))
+    if kind == "bot":
+        entrant = entrant_named(visit.competition, what)
+        if not round.entries.filter(entrant=entrant).exclude(rank=None).exists():
+            raise Refusal(f"{entrant.name} did not play in {round.name}. Choose a name in its table.")
     Round.objects.filter(id=round.id).update(retries=[*round.retries, word], status=Status.PLAYING)
     log_action(by, f"asked for {text} in {round.name} to be played again", visit.competition)

@@ -16,7 +16,7 @@ from diam_arena.game.records import BotKey, GameSpec, Played
 from diam_arena.settings import Settings
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.crowd import Crowd
-from diam_arena.site.runner.snapshots import Upload
+from diam_arena.site.runner.snapshots import VersionRow
 from diam_arena.site.runner.troubles import Troubles, worded
 from diam_arena.site.runner.unpacking import unpacked
 from diam_arena.site.uploads.models import Version
@@ -65,7 +65,7 @@ class Bots:
         self._entered.add(source.key)
         return self.watched(self.executor.run(source, job, limit, on_note))
 
-    def ready(self, upload: Upload, settings: Settings) -> Readiness:
+    def ready(self, upload: VersionRow, settings: Settings) -> Readiness:
         """For a version that has passed. If it no longer builds, the machine has changed: it sits out."""
         key = upload.key
         if self.troubles.must_wait(key):
@@ -90,7 +90,7 @@ class Bots:
         self.are_changed = True
         return Readiness.UNFIT
 
-    def _build(self, upload: Upload, settings: Settings) -> Source:
+    def _build(self, upload: VersionRow, settings: Settings) -> Source:
         source = unpacked(self.folder, upload, settings).source
         if source.key == upload.key and (failure := self.executor.enter(source).result().failure):
             raise MachineError(f"It passed its check, but now it {failure}")

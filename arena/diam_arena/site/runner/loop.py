@@ -12,18 +12,18 @@ from diam_arena.engine.executor import Executor, WorkerStatus
 from diam_arena.errors import MachineError
 from diam_arena.game.records import BotKey
 from diam_arena.site.competitions.models import Competition
-from diam_arena.site.courses.jobs import Scores
+from diam_arena.site.courses.jobs import ScoreDuty
 from diam_arena.site.folder import SiteFolder
-from diam_arena.site.ladder.jobs import Ladder, Matches
-from diam_arena.site.rounds.jobs import Rounds
+from diam_arena.site.ladder.jobs import LadderDuty, MatchDuty
+from diam_arena.site.rounds.jobs import RoundDuty
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.crowd import Crowd
 from diam_arena.site.runner.duty import Duty, OutdatedError
 from diam_arena.site.runner.troubles import Troubles, worded
-from diam_arena.site.uploads.jobs import Checks
-from diam_arena.site.visitors.jobs import Visitors
+from diam_arena.site.uploads.jobs import CheckDuty
+from diam_arena.site.visitors.jobs import VisitorDuty
 
-DUTIES = (Rounds, Matches, Scores, Ladder)
+DUTIES = (RoundDuty, MatchDuty, ScoreDuty, LadderDuty)
 """Each competition has one of each. They go in this order, after the checks of all uploads."""
 
 _POLL = 0.1
@@ -103,8 +103,8 @@ class Loop:
     def _step_duties(self, bots: Bots) -> Iterator[str]:
         if is_stale := self._is_stale(bots):
             self._wanted = {
-                Checks: ("Uploads wait", partial(Checks, bots)),
-                Visitors: ("Visitors' games wait", partial(Visitors, bots)),
+                CheckDuty: ("Uploads wait", partial(CheckDuty, bots)),
+                VisitorDuty: ("Visitors' games wait", partial(VisitorDuty, bots)),
             }
             for competition in Competition.objects.order_by("id"):
                 for kind in DUTIES:

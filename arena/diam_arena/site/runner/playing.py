@@ -12,7 +12,10 @@ from diam_arena.results.store.outcomes import unplayed
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.bots import Bots, Share
 from diam_arena.site.runner.duty import OutdatedError
-from diam_arena.site.runner.snapshots import Rules, Upload
+from diam_arena.site.runner.snapshots import Rules, VersionRow
+from diam_arena.store import RosterRow, Run, Store
+from diam_arena.store.logs import LogWriter
+from diam_arena.store.outcomes import unplayed
 
 _MOST_UNFINISHED = 50_000
 
@@ -24,7 +27,7 @@ def run_under(store: Store, rules: Rules) -> Run:
     return Run("league", rules.settings, ())
 
 
-def roster_of(folder: SiteFolder, uploads: Iterable[Upload]) -> tuple[RosterRow, ...]:
+def roster_of(folder: SiteFolder, uploads: Iterable[VersionRow]) -> tuple[RosterRow, ...]:
     """Each entrant as the last of its `uploads`."""
     rows = {
         each.name: RosterRow(

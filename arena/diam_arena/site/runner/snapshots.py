@@ -41,7 +41,7 @@ class Rules:
         return all(getattr(self.settings, name) == getattr(other, name) for name in Settings.AFFECTING_PLAY)
 
 
-class Upload(NamedTuple):
+class VersionRow(NamedTuple):
     """A Version's row."""
 
     id: int
@@ -62,18 +62,7 @@ class Upload(NamedTuple):
         return Contender(self.name, self.digest, settings.limits(own))
 
 
-def uploads(versions: QuerySet[Version]) -> list[Upload]:
+def version_rows(versions: QuerySet[Version]) -> list[VersionRow]:
     """The oldest first."""
     fields = ("id", "entrant_id", "entrant__key", "entrant__is_house_bot", "digest", "sha256", "file_name")
-    return [Upload(*row) for row in versions.order_by("id").values_list(*fields)]
-
-
-def passed(competition: Competition) -> QuerySet[Version]:
-    statuses = (Version.Status.ACTIVE, Version.Status.RETIRED)
-    return Version.objects.filter(entrant__competition=competition, status__in=statuses)
-
-
-def playing(competition: Competition) -> QuerySet[Version]:
-    return passed(competition).filter(
-        status=Version.Status.ACTIVE, entrant__is_withdrawn=False, entrant__disqualified_for=""
-    )
+    return [VersionRow(*row) for row in versions.order_by("id").values_list(*fields)]

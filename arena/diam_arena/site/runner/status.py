@@ -32,7 +32,7 @@ def status_of(loop: Loop) -> dict[str, object]:
 
 def _await_house_bots() -> None:
     """For a few seconds at most, so that a new site has its table by the time that it is healthy."""
-    waiting = Version.objects.filter(entrant__is_house_bot=True, status__in=Version.UNDECIDED)
+    waiting = Version.objects.undecided().filter(entrant__is_house_bot=True)
     deadline = time.monotonic() + _WRITE_EVERY
     with suppress(DatabaseError):
         while waiting.exists() and time.monotonic() < deadline:

@@ -30,8 +30,8 @@ class _Trouble:
 class Troubles:
     """Each is known by what it concerns."""
 
-    def __init__(self, log: Callable[[str], None], clock: Callable[[], float] = time.monotonic) -> None:
-        self._log, self._clock = log, clock
+    def __init__(self, log: Callable[[str], None]) -> None:
+        self._log = log
         self._all: dict[Hashable, _Trouble] = {}
 
     def note(self, about: Hashable, text: str, least: float = 1, most: float = 30) -> None:
@@ -40,17 +40,17 @@ class Troubles:
         if not old or old.text != text:
             self._log(text)
         pause = min(max(2 * old.pause if old else 0, least), most)
-        self._all[about] = _Trouble(text, pause, self._clock() + pause)
+        self._all[about] = _Trouble(text, pause, time.monotonic() + pause)
 
     def clear(self, about: Hashable) -> None:
         self._all.pop(about, None)
 
     def must_wait(self, about: Hashable) -> bool:
-        return about in self._all and self._clock() < self._all[about].until
+        return about in self._all and time.monotonic() < self._all[about].until
 
     def text(self) -> str:
         """Any thread may ask. A trouble that was not met again long after its pause has passed."""
-        now = self._clock()
+        now = time.monotonic()
         texts = [*dict.fromkeys(each.text for each in list(self._all.values()) if now < each.until + 600)]
         more = [f"And {len(texts) - _MOST_SHOWN:,} more."] if len(texts) > _MOST_SHOWN else []
         return "\n".join(texts[:_MOST_SHOWN] + more)

@@ -14,7 +14,7 @@ from diam_arena.engine.helper import Helper, WorkerLost
 from diam_arena.errors import MachineError
 from diam_arena.settings import Settings
 from diam_arena.site.folder import SiteFolder
-from diam_arena.site.runner.snapshots import Upload
+from diam_arena.site.runner.snapshots import VersionRow
 from diam_arena.site.runner.worker import NoBotError, Unpacked, unpack, unpacked_before
 from diam_arena.system.machine import usable_cores
 
@@ -25,7 +25,7 @@ _places = [threading.Lock() for _ in range(64)]
 """So that two threads never unpack into one place."""
 
 
-def unpacked(folder: SiteFolder, upload: Upload, settings: Settings) -> Unpacked:
+def unpacked(folder: SiteFolder, upload: VersionRow, settings: Settings) -> Unpacked:
     """It may take a while. Raises NoBotError, or another error for the machine's trouble."""
     if upload.is_house_bot:
         if not is_builtin(upload.name):
@@ -35,17 +35,13 @@ def unpacked(folder: SiteFolder, upload: Upload, settings: Settings) -> Unpacked
     with _places[upload.id % len(_places)]:
         if not (found := unpacked_before(file, place)):
             require_upload(file)
-            found = _unpack_apart(file, upload.file_name, place)
+            found = apart(partial(unpack, file, upload.file_name, place))
     return found._replace(source=confined(replace(found.source, name=upload.name), settings))
 
 
 def require_upload(file: Path) -> None:
     if not file.is_file():
         raise MachineError(f"{file} is missing. Put it back from a backup.")
-
-
-def _unpack_apart(file: Path, file_name: str, place: Path) -> Unpacked:
-    return apart(partial(unpack, file, file_name, place))
 
 
 def apart(unpacking: Callable[[], T]) -> T:

@@ -7,8 +7,8 @@ from django.http import FileResponse, HttpRequest
 from ninja import File, Router, Schema, Status, UploadedFile
 
 from diam_arena.site import access
-from diam_arena.site.api import WITH_TOKEN, answers, caller
-from diam_arena.site.courses.models import is_course, score_of
+from diam_arena.site.api import WITH_TOKEN, answers, caller, visit_of
+from diam_arena.site.courses.models import score_of
 from diam_arena.site.people.entrants import with_names
 from diam_arena.site.uploads import rules
 from diam_arena.site.uploads.models import Version
@@ -42,7 +42,7 @@ def _shown(visit: access.Visit, version: Version) -> dict[str, Any]:
     }
     if visit.sees_private(entrant.key):
         data["detail"] = with_names(visit.competition, version.detail)
-        if is_course(visit.competition) and not entrant.is_house_bot:
+        if visit.competition.is_course and not entrant.is_house_bot:
             data["score"] = score_of(version) or {"status": "waiting", "points": None, "maximum": None}
     return data
 
@@ -52,7 +52,7 @@ def _shown(visit: access.Visit, version: Version) -> dict[str, Any]:
 )
 def upload_version(request: HttpRequest, slug: str, file: File[UploadedFile]) -> Status[dict[str, Any]]:
     """Upload a bot: one file, or an archive. The answer comes once it is safely on disk."""
-    visit = access.visit(caller(request), slug)
+    visit = visit_of(request, slug)
     return Status(202, _shown(visit, rules.upload(visit, file.name or "", file.read())))
 
 

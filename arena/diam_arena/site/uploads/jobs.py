@@ -15,11 +15,10 @@ from diam_arena.check import Report, Step, StepFailure
 from diam_arena.game.records import BotKey
 from diam_arena.settings import Limits
 from diam_arena.site.competitions.models import Competition
-from diam_arena.site.rounds.models import Round
 from diam_arena.site.runner import worker
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
-from diam_arena.site.runner.snapshots import Rules, Upload, uploads
+from diam_arena.site.runner.snapshots import Rules, VersionRow, version_rows
 from diam_arena.site.runner.troubles import worded
 from diam_arena.site.runner.unpacking import unpacked
 from diam_arena.site.runner.worker import NoBotError, Unpacked
@@ -37,7 +36,7 @@ _LONGEST_DETAIL = 20_000
 
 @dataclass
 class _Check:
-    upload: Upload
+    upload: VersionRow
     rules: Rules
     unpacking: Future[Unpacked]
     checking: Future[Report] | None = None
@@ -47,12 +46,12 @@ class _Check:
     shown: int = 0
 
 
-class Checks(Duty):
+class CheckDuty(Duty):
     """One of each entrant's uploads at a time, the oldest first. Entrants take turns."""
 
     def __init__(self, bots: Bots) -> None:
         self._bots = bots
-        self._waiting: list[Upload] = []
+        self._waiting: list[VersionRow] = []
         self._under_way: dict[int, _Check] = {}
         """By entrant."""
         self._last_turn: dict[int, float] = {}
@@ -61,17 +60,16 @@ class Checks(Duty):
         self._no_retry_until: dict[int, float] = {}
         """By entrant, so that many uploads which never get through take no more time than one."""
         # The machine may have changed, so no round passes over an upload before it has been tried again.
-        undecided = Version.objects.filter(status__in=Version.UNDECIDED)
-        undecided.update(status=Version.Status.WAITING, steps=[], lacks_toolchain=False)
+        Version.objects.undecided().update(status=Status.WAITING, steps=[], lacks_toolchain=False)
 
     def refresh(self) -> None:
-        self._waiting = uploads(Version.objects.filter(status=Version.Status.WAITING))
+        self._waiting = version_rows(Version.objects.filter(status=Version.Status.WAITING))
 
     def bots_in_use(self) -> Iterator[BotKey]:
         return (each.unpacking.result().source.key for each in self._under_way.values() if each.checking)
 
     def close(self) -> None:
-        self._bots.kept.pop(Checks, None)
+        self._bots.kept.pop(CheckDuty, None)
         for check in self._under_way.values():
             if check.checking:
                 check.checking.cancel()
@@ -89,17 +87,17 @@ class Checks(Duty):
             if upload.entrant_id not in self._under_way and not self._must_wait(upload):
                 self._waiting.remove(upload)
                 self._begin(upload)
-        self._bots.kept[Checks] = len(self._under_way)
+        self._bots.kept[CheckDuty] = len(self._under_way)
         return f"checking {count(len(self._under_way), 'upload')}" if self._under_way else ""
 
-    def _place(self, upload: Upload) -> tuple[float, float, int]:
+    def _place(self, upload: VersionRow) -> tuple[float, float, int]:
         return self._last_turn.get(upload.entrant_id, 0), self._held_at.get(upload.id, 0), upload.id
 
-    def _must_wait(self, upload: Upload) -> bool:
+    def _must_wait(self, upload: VersionRow) -> bool:
         is_early = upload.id in self._held_at and time.monotonic() < self._no_retry_until[upload.entrant_id]
         return is_early or self._bots.troubles.must_wait(upload.id)
 
-    def _begin(self, upload: Upload) -> None:
+    def _begin(self, upload: VersionRow) -> None:
         try:
             rules = _rules_for(upload)
         except Exception as error:
@@ -154,14 +152,14 @@ class Checks(Duty):
 
     def _discard_copies(self, entrant: int) -> None:
         """Of all but the versions that play: the limit on stored bytes counts uploads only as they came."""
-        playing = Q(status=Version.Status.ACTIVE) | Q(entries__round__status=Round.Status.PLAYING)
+        playing = Q(status=Version.Status.ACTIVE) | Q(entries__round__status="playing")
         others = Version.objects.filter(entrant_id=entrant).exclude(playing)
         for place in map(self._bots.folder.unpacked, others.values_list("id", flat=True)):
             with suppress(OSError):
                 if place.exists():
                     remove(place)
 
-    def _hold(self, upload: Upload, error: Exception, took: float) -> None:
+    def _hold(self, upload: VersionRow, error: Exception, took: float) -> None:
         """The pause is long beside the try, so that an upload which never gets through takes little."""
         is_its_own = isinstance(error, MissingToolchainError)
         text = f"Version {upload.id}, of {upload.name}, waits for its check. {worded(error)}"
@@ -173,7 +171,7 @@ class Checks(Duty):
         self._bots.are_changed = True
 
 
-def _rules_for(upload: Upload) -> Rules:
+def _rules_for(upload: VersionRow) -> Rules:
     return Rules.of(Competition.objects.get(entrants=upload.entrant_id))
 
 
@@ -183,39 +181,39 @@ def _longest(limits: Limits) -> float:
     return 300 + (150 * move_ms + 60 * (limits.start_ms or 10_000)) / 1000
 
 
-def _write(upload: Upload, status: str, steps: Sequence[Step], *parts: str, **more: object) -> None:
+def _write(upload: VersionRow, status: str, steps: Sequence[Step], *parts: str, **more: object) -> None:
     detail = "\n\n".join(filter(None, parts))[:_LONGEST_DETAIL].encode(errors="backslashreplace").decode()
     listed = Report(tuple(steps)).to_dict()["steps"]
-    undecided = Version.objects.filter(id=upload.id, status__in=Version.UNDECIDED)
+    undecided = Version.objects.undecided().filter(id=upload.id)
     undecided.update(status=status, steps=listed, detail=detail, **more)
 
 
-def show_progress(upload: Upload, steps: Sequence[Step]) -> None:
+def show_progress(upload: VersionRow, steps: Sequence[Step]) -> None:
     _write(upload, Status.CHECKING, steps)
 
 
-def hold(upload: Upload, why: str, *, lacks_toolchain: bool = False) -> None:
+def hold(upload: VersionRow, why: str, *, lacks_toolchain: bool = False) -> None:
     text = f"This upload has no verdict yet, and will be tried again. {why}"
     _write(upload, Status.WAITING, (), text, lacks_toolchain=lacks_toolchain)
 
 
-def reject_unread(upload: Upload, why: str) -> None:
+def reject_unread(upload: VersionRow, why: str) -> None:
     step = Step(UNPACKED.name, UNPACKED.title, "failed", failure=StepFailure("bad_input", why))
     _write(upload, Status.REJECTED, [step], why)
 
 
-def reject(upload: Upload, steps: Sequence[Step], notes: Sequence[str]) -> None:
+def reject(upload: VersionRow, steps: Sequence[Step], notes: Sequence[str]) -> None:
     failures = (f"Failed: {step.title}.\n{step.failure.explain()}" for step in steps if step.failure)
     _write(upload, Status.REJECTED, steps, *failures, "\n".join(notes))
 
 
 @transaction.atomic
-def accept(upload: Upload, digest: str, steps: Sequence[Step], notes: Sequence[str]) -> None:
+def accept(upload: VersionRow, digest: str, steps: Sequence[Step], notes: Sequence[str]) -> None:
     """It plays, unless a later upload has passed while it was held up."""
     own = Version.objects.filter(entrant_id=upload.entrant_id)
-    if not own.filter(id=upload.id, status__in=Version.UNDECIDED).exists():
+    if not own.undecided().filter(id=upload.id).exists():
         return
-    is_late = own.filter(id__gt=upload.id, status__in=(Status.ACTIVE, Status.RETIRED)).exists()
+    is_late = own.passed().filter(id__gt=upload.id).exists()
     if not is_late:
-        own.filter(status=Status.ACTIVE).exclude(id=upload.id).update(status=Status.RETIRED)
+        own.active().exclude(id=upload.id).update(status=Status.RETIRED)
     _write(upload, Status.RETIRED if is_late else Status.ACTIVE, steps, "\n".join(notes), digest=digest)

@@ -6,18 +6,11 @@ from pathlib import PurePosixPath
 
 from diam_arena.bots.builds.toolchains import commands_for
 from diam_arena.bots.source import PYTHON, Source
+from diam_arena.builds.toolchains import commands_for
+from diam_arena.site.competitions.rules import LANGUAGES
 from diam_arena.site.runner.worker import NoBotError
 
-_TITLES = {
-    "python": "Python",
-    "c": "C",
-    "cpp": "C++",
-    "java": "Java",
-    "javascript": "JavaScript",
-    "go": "Go",
-    "rust": "Rust",
-    "ruby": "Ruby",
-}
+_TITLES = LANGUAGES | {"ruby": "Ruby"}
 _INTERPRETERS = {"python": "python", "pypy": "python", "node": "javascript", "ruby": "ruby", "java": "java"}
 _COMPILED = {
     ".c": "c",
@@ -36,7 +29,7 @@ _COMPILED = {
 _OTHER = "another language"
 
 
-def languages_of(source: Source) -> set[str]:
+def languages_used(source: Source) -> set[str]:
     """Keys of STRATEGY_FILES, and the titles of others."""
     recipe = source.recipe
     found = set()
@@ -51,7 +44,7 @@ def languages_of(source: Source) -> set[str]:
 
 def require_languages(source: Source, allowed: Collection[str]) -> None:
     """Empty allows any. Raises NoBotError."""
-    if allowed and (others := languages_of(source) - set(allowed)):
+    if allowed and (others := languages_used(source) - set(allowed)):
         raise NoBotError(
             f"This bot uses {_listed(others)}, but the competition allows only {_listed(allowed)}. "
             "Begin from one of the starters on its page, and send the source rather than a built program."

@@ -1,12 +1,39 @@
 """Uploads, and going back to one. The web process writes all but a verdict."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.utils import timezone
 
 from diam_arena.site.accounts.models import Account
+from diam_arena.site.competitions.models import Competition
 from diam_arena.site.people.models import Entrant
+
+
+class VersionQuerySet(models.QuerySet["Version"]):
+    def entered_in(self, competition: Competition) -> Self:
+        return self.filter(entrant__competition=competition)
+
+    def uploaded(self) -> Self:
+        """Leave out the house bots."""
+        return self.filter(entrant__is_house_bot=False)
+
+    def undecided(self) -> Self:
+        return self.filter(status__in=Version.UNDECIDED)
+
+    def passed(self) -> Self:
+        return self.filter(status__in=Version.PASSED)
+
+    def active(self) -> Self:
+        return self.filter(status=Version.Status.ACTIVE)
+
+    def eligible(self) -> Self:
+        """Keep the versions whose entrant is neither withdrawn nor disqualified."""
+        return self.filter(entrant__is_withdrawn=False, entrant__disqualified_for="")
+
+    def playing(self) -> Self:
+        """Keep the versions that play now, which is at most one of each entrant."""
+        return self.active().eligible()
 
 
 class Version(models.Model):
@@ -21,6 +48,7 @@ class Version(models.Model):
         """It passed its check, and another version plays now."""
 
     UNDECIDED = (Status.WAITING, Status.CHECKING)
+    PASSED = (Status.ACTIVE, Status.RETIRED)
 
     entrant = models.ForeignKey(Entrant, models.PROTECT, related_name="versions")
     uploaded_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="uploads")
@@ -37,6 +65,8 @@ class Version(models.Model):
     """For its owner: the steps of its check so far, as `check --json` gives them."""
     lacks_toolchain = models.BooleanField(default=False)
     """Its last check could not begin, since the server does not have its language."""
+
+    objects = VersionQuerySet.as_manager()
 
     class Meta:
         constraints: ClassVar[list[Any]] = [

@@ -13,13 +13,13 @@ from diam_arena.site.ladder.models import MatchRequest
 from diam_arena.site.ladder.pages import entrant_summary
 from diam_arena.site.ladder.tables import standings, with_ratings
 from diam_arena.site.limits import site_limits, upload_too_large
-from diam_arena.site.people import entrants
-from diam_arena.site.refusals import Refusal
+from diam_arena.site.people.entrants import map_texts, with_names
 from diam_arena.site.rounds.rules import next_round
 from diam_arena.site.runner.models import live_runner
 from diam_arena.site.uploads import rules
 from diam_arena.site.uploads.models import Version
-from diam_arena.site.views import competition_page, done, in_competition, site_address
+from diam_arena.site.views import competition_page, done, in_competition, sent_file, site_address
+from diam_arena.text import printable
 
 
 @require_safe
@@ -48,10 +48,8 @@ def mine(request: HttpRequest, visit: access.Visit) -> HttpResponse:
 @in_competition
 def upload(request: HttpRequest, visit: access.Visit) -> HttpResponse:
     access.signed_in(visit.account)
-    if (file := request.FILES.get("file")) is None:
-        raise Refusal("Choose a file first.")
-    version = rules.upload(visit, file.name or "", file.read())
-    address = reverse("version", args=[visit.competition.slug, version.id])
+    version = rules.upload(visit, *sent_file(request))
+    address = reverse("version", args=[visit.slug, version.id])
     is_script = request.headers.get("Accept") == "application/json"
     return JsonResponse({"page": address}, status=202) if is_script else redirect(address)
 
@@ -60,7 +58,7 @@ def upload(request: HttpRequest, visit: access.Visit) -> HttpResponse:
 @in_competition
 def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
     found = access.private_version(visit, number)
-    steps = rules.named_steps(found)
+    steps = map_texts(found.steps, lambda text: printable(with_names(visit.competition, text)))
     failure = next((step["failure"] for step in steps if step.get("failure")), None)
     return competition_page(
         request,
@@ -70,13 +68,13 @@ def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
         entrant=found.entrant,
         rating=with_ratings(found.entrant, [found])[0].rating,
         standing=next((row for row in standings(visit.competition) if row.version == found.id), None),
-        detail=entrants.with_names(visit.competition, found.detail),
+        detail=with_names(visit.competition, found.detail),
         steps=steps,
         failure=failure,
         again=failure
         and failure["turn"]
         and debug_command("mybot", visit.competition.rules, **failure["turn"]),
-        playing=rules.playing_version(found.entrant),
+        playing=found.entrant.versions.playing().first(),
         ahead=Version.objects.filter(status=Version.Status.WAITING, detail="", id__lt=found.id).count(),
         runner=live_runner(),
         is_own=visit.owns(found.entrant.key),
@@ -92,9 +90,4 @@ def go_back(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
     found = access.private_version(visit, number)
     visit.require_own(found.entrant)
     rules.go_back_to(found)
-    return done(
-        request,
-        f"Version {found.id} plays again, with the games that it had.",
-        "mine",
-        visit.competition.slug,
-    )
+    return done(request, f"Version {found.id} plays again, with the games that it had.", "mine")

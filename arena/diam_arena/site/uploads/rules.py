@@ -6,7 +6,7 @@ import shutil
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from django.conf import settings
 from django.db import transaction
@@ -15,12 +15,10 @@ from django.utils import timezone
 
 from diam_arena.site.access import Visit
 from diam_arena.site.limits import limit_hourly, megabytes, site_limits, upload_too_large
-from diam_arena.site.people.entrants import enter, require_running, with_names
-from diam_arena.site.people.models import Entrant
+from diam_arena.site.people.entrants import enter, require_running
 from diam_arena.site.refusals import Conflict, DiskFull, Missing, Refusal, TooLarge
-from diam_arena.site.rounds.freezing import is_awaited
 from diam_arena.site.uploads.models import Version
-from diam_arena.text import one_line, printable
+from diam_arena.text import one_line
 
 _LONGEST_FILE_NAME = 60
 
@@ -103,29 +101,19 @@ def open_source(visit: Visit, version: Version) -> BinaryIO:
         raise Missing("file on the server", "Ask an organiser to restore it from a backup.") from None
 
 
-def named_steps(version: Version) -> Any:
-    """The steps of its check, with each text fit to show."""
-
-    def shown(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: shown(each) for key, each in value.items()}
-        return printable(with_names(version.entrant.competition, value)) if isinstance(value, str) else value
-
-    return [shown(step) for step in version.steps]
-
-
 @transaction.atomic
 def go_back_to(version: Version) -> None:
     """It plays again, with the games that it had."""
     version.refresh_from_db()
     require_running(version.entrant)
-    if version.status not in (Version.Status.ACTIVE, Version.Status.RETIRED):
+    if version.status not in Version.PASSED:
         raise Conflict(f"Version {version.id} has not passed its check, so it cannot play.")
     versions = version.entrant.versions
-    undecided = versions.filter(status__in=Version.UNDECIDED)
+    undecided = versions.undecided()
     if undecided.filter(detail="").exists():
         raise Conflict("A newer upload is being checked, and would take its place. Wait for that verdict.")
-    if is_awaited(version.entrant, undecided):
+    awaited = [each for round in version.entrant.competition.rounds.planned() for each in round.awaited]
+    if undecided.filter(id__in=awaited).exists():
         raise Conflict("A round waits for the verdict on a newer upload. Choose again once it has begun.")
     # The others are held up by the machine, and could pass days later, in place of the version chosen now.
     undecided.update(
@@ -133,12 +121,6 @@ def go_back_to(version: Version) -> None:
         detail=f"Version {version.id} was chosen before this upload could be checked. "
         "Nothing was found wrong with it. To have it play, upload it again.",
     )
-    versions.filter(status=Version.Status.ACTIVE).update(status=Version.Status.RETIRED)
+    versions.active().update(status=Version.Status.RETIRED)
     versions.filter(id=version.id).update(status=Version.Status.ACTIVE)
     version.choices.create(at=timezone.now())
-
-
-def playing_version(entrant: Entrant) -> Version | None:
-    if entrant.is_withdrawn or entrant.disqualified_for:
-        return None
-    return entrant.versions.filter(status=Version.Status.ACTIVE).first()

@@ -24,7 +24,7 @@ _GRACE = 1.0
 """In seconds. A new process is slower than one that has played the moves before."""
 
 
-class Question(NamedTuple):
+class MoveRequest(NamedTuple):
     game_id: str
     players: int
     moves: tuple[str, ...]
@@ -40,16 +40,16 @@ class Question(NamedTuple):
         return 60 + _BATCH_SECONDS + 5 * (self.most_ms + 2 * (self.limits.start_ms or 10_000)) / 1000
 
 
-class Failure(NamedTuple):
+class MoveFailure(NamedTuple):
     reason: str
     diagnosis: Diagnosis
 
 
-Answer = Reply | Failure
+Answer = Reply | MoveFailure
 
 
 def answers(
-    questions: Sequence[Question], program: Program, sandbox: Sandbox | None, workspace: Path
+    questions: Sequence[MoveRequest], program: Program, sandbox: Sandbox | None, workspace: Path
 ) -> list[Answer]:
     """To the first question, and to more while the job is young. It says one note, when it begins."""
     say("begun")
@@ -64,7 +64,7 @@ def answers(
     return found
 
 
-def _answer(table: Table, name: str, question: Question) -> Answer:
+def _answer(table: Table, name: str, question: MoveRequest) -> Answer:
     """To the bot, the moves so far are an opening."""
     game, most_ms = Game(question.moves, players=question.players), question.most_ms
     position, legal = game.position, game.position.legal_moves()
@@ -85,4 +85,4 @@ def _answer(table: Table, name: str, question: Question) -> Answer:
         found = forfeit.diagnosis
         # Only the sentence names the move that was illegal.
         cause = forfeit.what if forfeit.reason == "illegal_move" else found.cause or forfeit.what
-        return Failure(forfeit.reason, replace(found, cause=cause))
+        return MoveFailure(forfeit.reason, replace(found, cause=cause))

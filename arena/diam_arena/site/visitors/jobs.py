@@ -18,11 +18,11 @@ from diam_arena.settings import Settings
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
-from diam_arena.site.runner.snapshots import Rules, Upload, playing, uploads
+from diam_arena.site.runner.snapshots import Rules, VersionRow, version_rows
 from diam_arena.site.runner.troubles import worded
 from diam_arena.site.runner.unpacking import unpacked
 from diam_arena.site.runner.worker import Unpacked
-from diam_arena.site.visitors.answers import Answer, Failure, Question, answers
+from diam_arena.site.visitors.answers import Answer, MoveFailure, MoveRequest, answers
 from diam_arena.site.visitors.models import VisitorGame
 from diam_arena.site.visitors.rules import forget_old_games, settled, under_way
 from diam_arena.text import count
@@ -38,14 +38,14 @@ _MOST_IN_A_JOB = 50
 @dataclass
 class _Turn:
     game: VisitorGame
-    upload: Upload
+    upload: VersionRow
     settings: Settings
     begun: threading.Event | None = None
     """Its job's, once it has one."""
 
-    def question(self) -> Question:
+    def question(self) -> MoveRequest:
         game, limits = self.game, self.upload.contender(self.settings).limits
-        return Question(
+        return MoveRequest(
             f"visitor-{game.id}", game.players, tuple(game.moves), game.seed, limits, game.move_ms
         )
 
@@ -54,7 +54,7 @@ class _Turn:
         return VisitorGame.objects.filter(id=self.game.id, revision=self.game.revision)
 
 
-class Visitors(Duty):
+class VisitorDuty(Duty):
     """The turn that has waited longest goes first. Together they take at most half the cores, or one."""
 
     def __init__(self, bots: Bots) -> None:
@@ -62,7 +62,7 @@ class Visitors(Duty):
         self._turns: dict[int, _Turn] = {}
         """By game."""
         self._jobs: dict[Future[list[Answer]], list[_Turn]] = {}
-        self._sources: dict[Upload, Future[Unpacked]] = {}
+        self._sources: dict[VersionRow, Future[Unpacked]] = {}
         self._lively = 0
         self._tidy_at = 0.0
 
@@ -91,7 +91,7 @@ class Visitors(Duty):
         yield from (turn.upload.key for turn in self._turns.values())
 
     def close(self) -> None:
-        self._bots.kept.pop(Visitors, None)
+        self._bots.kept.pop(VisitorDuty, None)
         for job in self._jobs:
             job.cancel()
 
@@ -103,13 +103,13 @@ class Visitors(Duty):
             if not turn.begun and len(self._jobs) < most:
                 self._begin(turn.upload, turn.settings)
             self._tell(turn)
-        self._bots.kept[Visitors] = min(most, max(len(self._jobs), self._lively))
+        self._bots.kept[VisitorDuty] = min(most, max(len(self._jobs), self._lively))
         return f"answering {count(len(self._turns), 'visitor')}" if self._jobs else ""
 
-    def _is_held(self, upload: Upload) -> bool:
-        return any(map(self._bots.troubles.must_wait, (upload.key, (Visitors, upload.id))))
+    def _is_held(self, upload: VersionRow) -> bool:
+        return any(map(self._bots.troubles.must_wait, (upload.key, (VisitorDuty, upload.id))))
 
-    def _begin(self, upload: Upload, settings: Settings) -> None:
+    def _begin(self, upload: VersionRow, settings: Settings) -> None:
         bots = self._bots
         if self._is_held(upload) or bots.ready(upload, settings) != Readiness.READY:
             return
@@ -146,16 +146,16 @@ class Visitors(Duty):
             turn.game.delay = delay
             turn.rows().update(delay=delay)
 
-    def _hold(self, upload: Upload, error: Exception) -> None:
+    def _hold(self, upload: VersionRow, error: Exception) -> None:
         text = f"Visitors' games against {upload.name} wait. {worded(error)}"
-        self._bots.troubles.note((Visitors, upload.id), text, least=2, most=120)
+        self._bots.troubles.note((VisitorDuty, upload.id), text, least=2, most=120)
         self._sources.pop(upload, None)
 
     def _finish(self, job: Future[list[Answer]], turns: list[_Turn]) -> None:
         """A turn that it did not answer keeps its place in the queue."""
         try:
             found = job.result()
-            self._bots.troubles.clear((Visitors, turns[0].upload.id))
+            self._bots.troubles.clear((VisitorDuty, turns[0].upload.id))
         except Exception as error:
             found = []
             self._hold(turns[0].upload, error)
@@ -170,7 +170,7 @@ class Visitors(Duty):
 
 def _enter(game: VisitorGame, answer: Answer) -> None:
     rivals = 1 - len(game.moves) % 2
-    if isinstance(answer, Failure):
+    if isinstance(answer, MoveFailure):
         game.fault = asdict(answer.diagnosis)
         game.end(answer.reason, rivals)
         return
@@ -181,7 +181,7 @@ def _enter(game: VisitorGame, answer: Answer) -> None:
         game.play(move, round(seconds * 1000, 3), info)
 
 
-def _side_of(entrant: Entrant) -> tuple[Upload, Settings] | None:
+def _side_of(entrant: Entrant) -> tuple[VersionRow, Settings] | None:
     """The version that plays now, if one does."""
-    found = uploads(playing(entrant.competition).filter(entrant=entrant))
+    found = version_rows(entrant.versions.playing())
     return (found[0], Rules.of(entrant.competition).settings) if found else None

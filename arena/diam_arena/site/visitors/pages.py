@@ -90,7 +90,7 @@ def choose(request: HttpRequest, visit: Visit) -> HttpResponse:
         entrants=found[:_MOST_SHOWN],
         has_more=len(others) > _MOST_SHOWN,
         chosen=chosen,
-        players=int(visit.competition.rules.get("players", 2)),
+        players=visit.competition.players,
         current=next((game for game in games if not game.is_over), None),
         earlier=[(game, result_of(game)) for game in games if game.is_over],
         elsewhere=visible_competitions(visit.account).exclude(id=visit.competition.id).order_by("-id")[:8],
@@ -107,7 +107,7 @@ def _start(request: HttpRequest, visit: Visit) -> HttpResponse:
         _number(form.get("team"), "a side", (0, 1)),
         has_bot_partner=form.get("partner") == "bot",
     )
-    response = redirect("visitor_game", visit.competition.slug, game.id)
+    response = redirect("visitor_game", visit.slug, game.id)
     age, is_secure = 2 * rules.KEPT_FOR, settings.SESSION_COOKIE_SECURE
     response.set_cookie(_COOKIE, cookie, age, secure=is_secure, httponly=True, samesite="Lax")
     return response
@@ -134,7 +134,7 @@ def _state(visit: Visit, game: VisitorGame) -> dict[str, Any]:
 @in_competition
 def board(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     game = rules.own_game(visit, _visitor(request), number)
-    address = reverse("visitor_game", args=[visit.competition.slug, number])
+    address = reverse("visitor_game", args=[visit.slug, number])
     data = {"address": address, "token": get_token(request), "state": _state(visit, game)}
     return competition_page(request, visit, "visitors/board.html", game=game, data=json.dumps(data))
 
@@ -161,7 +161,7 @@ def state(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
 def review(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     game, is_theirs = rules.game_to_review(visit, _visitor(request), number)
     if not game.is_over:
-        return redirect("visitor_game", visit.competition.slug, number)
+        return redirect("visitor_game", visit.slug, number)
     record = record_of(visit, game, "You" if is_theirs else "A visitor")
     analysis, is_awaited = review_of(game, record)
     if is_theirs:
@@ -182,5 +182,5 @@ def allow(request: HttpRequest, visit: Visit) -> HttpResponse:
     open_to_visitors(visit, is_open := "open" in request.POST)
     text = "Visitors can now play your bot." if is_open else "Visitors can no longer play your bot."
     if request.POST.get("from") == "entrant":
-        return done(request, text, "entrant", visit.competition.slug, visit.own_entrant().id)
-    return done(request, text, "mine", visit.competition.slug)
+        return done(request, text, "entrant", visit.own_entrant().id)
+    return done(request, text, "mine")

@@ -67,7 +67,7 @@ def result_of(game: VisitorGame) -> Result:
         detail = f"{bot}{'' if has_won else ', as your partner,'} {FORFEIT_WORDS[game.reason]}."
         if game.reason == "timeout":
             detail += f" It has {span(game.move_ms / 1000)} at most for a move here."
-        if (checked := int(game.entrant.competition.rules.get("players", 2))) != game.players:
+        if (checked := game.entrant.competition.players) != game.players:
             detail += f" It was entered for games of {checked} players."
         return Result("You win", detail, "good") if has_won else Result("The game cannot go on", detail)
     if game.reason == rules.GAVE_UP:

@@ -34,9 +34,7 @@ def opponents(visit: Visit) -> QuerySet[Entrant]:
 
     An organiser may play any, having its source anyway.
     """
-    playing = visit.competition.entrants.filter(
-        versions__status=Version.Status.ACTIVE, is_withdrawn=False, disqualified_for=""
-    )
+    playing = Entrant.objects.filter(versions__in=Version.objects.entered_in(visit.competition).playing())
     if visit.competition.has_closed:
         return playing.filter(is_house_bot=True)
     if visit.is_organiser:
