@@ -55,7 +55,7 @@ class Visit:
 
     @property
     def entrant(self) -> Entrant | None:
-        """Their own."""
+        """The visitor's entrant in this competition, if they have one."""
         return self.member.entrant if self.member else None
 
     @property
@@ -64,7 +64,7 @@ class Visit:
 
     @property
     def may_enter(self) -> bool:
-        """Whether they are a member, or can become one without an invitation."""
+        """Whether the visitor is a member, or can become one without an invitation."""
         is_open_to_all = self.competition.admission == Competition.Admission.OPEN
         return is_open_to_all or self.is_organiser or self.member is not None
 
@@ -72,11 +72,11 @@ class Visit:
         return self.entrant is not None and self.entrant.key == key
 
     def sees_private(self, key: str) -> bool:
-        """Whether they may read the source, logs, `info` and fault details of the entrant with that key."""
+        """Whether the visitor may read the source, logs, `info` and faults of the entrant with that key."""
         return self.is_organiser or self.owns(key)
 
     def require_private(self, *keys: str) -> None:
-        """Of at least one of those entrants."""
+        """Refuse unless the visitor may read what is private to at least one of those entrants."""
         signed_in(self.account)
         if not any(map(self.sees_private, keys)):
             raise Forbidden("That is another entrant's. Only its own people and the organisers have it.")
@@ -93,7 +93,7 @@ class Visit:
 
 
 def best_to_start_in(account: Account | None) -> list[Competition]:
-    """Those that they can see: first the ones that they are in or can enter, and of those the newest."""
+    """Return the competitions that an account sees: first those that it is in or can enter, newest first."""
     own = set(account.memberships.values_list("competition", flat=True)) if account else set()
 
     def place(each: Competition) -> tuple[bool, bool, bool, int]:
@@ -103,7 +103,10 @@ def best_to_start_in(account: Account | None) -> list[Competition]:
 
 
 def visit(account: Account | None, slug: str) -> Visit:
-    """The same rule as `visible_competitions`, by queries that most pages need anyway."""
+    """Return an account's visit to a competition, or raise Missing.
+
+    It is the rule of `visible_competitions`, by queries that most pages need anyway.
+    """
     for competition in Competition.objects.filter(slug=slug).select_related("course"):
         found = Visit(account, competition)
         if competition.is_public or found.is_organiser or found.member:
@@ -118,7 +121,7 @@ def visit_version(account: Account | None, version_id: int) -> tuple[Visit, Vers
 
 
 def private_version(visit: Visit, version_id: int) -> Version:
-    """One of this competition's, for its own people and the organisers."""
+    """Return a version in this competition, which only its own people and the organisers may have."""
     versions = Version.objects.entered_in(visit.competition).select_related("entrant__competition")
     found = required(versions, Missing("version"), id=version_id)
     visit.require_private(found.entrant.key)

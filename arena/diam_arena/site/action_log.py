@@ -10,12 +10,12 @@ from diam_arena.text import one_line
 
 class OrganiserAction(models.Model):
     account = models.ForeignKey(Account, models.PROTECT, null=True, related_name="actions")
-    """None for one made with `diam-arena admin`."""
+    """The organiser who acted, or None for `diam-arena admin`."""
     competition = models.ForeignKey(Competition, models.PROTECT, null=True, related_name="actions")
     at = models.DateTimeField(default=timezone.now)
     text = models.TextField()
 
 
 def log_action(by: Account | None, text: str, competition: Competition | None = None) -> None:
-    """`text` follows the organiser's name: "disqualified ann". `by` is None for `diam-arena admin`."""
+    """Log an action, in words that follow a name: "disqualified ann". `by` is None for `diam-arena admin`."""
     OrganiserAction.objects.create(account=by, competition=competition, text=one_line(text, 1000))

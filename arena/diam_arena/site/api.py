@@ -22,7 +22,7 @@ class Problem(Schema):
 
 
 def answers(shape: Any, status: int = 200) -> dict[Any, Any]:
-    """For a route's `response`."""
+    """Return a route's `response`: its own shape, and that of each refusal."""
     return {status: shape, frozenset({400, 401, 403, 404, 409, 413, 429, 507}): Problem}
 
 
@@ -34,7 +34,7 @@ class Token(HttpBearer):
 
 
 def _reader(request: HttpRequest) -> object:
-    """Without a token, a browser's session counts for reading alone, so no other site can make it write."""
+    """Let a browser's session count for reading alone, so that no other site can make it write."""
     return request.user if request.method == "GET" else True
 
 
@@ -44,7 +44,7 @@ def _nobody(request: HttpRequest) -> Account:
 
 ANYONE: list[Any] = [Token(), _reader]
 WITH_TOKEN: list[Any] = [Token(), _nobody]
-"""For a route's `auth`. It refuses before the request's body is read."""
+"""The `auth` of a route that needs a token. It refuses before the request's body is read."""
 
 
 def caller(request: HttpRequest) -> Account | None:
@@ -62,7 +62,7 @@ api = NinjaAPI(title="Diam Arena", version="1", docs_url=None, urls_namespace="a
 
 @api.exception_handler(ValidationError)
 def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
-    """As one text, like every other refusal."""
+    """Answer a request that breaks its schema with one text, like every other refusal."""
     faults = "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors)
     return refused(request, Refusal(f"{faults}. /api/v1/openapi.json says what this route takes."))
 

@@ -23,7 +23,7 @@ _MARK = b"Diam Arena site backup, format 1"
 
 
 def back_up(folder: SiteFolder, file: Path) -> None:
-    """`file` is written whole or not at all. Raises ArenaError.
+    """Save a site in `file`, which is written whole or not at all. Raises ArenaError.
 
     Ladders come first, then the database, then the rest: so the database knows every rated game's entrants,
     and every file that it knows is there, as are the games of every round that it calls finished.
@@ -55,7 +55,7 @@ def back_up(folder: SiteFolder, file: Path) -> None:
 
 
 def _files_of(folder: SiteFolder) -> Iterator[Path]:
-    """Not what can be made again: unpacked uploads, and the files of `report`."""
+    """Yield the files to save. Unpacked uploads and the files of `report` can be made again."""
     yield from _games_in(folder.competitions.glob(f"*/{LADDER}/{STORE_NAME}"))
     yield from (folder.database, folder.secret_key, folder.settings)
     others = folder.competitions.glob(f"*/*/{STORE_NAME}")
@@ -94,7 +94,7 @@ def _is_backup(file: Path) -> bool:
 
 
 def restore(folder: SiteFolder, file: Path) -> Path | None:
-    """Returns where the site that was in `folder` has been moved, if there was one. Raises ArenaError."""
+    """Put a backup in `folder`, and return where any site that was there has gone. Raises ArenaError."""
     if not file.is_file():
         raise InputError(f"{file} does not exist. Give a file that `diam-arena admin DIR backup` wrote.")
     if not _is_backup(file):

@@ -17,7 +17,7 @@ _watching = threading.Lock()
 
 @cache
 def _watcher() -> sqlite3.Connection:
-    """It never writes, so every commit is another connection's, and so changes its data_version."""
+    """Return a connection that never writes, so that every commit changes its data_version."""
     return sqlite3.connect(settings.SITE_FOLDER.database, check_same_thread=False, timeout=30)
 
 
@@ -27,7 +27,7 @@ def _data_version() -> int:
 
 
 def until_changed(work_out: Callable[[Competition], T]) -> Callable[[Competition], T]:
-    """Callers share the result, and must not alter it."""
+    """Cache a function of a competition until the database changes. Callers must not alter its result."""
     kept: dict[int, tuple[int, T]] = {}
     # Visitors who arrive together wait for one to do the work.
     working = threading.Lock()

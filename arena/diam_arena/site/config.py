@@ -24,37 +24,37 @@ class OpenId:
     client_secret: str
     name: str = "your institution"
     trusted_domains: tuple[str, ...] = ()
-    """Addresses in these count as verified, where the provider says nothing either way."""
+    """The domains whose addresses count as verified, where the provider says nothing either way."""
 
 
 @dataclass(frozen=True)
 class SiteLimits:
-    """Sizes are in bytes, and times in milliseconds. The first four are for each entrant."""
+    """A site's limits, in bytes and milliseconds. The first four are for each entrant."""
 
     upload_size: int = 20 << 20
     stored_size: int = 500 << 20
     uploads_an_hour: int = 30
     matches_an_hour: int = 10
     sign_in_attempts: int = 5
-    """Wrong passwords for one account in five minutes."""
+    """The most wrong passwords for one account in five minutes."""
     visitor_games: int = 200
-    """Under way at once, on the whole site."""
+    """The most visitors' games that are under way at once, on the whole site."""
     visitor_games_an_hour: int = 30
-    """For each visitor."""
+    """The most games that one visitor may begin in an hour."""
     visitor_idle_time: int = 30 * 60_000
     visitor_move_time: int = 5000
     """The most that a bot gets for a move against a visitor."""
     keep_free: int = 50 << 20
-    """Play pauses here, so that the database still has room."""
+    """The free space at which play pauses, so that the database still has room."""
 
     @property
     def free_for_uploads(self) -> int:
-        """Uploads stop first, so that they cannot stop play."""
+        """The free space at which uploads stop. They stop first, so that they cannot stop play."""
         return 2 * self.keep_free
 
     @property
     def request_size(self) -> int:
-        """Of the largest upload, with the form around it."""
+        """The size of the largest upload, with the form around it."""
         return self.upload_size + _FORM_BYTES
 
 
@@ -67,7 +67,7 @@ class SiteConfig:
 
 
 def read_config(folder: SiteFolder) -> SiteConfig:
-    """Raises InputError."""
+    """Read a site's site.toml, or give the defaults if it has none. Raises InputError."""
     if not folder.settings.exists():
         return SiteConfig()
     table, where = read_toml(folder.settings), str(folder.settings)

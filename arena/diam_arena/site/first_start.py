@@ -13,7 +13,7 @@ _DESCRIPTION = "Write a program that plays Diam, upload it, and see it ranked ag
 
 @transaction.atomic
 def make_main() -> None:
-    """Only in a site that has no competition."""
+    """Make the competition `main`, if the site has none."""
     if not Competition.objects.exists():
         main = Competition.objects.create(slug="main", title="Main ladder", description=_DESCRIPTION)
         set_house_bots(main, FIRST_HOUSE_BOTS)
@@ -21,7 +21,7 @@ def make_main() -> None:
 
 @transaction.atomic
 def prepare() -> str | None:
-    """Call it at every start. Until an organiser can sign in, it gives a new link that makes one."""
+    """Prepare a site at each start. Until an organiser can sign in, return a new link that makes one."""
     make_main()
     if any(each.is_in_use for each in Account.objects.filter(is_organiser=True, is_active=True)):
         OneTimeLink.objects.filter(account=None).delete()

@@ -28,7 +28,7 @@ class SiteFolder:
 
     @property
     def settings(self) -> Path:
-        """The organiser's own: sign-in and limits."""
+        """The file in which the organiser sets sign-in and limits."""
         return self.path / "site.toml"
 
     @property
@@ -36,11 +36,11 @@ class SiteFolder:
         return self.path / "uploads"
 
     def upload(self, sha256: str) -> Path:
-        """A file as it was sent. It is written once, and never changed."""
+        """Return the place of an upload as it was sent. It is written once, and never changed."""
         return self.uploads / sha256
 
     def unpacked(self, version: int) -> Path:
-        """The runner's copy, which it can make again from the upload."""
+        """Return the place of the runner's copy of a version, which it can make again from the upload."""
         return self.path / "unpacked" / str(version)
 
     @property
@@ -60,21 +60,21 @@ class SiteFolder:
         return self.path / "competitions"
 
     def ladder(self, slug: str) -> Path:
-        """An ordinary results folder, like the competition's others."""
+        """Return a ladder's results folder, which is an ordinary one like the competition's others."""
         return self.competitions / slug / LADDER
 
     def unrated(self, slug: str) -> Path:
         return self.competitions / slug / "unrated"
 
     def score(self, slug: str, version: int) -> Path:
-        """The grading of one upload."""
+        """Return the grading folder of one upload."""
         return self.competitions / slug / f"score-{version}"
 
     def feedback(self, slug: str, version: int) -> Path:
         return self.score(slug, version) / FEEDBACK_ZIP
 
     def being_scored(self, slug: str) -> Path:
-        """The runner's copy of the upload that it is scoring."""
+        """Return the place of the runner's copy of the upload that it is scoring."""
         return self.path / "unpacked" / f"score-{slug}"
 
     def round(self, slug: str, number: int) -> Path:
@@ -107,7 +107,7 @@ def in_turn(folder: SiteFolder) -> Iterator[None]:
 
 
 def _require_owner(folder: SiteFolder) -> None:
-    """Even root is refused, because the server could not read the private files that root would write."""
+    """Refuse all but the folder's owner. The server could not read the private files that root writes."""
     if owner := other_owner(folder.database if folder.database.exists() else folder.path):
         raise InputError(
             f"{folder.path} belongs to the user {owner}, and nothing was changed. "
@@ -117,7 +117,7 @@ def _require_owner(folder: SiteFolder) -> None:
 
 @contextmanager
 def sole_use(folder: SiteFolder) -> Iterator[None]:
-    """Raises InputError."""
+    """Keep any other server or restore out of the folder. Raises InputError if one is there."""
     with ExitStack() as stack:
         try:
             stack.enter_context(locked(folder.lock("server"), wait=False))

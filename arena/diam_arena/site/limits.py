@@ -1,4 +1,4 @@
-"""The limits of site.toml, as the services apply them."""
+"""The limits of site.toml, as the features apply them."""
 
 import math
 from datetime import timedelta
@@ -34,7 +34,7 @@ def upload_too_large() -> TooLarge:
 
 
 def limit_hourly(earlier: QuerySet[Any], time_field: str, most: int, what: str) -> None:
-    """Raises TooOften if `most` of the `earlier` rows are from the last hour."""
+    """Raise TooOften if `most` of the `earlier` rows are from the last hour."""
     now = timezone.now()
     recent = earlier.filter(**{f"{time_field}__gt": now - _HOUR}).order_by(f"-{time_field}")
     for oldest in recent.values_list(time_field, flat=True)[most - 1 : most]:

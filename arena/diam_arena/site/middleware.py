@@ -109,7 +109,7 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    """In plain text, since the fault may be in the host's name, which a page needs."""
+    """Answer an unreadable request in plain text: the fault may be in the host's name, which a page needs."""
     text = "The site cannot read that request. If you used another name for it, use the one in its --url."
     if isinstance(exception, TooManyFilesSent):
         text = "Send one file. If your bot has several, send a zip of them."

@@ -53,7 +53,7 @@ def make_ready(folder: SiteFolder, notify: Callable[[str], None], *, has_sole_us
 
 @contextmanager
 def administered(folder: SiteFolder, notify: Callable[[str], None], url: str | None = None) -> Iterator[None]:
-    """For a command that uses the database, whether or not a server is running."""
+    """Open a site's database for a command, whether or not a server is running."""
     from diam_arena.site import web
 
     with database_errors(folder):

@@ -13,7 +13,7 @@ class Refusal(InputError):
     http_status = 400
     title = "That cannot be done"
     retry_after: int | None = None
-    """In seconds."""
+    """How many seconds to wait before trying again."""
 
 
 class NotSignedIn(Refusal):
@@ -27,7 +27,7 @@ class Forbidden(Refusal):
 
 
 class Missing(Refusal):
-    """It says the same of what is hidden as of what does not exist."""
+    """A refusal that says the same of what is hidden as of what does not exist."""
 
     http_status = 404
     title = "Nothing here"

@@ -37,7 +37,7 @@ def serve(
     say: Callable[[str], None],
     proxy: str | None = None,
 ) -> None:
-    """Until it is interrupted. `settings` are the executor's. Raises ArenaError."""
+    """Serve a site until it is interrupted. `settings` are the executor's. Raises ArenaError."""
     family, address = _address(host, port)
     is_loopback = ipaddress.ip_address(address[0]).is_loopback
     _require_sandbox(settings, host, url, is_loopback, say)
@@ -82,7 +82,7 @@ def _require_sandbox(
 
 
 def _trusted_proxy(proxy: str | None, url: str | None, is_loopback: bool) -> str | None:
-    """Whose word to take for a visitor's address. Without that, all visitors would share one's limits."""
+    """Return whose word to take for a visitor's address, lest all visitors share one's limits."""
     if proxy:
         try:
             return str(ipaddress.ip_address(proxy))
@@ -124,7 +124,7 @@ def _listen(family: socket.AddressFamily, address: Any) -> socket.socket:
 
 
 def _forget_the_runner() -> None:
-    """So that /health does not vouch for one that has gone."""
+    """Delete the runner's status, so that /health does not vouch for one that has gone."""
     from diam_arena.site.runner.models import RunnerStatus
 
     with suppress(DatabaseError):

@@ -30,7 +30,10 @@ _HTTPS = {
 
 
 def set_up_django(folder: SiteFolder, **more: Any) -> None:
-    """`more` are further settings of Django's. The folder is then `settings.SITE_FOLDER`."""
+    """Set Django up for a folder, which becomes `settings.SITE_FOLDER`, and with any `more` settings.
+
+    Call it once in a process, before any model is imported.
+    """
     database = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": folder.database,
@@ -55,7 +58,10 @@ def set_up_django(folder: SiteFolder, **more: Any) -> None:
 
 
 class WithoutLinks(logging.Formatter):
-    """Django logs the path of a request that failed, and a link's path is its secret."""
+    """Keeps links out of the log.
+
+    Django logs the path of a failed request, and a link's path is its secret.
+    """
 
     def format(self, record: logging.LogRecord) -> str:
         return re.sub(r"/(welcome|join)/[\w-]+", r"/\1/...", super().format(record))
@@ -139,7 +145,7 @@ _FIXED: dict[str, Any] = {
 
 
 def web_settings(folder: SiteFolder, url: str) -> dict[str, Any]:
-    """Raises InputError."""
+    """Return the web process's own settings. Raises InputError."""
     address, config = _checked(url), read_config(folder)
     host, origin = address.hostname or "", f"{address.scheme}://{address.netloc}"
     hosts = [f"[{host}]" if ":" in host else host, "localhost", "127.0.0.1", "[::1]"]
@@ -189,7 +195,7 @@ def _providers(openid: OpenId) -> dict[str, Any]:
 
 
 def _secret_key(folder: SiteFolder) -> str:
-    """Made at the first start. Losing it only signs everyone out."""
+    """Return the site's secret key, which the first start makes. Losing it only signs everyone out."""
     path = folder.secret_key
     if not (path.exists() and path.stat().st_size):
         folder.path.mkdir(parents=True, exist_ok=True)

@@ -35,7 +35,7 @@ _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 class Tab(NamedTuple):
     label: str
     routes: str
-    """The names of the routes at which it is lit. It leads to the first."""
+    """The names of the routes at which the tab is lit. It leads to the first."""
     is_shown: Callable[[Visit], bool] = lambda visit: True
 
 
@@ -68,7 +68,7 @@ TABS = {
 
 
 def tabs_for(request: HttpRequest, which: str, visit: Visit | None) -> list[tuple[str, str, bool]]:
-    """The label and the address of each, and whether it is lit."""
+    """Return the label and the address of each tab, and whether it is lit."""
     here = request.resolver_match.url_name if request.resolver_match else None
     parts = [visit.slug] if visit else []
     return [
@@ -98,7 +98,7 @@ register.filter("spaced", lambda word: word.replace("_", " "))
 
 @register.simple_tag
 def component(name: str, data: object = None, **more: Any) -> SafeString:
-    """One of the report's components."""
+    """Place one of the report's components."""
     return mark_safe(str(document.component(name, data, **more)))
 
 
@@ -112,7 +112,7 @@ def tabs(context: Context, which: str, label: str) -> SafeString:
 
 @register.filter
 def options(rows: Iterable[LadderRow]) -> SafeString:
-    """For a list of entrants to choose from. A template's loop is too slow for a thousand."""
+    """List entrants as a form's options. A template's loop is too slow for a thousand."""
     return mark_safe("".join(f'<option value="{html.escape(row.entrant)}">' for row in rows))
 
 
@@ -145,7 +145,7 @@ def local_time(moment: datetime, zone: str) -> str:
 
 @register.filter
 def relative(moment: datetime | str | None) -> str:
-    """`3 hours ago` or `in 2 days`."""
+    """Word a moment as `3 hours ago` or `in 2 days`."""
     if not moment:
         return ""
     when = datetime.fromisoformat(moment) if isinstance(moment, str) else moment

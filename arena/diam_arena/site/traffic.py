@@ -16,7 +16,11 @@ _large: WeakSet[HTTPRequestParser] = WeakSet()
 
 
 class InTurns:
-    """A request that is slow, such as a sign-in or an export, loses its turn and goes on beside the next."""
+    """Has requests take turns. A slow one, such as a sign-in or an export, goes on beside the next.
+
+    Python runs one thread at a time anyway, and hands over at every row that SQLite gives. On cores that bots
+    keep busy each such handover waits for the scheduler, so pages made side by side all come late.
+    """
 
     def __init__(self, application: WSGIApplication, longest_turn: float = 0.1) -> None:
         self._application, self._longest_turn = application, longest_turn
@@ -39,7 +43,10 @@ class InTurns:
 
 
 class Parser(HTTPRequestParser):
-    """A few large bodies stay in memory, and any more wait in temporary files."""
+    """Keeps a few large bodies in memory, and any more in temporary files.
+
+    Bodies arrive before anyone has had to sign in, so their memory needs a bound.
+    """
 
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)

@@ -30,7 +30,7 @@ def account_of(request: HttpRequest) -> Account | None:
 
 
 def in_competition(view: View) -> View:
-    """The view gets an `access.Visit` in place of the slug."""
+    """Give a view an `access.Visit` in place of the slug."""
 
     @wraps(view)
     def visited(request: HttpRequest, slug: str, **parts: Any) -> HttpResponseBase:
@@ -81,7 +81,7 @@ def download(name: str, content: bytes | str) -> HttpResponse:
 
 
 def site_address(request: HttpRequest) -> str:
-    """For a link that someone will pass on."""
+    """Return the site's address, for a link that someone will pass on."""
     if urlsplit(settings.SITE_URL).hostname in EVERY_ADDRESS:
         return f"{request.scheme}://{request.get_host()}"
     return settings.SITE_URL

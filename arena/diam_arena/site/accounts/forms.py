@@ -5,7 +5,7 @@ from django.contrib.auth.password_validation import validate_password
 
 
 class PasswordForm(forms.Form):
-    """For a one-time link."""
+    """The form with which a one-time link's holder chooses a password."""
 
     username = forms.CharField(
         label="Your name here", max_length=150, widget=forms.TextInput({"autocomplete": "username"})

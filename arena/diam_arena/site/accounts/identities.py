@@ -15,18 +15,18 @@ from diam_arena.site.refusals import Conflict, Missing
 
 
 def _statements(identity: SocialAccount) -> list[dict[str, Any]]:
-    """What the provider said at its last sign-in. An older allauth kept only one set of claims."""
+    """Return what the provider said at the last sign-in. An older allauth kept only one set of claims."""
     said = identity.extra_data
     return [said[part] for part in ("id_token", "userinfo") if part in said] or [said]
 
 
 def address_of(identity: SocialAccount) -> str:
-    """The address that the provider gives, which may be only the person's own word. It may be empty."""
+    """Return the address that the provider gives, if any. It may be only the person's own word."""
     return next((str(claims["email"]).lower() for claims in _statements(identity) if claims.get("email")), "")
 
 
 def vouched_address(identity: SocialAccount) -> str:
-    """Its address if the provider vouches for that, or else nothing. Entra ID's claim is `xms_edov`."""
+    """Return an identity's address if the provider vouches for it, which Entra ID does by `xms_edov`."""
     address, openid = address_of(identity), settings.SITE_CONFIG.openid
     verdicts = {
         str(claims[name]).lower()
@@ -40,7 +40,7 @@ def vouched_address(identity: SocialAccount) -> str:
 
 
 def address_holders() -> dict[str, Account]:
-    """For each address, the account for which the provider vouched last."""
+    """Return, for each address, the account for which the provider vouched last."""
     identities = SocialAccount.objects.select_related("user").order_by("last_login")
     return {address: each.user for each in identities if (address := vouched_address(each))}
 
@@ -50,7 +50,7 @@ def identities_of(account: Account) -> Any:
 
 
 def stored_id(arriving: SocialAccount) -> str:
-    """What to look an identity up by: its `sub`, unless an earlier provider gave that to someone else."""
+    """Return the id that finds an identity: its `sub`, unless an earlier provider gave that to another."""
     issuer, plain = _statements(arriving)[0].get("iss"), str(arriving.uid)
     apart = sha256(f"{issuer} {plain}".encode()).hexdigest()
     known = {each.uid: each for each in SocialAccount.objects.filter(uid__in=(plain, apart))}

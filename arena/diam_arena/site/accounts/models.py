@@ -1,4 +1,4 @@
-"""Who can sign in. The web process writes these."""
+"""Accounts, and the secrets that open them. The web process writes these."""
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
@@ -10,12 +10,12 @@ class Account(AbstractUser):
 
     @property
     def is_in_use(self) -> bool:
-        """Whether someone signs in to it, unlike an account that `admin` made only for a token."""
+        """Whether someone signs in to this account, unlike one that `admin` made only for a token."""
         return bool(self.last_login) or self.has_usable_password()
 
 
 class ApiToken(models.Model):
-    """Deleting it revokes it."""
+    """The hash of a token with which a program acts for an account. Deleting the row revokes it."""
 
     account = models.ForeignKey(Account, models.CASCADE, related_name="tokens")
     sha256 = models.CharField(max_length=64, unique=True)
@@ -24,9 +24,9 @@ class ApiToken(models.Model):
 
 
 class OneTimeLink(models.Model):
-    """It lets its holder choose a password, and is deleted once it has."""
+    """The hash of a link that lets its holder choose a password. It is deleted once it has."""
 
     account = models.ForeignKey(Account, models.CASCADE, null=True, related_name="links")
-    """None for the link that makes the first organiser."""
+    """The account that the link opens, or None for the link that makes the first organiser."""
     sha256 = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)

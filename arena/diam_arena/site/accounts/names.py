@@ -11,7 +11,7 @@ LONGEST_NAME = 40
 
 
 def folded(name: str) -> str:
-    """Names that differ only in case or in the form of a letter are one name."""
+    """Return a name in a form that ignores letter case and the variants of a letter."""
     return normalize("NFKC", name).casefold()
 
 

@@ -35,7 +35,10 @@ def _hashed(secret: str) -> str:
 
 @transaction.atomic
 def new_token(username: str, organiser: bool = False, notify: Callable[[str], None] = lambda _: None) -> str:
-    """For `diam-arena admin`. It makes the account if need be, and promotes none that someone signs in to."""
+    """Make an API token for `diam-arena admin`, and its account if need be.
+
+    It promotes no account that someone signs in to.
+    """
     name = checked_username(username)
     account = Account.objects.filter(username__iexact=name).first() or Account.objects.create_user(name)
     _require_active(account)
@@ -96,9 +99,9 @@ def account_with_token(token: str) -> Account | None:
 
 @transaction.atomic
 def new_link(account: Account | None) -> str:
-    """The path of a page that sets that account's password, or that makes the first organiser.
+    """Make a one-time link, and return its path.
 
-    Any earlier link for the same ends.
+    It sets that account's password, or makes the first organiser. Any earlier link for the same ends.
     """
     secret = secrets.token_hex(24)
     OneTimeLink.objects.filter(account=account).delete()
@@ -123,7 +126,7 @@ def account_numbered(number: int) -> Account:
 
 @transaction.atomic
 def change_account(by: Account | None, account: Account, change: str) -> str:
-    """Nobody changes their own, so a site always keeps an organiser. The result says what was done."""
+    """Make one of CHANGES, and say what was done. Nobody changes their own, so an organiser remains."""
     if change not in CHANGES:
         raise Refusal(f"Choose one of: {', '.join(CHANGES)}.")
     if account == by:
@@ -147,7 +150,7 @@ def issue_reset_link(by: Account | None, account: Account) -> str:
 
 @transaction.atomic
 def use_link(secret: str, password: str, username: str = "") -> Account:
-    """`username` is for the link that makes the first organiser."""
+    """Set a password through a one-time link. `username` is for the link that makes the first organiser."""
     link = live_link(secret)
     account = link.account or _first_organiser(username)
     if not account.is_active:
@@ -167,7 +170,7 @@ def use_link(secret: str, password: str, username: str = "") -> Account:
 
 
 def _first_organiser(username: str) -> Account:
-    """A new account, or an organiser's that `admin` made. Anyone may hold another account's tokens."""
+    """Return a new account, or an organiser's that `admin` made. Anyone may hold another's tokens."""
     name = checked_username(username)
     account = Account.objects.filter(username__iexact=name).first() or Account(username=name)
     if account.id and (account.is_in_use or not account.is_organiser):

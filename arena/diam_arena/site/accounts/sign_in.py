@@ -44,7 +44,7 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
             return False
 
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: str) -> str:
-        """allauth's has the Host header in it, whose port the visitor chooses."""
+        """Count wrong passwords by name. allauth's key has the Host header, which a visitor can vary."""
         return folded(credentials.get("username", ""))
 
     def clean_username(self, username: str, shallow: bool = False) -> Any:
@@ -58,15 +58,15 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
         user.links.all().delete()
 
     def send_mail(self, *_: object, **__: object) -> None:
-        """The site has no mail server."""
+        """Send nothing, since the site has no mail server."""
 
     def add_message(self, *_: object, **__: object) -> None:
-        """The masthead already shows who is signed in."""
+        """Say nothing, since the masthead already shows who is signed in."""
 
 
 class OpenIdAccounts(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
-        """Everyone whom the provider accepts may have an account."""
+        """Let everyone whom the provider accepts have an account."""
         return True
 
     def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: dict[str, Any]) -> Any:
@@ -106,7 +106,7 @@ def _join_rosters(request: HttpRequest, account: Account, sociallogin: SocialLog
 
 
 class _NameForm(BaseSignupForm):  # type: ignore[misc]
-    """allauth's own form for this page insists on a field for an address."""
+    """The form that asks a newcomer only for a name. allauth's own insists on a field for an address."""
 
     def __init__(self, sociallogin: SocialLogin, **more: Any) -> None:
         super().__init__(**more | {"initial": {"username": sociallogin.user.username}})

@@ -124,7 +124,7 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
         }
 
     def __init__(self, competition: Competition, data: Any = None, like: Competition | None = None) -> None:
-        """A new competition can start with the settings of the one that it is `like`."""
+        """Make the form. A new competition can start with the settings of the one that it is `like`."""
         self._before = self._values(competition)
         initial = self._values(like) | dict.fromkeys(("slug", "opens_at", "closes_at")) if like else None
         super().__init__(data, instance=copy(competition), initial=initial or self._before, label_suffix="")
@@ -147,7 +147,7 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
         return [(title, [self[name] for name in names]) for title, names in _SECTIONS.items()]
 
     def full_clean(self) -> None:
-        """Times are read in the zone that the same form gives."""
+        """Validate the form, reading its times in the zone that it gives."""
         zone = self.data.get("time_zone", "")
         with timezone.override(zone if zone in dict(_zones()) else "UTC"):
             super().full_clean()

@@ -18,14 +18,14 @@ class Competition(models.Model):
         ROSTER = "roster"
 
     slug = models.SlugField(unique=True)
-    """It names a folder, and never changes."""
+    """The short name, which names a folder and never changes."""
     title = models.CharField(max_length=100)
     description = models.TextField(blank=True)
-    """In Markdown."""
+    """The organisers' own words about the competition, in Markdown."""
     rules = models.JSONField(default=dict)
     """Settings as a league file has them: players, limits, book and packages."""
     languages = models.JSONField(default=list)
-    """Empty allows any."""
+    """The languages that bots may be written in. Empty allows any."""
     anchor = models.CharField(max_length=40, default="random")
     """The house bot whose rating is fixed."""
     opens_at = models.DateTimeField(null=True, blank=True)
@@ -37,10 +37,10 @@ class Competition(models.Model):
     team_size = models.PositiveSmallIntegerField(default=4)
     """How many people may share an entrant."""
     seed = models.CharField(max_length=32, default=new_secret)
-    """Of the ladder. No route shows it."""
+    """The ladder's secret seed, which no route shows."""
     unrated_seed = models.CharField(max_length=32, default=new_secret)
     follows = models.ForeignKey("self", models.PROTECT, null=True, related_name="sequels")
-    """The season from which it was started."""
+    """The season from which this one was started."""
 
     @property
     def zone(self) -> ZoneInfo:

@@ -19,7 +19,7 @@ def house_bots(competition: Competition) -> list[str]:
 
 
 def set_house_bots(competition: Competition, names: Collection[str]) -> None:
-    """One that is left out is withdrawn, and keeps its games."""
+    """Make these the competition's house bots. One that is left out is withdrawn, and keeps its games."""
     competition.entrants.filter(is_house_bot=True).exclude(key__in=names).update(is_withdrawn=True)
     for name in names:
         fields = {"name": name, "is_house_bot": True, "is_withdrawn": False}
@@ -33,7 +33,7 @@ def languages_of(competition: Competition) -> dict[str, str]:
 
 
 def terms_of(competition: Competition) -> list[tuple[str, str]]:
-    """Its settings in words, each after its label."""
+    """Return a competition's settings in words, each after its label."""
     rules, limits = Settings.parse(competition.rules), site_limits()
     terms = {
         "Players": str(rules.players),

@@ -33,18 +33,18 @@ def uploads_in(course: Course) -> QuerySet[Version]:
 
 
 def counting(uploads: Sequence[Version]) -> Version | None:
-    """Of one entrant's uploads, oldest first: the one that plays, or the last if none has passed."""
+    """Return the upload that counts, of one entrant's in order: the one that plays, or else the last."""
     return next((each for each in uploads if each.status == Status.ACTIVE), uploads[-1] if uploads else None)
 
 
 def lateness(course: Course, version: Version) -> str:
-    """In words, or empty."""
+    """Say how late an upload is, or nothing if it is on time."""
     by = course.late_by(version.uploaded_at)
     return f"{length_text(by)} late" if by else ""
 
 
 def penalty(course: Course, version: Version) -> tuple[float, str]:
-    """What its lateness would take off its provisional score, and why."""
+    """Return what lateness would take off an upload's provisional score, and why."""
     policy, by, score = course.assignment.late, course.late_by(version.uploaded_at), score_of(version)
     return policy.charge(by, (score and score.points) or 0) if by and policy.costs else (0, "")
 
@@ -54,7 +54,7 @@ class CourseStudent:
     member: Member
     uploads: Sequence[Version]
     version: Version | None
-    """What they hand in."""
+    """The upload that the student hands in."""
     late: str = ""
     is_in_team: bool = False
     doubts: Sequence[str] = ()
@@ -65,7 +65,7 @@ class CourseStudent:
 
     @property
     def name(self) -> str:
-        """A number alone would pass for any row that has it, so it is never the name."""
+        """The student's name for `grade`. It is never a bare number, which would pass for a row's id."""
         member = self.member
         if member.roster_name or not member.account or member.roster_id.strip("0123456789"):
             return member.roster_name or self.id
@@ -74,7 +74,7 @@ class CourseStudent:
 
     @property
     def has_passed(self) -> bool:
-        """The score's check is under today's limits, which the verdict may be older than."""
+        """Whether the work passes its check. The score's is under today's limits, so it counts too."""
         score = self.version and score_of(self.version)
         return bool(
             self.version and self.version.status in Version.PASSED and (not score or score.passed_check)
@@ -90,7 +90,7 @@ class CourseStudent:
 
 
 def students(course: Course) -> list[CourseStudent]:
-    """Every member but the organisers who are not on the roster. Those who have not passed come first."""
+    """Return every member but organisers who are off the roster. Those who have not passed come first."""
     by_entrant, by_account = defaultdict(list), defaultdict(list)
     for upload in uploads_in(course):
         by_entrant[upload.entrant_id].append(upload)
@@ -151,7 +151,7 @@ def _points(version: Version) -> float:
 
 
 def commonest_faults(course: Course, everyone: Sequence[CourseStudent]) -> list[Cause]:
-    """In each student's latest upload. Until that is scored, its check says what is wrong."""
+    """Count the faults in the students' latest uploads. Until one is scored, its check names them."""
     latest = {each.id: each.uploads[-1] for each in everyone if each.uploads}
     rejected = uploads_in(course).filter(status=Status.REJECTED, id__in=[each.id for each in latest.values()])
     checked = {
@@ -191,7 +191,7 @@ def _handed_in(course: Course, student: CourseStudent) -> HandedIn:
 
 
 def class_zip(course: Course) -> IO[bytes]:
-    """An open temporary file."""
+    """Return the class's work as a zip for `grade`, in an open temporary file."""
     everyone = students(course)
     if not any(each.version for each in everyone):
         raise Conflict("No student has uploaded anything yet, so there is nothing to grade.")
@@ -211,7 +211,7 @@ def class_zip(course: Course) -> IO[bytes]:
 
 
 def open_feedback(visit: Visit, version: Version) -> IO[bytes]:
-    """A zip of its page and its lost games."""
+    """Open the zip that holds an upload's feedback page and its lost games."""
     visit.require_private(version.entrant.key)
     if not score_of(version):
         raise Missing("feedback yet", "The version's page shows it once the upload is scored.")

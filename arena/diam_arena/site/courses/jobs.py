@@ -35,7 +35,7 @@ from diam_arena.text import printable
 
 _LONGEST_PAUSE = 3600
 _places: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
-"""A scoring that was stopped may still be ending when the next begins."""
+"""A lock for each place of scoring, since one that was stopped may still be ending when the next begins."""
 
 
 @dataclass
@@ -43,14 +43,14 @@ class _Scoring:
     upload: VersionRow
     rubric: Assignment
     can_wait: bool
-    """It gives way to an upload that somebody is waiting for. Its games so far stay stored."""
+    """Whether it gives way to an upload that somebody is waiting for. Its games so far stay stored."""
     executor: Lent
     result: Future[dict[str, Any]]
     began: float
 
 
 class ScoreDuty(Duty):
-    """One upload at a time. Entrants take turns, and the uploads that count come before older ones."""
+    """Scores a course's uploads one at a time. Entrants take turns, and uploads that count come first."""
 
     def __init__(self, bots: Bots, competition: Competition, log: Callable[[str], None]) -> None:
         self._bots, self._competition = bots, competition
@@ -78,7 +78,7 @@ class ScoreDuty(Duty):
             self._awaited.update(sent.active().values_list("id", flat=True))
 
     def bots_in_use(self) -> Iterable[BotKey]:
-        """A rung may be a house bot too, which the ladder would otherwise let go."""
+        """Name the rungs, since one may be a house bot too, which the ladder would otherwise let go."""
         return self._rungs
 
     def close(self) -> None:
@@ -131,7 +131,7 @@ class ScoreDuty(Duty):
 def _score(
     folder: SiteFolder, slug: str, upload: VersionRow, rubric: Assignment, executor: Lent
 ) -> dict[str, Any]:
-    """The fields of its Score. It runs in a thread of its own. Any error is the machine's."""
+    """Grade an upload in a thread of its own, and return its Score's fields. Any error is the machine's."""
     file, place = folder.upload(upload.sha256), folder.being_scored(slug)
     unpacking.require_upload(file)
     with _places[place]:

@@ -19,7 +19,7 @@ def _parsed(text: str) -> Assignment:
 
 
 class Course(models.Model):
-    """It makes its competition a course. The web process writes it."""
+    """The assignment that makes a competition a course. The web process writes it."""
 
     competition = models.OneToOneField(Competition, models.PROTECT, related_name="course")
     text = models.TextField()
@@ -27,17 +27,17 @@ class Course(models.Model):
 
     @property
     def assignment(self) -> Assignment:
-        """For the handout and the kit."""
+        """The assignment as the handout and the kit describe it."""
         return _parsed(self.text)
 
     @property
     def rubric(self) -> Assignment:
-        """As the kit's rubric.toml has it."""
+        """The assignment as the kit's rubric.toml has it, by which uploads are scored."""
         return assignment_from(self.assignment.for_students(), "The course's rubric")
 
     @property
     def deadline(self) -> datetime | None:
-        """One that names no time zone is in the competition's."""
+        """The assignment's deadline. One that names no time zone is in the competition's."""
         written = self.assignment.late.deadline
         return written and written.replace(tzinfo=written.tzinfo or self.competition.zone)
 
@@ -46,11 +46,11 @@ class Course(models.Model):
         return bool(self.late_by(timezone.now()))
 
     def time_of(self, moment: datetime) -> datetime:
-        """As `grade` is told it: on the competition's clock."""
+        """Return a moment as `grade` is told it: on the competition's clock, in whole seconds."""
         return moment.astimezone(self.competition.zone).replace(microsecond=0)
 
     def late_by(self, moment: datetime) -> timedelta | None:
-        """As `grade` counts it."""
+        """Return how long after the deadline a moment is, as `grade` counts it, or None."""
         if not (deadline := self.deadline):
             return None
         return max(after(self.time_of(moment), deadline), timedelta()) or None
@@ -61,15 +61,15 @@ class Score(models.Model):
 
     version = models.OneToOneField(Version, models.PROTECT, related_name="score")
     status = models.CharField(max_length=16)
-    """As in grades.csv, but never `pending`: that upload has no row yet."""
+    """The status as in grades.csv, but never `pending`: that upload has no row yet."""
     points = models.FloatField(null=True)
     maximum = models.FloatField()
     passed_check = models.BooleanField()
     problem = models.TextField(blank=True)
     items = models.JSONField(default=list)
-    """Each with its title, points, maximum and reason."""
+    """The rubric's items, each with its title, points, maximum and reason."""
     causes = models.JSONField(default=dict)
-    """Of its failures, each with its cure."""
+    """The causes of the upload's failures, each with its cure."""
 
 
 def course_of(competition: Competition) -> Course | None:

@@ -41,7 +41,7 @@ _FEEDBACK_POLICY = (
 
 
 def course_context(visit: Visit, entrant: Entrant | None) -> dict[str, Any]:
-    """What an entrant hands in, for its own pages."""
+    """Return what an entrant hands in, for its own pages."""
     if not (course := course_of(visit.competition)):
         return {}
     version = (
@@ -92,7 +92,7 @@ def kit(request: HttpRequest, visit: Visit) -> HttpResponse:
 @require_safe
 @in_competition
 def kit_file(request: HttpRequest, visit: Visit, name: str) -> HttpResponse:
-    """So that the handout's links work."""
+    """Serve one file of the kit, so that the handout's links work."""
     if (data := rules.kit_files(rules.required_course(visit.competition)).get(name)) is None:
         raise Missing("file in the kit", "Download the whole kit under Assignment.")
     return HttpResponse(data, "image/svg+xml" if name.endswith(".svg") else "text/plain; charset=utf-8")

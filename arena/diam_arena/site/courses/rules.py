@@ -38,7 +38,10 @@ def required_course(competition: Competition) -> Course:
 
 
 def _public_text(file_name: str, data: bytes) -> str:
-    """No path in the file is opened: students are scored without the teacher's bots, book and marks."""
+    """Return the public part of an assignment.toml.
+
+    No path in it is opened: students are scored without the teacher's bots, book and marks.
+    """
     name = one_line(file_name, 80) or "That file"
     if len(data) > CONFIG_BYTES:
         raise TooLarge(f"{name} is larger than {CONFIG_BYTES >> 20} MB. Send only assignment.toml.")
@@ -79,7 +82,7 @@ def _require_playable(rubric: Assignment, name: str) -> None:
 
 
 def _rules_of(course: Course) -> dict[str, Any]:
-    """Under these, the site's check is the assignment's."""
+    """Return the competition's rules under which the site's check is the assignment's."""
     rubric = course.rubric
     written = rubric.settings(packages=", ".join(rubric.packages) or "sdk").written()
     return {name: written.get(name, "none") for name in (*_LIMITS, "fresh_process")}
@@ -91,7 +94,7 @@ def _differing(course: Course) -> list[str]:
 
 
 def keep_limits(competition: Competition) -> None:
-    """Before its settings are saved. Raises a Refusal if they would part from its assignment's."""
+    """Give a course its assignment's limits before it is saved, or refuse settings that part from them."""
     if competition.id and (course := course_of(competition)):
         if differing := _differing(course):
             raise Conflict(
@@ -103,7 +106,7 @@ def keep_limits(competition: Competition) -> None:
 
 @transaction.atomic
 def set_assignment(by: Account, competition: Competition, file_name: str, data: bytes) -> str:
-    """The result says what followed from it."""
+    """Set a competition's assignment from a file, and say what followed from that."""
     old = Course.objects.filter(competition=competition).first()
     course = Course(id=old.id if old else None, competition=competition, text=_public_text(file_name, data))
     said = ["The assignment is set.", *_fit_competition(course, old)]
@@ -120,7 +123,7 @@ def set_assignment(by: Account, competition: Competition, file_name: str, data: 
 
 
 def carry_assignment_over(old: Competition, new: Competition) -> str:
-    """If `old` is a course. The result says what the teacher must still do."""
+    """Copy any assignment to the next season, and say what the teacher must still do."""
     if not (course := course_of(old)):
         return ""
     kept = {name: value for name, value in tomllib.loads(course.text).items() if name != "deadline"}
@@ -174,12 +177,12 @@ def remove_assignment(by: Account, competition: Competition) -> None:
 
 
 def _drop_scores(competition: Competition) -> None:
-    """Their games stay stored, so new points or targets cost none."""
+    """Delete a course's scores. Their games stay stored, so new points or targets cost none."""
     Score.objects.filter(version__entrant__competition=competition).delete()
 
 
 def kit_files(course: Course) -> dict[str, bytes]:
-    """By their paths in the kit. Callers share it."""
+    """Return the kit's files by their paths in it. Callers must not alter the result."""
     return _kit_files(course.text)
 
 

@@ -31,7 +31,7 @@ _MOST_OFFSET = 1 << 40
 
 @contextmanager
 def _opened(folder: Path) -> Iterator[Store | None]:
-    """None until the runner has made it."""
+    """Open a folder's store, or give None if the runner has not made it yet."""
     try:
         store = Store.open(folder)
     except InputError as error:
@@ -48,12 +48,12 @@ class SeenGame:
     """One game as one visitor may see it."""
 
     record: GameRecord
-    """With names. What is private to an entrant is there only for `own_seats`."""
+    """The record, with names. What is private to an entrant is there only for `own_seats`."""
     entrants: list[Entrant | None]
-    """By seat."""
+    """The entrant in each seat."""
     own_seats: list[int]
     is_replaced: bool
-    """It was played again, and the later try counts."""
+    """Whether the game was played again, so that the later try counts."""
 
 
 def _seen(visit: Visit, store: Store, records: list[GameRecord]) -> list[SeenGame]:
@@ -70,7 +70,7 @@ def _seen(visit: Visit, store: Store, records: list[GameRecord]) -> list[SeenGam
 
 
 def _shown(competition: Competition, record: GameRecord, names: list[str], own: list[int]) -> GameRecord:
-    """Built from a list of fields, so that a field that records gain later is not shown by accident."""
+    """Copy a record for a visitor, field by field, so that no field of the future is shown by accident."""
 
     def fault(stored: Fault) -> Fault:
         if stored.seat not in own:
@@ -137,7 +137,7 @@ def ladder_games(
 def wanted_games(
     competition: Competition, entrant: str, opponent: str, result: str, version: int | None = None
 ) -> GameFilter:
-    """The last three are of `entrant`. `result` is one of RESULTS."""
+    """Return the filter for a search. `opponent`, `result` (of RESULTS) and `version` are of `entrant`."""
     if not entrant:
         if opponent or result or version:
             raise Refusal("Name an entrant too: the opponent, the result and the version are that entrant's.")
@@ -163,7 +163,7 @@ class GameDetails:
     game: SeenGame
     analysis: GameAnalysis | None
     logs: dict[int, str]
-    """For each of the game's `own_seats`."""
+    """The log of each of the game's `own_seats`."""
 
     def require_own_seat(self, visit: Visit) -> None:
         visit.require_private(*(each.key if each else "" for each in self.game.entrants))
@@ -192,7 +192,7 @@ class GameDetails:
 
 
 def game_details(visit: Visit, game_id: str, folder: Path | None = None) -> GameDetails:
-    """`folder` is by default the ladder's."""
+    """Return one game with its analysis and the visitor's logs. `folder` is by default the ladder's."""
     folder = folder or settings.SITE_FOLDER.ladder(visit.slug)
     with _opened(folder) as store:
         if store is None or (record := store.get(game_id)) is None:

@@ -27,11 +27,11 @@ from diam_arena.tournaments.needs import Rated, wanting_games
 _NEW = 0.0, 350.0
 OPENINGS = 2
 _PATIENCE = timedelta(minutes=10)
-"""With a side that cannot be run. The match then ends unplayed, and its asker can have others."""
+"""How long a match waits for a side that cannot be run. It then ends, and its asker can have others."""
 
 
 class LadderDuty(Duty):
-    """Under one set of rules. When they change it ends, and the next begins a new run."""
+    """Plays and rates a ladder under one set of rules. When they change, the next one begins a new run."""
 
     def __init__(self, bots: Bots, competition: Competition, log: Callable[[str], None]) -> None:
         self._bots, self._competition = bots, competition
@@ -148,7 +148,7 @@ class LadderDuty(Duty):
         self._is_field_new = False
 
     def _rated(self, upload: VersionRow, scores: RunningScores) -> Rated:
-        """A new version is taken to be as strong as the one before it."""
+        """Return a version as the ladder pairs it. A new one is taken to be as strong as the one before."""
         games = scores.counts[upload.key].games if upload.key in scores.counts else 0
         rating, error = self._found.get(upload.key, _NEW)
         if games:
@@ -163,11 +163,14 @@ class _Match:
     sides: list[VersionRow]
     asked_at: datetime
     games: list[str] = field(default_factory=list)
-    """Their ids, once they have been handed over."""
+    """The ids of the match's games, once they have been handed over."""
 
 
 class MatchDuty(Duty):
-    """Each entrant has one at a time, so that many requests hold up nobody else's."""
+    """Plays unrated matches, which have their own seed and results folder and enter no table.
+
+    Each entrant has one at a time, so that many requests hold up nobody else's.
+    """
 
     def __init__(self, bots: Bots, competition: Competition, log: Callable[[str], None]) -> None:
         self._bots, self._competition, self._log = bots, competition, log

@@ -12,7 +12,10 @@ from diam_arena.site.uploads.models import Version
 
 
 class VersionRating(models.Model):
-    """The runner writes it, from the ladder's games alone. An entrant's row is its active version's."""
+    """A version's rating, which the runner writes from the ladder's games alone.
+
+    An entrant's row in the table is its active version's.
+    """
 
     entrant = models.ForeignKey(Entrant, models.PROTECT, related_name="ratings")
     digest = models.CharField(max_length=200)
@@ -24,7 +27,7 @@ class VersionRating(models.Model):
     elo_low = models.FloatField(null=True)
     elo_high = models.FloatField(null=True)
     is_unsure = models.BooleanField(default=True)
-    """It then ranks by `elo_low`."""
+    """Whether the rating is still unsure, and so ranks by `elo_low`."""
 
     class Meta:
         constraints: ClassVar[list[Any]] = [
@@ -50,7 +53,7 @@ class MatchRequest(models.Model):
     version = models.ForeignKey(Version, models.PROTECT, related_name="matches_asked")
     rival = models.ForeignKey(Version, models.PROTECT, related_name="matches_given")
     games = models.JSONField(default=list)
-    """Their ids, in the competition's folder of unrated games."""
+    """The ids of the match's games, in the competition's folder of unrated games."""
     finished_at = models.DateTimeField(null=True, db_index=True)
 
 
@@ -59,7 +62,7 @@ class RetryRequest(models.Model):
 
     competition = models.ForeignKey(Competition, models.PROTECT, related_name="retries")
     word = models.CharField(max_length=200)
-    """As for --retry, with its prefix, and an entrant by its key."""
+    """The games' name as for --retry, with its prefix, and an entrant by its key."""
     asked_at = models.DateTimeField(default=timezone.now)
     outcome = models.TextField(blank=True)
     finished_at = models.DateTimeField(null=True, db_index=True)

@@ -56,7 +56,7 @@ _TONES = {1.0: "won", 0.5: "drawn", 0.0: "lost"}
 def game_rows(
     visit: Visit, games: Iterable[SeenGame], subject: Entrant | None = None, address: str = ""
 ) -> list[dict[str, Any]]:
-    """For ladder/parts/games.html. `subject` stands on the left, and each game's page is under `address`."""
+    """Return the rows of ladder/parts/games.html, with `subject` on the left and links under `address`."""
     address = address or reverse("games", args=[visit.slug])
     rows = []
     for game in games:
@@ -177,7 +177,7 @@ def match(request: HttpRequest, visit: Visit, match: int) -> HttpResponse:
 
 @until_changed
 def _latest_games(competition: Competition) -> tuple[int, str]:
-    """How many there are, and the last few as anyone sees them. The runner's next write renews it."""
+    """Return the number of a ladder's games, and a list of the last few as anyone sees them."""
     anyone = Visit(None, competition)
     games = ladder_games(anyone)
     return len(games), render_to_string("ladder/parts/games.html", {"rows": game_rows(anyone, games[:8])})
@@ -212,7 +212,7 @@ def table(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 
 def entrant_summary(request: HttpRequest, visit: Visit, entrant: Entrant) -> dict[str, Any]:
-    """What an entrant's own page shares with the one that everyone sees."""
+    """Return what an entrant's own page shares with the one that everyone sees."""
     everyone, page = standings(visit.competition), paged(request, tables.versions_of(visit, entrant), 10)
     standing = next((row for row in everyone if row.entrant_id == entrant.id), None)
     return {

@@ -20,9 +20,12 @@ from diam_arena.site.uploads.models import Version
 from diam_arena.tournaments.needs import FIRST_GAMES, is_unsure
 
 _MOST_EXACT = 1200
-"""Exact intervals take time by the cube of their number. Past this, retired versions get estimates."""
+"""The most versions with exact intervals, whose time grows by the cube.
+
+Past it, retired ones get estimates.
+"""
 _DIGITS = 2
-"""All that the fit can vouch for. Ranks and seedings compare these figures, retired versions' too."""
+"""The decimals that the fit can vouch for. Ranks and seedings compare these, retired versions' too."""
 _Z = 1.96
 _WORTH_A_POINT = 5
 _GAPS = timedelta(seconds=5), timedelta(hours=6)
@@ -42,7 +45,7 @@ class _Row(NamedTuple):
 class RatingWriter:
     def __init__(self, competition: Competition) -> None:
         self.due = 0.0
-        """When it has rested long enough to take only a small part of a core."""
+        """When the next rating is due, so that rating takes only a small part of a core."""
         self._rows = VersionRating.objects.filter(entrant__competition=competition)
         stored = self._rows.values_list("entrant_id", "digest", *_Row._fields)
         self._written = {(entrant, digest): _Row(*rest) for entrant, digest, *rest in stored}
@@ -60,7 +63,7 @@ class RatingWriter:
         *,
         is_resting: bool,
     ) -> dict[BotKey, tuple[float, float]]:
-        """Returns the rating and the error of each that is `playing`. `entrants` gives each name's id."""
+        """Rate all, and return the rating and error of each that is `playing`. `entrants` maps key to id."""
         began = time.monotonic()
         fit = scores.ratings.fit((label_of(anchor), ANCHOR_ELO) if anchor else None)
         active = {each.key for each in playing}
@@ -113,7 +116,7 @@ class RatingWriter:
         }
 
     def _point(self, upload: VersionRow, row: _Row | None, is_resting: bool) -> RatingPoint | None:
-        """Points come close together while a version is young, and then ever more seldom."""
+        """Return a chart's next point, if one is due. They come ever more seldom as a version ages."""
         if not row or row.elo is None or row.elo_low is None or row.elo_high is None:
             return None
         now = timezone.now()

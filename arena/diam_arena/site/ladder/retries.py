@@ -30,7 +30,10 @@ _AT_ONCE = 8
 
 
 class LadderRetries:
-    """One request at a time. Its games are noted in the store first, so a restart adds no third try."""
+    """Serves one request at a time.
+
+    Its games are noted in the store first, so a restart adds no third try.
+    """
 
     def __init__(
         self,
@@ -44,7 +47,7 @@ class LadderRetries:
         self._ladder, self._runs = ladder, runs
         self._request: RetryRequest | None = None
         self._games: dict[str, str] | None = None
-        """For the id of each try to replace, that of its game's first."""
+        """The id of each game's first try, by the id of the try to replace."""
         self._left: dict[str, str] = {}
         self._next: dict[str, GameSpec] = {}
         self._uploads: dict[BotKey, VersionRow] = {}
@@ -58,7 +61,7 @@ class LadderRetries:
         return iter(self._in_use)
 
     def step(self, bots: Bots, rules: Rules) -> bool:
-        """Returns whether a request has ended, after which the games must be counted anew."""
+        """Do what can be done, and return whether a request has ended, so that games are counted anew."""
         if not self._request or self._ladder.awaited:
             return False
         if self._games is None:
@@ -93,7 +96,7 @@ class LadderRetries:
         )
 
     def _hand_over(self, bots: Bots, rules: Rules) -> None:
-        """A game of a version that cannot play now is passed over, and stands."""
+        """Give the ladder the next few games. One of a version that cannot play now is left to stand."""
         for last in list(islice(self._left, _AT_ONCE - len(self._next))):
             first = self._left.pop(last)
             if (record := self._store.get(last)) and (spec := _spec_of(record, first)):

@@ -36,7 +36,7 @@ def _solver() -> solver.Solver:
 
 
 def _search(record: GameRecord) -> GameAnalysis | None:
-    """In the helper."""
+    """Review a game, in the helper process."""
     _solver().deadline = time.perf_counter() + _LONGEST_SEARCH
     try:
         return review_game(_solver(), record, LOSS_DEPTH)
@@ -51,7 +51,7 @@ class Reviews:
         self._kept: dict[str, Future[GameAnalysis | None]] = {}
 
     def of(self, record: GameRecord) -> Review:
-        """It has no analysis if the solver is not installed, or has failed."""
+        """Return a game's review, which has no analysis if the solver is not installed or has failed."""
         if not solver.available():
             return Review()
         with self._lock:
@@ -74,7 +74,7 @@ class Reviews:
             return None
 
     def close(self) -> None:
-        """A later search starts another helper."""
+        """End the helper process. A later search starts another."""
         if helper := self._helper:
             self._helper = None
             helper.close()

@@ -42,7 +42,7 @@ def ask_for_match(visit: access.Visit, rival_name: str) -> MatchRequest:
 
 
 def match_numbered(visit: access.Visit, number: int) -> MatchRequest:
-    """It is for the two entrants and the organisers."""
+    """Return an unrated match, which only its two entrants and the organisers may see."""
     matches = MatchRequest.objects.filter(version__entrant__competition=visit.competition)
     match = required(
         matches.select_related("version__entrant", "rival__entrant"), Missing("match"), id=number
@@ -52,7 +52,10 @@ def match_numbered(visit: access.Visit, number: int) -> MatchRequest:
 
 
 def retry_word(visit: access.Visit, kind: str, what: str, folder: Path | None = None) -> tuple[str, str]:
-    """For --retry, and in words. `kind` is "game", "bot" or "reason". Without a round it is the ladder's."""
+    """Name games to play again, for --retry and in words.
+
+    `kind` is "game", "bot" or "reason", and `folder` is by default the ladder's.
+    """
     competition, what = visit.competition, one_line(what)
     try:
         if kind == "game":

@@ -51,7 +51,7 @@ class LadderRow:
 
 @until_changed
 def standings(competition: Competition) -> list[LadderRow]:
-    """Each entrant that is playing, the best first. An unsure rating counts as its lower bound."""
+    """Return each entrant that is playing, the best first. An unsure rating counts as its lower bound."""
     playing = Version.objects.entered_in(competition).playing()
     rating = FilteredRelation("entrant__ratings", condition=Q(entrant__ratings__digest=F("digest")))
     who = ("entrant__name", "entrant_id", "entrant__key", "entrant__is_house_bot", "id")
@@ -80,7 +80,7 @@ class RatedVersion(NamedTuple):
 
 
 def versions_of(visit: Visit, entrant: Entrant) -> QuerySet[Version]:
-    """The newest first. Others see only those that have played."""
+    """Return an entrant's versions, the newest first. Others see only those that have played."""
     versions = entrant.versions.select_related("score").defer("steps").order_by("-id")
     return versions if visit.sees_private(entrant.key) else versions.passed()
 
@@ -96,9 +96,10 @@ def with_ratings(entrant: Entrant, versions: list[Version]) -> list[RatedVersion
 
 
 def chart_points(entrant: Entrant, now: LadderRow | None = None) -> list[dict[str, Any]]:
-    """A long history is thinned, but keeps its two ends. A point at which the version changed has a label.
+    """Return the points of an entrant's chart.
 
-    The runner writes no point for a small change, so the last one takes the figures of `now`.
+    A long history is thinned, but keeps its two ends. A point at which the version changed has a label. The
+    runner writes no point for a small change, so the last one takes the figures of `now`.
     """
     points = RatingPoint.objects.filter(version__entrant=entrant).order_by("id")
     ids = list(points.values_list("id", flat=True))

@@ -20,7 +20,7 @@ from diam_arena.text import one_line
 
 @transaction.atomic
 def enter(visit: Visit) -> Entrant:
-    """The visitor's entrant. They become a member, and it is made, if need be."""
+    """Return the visitor's entrant. They become a member, and it is made, if need be."""
     account, competition = signed_in(visit.account), visit.competition
     if not visit.may_enter:
         raise Forbidden(f"{competition.title} admits people by invitation. Ask an organiser for your link.")
@@ -41,7 +41,7 @@ def _aliases() -> Iterator[str]:
 
 
 def give_aliases(competition: Competition) -> None:
-    """To all but the house bots, since a name that someone chose may be their own too."""
+    """Give an alias to all but the house bots, since a name that someone chose may be their own too."""
     taken = set(competition.entrants.values_list("name", flat=True))
     for entrant in competition.entrants.filter(is_house_bot=False):
         entrant.name = next(name for name in _aliases() if name not in taken)
@@ -69,7 +69,7 @@ def by_key(competition: Competition | None, keys: Iterable[str]) -> dict[str, En
 
 
 def with_names(competition: Competition | None, text: str) -> str:
-    """`text` with each entrant's current name in place of its key. None looks in every competition."""
+    """Return `text` with each entrant's name in place of its key. None looks in every competition."""
     if not (keys := ENTRANT_KEY.findall(text)):
         return text
     known = by_key(competition, list(set(keys))[:500])
@@ -97,7 +97,7 @@ def _named(text: str, names: dict[str, str]) -> str:
 
 @transaction.atomic
 def name_entrant(visit: Visit, wanted: str) -> Entrant:
-    """It can come before the first upload. An alias cannot pass for a rival, or for another's account."""
+    """Name the visitor's entrant, even before its first upload. It cannot pass for a rival or an account."""
     entrant, name = enter(visit), checked_name(wanted)
     if entrant.competition.is_course:
         raise Conflict("In a course the site chooses each alias, so that none gives a student away.")
@@ -113,7 +113,7 @@ def name_entrant(visit: Visit, wanted: str) -> Entrant:
 
 
 def require_running(entrant: Entrant) -> None:
-    """Raises a Refusal unless the entrant can still change what it plays."""
+    """Refuse unless the entrant can still change what it plays."""
     if entrant.disqualified_for:
         raise Forbidden(f"{entrant.name} is disqualified: {entrant.disqualified_for} Speak to an organiser.")
     competition = entrant.competition
@@ -131,7 +131,7 @@ def set_withdrawn(entrant: Entrant, withdrawn: bool) -> None:
 
 @transaction.atomic
 def disqualify(by: Account, entrant: Entrant, reason: str) -> None:
-    """It leaves the table, and its games count for nobody. All is kept, so this can be undone."""
+    """Take an entrant out of the table, and its games out of the ratings. All is kept, to be undone."""
     if entrant.is_house_bot:
         raise Refusal("A house bot cannot be disqualified. Take it out in the competition's settings.")
     if not (reason := one_line(reason, 500)):

@@ -1,4 +1,4 @@
-"""Those who take part: entrants, and the people behind them. The web process writes these."""
+"""Entrants, and the people behind them. The web process writes these."""
 
 import re
 import secrets
@@ -19,14 +19,14 @@ def new_entrant_key() -> str:
 class Entrant(models.Model):
     competition = models.ForeignKey(Competition, models.PROTECT, related_name="entrants")
     key = models.CharField(max_length=40)
-    """Its name in stored games, which never changes. A house bot's is its built-in name."""
+    """The entrant's name in stored games, which never changes. A house bot's is its built-in name."""
     name = models.CharField(max_length=150)
-    """What every route shows: an account's name, or an alias."""
+    """The name that every route shows: an account's, or an alias."""
     is_house_bot = models.BooleanField(default=False)
     is_withdrawn = models.BooleanField(default=False)
     disqualified_for = models.TextField(blank=True)
     invitation = models.CharField(max_length=32, default=new_secret, db_index=True)
-    """Its holder can join those who share this entrant."""
+    """The code whose holder can join those who share this entrant."""
 
     class Meta:
         constraints: ClassVar[list[Any]] = [
@@ -45,7 +45,7 @@ class Member(models.Model):
     roster_name = models.CharField(max_length=200, blank=True)
     roster_email = models.CharField(max_length=254, blank=True)
     invitation = models.CharField(max_length=32, default=new_secret, db_index=True)
-    """Its holder can claim the roster's row."""
+    """The code whose holder can claim this row of the roster."""
 
     class Meta:
         constraints: ClassVar[list[Any]] = [

@@ -43,7 +43,7 @@ class RosterFile:
 
 
 def read_roster(file_name: str, data: bytes) -> RosterFile:
-    """Raises a Refusal."""
+    """Read the people in a roster's file. Raises a Refusal."""
     name = one_line(file_name, 80) or "That file"
     if len(data) > MOST_BYTES:
         raise TooLarge(
@@ -66,7 +66,7 @@ def read_roster(file_name: str, data: bytes) -> RosterFile:
 
 
 def _first_sound(likeliest: Rows, others: Iterator[Rows]) -> RosterFile:
-    """A table with a header, under any separator, comes before a bare list."""
+    """Choose among a file's readings. A table with a header, under any separator, beats a bare list."""
     for rows in chain([likeliest], others):
         headers = [(len(found), -at, found) for at, row in enumerate(rows[:20]) if (found := _columns(row))]
         if headers:
@@ -108,7 +108,7 @@ def _table(header: list[str], rows: Rows, columns: dict[str, int]) -> RosterFile
 
 
 def _bare_list(rows: Rows) -> RosterFile:
-    """Addresses, each perhaps with a name. Other lists need a header, to say what they hold."""
+    """Read a list of addresses, each perhaps with a name. Other lists need a header to say what they hold."""
     roster, seen = RosterFile(), dict[str, Person]()
     for row in rows:
         line = one_line(" ".join(row), 2000)

@@ -20,7 +20,7 @@ _OF_A_MEMBER = ("account_id", "roster_id", "roster_name", "roster_email")
 
 @dataclass(frozen=True)
 class Invitation:
-    """To a competition, and perhaps to one row of its roster, or to share one entrant."""
+    """An invitation to a competition, and perhaps to one row of its roster or to share one entrant."""
 
     competition: Competition
     row: Member | None = None
@@ -93,7 +93,7 @@ def _require_changeable(*entrants: Entrant | None) -> None:
 
 
 def _after_leaving(entrant: Entrant | None) -> None:
-    """Whoever left cannot come back by the old link, and an entrant with nobody behind it stops playing."""
+    """Replace the link of an entrant that someone has left, and withdraw it if nobody is behind it now."""
     if entrant is not None:
         entrant.invitation = new_secret()
         entrant.is_withdrawn |= not entrant.members.exists()
@@ -129,7 +129,7 @@ def renew_invitation(by: Account, competition: Competition) -> None:
 
 @transaction.atomic
 def add_roster(by: Account, competition: Competition, roster: RosterFile) -> str:
-    """It adds and updates rows, and removes nobody. The result says what it did."""
+    """Add and update a roster's rows, removing nobody, and say what was done."""
     rows = list(competition.members.exclude(roster_id=""))
     by_id = {row.roster_id: row for row in rows}
     listed = {person.id for person in roster.people}
@@ -169,7 +169,10 @@ def claim_by_address(account: Account, address: str) -> None:
 
 @transaction.atomic
 def carry_people_over(by: Account, old: Competition, new: Competition) -> None:
-    """With their teams and aliases, unless disqualified. Uploads stay behind, and every link is new."""
+    """Copy members to a new season, with their teams and aliases unless disqualified.
+
+    Uploads stay behind, and every link is new.
+    """
     members = list(old.members.select_related("entrant").order_by("id"))
     entrants: dict[Entrant | None, Entrant] = {
         each: Entrant(competition=new, key=new_entrant_key(), name=each.name)

@@ -81,7 +81,10 @@ def list_rounds(request: HttpRequest, slug: str) -> list[Round]:
     "/competitions/{slug}/rounds", response=answers(RoundOut, 201), auth=WITH_TOKEN, url_name="list_rounds"
 )
 def plan_round(request: HttpRequest, slug: str, asked: RoundIn) -> Status[dict[str, Any]]:
-    """For organisers. Send JSON with `format`, and optionally `cut_off` (now), `weekly` and `openings`."""
+    """Plan a round, as an organiser.
+
+    Send JSON with `format`, and optionally `cut_off` (now), `weekly` and `openings`.
+    """
     visit = visit_of(request, slug)
     by, competition = access.organiser(visit.account), visit.competition
     cut_off = asked.cut_off or timezone.now()
@@ -107,7 +110,7 @@ def list_round_games(request: HttpRequest, slug: str, number: int, entrant: str 
 @router.get("/competitions/{slug}/rounds/{number}/games/{id}/logs", response=answers(list[SeatLog]))
 @paginate
 def list_round_logs(request: HttpRequest, slug: str, number: int, id: str) -> list[dict[str, Any]]:
-    """As for a game of the ladder."""
+    """The logs of your own seats in a round's game, as for a game of the ladder."""
     visit = visit_of(request, slug)
     return seen_round(visit, number).game(id).private_parts(visit)
 

@@ -28,7 +28,7 @@ _LADDER_GAMES = 30
 
 
 def write_export(competition: Competition, file: IO[bytes]) -> None:
-    """A zip of one folder. Each page is one file, which fetches nothing and so needs no server."""
+    """Write the pages as a zip of one folder. Each is one file, which fetches nothing and needs no server."""
     anyone, links = Visit(None, competition), Links()
     calendar = [(each, winners) for each, winners in calendar_of(anyone) if each.shows_seed]
     games = ladder_games(anyone)

@@ -44,7 +44,7 @@ class _PlanForm(forms.ModelForm):  # type: ignore[type-arg]
         return self.cleaned_data["cut_off"] or timezone.now()
 
     def clean(self) -> None:
-        """A cut-off that may be a slip needs a tick, which the form offers only then."""
+        """Ask for a tick if the cut-off may be a slip. The form offers the box only then."""
         if "cut_off" in self.cleaned_data and (doubt := self._doubt(self.cleaned_data["cut_off"])):
             self.fields["sure"] = forms.BooleanField(label="Yes, I mean that cut-off", required=False)
             if self.add_prefix("sure") not in self.data:

@@ -31,7 +31,7 @@ class _Sent(NamedTuple):
 
 
 def _histories(round: Round) -> dict[int, list[_Sent]]:
-    """For each entrant that can play: what it sent by the cut-off and was not rejected, the last first."""
+    """Return what each entrant that can play had sent by the cut-off, unless rejected, the last first."""
     versions = (
         Version.objects.entered_in(round.competition).eligible().exclude(status=Version.Status.REJECTED)
     )
@@ -48,7 +48,7 @@ def _histories(round: Round) -> dict[int, list[_Sent]]:
 
 
 def may_have_a_field(final: Round) -> bool:
-    """False only if it is already certain that fewer than two qualify."""
+    """Whether two entrants may yet qualify for a final."""
     if final.qualifier and final.qualifier.finished_at:
         entries = final.qualifier.entries.exclude(rank=None)
         return (entries if final.has_house_bots else entries.filter(entrant__is_house_bot=False)).count() > 1
@@ -57,7 +57,7 @@ def may_have_a_field(final: Round) -> bool:
 
 @transaction.atomic
 def freeze(round: Round) -> list[int]:
-    """Begin a planned round. If it must wait for verdicts, it stays planned, and these are the versions.
+    """Begin a planned round. If it must wait for verdicts, it stays planned, and those versions are returned.
 
     It waits through any trouble of the machine's. It does not wait for an upload in a language that the
     server lacks, or for one that a round has passed over.
@@ -84,7 +84,7 @@ def freeze(round: Round) -> list[int]:
 
 
 def _seeded(round: Round, histories: dict[int, list[_Sent]]) -> list[int]:
-    """The entrants that play, the best first. A shared rank in a qualifier goes to its better seed."""
+    """Return the entrants that play, the best first. A shared rank in a qualifier goes to the better seed."""
     if round.qualifier:
         ranked = round.qualifier.entries.exclude(rank=None).order_by("rank", "seed")
         return [each for each in ranked.values_list("entrant", flat=True) if each in histories][: round.top]
@@ -92,7 +92,7 @@ def _seeded(round: Round, histories: dict[int, list[_Sent]]) -> list[int]:
     ratings = {(each.entrant_id, each.digest): each for each in rated}
 
     def merit(entrant: int) -> float:
-        """As on the ladder. But a new version's few games must not cost what the one before had earned."""
+        """Rank as the ladder does, but let no new version's few games cost what the one before had earned."""
         own = [ratings.get((entrant, each.digest)) for each in histories[entrant]]
         sure = next((each.elo for each in own if each and not each.is_unsure), None)
         lows = [each.elo_low for each in takewhile(lambda each: not each or each.is_unsure, own) if each]

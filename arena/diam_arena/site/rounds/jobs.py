@@ -55,7 +55,7 @@ NO_RESULTS = RoundOutcome([], 0, {"headline": ["Fewer than two entrants could pl
 
 
 def read_results(folder: Path, *, for_a_show: bool) -> RoundOutcome:
-    """It may take a while, and any thread may call it."""
+    """Read a round's tables from its results folder. It may take a while, and any thread may call it."""
     points: dict[str, dict[str, float]] = {}
 
     def note(_: str, record: GameRecord) -> None:
@@ -83,7 +83,7 @@ def read_results(folder: Path, *, for_a_show: bool) -> RoundOutcome:
 
 @transaction.atomic
 def write_results(round: Round, results: RoundOutcome) -> None:
-    """Unless the round was cancelled meanwhile, or lost an entrant."""
+    """Copy a round's tables to the database, unless it was cancelled meanwhile or lost an entrant."""
     now = Round.objects.get(id=round.id)
     if (now.status, now.passed_over, now.retries) != (Round.Status.PLAYING, round.passed_over, round.retries):
         return
@@ -103,7 +103,7 @@ def write_results(round: Round, results: RoundOutcome) -> None:
 
 
 class RoundDuty(Duty):
-    """One at a time, in the order of their cut-offs."""
+    """Plays a competition's rounds before its ladder, one at a time in the order of their cut-offs."""
 
     def __init__(self, bots: Bots, competition: Competition, log: Callable[[str], None]) -> None:
         self._bots, self._competition, self._log = bots, competition, log
@@ -156,14 +156,14 @@ class RoundDuty(Duty):
 
 
 def _field_of(round: Round) -> list[VersionRow]:
-    """In the order of their seeds."""
+    """Return the versions that play in a round, in the order of their seeds."""
     seeds = dict(round.entries.exclude(version__in=round.passed_over).values_list("version", "seed"))
     frozen = version_rows(Version.objects.filter(entries__round=round))
     return sorted((each for each in frozen if each.id in seeds), key=lambda each: seeds[each.id])
 
 
 def _wait_for(bots: Bots, round: Round, versions: list[int], *, is_stuck: bool) -> None:
-    """Nobody forfeits for the machine's trouble. An organiser is asked instead."""
+    """Note what a round waits for. Nobody forfeits for the machine's trouble: an organiser is asked."""
     if versions != round.awaited:
         round.awaited = versions
         Round.objects.filter(id=round.id).update(awaited=versions)
@@ -199,7 +199,7 @@ class _Sitting:
         return round is not None and (round.id, round.retries, round.passed_over, field) == own
 
     def step(self) -> RoundOutcome | None:
-        """Returns the results once it is over."""
+        """Do what can be done, and return the results once the round is over."""
         if len(self.field) < 2:
             return NO_RESULTS
         if self._reading:

@@ -13,7 +13,7 @@ from diam_arena.site.uploads.models import Version
 
 
 def new_seed() -> int:
-    """As large as `--seed` takes, so that anyone can make the round's openings again."""
+    """Draw a seed as large as `--seed` takes, so that anyone can make the round's openings again."""
     return secrets.randbelow(10**18)
 
 
@@ -26,7 +26,7 @@ class RoundQuerySet(models.QuerySet["Round"]):
 
 
 class Round(models.Model):
-    """The web process plans it, and the runner fills in the fields from `status` on."""
+    """A round or a final. The web process plans it, and the runner fills in the fields from `status` on."""
 
     class Format(models.TextChoices):
         ROUND_ROBIN = "round-robin", "Round robin"
@@ -41,11 +41,11 @@ class Round(models.Model):
 
     competition = models.ForeignKey(Competition, models.PROTECT, related_name="rounds")
     number = models.PositiveIntegerField()
-    """It names a folder, and never changes."""
+    """The round's number, which names a folder and never changes."""
     title = models.CharField(max_length=60, blank=True)
     format = models.CharField(max_length=16, choices=Format)
     openings = models.PositiveSmallIntegerField()
-    """For each meeting."""
+    """How many openings each meeting has."""
     cut_off = models.DateTimeField()
     weekly_at = models.TimeField(null=True)
     """The series' time on the competition's clock. Only a series' last round has it."""
@@ -53,34 +53,34 @@ class Round(models.Model):
     seed = models.BigIntegerField(default=new_seed)
     salt = models.CharField(max_length=32, default=new_secret)
     passed_over = models.JSONField(default=list)
-    """The versions that it went on without, since the server could not check or run them."""
+    """The versions that the round went on without, since the server could not check or run them."""
     retries = models.JSONField(default=list)
-    """Words as for --retry. Each makes a further run in the round's folder."""
+    """The games to play again, named as for --retry. Each word makes a further run in the round's folder."""
 
     top = models.PositiveSmallIntegerField(null=True)
-    """How many qualify. It makes the round a final, as which it has the next three too."""
+    """How many entrants qualify. It makes the round a final, as which it has the next three too."""
     qualifier = models.ForeignKey("self", models.PROTECT, null=True, related_name="finals")
-    """None for the ladder."""
+    """The round from which a final's entrants qualify, or None for the ladder."""
     has_house_bots = models.BooleanField(default=True)
     revealed = models.PositiveIntegerField(default=0)
-    """How many of its games everyone may see, in the order of the show."""
+    """How many of a final's games everyone may see, in the order of the show."""
 
     status = models.CharField(max_length=16, choices=Status, default=Status.PLANNED)
     awaited = models.JSONField(default=list)
-    """The versions without which it cannot go on: they have no verdict, or cannot be run just now."""
+    """The versions that the round waits for: they have no verdict, or cannot be run just now."""
     rules = models.JSONField(default=dict)
-    """The competition's, when the round began."""
+    """The competition's rules when the round began."""
     book = models.JSONField(null=True)
-    """Its own openings, once they are made. Empty if it samples the competition's book."""
+    """The round's own openings, once they are made. Empty if it samples the competition's book."""
     book_size = models.PositiveIntegerField(default=0)
-    """The `--size` for which `diam-arena book` makes all of them."""
+    """The `--size` for which `diam-arena book` makes all the round's openings."""
     games = models.PositiveIntegerField(default=0)
     length = models.PositiveIntegerField(default=0)
-    """The most games that it can come to have."""
+    """The most games that the round can come to have."""
     finished_at = models.DateTimeField(null=True)
-    """It has a table from then on, even while some games are played again."""
+    """When the round got its table, which it keeps even while some games are played again."""
     run = models.PositiveSmallIntegerField(default=1)
-    """The one in its folder from which its table comes."""
+    """The run in the round's folder from which its table comes."""
 
     objects = RoundQuerySet.as_manager()
 
@@ -107,7 +107,7 @@ class Round(models.Model):
 
     @property
     def is_hidden(self) -> bool:
-        """Whether it has, or will have, results that only organisers may see."""
+        """Whether the round has, or will have, results that only organisers may see."""
         return self.is_final and not (self.status == self.Status.FINISHED and self.revealed >= self.games)
 
     @property
@@ -128,12 +128,12 @@ class RoundEntry(models.Model):
     entrant = models.ForeignKey(Entrant, models.PROTECT, related_name="entries")
     version = models.ForeignKey(Version, models.PROTECT, related_name="entries")
     seed = models.PositiveIntegerField()
-    """From 1."""
+    """The entry's place in the seeding, from 1."""
     rank = models.PositiveIntegerField(null=True)
     figures = models.JSONField(default=dict)
-    """Its row of standings.csv."""
+    """The entry's row of standings.csv."""
     digest = models.CharField(max_length=200, blank=True)
-    """Its version's when the round finished. Other packages, or an upgrade, may change that."""
+    """The version's digest when the round finished. Other packages, or an upgrade, may change that."""
 
     class Meta:
         constraints: ClassVar[list[Any]] = [

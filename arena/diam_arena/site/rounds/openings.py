@@ -14,17 +14,17 @@ from diam_arena.system.machine import usable_cores
 from diam_protocol import Game
 
 _SHORTEST = 7
-"""Shorter openings are so few that a ladder's games would pass through them."""
+"""The fewest plies in an opening. Shorter ones are so few that a ladder's games would pass through them."""
 
 
 class Made(NamedTuple):
     openings: list[Opening]
-    """Empty if the round must sample the competition's book."""
+    """The openings, or none if the round must sample the competition's book."""
     book_size: int = 0
 
 
 def make_openings(settings: Settings, wanted: int, earlier: Sequence[Sequence[str]]) -> Made:
-    """From `settings.seed`, and unlike the book's and the `earlier` ones. It may take a while."""
+    """Make openings from `settings.seed`, unlike the book's and the `earlier` ones. It may take a while."""
     if not solver.available() or settings.max_plies <= LENGTHS[-1]:
         return Made([])
     with closing(Helper(usable_cores()[-1])) as helper:

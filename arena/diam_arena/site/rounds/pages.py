@@ -97,7 +97,7 @@ def _final(visit: Visit, number: int) -> SeenRound:
 @require_safe
 @in_competition
 def show(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
-    """With `?lead` an organiser's show reveals each game at its end. With `?rehearse` it reveals none."""
+    """Show a final. With `?lead` an organiser reveals each game at its end, and with `?rehearse` none."""
     seen = _final(visit, round)
     mode = next(
         (each for each in ("lead", "rehearse") if each in request.GET and visit.is_organiser), "follow"
@@ -113,7 +113,7 @@ def show(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
 @require_safe
 @in_competition
 def programme(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
-    """For a spectator's page, which asks often. It is empty if that has the present `edition`."""
+    """Send the show's programme to a spectator's page, or nothing if it has the present `edition`."""
     seen = _final(visit, round).as_everyone()
     if request.GET.get("edition") == edition_of(seen.round):
         return HttpResponse(status=204)

@@ -34,7 +34,7 @@ class SeenRound:
         self.folder: Path = settings.SITE_FOLDER.round(visit.slug, round.number)
 
     def as_everyone(self) -> "SeenRound":
-        """With no more of a final than has been revealed."""
+        """Return this round with no more of a final than has been revealed."""
         seen = copy(self)
         seen.is_hidden = self.round.is_hidden
         return seen
@@ -43,7 +43,7 @@ class SeenRound:
         return [] if self.is_hidden else round_table(self.round)
 
     def summary(self) -> dict[str, Any]:
-        """With names. It has `rounds`, and once all can be seen the rest of the report's `Format`."""
+        """Return the `rounds`, with names, and once all can be seen the rest of the report's `Format`."""
         data = _summary_of(self.round)
         if self.is_hidden:
             data = {"rounds": known_of(data["rounds"], self.round.revealed)}
@@ -51,13 +51,13 @@ class SeenRound:
         return named
 
     def playlist(self) -> list[str]:
-        """The ids of a final's games, in the order of its show."""
+        """Return the ids of a final's games, in the order of its show."""
         return playlist_of(_summary_of(self.round)["rounds"])[
             : self.round.revealed if self.is_hidden else None
         ]
 
     def games(self, entrant: str = "", opponent: str = "", result: str = "") -> SeenGames:
-        """The newest first."""
+        """Return the round's games that the visitor may see, the newest first."""
         wanted = wanted_games(self.visit.competition, entrant, opponent, result)
         if self.is_hidden:
             wanted = replace(wanted, ids=tuple(self.playlist()))
@@ -87,7 +87,10 @@ def playlist_of(stages: Stages) -> list[str]:
 
 
 def known_of(stages: Stages, revealed: int) -> Stages:
-    """As far as the first games tell. It is built up from those, so nothing else can slip through."""
+    """Return a bracket as far as its first games tell.
+
+    It is built from those, so nothing else slips through.
+    """
     seen, in_doubt, known = set(playlist_of(stages)[:revealed]), set[str](), []
     for stage in stages:
         meetings = []
@@ -114,12 +117,12 @@ def known_of(stages: Stages, revealed: int) -> Stages:
 
 
 def edition_of(final: Round) -> str:
-    """It changes whenever everyone's programme does."""
+    """Return a word that changes whenever everyone's programme of a final does."""
     return f"{final.status}-{final.revealed}"
 
 
 def programme_of(seen: SeenRound) -> dict[str, Any]:
-    """The `Programme` of the show component. It is for a projector, so nothing in it is private."""
+    """Return the show component's `Programme`. It is for a projector, so nothing in it is private."""
     final, summary, competition = seen.round, seen.summary(), seen.visit.competition
     games = games_with_ids(access.Visit(None, competition), seen.folder, playlist_of(summary["rounds"]))
     return {
@@ -135,7 +138,7 @@ def programme_of(seen: SeenRound) -> dict[str, Any]:
 
 @transaction.atomic
 def reveal(visit: access.Visit, number: int, game_id: str | None) -> None:
-    """The games of a final up to that one, or all. None is ever hidden again."""
+    """Reveal a final's games up to that one, or all of them. None is ever hidden again."""
     by, seen = access.organiser(visit.account), seen_round(visit, number)
     round = seen.round
     if not round.is_final or round.status != Round.Status.FINISHED:
@@ -162,7 +165,7 @@ def calendar_of(visit: access.Visit) -> list[tuple[Round, list[str]]]:
 
 
 def round_context(seen: SeenRound, links: Links) -> dict[str, Any]:
-    """What the site's page of a round shares with the exported one."""
+    """Return what the site's page of a round shares with the exported one."""
     round, summary, rows = seen.round, seen.summary(), seen.table()
     return {
         "round": round,

@@ -30,12 +30,12 @@ Status = Round.Status
 
 @until_changed
 def rounds_of(competition: Competition) -> list[Round]:
-    """In the order of their cut-offs."""
+    """Return a competition's rounds, in the order of their cut-offs."""
     return list(competition.rounds.all())
 
 
 def next_round(competition: Competition) -> Round | None:
-    """The one that is being played, or else the next that is planned."""
+    """Return the round that is being played, or else the next that is planned."""
     rounds = rounds_of(competition)
     ahead = (each for status in (Status.PLAYING, Status.PLANNED) for each in rounds if each.status == status)
     return next(ahead, None)
@@ -112,7 +112,7 @@ def _for_change(visit: access.Visit, number: int) -> tuple[Account, Round]:
 
 @transaction.atomic
 def cancel(visit: access.Visit, number: int) -> str:
-    """Undo what it is doing, or strike out what it has done. The result says which.
+    """Stop a round or its retry, or strike out its table, and say which was done.
 
     A planned round goes, and ends its series. Any other stays listed, with its games.
     """
@@ -145,7 +145,10 @@ def count_again(visit: access.Visit, number: int) -> None:
 
 @transaction.atomic
 def pass_over(visit: access.Visit, number: int, version: int) -> None:
-    """Before the round, the entrant's earlier version plays instead. During it, the entrant is left out."""
+    """Let a round go on without a version.
+
+    Before the round, the entrant's earlier version plays instead. During it, the entrant is left out.
+    """
     by, round = _for_change(visit, number)
     if version not in round.awaited or round.finished_at:
         raise Conflict(f"{round.name} does not wait for that version now, or already has a table with it.")

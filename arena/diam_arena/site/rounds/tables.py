@@ -30,7 +30,7 @@ class RoundRow:
     entrant: Entrant
     version: int
     movement: int | None
-    """Places gained since the round before, if it played in that."""
+    """The places gained since the round before, if the entrant played in that."""
     figures: dict[str, Any]
 
 
@@ -40,9 +40,9 @@ class SeasonRow:
     entrant: Entrant
     points: float
     movement: int | None
-    """Places gained through the last round."""
+    """The places gained through the last round."""
     by_round: dict[int, float]
-    """By the round's number."""
+    """The points earned in each round, by its number."""
 
 
 def counted_rounds(competition: Competition) -> list[Round]:
@@ -50,7 +50,7 @@ def counted_rounds(competition: Competition) -> list[Round]:
 
 
 def champion_of(competition: Competition) -> RoundEntry | None:
-    """The winner of the last final that everyone may see."""
+    """Return the winner of the last final that everyone may see."""
     finals = [each for each in rounds_of(competition) if each.is_final and each.games and not each.is_hidden]
     if not finals:
         return None
@@ -58,7 +58,7 @@ def champion_of(competition: Competition) -> RoundEntry | None:
 
 
 def round_table(round: Round) -> list[RoundRow]:
-    """Empty until it has finished. The caller sees to it that a hidden final stays so."""
+    """Return a round's table, which is empty until it has finished. The caller must keep a final hidden."""
     counted, before = counted_rounds(round.competition), {}
     if round in counted[1:]:
         before = dict(counted[counted.index(round) - 1].entries.values_list("entrant", "rank"))
@@ -75,7 +75,7 @@ def _gain(before: int | None, now: int) -> int | None:
 
 
 def _places(merits: Mapping[int, int | Fraction]) -> dict[int, tuple[int, int]]:
-    """For each key, the first and the last of the places that it shares. More merit is better."""
+    """Return the first and the last of the places that each key shares. More merit is better."""
     spans, above = {}, 0
     for merit, level in sorted(Counter(merits.values()).items(), reverse=True):
         spans[merit] = above + 1, above + level
@@ -84,7 +84,7 @@ def _places(merits: Mapping[int, int | Fraction]) -> dict[int, tuple[int, int]]:
 
 
 def points_earned(ranks: Mapping[int, int]) -> dict[int, Fraction]:
-    """Each entrant's points by SEASON_RULE. They are exact, so that equal sums share a rank."""
+    """Return each entrant's points by SEASON_RULE. They are exact, so that equal sums share a rank."""
     size = len(ranks)
     places = _places({entrant: -rank for entrant, rank in ranks.items()})
     return {
@@ -136,7 +136,7 @@ def _movement(rows: Iterable[RoundRow | SeasonRow]) -> list[object]:
 
 
 def round_data(rows: Sequence[RoundRow], columns: Iterable[object], links: Links) -> dict[str, Any]:
-    """`columns` are the format's. A round has no rating, which is the ladder's business."""
+    """Return a round's data for the `standings` component, with its format's `columns` but no rating."""
     byes = [_BYES] * any(row.figures.get("byes") for row in rows)
     return {
         "columns": [*_movement(rows), *(each for each in columns if each != "elo"), *byes, "version"],

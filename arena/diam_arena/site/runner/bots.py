@@ -28,13 +28,13 @@ _LONGEST_PAUSE = 3.0
 
 
 class Bots:
-    """Only the loop's thread calls it. Whatever ends in another thread sets `wake`."""
+    """The bots built on one executor. Only the loop's thread calls it, and other threads set `wake`."""
 
     def __init__(self, folder: SiteFolder, executor: Executor, troubles: Troubles) -> None:
         self.folder, self.executor, self.troubles = folder, executor, troubles
         self.wake = threading.Event()
         self.are_changed = False
-        """Set it after changing a version, so that every duty reads the database again."""
+        """Whether every duty must read the database again. Set it after changing a version."""
         self.kept: dict[Hashable, int] = {}
         """How many cores are kept from games, by who keeps them."""
         self.in_round: set[str] = set()
@@ -66,7 +66,10 @@ class Bots:
         return self.watched(self.executor.run(source, job, limit, on_note))
 
     def ready(self, upload: VersionRow, settings: Settings) -> Readiness:
-        """For a version that has passed. If it no longer builds, the machine has changed: it sits out."""
+        """Say whether a version that has passed can play, and build it if need be.
+
+        If it no longer builds, the machine has changed, and it sits out.
+        """
         key = upload.key
         if self.troubles.must_wait(key):
             return Readiness.UNFIT
@@ -120,7 +123,7 @@ class Share:
     def __init__(
         self, bots: Bots, process_group: str, must_wait: Callable[[], bool], secret: int | None = None
     ) -> None:
-        """It has no core while it `must_wait`. With a `secret`, each game gets seeds of its own."""
+        """Make a share that has no core while it `must_wait`. A `secret` gives each game its own seeds."""
         self._bots, self._executor = bots, bots.executor
         self._process_group, self._must_wait, self._secret = process_group, must_wait, secret
         self._batches: dict[Future[list[Played]], Sequence[GameSpec]] = {}
@@ -151,7 +154,7 @@ class Share:
         return future
 
     def review(self, *, lost_too_often: bool = False) -> None:
-        """The bots of a batch that failed sit out, so that one which upsets the machine stops no other."""
+        """Make the bots of a failed batch sit out, so that one which upsets the machine stops no other."""
         for future in [each for each in self._batches if each.done()]:
             games, error = self._batches.pop(future), future.exception()
             for key in bots_of(games[:1]):

@@ -7,11 +7,14 @@ from diam_arena.game.records import BotKey
 
 
 class OutdatedError(Exception):
-    """A duty raises it to be made anew at once. It is no trouble."""
+    """Raised by a duty that wants to be made anew at once. It is no trouble."""
 
 
 class Duty(ABC):
-    """After any error it is closed, and made anew a little later. So all that must last is on the disk."""
+    """One kind of the runner's work, which the loop steps.
+
+    After any error it is closed, and made anew a little later. So all that must last is on the disk.
+    """
 
     @abstractmethod
     def refresh(self) -> None:
@@ -23,7 +26,7 @@ class Duty(ABC):
 
     @abstractmethod
     def bots_in_use(self) -> Iterable[BotKey]:
-        """A bot that no duty names is forgotten."""
+        """Name the bots that the duty needs. A bot that no duty names is forgotten."""
 
     def close(self) -> None:  # noqa: B027
         pass

@@ -29,7 +29,7 @@ class Lent:
             self._slots = self._share.slots()
 
     def recall(self) -> None:
-        """Its borrower's next request for work raises CancelledError."""
+        """Take the executor back, so that the borrower's next request for work raises CancelledError."""
         self._is_recalled = True
         self._share.close()
 
@@ -70,4 +70,4 @@ class Lent:
         return self._executor.workers()
 
     def close(self) -> None:
-        """The executor is the loop's, and stays open."""
+        """Leave the executor open, since it is the loop's."""

@@ -24,13 +24,13 @@ from diam_arena.site.uploads.jobs import CheckDuty
 from diam_arena.site.visitors.jobs import VisitorDuty
 
 DUTIES = (RoundDuty, MatchDuty, ScoreDuty, LadderDuty)
-"""Each competition has one of each. They go in this order, after the checks of all uploads."""
+"""The duties that each competition has. They go in this order, after the checks of all uploads."""
 
 _POLL = 0.1
 _REFRESH_EVERY = 3.0
 _LEAST_BETWEEN_REFRESHES = 0.25
 _PROOF = 10.0
-"""A duty that has worked for this many seconds is over its trouble."""
+"""The seconds for which a duty must work to be over its trouble."""
 _MACHINE = "machine"
 
 
@@ -43,7 +43,7 @@ class Loop:
         log: Callable[[str], None],
         is_crowded: Callable[[], bool] = lambda: False,
     ) -> None:
-        """It pauses while the folder's disk has less than `keep_free` bytes."""
+        """Make a loop that pauses while the folder's disk has less than `keep_free` bytes."""
         self.troubles = Troubles(log)
         self.activity = "Starting."
         self.stepped_at = time.monotonic()
@@ -136,7 +136,7 @@ class Loop:
             bots.keep_only(set().union(*self._in_use.values()))
 
     def _is_stale(self, bots: Bots) -> bool:
-        """SQLite's data_version changes with each commit of another connection."""
+        """Whether duties must read the database again. Another connection's commit changes data_version."""
         age = time.monotonic() - self._refreshed_at
         if age < _LEAST_BETWEEN_REFRESHES and not bots.are_changed and self._data_version >= 0:
             return False
@@ -153,7 +153,7 @@ class Loop:
                 self._duties.pop(key)[0].close()
 
     def close(self) -> None:
-        """A later `step` begins again from what is on the disk."""
+        """End every duty and the executor. A later `step` begins again from what is on the disk."""
         for key in list(self._duties):
             self._drop(key)
         self._bots = None

@@ -9,14 +9,14 @@ _SILENCE = timedelta(seconds=30)
 
 
 class RunnerStatus(models.Model):
-    """One row, which the runner writes every few seconds."""
+    """The runner's state, in one row that it writes every few seconds."""
 
     seen_at = models.DateTimeField()
     workers = models.JSONField(default=list)
-    """Each with the fields of a WorkerStatus."""
+    """The workers, each with the fields of a WorkerStatus."""
     activity = models.TextField(blank=True)
     trouble = models.TextField(blank=True)
-    """With the machine, for organisers. Play is paused while it lasts."""
+    """What is wrong with the machine, for organisers. Play is paused while it lasts."""
 
 
 def live_runner() -> RunnerStatus | None:

@@ -21,14 +21,14 @@ _MOST_UNFINISHED = 50_000
 
 
 def run_under(store: Store, rules: Rules) -> Run:
-    """The latest run, or a new one if the rules have changed."""
+    """Return the store's latest run, or a new one if the rules have changed."""
     if store.run_number and rules.plays_like((run := store.run()).settings):
         return run
     return Run("league", rules.settings, ())
 
 
 def roster_of(folder: SiteFolder, uploads: Iterable[VersionRow]) -> tuple[RosterRow, ...]:
-    """Each entrant as the last of its `uploads`."""
+    """Return a run's roster, with each entrant as the last of its versions."""
     rows = {
         each.name: RosterRow(
             each.name, each.digest, each.name if each.is_house_bot else str(folder.unpacked(each.id) / "bot")
@@ -49,7 +49,7 @@ class Playing:
         must_wait: Callable[[], bool] = lambda: False,
         secret: int | None = None,
     ) -> None:
-        """What an earlier process scheduled and never played is taken out of the run.
+        """Take up a run, less what an earlier process scheduled and never played.
 
         Its games share no bot's process with another folder's. `must_wait` and `secret` are as for a Share.
         """
@@ -60,14 +60,14 @@ class Playing:
         self.runner = Runner(tournament, run, store, self._share, log, LogWriter(store.folder, rolling=True))
 
     def describe(self, rules: Rules, roster: tuple[RosterRow, ...]) -> None:
-        """`report` needs every entrant that has a game, so this comes before their first."""
+        """Save the run's rules and roster. `report` needs each entrant there before its first game."""
         run = self.runner.run
         rows = {row.name: row for row in (*run.roster, *roster)}
         if (now := replace(run, settings=rules.settings, roster=tuple(rows.values()))) != run:
             self.runner.run = self._store.save_run(now)
 
     def unstored(self, games: Iterable[GameSpec]) -> list[GameSpec]:
-        """After a restart only these are given again, so that no table holds a game twice."""
+        """Return the games that are not stored yet, so that after a restart no table holds one twice."""
         return [spec for spec in games if not self._store.has(spec.id)]
 
     def step(self) -> list[GameRecord]:

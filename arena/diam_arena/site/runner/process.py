@@ -33,7 +33,7 @@ _LONGEST_PAUSE = 5.0
 
 
 def log(text: str) -> None:
-    """A full disk, or a closed terminal, is no reason to stop."""
+    """Print a line with the time. A full disk, or a closed terminal, is no reason to stop."""
     with suppress(OSError):
         print(
             f"{datetime.now().astimezone():%Y-%m-%d %H:%M:%S} {printable(text)}", file=sys.stderr, flush=True
@@ -44,7 +44,7 @@ def log(text: str) -> None:
 def supervised(
     folder: SiteFolder, settings: Settings, keep_free: int, on_loss: Callable[[], None]
 ) -> Iterator[None]:
-    """A runner runs for as long as this lasts."""
+    """Keep a runner going for as long as this context lasts."""
     arguments = [str(folder.path), json.dumps(dict(settings.given)), str(keep_free)]
     command = [sys.executable, "-Pc", f"from {__name__} import main; main()", *arguments]
     stop = threading.Event()

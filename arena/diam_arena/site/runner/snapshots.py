@@ -23,7 +23,7 @@ class Rules:
 
     @classmethod
     def of(cls, competition: Competition, rules: Mapping[str, Any] | None = None) -> "Rules":
-        """`rules` replace the competition's present ones. Raises InputError."""
+        """Read a competition's rules, or `rules` in place of its present ones. Raises InputError."""
         where = f"The rules of {competition.slug}"
         given = {
             **(competition.rules if rules is None else rules),
@@ -42,12 +42,12 @@ class Rules:
 
 
 class VersionRow(NamedTuple):
-    """A Version's row."""
+    """The fields of a Version that the runner needs."""
 
     id: int
     entrant_id: int
     name: str
-    """Its entrant's key, which is its name in games."""
+    """The entrant's key, which is its name in games."""
     is_house_bot: bool
     digest: str
     sha256: str
@@ -63,6 +63,6 @@ class VersionRow(NamedTuple):
 
 
 def version_rows(versions: QuerySet[Version]) -> list[VersionRow]:
-    """The oldest first."""
+    """Read some versions, the oldest first."""
     fields = ("id", "entrant_id", "entrant__key", "entrant__is_house_bot", "digest", "sha256", "file_name")
     return [VersionRow(*row) for row in versions.order_by("id").values_list(*fields)]

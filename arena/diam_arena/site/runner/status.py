@@ -31,7 +31,7 @@ def status_of(loop: Loop) -> dict[str, object]:
 
 
 def _await_house_bots() -> None:
-    """For a few seconds at most, so that a new site has its table by the time that it is healthy."""
+    """Wait a few seconds at most for the house bots, so that a new site is healthy only with its table."""
     waiting = Version.objects.undecided().filter(entrant__is_house_bot=True)
     deadline = time.monotonic() + _WRITE_EVERY
     with suppress(DatabaseError):
@@ -40,7 +40,10 @@ def _await_house_bots() -> None:
 
 
 def keep_reporting(loop: Loop, log: Callable[[str], None]) -> None:
-    """From a thread of its own, since the loop may wait long for a cluster. It ends a loop that is stuck."""
+    """Write the runner's status, and end a loop that is stuck.
+
+    It has a thread of its own, since the loop may wait long for a cluster.
+    """
 
     def report() -> None:
         _await_house_bots()

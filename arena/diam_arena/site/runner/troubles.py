@@ -14,7 +14,7 @@ _MOST_SHOWN = 20
 
 
 def worded(error: BaseException) -> str:
-    """The error's own words, or the traceback of one that nobody foresaw."""
+    """Return an error's own words, or the traceback of one that nobody foresaw."""
     if isinstance(error, ArenaError | WorkerLost | OSError | DatabaseError):
         return str(error)
     return f"This is a bug in Diam Arena; please report it.\n{''.join(traceback.format_exception(error))}"
@@ -28,14 +28,14 @@ class _Trouble:
 
 
 class Troubles:
-    """Each is known by what it concerns."""
+    """The runner's present troubles, each known by what it concerns."""
 
     def __init__(self, log: Callable[[str], None]) -> None:
         self._log = log
         self._all: dict[Hashable, _Trouble] = {}
 
     def note(self, about: Hashable, text: str, least: float = 1, most: float = 30) -> None:
-        """The pause before the next try doubles each time, from `least` seconds to `most`."""
+        """Note a trouble. The pause before the next try doubles each time, from `least` seconds to `most`."""
         old = self._all.get(about)
         if not old or old.text != text:
             self._log(text)
@@ -49,7 +49,7 @@ class Troubles:
         return about in self._all and time.monotonic() < self._all[about].until
 
     def text(self) -> str:
-        """Any thread may ask. A trouble that was not met again long after its pause has passed."""
+        """List the troubles, for any thread. One that was not met again long after its pause has passed."""
         now = time.monotonic()
         texts = [*dict.fromkeys(each.text for each in list(self._all.values()) if now < each.until + 600)]
         more = [f"And {len(texts) - _MOST_SHOWN:,} more."] if len(texts) > _MOST_SHOWN else []

@@ -1,4 +1,4 @@
-"""From an upload to the Source that is built and played."""
+"""Turns an upload into the Source that is built and played."""
 
 import threading
 from collections.abc import Callable
@@ -22,11 +22,11 @@ T = TypeVar("T")
 _LONGEST = 120
 _at_once = threading.Semaphore(2)
 _places = [threading.Lock() for _ in range(64)]
-"""So that two threads never unpack into one place."""
+"""Locks that keep two threads from unpacking into one place."""
 
 
 def unpacked(folder: SiteFolder, upload: VersionRow, settings: Settings) -> Unpacked:
-    """It may take a while. Raises NoBotError, or another error for the machine's trouble."""
+    """Return a version's Source, which may take a while. Any error but NoBotError is the machine's."""
     if upload.is_house_bot:
         if not is_builtin(upload.name):
             raise NoBotError(f"{upload.name} is no built-in bot. Take it out in the competition's settings.")
@@ -45,7 +45,7 @@ def require_upload(file: Path) -> None:
 
 
 def apart(unpacking: Callable[[], T]) -> T:
-    """An archive may take much memory or time, which must be another process's."""
+    """Unpack in another process, since an archive may take much memory or time."""
     with _at_once, closing(Helper(usable_cores()[0])) as helper:
         timer = threading.Timer(_LONGEST, helper.abort)
         timer.daemon = True

@@ -1,4 +1,4 @@
-"""What the runner has done in other processes, where no upload can harm it."""
+"""The work that the runner gives to other processes, where no upload can harm it."""
 
 import json
 import os
@@ -22,7 +22,7 @@ _MADE = "made.json"
 
 
 class NoBotError(InputError):
-    """The upload is at fault. The message is for its owner."""
+    """An upload holds no bot that can be entered. The message is for its owner."""
 
 
 class Unpacked(NamedTuple):
@@ -36,7 +36,7 @@ def check(limits: Limits, players: int, program: Program, sandbox: Sandbox | Non
 
 
 def unpack(file: Path, file_name: str, place: Path) -> Unpacked:
-    """Raises NoBotError or MachineError."""
+    """Unpack an upload into `place`, and find its bot. Raises NoBotError or MachineError."""
     remove(place)
     place.mkdir(parents=True)
     work = take_upload(file, place / "bot", name=file_name)
@@ -57,7 +57,7 @@ def unpack(file: Path, file_name: str, place: Path) -> Unpacked:
 
 
 def unpacked_before(file: Path, place: Path) -> Unpacked | None:
-    """What `unpack` left, unless a power cut or a restored backup has made it other than it should be."""
+    """Return what `unpack` left, unless a power cut or a restored backup has changed it."""
     with suppress(OSError, ValueError, KeyError, InputError):
         made = json.loads((place / _MADE).read_text("utf-8"))
         source = find_source(place / made["bot"])

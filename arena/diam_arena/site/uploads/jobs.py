@@ -42,23 +42,23 @@ class _Check:
     checking: Future[Report] | None = None
     began: float = field(default_factory=time.monotonic)
     steps: dict[str, Step] = field(default_factory=dict)
-    """By name, since a job that lost its worker begins again."""
+    """The steps so far. They go by name, since a job that lost its worker begins again."""
     shown: int = 0
 
 
 class CheckDuty(Duty):
-    """One of each entrant's uploads at a time, the oldest first. Entrants take turns."""
+    """Checks uploads, one of each entrant's at a time and the oldest first. Entrants take turns."""
 
     def __init__(self, bots: Bots) -> None:
         self._bots = bots
         self._waiting: list[VersionRow] = []
         self._under_way: dict[int, _Check] = {}
-        """By entrant."""
+        """The checks that have begun, by entrant."""
         self._last_turn: dict[int, float] = {}
         self._held_at: dict[int, float] = {}
-        """By upload."""
+        """When each upload was last held up."""
         self._no_retry_until: dict[int, float] = {}
-        """By entrant, so that many uploads which never get through take no more time than one."""
+        """Each entrant's pause, so that many uploads which never get through take no more time than one."""
         # The machine may have changed, so no round passes over an upload before it has been tried again.
         Version.objects.undecided().update(status=Status.WAITING, steps=[], lacks_toolchain=False)
 
@@ -151,7 +151,7 @@ class CheckDuty(Duty):
         return True
 
     def _discard_copies(self, entrant: int) -> None:
-        """Of all but the versions that play: the limit on stored bytes counts uploads only as they came."""
+        """Delete unpacked copies that do not play: the limit on stored bytes counts only uploads."""
         playing = Q(status=Version.Status.ACTIVE) | Q(entries__round__status="playing")
         others = Version.objects.filter(entrant_id=entrant).exclude(playing)
         for place in map(self._bots.folder.unpacked, others.values_list("id", flat=True)):
@@ -160,7 +160,7 @@ class CheckDuty(Duty):
                     remove(place)
 
     def _hold(self, upload: VersionRow, error: Exception, took: float) -> None:
-        """The pause is long beside the try, so that an upload which never gets through takes little."""
+        """Put off a check for far longer than the try took, so that one which never ends takes little."""
         is_its_own = isinstance(error, MissingToolchainError)
         text = f"Version {upload.id}, of {upload.name}, waits for its check. {worded(error)}"
         least = max(10 if is_its_own else 1, 3 * took)
@@ -176,7 +176,7 @@ def _rules_for(upload: VersionRow) -> Rules:
 
 
 def _longest(limits: Limits) -> float:
-    """In seconds: more than a check can take of a bot that keeps to its limits, if it has any."""
+    """Return more seconds than a check can take of a bot that keeps to its limits, if it has any."""
     move_ms = limits.move_ms or limits.increment_ms + (limits.clock_ms or 60_000) / 4
     return 300 + (150 * move_ms + 60 * (limits.start_ms or 10_000)) / 1000
 
@@ -209,7 +209,7 @@ def reject(upload: VersionRow, steps: Sequence[Step], notes: Sequence[str]) -> N
 
 @transaction.atomic
 def accept(upload: VersionRow, digest: str, steps: Sequence[Step], notes: Sequence[str]) -> None:
-    """It plays, unless a later upload has passed while it was held up."""
+    """Pass a version, which then plays unless a later upload has passed while it was held up."""
     own = Version.objects.filter(entrant_id=upload.entrant_id)
     if not own.undecided().filter(id=upload.id).exists():
         return

@@ -30,7 +30,7 @@ _OTHER = "another language"
 
 
 def languages_used(source: Source) -> set[str]:
-    """Keys of STRATEGY_FILES, and the titles of others."""
+    """Return a bot's languages: keys of STRATEGY_FILES, and the titles of others."""
     recipe = source.recipe
     found = set()
     if recipe.build:
@@ -43,7 +43,7 @@ def languages_used(source: Source) -> set[str]:
 
 
 def require_languages(source: Source, allowed: Collection[str]) -> None:
-    """Empty allows any. Raises NoBotError."""
+    """Raise NoBotError if a bot uses a language that is not `allowed`. Empty allows any."""
     if allowed and (others := languages_used(source) - set(allowed)):
         raise NoBotError(
             f"This bot uses {_listed(others)}, but the competition allows only {_listed(allowed)}. "

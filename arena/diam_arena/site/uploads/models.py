@@ -45,7 +45,7 @@ class Version(models.Model):
         ACTIVE = "active"
         REJECTED = "rejected"
         RETIRED = "retired"
-        """It passed its check, and another version plays now."""
+        """The status of a version that passed its check, while another plays."""
 
     UNDECIDED = (Status.WAITING, Status.CHECKING)
     PASSED = (Status.ACTIVE, Status.RETIRED)
@@ -58,13 +58,13 @@ class Version(models.Model):
     size = models.BigIntegerField(default=0)
     status = models.CharField(max_length=16, choices=Status, default=Status.WAITING, db_index=True)
     digest = models.CharField(max_length=200, blank=True)
-    """Its version in stored games. Uploads of identical files have the same, and so share their games."""
+    """The version's id in stored games. Uploads of identical files have the same, and so share games."""
     detail = models.TextField(blank=True)
-    """For its owner: the cause and the cure of a rejection, or what was made of untidy work."""
+    """What its owner is told: the cause and the cure of a rejection, or what was made of untidy work."""
     steps = models.JSONField(default=list)
-    """For its owner: the steps of its check so far, as `check --json` gives them."""
+    """The steps of the check so far, as `check --json` gives them. They are for its owner."""
     lacks_toolchain = models.BooleanField(default=False)
-    """Its last check could not begin, since the server does not have its language."""
+    """Whether the last check could not begin, since the server does not have the bot's language."""
 
     objects = VersionQuerySet.as_manager()
 
@@ -77,7 +77,7 @@ class Version(models.Model):
 
 
 class Choice(models.Model):
-    """An entrant went back to this version. For a cut-off, that counts as uploading it again."""
+    """An entrant's going back to a version. For a cut-off, that counts as uploading it again."""
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="choices")
     at = models.DateTimeField(default=timezone.now)

@@ -25,7 +25,7 @@ _LONGEST_FILE_NAME = 60
 
 @transaction.atomic
 def upload(visit: Visit, file_name: str, data: bytes) -> Version:
-    """Once this returns, the file and its row are both on the disk. The row never comes before the file."""
+    """Store an upload. Once this returns, its file and its row are on the disk, and the file came first."""
     if not data:
         raise Refusal(
             "That file is empty. Save your work, and send it again. For a folder, send a zip of it."
@@ -46,7 +46,7 @@ def upload(visit: Visit, file_name: str, data: bytes) -> Version:
 
 
 def _plain_name(file_name: str) -> str:
-    """A name that is safe in a path and a header. Its ending, which says what it is, stays."""
+    """Return a file's name made safe for a path and a header. Its ending, which says what it is, stays."""
     name = re.sub(r'[<>:"|?*]', "_", one_line(re.split(r"[/\\]", file_name)[-1], 1000)).replace("\\", "_")
     return name[-_LONGEST_FILE_NAME:].strip(". ") or "upload"
 
@@ -61,7 +61,7 @@ def _require_quota(earlier: QuerySet[Version], digest: str, size: int) -> None:
 
 
 def _keep(path: Path, data: bytes) -> None:
-    """The caller holds the database's lock, so there is only ever one draft, even after a kill."""
+    """Write a file durably. The caller holds the database's lock, so even a kill leaves only one draft."""
     draft = path.with_name(".draft")
     try:
         path.parent.mkdir(exist_ok=True)
@@ -103,7 +103,7 @@ def open_source(visit: Visit, version: Version) -> BinaryIO:
 
 @transaction.atomic
 def go_back_to(version: Version) -> None:
-    """It plays again, with the games that it had."""
+    """Make an earlier version play again, with the games that it had."""
     version.refresh_from_db()
     require_running(version.entrant)
     if version.status not in Version.PASSED:

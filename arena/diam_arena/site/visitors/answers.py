@@ -21,7 +21,7 @@ from diam_protocol._for_arena import seat_seed, start_message, turn_message
 
 _BATCH_SECONDS = 1.0
 _GRACE = 1.0
-"""In seconds. A new process is slower than one that has played the moves before."""
+"""The seconds of grace for a move. A new process is slower than one that has played the moves before."""
 
 
 class MoveRequest(NamedTuple):
@@ -30,13 +30,13 @@ class MoveRequest(NamedTuple):
     moves: tuple[str, ...]
     seed: int
     limits: Limits
-    """Its competition's. It is told its time by these, so that it thinks as it does on the ladder."""
+    """The competition's limits. The bot is told its time by these, so that it thinks as on the ladder."""
     most_ms: int
-    """It is never told more, and only this is enforced."""
+    """The most time that the bot is told it has, and the only limit that is enforced."""
 
     @property
     def longest(self) -> float:
-        """In seconds: more than the job can take, with all its tries."""
+        """More seconds than the job can take, with all its tries."""
         return 60 + _BATCH_SECONDS + 5 * (self.most_ms + 2 * (self.limits.start_ms or 10_000)) / 1000
 
 
@@ -51,7 +51,7 @@ Answer = Reply | MoveFailure
 def answers(
     questions: Sequence[MoveRequest], program: Program, sandbox: Sandbox | None, workspace: Path
 ) -> list[Answer]:
-    """To the first question, and to more while the job is young. It says one note, when it begins."""
+    """Answer the first request, and more while the job is young. It says one note, when it begins."""
     say("begun")
     if program.failure:
         raise MachineError(f"It passed its check, but now it {program.failure}")
@@ -65,7 +65,7 @@ def answers(
 
 
 def _answer(table: Table, name: str, question: MoveRequest) -> Answer:
-    """To the bot, the moves so far are an opening."""
+    """Ask a bot for one move. To the bot, the moves so far are an opening."""
     game, most_ms = Game(question.moves, players=question.players), question.most_ms
     position, legal = game.position, game.position.legal_moves()
     limits = replace(question.limits, move_ms=min(question.limits.move_ms or most_ms, most_ms))

@@ -29,7 +29,7 @@ from diam_arena.text import count
 from diam_arena.tournaments.endless import Readiness
 
 _LIVELY = timedelta(seconds=60)
-"""A core is kept for a game that has moved this lately, so that its next move waits for no rated game."""
+"""How long after a game's move a core is kept for it, so that its next waits for no rated game."""
 _NOTICEABLE = timedelta(seconds=3)
 _TIDY_EVERY = 600.0
 _MOST_IN_A_JOB = 50
@@ -41,7 +41,7 @@ class _Turn:
     upload: VersionRow
     settings: Settings
     begun: threading.Event | None = None
-    """Its job's, once it has one."""
+    """The event that is set when the turn's job begins, once it has one."""
 
     def question(self) -> MoveRequest:
         game, limits = self.game, self.upload.contender(self.settings).limits
@@ -50,17 +50,17 @@ class _Turn:
         )
 
     def rows(self) -> QuerySet[VisitorGame]:
-        """Its game, unless that has changed since."""
+        """Select the turn's game, unless that has changed since."""
         return VisitorGame.objects.filter(id=self.game.id, revision=self.game.revision)
 
 
 class VisitorDuty(Duty):
-    """The turn that has waited longest goes first. Together they take at most half the cores, or one."""
+    """Gets the bots' moves, the longest wait first. Together they take at most half the cores, or one."""
 
     def __init__(self, bots: Bots) -> None:
         self._bots = bots
         self._turns: dict[int, _Turn] = {}
-        """By game."""
+        """The turns that wait for a move, by game."""
         self._jobs: dict[Future[list[Answer]], list[_Turn]] = {}
         self._sources: dict[VersionRow, Future[Unpacked]] = {}
         self._lively = 0
@@ -134,7 +134,7 @@ class VisitorDuty(Duty):
                 turn.begun = begun
 
     def _tell(self, turn: _Turn) -> None:
-        """Why the bot is not thinking yet. A short wait for a core is not worth a word."""
+        """Note why the bot is not thinking yet. A short wait for a core is not worth a word."""
         delay = turn.game.delay
         if turn.begun and turn.begun.is_set():
             delay = ""
@@ -152,7 +152,7 @@ class VisitorDuty(Duty):
         self._sources.pop(upload, None)
 
     def _finish(self, job: Future[list[Answer]], turns: list[_Turn]) -> None:
-        """A turn that it did not answer keeps its place in the queue."""
+        """Enter a job's answers. A turn that it did not answer keeps its place in the queue."""
         try:
             found = job.result()
             self._bots.troubles.clear((VisitorDuty, turns[0].upload.id))
@@ -182,6 +182,6 @@ def _enter(game: VisitorGame, answer: Answer) -> None:
 
 
 def _side_of(entrant: Entrant) -> tuple[VersionRow, Settings] | None:
-    """The version that plays now, if one does."""
+    """Return the version that an entrant plays now, if any, and its competition's settings."""
     found = version_rows(entrant.versions.playing())
     return (found[0], Rules.of(entrant.competition).settings) if found else None

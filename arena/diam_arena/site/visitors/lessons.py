@@ -9,7 +9,7 @@ class Lesson(NamedTuple):
     title: str
     task: str
     position: str
-    """With the first player to move."""
+    """The position, with the first player to move."""
     goal: Literal["move", "win", "hold"]
     hint: str
     moral: str
@@ -64,7 +64,7 @@ LESSONS = (
 
 
 def judged(lesson: Lesson, move: str) -> dict[str, Any]:
-    """Whether `move` `is_right`, what the page `says` of it, and the `reply` that punishes it, if any."""
+    """Return whether a move `is_right`, what the page `says` of it, and any `reply` that punishes it."""
     after = Position.parse(lesson.position).play(move)
     if after.winner == 1:
         return {"is_right": False, "says": "That diam is in their colour, so they win, though you made it."}
@@ -89,7 +89,10 @@ def lessons_data() -> list[dict[str, Any]]:
 
 
 def offered_moves(position: Position) -> list[dict[str, Any]]:
-    """Each has the `pieces` that move, bottom first, the place that they go `to`, and a shift's `from`."""
+    """Return the legal moves as the board offers them, so that no page has to know the rules.
+
+    Each has the `pieces` that move, bottom first, the place that they go `to`, and a shift's `from`.
+    """
     offers = []
     for move in position.legal_moves():
         offer: dict[str, Any] = {"move": move}

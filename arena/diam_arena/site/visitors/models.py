@@ -16,7 +16,7 @@ def new_seed() -> int:
 
 
 class OpenToVisitors(models.Model):
-    """Its owner lets anyone who can see this entrant play it. The web process writes it."""
+    """An entrant's consent that anyone who can see it may play it. The web process writes it."""
 
     entrant = models.OneToOneField(Entrant, models.CASCADE, related_name="open_to_visitors")
 
@@ -41,7 +41,7 @@ class VisitorGame(models.Model):
     """A keyed hash of where the visitor came from."""
     players = models.PositiveSmallIntegerField(default=2)
     seats = models.JSONField()
-    """The visitor's, all of one team. The bot has the others."""
+    """The visitor's seats, all of one team. The bot has the others."""
     seed = models.IntegerField(default=new_seed)
     move_ms = models.IntegerField()
     """The most that the bot is given for a move, whatever its competition allows."""
@@ -54,18 +54,18 @@ class VisitorGame(models.Model):
     """Why the bot is not thinking yet, though it is to move."""
     winner = models.PositiveSmallIntegerField(null=True)
     reason = models.CharField(max_length=20, blank=True)
-    """The referee's, or one of `services.visitor_games`."""
+    """Why the game ended: a reason of the referee's, or an ending in `visitors.rules`."""
     fault = models.JSONField(null=True)
-    """The bot's: the fields of a Diagnosis, which are private to its owner."""
+    """The bot's fault, as the fields of a Diagnosis, which are private to its owner."""
     revision = models.IntegerField(default=0)
-    """It counts changes, so that a move which was meant for another position is never played."""
+    """A count of changes, so that a move which was meant for another position is never played."""
     started_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now, db_index=True)
     idle_limit = models.DurationField()
 
     @property
     def team(self) -> int:
-        """The visitor's."""
+        """The visitor's team."""
         return int(SEAT_TEAMS[self.players][self.seats[0]])
 
     @property
@@ -83,7 +83,7 @@ class VisitorGame(models.Model):
         return Game(self.moves, players=self.players)
 
     def play(self, move: str, time_ms: float | None = None, info: str | None = None) -> None:
-        """Raises IllegalMoveError, and then changes nothing."""
+        """Play a move and save the game, or raise IllegalMoveError and change nothing."""
         game = self.replayed()
         game.play(move)
         self.times_ms.append(time_ms)
@@ -91,7 +91,7 @@ class VisitorGame(models.Model):
         self.go_on_from(game)
 
     def go_on_from(self, game: Game) -> None:
-        """As the referee does, it passes for each seat that is stuck."""
+        """Save a position as the game's, passing for each seat that is stuck, as the referee does."""
         while not game.outcome() and game.position.legal_moves() == (PASS,):
             game.play(PASS)
         self.moves, self.fault = list(game.moves), None

@@ -40,7 +40,7 @@ _HOUSE_BOTS = {
 
 
 def _visitor(request: HttpRequest, cookie: str = "") -> Visitor:
-    """With no cookie they own no game, since none has the hash of an empty one."""
+    """Return who sent a request. With no cookie they own no game, since none has the hash of an empty one."""
     browser = sha256((cookie or request.COOKIES.get(_COOKIE, "")).encode(errors="replace")).hexdigest()
     address = salted_hmac(_COOKIE, request.META.get("REMOTE_ADDR", "")).hexdigest()
     return Visitor(account_of(request), browser, address)
@@ -54,7 +54,7 @@ def _number(text: str | None, what: str, among: tuple[int, ...] = ()) -> int:
 
 @require_safe
 def anywhere(request: HttpRequest) -> HttpResponse:
-    """Leads to the first competition of the front page that has a bot to play."""
+    """Lead to the first competition of the front page that has a bot to play."""
     account = account_of(request)
     for competition in best_to_start_in(account):
         if opponents(Visit(account, competition)).exists():
@@ -114,7 +114,7 @@ def _start(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 
 def _state(visit: Visit, game: VisitorGame) -> dict[str, Any]:
-    """What static/site/play/game.js calls a State."""
+    """Return what static/site/play/game.js calls a State."""
     record = record_of(visit, game)
     verdict = verdict_on(game, record)
     return {
@@ -142,7 +142,7 @@ def board(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
 @form_page
 @in_competition
 def state(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
-    """A POST first does one of `move`, `take_back` and `resign`."""
+    """Send a game's state. A POST first does one of `move`, `take_back` and `resign`."""
     visitor, form = _visitor(request), request.POST
     game = rules.own_game(visit, visitor, number)
     if "move" in form:

@@ -36,16 +36,16 @@ class Result(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """The solver's, in words."""
+    """The solver's verdict on a game, in words."""
 
     text: str
     ply: int | None = None
-    """Of the move that lost."""
+    """The ply of the move that lost."""
     is_awaited: bool = False
 
 
 def delay_of(game: VisitorGame) -> str:
-    """Why the bot is not thinking, though it is to move."""
+    """Say why the bot is not thinking, though it is to move."""
     if game.state != game.State.BOT:
         return ""
     if not (runner := live_runner()):
@@ -58,7 +58,7 @@ def delay_of(game: VisitorGame) -> str:
 
 
 def result_of(game: VisitorGame) -> Result:
-    """As its visitor is told it. It holds nothing private."""
+    """Return a game's result as its visitor is told it. It holds nothing private."""
     bot, plies, has_won = game.entrant.name, len(game.moves), game.winner == game.team
     if game.reason in _NO_RESULT:
         headline, detail = _NO_RESULT[game.reason]
@@ -88,7 +88,7 @@ def _minutes(game: VisitorGame) -> str:
 
 
 def record_of(visit: Visit, game: VisitorGame, person: str = "You") -> GameRecord:
-    """With the bot's current name, and with its `info` and its fault's details only for its own people."""
+    """Return a game's record, with the bot's current name. Only its own people get its `info` and fault."""
     is_private, faults = visit.sees_private(game.entrant.key), []
     if game.fault is not None:
         parts = game.fault if is_private else {}
@@ -114,7 +114,7 @@ def record_of(visit: Visit, game: VisitorGame, person: str = "You") -> GameRecor
 
 
 def review_of(game: VisitorGame, record: GameRecord) -> Review:
-    """Only of a game that is over, so that the solver helps nobody in the middle of one."""
+    """Return the review of a game that is over. The solver helps nobody in the middle of one."""
     return REVIEWS.of(record) if game.is_over and game.moves and not record.faults else Review()
 
 

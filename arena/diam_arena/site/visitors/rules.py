@@ -25,12 +25,15 @@ GAVE_UP, LEFT, IDLE, UNANSWERED, STOPPED = "gave_up", "left", "idle", "unanswere
 KEPT_FOR = timedelta(days=7)
 _MOST_KEPT = 10_000
 _BROWSERS_AT_AN_ADDRESS = 10
-"""A whole class may sit behind one address, but someone who clears their cookies must meet a limit too."""
+"""How many visitors' hourly limits one address gets.
+
+A whole class may sit behind one address, but someone who clears their cookies must meet a limit too.
+"""
 _UNDER_WAY = Q(state__in=(VisitorGame.State.VISITOR, VisitorGame.State.BOT))
 
 
 def opponents(visit: Visit) -> QuerySet[Entrant]:
-    """Of the bots that play: the house's, and until the close their own and those that are open to visitors.
+    """Return the bots that a visitor may play: the house's, and until the close their own and open ones.
 
     An organiser may play any, having its source anyway.
     """
@@ -48,7 +51,7 @@ def may_play(visit: Visit, entrant: Entrant) -> bool:
 
 
 def open_to_visitors(visit: Visit, is_open: bool) -> None:
-    """The visitor's own entrant. Closing it stops the games that are under way."""
+    """Open or close the visitor's own entrant to others. Closing it stops the games that are under way."""
     entrant = visit.own_entrant()
     if is_open:
         OpenToVisitors.objects.get_or_create(entrant=entrant)
@@ -77,7 +80,7 @@ def _is_allowed(game: VisitorGame) -> bool:
 
 
 def settled(game: VisitorGame) -> VisitorGame:
-    """It is ended first if it has stood idle, or if its bot may no longer be played."""
+    """Return a game, ended first if it has stood idle or if its bot may no longer be played."""
     if game.is_over:
         return game
     if timezone.now() >= game.changed_at + game.idle_limit:
@@ -108,12 +111,12 @@ def own_game(visit: Visit, visitor: Visitor, number: int) -> VisitorGame:
 
 
 def failures(entrant: Entrant) -> QuerySet[VisitorGame]:
-    """The games that it forfeited, the newest first."""
+    """Return the visitors' games that an entrant forfeited, the newest first."""
     return entrant.visitor_games.filter(fault__isnull=False).order_by("-changed_at")
 
 
 def game_to_review(visit: Visit, visitor: Visitor, number: int) -> tuple[VisitorGame, bool]:
-    """And whether the visitor played it. A bot's people may also see the games in which it failed."""
+    """Return a game, and whether the visitor played it. A bot's people may also see those where it failed."""
     game = VisitorGame.objects.filter(id=number, entrant__competition=visit.competition).first()
     if game and game.fault is not None and visit.sees_private(game.entrant.key):
         return game, visitor.games().filter(id=number).exists()
@@ -148,7 +151,7 @@ def start(
 
 
 def _make_room(visitor: Visitor) -> None:
-    """Each visitor has one game under way, so their other one ends."""
+    """End the visitor's other game, since each has one at a time, and refuse if no board is free."""
     for other in visitor.games().filter(_UNDER_WAY):
         if not settled(other).is_over:
             other.end(LEFT)
@@ -187,14 +190,17 @@ def resign(game: VisitorGame) -> None:
 
 
 def plies_to_take_back(game: VisitorGame) -> list[int]:
-    """Those of the visitor's own moves. A game that was played to its end can be taken up again."""
+    """Return the plies of the visitor's own moves.
+
+    A game that was played to its end can be taken up again.
+    """
     if game.reason in (LEFT, IDLE, UNANSWERED, STOPPED):
         return []
     return [ply for ply, move in enumerate(game.moves) if game.seat_at(ply) in game.seats and move != PASS]
 
 
 def take_back(visitor: Visitor, game: VisitorGame, ply: int) -> None:
-    """The visitor's move at `ply`, and all that came after it."""
+    """Take back the visitor's move at `ply`, and all that came after it."""
     with _as_seen(game, None):
         if ply not in plies_to_take_back(game):
             raise Conflict("That is no move of yours that can be taken back.")
