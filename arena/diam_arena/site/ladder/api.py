@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from ninja import Router, Schema
 from ninja.pagination import paginate
 
-from diam_arena.referee.records import GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.site.api import answers, visit_of
 from diam_arena.site.ladder.games import SeenGames, game_details, ladder_games
 from diam_arena.site.ladder.tables import LadderRow, standings

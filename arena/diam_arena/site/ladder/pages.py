@@ -14,6 +14,7 @@ from diam_arena.engine.retries import REASONS
 from diam_arena.report.debug_command import debug_command
 from diam_arena.report.outcome import losing_ply, outcome_text
 from diam_arena.report.page.viewer import replay_data
+from diam_arena.results.store.search import GameFilter
 from diam_arena.site.access import Visit, visible_competitions
 from diam_arena.site.accounts.names import folded
 from diam_arena.site.changes import until_changed
@@ -47,7 +48,6 @@ from diam_arena.site.views import (
     paged,
     searched,
 )
-from diam_arena.store.search import GameFilter
 
 _SCORES = {1.0: "1", 0.5: "\u00bd", 0.0: "0"}
 _TONES = {1.0: "won", 0.5: "drawn", 0.0: "lost"}

@@ -19,9 +19,6 @@ from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.playing import Playing, roster_of
 from diam_arena.site.runner.snapshots import Rules, VersionRow, version_rows
 from diam_arena.site.uploads.models import Version
-from diam_arena.store import Store
-from diam_arena.store.outcomes import counting_tries
-from diam_arena.store.pairings import Pairings
 from diam_arena.text import count
 from diam_arena.tournaments.endless import OnRequest, Readiness
 

@@ -13,9 +13,6 @@ from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.bots import Bots, Share
 from diam_arena.site.runner.duty import OutdatedError
 from diam_arena.site.runner.snapshots import Rules, VersionRow
-from diam_arena.store import RosterRow, Run, Store
-from diam_arena.store.logs import LogWriter
-from diam_arena.store.outcomes import unplayed
 
 _MOST_UNFINISHED = 50_000
 

@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 
 from diam_arena.bots.builds.toolchains import commands_for
 from diam_arena.bots.source import PYTHON, Source
-from diam_arena.builds.toolchains import commands_for
 from diam_arena.site.competitions.rules import LANGUAGES
 from diam_arena.site.runner.worker import NoBotError
 
