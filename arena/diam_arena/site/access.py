@@ -18,13 +18,15 @@ from diam_arena.site.uploads.models import Version
 
 def signed_in(account: Account | None) -> Account:
     if account is None:
-        raise NotSignedIn("This needs an account. Sign in, or send a token as Authorization: Bearer TOKEN.")
+        raise NotSignedIn(
+            "This needs an account.", "Sign in, or send a token as Authorization: Bearer TOKEN."
+        )
     return account
 
 
 def organiser(account: Account | None) -> Account:
     if not (known := signed_in(account)).is_organiser:
-        raise Forbidden("This is for organisers. Ask one of them to do it, or to make you one.")
+        raise Forbidden("This is for organisers.", "Ask one of them to do it, or to make you one.")
     return known
 
 
@@ -88,7 +90,7 @@ class Visit:
     def own_entrant(self) -> Entrant:
         signed_in(self.account)
         if self.entrant is None:
-            raise Forbidden("You have no entrant in this competition yet. Upload a bot first.")
+            raise Forbidden("You have no entrant in this competition yet.", "Upload a bot first.")
         return self.entrant
 
 

@@ -29,7 +29,7 @@ def answers(shape: Any, status: int = 200) -> dict[Any, Any]:
 class Token(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Account:
         if (account := account_with_token(token.strip())) is None:
-            raise NotSignedIn("That token is unknown or revoked. Make a new one on your account's page.")
+            raise NotSignedIn("That token is unknown or revoked.", "Make a new one on your account's page.")
         return account
 
 
@@ -64,7 +64,7 @@ api = NinjaAPI(title="Diam Arena", version="1", docs_url=None, urls_namespace="a
 def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     """Answer a request that breaks its schema with one text, like every other refusal."""
     faults = "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors)
-    return refused(request, Refusal(f"{faults}. /api/v1/openapi.json says what this route takes."))
+    return refused(request, Refusal(f"{faults}.", "/api/v1/openapi.json says what this route takes."))
 
 
 @require_safe

@@ -29,11 +29,13 @@ def back_up(folder: SiteFolder, file: Path) -> None:
     and every file that it knows is there, as are the games of every round that it calls finished.
     """
     if not folder.database.is_file():
-        raise InputError(f"{folder.path} holds no site. Give the folder that `diam-arena serve` was given.")
+        raise InputError(
+            f"{folder.path} holds no site.", "Give the folder that `diam-arena serve` was given."
+        )
     if file.exists() and not _is_backup(file):
-        raise InputError(f"{file} is there already, and is no backup. Choose another name.")
+        raise InputError(f"{file} is there already, and is no backup.", "Choose another name.")
     if any(file.resolve().is_relative_to(each.resolve()) for each in (folder.uploads, folder.competitions)):
-        raise InputError(f"{file} would be among the files that it saves. Put it in {folder.backups}.")
+        raise InputError(f"{file} would be among the files that it saves.", f"Put it in {folder.backups}.")
     try:
         with tempfile.TemporaryDirectory(prefix=".backup-", dir=file.parent) as scratch:
             draft = Path(scratch, "draft.zip")
@@ -49,8 +51,8 @@ def back_up(folder: SiteFolder, file: Path) -> None:
             draft.replace(file)
     except (OSError, sqlite3.Error) as error:
         raise MachineError(
-            f"Cannot write the backup {file}: {getattr(error, 'strerror', error)}. "
-            "Check that its folder exists, and has room for the site twice over."
+            f"Cannot write the backup {file}: {getattr(error, 'strerror', error)}.",
+            "Check that its folder exists, and has room for the site twice over.",
         ) from None
 
 
@@ -96,11 +98,11 @@ def _is_backup(file: Path) -> bool:
 def restore(folder: SiteFolder, file: Path) -> Path | None:
     """Put a backup in `folder`, and return where any site that was there has gone. Raises ArenaError."""
     if not file.is_file():
-        raise InputError(f"{file} does not exist. Give a file that `diam-arena admin DIR backup` wrote.")
+        raise InputError(f"{file} does not exist.", "Give a file that `diam-arena admin DIR backup` wrote.")
     if not _is_backup(file):
         raise InputError(
-            f"{file} is not a site's backup, or is only a part of one. "
-            "Give a file that `diam-arena admin DIR backup` wrote."
+            f"{file} is not a site's backup, or is only a part of one.",
+            "Give a file that `diam-arena admin DIR backup` wrote.",
         )
     with in_turn(folder), sole_use(folder), locked(folder.lock("runner"), wait=True):
         draft = folder.restoring.with_suffix(".draft")
@@ -124,11 +126,11 @@ def _unpack(file: Path, into: Path) -> None:
             size = sum(each.file_size for each in archive.infolist())
             if size > shutil.disk_usage(into.parent).free:
                 raise MachineError(
-                    f"The backup needs {(size >> 20) + 1:,} MB in {into.parent}. Free some space."
+                    f"The backup needs {(size >> 20) + 1:,} MB in {into.parent}.", "Free some space."
                 )
             archive.extractall(into)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise InputError(f"{file} is damaged: {error}. Nothing was changed. Use another backup.") from None
+        raise InputError(f"{file} is damaged: {error}. Nothing was changed.", "Use another backup.") from None
     make_private(into)
 
 

@@ -96,13 +96,15 @@ def in_turn(folder: SiteFolder) -> Iterator[None]:
             others = sorted(name for name in names - {folder.settings.name, "lost+found"} if name[0] != ".")
             if others and not is_site:
                 raise InputError(
-                    f"{folder.path} is not a site's folder, and holds other files, such as {others[0]}. "
-                    "Name a new or empty folder."
+                    f"{folder.path} is not a site's folder, and holds other files, such as {others[0]}.",
+                    "Name a new or empty folder.",
                 )
             stack.enter_context(locked(folder.lock("opening"), wait=True))
             make_private(folder.path)
         except OSError as error:
-            raise InputError(f"Cannot use {folder.path}: {error.strerror}. Choose another folder.") from None
+            raise InputError(
+                f"Cannot use {folder.path}: {error.strerror}.", "Choose another folder."
+            ) from None
         yield
 
 
@@ -110,8 +112,8 @@ def _require_owner(folder: SiteFolder) -> None:
     """Refuse all but the folder's owner. The server could not read the private files that root writes."""
     if owner := other_owner(folder.database if folder.database.exists() else folder.path):
         raise InputError(
-            f"{folder.path} belongs to the user {owner}, and nothing was changed. "
-            f"Put `sudo -u '{owner}'` before this command, or make the folder yours with `chown -R`."
+            f"{folder.path} belongs to the user {owner}, and nothing was changed.",
+            f"Put `sudo -u '{owner}'` before this command, or make the folder yours with `chown -R`.",
         )
 
 
@@ -123,6 +125,6 @@ def sole_use(folder: SiteFolder) -> Iterator[None]:
             stack.enter_context(locked(folder.lock("server"), wait=False))
         except LockHeldError:
             raise InputError(
-                f"Another server is using {folder.path}. Stop it first, or choose another folder."
+                f"Another server is using {folder.path}.", "Stop it first, or choose another folder."
             ) from None
         yield

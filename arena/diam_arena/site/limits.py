@@ -28,8 +28,8 @@ def megabytes(size: int) -> str:
 
 def upload_too_large() -> TooLarge:
     return TooLarge(
-        f"That is larger than the limit of {megabytes(site_limits().upload_size)} for an upload. "
-        "Send only the bot's source, without build folders, libraries or a virtual environment."
+        f"That is larger than the limit of {megabytes(site_limits().upload_size)} for an upload.",
+        "Send only the bot's source, without build folders, libraries or a virtual environment.",
     )
 
 
@@ -40,4 +40,6 @@ def limit_hourly(earlier: QuerySet[Any], time_field: str, most: int, what: str) 
     for oldest in recent.values_list(time_field, flat=True)[most - 1 : most]:
         seconds = math.ceil((oldest + _HOUR - now).total_seconds())
         wait = count(math.ceil(seconds / 60), "minute")
-        raise TooOften(f"You have reached the limit of {most} {what} an hour. Try again in {wait}.", seconds)
+        raise TooOften(
+            f"You have reached the limit of {most} {what} an hour.", f"Try again in {wait}.", seconds
+        )

@@ -70,7 +70,9 @@ def as_refusal(error: BaseException | None) -> Refusal | None:
         return error
     if isinstance(error, RequestException):
         logging.getLogger("django").error("The sign-in provider did not answer: %s", error)
-        return _NoProvider("The sign-in provider did not answer. Try again soon, and then tell an organiser.")
+        return _NoProvider(
+            "The sign-in provider did not answer.", "Try again soon, and then tell an organiser."
+        )
     cause = error.__cause__ if isinstance(error, OperationalError) else error
     if getattr(cause, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         logging.getLogger("django").error("The site's database cannot be written: %s", error)
@@ -104,8 +106,8 @@ def _came_from(request: HttpRequest) -> str:
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    text = "That form is out of date, or cookies are switched off. Go back, reload the page, and try again."
-    return refused(request, Forbidden(text))
+    cause = "That form is out of date, or cookies are switched off."
+    return refused(request, Forbidden(cause, "Go back, reload the page, and try again."))
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -123,5 +125,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    text = "The fault is the site's, and its log has the details. Try again, and then tell an organiser."
-    return refused(request, as_refusal(sys.exception()) or _Broken(text))
+    cause, cure = (
+        "The fault is the site's, and its log has the details.",
+        "Try again, and then tell an organiser.",
+    )
+    return refused(request, as_refusal(sys.exception()) or _Broken(cause, cure))

@@ -17,8 +17,9 @@ def database_errors(folder: SiteFolder) -> Iterator[None]:
         yield
     except DatabaseError as error:
         raise MachineError(
-            f"Cannot use {folder.database}: {error}. Check its permissions and the disk's free space. "
-            f"If it is damaged, run: diam-arena admin {folder.path} restore FILE"
+            f"Cannot use {folder.database}: {error}.",
+            f"Check its permissions and the disk's free space. "
+            f"If it is damaged, run: diam-arena admin {folder.path} restore FILE",
         ) from None
 
 
@@ -28,15 +29,15 @@ def make_ready(folder: SiteFolder, notify: Callable[[str], None], *, has_sole_us
 
     if folder.restoring.exists():
         raise InputError(
-            f"A restore of {folder.path} was cut short. "
-            f"Run it again: diam-arena admin {folder.path} restore FILE"
+            f"A restore of {folder.path} was cut short.",
+            f"Run it again: diam-arena admin {folder.path} restore FILE",
         )
     migrations = MigrationExecutor(connection)
     loader = migrations.loader
     if any(app == "site" for app, _ in loader.applied_migrations.keys() - loader.graph.nodes.keys()):
         raise InputError(
-            f"{folder.path} was last served by a newer Diam Arena, and nothing was changed. "
-            f"Upgrade, or restore the backup in {folder.backups} that was made before that one started."
+            f"{folder.path} was last served by a newer Diam Arena, and nothing was changed.",
+            f"Upgrade, or restore the backup in {folder.backups} that was made before that one started.",
         )
     latest = loader.graph.leaf_nodes()
     with ExitStack() as stack:

@@ -35,7 +35,7 @@ class Missing(Refusal):
     def __init__(
         self, what: str = "page", cure: str = "Check the address, or sign in if it is for members."
     ) -> None:
-        super().__init__(f"There is no such {what}. {cure}")
+        super().__init__(f"There is no such {what}.", cure)
 
 
 class Conflict(Refusal):
@@ -51,8 +51,8 @@ class TooOften(Refusal):
     http_status = 429
     title = "Not so fast"
 
-    def __init__(self, message: str, retry_after: int) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, cure: str, retry_after: int) -> None:
+        super().__init__(cause, cure)
         self.retry_after = retry_after
 
 
@@ -62,8 +62,8 @@ class DiskFull(Refusal):
 
     def __init__(self) -> None:
         super().__init__(
-            "The server's disk is full or failing, so this was not saved. Nothing earlier is lost. "
-            "Tell an organiser, and try again once they have freed some space."
+            "The server's disk is full or failing, so this was not saved. Nothing earlier is lost.",
+            "Tell an organiser, and try again once they have freed some space.",
         )
 
 

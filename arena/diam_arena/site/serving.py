@@ -73,7 +73,8 @@ def _require_sandbox(
             where, cure = (url, "Leave out --url") if is_loopback else (host, "Use --host 127.0.0.1")
             raise InputError(
                 f"With --sandbox off, whoever can upload can do all that you can on this machine, so it "
-                f"cannot be served on {where}. {cure}, or leave out --sandbox off."
+                f"cannot be served on {where}.",
+                f"{cure}, or leave out --sandbox off.",
             )
         say("Bots run without a sandbox, with all your rights. Let nobody upload whom you do not trust.")
     elif not settings.cluster:
@@ -92,8 +93,8 @@ def _trusted_proxy(proxy: str | None, url: str | None, is_loopback: bool) -> str
         return "*"
     if url and url.lower().startswith("https:"):
         raise InputError(
-            f"Visitors reach {url} through a proxy, which the site must know to tell them apart. "
-            "Give its IP address as --proxy, or use --host 127.0.0.1 if it is on this machine."
+            f"Visitors reach {url} through a proxy, which the site must know to tell them apart.",
+            "Give its IP address as --proxy, or use --host 127.0.0.1 if it is on this machine.",
         )
     return None
 
@@ -103,7 +104,8 @@ def _address(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
         raise InputError(
-            f'--host "{host}" is no address of this machine. Give 127.0.0.1, or 0.0.0.0 for every network.'
+            f'--host "{host}" is no address of this machine.',
+            "Give 127.0.0.1, or 0.0.0.0 for every network.",
         ) from None
     family, *_, address = min(found, key=lambda each: each[0] != socket.AF_INET)
     return family, address
@@ -115,11 +117,11 @@ def _listen(family: socket.AddressFamily, address: Any) -> socket.socket:
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise MachineError(
-                f"Port {address[1]} is in use. Stop what uses it, or choose another --port."
+                f"Port {address[1]} is in use.", "Stop what uses it, or choose another --port."
             ) from None
         raise MachineError(
-            f"Cannot listen on {address[0]}, port {address[1]}: {error.strerror}. "
-            "Choose another --host or --port."
+            f"Cannot listen on {address[0]}, port {address[1]}: {error.strerror}.",
+            "Choose another --host or --port.",
         ) from None
 
 

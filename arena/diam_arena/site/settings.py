@@ -174,7 +174,7 @@ def _checked(url: str) -> SplitResult:
         if address.scheme in ("http", "https") and address.hostname and address.port != 0:
             if address.path.strip("/") or address.query or address.username:
                 raise InputError(
-                    f'--url "{url}": the site needs a host to itself. Give only that, with no path.'
+                    f'--url "{url}": the site needs a host to itself.', "Give only that, with no path."
                 )
             return address
     except ValueError:

@@ -69,5 +69,5 @@ def remove_identity(account: Account, number: int) -> None:
     if not own.filter(id=number).exists():
         raise Missing("link of yours", "It may have been removed already.")
     if own.count() == 1 and not account.has_usable_password():
-        raise Conflict("That is your only way to sign in. Set a password first, and then remove it.")
+        raise Conflict("That is your only way to sign in.", "Set a password first, and then remove it.")
     own.filter(id=number).delete()

@@ -27,16 +27,16 @@ def is_address(name: str) -> bool:
 def checked_name(text: str) -> str:
     name = " ".join(normalize("NFC", text).split())
     if not 1 <= len(name) <= LONGEST_NAME:
-        raise Refusal(f"A name has from 1 to {LONGEST_NAME} characters. Choose another.")
+        raise Refusal(f"A name has from 1 to {LONGEST_NAME} characters.", "Choose another.")
     if any(category(letter).startswith("C") for letter in name):
-        raise Refusal("That name holds a character that cannot be seen. Type it again.")
+        raise Refusal("That name holds a character that cannot be seen.", "Type it again.")
     if folded(name).partition(":")[0] in BUILTIN:
-        raise Refusal(f'"{name}" is kept for a house bot. Choose another name.')
+        raise Refusal(f'"{name}" is kept for a house bot.', "Choose another name.")
     return name
 
 
 def checked_username(text: str) -> str:
     name = normalize("NFKC", checked_name(text))
     if not re.fullmatch(r"[\w.@+-]+", name):
-        raise Refusal("An account's name has only letters, digits and . @ + - _ in it. Choose another.")
+        raise Refusal("An account's name has only letters, digits and . @ + - _ in it.", "Choose another.")
     return name

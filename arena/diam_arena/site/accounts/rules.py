@@ -45,8 +45,8 @@ def new_token(username: str, organiser: bool = False, notify: Callable[[str], No
     if organiser and not account.is_organiser:
         if account.is_in_use:
             raise Conflict(
-                f"{_signed_up(account)}, and anyone could have chosen that name, so nothing was changed. "
-                f"If you know who it is, first run: diam-arena admin DIR promote {account.username}"
+                f"{_signed_up(account)}, and anyone could have chosen that name, so nothing was changed.",
+                f"If you know who it is, first run: diam-arena admin DIR promote {account.username}",
             )
         promote(name)
     elif account.is_in_use and not account.is_organiser:
@@ -71,7 +71,7 @@ def _named(username: str) -> Account:
 def _require_active(account: Account) -> None:
     if not account.is_active:
         raise Conflict(
-            f"The account {account.username} is suspended. An organiser can restore it on the site."
+            f"The account {account.username} is suspended.", "An organiser can restore it on the site."
         )
 
 
@@ -82,7 +82,7 @@ def _signed_up(account: Account) -> str:
 @transaction.atomic
 def add_token(account: Account, label: str) -> str:
     if account.tokens.count() >= MOST_TOKENS:
-        raise Conflict(f"You have {MOST_TOKENS} tokens, which is the limit. Revoke one first.")
+        raise Conflict(f"You have {MOST_TOKENS} tokens, which is the limit.", "Revoke one first.")
     return _stored_token(account, label)
 
 
@@ -130,7 +130,7 @@ def change_account(by: Account | None, account: Account, change: str) -> str:
     if change not in CHANGES:
         raise Refusal(f"Choose one of: {', '.join(CHANGES)}.")
     if account == by:
-        raise Conflict("You cannot change your own account here. Ask another organiser.")
+        raise Conflict("You cannot change your own account here.", "Ask another organiser.")
     field, value, text = CHANGES[change]
     Account.objects.filter(id=account.id).update(**{field: value})
     # A link that was issued for an entrant must not open an organiser's account.
@@ -154,7 +154,7 @@ def use_link(secret: str, password: str, username: str = "") -> Account:
     link = live_link(secret)
     account = link.account or _first_organiser(username)
     if not account.is_active:
-        raise Conflict("This account is suspended. Speak to an organiser.")
+        raise Conflict("This account is suspended.", "Speak to an organiser.")
     account.set_password(password)
     account.save()
     if link.account is None:
@@ -174,6 +174,6 @@ def _first_organiser(username: str) -> Account:
     name = checked_username(username)
     account = Account.objects.filter(username__iexact=name).first() or Account(username=name)
     if account.id and (account.is_in_use or not account.is_organiser):
-        raise Conflict("That name is taken. Choose another.")
+        raise Conflict("That name is taken.", "Choose another.")
     account.is_organiser = True
     return account

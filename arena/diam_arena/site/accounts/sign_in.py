@@ -82,8 +82,8 @@ class OpenIdAccounts(DefaultSocialAccountAdapter):  # type: ignore[misc]
         if sociallogin.state.get("process") == "connect" and (me := account_of(request)):
             if owner not in (None, me):
                 raise Conflict(
-                    f"That {sociallogin.provider.name} sign-in belongs to the account {owner}. To move it, "
-                    "sign in there, set a password and remove the link on the account's page."
+                    f"That {sociallogin.provider.name} sign-in belongs to the account {owner}.",
+                    "To move it, sign in there, set a password and remove the link on the account's page.",
                 )
             messages.success(request, f"You can now sign in with {sociallogin.provider.name}.")
             owner = me

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from copy import copy
 from datetime import datetime
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
@@ -80,7 +80,10 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
     """A competition's settings. It works on a copy, so that no page shows what was refused."""
 
     slug = forms.CharField(
-        label="Short name", max_length=40, help_text="For its address and for submit. It cannot change later."
+        label="Short name",
+        max_length=40,
+        help_text="For its address and for submit. It cannot change later.",
+        error_messages={"unique": "Another competition has that short name. Choose another."},
     )
     description = forms.CharField(
         required=False, max_length=20_000, widget=forms.Textarea({"rows": 6}), help_text="In Markdown."
@@ -119,9 +122,6 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
         fields = tuple(
             name for names in _SECTIONS.values() for name in names if name not in _OUTSIDE_THE_MODEL
         )
-        error_messages: ClassVar = {
-            "slug": {"unique": "Another competition has that short name. Choose another."}
-        }
 
     def __init__(self, competition: Competition, data: Any = None, like: Competition | None = None) -> None:
         """Make the form. A new competition can start with the settings of the one that it is `like`."""

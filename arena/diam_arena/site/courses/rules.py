@@ -44,14 +44,16 @@ def _public_text(file_name: str, data: bytes) -> str:
     """
     name = one_line(file_name, 80) or "That file"
     if len(data) > CONFIG_BYTES:
-        raise TooLarge(f"{name} is larger than {CONFIG_BYTES >> 20} MB. Send only assignment.toml.")
+        raise TooLarge(f"{name} is larger than {CONFIG_BYTES >> 20} MB.", "Send only assignment.toml.")
     if data.startswith(b"PK\3\4"):
         raise Refusal(
-            f"{name} is a zip. Send only assignment.toml: the site needs none of the files beside it."
+            f"{name} is a zip.", "Send only assignment.toml: the site needs none of the files beside it."
         )
     try:
         if not (table := parse_toml("\n".join(decode(data).splitlines()), name)):
-            raise InputError(f"{name} is empty. Send the assignment.toml that `diam-arena assignment` made.")
+            raise InputError(
+                f"{name} is empty.", "Send the assignment.toml that `diam-arena assignment` made."
+            )
         assignment = assignment_from(table, name)
         public = assignment.for_students() | {"notes": assignment.notes}
         # The handout says that there is such a book.
@@ -60,9 +62,9 @@ def _public_text(file_name: str, data: bytes) -> str:
     except ArenaError as error:
         if ".toml" not in name.lower():
             raise Refusal(
-                f"{name} is no assignment. Choose the assignment.toml that `diam-arena assignment` made."
+                f"{name} is no assignment.", "Choose the assignment.toml that `diam-arena assignment` made."
             ) from None
-        raise Refusal(str(error)) from None
+        raise Refusal(error.cause, error.cure) from None
     return text
 
 
@@ -70,13 +72,13 @@ def _require_playable(rubric: Assignment, name: str) -> None:
     settings = rubric.settings(openings=max(rung.openings for rung in rubric.rungs))
     if not (settings.start_time and settings.memory and (settings.move_time or settings.clock)):
         raise InputError(
-            f"{name} lifts a limit, so one bot could stop the site. "
-            "Set start_time, memory, and move_time or clock."
+            f"{name} lifts a limit, so one bot could stop the site.",
+            "Set start_time, memory, and move_time or clock.",
         )
     starts_for(settings, lambda _: None)
     require_packages(rubric.packages)
     if not (rungs := [staff_bot(rung) for rung in rubric.rungs if rung.bot]):
-        raise InputError(f"{name} has only private rungs, so no score can be given. Add a built-in one.")
+        raise InputError(f"{name} has only private rungs, so no score can be given.", "Add a built-in one.")
     if any(each.recipe.uses_solver for each in rungs) and not solver.available():
         raise missing_extra("solver", "A master rung")
 
@@ -98,8 +100,8 @@ def keep_limits(competition: Competition) -> None:
     if competition.id and (course := course_of(competition)):
         if differing := _differing(course):
             raise Conflict(
-                f"Nothing was saved, because the assignment sets {' and '.join(differing)}. "
-                "Change that in assignment.toml, and upload it under Course."
+                f"Nothing was saved, because the assignment sets {' and '.join(differing)}.",
+                "Change that in assignment.toml, and upload it under Course.",
             )
         competition.rules |= _rules_of(course)
 
@@ -139,11 +141,11 @@ def _fit_competition(course: Course, old: Course | None) -> Iterator[str]:
     competition, differing = course.competition, _differing(course)
     if "players" in differing:
         raise Conflict(
-            f"The assignment is for {course.rubric.settings().players} players, and this competition is not. "
-            "Change the assignment, or make a competition for that many."
+            f"The assignment is for {course.rubric.settings().players} players, and this competition is not.",
+            "Change the assignment, or make a competition for that many.",
         )
     if differing and competition.rounds.playing().exists():
-        raise Conflict("A round is being played under other limits. Upload this once it has finished.")
+        raise Conflict("A round is being played under other limits.", "Upload this once it has finished.")
     deadline = course.deadline
     if deadline and deadline > timezone.now() and deadline != (old and old.deadline) and shuts_out(course):
         competition.closes_at = None
@@ -152,7 +154,7 @@ def _fit_competition(course: Course, old: Course | None) -> Iterator[str]:
         competition.rules |= _rules_of(course)
     elif differing:
         raise Conflict(
-            "This competition has closed, and other limits would start its ratings afresh. Open it again."
+            "This competition has closed, and other limits would start its ratings afresh.", "Open it again."
         )
     if differing:
         yield f"The competition takes its {', '.join(differing)} from it, so ratings start afresh."

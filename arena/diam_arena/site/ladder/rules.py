@@ -25,9 +25,9 @@ def ask_for_match(visit: access.Visit, rival_name: str) -> MatchRequest:
     try:
         rival = entrant_named(visit.competition, rival_name)
     except Missing as missing:
-        raise Refusal(str(missing)) from None
+        raise Refusal(missing.cause, missing.cure) from None
     if rival == own:
-        raise Refusal("That is your own entrant. To compare two of your versions, use diam-arena match.")
+        raise Refusal("That is your own entrant.", "To compare two of your versions, use diam-arena match.")
     ours, theirs = own.versions.playing().first(), rival.versions.playing().first()
     if ours is None or theirs is None:
         raise Conflict(
@@ -37,7 +37,9 @@ def ask_for_match(visit: access.Visit, rival_name: str) -> MatchRequest:
     earlier = MatchRequest.objects.filter(Q(version__entrant=own) | asked_by_them)
     limit_hourly(earlier, "asked_at", site_limits().matches_an_hour, "unrated matches")
     if earlier.filter(finished_at=None).count() >= MOST_WAITING:
-        raise Conflict(f"You have {MOST_WAITING} matches waiting, which is the limit. Let one finish first.")
+        raise Conflict(
+            f"You have {MOST_WAITING} matches waiting, which is the limit.", "Let one finish first."
+        )
     return MatchRequest.objects.create(asked_by=access.signed_in(visit.account), version=ours, rival=theirs)
 
 
@@ -64,7 +66,7 @@ def retry_word(visit: access.Visit, kind: str, what: str, folder: Path | None = 
             entrant = entrant_named(competition, what)
             return f"bot:{entrant.key}", f"the games of {entrant.name}"
     except Missing as missing:
-        raise Refusal(str(missing)) from None
+        raise Refusal(missing.cause, missing.cure) from None
     if kind == "reason" and what in REASONS:
         return f"reason:{what}", f"the games that ended by {what}"
     raise Refusal(f"Choose a game, an entrant or a way of ending. {suggest(what, REASONS)}")

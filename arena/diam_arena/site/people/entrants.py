@@ -23,7 +23,9 @@ def enter(visit: Visit) -> Entrant:
     """Return the visitor's entrant. They become a member, and it is made, if need be."""
     account, competition = signed_in(visit.account), visit.competition
     if not visit.may_enter:
-        raise Forbidden(f"{competition.title} admits people by invitation. Ask an organiser for your link.")
+        raise Forbidden(
+            f"{competition.title} admits people by invitation.", "Ask an organiser for your link."
+        )
     member, _ = competition.members.get_or_create(account=account)
     if member.entrant is None:
         taken = list(competition.entrants.values_list("name", flat=True))
@@ -106,7 +108,7 @@ def name_entrant(visit: Visit, wanted: str) -> Entrant:
     rivals = entrant.competition.entrants.exclude(id=entrant.id).values_list("name", flat=True)
     strangers = Account.objects.exclude(memberships__entrant=entrant).values_list("username", flat=True)
     if is_among(name, [*rivals, *strangers]):
-        raise Conflict(f'The name "{name}" is taken. Choose another.')
+        raise Conflict(f'The name "{name}" is taken.', "Choose another.")
     entrant.name = name
     entrant.save(update_fields=["name"])
     return entrant
@@ -115,7 +117,9 @@ def name_entrant(visit: Visit, wanted: str) -> Entrant:
 def require_running(entrant: Entrant) -> None:
     """Refuse unless the entrant can still change what it plays."""
     if entrant.disqualified_for:
-        raise Forbidden(f"{entrant.name} is disqualified: {entrant.disqualified_for} Speak to an organiser.")
+        raise Forbidden(
+            f"{entrant.name} is disqualified: {entrant.disqualified_for}", "Speak to an organiser."
+        )
     competition = entrant.competition
     if competition.has_closed:
         raise Conflict(f"{competition.title} has closed, so its entrants can no longer change.")
@@ -133,7 +137,7 @@ def set_withdrawn(entrant: Entrant, withdrawn: bool) -> None:
 def disqualify(by: Account, entrant: Entrant, reason: str) -> None:
     """Take an entrant out of the table, and its games out of the ratings. All is kept, to be undone."""
     if entrant.is_house_bot:
-        raise Refusal("A house bot cannot be disqualified. Take it out in the competition's settings.")
+        raise Refusal("A house bot cannot be disqualified.", "Take it out in the competition's settings.")
     if not (reason := one_line(reason, 500)):
         raise Refusal("Give a reason. The entrant will see it.")
     entrant.disqualified_for = reason if reason.endswith((".", "!", "?")) else f"{reason}."

@@ -73,7 +73,7 @@ def _share(visit: access.Visit, entrant: Entrant) -> None:
         return
     if not visit.may_enter:
         raise Forbidden(
-            f"Join {competition.title} first, with the link from an organiser. Then open this again."
+            f"Join {competition.title} first, with the link from an organiser.", "Then open this again."
         )
     _require_changeable(entrant, own)
     if entrant.members.count() >= competition.team_size:
@@ -89,7 +89,7 @@ def _require_changeable(*entrants: Entrant | None) -> None:
             raise Conflict(f"Nobody can join or leave {entrant.name}, because {why}.")
         # Or a student could pick up work that a classmate had handed in on time.
         if entrant.competition.is_course and entrant.competition.course.is_past_deadline:
-            raise Conflict("The deadline has passed, so teams stay as they are. Speak to your teacher.")
+            raise Conflict("The deadline has passed, so teams stay as they are.", "Speak to your teacher.")
 
 
 def _after_leaving(entrant: Entrant | None) -> None:
@@ -105,7 +105,7 @@ def leave_entrant(visit: access.Visit) -> None:
     entrant = visit.own_entrant()
     _require_changeable(entrant)
     if entrant.members.count() == 1:
-        raise Conflict("You are this entrant's only person. To stop it playing, withdraw it.")
+        raise Conflict("You are this entrant's only person.", "To stop it playing, withdraw it.")
     entrant.members.filter(account=visit.account).update(entrant=None)
     _after_leaving(entrant)
 

@@ -68,9 +68,15 @@ def read_results(folder: Path, *, for_a_show: bool) -> RoundOutcome:
     summary = format_data(tables, "league", None, True)
     heading, line = headline(tables, None, True)
     # On the site, "the final" and "Round 2" mean something else.
-    summary["headline"] = heading if for_a_show else heading.replace(" wins the final", " wins"), line
-    for stage in summary["rounds"] if tables.format == "swiss" else ():
-        stage["title"] = f"Swiss {stage['title'].lower()}"
+    if (
+        tables.format == "knockout"
+        and not for_a_show
+        and any(row.wins or row.draws for row in tables.standings)
+    ):
+        heading = f"{tables.standings[0].bot} wins"
+    summary["headline"] = heading, line
+    for number, stage in enumerate(summary["rounds"] if tables.format == "swiss" else (), 1):
+        stage["title"] = f"Swiss round {number}"
     for meeting in (meeting for each in summary["rounds"] for meeting in each["meetings"]):
         played = meeting.pop("played", ())
         if for_a_show:

@@ -53,24 +53,24 @@ def plan(by: Account, round: Round, *, weekly: bool = False) -> Round:
     if not 2000 <= round.cut_off.year < 3000:
         raise Refusal("Give the cut-off's year in full, like 2030.")
     if competition.rounds.planned().count() >= _MOST_PLANNED:
-        raise Conflict(f"{_MOST_PLANNED} rounds are planned, which is the limit. Cancel one, or wait.")
+        raise Conflict(f"{_MOST_PLANNED} rounds are planned, which is the limit.", "Cancel one, or wait.")
     if qualifier := round.qualifier:
         if qualifier.is_final or qualifier.status == Status.CANCELLED:
-            raise Refusal(f"Nobody qualifies from {qualifier.name}. Choose a round, or the ladder.")
+            raise Refusal(f"Nobody qualifies from {qualifier.name}.", "Choose a round, or the ladder.")
         if round.cut_off < qualifier.cut_off:
-            raise Refusal(f"The final cannot come before {qualifier.name}. Choose a later cut-off.")
+            raise Refusal(f"The final cannot come before {qualifier.name}.", "Choose a later cut-off.")
     if round.is_final and (weekly or round.format != Round.Format.KNOCKOUT):
-        raise Refusal("A final is one knockout. Leave out the other format, or the weekly repeat.")
+        raise Refusal("A final is one knockout.", "Leave out the other format, or the weekly repeat.")
     if round.is_final and not may_have_a_field(round):
         raise Refusal(
-            "Fewer than two entrants could qualify. Let house bots qualify, or choose another table."
+            "Fewer than two entrants could qualify.", "Let house bots qualify, or choose another table."
         )
     if weekly:
         if round.cut_off < timezone.now() - _WEEK:
-            raise Refusal("That would play a round for every week since. Choose a later first cut-off.")
+            raise Refusal("That would play a round for every week since.", "Choose a later first cut-off.")
         if competition.closes_at and round.cut_off > competition.closes_at:
             raise Refusal(
-                "The competition closes before that, which ends a series. Choose an earlier cut-off."
+                "The competition closes before that, which ends a series.", "Choose an earlier cut-off."
             )
         round.weekly_at = round.cut_off.astimezone(competition.zone).time()
     _save_new(round)
@@ -123,7 +123,7 @@ def cancel(visit: access.Visit, number: int) -> str:
     elif round.status == Status.CANCELLED or (round.is_final and round.finished_at):
         raise Conflict(f"{round.name} is over, so it stays as it is.")
     elif round.finals.planned().exists():
-        raise Conflict(f"A final takes its entrants from {round.name}. Cancel that first.")
+        raise Conflict(f"A final takes its entrants from {round.name}.", "Cancel that first.")
     else:
         text = f"{'struck out' if round.finished_at else 'cancelled'} {round.name}"
     log_action(by, text, visit.competition)
@@ -164,11 +164,13 @@ def retry(visit: access.Visit, number: int, kind: str, what: str) -> None:
     """Play games of a finished round again, with the same versions."""
     by, round = _for_change(visit, number)
     if round.status != Status.FINISHED or not round.games:
-        raise Conflict(f"{round.name} has not finished, or has no games. Wait for its table.")
+        raise Conflict(f"{round.name} has not finished, or has no games.", "Wait for its table.")
     if round.revealed:
         raise Conflict("Some of the final's games have been revealed, so its results stand.")
     if Settings.parse(round.rules).packages != Settings.parse(visit.competition.rules).packages:
-        raise Conflict("The allowed packages have changed since. Change them back to play its games again.")
+        raise Conflict(
+            "The allowed packages have changed since.", "Change them back to play its games again."
+        )
     if round.entries.exclude(rank=None).exclude(digest=F("version__digest")).exists():
         raise Conflict(
             "An upgrade has changed one of its bots, so its games cannot be played again as they were."
@@ -177,6 +179,6 @@ def retry(visit: access.Visit, number: int, kind: str, what: str) -> None:
     if kind == "bot":
         entrant = entrant_named(visit.competition, what)
         if not round.entries.filter(entrant=entrant).exclude(rank=None).exists():
-            raise Refusal(f"{entrant.name} did not play in {round.name}. Choose a name in its table.")
+            raise Refusal(f"{entrant.name} did not play in {round.name}.", "Choose a name in its table.")
     Round.objects.filter(id=round.id).update(retries=[*round.retries, word], status=Status.PLAYING)
     log_action(by, f"asked for {text} in {round.name} to be played again", visit.competition)

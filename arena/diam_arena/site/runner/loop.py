@@ -9,7 +9,6 @@ from functools import partial
 from django.db import connection
 
 from diam_arena.engine.executor import Executor, WorkerStatus
-from diam_arena.errors import MachineError
 from diam_arena.game.records import BotKey
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.courses.jobs import ScoreDuty
@@ -19,7 +18,7 @@ from diam_arena.site.rounds.jobs import RoundDuty
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.crowd import Crowd
 from diam_arena.site.runner.duty import Duty, OutdatedError
-from diam_arena.site.runner.troubles import Troubles, worded
+from diam_arena.site.runner.troubles import MendableError, Troubles, worded
 from diam_arena.site.uploads.jobs import CheckDuty
 from diam_arena.site.visitors.jobs import VisitorDuty
 
@@ -91,9 +90,9 @@ class Loop:
 
     def _require_space(self) -> None:
         if shutil.disk_usage(self._folder.path).free < self._keep_free:
-            raise MachineError(
-                f"The disk that holds {self._folder.path} has less than {self._keep_free >> 20:,} MB free. "
-                "Free some space."
+            raise MendableError(
+                f"The disk that holds {self._folder.path} has less than {self._keep_free >> 20:,} MB free.",
+                "Free some space.",
             )
 
     def _open(self) -> Bots:

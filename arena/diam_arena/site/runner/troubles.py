@@ -7,14 +7,24 @@ from dataclasses import dataclass
 
 from django.db import DatabaseError
 
+from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.engine.helper import WorkerLost
-from diam_arena.errors import ArenaError
+from diam_arena.errors import ArenaError, MachineError
 
 _MOST_SHOWN = 20
 
 
+class MendableError(MachineError):
+    """A trouble of the site's own, whose cure is written for its organiser."""
+
+
 def worded(error: BaseException) -> str:
-    """Return an error's own words, or the traceback of one that nobody foresaw."""
+    """Return an error's own words, or the traceback of one that nobody foresaw.
+
+    Most cures for the machine say to run a command again, which the runner does by itself.
+    """
+    if isinstance(error, MachineError) and not isinstance(error, MendableError | MissingToolchainError):
+        return error.cause
     if isinstance(error, ArenaError | WorkerLost | OSError | DatabaseError):
         return str(error)
     return f"This is a bug in Diam Arena; please report it.\n{''.join(traceback.format_exception(error))}"

@@ -15,6 +15,7 @@ from diam_arena.errors import MachineError
 from diam_arena.settings import Settings
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.snapshots import VersionRow
+from diam_arena.site.runner.troubles import MendableError
 from diam_arena.site.runner.worker import NoBotError, Unpacked, unpack, unpacked_before
 from diam_arena.system.machine import usable_cores
 
@@ -29,7 +30,9 @@ def unpacked(folder: SiteFolder, upload: VersionRow, settings: Settings) -> Unpa
     """Return a version's Source, which may take a while. Any error but NoBotError is the machine's."""
     if upload.is_house_bot:
         if not is_builtin(upload.name):
-            raise NoBotError(f"{upload.name} is no built-in bot. Take it out in the competition's settings.")
+            raise NoBotError(
+                f"{upload.name} is no built-in bot.", "Take it out in the competition's settings."
+            )
         return Unpacked(builtin_source(upload.name))
     file, place = folder.upload(upload.sha256), folder.unpacked(upload.id)
     with _places[upload.id % len(_places)]:
@@ -41,7 +44,7 @@ def unpacked(folder: SiteFolder, upload: VersionRow, settings: Settings) -> Unpa
 
 def require_upload(file: Path) -> None:
     if not file.is_file():
-        raise MachineError(f"{file} is missing. Put it back from a backup.")
+        raise MendableError(f"{file} is missing.", "Put it back from a backup.")
 
 
 def apart(unpacking: Callable[[], T]) -> T:

@@ -45,8 +45,8 @@ def require_languages(source: Source, allowed: Collection[str]) -> None:
     """Raise NoBotError if a bot uses a language that is not `allowed`. Empty allows any."""
     if allowed and (others := languages_used(source) - set(allowed)):
         raise NoBotError(
-            f"This bot uses {_listed(others)}, but the competition allows only {_listed(allowed)}. "
-            "Begin from one of the starters on its page, and send the source rather than a built program."
+            f"This bot uses {_listed(others)}, but the competition allows only {_listed(allowed)}.",
+            "Begin from one of the starters on its page, and send the source rather than a built program.",
         )
 
 

@@ -28,7 +28,7 @@ def upload(visit: Visit, file_name: str, data: bytes) -> Version:
     """Store an upload. Once this returns, its file and its row are on the disk, and the file came first."""
     if not data:
         raise Refusal(
-            "That file is empty. Save your work, and send it again. For a folder, send a zip of it."
+            "That file is empty.", "Save your work, and send it again. For a folder, send a zip of it."
         )
     if len(data) > site_limits().upload_size:
         raise upload_too_large()
@@ -55,8 +55,8 @@ def _require_quota(earlier: QuerySet[Version], digest: str, size: int) -> None:
     stored = dict(earlier.values_list("sha256", "size")) | {digest: size}
     if sum(stored.values()) > (most := site_limits().stored_size):
         raise TooLarge(
-            f"With this one, your uploads would pass the limit of {megabytes(most)} in all. "
-            "Send a smaller file, or ask an organiser to raise stored_size."
+            f"With this one, your uploads would pass the limit of {megabytes(most)} in all.",
+            "Send a smaller file, or ask an organiser to raise stored_size.",
         )
 
 
@@ -111,10 +111,10 @@ def go_back_to(version: Version) -> None:
     versions = version.entrant.versions
     undecided = versions.undecided()
     if undecided.filter(detail="").exists():
-        raise Conflict("A newer upload is being checked, and would take its place. Wait for that verdict.")
+        raise Conflict("A newer upload is being checked, and would take its place.", "Wait for that verdict.")
     awaited = [each for round in version.entrant.competition.rounds.planned() for each in round.awaited]
     if undecided.filter(id__in=awaited).exists():
-        raise Conflict("A round waits for the verdict on a newer upload. Choose again once it has begun.")
+        raise Conflict("A round waits for the verdict on a newer upload.", "Choose again once it has begun.")
     # The others are held up by the machine, and could pass days later, in place of the version chosen now.
     undecided.update(
         status=Version.Status.REJECTED,

@@ -128,7 +128,7 @@ def start(
     visit: Visit, visitor: Visitor, entrant_id: int, players: int, team: int, *, has_bot_partner: bool
 ) -> VisitorGame:
     if (entrant := opponents(visit).filter(id=entrant_id).first()) is None:
-        raise Conflict("That bot is not open to visitors just now. Choose another.")
+        raise Conflict("That bot is not open to visitors just now.", "Choose another.")
     limits = site_limits()
     limit_hourly(visitor.games(), "started_at", limits.visitor_games_an_hour, "games")
     most = _BROWSERS_AT_AN_ADDRESS * limits.visitor_games_an_hour
@@ -156,10 +156,10 @@ def _make_room(visitor: Visitor) -> None:
         if not settled(other).is_over:
             other.end(LEFT)
     if under_way().count() >= (most := site_limits().visitor_games):
-        raise TooOften(f"All boards are taken: this site has {most:,}. Try again in a few minutes.", 120)
+        raise TooOften(f"All boards are taken: this site has {most:,}.", "Try again in a few minutes.", 120)
     if under_way().filter(address=visitor.address).count() >= (half := -(-most // 2)):
         raise TooOften(
-            f"One network may have {half:,} boards, and yours has. Try again in a few minutes.", 120
+            f"One network may have {half:,} boards, and yours has.", "Try again in a few minutes.", 120
         )
 
 
@@ -168,7 +168,7 @@ def _as_seen(game: VisitorGame, revision: int | None) -> Iterator[None]:
     with transaction.atomic():
         game.refresh_from_db()
         if revision not in (None, game.revision):
-            raise Conflict("The game had moved on, so that was not done. Look at the board again.")
+            raise Conflict("The game had moved on, so that was not done.", "Look at the board again.")
         yield
 
 
@@ -206,7 +206,7 @@ def take_back(visitor: Visitor, game: VisitorGame, ply: int) -> None:
             raise Conflict("That is no move of yours that can be taken back.")
         if game.is_over:
             if not _is_allowed(game):
-                raise Conflict(f"{game.entrant.name} is no longer open to visitors. Choose another bot.")
+                raise Conflict(f"{game.entrant.name} is no longer open to visitors.", "Choose another bot.")
             _make_room(visitor)
         game.go_on_from(Game(game.moves[:ply], players=game.players))
 
