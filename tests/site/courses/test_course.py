@@ -277,7 +277,7 @@ def test_no_route_gives_a_classmate_away(world):
 
 
 def test_a_student_s_number_is_never_also_their_name(site):
-    student = hand_ins.Student(Member(roster_id="17", account=Account(username="17")), [], None)
+    student = hand_ins.CourseStudent(Member(roster_id="17", account=Account(username="17")), [], None)
     assert (student.id, student.name) == ("17", "account:17")
 
 

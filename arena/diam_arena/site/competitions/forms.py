@@ -1,7 +1,7 @@
 """The form of a competition's settings."""
 
 from collections.abc import Iterator
-from copy import copy
+from copy import deepcopy
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -127,7 +127,9 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
         """Make the form. A new competition can start with the settings of the one that it is `like`."""
         self._before = self._values(competition)
         initial = self._values(like) | dict.fromkeys(("slug", "opens_at", "closes_at")) if like else None
-        super().__init__(data, instance=copy(competition), initial=initial or self._before, label_suffix="")
+        super().__init__(
+            data, instance=deepcopy(competition), initial=initial or self._before, label_suffix=""
+        )
         for name in ("slug", "players"):
             self.fields[name].disabled = competition.id is not None
 
