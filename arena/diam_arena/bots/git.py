@@ -6,7 +6,6 @@ Nothing is checked out, so no working tree or index changes, and no hook or filt
 import hashlib
 import os
 import re
-import subprocess
 import tempfile
 import time
 from contextlib import suppress
@@ -16,6 +15,7 @@ from typing import IO, NamedTuple
 
 from diam_arena.bots.contents import MOST_BYTES, MOST_FILES
 from diam_arena.errors import InputError, MachineError
+from diam_arena.system.children import DEVNULL, Child, run
 from diam_arena.system.commands import find_command
 from diam_arena.system.file_trees import remove
 from diam_arena.system.folders import cache_folder, locked
@@ -83,7 +83,6 @@ class Repository:
     def _files(self, listed: list[str]) -> list[_File]:
         files, total = [], 0
         with self._started("ls-tree", "-l", "-z", "--full-tree", *listed) as git:
-            assert git.stdout
             rest = b""
             # Read in parts, since a small repository can list more files than memory holds.
             while part := git.stdout.read(1 << 16):
@@ -91,22 +90,19 @@ class Repository:
                 files += (more := list(map(_file, lines)))
                 total += sum(file.size for file in more)
                 if len(files) > MOST_FILES or total > MOST_BYTES:
-                    git.kill()
                     raise InputError(
                         f"it is past the limit for a bot, {MOST_FILES:,} files and {MOST_BYTES >> 30} GB. "
                         "Give the bot a folder of its own."
                     )
-        if git.returncode:
-            raise InputError("git cannot list its files. Use a whole clone, and check it with git fsck.")
+            if git.wait():
+                raise InputError("git cannot list its files. Use a whole clone, and check it with git fsck.")
         return files
 
     def _write(self, files: list[_File], folder: Path) -> None:
         links = {}
         with self._started("cat-file", "--batch") as git:
-            assert git.stdin and git.stdout
             for file in files:
-                git.stdin.write(f"{file.blob}\n".encode())
-                git.stdin.flush()
+                git.send(f"{file.blob}\n".encode())
                 if git.stdout.readline().split()[1:] != [b"blob", b"%d" % file.size]:
                     raise InputError(f"git cannot read {one_line(file.name)}. Check it with git fsck.")
                 path = folder / file.name
@@ -133,39 +129,29 @@ class Repository:
                 )
 
     def ask(self, *words: str, protocols: str = "none") -> str:
-        """What git prints."""
-        # Files, since a helper such as ssh could hold a pipe open after git had been ended.
-        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-            with self._started(*words, protocols=protocols, output=output, errors=errors) as git:
-                try:
-                    git.communicate(timeout=MOST_SECONDS)
-                except subprocess.TimeoutExpired:
-                    raise InputError(
-                        f"git took over {span(MOST_SECONDS)}. Clone it, and enter that."
-                    ) from None
-                finally:
-                    git.kill()
-            output.seek(0)
-            errors.seek(0)
-            if git.returncode:
-                raise InputError(f"git says: {one_line(errors.read(4000).decode(errors='replace'), 400)}")
-            return os.fsdecode(output.read()).rstrip("\r\n")
+        """Run git, and return what it prints."""
+        try:
+            done = run(self._command(words), MOST_SECONDS, env=_environment(protocols))
+        except TimeoutError:
+            raise InputError(f"git took over {span(MOST_SECONDS)}. Clone it, and enter that.") from None
+        if done.status:
+            raise InputError(f"git says: {one_line(done.errors[:4000].decode(errors='replace'), 400)}")
+        return os.fsdecode(done.output).rstrip("\r\n")
 
-    def _started(
-        self,
-        *words: str,
-        protocols: str = "none",
-        output: IO[bytes] | int = subprocess.PIPE,
-        errors: IO[bytes] | int = subprocess.DEVNULL,
-    ) -> subprocess.Popen[bytes]:
+    def _started(self, *words: str) -> Child:
+        return Child(self._command(words), stderr=DEVNULL, env=_environment("none"))
+
+    def _command(self, words: tuple[str, ...]) -> list[str]:
         if not (git := find_command("git")):
-            raise MachineError("A bot from a commit needs git, which is not on the PATH. Install git.")
-        env = {name: value for name, value in os.environ.items() if not _INHERITED.fullmatch(name)}
-        # With no protocol, a partial clone cannot fetch what it lacks by commands of its own choosing.
-        env |= {"GIT_ALLOW_PROTOCOL": protocols, "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
+            raise MachineError("A bot from a commit needs git, which is not on the PATH.", "Install git.")
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        command = [str(git), "-C", str(self.folder), *settings, *words]
-        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=errors, env=env)
+        return [str(git), "-C", str(self.folder), *settings, *words]
+
+
+def _environment(protocols: str) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if not _INHERITED.fullmatch(name)}
+    # With no protocol, a partial clone cannot fetch what it lacks by commands of its own choosing.
+    return env | {"GIT_ALLOW_PROTOCOL": protocols, "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
 
 
 def _file(line: bytes) -> _File:

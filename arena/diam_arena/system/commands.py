@@ -6,13 +6,14 @@ the usual parts are listed: beside them may lie tokens, or the rest of somebody'
 
 import os
 import re
-import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from diam_arena.system.children import run
 
 _WINDOWS_SUFFIXES = (".exe", ".com", ".cmd", ".bat")
 # Each of these puts shims on the PATH, and says what one stands for when asked `which NAME`.
@@ -85,15 +86,9 @@ def find_command(name: str) -> Path | None:
 @cache
 def _behind_shim(manager: Path, name: str) -> Path | None:
     # Asked from the top folder: elsewhere a manager may obey a file that a bot has brought.
-    with suppress(OSError, subprocess.SubprocessError):
-        answer = subprocess.check_output(
-            [manager, "which", name],
-            cwd=manager.anchor,
-            stdin=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            timeout=60,
-        )
-        return executable(Path(os.fsdecode(answer.strip())))
+    with suppress(OSError):
+        if not (answer := run([manager, "which", name], 60, cwd=manager.anchor)).status:
+            return executable(Path(os.fsdecode(answer.output.strip())))
     return None
 
 
@@ -192,15 +187,8 @@ def has_header(header: str, compiler: Path) -> bool:
         return True
     question = f"#if !__has_include(<{header}>)\nheader_is_missing\n#endif\n".encode()
     language = "c" if header.endswith(".h") else "c++"
-    with suppress(OSError, subprocess.SubprocessError):
-        done = subprocess.run(
-            [compiler, "-E", "-x", language, "-"],
-            input=question,
-            capture_output=True,
-            timeout=60,
-            check=False,
-        )
-        return b"header_is_missing" not in done.stdout
+    with suppress(OSError):
+        return b"header_is_missing" not in run([compiler, "-E", "-x", language, "-"], 60, question).output
     return True
 
 

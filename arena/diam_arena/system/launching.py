@@ -2,7 +2,6 @@
 
 import errno
 import os
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,8 +11,9 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from diam_arena.system import pipes
+from diam_arena.system.children import DEVNULL, Child
 from diam_arena.system.output import Log
-from diam_arena.system.process_tree import DETACHED, MARK, ProcessTree
+from diam_arena.system.process_tree import MARK, ProcessTree
 from diam_arena.system.processes import kill_marked, launch
 from diam_arena.system.sandbox import Sandbox
 
@@ -80,7 +80,7 @@ def start(
     reading, writing = pipes.pipe_from_bot()
     log = Log(reading)
     resources.callback(log.close)
-    popen = {"stdin": subprocess.DEVNULL, "stdout": writing, "stderr": writing} | popen
+    popen = {"stdin": DEVNULL, "stdout": writing, "stderr": writing} | popen
     try:
         if sandbox:
             tree = replace(sandbox, hidden=(*sandbox.hidden, *program.hidden)).launch(
@@ -123,12 +123,9 @@ def _watchdog(mark: str) -> Iterator[Callable[[ProcessTree], object]]:
         yield lambda _: None
     else:
         command = ["/bin/sh", "-c", _WATCHDOG, "sh", sys.executable, "-Pc", _KILL_MARKED, mark]
-        silent: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, **silent, **DETACHED) as watchdog:
-            orders = watchdog.stdin
-            assert orders
+        with Child(command, detached=True, stdout=DEVNULL, stderr=DEVNULL) as watchdog:
             try:
-                yield lambda tree: pipes.write(orders.fileno(), b"%d\n" % tree.root.pid)
+                yield lambda tree: watchdog.send(b"%d\n" % tree.root.pid)
             finally:
                 kill_marked(mark)
                 watchdog.kill()

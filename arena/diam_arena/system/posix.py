@@ -10,7 +10,8 @@ from typing import Any
 
 import psutil
 
-from diam_arena.system.process_tree import DETACHED, MARK, PortableTree, each
+from diam_arena.system.children import DEVNULL, Child
+from diam_arena.system.process_tree import MARK, PortableTree, each
 
 assert sys.platform != "win32"
 
@@ -29,18 +30,12 @@ class PosixTree(PortableTree):
         self._seen = older
         self._is_over = False
         self._known: dict[int, psutil.Process] = {}
-        self._watchdog: subprocess.Popen[bytes] | None = None
+        self._watchdog: Child | None = None
 
     def watch(self) -> None:
         """End the root's group if this process dies without ending it."""
-        self._watchdog = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHDOG, str(self.root.pid)],
-            env={},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            **DETACHED,
-        )
+        command = ["/bin/sh", "-c", _WATCHDOG, str(self.root.pid)]
+        self._watchdog = Child(command, detached=True, env={}, stdout=DEVNULL, stderr=DEVNULL)
 
     def _members(self) -> list[psutil.Process]:
         pids = set(psutil.pids())
@@ -103,7 +98,8 @@ class PosixTree(PortableTree):
 
 def start(command: Sequence[str], env: Mapping[str, str], **popen: Any) -> PosixTree:
     older = set(psutil.pids())
-    tree = PosixTree(subprocess.Popen(command, env=env, **DETACHED, **popen), env.get(MARK, ""), older)
+    root = subprocess.Popen(command, env=env, start_new_session=True, **popen)
+    tree = PosixTree(root, env.get(MARK, ""), older)
     try:
         tree.watch()
     except OSError:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def give_way() -> None:
-    """Take the lowest priority. Call it in a DETACHED process, before any thread starts."""
+    """Take the lowest priority. Call it in a detached process, before any thread starts."""
     import psutil
 
     with suppress(psutil.Error, OSError):

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from diam_arena.system import LINUX_FACILITIES
-from diam_arena.system.process_tree import DETACHED, MARK, ProcessTree, each
+from diam_arena.system.process_tree import MARK, ProcessTree, each
 
 HOW_TO_BE_RUNNABLE = (
     "A program must be an .exe built for this system, or a .cmd file. Other scripts need an interpreter."
@@ -36,7 +36,8 @@ def launch(command: Sequence[str], env: Mapping[str, str], **popen: Any) -> Proc
     if sys.platform == "linux" and LINUX_FACILITIES:
         from diam_arena.system.linux import LinuxTree
 
-        return LinuxTree(subprocess.Popen(command, env=env, **DETACHED, **popen), env.get(MARK, ""))
+        root = subprocess.Popen(command, env=env, start_new_session=True, **popen)
+        return LinuxTree(root, env.get(MARK, ""))
     if sys.platform == "win32":
         from diam_arena.system.windows import start
     else:
