@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from diam_arena.course.feedback.student import FEEDBACK, feedback_files
-from diam_arena.course.grading.candidates import Candidate
+from diam_arena.course.grading.examinees import Examinee
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.ledger.history import Ledger
 from diam_arena.course.ledger.rows import Row
@@ -71,13 +71,13 @@ def _marks(ledger: Ledger, plan: Plan) -> Iterator[StudentGrade]:
     league = plan.assignment.league
     most = round(plan.assignment.maximum + (league.bonus if league else 0), 2)
     # The rows are matched on the evidence of the whole class, also of those whom --only leaves ungraded.
-    for candidate in plan.candidates:
-        submission = candidate.submission
-        if candidate.row and (submission.is_contested or (candidate.shares and candidate.id not in rows)):
+    for examinee in plan.examinees:
+        submission = examinee.submission
+        if examinee.row and (submission.is_contested or (examinee.shares and examinee.id not in rows)):
             continue
-        row = rows.get(candidate.id) or Row(candidate.id, submission.student, "pending", None, {})
-        decisions = [each for each in _own(candidate) if each.sets("keep_grade", "replace_grade")]
-        is_too_high = (row.points or 0) > most and not candidate.has_override("settled")
+        row = rows.get(examinee.id) or Row(examinee.id, submission.student, "pending", None, {})
+        decisions = [each for each in _own(examinee) if each.sets("keep_grade", "replace_grade")]
+        is_too_high = (row.points or 0) > most and not examinee.has_override("settled")
         yield StudentGrade(
             id=row.id,
             student=submission.student,
@@ -85,7 +85,7 @@ def _marks(ledger: Ledger, plan: Plan) -> Iterator[StudentGrade]:
             maximum=plan.assignment.maximum,
             comment=row.reason,
             contested=submission.is_contested,
-            row=candidate.row,
+            row=examinee.row,
             late=submission.late,
             doubt=_TOO_HIGH if is_too_high else "",
             keep=bool(decisions) and decisions[-1].keep_grade,
@@ -93,10 +93,10 @@ def _marks(ledger: Ledger, plan: Plan) -> Iterator[StudentGrade]:
         )
 
 
-def _own(candidate: Candidate) -> list[Override]:
+def _own(examinee: Examinee) -> list[Override]:
     """Return the overrides that concern this person's row. A partner shares the work, but not the row."""
-    is_partner = candidate.shares and not any(each.member == candidate.row for each in candidate.overrides)
-    return [each for each in candidate.overrides if not is_partner or row_id(each) == candidate.id]
+    is_partner = examinee.shares and not any(each.member == examinee.row for each in examinee.overrides)
+    return [each for each in examinee.overrides if not is_partner or row_id(each) == examinee.id]
 
 
 def _with_questions(ledger: Ledger, questions: Mapping[str, Sequence[str]]) -> Ledger:

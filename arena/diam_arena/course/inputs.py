@@ -9,7 +9,7 @@ from typing import Any
 
 from diam_arena.course.exports import CHANGED_GRADEBOOK, GRADEBOOK
 from diam_arena.course.feedback.summary import SUMMARY
-from diam_arena.course.grading.candidates import ROW, Roster, is_for_a_row
+from diam_arena.course.grading.examinees import ROW, Roster, is_for_a_row
 from diam_arena.course.grading.lateness import by_its_own_deadline, with_doubted_time, with_unknown_time
 from diam_arena.course.grading.openings import who_may_still_hand_in
 from diam_arena.course.grading.plan import Plan, make_plan, narrowed
@@ -197,7 +197,7 @@ class Inputs:
         )
         plan = replace(plan, has_rubric_file=bool(request.assignment))
         extensions = self.book.extensions() if self.book else {}
-        why = who_may_still_hand_in(plan.candidates, self._rubric.late, extensions, datetime.now(UTC))
+        why = who_may_still_hand_in(plan.examinees, self._rubric.late, extensions, datetime.now(UTC))
         if why and plan.settings.seed != PUBLIC_SEED:
             note = (
                 f"Feedback has no lost games yet, since they show the openings and {why}. Grade again later."
@@ -261,7 +261,7 @@ class Inputs:
         if download.kind != "moodle" or self.book or not self._rubric.late.costs or has_memory(self.out):
             return
         late = {row.id for row in last.rows if row.late}
-        for each in plan.candidates:
+        for each in plan.examinees:
             if (
                 each.id in late
                 and not each.lateness.is_late

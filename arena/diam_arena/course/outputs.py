@@ -57,7 +57,7 @@ def write_own_results(graded: Graded, plan: Plan, home: AtHome) -> str:
         parts.append(f"To try the check again: {command_for('check', grade, plan, home)}")
     if grade.points is not None:
         parts.append(f"Total: {number(grade.points)} of {number(plan.assignment.maximum)} points.")
-    if source := grade.candidate.source:
+    if source := grade.examinee.source:
         parts.append(f"The submission's hash is {source.digest}.")
     return printable("\n\n".join([*parts, *plan.notes, f"Your feedback, with the lost games: {page}"]))
 
@@ -70,7 +70,7 @@ def write_class_results(
     copies = list(find_copies(plan.authors))
     comparison = Comparison([student(each.submission) for each in plan.authors], earlier, kit)
     borrowed = _borrowed(copies, comparison)
-    rows = [row_of(grade, plan, borrowed.get(grade.candidate.id, ())) for grade in graded.grades]
+    rows = [row_of(grade, plan, borrowed.get(grade.examinee.id, ())) for grade in graded.grades]
     ledger, edited = regraded(old, rows, plan), keep_edited_table(old, out)
     write_ledger(ledger, out)
     _write_tables(ledger, graded, plan)
@@ -123,7 +123,7 @@ def _borrowed(copies: Sequence[Copy], comparison: Comparison) -> dict[str, list[
         for pair in reversed(comparison.pairs)
         if pair.other.id.startswith("shipped:") and pair.share >= _NEARLY_ALL
     }
-    exact = {each.id: [f"{copy.what}."] for copy in copies if copy.is_shipped for each in copy.candidates}
+    exact = {each.id: [f"{copy.what}."] for copy in copies if copy.is_shipped for each in copy.examinees}
     return found | exact
 
 

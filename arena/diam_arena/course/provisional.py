@@ -57,7 +57,7 @@ def grade_alone(plan: Plan, feedback: Path) -> Grade:
 
 def _review_losses(graded: Graded, plan: Plan) -> None:
     """The page can do without, so a failure here holds no score up."""
-    source, store = graded.grades[0].candidate.source, graded.store
+    source, store = graded.grades[0].examinee.source, graded.store
     lost = [*filter(None, map(store.get, unanalysed_losses(graded)))]
     if lost and source and plan.executor and solver.available():
         with suppress(ArenaError):

@@ -12,7 +12,7 @@ from diam_arena.submissions.reading import members_of
 from diam_arena.submissions.records import Concern, Download, Kind, Submission
 from diam_arena.submissions.staging import Staged, staged
 from diam_arena.submissions.taking import gather, take
-from diam_arena.submissions.uploads import Upload
+from diam_arena.submissions.uploads import Parcel
 from diam_arena.submissions.work import BOT_FILES
 from diam_arena.text import one_line
 
@@ -65,4 +65,4 @@ def take_upload(path: Path, folder: Path, *, name: str | None = None, entry: str
         raise InputError(f"{folder} is in use. Unpack the upload into a new folder.")
     called = one_line(name or path.name)
     work, renamed = gather(members_of(path, folder, name), uploaded=not path.is_dir())
-    return take(Upload(called, called), work, renamed, folder, entry, starters.handed_out())
+    return take(Parcel(called, called), work, renamed, folder, entry, starters.handed_out())

@@ -17,7 +17,7 @@ from diam_arena.files import read_text, replacing
 from diam_arena.submissions import folders
 from diam_arena.submissions.layouts.listed import cell_text
 from diam_arena.submissions.records import Concern, Kind
-from diam_arena.submissions.uploads import Upload
+from diam_arena.submissions.uploads import Parcel
 from diam_arena.submissions.work import Name, Work
 
 HELD = ".held"
@@ -30,7 +30,7 @@ _ABOUT = "about.json"
 class Held:
     """One student's place in a class."""
 
-    upload: Upload
+    upload: Parcel
     kind: Kind
     origin: str
     """The path of the download that it came in."""
@@ -89,7 +89,7 @@ def _held(row: dict[str, Any]) -> Held:
     for key in ("handed_in", "due", "listed_at"):
         upload[key] = datetime.fromisoformat(upload[key]) if upload.get(key) else None
     upload["concerns"] = [Concern(**each) for each in upload["concerns"]]
-    return Held(Upload(**upload), **row)
+    return Held(Parcel(**upload), **row)
 
 
 def read_seen(into: Path) -> list[str]:
@@ -109,7 +109,7 @@ def _of_release_1(into: Path) -> list[Held]:
     is_moodle = (into.parent / "feedback-moodle.zip").exists()
     return [
         Held(
-            Upload(key, cell_text(row["student"]), late=bool(row["late"])),
+            Parcel(key, cell_text(row["student"]), late=bool(row["late"])),
             "moodle" if is_moodle else "repositories",
             "an earlier download",
             names[key],

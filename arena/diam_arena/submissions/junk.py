@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from diam_arena.submissions.members import Member
+from diam_arena.submissions.members import PackedFile
 
 _NAMES = {
     *("__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".trashes", ".spotlight-v100"),
@@ -24,11 +24,11 @@ Parts = tuple[str, ...]
 
 
 class Sifted(NamedTuple):
-    kept: list[Member]
+    kept: list[PackedFile]
     """The student's work."""
     left_out: list[str]
     """The folders of installed or built things."""
-    usable: dict[Parts, list[Member]]
+    usable: dict[Parts, list[PackedFile]]
     """Those of them that a bot could run from, with their members. An environment is not among them."""
 
 
@@ -42,7 +42,7 @@ def is_library(name: str) -> bool:
     return name.lower() in _LIBRARIES
 
 
-def sift(members: Iterable[Member]) -> Sifted:
+def sift(members: Iterable[PackedFile]) -> Sifted:
     listed = [(member, tuple(part.lower() for part in member.parts)) for member in members]
     listed = [(member, parts) for member, parts in listed if not any(map(is_litter, parts))]
     environments: set[Parts] = set()

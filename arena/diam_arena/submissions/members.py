@@ -42,7 +42,7 @@ class UnreadableError(Exception):
 
 
 @dataclass(frozen=True)
-class Member:
+class PackedFile:
     parts: tuple[str, ...]
     """As the archive gives them, so perhaps with `..`."""
     kind: Literal["file", "folder", "link"]
@@ -50,10 +50,10 @@ class Member:
     open: Callable[[], IO[bytes]] = io.BytesIO
     target: Callable[[], str] | None = None
     """Reads where a symbolic link points."""
-    inside: Callable[[], list["Member"]] | None = None
+    inside: Callable[[], list["PackedFile"]] | None = None
     """Lists a folder that was not entered."""
 
-    def below(self, levels: int) -> "Member":
+    def below(self, levels: int) -> "PackedFile":
         return replace(self, parts=self.parts[levels:])
 
     def read(self, limit: int) -> bytes:
@@ -77,7 +77,7 @@ def archive_stem(name: str) -> str | None:
     return (name[: found.start()] or "archive") if found else None
 
 
-def list_folder(root: Path, skip: Callable[[Path], bool]) -> list[Member]:
+def list_folder(root: Path, skip: Callable[[Path], bool]) -> list[PackedFile]:
     """All beneath `root`. Folders that `skip` are listed but not entered."""
     members = []
     waiting: list[tuple[Path, tuple[str, ...]]] = [(root, ())]
@@ -86,7 +86,7 @@ def list_folder(root: Path, skip: Callable[[Path], bool]) -> list[Member]:
         try:
             entries = [(path, path.lstat()) for path in folder.iterdir()]
         except OSError as error:
-            members.append(Member((*above, "*"), "file", 0, partial(_refuse, _cannot_read(error))))
+            members.append(PackedFile((*above, "*"), "file", 0, partial(_refuse, _cannot_read(error))))
             continue
         for path, status in entries:
             parts = (*above, *split(path.name))
@@ -95,14 +95,14 @@ def list_folder(root: Path, skip: Callable[[Path], bool]) -> list[Member]:
                 members.append(file_member(path, parts))
             elif stat.S_ISDIR(status.st_mode) and not is_junction:
                 if len(parts) <= 2 * MAX_DEPTH and not skip(path):
-                    members.append(Member(parts, "folder"))
+                    members.append(PackedFile(parts, "folder"))
                     waiting.append((path, parts))
                 else:
                     members.append(
-                        Member(parts, "folder", inside=partial(list_folder, path, lambda _: False))
+                        PackedFile(parts, "folder", inside=partial(list_folder, path, lambda _: False))
                     )
             else:
-                members.append(Member(parts, "link", target=partial(_link_target, path)))
+                members.append(PackedFile(parts, "link", target=partial(_link_target, path)))
     return sorted(members, key=lambda member: member.parts)
 
 
@@ -113,11 +113,11 @@ def _link_target(path: Path) -> str:
         return ""
 
 
-def file_member(path: Path, parts: tuple[str, ...]) -> Member:
-    return Member(parts, "file", path.stat().st_size, lambda: path.open("rb"))
+def file_member(path: Path, parts: tuple[str, ...]) -> PackedFile:
+    return PackedFile(parts, "file", path.stat().st_size, lambda: path.open("rb"))
 
 
-def list_archive(archive: Member, allowance: Allowance, stack: ExitStack) -> list[Member]:
+def list_archive(archive: PackedFile, allowance: Allowance, stack: ExitStack) -> list[PackedFile]:
     """The members of a zip or a tar, told apart by content. They can be read until `stack` closes.
 
     Raises UnreadableError, or MachineError when the disk is full.
@@ -203,7 +203,7 @@ class _Metered:
         return data
 
 
-def _bounded(members: Iterator[Member], allowance: Allowance) -> list[Member]:
+def _bounded(members: Iterator[PackedFile], allowance: Allowance) -> list[PackedFile]:
     listed = []
     for entries, member in enumerate(members, 1):
         allowance.index_bytes += 40 + sum(len(part) + 10 for part in member.parts)
@@ -216,7 +216,7 @@ def _bounded(members: Iterator[Member], allowance: Allowance) -> list[Member]:
     return listed
 
 
-def _list_tar(file: IO[bytes]) -> Iterator[Member]:
+def _list_tar(file: IO[bytes]) -> Iterator[PackedFile]:
     metered = _Metered(file, _TAR_HEADER_BYTES)
     archive = tarfile.TarFile(fileobj=cast("IO[bytes]", metered), encoding="utf-8")
     guesses, encoding = 0, "utf-8"
@@ -233,14 +233,14 @@ def _list_tar(file: IO[bytes]) -> Iterator[Member]:
             name = raw.decode(encoding, "replace")
         if info.isreg() and info.size >= 0:
             opener = cast("Callable[[], IO[bytes]]", partial(archive.extractfile, info))
-            yield Member(split(name), "file", info.size, opener)
+            yield PackedFile(split(name), "file", info.size, opener)
         else:
             target = partial(str, info.linkname) if info.issym() else None
-            yield Member(split(name), "folder" if info.isdir() else "link", target=target)
+            yield PackedFile(split(name), "folder" if info.isdir() else "link", target=target)
     metered.left = float("inf")
 
 
-def _list_zip(file: IO[bytes]) -> Iterator[Member]:
+def _list_zip(file: IO[bytes]) -> Iterator[PackedFile]:
     metered = _Metered(file, _INDEX_BYTES)
     archive = zipfile.ZipFile(cast("IO[bytes]", metered))
     metered.left = float("inf")
@@ -253,16 +253,16 @@ def _list_zip(file: IO[bytes]) -> Iterator[Member]:
             # zipfile puts no bound on what one block of the other methods expands to.
             opener = partial(_refuse, "is compressed by another method than the usual one (deflate)")
         if name.endswith(("/", "\\")):
-            yield Member(split(name), "folder")
+            yield PackedFile(split(name), "folder")
         elif stat.S_ISLNK(info.external_attr >> 16):
-            yield Member(split(name), "link", target=partial(_stored_target, opener))
+            yield PackedFile(split(name), "link", target=partial(_stored_target, opener))
         else:
-            yield Member(split(name), "file", info.file_size, opener)
+            yield PackedFile(split(name), "file", info.file_size, opener)
 
 
 def _stored_target(opener: Callable[[], IO[bytes]]) -> str:
     try:
-        return Member((), "file", open=opener).read(1000).decode(errors="replace")
+        return PackedFile((), "file", open=opener).read(1000).decode(errors="replace")
     except UnreadableError:
         return ""
 

@@ -11,7 +11,7 @@ from diam_arena.submissions.junk import MARK, is_library, is_litter
 from diam_arena.submissions.layouts import classmates_beside, recognise
 from diam_arena.submissions.members import (
     Allowance,
-    Member,
+    PackedFile,
     UnreadableError,
     archive_stem,
     file_member,
@@ -20,7 +20,7 @@ from diam_arena.submissions.members import (
     split,
 )
 from diam_arena.submissions.records import PLATFORMS
-from diam_arena.submissions.uploads import Layout, LayoutError, Upload
+from diam_arena.submissions.uploads import Layout, LayoutError, Parcel
 from diam_arena.submissions.work import is_code, some
 from diam_arena.text import count, one_line
 
@@ -70,7 +70,7 @@ def read_download(
         else:
             raise InputError(f"{path} is not a zip, a tar, a folder or a .py file. {_EXPECTED}")
         if single:
-            layout = Layout("single", [Upload(one_line(name), one_line(name), members)])
+            layout = Layout("single", [Parcel(one_line(name), one_line(name), members)])
         else:
             # When in doubt a folder is a class, even of one: a class is graded with more care than a bot.
             layout = recognise(members, name, as_class=joins_folders or source.is_dir(), roster=roster)
@@ -95,7 +95,7 @@ def require_one_bot(path: Path, layout: Layout) -> None:
         )
 
 
-def members_of(path: Path, into: Path, name: str | None = None) -> list[Member]:
+def members_of(path: Path, into: Path, name: str | None = None) -> list[PackedFile]:
     """What a folder holds, or a file as one member called `name`. Raises InputError."""
     if not os.access(path, os.R_OK | os.X_OK if os.path.isdir(path) else os.R_OK):
         cure = "Check its permissions" if os.path.exists(path) else "It does not exist"
@@ -125,7 +125,7 @@ def _download_within(
     return inner if inner.kind in _NAMED else None
 
 
-def _list_source(source: Path, target: Path) -> list[Member]:
+def _list_source(source: Path, target: Path) -> list[PackedFile]:
     """The members of the folder, without this or an earlier run's output, which may lie inside it."""
     outputs = [target] if target.is_relative_to(source) else []
 

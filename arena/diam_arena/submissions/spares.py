@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from diam_arena.bots.source import PYTHON
-from diam_arena.submissions.members import Member
+from diam_arena.submissions.members import PackedFile
 from diam_arena.submissions.work import BOT_FILES, PROGRAM_MAGIC, Name, Work, is_source, some
 
 _MOST_LINKS = 50
@@ -63,7 +63,7 @@ def _is_needed(work: Work, program: Name, sources: set[str]) -> bool:
     return PYTHON not in manifest.get("run", [PYTHON]) or _is_quoted(work, program.name)
 
 
-def followed(members: list[Member]) -> Iterator[tuple[Member, list[Member]]]:
+def followed(members: list[PackedFile]) -> Iterator[tuple[PackedFile, list[PackedFile]]]:
     """Each link that leads to files among `members`, with those files under the link's own name."""
     for link in [member for member in members if member.target and ".." not in member.parts][:_MOST_LINKS]:
         target = link.target()[:1000] if link.target else ""

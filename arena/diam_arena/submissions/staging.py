@@ -18,7 +18,7 @@ from diam_arena.submissions.merging import Class, kind_of, work_of
 from diam_arena.submissions.reading import describe, members_of, read_download, require_one_bot
 from diam_arena.submissions.records import NOTHING_SENT, PLATFORMS, Concern, Download, Submission
 from diam_arena.submissions.taking import digest_of_files, digest_of_work, gather, take
-from diam_arena.submissions.uploads import Upload
+from diam_arena.submissions.uploads import Parcel
 from diam_arena.submissions.work import some
 
 
@@ -120,7 +120,7 @@ def staged(
         replacements = {present.get(key, key): path for key, path in replacements.items()}
         for key in replacements.keys() - everyone.keys() if kind != "single" else ():
             doubt = Concern("identity", "No download has this id. Its work is only the replacement file.")
-            everyone[key] = Held(Upload(key, roster.get(key, key), concerns=[doubt]), kind, "")
+            everyone[key] = Held(Parcel(key, roster.get(key, key), concerns=[doubt]), kind, "")
         names = folders.folder_names({key: each.upload.student for key, each in everyone.items()})
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="diam-intake-")))
         (scratch / held.HELD).mkdir()

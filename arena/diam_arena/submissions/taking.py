@@ -6,24 +6,26 @@ from pathlib import Path
 
 from diam_arena.submissions import folders, starters
 from diam_arena.submissions.entry import EntryPoint, find_entry
-from diam_arena.submissions.members import Member, UnreadableError
+from diam_arena.submissions.members import PackedFile, UnreadableError
 from diam_arena.submissions.names import restore_names
 from diam_arena.submissions.reach import widen
 from diam_arena.submissions.records import Concern, Narrower, Submission
 from diam_arena.submissions.unpacking import unpack
-from diam_arena.submissions.uploads import Upload
+from diam_arena.submissions.uploads import Parcel
 from diam_arena.submissions.work import Name, Work
 from diam_arena.text import one_line
 
 
-def gather(members: list[Member], *, uploaded: bool, canvas: bool = False) -> tuple[Work, dict[Name, Name]]:
+def gather(
+    members: list[PackedFile], *, uploaded: bool, canvas: bool = False
+) -> tuple[Work, dict[Name, Name]]:
     """The work, and the new name of each file that had been changed on the way."""
     work = unpack(members, uploaded)
     return work, restore_names(work, canvas)
 
 
 def take(
-    upload: Upload,
+    upload: Parcel,
     work: Work,
     renamed: dict[Name, Name],
     folder: Path,

@@ -10,7 +10,7 @@ from diam_arena.submissions.junk import Sifted, is_litter, sift
 from diam_arena.submissions.members import (
     MAX_DEPTH,
     Allowance,
-    Member,
+    PackedFile,
     UnreadableError,
     archive_stem,
     list_archive,
@@ -30,7 +30,7 @@ MAX_SPARED_BYTES = 256 << 20
 _PACKED = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".pages", ".jar", ".whl", ".npz", ".pt", ".pth")
 
 
-def unpack(members: list[Member], uploaded: bool) -> Work:
+def unpack(members: list[PackedFile], uploaded: bool) -> Work:
     """The files among `members`, without junk or the folders that only wrap them.
 
     `uploaded` says that the top-level members were handed in one by one, so that an archive among them is
@@ -56,7 +56,7 @@ class _Unpacker:
         self._taken: set[str] = set()
         self._folders: dict[Name, Name] = {TOP: TOP}
 
-    def take(self, members: list[Member], at: Name, nesting: int, uploaded: bool = False) -> None:
+    def take(self, members: list[PackedFile], at: Name, nesting: int, uploaded: bool = False) -> None:
         sifted = sift(members)
         links = dict(spares.followed(sifted.kept))
         members = [member for member in sifted.kept if member.kind != "link" or member not in links]
@@ -103,7 +103,7 @@ class _Unpacker:
         if left_out := [name for name in sifted.left_out if name not in spared]:
             self.left_out["environments and generated folders"] += left_out
 
-    def _spare(self, members: list[Member], at: Name) -> None:
+    def _spare(self, members: list[PackedFile], at: Name) -> None:
         """These have the room that a league gives a bot's files, and a bot is no use without them all."""
         files = [member for member in members if member.kind == "file" and self._is_allowed(member, at)]
         self._spared_files += len(files)
@@ -118,7 +118,7 @@ class _Unpacker:
         except UnreadableError as error:
             self.work.unread.append(f"What the bot runs from, {some(members[0].parts[-1:])}, {error}.")
 
-    def _is_allowed(self, member: Member, at: Name) -> bool:
+    def _is_allowed(self, member: PackedFile, at: Name) -> bool:
         name = "/".join(member.parts)
         if member.kind == "link":
             reason = "links and special files"
@@ -136,7 +136,7 @@ class _Unpacker:
         self.left_out[reason].append(name[:100])
         return False
 
-    def _open(self, archive: Member, at: Name, nesting: int) -> None:
+    def _open(self, archive: PackedFile, at: Name, nesting: int) -> None:
         self._archives += 1
         try:
             if nesting > MAX_NESTING:
@@ -148,7 +148,7 @@ class _Unpacker:
         except UnreadableError as error:
             self.work.unread.append(f"{some(archive.parts[-1:])} {error}.")
 
-    def _keep(self, file: Member, at: Name) -> None:
+    def _keep(self, file: PackedFile, at: Name) -> None:
         name = file.parts[-1]
         is_too_large = self._bytes + file.size > MAX_BYTES
         if is_too_large and not is_code(name) and file.size <= MAX_SPARED_BYTES and self.work.mentions(name):
@@ -189,7 +189,7 @@ class _Unpacker:
         return name
 
 
-def _hidden_archive_stem(file: Member) -> str | None:
+def _hidden_archive_stem(file: PackedFile) -> str | None:
     """For a zip or a tar that has lost its suffix, or gained another."""
     name = Name(file.parts[-1])
     start = b"" if name.suffix.lower() in (*_PACKED, ".gz") else start_of(file)

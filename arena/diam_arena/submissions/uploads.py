@@ -4,22 +4,22 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from diam_arena.submissions.members import Member, UnreadableError, archive_stem
+from diam_arena.submissions.members import PackedFile, UnreadableError, archive_stem
 from diam_arena.submissions.records import Concern, Kind
 from diam_arena.submissions.work import is_source
 
-Entries = dict[str, list[Member]]
+Entries = dict[str, list[PackedFile]]
 """The members of a folder, by their first part."""
 _UNOPENED = (".rar", ".7z", ".ipynb")
 
 
 @dataclass
-class Upload:
+class Parcel:
     """What one student handed in, still packed."""
 
     id: str
     student: str
-    members: list[Member] = field(default_factory=list)
+    members: list[PackedFile] = field(default_factory=list)
     late: bool = False
     group: str | None = None
     handed_in: datetime | None = None
@@ -39,7 +39,7 @@ class Upload:
 @dataclass
 class Layout:
     kind: Kind
-    uploads: list[Upload]
+    uploads: list[Parcel]
     strays: list[str] = field(default_factory=list)
     """The names of what belongs to nobody."""
     anonymous: bool = False
@@ -51,7 +51,7 @@ class LayoutError(Exception):
     """Its text completes the sentence "The download ...", and gives the cure."""
 
 
-def is_folder(members: list[Member]) -> bool:
+def is_folder(members: list[PackedFile]) -> bool:
     return any(member.kind == "folder" or member.parts[1:] for member in members)
 
 
@@ -59,13 +59,13 @@ def is_work(name: str) -> bool:
     return is_source(name) or archive_stem(name) is not None or name.lower().endswith(_UNOPENED)
 
 
-def renamed(members: list[Member], name: str) -> list[Member]:
+def renamed(members: list[PackedFile], name: str) -> list[PackedFile]:
     """`members` with their first part replaced by `name`, or dropped if there is none."""
     moved = [replace(member, parts=((name,) if name else ()) + member.parts[1:]) for member in members]
     return [member for member in moved if member.parts]
 
 
-def start_of(file: Member) -> bytes:
+def start_of(file: PackedFile) -> bytes:
     with suppress(UnreadableError):
         return file.read(64 << 10)
     return b""

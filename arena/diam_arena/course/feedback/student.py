@@ -29,7 +29,7 @@ PAGE = "feedback.html"
 _MOST_REPLAYS = 100
 
 
-class Replay(NamedTuple):
+class LostGame(NamedTuple):
     file: str
     rung: str
     how: str
@@ -60,15 +60,15 @@ def remove_feedback(folder: Path) -> None:
 def command_for(verb: str, grade: Grade, plan: Plan, home: AtHome | None) -> str:
     """`check` or `grade`, as the student can run it on the same files."""
     bot, rubric = home or ("BOT", RUBRIC if plan.has_rubric_file else None)
-    return own_command(verb, bot, rubric, grade.candidate.entry)
+    return own_command(verb, bot, rubric, grade.examinee.entry)
 
 
 def write_feedback(grade: Grade, plan: Plan, store: Store, home: AtHome | None = None) -> Path:
     """Returns the page."""
-    folder = plan.settings.out / FEEDBACK / grade.candidate.feedback_name
+    folder = plan.settings.out / FEEDBACK / grade.examinee.feedback_name
     folder.mkdir(parents=True, exist_ok=True)
     files = [folder / PAGE]
-    replays: list[Replay] = []
+    replays: list[LostGame] = []
     for loss in () if plan.hides_games else grade.losses:
         files.append(folder / f"lost-{file_name(loss.rung.name)}-{loss.game[:8]}.json")
         record = _write_game(files[-1], grade, loss, store)
@@ -78,7 +78,7 @@ def write_feedback(grade: Grade, plan: Plan, store: Store, home: AtHome | None =
             replays.append(_replay(grade, loss, record, store, files[-1].name, debug))
     for stale in {*folder.glob("lost-*.json")} - {*files}:
         stale.unlink()
-    submission = grade.candidate.submission
+    submission = grade.examinee.submission
     write_page(
         files[0],
         f"{plan.assignment.title}: {submission.student}",
@@ -96,7 +96,7 @@ def write_feedback(grade: Grade, plan: Plan, store: Store, home: AtHome | None =
 
 
 def _write_game(path: Path, grade: Grade, loss: Loss, store: Store) -> GameRecord:
-    record, source = store.get(loss.game), grade.candidate.source
+    record, source = store.get(loss.game), grade.examinee.source
     assert record and source
     record.host = "local"
     if loss.rung.is_private:
@@ -117,18 +117,18 @@ def keep_own_words(record: GameRecord, name: str) -> None:
     record.hello_names = []
 
 
-def _replay(grade: Grade, loss: Loss, record: GameRecord, store: Store, file: str, debug: str) -> Replay:
-    candidate = grade.candidate
-    assert candidate.source
-    name, shown = candidate.source.name, shown_name(candidate)
+def _replay(grade: Grade, loss: Loss, record: GameRecord, store: Store, file: str, debug: str) -> LostGame:
+    examinee = grade.examinee
+    assert examinee.source
+    name, shown = examinee.source.name, shown_name(examinee)
     shown += " (student)" * (shown == loss.rung.name)
     if analysis := analysis_of(store, record.id):
         analysis = replace(analysis, marks=tuple(mark for mark in analysis.marks if mark.bot(record) == name))
     how, ply = how_it_was_lost(record, analysis, name)
-    faults = [replace(fault, detail=named(fault.detail, candidate)) for fault in record.faults]
+    faults = [replace(fault, detail=named(fault.detail, examinee)) for fault in record.faults]
     record = replace(record, seats=[shown if each == name else each for each in record.seats], faults=faults)
     viewer = embed(replay_data(record, analysis, debug={shown: debug}), ply=ply)
-    return Replay(file, loss.rung.name, how, viewer, " ".join(record.moves))
+    return LostGame(file, loss.rung.name, how, viewer, " ".join(record.moves))
 
 
 def how_it_was_lost(record: GameRecord, analysis: GameAnalysis | None, name: str) -> tuple[str, int]:

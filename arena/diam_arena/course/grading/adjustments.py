@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
-from diam_arena.course.grading.candidates import Candidate
+from diam_arena.course.grading.examinees import Examinee
 from diam_arena.course.rubric.late import LatePolicy, length_text, moment_text
 from diam_arena.course.rubric.overrides import Override, last_setting
 
@@ -24,10 +24,10 @@ class Adjustment(NamedTuple):
 
 
 def adjustments(
-    candidate: Candidate, policy: LatePolicy, earned: float, items: float | None
+    examinee: Examinee, policy: LatePolicy, earned: float, items: float | None
 ) -> list[Adjustment]:
     """`earned` is the bot's part of the `items`, which are None if there can be no total yet."""
-    overrides = candidate.overrides
+    overrides = examinee.overrides
     found = [Adjustment(title, None, each.reason) for each in overrides for title in _decisions(each)]
     by_hand = last_setting(overrides, "late_penalty")
     if items is None:
@@ -36,23 +36,23 @@ def adjustments(
         return found + [Adjustment(f"{title}, once graded", None, each.reason) for title, each in waiting]
     if by_hand and by_hand.late_penalty is not None:
         found.append(Adjustment(_LATE, 0 - by_hand.late_penalty.on(earned), by_hand.reason))
-    elif candidate.lateness.is_late and policy.costs:
-        points, reason = policy.charge(candidate.lateness.by, earned)
+    elif examinee.lateness.is_late and policy.costs:
+        points, reason = policy.charge(examinee.lateness.by, earned)
         found.append(Adjustment(_LATE, 0 - points, reason))
     found += [Adjustment(_EXTRA, each.extra, each.reason) for each in overrides if each.extra is not None]
     total = round(items + sum(each.points or 0 for each in found), 2)
     if (final := last_setting(overrides, "points")) and final.points is not None:
         # What was decided for one person alone comes on top of a total that was set for the shared work.
-        own = sum(each.extra or 0 for each in overrides if _is_personal(each, candidate))
-        goal = max(0, final.points + (0 if _is_personal(final, candidate) else own))
+        own = sum(each.extra or 0 for each in overrides if _is_personal(each, examinee))
+        goal = max(0, final.points + (0 if _is_personal(final, examinee) else own))
         found.append(Adjustment(f"Total set to {goal:g}", round(goal - total, 2), final.reason))
     elif total < 0:
         found.append(Adjustment("Raised to 0", -total, "No total is below 0."))
     return found
 
 
-def _is_personal(override: Override, candidate: Candidate) -> bool:
-    return bool(candidate.shares) and (override.id != candidate.shares or bool(override.member))
+def _is_personal(override: Override, examinee: Examinee) -> bool:
+    return bool(examinee.shares) and (override.id != examinee.shares or bool(override.member))
 
 
 def _decisions(override: Override) -> Iterator[str]:

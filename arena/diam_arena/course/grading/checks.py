@@ -101,9 +101,9 @@ class Checks:
         """The bots' folders are read-only until `undo` closes."""
         plan, games = self._plan, StoredGames(self._session.store)
         wanted = {each.source.name for each in plan.wanted if each.source}
-        retried = {each.source.name for each in plan.candidates if each.source and each.id in plan.retry}
+        retried = {each.source.name for each in plan.examinees if each.source and each.id in plan.retry}
         needed = []
-        for source in distinct(each.source for each in plan.candidates if each.source):
+        for source in distinct(each.source for each in plan.examinees if each.source):
             if source.name not in retried and (report := self._stored(source)):
                 self.reports[source.name] = report
                 if all(map(games.has, plan.schedule([source]))):

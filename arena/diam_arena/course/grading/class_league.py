@@ -18,7 +18,7 @@ LEAGUE_FOLDER = "league"
 
 
 @dataclass(frozen=True)
-class Place:
+class LeaguePlace:
     name: str
     """As the league's tables show it."""
     rank: int
@@ -36,7 +36,7 @@ def league_of(
     settings = Settings.parse({**plan.settings.given, "seed": seed, "openings": league.openings, "out": out})
     renamed: dict[str, Source] = {}
     taken = set()
-    for submission in (each.submission for each in plan.candidates):
+    for submission in (each.submission for each in plan.examinees):
         source = sources.get(submission.id)
         if source and source.name not in renamed:
             name = submission.group or full_name(submission)
@@ -58,7 +58,7 @@ def play_league(
     sources: Mapping[str, Source],
     notify: Callable[[str], None],
     progress: Progress,
-) -> dict[str, Place]:
+) -> dict[str, LeaguePlace]:
     """Each id's place, for two `sources` or more. A bot with no toolchain has none. Raises MachineError."""
     from diam_arena.report.results import write_results
 
@@ -72,7 +72,7 @@ def play_league(
         session.executor.close()
         standings = write_results(session.store, public=True).tables.standings
     places = {
-        row.bot: Place(row.bot, row.rank, len(standings), row.points / row.games, row.games)
+        row.bot: LeaguePlace(row.bot, row.rank, len(standings), row.points / row.games, row.games)
         for row in standings
     }
     return {key: places[source.name] for key, source in entrants.items() if source.name in places}

@@ -13,14 +13,14 @@ from typing import NamedTuple
 from diam_arena.bots.builtin import BUILTIN, BUILTIN_FOLDER, SAMPLES
 from diam_arena.bots.contents import list_files
 from diam_arena.bots.starters import STRATEGY_FILES
-from diam_arena.course.grading.candidates import Candidate
+from diam_arena.course.grading.examinees import Examinee
 from diam_arena.files import decode
 from diam_arena.submissions.work import is_source
 
 
 class Copy(NamedTuple):
     what: str
-    candidates: list[Candidate]
+    examinees: list[Examinee]
     is_shipped: bool = False
     """The code is the arena's own, and not a classmate's."""
 
@@ -33,7 +33,7 @@ def _prints(folder: Path, names: Iterable[str]) -> frozenset[bytes]:
     )
 
 
-def find_copies(candidates: Iterable[Candidate]) -> Iterator[Copy]:
+def find_copies(examinees: Iterable[Examinee]) -> Iterator[Copy]:
     starters = SAMPLES / "starters"
     given = frozenset().union(*(_prints(each, list_files(each, built=True)) for each in starters.iterdir()))
     strategies = _prints(starters, (f"{language}/{name}" for language, name in STRATEGY_FILES.items()))
@@ -41,20 +41,20 @@ def find_copies(candidates: Iterable[Candidate]) -> Iterator[Copy]:
         path.name: _prints(BUILTIN_FOLDER, [path.name]) for path in sorted(BUILTIN_FOLDER.glob("*.py"))
     }
     bots = {name: _prints(BUILTIN_FOLDER, files) for name, (_, files) in BUILTIN.items()}
-    alike: defaultdict[frozenset[bytes], list[Candidate]] = defaultdict(list)
-    borrowed: defaultdict[str, list[Candidate]] = defaultdict(list)
-    for candidate in candidates:
-        if source := candidate.source:
+    alike: defaultdict[frozenset[bytes], list[Examinee]] = defaultdict(list)
+    borrowed: defaultdict[str, list[Examinee]] = defaultdict(list)
+    for examinee in examinees:
+        if source := examinee.source:
             code = _prints(source.folder, source.files)
             own = code - given
             if code & strategies and not own:
-                borrowed["An unchanged starter"].append(candidate)
+                borrowed["An unchanged starter"].append(examinee)
             elif bot := next((name for name, prints in bots.items() if prints == own), None):
-                borrowed[f"The shipped bot {bot}"].append(candidate)
+                borrowed[f"The shipped bot {bot}"].append(examinee)
             elif own:
-                alike[own].append(candidate)
+                alike[own].append(examinee)
                 if parts := [name for name, prints in shipped.items() if prints & own]:
-                    borrowed[f"Holds the shipped {', '.join(parts)}"].append(candidate)
+                    borrowed[f"Holds the shipped {', '.join(parts)}"].append(examinee)
     for group in alike.values():
         # A group's work is copied to each of its members.
         if len({each.submission.group or each.submission.id for each in group}) > 1:

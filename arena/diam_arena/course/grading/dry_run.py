@@ -6,8 +6,8 @@ from itertools import chain
 
 from diam_arena.bots.builds.builder import Builder, MissingToolchainError
 from diam_arena.bots.source import Source
-from diam_arena.course.grading.candidates import Candidate
 from diam_arena.course.grading.class_league import league_of, round_robin
+from diam_arena.course.grading.examinees import Examinee
 from diam_arena.course.grading.plan import Plan, distinct
 from diam_arena.game.records import GameSpec
 from diam_arena.settings import Limits, Settings
@@ -22,14 +22,14 @@ _GAMES_IN_A_CHECK = 4
 
 def describe_plan(plan: Plan, notify: Callable[[str], None]) -> str:
     lines, sources = [], {}
-    for candidate in plan.wanted:
-        submission, source = candidate.submission, candidate.source
+    for examinee in plan.wanted:
+        submission, source = examinee.submission, examinee.source
         missing = source and _missing_toolchain(source, plan.settings)
         if source and not missing:
             sources[submission.id] = source
-        late = f", {candidate.late}" if candidate.late else ""
+        late = f", {examinee.late}" if examinee.late else ""
         lines.append(
-            f"{full_name(submission)}{late}: {f'pending. {missing}' if missing else _found(candidate)}"
+            f"{full_name(submission)}{late}: {f'pending. {missing}' if missing else _found(examinee)}"
         )
         said = (*submission.notes, *(concern.text for concern in submission.concerns))
         lines += [f"    {note}" for note in dict.fromkeys(said)]
@@ -56,10 +56,10 @@ def _missing_toolchain(source: Source, settings: Settings) -> str:
     return ""
 
 
-def _found(candidate: Candidate) -> str:
-    submission, source = candidate.submission, candidate.source
+def _found(examinee: Examinee) -> str:
+    submission, source = examinee.submission, examinee.source
     if source is None or submission.bot is None:
-        return f"{'undecided' if submission.undecided else 'no bot'}. {candidate.problem}"
+        return f"{'undecided' if submission.undecided else 'no bot'}. {examinee.problem}"
     folder = submission.bot if submission.bot.is_dir() else submission.bot.parent
     entry = next((folder / name for name in ("bot.toml", "bot.py") if name in source.files), submission.bot)
     built = f", built by {' '.join(source.recipe.build)}" if source.recipe.build else ""

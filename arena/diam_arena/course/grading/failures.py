@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from diam_arena.check import Report
-from diam_arena.course.grading.candidates import Candidate
+from diam_arena.course.grading.examinees import Examinee
 from diam_arena.game.records import Fault
 from diam_arena.text import count, one_line
 
@@ -30,37 +30,37 @@ class Failure(NamedTuple):
         return self.headline if self.headline.endswith((".", "?", "!")) else f"{self.headline}."
 
 
-def shown_name(candidate: Candidate) -> str:
+def shown_name(examinee: Examinee) -> str:
     """For a bot that plays under its student's id."""
-    return candidate.submission.group or candidate.submission.student
+    return examinee.submission.group or examinee.submission.student
 
 
-def named(text: str, candidate: Candidate) -> str:
+def named(text: str, examinee: Examinee) -> str:
     """The referee's `text`, with the student's name in place of the one that it starts with."""
-    name = candidate.source.name if candidate.source else ""
+    name = examinee.source.name if examinee.source else ""
     starts = name and text.startswith((f"{name} ", f"{name}:", f"{name},"))
-    return shown_name(candidate) + text.removeprefix(name) if starts else text
+    return shown_name(examinee) + text.removeprefix(name) if starts else text
 
 
-def check_failures(report: Report, candidate: Candidate) -> list[Failure]:
+def check_failures(report: Report, examinee: Examinee) -> list[Failure]:
     failures = []
     for step in report.failures:
         assert step.failure
-        failure = replace(step.failure, detail=named(step.failure.detail, candidate), cure="")
+        failure = replace(step.failure, detail=named(step.failure.detail, examinee), cure="")
         cause, headline = failure.cause or failure.reason, one_line(failure.headline, 300)
         where = f'Failed the check "{step.title}"'
         failures.append(Failure(where, cause, headline, step.failure.cure, failure.explain()))
     return failures
 
 
-def forfeit_failures(faults: Sequence[Fault], candidate: Candidate) -> list[Failure]:
+def forfeit_failures(faults: Sequence[Fault], examinee: Examinee) -> list[Failure]:
     """One for each kind, the commonest first."""
     alike = defaultdict(list)
     for fault in faults:
         alike[fault.reason, fault.diagnosis.headline].append(fault)
     failures = []
     for group in sorted(alike.values(), key=len, reverse=True)[:_MOST_KINDS]:
-        first = replace(group[0], detail=named(group[0].detail, candidate))
+        first = replace(group[0], detail=named(group[0].detail, examinee))
         where, found = f"Forfeited {count(len(group), 'game')} ({first.reason})", first.diagnosis
         headline = one_line(first.headline, 300)
         failures.append(Failure(where, found.cause or first.reason, headline, found.cure, first.detail, True))

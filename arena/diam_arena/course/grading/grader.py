@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from diam_arena.bots.source import Source
 from diam_arena.check import Report
-from diam_arena.course.grading.candidates import Candidate
 from diam_arena.course.grading.checks import Checks, check_rungs, starts
-from diam_arena.course.grading.class_league import Place, play_league
+from diam_arena.course.grading.class_league import LeaguePlace, play_league
+from diam_arena.course.grading.examinees import Examinee
 from diam_arena.course.grading.failures import named
 from diam_arena.course.grading.plan import Plan, distinct
 from diam_arena.course.grading.scoring import Grade, scored, ungraded, unstarted
@@ -28,7 +28,7 @@ _NO_LEAGUE = "Its games in the league could not be played, because this machine 
 @dataclass(frozen=True)
 class Graded:
     grades: Sequence[Grade]
-    """One for each candidate that is wanted, in order."""
+    """One for each examinee that is wanted, in order."""
     store: Store
     troubles: Sequence[str]
     """Faults of the machine, other than missing toolchains, that left a submission pending."""
@@ -55,7 +55,7 @@ def grading(
         with ExitStack() as undo:
             checks.run(undo)
             playing = {name for name, report in checks.reports.items() if starts(report)}
-            sources = {c.id: c.source for c in plan.candidates if c.source and c.source.name in playing}
+            sources = {c.id: c.source for c in plan.examinees if c.source and c.source.name in playing}
             session.sources, session.skipped = distinct([*sources.values(), *plan.staff]), checks.pending
             tries = _play_rungs(plan, session, sources, notify, progress)
             session.executor.close()
@@ -88,21 +88,21 @@ def _play_rungs(
 
 
 def _grade(
-    candidate: Candidate, plan: Plan, checks: Checks, place: Place | None, store: Store, tries: Tries
+    examinee: Examinee, plan: Plan, checks: Checks, place: LeaguePlace | None, store: Store, tries: Tries
 ) -> Grade:
-    submission, source = candidate.submission, candidate.source
+    submission, source = examinee.submission, examinee.source
     if source is None:
-        if candidate.has_sent_nothing:
-            return ungraded(candidate, "missing", candidate.problem, plan)
+        if examinee.has_sent_nothing:
+            return ungraded(examinee, "missing", examinee.problem, plan)
         if submission.undecided:
-            return ungraded(candidate, "undecided", candidate.problem, plan)
-        return ungraded(candidate, "no_start" if submission.bot else "no_code", candidate.problem, plan)
+            return ungraded(examinee, "undecided", examinee.problem, plan)
+        return ungraded(examinee, "no_start" if submission.bot else "no_code", examinee.problem, plan)
     if source.name in checks.pending:
-        return ungraded(candidate, "pending", named(checks.pending[source.name], candidate), plan)
+        return ungraded(examinee, "pending", named(checks.pending[source.name], examinee), plan)
     report = checks.reports[source.name]
     if not starts(report):
-        return unstarted(candidate, report, plan)
-    return scored(candidate, report, place, plan, store, tries)
+        return unstarted(examinee, report, plan)
+    return scored(examinee, report, place, plan, store, tries)
 
 
 def unanalysed_losses(graded: Graded) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta, timezone
 
-from diam_arena.course.grading.candidates import Candidate
+from diam_arena.course.grading.examinees import Examinee
 from diam_arena.course.rubric.late import LatePolicy, moment_text
 from diam_arena.course.rubric.overrides import last_setting
 
@@ -12,7 +12,7 @@ _LAST_ZONE = timezone(timedelta(hours=-12))
 
 
 def who_may_still_hand_in(
-    candidates: Iterable[Candidate],
+    examinees: Iterable[Examinee],
     policy: LatePolicy,
     extensions: Mapping[str, datetime | None],
     now: datetime,
@@ -31,7 +31,7 @@ def who_may_still_hand_in(
     for until in filter(None, extensions.values()):
         if is_ahead(until):
             return f"the gradebook shows an extension to {moment_text(until)}"
-    for each in candidates:
+    for each in examinees:
         override = last_setting(each.overrides, "extension")
         end = override.extension if override else extensions.get(each.row)
         if isinstance(end, timedelta):

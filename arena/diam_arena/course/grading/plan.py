@@ -8,7 +8,7 @@ from typing import Any
 from diam_arena.bots.builds.confinement import is_installed, require_packages
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.source import Confinement, Source
-from diam_arena.course.grading.candidates import Candidate, Roster, candidates_of
+from diam_arena.course.grading.examinees import Examinee, Roster, examinees_of
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, Rung
 from diam_arena.course.rubric.marks import Marks
 from diam_arena.course.rubric.overrides import Override
@@ -30,7 +30,7 @@ class Plan:
     assignment: Assignment
     """Without the parts that cannot be graded here."""
     settings: Settings
-    candidates: Sequence[Candidate]
+    examinees: Sequence[Examinee]
     staff: Sequence[Source]
     """One for each rung."""
     starts: Sequence[Start]
@@ -50,19 +50,19 @@ class Plan:
     """One that is open already, and is used in place of what the settings ask for."""
 
     @property
-    def wanted(self) -> list[Candidate]:
+    def wanted(self) -> list[Examinee]:
         """Those who get a grade this time."""
-        return [each for each in self.candidates if not self.only or {each.id, each.shares} & self.only]
+        return [each for each in self.examinees if not self.only or {each.id, each.shares} & self.only]
 
     @property
-    def submitted(self) -> list[Candidate]:
+    def submitted(self) -> list[Examinee]:
         """Those whom a download or a replacement names, without partners and the gradebook's other rows."""
-        return [each for each in self.candidates if not each.row]
+        return [each for each in self.examinees if not each.row]
 
     @property
-    def authors(self) -> list[Candidate]:
+    def authors(self) -> list[Examinee]:
         """Those who have work of their own."""
-        return [each for each in self.candidates if not (each.shares or each.has_sent_nothing)]
+        return [each for each in self.examinees if not (each.shares or each.has_sent_nothing)]
 
     def games(self, source: Source, rung: Rung) -> Iterator[GameSpec]:
         """A student's games on one rung. Nothing in them depends on a classmate."""
@@ -128,16 +128,16 @@ def make_plan(
     staff = [staff_bot(rung) for rung in assignment.rungs]
     require_packages(assignment.packages)
     bots = _bots(download, staff, Confinement(assignment.packages, user))
-    candidates = candidates_of(bots, assignment.late, overrides, marks or {}, roster, notes)
+    examinees = examinees_of(bots, assignment.late, overrides, marks or {}, roster, notes)
     hidden = [*private, *(source.origin for source in staff if source.origin)]
     starts = starts_for(settings, notify)
-    return Plan(assignment, settings, candidates, staff, starts, self_grading, hidden, notes)
+    return Plan(assignment, settings, examinees, staff, starts, self_grading, hidden, notes)
 
 
 def narrowed(plan: Plan, only: Iterable[str], retry: Iterable[str]) -> Plan:
     """`plan` with the values of --only and --retry. Raises InputError."""
     only, retry = frozenset(map(one_line, only)), frozenset(map(one_line, retry))
-    names = {each.id: each.submission.student for each in plan.candidates}
+    names = {each.id: each.submission.student for each in plan.examinees}
     for flag, keys in (("--only", only), ("--retry", retry)):
         for key in sorted(keys - names.keys()):
             near = [
@@ -146,8 +146,8 @@ def narrowed(plan: Plan, only: Iterable[str], retry: Iterable[str]) -> Plan:
             hint = f"{'; '.join(near[:3])}." if near else "The ids are in the first column of grades.csv."
             raise InputError(f'{flag} "{key}": no submission has this id. {hint}')
     # The new games count for all who have that bot, such as a group's members, so all get new rows.
-    bots = {each.source.name for each in plan.candidates if each.source and each.id in retry}
-    retry |= {each.id for each in plan.candidates if each.source and each.source.name in bots}
+    bots = {each.source.name for each in plan.examinees if each.source and each.id in retry}
+    retry |= {each.id for each in plan.examinees if each.source and each.source.name in bots}
     return replace(plan, only=only and only | retry, retry=retry)
 
 

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 from diam_arena.check import Report
 from diam_arena.course.grading.adjustments import Adjustment, adjustments
-from diam_arena.course.grading.candidates import Candidate
-from diam_arena.course.grading.class_league import Place
+from diam_arena.course.grading.class_league import LeaguePlace
+from diam_arena.course.grading.examinees import Examinee
 from diam_arena.course.grading.failures import Failure, check_failures, forfeit_failures
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.tries import Tries
@@ -49,7 +49,7 @@ class Loss(NamedTuple):
 class Grade:
     """It holds no game, only ids, so that a large class takes little memory."""
 
-    candidate: Candidate
+    examinee: Examinee
     status: Status
     problem: str = ""
     """Why it was not graded in full."""
@@ -60,7 +60,7 @@ class Grade:
     second_tries: int = 0
     staff_faults: list[str] = field(default_factory=list)
     """For the teacher alone."""
-    place: Place | None = None
+    place: LeaguePlace | None = None
     unmarked: list[str] = field(default_factory=list)
     """The items for which the teacher has yet to give a mark."""
     adjustments: list[Adjustment] = field(default_factory=list)
@@ -75,7 +75,7 @@ class Grade:
 
     @property
     def is_waiting(self) -> bool:
-        has = self.candidate.has_override
+        has = self.examinee.has_override
         is_open = self.status == "pending" or (self.status in ("undecided", "missing") and not has("extra"))
         return (is_open or bool(self.unmarked)) and not has("points")
 
@@ -119,28 +119,28 @@ def is_close(scores: Sequence[float], target: float) -> bool:
     return abs(statistics.fmean(pairs) - target) <= error + 1e-9
 
 
-def ungraded(candidate: Candidate, status: Status, problem: str, plan: Plan) -> Grade:
+def ungraded(examinee: Examinee, status: Status, problem: str, plan: Plan) -> Grade:
     """The grade of a submission whose games, if it has any, do not count."""
-    grade = Grade(candidate, status, problem)
+    grade = Grade(examinee, status, problem)
     if status in ("no_start", "no_code"):
         grade.items = [Item(each, 0.0, "No bot started.") for each in _bot_headings(plan.assignment)]
     return _finished(grade, plan.assignment)
 
 
-def unstarted(candidate: Candidate, check: Report, plan: Plan) -> Grade:
-    failures = check_failures(check, candidate)
-    grade = ungraded(candidate, "no_start", f"The bot does not start: {failures[0].sentence}", plan)
+def unstarted(examinee: Examinee, check: Report, plan: Plan) -> Grade:
+    failures = check_failures(check, examinee)
+    grade = ungraded(examinee, "no_start", f"The bot does not start: {failures[0].sentence}", plan)
     grade.check, grade.failures = check, failures
     return grade
 
 
 def scored(
-    candidate: Candidate, check: Report, place: Place | None, plan: Plan, store: Store, stored: Tries
+    examinee: Examinee, check: Report, place: LeaguePlace | None, plan: Plan, store: Store, stored: Tries
 ) -> Grade:
     """The grade of a bot that has played. It is pending if a rung failed in a game, or was given up."""
-    source, assignment = candidate.source, plan.assignment
+    source, assignment = examinee.source, plan.assignment
     assert source
-    grade = Grade(candidate, "graded", check=check, place=place)
+    grade = Grade(examinee, "graded", check=check, place=place)
     checking, no_forfeits, *others = _bot_headings(assignment)
     ladder, faults = [], []
     for rung, heading in zip(assignment.rungs, others, strict=False):
@@ -153,7 +153,7 @@ def scored(
         # Release 1 counted such a game, and the grades that it gave stand.
         if len(records) < len(tries) or any(record.played_at for record, _ in spoilt):
             problem = f"The opponent {rung.name} failed, so these games cannot be counted yet."
-            return replace(ungraded(candidate, "pending", problem, plan), staff_faults=grade.staff_faults)
+            return replace(ungraded(examinee, "pending", problem, plan), staff_faults=grade.staff_faults)
         scores = [record.scores[record.teams[record.seats.index(source.name)]] for record in records]
         grade.losses += [
             Loss(rung, each.id) for each, score in zip(records, scores, strict=True) if not score
@@ -161,7 +161,7 @@ def scored(
         grade.second_tries += sum(len(each) > 1 for each in tries)
         faults += [fault for record in records if (fault := own_fault(record, source.name))]
         ladder.append(_rung_item(heading, rung, scores))
-    failed, forfeited = check_failures(check, candidate), forfeit_failures(faults, candidate)
+    failed, forfeited = check_failures(check, examinee), forfeit_failures(faults, examinee)
     games = sum(2 * rung.openings for rung in assignment.rungs)
     grade.failures = [*failed, *forfeited]
     grade.items = [
@@ -203,7 +203,7 @@ def _rung_item(heading: Heading, rung: Rung, scores: Sequence[float]) -> Item:
     return Item(heading, round(heading.maximum * min(1, score / rung.target), 2), reason, close)
 
 
-def _bonus_item(heading: Heading, place: Place | None) -> Item:
+def _bonus_item(heading: Heading, place: LeaguePlace | None) -> Item:
     if place is None:
         return Item(heading, 0.0, "Played in no league.")
     reason = f"Scored {percent(place.score)} in the league's {count(place.games, 'game')}."
@@ -214,11 +214,11 @@ def _finished(grade: Grade, assignment: Assignment) -> Grade:
     """Adds the teacher's marks and decisions to what the bot earned."""
     earned = sum(item.points for item in grade.items)
     for heading in filter(_is_marked, headings(assignment)):
-        if mark := grade.candidate.marks.get(heading.title):
+        if mark := grade.examinee.marks.get(heading.title):
             reason = f"Marked {mark.points:g} of {heading.maximum:g} for {heading.title}. {mark.comment}"
             grade.items.append(Item(heading, mark.points, reason.strip()))
-        elif not grade.candidate.has_override("points"):
+        elif not grade.examinee.has_override("points"):
             grade.unmarked.append(heading.title)
     total = None if grade.is_waiting else sum(item.points for item in grade.items)
-    grade.adjustments = adjustments(grade.candidate, assignment.late, earned, total)
+    grade.adjustments = adjustments(grade.examinee, assignment.late, earned, total)
     return grade

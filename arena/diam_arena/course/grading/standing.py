@@ -4,7 +4,7 @@ import statistics
 from dataclasses import replace
 
 from diam_arena.bots.source import Source
-from diam_arena.course.grading.candidates import Candidate
+from diam_arena.course.grading.examinees import Examinee
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.scoring import own_fault
 from diam_arena.course.rubric.assignment import Rung
@@ -16,17 +16,17 @@ from diam_arena.submissions.sources import release_1_source
 
 def with_standing_games(plan: Plan) -> Plan:
     """`plan`, with the earlier bot wherever its games stand. Raises ArenaError."""
-    changed = (each.submission.narrower or each.submission.group for each in plan.candidates)
+    changed = (each.submission.narrower or each.submission.group for each in plan.examinees)
     if not any(changed) or not (plan.settings.out / STORE_NAME).exists():
         return plan
     with Store.open(plan.settings.out) as store:
-        return replace(plan, candidates=[_standing(each, plan, store) for each in plan.candidates])
+        return replace(plan, examinees=[_standing(each, plan, store) for each in plan.examinees])
 
 
-def _standing(candidate: Candidate, plan: Plan, store: Store) -> Candidate:
-    submission, source = candidate.submission, candidate.source
+def _standing(examinee: Examinee, plan: Plan, store: Store) -> Examinee:
+    submission, source = examinee.submission, examinee.source
     if source is None or not (submission.narrower or submission.group) or _games(source, plan, store):
-        return candidate
+        return examinee
     narrow = release_1_source(submission)
     # Release 1 did not know the members of a Canvas group for one, and named each bot by its student's id.
     for name in (source.name, submission.id):
@@ -34,8 +34,8 @@ def _standing(candidate: Candidate, plan: Plan, store: Store) -> Candidate:
         if games := _games(earlier, plan, store):
             is_named = bool(submission.narrower and submission.narrower.is_named)
             if not (narrow and _may_have_cost_points(games, name, is_named)):
-                return replace(candidate, source=earlier)
-    return candidate
+                return replace(examinee, source=earlier)
+    return examinee
 
 
 def _games(source: Source, plan: Plan, store: Store) -> dict[Rung, list[GameRecord]]:

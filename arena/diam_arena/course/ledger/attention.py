@@ -19,12 +19,12 @@ _DECIDED_BY = {
 
 def attention(grade: Grade, assignment: Assignment, borrowed: Sequence[str] = ()) -> Iterator[str]:
     """`borrowed` has a sentence for each sign that the code is one of the arena's own."""
-    candidate, policy = grade.candidate, assignment.late
+    examinee, policy = grade.examinee, assignment.late
 
     def is_open(*keys: str) -> bool:
-        return not candidate.has_override("settled", *keys)
+        return not examinee.has_override("settled", *keys)
 
-    for concern in candidate.submission.concerns:
+    for concern in examinee.submission.concerns:
         if concern.kind not in _DECIDED_BY or is_open(*_DECIDED_BY[concern.kind]):
             yield concern.text
     if is_open("points"):
@@ -32,22 +32,22 @@ def attention(grade: Grade, assignment: Assignment, borrowed: Sequence[str] = ()
     most = round(assignment.maximum + (assignment.league.bonus if assignment.league else 0), 2)
     if grade.points is not None and grade.points > most and is_open():
         yield f"Has {grade.points:g} points, and the most to be earned is {most:g}."
-    if grade.points is None and grade.status == "missing" and not candidate.has_override("extra"):
+    if grade.points is None and grade.status == "missing" and not examinee.has_override("extra"):
         if is_open():
             yield f"{grade.problem} To give a grade, set points or file in an override."
     elif grade.points is None:
         yield from _waiting(grade)
     elif grade.status in ("no_start", "no_code") or not grade.points:
-        is_chosen = grade.status == "graded" and candidate.has_override("late_penalty")
+        is_chosen = grade.status == "graded" and examinee.has_override("late_penalty")
         if is_open("points", "extra") and not (is_chosen and any(item.points for item in grade.items)):
             lead = "Has 0 points for the bot." if grade.points else "Has 0 points."
             yield f"{lead} {one_line(grade.problem, 400) or grade.reason}"
     if grade.staff_faults and grade.status == "graded" and is_open("points"):
         yield f"Won games because a rung forfeited. {grade.staff_faults[0]}. --retry plays them again."
-    if candidate.lateness.is_late and is_open("points", *ON_LATENESS):
+    if examinee.lateness.is_late and is_open("points", *ON_LATENESS):
         if not policy.costs:
             yield "Marked as late, and no penalty is set."
-        elif candidate.lateness.by is None and policy.goes_by_time:
+        elif examinee.lateness.by is None and policy.goes_by_time:
             yield (
                 "Marked as late, but the download does not say how late, so nothing is taken off. "
                 'Give an override like late_by = "5h".'
@@ -60,5 +60,5 @@ def _waiting(grade: Grade) -> Iterator[str]:
     if grade.status == "pending" and grade.staff_faults:
         yield f"{grade.staff_faults[0]}. Mend the rung, or if the machine was at fault, use --retry."
     yield from (f"There is no mark for {name} yet." for name in grade.unmarked)
-    if grade.candidate.has_override("extra", "late_penalty"):
+    if grade.examinee.has_override("extra", "late_penalty"):
         yield "Your override counts once there is a grade. To give one now, set points."

@@ -9,7 +9,7 @@ _MANY = 10
 _LARGE_SHARE = 0.2
 
 
-class Cause(NamedTuple):
+class SharedCause(NamedTuple):
     cause: str
     cure: str
     rows: list[Row]
@@ -30,17 +30,17 @@ class Cause(NamedTuple):
         )
 
 
-def causes(rows: Sequence[Row]) -> list[Cause]:
+def causes(rows: Sequence[Row]) -> list[SharedCause]:
     """The commonest first."""
     submitted = [row for row in rows if not row.shares and row.status != "missing"]
-    found: dict[str, Cause] = {}
+    found: dict[str, SharedCause] = {}
     for row in submitted:
         for cause, cure in row.causes.items():
-            found.setdefault(cause, Cause(cause, cure, [], len(submitted))).rows.append(row)
+            found.setdefault(cause, SharedCause(cause, cure, [], len(submitted))).rows.append(row)
     return sorted(found.values(), key=lambda each: -len(each.rows))
 
 
-def common_causes(rows: Sequence[Row]) -> list[Cause]:
+def common_causes(rows: Sequence[Row]) -> list[SharedCause]:
     """Those that are to be said before all else."""
     return [
         each for each in causes(rows) if len(each.rows) >= min(_MANY, max(2, _LARGE_SHARE * each.class_size))

@@ -120,7 +120,7 @@ def regraded(old: Ledger, fresh: Sequence[Row], plan: Plan) -> Ledger:
     kept = [row for row in old.rows if plan.only and not {row.id, row.shares} & plan.only]
     before = {row.id: row for row in old.rows}
     fresh = [_with_old_rulings(row, before.get(row.id)) for row in fresh]
-    order = {candidate.id: at for at, candidate in enumerate(plan.candidates)}
+    order = {examinee.id: at for at, examinee in enumerate(plan.examinees)}
     rows = sorted(
         {row.id: row for row in (*kept, *fresh)}.values(), key=lambda r: order.get(r.id, len(order))
     )

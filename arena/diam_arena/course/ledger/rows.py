@@ -38,7 +38,7 @@ class Row:
     """The name of their folder there."""
     shares: str = ""
     gradebook_row: str = ""
-    """This and `shares` are as in Candidate."""
+    """This and `shares` are as in Examinee."""
     work: str = ""
     """The version of what was handed in."""
     rulings: str = ""
@@ -58,35 +58,35 @@ class Row:
 
 def row_of(grade: Grade, plan: Plan, borrowed: Sequence[str] = ()) -> Row:
     """`borrowed` is as for `attention`."""
-    candidate = grade.candidate
+    examinee = grade.examinee
     causes = {failure.cause: failure.cure for failure in grade.failures}
     if grade.problem and not causes and grade.status not in ("undecided", "missing"):
         causes[one_line(grade.problem)] = ""
     return Row(
-        id=candidate.id,
-        student=candidate.submission.student,
+        id=examinee.id,
+        student=examinee.submission.student,
         status=grade.status,
         points=grade.points,
         cells={item.heading.column: item.points for item in grade.items},
-        late=candidate.late,
+        late=examinee.late,
         reason=grade.reason,
         attention=tuple(dict.fromkeys(attention(grade, plan.assignment, borrowed))),
         adjustments=tuple(map(str, grade.adjustments)),
         close={item.heading.column: item.reason for item in grade.items if item.close},
         causes=causes,
         place=f"{grade.place.rank}. {grade.place.name}" if grade.place else "",
-        version=candidate.source.digest if candidate.source else "",
-        folder=candidate.submission.folder.name,
-        feedback=candidate.feedback_name,
-        shares=candidate.shares,
-        gradebook_row=candidate.row,
-        work=candidate.submission.version,
+        version=examinee.source.digest if examinee.source else "",
+        folder=examinee.submission.folder.name,
+        feedback=examinee.feedback_name,
+        shares=examinee.shares,
+        gradebook_row=examinee.row,
+        work=examinee.submission.version,
         rulings=" ".join(
             f"{each.points} {each.file} {each.settled} {each.reason}"
-            for each in candidate.overrides
+            for each in examinee.overrides
             if each.sets("points", "file", "settled")
         ),
-        ruled_on=candidate.submission.version,
+        ruled_on=examinee.submission.version,
     )
 
 

@@ -16,7 +16,7 @@ _MOST_LINES = 400
 _CONTEXT = 2
 
 
-class Line(NamedTuple):
+class ExcerptLine(NamedTuple):
     number: int
     text: str
     is_shared: bool
@@ -41,7 +41,9 @@ def write_similarity(comparison: Comparison, folder: Path, title: str) -> None:
     )
 
 
-def _excerpts(comparison: Comparison, author: Author, other: Author) -> Iterator[tuple[str, list[Line], int]]:
+def _excerpts(
+    comparison: Comparison, author: Author, other: Author
+) -> Iterator[tuple[str, list[ExcerptLine], int]]:
     """Each file's name, its shared lines among their neighbours, and how many more there was no room for."""
     room = _MOST_LINES
     for name, shared in sorted(
@@ -51,5 +53,7 @@ def _excerpts(comparison: Comparison, author: Author, other: Author) -> Iterator
         near = {at + step for at in shared for step in range(-_CONTEXT, _CONTEXT + 1)} & {*range(len(texts))}
         shown = sorted(near)[:room]
         room -= len(shown)
-        lines = [Line(at + 1, texts[at][:200], at in shared, at > 0 and at - 1 not in near) for at in shown]
+        lines = [
+            ExcerptLine(at + 1, texts[at][:200], at in shared, at > 0 and at - 1 not in near) for at in shown
+        ]
         yield name, lines, len(near) - len(shown)

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from diam_arena.course.feedback.student import PAGE
-from diam_arena.course.ledger.causes import Cause, causes
+from diam_arena.course.ledger.causes import SharedCause, causes
 from diam_arena.course.ledger.rows import Row
 from diam_arena.course.rubric.late import length_text
 from diam_arena.site.access import Visit
@@ -150,7 +150,7 @@ def _points(version: Version) -> float:
     return ((score := score_of(version)) and score.points) or 0
 
 
-def commonest_faults(course: Course, everyone: Sequence[CourseStudent]) -> list[Cause]:
+def commonest_faults(course: Course, everyone: Sequence[CourseStudent]) -> list[SharedCause]:
     """Count the faults in the students' latest uploads. Until one is scored, its check names them."""
     latest = {each.id: each.uploads[-1] for each in everyone if each.uploads}
     rejected = uploads_in(course).filter(status=Status.REJECTED, id__in=[each.id for each in latest.values()])

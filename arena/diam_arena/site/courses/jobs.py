@@ -143,7 +143,7 @@ def _score(
         try:
             grade = grade_alone(plan, folder.feedback(slug, upload.id))
         finally:
-            if source := plan.candidates[0].source:
+            if source := plan.examinees[0].source:
                 executor.forget(source.key)
             remove(place)
     # Only a version that has passed has a digest.

@@ -6,8 +6,8 @@ from diam_arena.submissions import python_files
 from diam_arena.submissions.junk import is_library, is_litter, sift
 from diam_arena.submissions.layouts import attempts, canvas, listed, moodle
 from diam_arena.submissions.layouts.plain import is_one_bot, one_each
-from diam_arena.submissions.members import MAX_DEPTH, Member, archive_stem
-from diam_arena.submissions.uploads import Entries, Layout, Upload, is_folder, is_work, start_of
+from diam_arena.submissions.members import MAX_DEPTH, PackedFile, archive_stem
+from diam_arena.submissions.uploads import Entries, Layout, Parcel, is_folder, is_work, start_of
 from diam_arena.submissions.work import BOT_FILES, is_source
 from diam_arena.text import one_line
 
@@ -15,7 +15,9 @@ _FORMS = (moodle.NAME, canvas.NAMED, canvas.ANONYMOUS, attempts.BLACKBOARD, atte
 _LONGEST_NAME = 1000  # The patterns' time grows faster than a name's length.
 
 
-def recognise(members: list[Member], name: str, *, as_class: bool, roster: Collection[str] = ()) -> Layout:
+def recognise(
+    members: list[PackedFile], name: str, *, as_class: bool, roster: Collection[str] = ()
+) -> Layout:
     """The layout of a folder or an archive called `name`. Raises LayoutError.
 
     `as_class` says that one student's folder alone is a class of one, and not a single bot. `roster` has
@@ -33,7 +35,7 @@ def recognise(members: list[Member], name: str, *, as_class: bool, roster: Colle
     if layout:
         layout.strays += beside
         return layout
-    single = Layout("single", [Upload(one_line(name), one_line(name), members)])
+    single = Layout("single", [Parcel(one_line(name), one_line(name), members)])
     if is_one_bot(entries):
         return single
     if not is_one_bot(inner) and len((wrapped := one_each(inner)).uploads) > 1:
@@ -42,11 +44,11 @@ def recognise(members: list[Member], name: str, *, as_class: bool, roster: Colle
     return one_each(entries) if as_class else single
 
 
-def classmates_beside(members: list[Member]) -> tuple[str, list[str]]:
+def classmates_beside(members: list[PackedFile]) -> tuple[str, list[str]]:
     """The bot.toml or bot.py at the top, if any, and the names beside it that look like students'."""
     entries = _entries(members)
 
-    def is_a_students(name: str, found: list[Member]) -> bool:
+    def is_a_students(name: str, found: list[PackedFile]) -> bool:
         if name == listed.LIST or any(form.fullmatch(name) for form in _FORMS):
             return True
         if is_folder(found):
@@ -70,7 +72,7 @@ def _platform(entries: Entries, roster: Collection[str]) -> Layout | None:
     return None
 
 
-def _entries(members: list[Member]) -> Entries:
+def _entries(members: list[PackedFile]) -> Entries:
     """The members by their first part, without junk. A student who sent only junk stays."""
     entries: Entries = {}
     for member in members:
@@ -78,7 +80,7 @@ def _entries(members: list[Member]) -> Entries:
     return {name: found for name, found in entries.items() if not _is_junk(name, found)}
 
 
-def _is_junk(name: str, members: list[Member]) -> bool:
+def _is_junk(name: str, members: list[PackedFile]) -> bool:
     if not name.startswith("._") and any(form.fullmatch(name) for form in _FORMS):
         return False
     inside = {member.parts[1] for member in members if member.parts[1:]}

@@ -8,7 +8,7 @@ from datetime import datetime
 from diam_arena.files import decode
 from diam_arena.submissions.records import Concern
 from diam_arena.submissions.times import read_time
-from diam_arena.submissions.uploads import Entries, Layout, LayoutError, Upload, is_work, renamed, start_of
+from diam_arena.submissions.uploads import Entries, Layout, LayoutError, Parcel, is_work, renamed, start_of
 from diam_arena.submissions.work import some
 from diam_arena.text import one_line
 
@@ -53,7 +53,7 @@ def blackboard(entries: Entries) -> Layout | None:
         user, student = named.get(who) or (who.removeprefix(title),) * 2
         with_work = [time for time, names in attempts.items() if any(map(is_work, names))]
         time = max(with_work or attempts)
-        upload = Upload(one_line(user), one_line(student))
+        upload = Parcel(one_line(user), one_line(student))
         with suppress(ValueError):
             upload.handed_in = datetime(*map(int, time.split("-")))  # type: ignore[arg-type]
         originals = {stored: own for own, stored in _RECEIPT_FILE.findall(receipts.get((who, time), ""))}
@@ -97,11 +97,11 @@ def brightspace(entries: Entries) -> Layout | None:
     return Layout("brightspace", uploads, strays, assignment="".join(assignments))
 
 
-def _together(user: str, attempts: _Attempts, entries: Entries) -> Upload:
+def _together(user: str, attempts: _Attempts, entries: Entries) -> Parcel:
     """Students add a forgotten file in a second attempt, so all count, and a later file replaces its name."""
     times = {text: time.replace(tzinfo=None) for text in attempts if (time := read_time(text))}
     in_order = len(times) == len(attempts)
-    upload = Upload(user, "", handed_in=max(times.values()) if in_order else None)
+    upload = Parcel(user, "", handed_in=max(times.values()) if in_order else None)
     files = {}
     for text in sorted(attempts, key=times.__getitem__) if in_order else attempts:
         for name, found in attempts[text].items():

@@ -8,7 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 from diam_arena.submissions.records import Concern
-from diam_arena.submissions.uploads import Entries, Layout, Upload, is_folder, renamed
+from diam_arena.submissions.uploads import Entries, Layout, Parcel, is_folder, renamed
 from diam_arena.text import one_line
 
 _END = r"_(?:(?P<attachment>\d{1,20})_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
@@ -36,10 +36,10 @@ def read(entries: Entries, roster: Collection[str]) -> Layout | None:
     doubts = {} if is_anonymous else _settle(readings, roster)
     if not _is_numbered_by_canvas(readings, entries):
         return None
-    uploads: dict[str, Upload] = {}
+    uploads: dict[str, Parcel] = {}
     holders = defaultdict(set)
     for name, reading in readings.items():
-        upload = uploads.setdefault(reading.id, Upload(reading.id, one_line(reading.name) or reading.id))
+        upload = uploads.setdefault(reading.id, Parcel(reading.id, one_line(reading.name) or reading.id))
         upload.late |= reading.late
         upload.members += renamed(entries[name], reading.file)
         upload.concerns += doubts.get(name, [])

@@ -13,7 +13,7 @@ from diam_arena.files import decode
 from diam_arena.submissions.members import UnreadableError, list_folder
 from diam_arena.submissions.records import Concern
 from diam_arena.submissions.times import read_time
-from diam_arena.submissions.uploads import Entries, Layout, LayoutError, Upload, is_folder, renamed
+from diam_arena.submissions.uploads import Entries, Layout, LayoutError, Parcel, is_folder, renamed
 from diam_arena.submissions.work import BOT_FILES, portable
 from diam_arena.text import csv_cell, file_name, one_line
 
@@ -88,7 +88,7 @@ def read(entries: Entries) -> Layout | None:
                 'nothing in, write "no" in a column "sent".'
             )
         made = _time(row.get("listed_at"))
-        upload = Upload(
+        upload = Parcel(
             key,
             row["student"] or key,
             renamed(entries[folder], "") if folder else [],

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from diam_arena.submissions.records import Concern
-from diam_arena.submissions.uploads import Entries, Layout, Upload, renamed
+from diam_arena.submissions.uploads import Entries, Layout, Parcel, renamed
 from diam_arena.submissions.work import some
 from diam_arena.text import one_line
 
@@ -17,12 +17,12 @@ NAME = re.compile(
 
 def read(entries: Entries) -> Layout:
     layout = Layout("moodle", [])
-    claims: dict[str, dict[str, Upload]] = defaultdict(dict)
+    claims: dict[str, dict[str, Parcel]] = defaultdict(dict)
     for name, members in sorted(entries.items()):
         if found := NAME.fullmatch(name):
             student = one_line(found["name"])
             key = found["id"] or student
-            upload = claims[key].setdefault(student, Upload(key, student))
+            upload = claims[key].setdefault(student, Parcel(key, student))
             upload.members += renamed(members, found["file"] or "")
         else:
             layout.strays.append(name)

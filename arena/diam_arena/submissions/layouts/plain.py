@@ -10,7 +10,7 @@ from diam_arena.submissions.uploads import (
     Entries,
     Layout,
     LayoutError,
-    Upload,
+    Parcel,
     is_folder,
     is_work,
     renamed,
@@ -68,7 +68,7 @@ def one_each(entries: Entries) -> Layout:
     for stem, name, members in found:
         key = one_line(stem if claims[one_line(stem)] == 1 else name) or "_"
         taken[key] += 1
-        layout.uploads.append(Upload(key if taken[key] == 1 else f"{key} ({taken[key]})", key, members))
+        layout.uploads.append(Parcel(key if taken[key] == 1 else f"{key} ({taken[key]})", key, members))
     if 2 * len(loose) <= len(found):
         layout.kind = "repositories"
     return layout

@@ -45,8 +45,8 @@ def _results(grade: Grade, plan: Plan, is_final: bool) -> dict[str, Any]:
         return {"output": printable(f"This submission has no score yet. {cure}\n{grade.problem}")}
     if grade.points is None:
         return {"output": printable(f"{_NOT_GRADED}\n{grade.problem}")}
-    source = grade.candidate.source
-    texts = [*explanations(grade, plan), *grade.candidate.submission.notes]
+    source = grade.examinee.source
+    texts = [*explanations(grade, plan), *grade.examinee.submission.notes]
     texts += [f"The submission's hash is {source.digest}."] if source else []
     details = printable("\n\n".join(texts))
     tests: list[dict[str, Any]] = [

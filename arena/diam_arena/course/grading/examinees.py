@@ -33,7 +33,7 @@ class Roster(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Examinee:
     """A submission on its way to a grade. It has a `source`, or a `problem`."""
 
     submission: Submission
@@ -76,14 +76,14 @@ class Candidate:
         return any(override.sets(*keys) for override in self.overrides)
 
 
-def candidates_of(
+def examinees_of(
     bots: Iterable[tuple[Submission, Source | str]],
     policy: LatePolicy,
     overrides: Sequence[Override],
     marks: Marks,
     roster: Roster | None,
     notes: list[str],
-) -> list[Candidate]:
+) -> list[Examinee]:
     """Overrides and marks that find nobody are told in `notes`. Raises InputError."""
     found = list(bots)
     present = {submission.former_id: submission.id for submission, _ in found if submission.former_id}
@@ -95,7 +95,7 @@ def candidates_of(
     by_row = defaultdict(list)
     for override in overrides:
         by_row[row_id(override)].append(override)
-    candidates = []
+    examinees = []
     for submission, bot in found:
         rows = roster.members.get(submission.id) if roster else None
         if submission.id not in submitted and partners.intersection(rows or [submission.id]):
@@ -103,13 +103,13 @@ def candidates_of(
         source, problem = (bot, "") if isinstance(bot, Source) else (None, bot)
         own = tuple(by_row[submission.id])
         lateness = lateness_of(submission, policy, own)
-        host = Candidate(submission, source, problem, lateness, own, _marks_of(marks, submission.id))
-        candidates.append(replace(host, row=_own_row(submission)))
+        host = Examinee(submission, source, problem, lateness, own, _marks_of(marks, submission.id))
+        examinees.append(replace(host, row=_own_row(submission)))
         sharers = _sharers(submission, overrides, submitted, roster) if submission.id in submitted else ()
         for key, row, name in sharers:
             theirs = (*_as_shown_to(row, own), *by_row[key])
             doubts = tuple(each for each in submission.concerns if each.kind == "conflict")
-            candidates.append(
+            examinees.append(
                 replace(
                     host,
                     submission=replace(submission, id=key, student=name, concerns=doubts),
@@ -120,14 +120,14 @@ def candidates_of(
                     row=row,
                 )
             )
-    ids = {candidate.id for candidate in candidates}
+    ids = {examinee.id for examinee in examinees}
     for lead, keys in (
         ("Overrides are set", {row_id(each) for each in overrides if each.entry is None}),
         *((f"Marks for {name} are given", given.keys()) for name, given in marks.items()),
     ):
         if unknown := sorted(keys - ids):
             notes.append(f"{lead} for ids that no submission has: {one_line(', '.join(unknown), 1000)}.")
-    return candidates
+    return examinees
 
 
 def _unmatched(
