@@ -4,19 +4,17 @@ A made-up bot's files say how it does: `# wins`, `# crashes`, `# needs numpy`. A
 """
 
 import csv
-from concurrent.futures import Future
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
-from diam_arena.bots.builds.program import Program
 from diam_arena.check import Report, Step, StepFailure
 from diam_arena.course.request import Request, carry_out
 from diam_arena.game import cures
-from diam_arena.game.records import Diagnosis, Fault, Played
+from diam_arena.game.records import Diagnosis, Fault
 from tests.course.helpers import ONE_RUNG, rows, rubric
-from tests.engine.fakes import record_of
+from tests.engine.fakes import FakeExecutor, record_of
 
 WINS, LOSES, CRASHES, NEEDS_NUMPY, HANGS = (
     f"# {what}\nfrom diam_protocol import run\nrun(None)\n"
@@ -41,40 +39,19 @@ def worksheet(course, *people):
     return path
 
 
-def _done(work):
-    future = Future()
-    try:
-        future.set_result(work())
-    except Exception as error:
-        future.set_exception(error)
-    return future
+class Machine(FakeExecutor):
+    """It judges by what a bot's files say, which `habits` replaces by name."""
 
+    def __init__(self):
+        super().__init__(self._record, check=self._report, at_once=1)
+        self.habits = {}
 
-class Machine:
-    """An executor. `habits` replaces, by name, what a bot's files say; an exception there fails its build."""
+    def _does(self, key, what):
+        return f"# {what}" in self.habits.get(key[0], self.entered[key])
 
-    def __init__(self, scratch):
-        self.habits, self.built, self.checked, self.played = {}, [], [], []
-        self._scratch, self._code = scratch, {}
-
-    def _does(self, name, what):
-        return f"# {what}" in self.habits.get(name, self._code[name])
-
-    def enter(self, source):
-        def build():
-            if isinstance(error := self.habits.get(source.name), Exception):
-                raise error
-            self.built.append(source.name)
-            self._code[source.name] = "".join((source.folder / name).read_text() for name in source.files)
-            return Program(source.name, self._scratch / "nowhere", ())
-
-        return _done(build)
-
-    def run(self, source, job, limit=None):
-        self.enter(source)
-        self.checked.append(source.name)
+    def _report(self, source, _code):
         step = Step("hello", "says hello", "passed")
-        if self._does(source.name, "needs numpy"):
+        if self._does(source.key, "needs numpy"):
             cause, cure = (
                 "ModuleNotFoundError: No module named 'numpy'",
                 cures.LISTED_PACKAGES.format("numpy"),
@@ -82,41 +59,28 @@ class Machine:
             said = f"{source.name} said no valid hello"
             failure = StepFailure("no_start", said, cure, cause=cause, place="bot.py line 1")
             step = replace(step, status="failed", failure=failure)
-        return _done(lambda: Report((step,)))
-
-    def submit(self, games):
-        self.played.append(games[0])
-        return _done(lambda: [Played(self._record(games[0]), [], [], 0)])
+        return Report((step,))
 
     def _record(self, spec):
-        record = record_of(spec, winner=int(self._does(spec.seats[1], "wins")))
+        record = record_of(spec, winner=int(self._does(spec.bot(1), "wins")))
         for seat, name in enumerate(spec.seats):
-            if self._does(name, "hangs") or self._does(name, "crashes"):
-                reason = "timeout" if self._does(name, "hangs") else "crash"
+            if self._does(spec.bot(seat), "hangs") or self._does(spec.bot(seat), "crashes"):
+                reason = "timeout" if self._does(spec.bot(seat), "hangs") else "crash"
                 found = Diagnosis(f"a {reason} of its own", "bot.py line 3", "Mend line 3.")
                 record = record_of(spec, fault=(seat, reason))
                 record.faults = [Fault(seat, reason, f"{name} (seat {seat}): {found.headline}", found)]
                 break
         else:
-            if not any(self._does(name, "wins") for name in spec.seats):
+            if not any(self._does(spec.bot(seat), "wins") for seat in (0, 1)):
                 record = record_of(spec, winner=int(spec.limits[0].fresh_process))
         return replace(record, played_at="2026-03-01T00:00:00+00:00")
-
-    def slots(self):
-        return 1
-
-    def workers(self):
-        return [None]
-
-    def close(self):
-        pass
 
 
 class Course:
     """A teacher's folder, with the download `class` and the results `out`."""
 
     def __init__(self, folder, monkeypatch):
-        self.folder, self.out, self.machine = folder, folder / "out", Machine(folder)
+        self.folder, self.out, self.machine = folder, folder / "out", Machine()
         self.assignment = rubric(folder)
         opened = lambda *_: nullcontext(self.machine)  # noqa: E731
         for module in ("engine.session", "course.grading.checks"):

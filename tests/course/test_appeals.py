@@ -53,12 +53,12 @@ def test_each_override_is_shown_with_its_reason_and_every_row_adds_up(course):
 
 def test_an_override_for_a_pending_student_is_told_to_wait_or_sets_the_grade(course):
     write_tree(course.folder / "class", {"ann.py": WINS, "bo.py": WINS})
-    course.machine.habits = dict.fromkeys(("ann", "bo"), MissingToolchainError("It needs cobol."))
+    course.machine.build_errors = dict.fromkeys(("ann", "bo"), MissingToolchainError("It needs cobol."))
     course.decide('id = "ann", extra = 5', 'id = "bo", points = 80')
     assert "Your override counts once there is a grade" in course.grade()
     assert course.column("points") == {"ann": "", "bo": "80"} and not course.column("attention")["bo"]
     assert "Extra marks of +5, once graded: Reason 1." in course.column("reason")["ann"]
-    course.machine.habits = {}
+    course.machine.build_errors = {}
     course.grade()
     assert course.column("points") == {"ann": "105", "bo": "80"}
 

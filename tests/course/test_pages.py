@@ -76,10 +76,10 @@ def test_a_rung_that_hangs_is_given_up_and_gives_nobody_points(course):
 def test_a_rung_that_crashes_or_a_machine_that_fails_holds_back_only_that_student(course):
     write_tree(course.folder, {"boss.py": LOSES, "class/ann.py": WINS, "class/bo.py": WINS})
     course.rubric(rungs=RUNG.format("boss.py", 70, "50%", 1))
-    course.machine.habits = {"bo": MachineError("The disk is full.")}
+    course.machine.build_errors = {"bo": MachineError("The disk is full.")}
     course.grade()
     assert course.column("points") == {"ann": "100", "bo": ""}
-    course.machine.habits = {"boss": CRASHES}
+    course.machine.build_errors, course.machine.habits = {}, {"boss": CRASHES}
     course.grade()
     assert (
         course.column("points") == {"ann": "100", "bo": ""} and "--retry" in course.column("attention")["bo"]

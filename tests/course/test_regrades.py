@@ -42,10 +42,10 @@ def test_a_toolchain_that_has_gone_holds_a_grade_back_and_costs_no_bonus(course,
     course.rubric(rungs=ONE_RUNG + "[league]\nbonus = 10\naliases = false\n")
     course.grade()
     before = course.column("points")
-    course.machine.habits = {"bo": MissingToolchainError("It needs cobol.")}
+    course.machine.build_errors = {"bo": MissingToolchainError("It needs cobol.")}
     course.grade()
     assert course.column("points")["bo"] == "" and "toolchain" in course.column("attention")["bo"]
-    course.machine.habits = {}
+    course.machine.build_errors = {}
     course.grade()
     assert course.column("points") == before
 

@@ -193,7 +193,7 @@ def test_work_that_was_not_graded_has_no_score(course, text):
     results = autograde(course, {"one.py": WINS, "two.py": CRASHES}, text)[0][-1]
     assert [*results] == ["output"] and "one.py, two.py" in results["output"]
     assert [*autograde(course, {"work.zip": b"PK"}, text)[0][-1]] == ["output"]
-    course.machine.habits = {"submission": MachineError("The disk is full.")}
+    course.machine.build_errors = {"submission": MachineError("The disk is full.")}
     results = autograde(course, {"bot.py": WINS}, text)[0][-1]
     assert [*results] == ["output"] and "through no fault of its own" in results["output"]
 

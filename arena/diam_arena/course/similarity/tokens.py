@@ -1,7 +1,6 @@
 """Has Pygments cut texts into tokens, in helper processes: a text can make its patterns run for hours."""
 
 import json
-import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ from threading import Timer
 from typing import NamedTuple, TypeVar
 
 from diam_arena.errors import MachineError
+from diam_arena.system.children import DEVNULL, Child
 from diam_arena.system.machine import usable_cores
 
 T = TypeVar("T")
@@ -55,20 +55,17 @@ def tokenise(texts: Iterable[Text], keep: Callable[[list[str], list[int]], T]) -
 def _run_helper(waiting: SimpleQueue[Text], answered: Callable[[Text, bytes], None]) -> None:
     """Returns when nothing waits, or a text has cost the helper its life."""
     command = [sys.executable, "-P", str(Path(__file__).with_name("lexer.py"))]
-    pipes = subprocess.PIPE
     try:
-        helper = subprocess.Popen(command, bufsize=-1, stdin=pipes, stdout=pipes, stderr=subprocess.DEVNULL)
+        helper = Child(command, stderr=DEVNULL)
     except OSError as error:
         raise MachineError(f"Cannot start Python to compare the code: {error}. Run this again.") from None
     with suppress(Empty, OSError), helper:
-        assert helper.stdin and helper.stdout
         while True:
             text = waiting.get_nowait()
             watch = Timer(SECONDS_A_FILE, helper.kill)
             watch.start()
             try:
-                helper.stdin.write(json.dumps(text).encode() + b"\n")
-                helper.stdin.flush()
+                helper.send(json.dumps(text).encode() + b"\n")
                 answer = helper.stdout.readline()
             finally:
                 watch.cancel()
