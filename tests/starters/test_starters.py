@@ -19,7 +19,7 @@ import zmq
 
 from diam_arena.bots.builds.builder import Builder, MissingToolchainError
 from diam_arena.bots.finding import find_source
-from diam_arena.bots.heap import with_heap
+from diam_arena.bots.source import with_heap
 from diam_arena.system.folders import cache_folder
 from diam_protocol import Position
 from tests.bots.builds.building import Site

@@ -3,13 +3,18 @@
 import hashlib
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from diam_arena.game.records import BotKey
 
 PYTHON = "{python}"
+HEAP = "{heap_mb}"
+"""In a bot's `run`, the heap for a runtime that would size it by the machine, and takes no variable."""
+# Outside its heap, a JVM or Node takes about this much, and more as the heap grows.
+_RUNTIME_MB = 64
+_SMALLEST_MB = 16
 
 
 def expand(command: tuple[str, ...]) -> tuple[str, ...]:
@@ -89,3 +94,12 @@ class Source:
     @property
     def key(self) -> BotKey:
         return self.name, self.version
+
+
+def with_heap(command: Sequence[str], env: Mapping[str, str]) -> list[str]:
+    """`command` with the heap that fits the DIAM_MEMORY_MB of `env`. With none, such a word is dropped."""
+    limit = env.get("DIAM_MEMORY_MB", "")
+    if not limit.isdecimal():
+        return [word for at, word in enumerate(command) if HEAP not in word or not at]
+    heap = max(_SMALLEST_MB, int(limit) * 7 // 8 - _RUNTIME_MB)
+    return [word.replace(HEAP, str(heap)) for word in command]

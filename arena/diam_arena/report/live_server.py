@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 from diam_arena.errors import ArenaError
 from diam_arena.report.live_feed import Feed
 from diam_arena.system.pipes import take_stdin
-from diam_arena.system.priority import give_way
+from diam_arena.system.scheduling import give_way
 
 # An open page asks every second. One that has not asked for much longer has been closed.
 _ROUND_SECONDS = 1.5

@@ -1,13 +1,14 @@
-"""Measures and removes folders that a bot has filled, however deep or locked it left them."""
+"""Measures, copies, protects and removes folders that a bot has filled, in whatever state it left them."""
 
 import os
 import shutil
 import stat
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _BLOCK = 4096
+_WRITING = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 def walk(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
@@ -99,3 +100,20 @@ def _open_folder(path: Path) -> None:
 
 def _is_folder(path: Path) -> bool:
     return not path.is_symlink() and path.is_dir()
+
+
+@contextmanager
+def read_only(folder: Path) -> Iterator[None]:
+    """It stops a slip, not a program that means to write. Root is exempt, and on Windows so are new files."""
+    try:
+        _change_modes(folder, ~_WRITING, 0)
+        yield
+    finally:
+        _change_modes(folder, ~0, stat.S_IWUSR)
+
+
+def _change_modes(folder: Path, kept: int, added: int) -> None:
+    for path in (str(folder), *(path for path, _ in walk(folder))):
+        with suppress(OSError):
+            if not stat.S_ISLNK(mode := os.lstat(path).st_mode):
+                Path(path).chmod(stat.S_IMODE(mode) & kept | added)

@@ -1,7 +1,8 @@
-"""Where caches and sockets live, and locks on them."""
+"""Where caches and sockets live, what kind of disk a folder is on, and locks."""
 
 import errno
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from diam_arena.system import LINUX_FACILITIES
 
 # An ipc path holds 107 bytes, and a worker adds about 45 to this.
 _SHORT_PATH = 55
+_NETWORK = re.compile(r"nfs\d?|cifs|smb.*|afpfs|webdav|9p|afs|ceph|lustre|gpfs|beegfs|vboxsf|fuse\..*")
 
 
 def cache_folder() -> Path:
@@ -104,3 +106,32 @@ def locked(path: Path, *, wait: bool) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_on_network(folder: Path) -> bool:
+    """Whether other machines may share `folder`, so that memory mapped from it cannot be trusted."""
+    real = Path(os.path.realpath(folder))
+    if real.drive.startswith("\\\\"):
+        return True
+    holders = [(len(place), kind) for place, kind in _mounts() if real.is_relative_to(place)]
+    # Of two mounts in one place, the later is the one in use.
+    return bool(holders and _NETWORK.fullmatch(max(reversed(holders), key=lambda each: each[0])[1]))
+
+
+def _mounts() -> list[tuple[str, str]]:
+    """Each mount point, and its kind of file system."""
+    with suppress(OSError):
+        if sys.platform == "linux":
+            rows = (line.split() for line in Path("/proc/self/mounts").read_bytes().splitlines())
+            return [(_unescaped(row[1]), os.fsdecode(row[2])) for row in rows]
+        import psutil
+
+        return [
+            (each.mountpoint, "smb" if "remote" in each.opts else each.fstype)
+            for each in psutil.disk_partitions(all=True)
+        ]
+    return []
+
+
+def _unescaped(place: bytes) -> str:
+    return os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda found: bytes([int(found[1], 8)]), place))

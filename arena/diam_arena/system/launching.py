@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeVar
 
 from diam_arena.system import pipes
 from diam_arena.system.children import DEVNULL, Child
-from diam_arena.system.output import Log
+from diam_arena.system.pipes import Log
 from diam_arena.system.process_tree import MARK, ProcessTree
 from diam_arena.system.processes import kill_marked, launch
 from diam_arena.system.sandbox import Sandbox

@@ -1,8 +1,10 @@
-"""Who waited for a core. Linux counts that for each thread; elsewhere only idle cores give a hint."""
+"""Who waits for a core, and who gives way. Linux counts waits by thread; elsewhere idle cores give a hint."""
 
 import os
 import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 
 from diam_arena.system import LINUX_FACILITIES, proc
 
@@ -66,3 +68,18 @@ def share_of_core(seconds: float) -> float:
     while (elapsed := time.perf_counter() - began) < seconds:
         pass
     return (time.thread_time() - used) / elapsed
+
+
+def give_way() -> None:
+    """Take the lowest priority. Call it in a detached process, before any thread starts."""
+    import psutil
+
+    with suppress(psutil.Error, OSError):
+        if sys.platform == "win32":
+            psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS)
+        else:
+            psutil.Process().nice(19)
+    if sys.platform == "linux":
+        # Each session gets an equal share of a core, however nice its processes, unless it is told this.
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text("19")

@@ -14,8 +14,8 @@ from diam_arena.bots.source import Source
 from diam_arena.check import Report, Step, StepFailure, check_program
 from diam_arena.report.debug_command import debug_command
 from diam_arena.settings import Limits, Settings
+from diam_arena.system.file_trees import read_only
 from diam_arena.system.processes import shell_command
-from diam_arena.system.read_only import read_only
 from diam_arena.text import count, one_line, printable, span
 from diam_arena.workbench.hosting import hosting
 

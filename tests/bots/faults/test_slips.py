@@ -3,7 +3,7 @@
 import pytest
 
 from diam_arena.bots.finding import find_source
-from diam_arena.bots.heap import with_heap
+from diam_arena.bots.source import with_heap
 from diam_arena.engine.players.table import Table
 from diam_arena.game import cures
 from diam_arena.game.records import GameSpec

@@ -13,7 +13,7 @@ from diam_arena.files import replacing
 from diam_arena.game.records import Fault
 from diam_arena.results.store import Store, connection, database, logs
 from diam_arena.results.store.analyses import GameAnalysis, add_analyses, analysis_of
-from diam_arena.system import file_systems
+from diam_arena.system import folders
 from tests.support import ROOT
 
 FORMAT_1 = ROOT / "tests/results/store/formats/1"
@@ -139,6 +139,6 @@ def test_a_paths_address_is_one_that_sqlite_takes(path, address):
 @pytest.mark.parametrize(("kind", "journal"), [("nfs4", "delete"), ("fuse.sshfs", "delete"), ("ext4", "wal")])
 def test_a_store_on_a_network_gets_a_journal_that_is_safe_there(out, monkeypatch, kind, journal):
     mounts = [("/", "cifs"), (str(out.resolve()), "smb3"), (str(out.resolve()), kind), (f"{out}side", "nfs")]
-    monkeypatch.setattr(file_systems, "_mounts", lambda: mounts)
+    monkeypatch.setattr(folders, "_mounts", lambda: mounts)
     with Store.open_to_write(out) as store:
         assert store.value("PRAGMA journal_mode") == journal

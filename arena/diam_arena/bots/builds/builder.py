@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from diam_arena.bots.attached import ATTACHED
-from diam_arena.bots.builds import requirements
-from diam_arena.bots.builds.attached import attached_program
+from diam_arena.bots.builds import packages
 from diam_arena.bots.builds.cache import CacheEntry, prune
 from diam_arena.bots.builds.program import BuildFailure, Program
 from diam_arena.bots.builds.runnable import unrunnable
@@ -78,7 +77,7 @@ class Builder:
         wanted += filter(is_header, recipe.needs if headers else ())
         if missing := list(filter(is_missing, wanted)):
             raise lacking(source, missing)
-        if recipe.requirements and headers and not requirements.find_pip():
+        if recipe.requirements and headers and not packages.find_pip():
             raise MissingToolchainError(
                 f"{source.name} has a {REQUIREMENTS_FILE}, but {sys.executable} has no pip. "
                 "Install pip into the arena's environment."
@@ -91,7 +90,7 @@ class Builder:
         The Program's folder stays in the cache until `cache.release` is given it, or this process ends.
         """
         if source.recipe.transport == ATTACHED:
-            return attached_program(source)
+            return _attached_program(source)
         source = _as_allowed(source)
         self._require(source, headers=False)
         try:
@@ -103,7 +102,7 @@ class Builder:
             )
             raise MachineError(f"Cannot build {source.name} in {cache_folder()}. {cause}") from None
         access, command = _access_to_run(source), expand(source.recipe.run)
-        env = requirements.environment(folder, sandboxed=bool(self.sandbox))
+        env = packages.environment(folder, sandboxed=bool(self.sandbox))
         visible = (*python_paths(), *access.visible)
         failure = failure or unrunnable(source, "run", folder, visible if self.sandbox else None)
         program = Program(
@@ -262,3 +261,15 @@ def _access_to_run(source: Source) -> Access:
 
 def _hash(*facts: object) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+
+
+def _attached_program(source: Source) -> Program:
+    """Its token stays the same from run to run, so that it can be saved in an IDE's run configuration."""
+    path = cache_folder() / "attach-secret"
+    if not path.exists() or not path.stat().st_size:
+        path.touch(mode=0o600)
+        path.write_bytes(os.urandom(32))
+    token = hashlib.blake2b(source.name.encode(), key=path.read_bytes(), digest_size=12).hexdigest()
+    return Program(
+        source.name, source.folder, source.recipe.run, ATTACHED, source.version, env={"DIAM_TOKEN": token}
+    )

@@ -29,7 +29,7 @@ from diam_arena.errors import MachineError
 from diam_arena.files import replacing
 from diam_arena.settings import Settings
 from diam_arena.system.folders import cache_folder, locked
-from diam_arena.system.other_user import as_user, hand_over
+from diam_arena.system.ownership import as_user, hand_over
 from diam_arena.system.python import import_path
 from diam_arena.system.sandbox import QUIET
 

@@ -16,7 +16,7 @@ import tomli_w
 
 from diam_arena.bots.builds.manifests import CRATES, Library
 from diam_arena.bots.builds.mirrors import read_mirrors, without_passwords
-from diam_arena.bots.builds.requirements import LISTING, pip_command
+from diam_arena.bots.builds.packages import LISTING, pip_command
 from diam_arena.bots.builds.shell import HOME, BuildShell, CommandResult
 from diam_arena.errors import RegistryError
 from diam_arena.system.file_trees import remove

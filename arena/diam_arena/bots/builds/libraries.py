@@ -21,8 +21,8 @@ from diam_arena.bots.builds.cache import CacheEntry
 from diam_arena.bots.builds.fetching import FETCHERS, clean_for_lending, require_lendable
 from diam_arena.bots.builds.manifests import FORMATS, Library, ManifestError, named_in
 from diam_arena.bots.builds.mirrors import read_mirrors
+from diam_arena.bots.builds.packages import pip_access
 from diam_arena.bots.builds.registries import any_complaint
-from diam_arena.bots.builds.requirements import pip_access
 from diam_arena.bots.builds.shell import Bounds, BuildShell, CommandResult
 from diam_arena.bots.builds.toolchains import MissingToolchainError, commands_for, how_to_update, is_missing
 from diam_arena.bots.builds.trials import Trials

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from diam_arena.bots.builds.requirements import LISTING
+from diam_arena.bots.builds.packages import LISTING
 from diam_arena.bots.requirements import FILE as REQUIREMENTS_FILE
 
 

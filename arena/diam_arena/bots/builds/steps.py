@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from diam_arena.bots.builds import requirements
+from diam_arena.bots.builds import packages
 from diam_arena.bots.builds.blame import Inquiry, not_found, starter_error
 from diam_arena.bots.builds.fetching import WHEELS
 from diam_arena.bots.builds.libraries import Libraries, StarterFailure
@@ -141,10 +141,10 @@ class BuildSteps:
         # A Makefile or a script may call any toolchain.
         access = access_to([*named, *commands_for(source, KNOWN)] if source.origin else named)
         has_packages = source.recipe.requirements
-        env = requirements.environment(folder if has_packages else None, sandboxed=bool(self.sandbox))
+        env = packages.environment(folder if has_packages else None, sandboxed=bool(self.sandbox))
         if self.sealed:
             env["PIP_FIND_LINKS"] = f"{HOME}/{WHEELS}"
-        python = requirements.pip_access().visible if has_packages else python_paths()
+        python = packages.pip_access().visible if has_packages else python_paths()
         return Access(access.env | env, (*python, *access.visible))
 
     def _hint(self, named: list[str], output: str) -> str:
@@ -175,8 +175,8 @@ def _attempt(source: Source, shell: BuildShell) -> _Attempt:
     recipe = source.recipe
     steps: dict[str, tuple[str, ...]] = {}
     if recipe.requirements:
-        make_way(shell.folder, requirements.LISTING).write_text(wanted_in(source.folder), "utf-8-sig")
-        steps[f"pip install -r {REQUIREMENTS_FILE}"] = requirements.pip_command("install", shell.home_inside)
+        make_way(shell.folder, packages.LISTING).write_text(wanted_in(source.folder), "utf-8-sig")
+        steps[f"pip install -r {REQUIREMENTS_FILE}"] = packages.pip_command("install", shell.home_inside)
     if recipe.build:
         steps[one_line(shell_command(recipe.build), 150)] = expand(recipe.build)
     output = ""

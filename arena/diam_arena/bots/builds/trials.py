@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from diam_arena.bots.builds import requirements
+from diam_arena.bots.builds import packages
 from diam_arena.bots.builds.cache import CacheEntry
 from diam_arena.bots.builds.mirrors import read_mirrors
 from diam_arena.bots.builds.registries import PIP, Registry, complaint
@@ -107,11 +107,11 @@ class Trials:
         """What shows that `registry` cannot be reached now. None if it answers, even with "not found"."""
         if registry.trial and find_command(registry.trial[0]):
             command, access = registry.trial, access_to(commands_for(source, registry.trial[:1]))
-        elif requirements.find_pip():
+        elif packages.find_pip():
             registry, command, access = (
                 PIP,
-                requirements.pip_command("install", "."),
-                requirements.pip_access(),
+                packages.pip_command("install", "."),
+                packages.pip_access(),
             )
         else:
             return None

@@ -1,8 +1,8 @@
-"""A log or a build's output as lines, and the stack frames in it, in any starter's language."""
+"""A log or a build's output as lines, the stack frames in it, and the lines that are worth showing."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +25,13 @@ _FRAMES = (
     re.compile(rf"\s+from {PATH}:(?P<line>\d+):in "),
 )
 _NODE_SOURCE = re.compile(r"(?P<path>node:\S+|(?:[A-Za-z]:)?[^:]+\.[cm]?[jt]s):(?P<line>\d+)$")
+_LONGEST_SHOWN = 200
+_GAP = "..."
+_NOISE = re.compile(
+    r"Node\.js v\d|\s*\d+: 0x[0-9a-f]+ |goroutine \d+ .*:$|\s+\.\.\. \d+ more$|stack backtrace:$"
+    r"|note: (run with `RUST_BACKTRACE|Some details are omitted)|\(Use `node --trace"
+    r"|\[ERROR\]( -> \[Help| To see the full| Re-run Maven| For more information| \[Help|$)"
+)
 
 
 class Frame(NamedTuple):
@@ -78,3 +85,40 @@ def frames_in(lines: Sequence[str]) -> Iterator[Frame]:
             found = next(filter(None, (pattern.match(line) for pattern in _FRAMES)), None)
         if found:
             yield Frame(found["path"], found["line"] or "", range(first, end))
+
+
+def excerpt(
+    lines: Sequence[str],
+    vital: Collection[int],
+    dropped: Collection[int],
+    size: int,
+    start: int | None = None,
+) -> str:
+    """The `vital` rows, and as many others as fit in `size` bytes: from row `start` on, or else the last."""
+    rows = [
+        row
+        for row, line in enumerate(lines)
+        if row in vital or (line.strip() and row not in dropped and not _NOISE.match(line))
+    ]
+
+    def cost(row: int) -> int:
+        return len(_short(lines[row]).encode()) + 1
+
+    chosen = set(vital)
+    size -= sum(cost(row) + len(_GAP) + 1 for row in chosen)
+    for row in reversed(rows) if start is None else (row for row in rows if row >= start):
+        if row not in chosen:
+            if (size := size - cost(row)) < 0:
+                break
+            chosen.add(row)
+    shown: list[str] = []
+    for before, row in zip([None, *rows], rows, strict=False):
+        if row in chosen:
+            shown += [_GAP] if shown and before not in chosen else []
+            shown.append(_short(lines[row]))
+    return "\n".join(shown)
+
+
+def _short(line: str) -> str:
+    data = line.encode()
+    return line if len(data) <= _LONGEST_SHOWN else data[: _LONGEST_SHOWN - 3].decode(errors="ignore") + "..."

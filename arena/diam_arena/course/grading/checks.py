@@ -20,7 +20,7 @@ from diam_arena.errors import InputError, MachineError
 from diam_arena.results.store import STORE_NAME, Store
 from diam_arena.results.store.checks import add_check, stored_check
 from diam_arena.settings import Limits
-from diam_arena.system.read_only import read_only
+from diam_arena.system.file_trees import read_only
 from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import span
 

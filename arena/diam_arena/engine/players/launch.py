@@ -14,14 +14,14 @@ import zmq
 
 from diam_arena import system
 from diam_arena.bots.builds.program import Program
-from diam_arena.bots.heap import with_heap
+from diam_arena.bots.source import with_heap
 from diam_arena.engine.players.channels import Channel, StdioChannel, ZeroMQChannel
 from diam_arena.errors import MachineError
 from diam_arena.game.player import Forfeit
 from diam_arena.system import pipes
 from diam_arena.system.launching import UnrunnableError, start
 from diam_arena.system.machine import clean_environment
-from diam_arena.system.output import Log
+from diam_arena.system.pipes import Log
 from diam_arena.system.process_tree import ProcessTree
 from diam_arena.system.processes import HOW_TO_BE_RUNNABLE
 from diam_arena.system.python import import_path

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 
 from diam_arena.errors import ArenaError, InputError, MachineError
-from diam_arena.system.file_systems import is_on_network
+from diam_arena.system.folders import is_on_network
 
 STORE_NAME = "league.sqlite"
 _PATIENCE = 60
