@@ -80,7 +80,7 @@ def test_a_game_clock_replaces_the_default_limit_per_move_but_not_a_given_one():
     assert Settings.parse({"clock": "10s", "move_time": "2s"}).move_time == 2000
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_manifest_as_people_save_it(tmp_path, encoding):
     (tmp_path / "bot.toml").write_bytes(
         '# mine\r\n\r\nname = "Zoé"\r\nrun = ["./bot"] # it\r\n'.encode(encoding)

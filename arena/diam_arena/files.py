@@ -1,6 +1,5 @@
 """Reads files as people save them, and writes files whole or not at all."""
 
-import codecs
 import csv
 import errno
 import os
@@ -23,37 +22,40 @@ _MOST_TOML_ITEMS = 50_000
 _LONGEST_TOML_WORD = 1000
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _held_files: ContextVar[list[Path] | None] = ContextVar("held_files", default=None)
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+
+
+def decode_and_name(data: bytes) -> tuple[str, str]:
+    """Turn bytes into text as a browser does, and return it with Python's name for its encoding."""
+    # These load late, since `--help` and the workers read no text.
+    import chardetng_py
+    import webencodings
+
+    # The two libraries spell one encoding's name differently.
+    label = chardetng_py.detect(data, allow_utf8=True).replace("cp874", "windows-874")
+    text, encoding = webencodings.decode(data, label)
+    return text, encoding.codec_info.name
 
 
 def decode(data: bytes) -> str:
-    """Text in UTF-8, UTF-16 or Windows' Western encoding, with or without a byte order mark."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+    """Turn bytes in any common encoding into text."""
+    return decode_and_name(data)[0]
 
 
-def read_text(path: Path, limit: int = CONFIG_BYTES) -> str:
-    """A user's text file, with every kind of line end as a newline. Raises InputError."""
+def read_bytes(path: Path, limit: int) -> bytes:
+    """Read a user's file of at most `limit` bytes. Raises InputError."""
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        raise InputError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
     if len(data) > limit:
-        raise InputError(f"{path} is larger than the limit of {limit >> 20} MB. Is it the right file?")
-    return decode(data).replace("\r\n", "\n").replace("\r", "\n")
+        raise InputError(f"{path} is larger than the limit of {limit >> 20} MB.", "Is it the right file?")
+    return data
+
+
+def read_text(path: Path, limit: int = CONFIG_BYTES) -> str:
+    """Read a user's text file, with every kind of line end as a newline. Raises InputError."""
+    return decode(read_bytes(path, limit)).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: Path) -> dict[str, Any]:

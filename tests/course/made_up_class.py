@@ -87,7 +87,10 @@ def zip_of(files, encoding=None):
                 # zipfile writes only ASCII or UTF-8, so a stand-in of the same length is swapped afterwards.
                 written = str(len(old_names)).center(len(name.encode(encoding)), "@")
                 old_names[written.encode()] = name.encode(encoding)
-            archive.writestr(zipfile.ZipInfo(written), _bytes(data), zipfile.ZIP_DEFLATED)
+            info = zipfile.ZipInfo(written)
+            # Windows writes names in DOS's code pages, and calls itself system 0.
+            info.create_system = 0 if encoding in ("cp437", "cp850") else 3
+            archive.writestr(info, _bytes(data), zipfile.ZIP_DEFLATED)
     packed = buffer.getvalue()
     for stand_in, name in old_names.items():
         assert packed.count(stand_in) == 2

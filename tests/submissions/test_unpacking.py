@@ -105,9 +105,9 @@ def test_junk_is_left_out_and_does_not_count_against_the_limits(tmp_path):
 @pytest.mark.parametrize(
     ("name", "encoding"),
     [
-        *(("Übung für José", encoding) for encoding in ("utf-8", "cp437", "cp850", "cp1252", "mac_roman")),
+        *(("Übung für José", encoding) for encoding in ("utf-8", "cp437", "cp850", "cp1252")),
         *(("Søren Ångström Conceição", encoding) for encoding in ("cp850", "cp1252")),
-        *(("Łukasz Dvořák Żółć", encoding) for encoding in ("cp852", "cp1250")),
+        ("Łukasz Dvořák Żółć", "cp1250"),
         *(("Домашнее задание", encoding) for encoding in ("cp866", "cp1251")),
         ("課題の提出", "cp932"),
         ("人工智能作业", "gbk"),
@@ -117,6 +117,13 @@ def test_names_in_old_encodings(tmp_path, name, encoding):
     write_tree(tmp_path, {"a.zip": zip_of({f"{name}_1_assignsubmission_file/{name}.py": BOT}, encoding)})
     (submission,) = take_in(tmp_path / "a.zip", tmp_path / "out").submissions
     assert (submission.student, submission.bot.name) == (name, f"{name}.py")
+
+
+@pytest.mark.parametrize("encoding", ["cp852", "mac_roman"])
+def test_names_in_an_encoding_that_is_not_known_lose_no_file(tmp_path, encoding):
+    files = {"bot.py": BOT, "Ü.txt": b"1", "é.txt": b"2", "ü.txt": b"3"}
+    submission = hand_in(tmp_path, {"hw.zip": zip_of(files, encoding)})
+    assert {(submission.folder / name).read_bytes() for name in names(submission)} == {*files.values()}
 
 
 def test_names_from_a_mac_and_in_the_unicode_field(tmp_path):

@@ -14,8 +14,8 @@ from typing import Any
 
 from diam_arena.errors import InputError
 from diam_arena.files import read_text, replacing
+from diam_arena.sheets import cell_text
 from diam_arena.submissions import folders
-from diam_arena.submissions.layouts.listed import cell_text
 from diam_arena.submissions.records import Concern, Kind
 from diam_arena.submissions.uploads import Parcel
 from diam_arena.submissions.work import Name, Work

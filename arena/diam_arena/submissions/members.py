@@ -21,13 +21,13 @@ from pathlib import Path
 from typing import IO, Literal, cast
 
 from diam_arena.errors import MachineError
-from diam_arena.submissions import code_pages
+from diam_arena.files import decode
 
 MAX_ENTRIES = 100_000
 MAX_DEPTH = 24
 _INDEX_BYTES = 24 << 20
 _TAR_HEADER_BYTES = 16 << 10
-_MOST_GUESSES = 100
+_MADE_ON_UNIX = (3, 19)
 _NOT_UNICODE = re.compile("[\udc80-\udcff]")
 _ARCHIVE = re.compile(r"(\.tar(-\d+| ?\(\d+\))?\.(gz|bz2|xz)|\.(zip|tar|tgz|tbz2?|txz))$", re.IGNORECASE)
 _COMPRESSORS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
@@ -38,13 +38,13 @@ _COMPRESSORS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
 
 
 class UnreadableError(Exception):
-    """Its text completes the sentence "The file ..."."""
+    """A file or an archive cannot be read. The text completes the sentence "The file ..."."""
 
 
 @dataclass(frozen=True)
 class PackedFile:
     parts: tuple[str, ...]
-    """As the archive gives them, so perhaps with `..`."""
+    """The parts of its path as the archive gives them, so perhaps with `..`."""
     kind: Literal["file", "folder", "link"]
     size: int = 0
     open: Callable[[], IO[bytes]] = io.BytesIO
@@ -57,7 +57,7 @@ class PackedFile:
         return replace(self, parts=self.parts[levels:])
 
     def read(self, limit: int) -> bytes:
-        """Up to `limit` bytes. Raises UnreadableError."""
+        """Read up to `limit` bytes. Raises UnreadableError."""
         with _reading(), self.open() as file:
             return file.read(limit)
 
@@ -72,13 +72,13 @@ class Allowance:
 
 
 def archive_stem(name: str) -> str | None:
-    """`name` without its suffix, if that is an archive's."""
+    """Return `name` without its suffix, if that is an archive's."""
     found = _ARCHIVE.search(name)
     return (name[: found.start()] or "archive") if found else None
 
 
 def list_folder(root: Path, skip: Callable[[Path], bool]) -> list[PackedFile]:
-    """All beneath `root`. Folders that `skip` are listed but not entered."""
+    """List all that is beneath `root`. Folders that `skip` are listed but not entered."""
     members = []
     waiting: list[tuple[Path, tuple[str, ...]]] = [(root, ())]
     while waiting:
@@ -118,7 +118,7 @@ def file_member(path: Path, parts: tuple[str, ...]) -> PackedFile:
 
 
 def list_archive(archive: PackedFile, allowance: Allowance, stack: ExitStack) -> list[PackedFile]:
-    """The members of a zip or a tar, told apart by content. They can be read until `stack` closes.
+    """List the members of a zip or a tar, told apart by content. They can be read until `stack` closes.
 
     Raises UnreadableError, or MachineError when the disk is full.
     """
@@ -138,10 +138,9 @@ def list_archive(archive: PackedFile, allowance: Allowance, stack: ExitStack) ->
 
 
 def split(name: str) -> tuple[str, ...]:
-    """The parts of a path from any system, without its root or drive."""
+    """Split a path from any system into its parts, without its root or drive."""
     if _NOT_UNICODE.search(name):
-        raw = os.fsencode(name)
-        name = raw.decode(code_pages.likeliest(raw, code_pages.ZIP))
+        name = decode(name.encode(errors="surrogateescape"))
     name = re.sub(r"^[A-Za-z]:[/\\]", "", unicodedata.normalize("NFC", name))
     return tuple(part for part in re.split(r"[/\\]", name) if part not in ("", "."))
 
@@ -176,7 +175,7 @@ def _spool(source: IO[bytes] | io.BufferedIOBase, allowance: Allowance, stack: E
             copy.write(chunk)
         except OSError as error:
             raise MachineError(
-                f"Cannot write in {tempfile.gettempdir()}: {error.strerror}. Free some space there."
+                f"Cannot write in {tempfile.gettempdir()}: {error.strerror}.", "Free some space there."
             ) from None
     copy.seek(0)
     return copy
@@ -219,24 +218,16 @@ def _bounded(members: Iterator[PackedFile], allowance: Allowance) -> list[Packed
 def _list_tar(file: IO[bytes]) -> Iterator[PackedFile]:
     metered = _Metered(file, _TAR_HEADER_BYTES)
     archive = tarfile.TarFile(fileobj=cast("IO[bytes]", metered), encoding="utf-8")
-    guesses, encoding = 0, "utf-8"
     for info in archive:
         metered.left = _TAR_HEADER_BYTES
         # Global headers would pile up, and be copied to every later member.
         archive.pax_headers = info.pax_headers = {}
-        name = info.name
-        if _NOT_UNICODE.search(name):
-            raw = name.encode(errors="surrogateescape")
-            # Guessing is slow, so after the first names the last guess holds.
-            if (guesses := guesses + 1) <= _MOST_GUESSES:
-                encoding = code_pages.likeliest(raw[:600], code_pages.ZIP)
-            name = raw.decode(encoding, "replace")
         if info.isreg() and info.size >= 0:
             opener = cast("Callable[[], IO[bytes]]", partial(archive.extractfile, info))
-            yield PackedFile(split(name), "file", info.size, opener)
+            yield PackedFile(split(info.name), "file", info.size, opener)
         else:
             target = partial(str, info.linkname) if info.issym() else None
-            yield PackedFile(split(name), "folder" if info.isdir() else "link", target=target)
+            yield PackedFile(split(info.name), "folder" if info.isdir() else "link", target=target)
     metered.left = float("inf")
 
 
@@ -244,8 +235,8 @@ def _list_zip(file: IO[bytes]) -> Iterator[PackedFile]:
     metered = _Metered(file, _INDEX_BYTES)
     archive = zipfile.ZipFile(cast("IO[bytes]", metered))
     metered.left = float("inf")
-    infos = archive.infolist()
-    for info, name in zip(infos, _zip_names(infos), strict=True):
+    for info in archive.infolist():
+        name = _zip_name(info)
         opener: Callable[[], IO[bytes]] = partial(archive.open, info)
         if info.flag_bits & 1:
             opener = partial(_refuse, "is locked with a password")
@@ -267,15 +258,8 @@ def _stored_target(opener: Callable[[], IO[bytes]]) -> str:
         return ""
 
 
-def _zip_names(infos: list[zipfile.ZipInfo]) -> list[str]:
-    """The names as they were meant. All those in an old code page are taken to be in the same one."""
-    names = [_stated_name(info) for info in infos]
-    old = b"\n".join(name for name in names if isinstance(name, bytes))
-    encoding = code_pages.likeliest(old, code_pages.ZIP, 20_000)
-    return [name.decode(encoding, "replace") if isinstance(name, bytes) else name for name in names]
-
-
-def _stated_name(info: zipfile.ZipInfo) -> str | bytes:
+def _zip_name(info: zipfile.ZipInfo) -> str:
+    """Return a member's name, in the encoding that the zip states for it."""
     if info.flag_bits & 0x800:
         return info.orig_filename
     raw = info.orig_filename.encode("cp437")
@@ -286,8 +270,5 @@ def _stated_name(info: zipfile.ZipInfo) -> str | bytes:
         if tag == 0x7075 and extra[4:9] == struct.pack("<BI", 1, zlib.crc32(raw)):
             return extra[9 : 4 + size].decode(errors="replace")
         extra = extra[4 + size :]
-    try:
-        # macOS writes UTF-8 without saying so.
-        return raw.decode()
-    except UnicodeDecodeError:
-        return raw
+    # Linux and macOS store a name's own bytes. Windows uses DOS's code page, of which 850 is the Western one.
+    return decode(raw) if info.create_system in _MADE_ON_UNIX else raw.decode("cp850")

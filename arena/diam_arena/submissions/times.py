@@ -17,7 +17,7 @@ _REST = r"(?P<year>\d{4}),? (?P<hour>\d{1,2})[:h._]?(?P<minute>\d\d)(?::\d\d)?(?
 
 
 def read_time(text: str) -> datetime | None:
-    """None unless it is certain, so also for 01/02/2026 and for a day with no time."""
+    """Read a date and time. Return None if it is in doubt, like 01/02/2026 or a day with no time."""
     text = " ".join(text[:100].split())
     if re.match(r"\d{4}-\d\d-\d\d[T ]\d", text):
         with suppress(ValueError):

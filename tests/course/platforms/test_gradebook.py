@@ -201,6 +201,17 @@ def test_a_german_worksheet_as_spreadsheets_save_it(tmp_path, separator, encodin
     assert len(rows) == 2 and "Erfundene Käthe (3,50)" in filled.notes[0]
 
 
+def test_a_polish_name_in_windows_1250_matches_its_row_from_a_list_and_from_a_gradebook(tmp_path):
+    name = "Łukasz Żółkiewski"
+    listed = f"id;student\n1;{name}\n".encode("cp1250")
+    write_tree(tmp_path / "class", {"submissions.csv": listed, "1/bot.py": "def choose(): ..."})
+    (submission,) = take_in(tmp_path / "class", tmp_path / "taken").submissions
+    worksheet = f"{MOODLE}Participant 1,{name},,,10,Yes,\n".encode("cp1250")
+    filled, rows = fill(tmp_path, worksheet, [StudentGrade("1", submission.student, 7, 10)])
+    assert submission.student == name and filled.without_row == ()
+    assert rows[1][:2] == ["Participant 1", name] and "7.00" in rows[1]
+
+
 def test_a_russian_worksheet_in_which_everyone_has_full_marks(tmp_path):
     before = [
         [

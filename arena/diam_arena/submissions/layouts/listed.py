@@ -9,13 +9,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
-from diam_arena.files import decode
+from diam_arena.sheets import Row, cell_text, read_sheet, title_key
 from diam_arena.submissions.members import UnreadableError, list_folder
 from diam_arena.submissions.records import Concern
 from diam_arena.submissions.times import read_time
 from diam_arena.submissions.uploads import Entries, Layout, LayoutError, Parcel, is_folder, renamed
 from diam_arena.submissions.work import BOT_FILES, portable
-from diam_arena.text import csv_cell, file_name, one_line
+from diam_arena.text import csv_cell, file_name
 
 LIST = "submissions.csv"
 OFF_ROSTER = "account:"
@@ -31,6 +31,8 @@ _LIST_BYTES = 8 << 20
 
 @dataclass(frozen=True)
 class HandedIn:
+    """One row of the list, with the work that goes beside it."""
+
     id: str
     student: str
     work: Path | None
@@ -71,33 +73,34 @@ def write_download(file: IO[bytes], handed_in: Iterable[HandedIn]) -> None:
 
 
 def read(entries: Entries) -> Layout | None:
+    """Read a download in this layout, or return None if it is in another. Raises LayoutError."""
     if LIST not in entries or not set(BOT_FILES).isdisjoint(entries) or not (rows := _rows(entries)):
         return None
-    folders = {row["id"]: row.get("folder") or row["id"] for row in rows}
+    folders = {row["id"]: row["folder"] or row["id"] for row in rows}
     if len(folders) < len(rows) or "" in folders:
         raise LayoutError(f"has a {LIST} in which an id is empty or comes twice. Give each row its own.")
     sent = {key: name for key, name in folders.items() if name in entries and is_folder(entries[name])}
-    by_group = {row["group"]: sent[row["id"]] for row in rows if row.get("group") and row["id"] in sent}
+    by_group = {row["group"]: sent[row["id"]] for row in rows if row["group"] and row["id"] in sent}
     uploads = []
     for row in rows:
-        key, group = row["id"], row.get("group")
-        folder = sent.get(key) or by_group.get(group or "")
-        if not folder and row.get("sent", "").lower() != "no":
+        key, group = row["id"], row["group"]
+        folder = sent.get(key) or by_group.get(group)
+        if not folder and row["sent"].lower() != "no":
             raise LayoutError(
                 f'lists "{key}" in {LIST}, but has no folder "{folders[key]}". Add it, or if they handed '
                 'nothing in, write "no" in a column "sent".'
             )
-        made = _time(row.get("listed_at"))
+        made = _time(row["listed_at"])
         upload = Parcel(
             key,
             row["student"] or key,
             renamed(entries[folder], "") if folder else [],
             group=group or None,
-            handed_in=_time(row.get("handed_in")),
-            concerns=[Concern("choice", text)] if (text := row.get("attention")) else [],
-            email=row.get("email", ""),
-            due=_time(row.get("due")),
-            account=row.get("account", ""),
+            handed_in=_time(row["handed_in"]),
+            concerns=[Concern("choice", text)] if (text := row["attention"]) else [],
+            email=row["email"],
+            due=_time(row["due"]),
+            account=row["account"],
             listed_at=made and made.replace(tzinfo=made.tzinfo or UTC),
             is_missing=not folder,
         )
@@ -105,32 +108,26 @@ def read(entries: Entries) -> Layout | None:
     return Layout("listed", uploads, sorted(entries.keys() - {LIST, *sent.values()}))
 
 
-def _time(written: str | None) -> datetime | None:
-    time = read_time(written or "")
+def _time(written: str) -> datetime | None:
+    time = read_time(written)
     if written and not time:
         raise LayoutError(f'has the time "{written}" in {LIST}. Write it as 2026-03-01T09:30:00+01:00.')
     return time
 
 
-def cell_text(cell: str) -> str:
-    """Without the apostrophe that kept a spreadsheet from taking it for a formula."""
-    return one_line(cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell, 500)
-
-
 def _rows(entries: Entries) -> list[dict[str, str]]:
-    """Empty if the file is some other table of that name."""
+    """Return the list's rows by column, or none if the file is some other table of that name."""
     try:
         data = entries[LIST][0].read(_LIST_BYTES + 1)
-        if len(data) > _LIST_BYTES:
-            raise UnreadableError(f"is larger than the limit of {_LIST_BYTES >> 20} MB")
-        text = decode(data)
-        for separator in ",;\t":
-            table = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-            rows = ([cell_text(cell) for cell in row] for row in table if "".join(row).strip())
-            for _, row in zip(range(20), rows, strict=False):
-                header = [cell.lower().replace(" ", "_") for cell in row[:50]]
-                if {"id", "student"} <= {*header}:
-                    return [dict.fromkeys(header, "") | dict(zip(header, row, strict=False)) for row in rows]
-    except (UnreadableError, csv.Error) as error:
-        raise LayoutError(f"has a {LIST} that cannot be read: {error}. Write it again.") from None
-    return []
+    except UnreadableError as error:
+        raise LayoutError(f"has a {LIST} that {error}. Write it again.") from None
+    if len(data) > _LIST_BYTES:
+        raise LayoutError(f"has a {LIST} larger than the limit of {_LIST_BYTES >> 20} MB. Shorten it.")
+    sheet = read_sheet(data, LIST, _is_header)
+    if not sheet.header:
+        return []
+    return [{title: cell_text(cell) for title, cell in row.items()} for _, row in sheet.records(*_COLUMNS)]
+
+
+def _is_header(row: Row, _below: Row) -> bool:
+    return {"id", "student"} <= {*map(title_key, row[:50])}

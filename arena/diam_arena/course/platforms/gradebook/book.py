@@ -12,13 +12,15 @@ from diam_arena.course.platforms.gradebook import exports, platforms
 from diam_arena.course.platforms.gradebook.filling import Filler, StudentGrade
 from diam_arena.course.platforms.gradebook.matching import Matches, match
 from diam_arena.course.platforms.gradebook.platforms import Sheet, Student
-from diam_arena.course.platforms.gradebook.sheets import read_sheet, readings
 from diam_arena.errors import InputError
-from diam_arena.files import replacing
+from diam_arena.files import read_bytes, replacing
+from diam_arena.sheets import read_sheet
 from diam_arena.submissions import Concern, Download, Submission
 from diam_arena.submissions.records import PLATFORMS
 from diam_arena.submissions.times import read_time
 from diam_arena.text import one_line
+
+_MOST_BYTES = 64 << 20
 
 People = tuple[tuple[str, str], ...]
 """Ids, each with its name."""
@@ -46,12 +48,11 @@ def read_gradebook(path: Path, column: str | None = None) -> "Gradebook":
     `column` is the value of `--gradebook-column`, which errors name: a Canvas assignment's title or number,
     needed when there are several, or the header of Moodle's grade column. Raises InputError.
     """
-    text, encoding = read_sheet(path)
-    for rows in readings(text, path):
-        if sheet := platforms.canvas(rows, path, column) or platforms.moodle(rows, path, column):
-            if not sheet.students:
-                break
-            return Gradebook(path, sheet, encoding)
+    saved = read_sheet(read_bytes(path, _MOST_BYTES), str(path), platforms.header_score)
+    rows = [saved.header, *saved.rows]
+    sheet = platforms.canvas(rows, path, column) or platforms.moodle(rows, path, column)
+    if sheet and sheet.students:
+        return Gradebook(path, sheet, saved.encoding)
     raise InputError(
         f"{path} is not a Moodle grading worksheet or a Canvas gradebook export with students in it. "
         'In Moodle choose "Download grading worksheet" in the assignment; in Canvas, "Export" in Grades.'
@@ -220,7 +221,7 @@ class Gradebook:
                 yield f'{points} are written as they are, since "{self.column}" has no maximum to scale to.'
             elif most != self.maximum:
                 yield f'{points} are scaled to the maximum of "{self.column}", which is {self.maximum:g}.'
-        if not self._encoding.startswith("utf-8"):
+        if not self._encoding.startswith("utf-"):
             yield f"{self.path.name} is not in UTF-8, and was read as {self._encoding}."
 
     def _match_submissions(self, submissions: Collection[Submission]) -> Matches:

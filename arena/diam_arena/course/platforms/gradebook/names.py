@@ -11,12 +11,12 @@ _LOST_LETTER = re.compile("[?\ufffd]")
 
 
 def plain(text: str) -> str:
-    """`text` for comparing, without what spelling and file names do to it."""
+    """Spell `text` for comparing, without what spelling and file names do to it."""
     return "".join(letter for letter in unicodedata.normalize("NFKD", text).casefold() if letter.isalnum())
 
 
 def group_key(name: str) -> str:
-    """A group's name less only what Moodle's zip loses, since `C++` and `C#` are different groups."""
+    """Spell a group's name as Moodle's zip does. No more is dropped, since `C++` and `C#` are two groups."""
     name = _ESCAPE.sub("", re.sub(r"</?[a-zA-Z][^<>]{0,200}>", "", name[:300]))
     name = _NOT_IN_FILES.sub("", unicodedata.normalize("NFC", name).replace("_", " "))
     # Windows drops a full stop at the end of a folder's name.
@@ -24,7 +24,7 @@ def group_key(name: str) -> str:
 
 
 def spellings(name: str) -> set[str]:
-    """A person's name in each order that starts with one of its words, as `plain` has it."""
+    """Return a person's name in each order that starts with one of its words, as `plain` spells it."""
     words = _words(name)
     return {"".join(words[at:] + words[:at]) for at in range(len(words))}
 
@@ -38,7 +38,7 @@ def is_same_person(sent: str, listed: str) -> bool:
 
 
 def is_within(sent: str, listed: str) -> bool:
-    """One is the other and more, such as a middle name, a user name or an older Moodle's `Group-`."""
+    """Say whether one name is the other and more, such as a middle name or an older Moodle's `Group-`."""
     ours, theirs = set(_words(sent)), set(_words(listed))
     after = (sent[at + 1 :] for at, letter in enumerate(sent) if letter == "-")
     is_nested = len(ours & theirs) > 1 and (ours <= theirs or theirs <= ours)
@@ -46,7 +46,7 @@ def is_within(sent: str, listed: str) -> bool:
 
 
 def comment_key(comment: str) -> str:
-    """A comment as it comes back from Moodle, which rewrites its HTML."""
+    """Spell a comment as it comes back from Moodle, which rewrites its HTML."""
     return plain(html.unescape(re.sub(r"<[^<>]{0,200}>", "", comment)))
 
 

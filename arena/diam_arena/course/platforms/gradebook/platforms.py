@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from diam_arena.course.platforms.gradebook.names import plain
-from diam_arena.course.platforms.gradebook.sheets import Rows, number
 from diam_arena.course.platforms.gradebook.statuses import Status, read_status, state_of
 from diam_arena.errors import InputError
+from diam_arena.sheets import Row, Rows, number
 from diam_arena.submissions.times import read_time
 from diam_arena.text import one_line
 
@@ -77,17 +77,33 @@ def _moodles(cell: str) -> float | None:
     return number(cell, grouped=False)
 
 
+def header_score(row: Row, below: Row) -> int:
+    """Say how surely `row` is a gradebook's header. Canvas's is the surer, since it goes by its titles."""
+    return 2 if _canvas_columns(row) else int(_is_moodles_header(row, below))
+
+
+def _canvas_columns(header: Row) -> tuple[int, list[int]] | None:
+    """Return the columns of the id and of the name, if this is Canvas's header."""
+    names = [
+        at for title in ("Student", "LastName", "FirstName") if (at := _index(header, title)) is not None
+    ]
+    key = _index(header, "ID")
+    return (key, names) if names and key is not None else None
+
+
+def _is_moodles_header(header: Row, below: Row) -> bool:
+    key = _index(header, "Identifier") or 0
+    if sum(bool(cell.strip()) for cell in header) < 4 or _IDENTIFIER.fullmatch(header[key].strip()):
+        return False
+    return key < len(below) and bool(_IDENTIFIER.fullmatch(below[key].strip()))
+
+
 def canvas(rows: Rows, path: Path, column: str | None) -> Sheet | None:
     """None if the rows are not Canvas's. Raises InputError if they are, but cannot be filled in."""
-    for start, header in enumerate(rows[:20]):
-        names = [
-            at for title in ("Student", "LastName", "FirstName") if (at := _index(header, title)) is not None
-        ]
-        if names and (key := _index(header, "ID")) is not None:
-            rows = _table(rows[start:], path)
-            break
-    else:
+    header = rows[0]
+    if not (columns := _canvas_columns(header)):
         return None
+    key, names = columns
     grade = _assignment(header, path, column)
     students, maximum = [], None
     for at, row in enumerate(rows[1:], 1):
@@ -130,15 +146,10 @@ def moodle(rows: Rows, path: Path, column: str | None) -> Sheet | None:
 
     The headers are in the teacher's language, so where they are not English the columns' order tells.
     """
-    for start, header in enumerate(rows[:-1][:20]):
-        key = _index(header, "Identifier") or 0
-        if sum(bool(cell.strip()) for cell in header) < 4 or _IDENTIFIER.fullmatch(header[key].strip()):
-            continue
-        if _IDENTIFIER.fullmatch("".join(rows[start + 1][key : key + 1]).strip()):
-            rows = _table(rows[start:], path)
-            break
-    else:
+    header = rows[0]
+    if len(rows) < 2 or not _is_moodles_header(header, rows[1]):
         return None
+    key = _index(header, "Identifier") or 0
     found = {at: match for at, row in enumerate(rows) if (match := _IDENTIFIER.fullmatch(row[key].strip()))}
     if len({plain(match[1]) for match in found.values()}) > 1:
         return None
@@ -226,14 +237,3 @@ def _maximum(cell: str, path: Path, read: Callable[[str], float | None]) -> floa
 
 def _index(header: list[str], title: str) -> int | None:
     return next((at for at, cell in enumerate(header) if plain(cell) == plain(title)), None)
-
-
-def _table(rows: Rows, path: Path) -> Rows:
-    """Spreadsheets leave off the empty cells at a row's end. A cell too many means that the others moved."""
-    for row in rows:
-        if any(cell.strip() for cell in row[len(rows[0]) :]):
-            raise InputError(
-                f'In {path}, the row of "{one_line(row[0], 60)}" has more cells than the header. '
-                "Download the file again, or put quotation marks round the cell that holds a separator."
-            )
-    return [row + [""] * (len(rows[0]) - len(row)) for row in rows]
