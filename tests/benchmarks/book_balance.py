@@ -1,4 +1,4 @@
-"""The first player's share of the points between equal bots, for docs/performance.md.
+"""The first player's share of the points between equal bots, for docs/reference/performance.md.
 
 Run `python -m tests.benchmarks.book_balance`. The bots are untimed, so every run plays the same games.
 """

@@ -1,4 +1,4 @@
-"""The figures of a cluster in docs/performance.md: python -m tests.benchmarks.coordinator
+"""The figures of a cluster in docs/reference/performance.md: python -m tests.benchmarks.coordinator
 
 The coordinator, its store, the scheduler and the Dask worker are real. To outrun the coordinator on a
 small machine, the worker claims many cores and answers each batch at once, with recorded games.

@@ -1,4 +1,4 @@
-"""Checks the win from the empty board that docs/theory.md reports, without trusting the solver.
+"""Checks the win from the empty board that docs/reference/solver.md reports, without trusting the solver.
 
 Run `python -m tests.benchmarks.empty_board`. The solver only suggests the winner's moves. The project's own
 rules try every defence, and say who has won.

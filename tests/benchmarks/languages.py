@@ -1,4 +1,4 @@
-"""The starters' figures in docs/performance.md. It fails on a missed target.
+"""The starters' figures in docs/reference/performance.md. It fails on a missed target.
 
 Usage: python -m tests.benchmarks.languages [LANGUAGE...]
 It needs the starters' toolchains, the sandbox, and the network.

@@ -1,4 +1,7 @@
-"""The figures of docs/ratings.md. Run `python -m tests.benchmarks.ratings`; it fails on a missed target."""
+"""The ratings' figures in docs/reference/performance.md.
+
+Run `python -m tests.benchmarks.ratings`; it fails on a missed target.
+"""
 
 import random
 import sys

@@ -1,4 +1,7 @@
-"""The figures of docs/analysis.md. Run `python -m tests.benchmarks.solver`; it fails on a missed target."""
+"""The solver's figures in docs/reference/performance.md.
+
+Run `python -m tests.benchmarks.solver`; it fails on a missed target.
+"""
 
 import os
 import subprocess

@@ -1,4 +1,4 @@
-"""The files that docs/teaching.md shows, and the defaults that it states."""
+"""The files that the teacher's guide and its reference show, and the defaults that they state."""
 
 import re
 
@@ -10,8 +10,11 @@ from tests.course.helpers import grade, rows, rubric
 from tests.course.made_up_class import bot, write_tree
 from tests.support import ROOT, need_sandbox, write
 
-GUIDE = (ROOT / "docs/teaching.md").read_text("utf-8")
-OVERRIDES, RUNGS, LATE, ITEM = re.findall(r"(?s)```toml\n(.*?)```", GUIDE)
+GUIDE = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("teacher.md", "reference/grading.md"))
+OVERRIDES, RUNGS, LATE, ITEM = (
+    re.search(rf"(?s)```toml\n({re.escape(start)}.*?)```", GUIDE)[1]
+    for start in ("[[override]]", "[[rung]]", "deadline", "[[item]]")
+)
 
 
 def test_the_stated_defaults_are_the_real_ones():

@@ -18,7 +18,8 @@ from diam_arena.game.records import GameRecord
 from diam_arena.settings import OPTIONS, flag_of
 from tests.support import ROOT, flags_of, write
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "results/example/README.md"]
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [ROOT / "README.md", *MANUAL, ROOT / "CHANGELOG.md", ROOT / "results/example/README.md"]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 
 
@@ -26,6 +27,7 @@ OTHER_PROGRAMS_FLAGS = {
     "--version",
     "--dashboard-address",
     "--max-old-space-size",
+    "--hash",
     "--name",
     "--pids-limit",
     "--tls-ca-file",
@@ -78,7 +80,7 @@ def test_links(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+    assert [name(page) for page in MANUAL if f"({name(page)})" not in readme] == []
 
 
 def test_every_command_and_flag_that_is_shown_exists():
@@ -94,7 +96,9 @@ def test_every_command_and_flag_that_is_shown_exists():
 
 
 def test_every_setting_and_result_field_is_described():
-    leagues, results = ((ROOT / "docs" / page).read_text("utf-8") for page in ("leagues.md", "results.md"))
+    leagues, results = (
+        (ROOT / "docs/reference" / page).read_text("utf-8") for page in ("leagues.md", "results.md")
+    )
     for setting, option in OPTIONS.items():
         (row,) = re.findall(rf"^\| `{flag_of(setting)}[ `].*", leagues, re.M)
         assert not option.default or f"`{option.default}`" in row

@@ -247,7 +247,7 @@ def test_a_scheduler_that_stops_answering_or_shuts_down_is_lost(tmp_path, capfd)
 def certificates(folder):
     """Follow the manual. Returns the environment of a coordinator that has the certificates."""
     folder.mkdir()
-    manual = (ROOT / "docs" / "cluster.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/cluster.md").read_text("utf-8")
     for command in re.findall(r"^\$ (openssl .*)", manual, re.MULTILINE):
         subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
     return {name: str(folder / file) for name, file in re.findall(r"\$ export (\w+)=(.*)", manual)}

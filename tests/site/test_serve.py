@@ -33,7 +33,9 @@ WITHOUT_DJANGO = "import sys; sys.modules['django'] = None; from diam_arena.cli 
 
 
 def documented(language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs/site-hosting.md").read_text("utf-8"), re.S)[1]
+    return re.search(
+        rf"```{language}\n(.*?)```", (ROOT / "docs/reference/hosting.md").read_text("utf-8"), re.S
+    )[1]
 
 
 def is_listening(port):

@@ -1,4 +1,4 @@
-"""Every cure that is offered for a bot's fault, in a league, a check or a grade. docs/errors.md lists them.
+"""Every cure that is offered for a bot's fault, in a league, a check or a grade. The docs list them.
 
 Each holds for its cause wherever that shows. A cause with no sure cure gets none. `{}` stands for a name.
 """

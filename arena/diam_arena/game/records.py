@@ -70,7 +70,7 @@ class Fault:
 
 @dataclass(slots=True)
 class GameRecord:
-    """A finished game: one line of games.jsonl. docs/results.md describes the fields."""
+    """A finished game: one line of games.jsonl. docs/reference/results.md describes the fields."""
 
     id: str
     players: int

@@ -1,4 +1,7 @@
-"""Games and moves as flat rows, for a terminal, a spreadsheet or pandas. docs/tuning.md has the columns."""
+"""Games and moves as flat rows, for a terminal, a spreadsheet or pandas.
+
+docs/reference/results.md has the columns.
+"""
 
 import csv
 import json

@@ -49,7 +49,7 @@ class RunTables:
         return printable("\n\n".join([*notes, self.match.summary(self.finished)]))
 
     def data(self) -> dict[str, Any]:
-        """docs/results.md describes the fields."""
+        """docs/reference/results.md describes the fields."""
         forfeits = [
             {"bot": each.bot, "reason": each.fault.reason, "games": each.games, "example": each.record.id}
             | {"headline": each.fault.headline, "cure": each.fault.diagnosis.cure}

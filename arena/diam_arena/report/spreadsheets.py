@@ -1,4 +1,4 @@
-"""The tables as CSV files. docs/results.md describes their columns."""
+"""The tables as CSV files. docs/reference/results.md describes their columns."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, fields

@@ -117,7 +117,7 @@ def test_any_jumble_of_outputs_gives_one_plain_line_and_a_bounded_excerpt(own, d
 
 
 def test_the_page_of_errors_gives_every_cure():
-    page = " ".join((ROOT / "docs/errors.md").read_text("utf-8").replace("`", "").split())
+    page = " ".join((ROOT / "docs/reference/errors.md").read_text("utf-8").replace("`", "").split())
     texts = [
         text.replace("`", "").replace("{}", "NAME") for name, text in vars(cures).items() if name.isupper()
     ]

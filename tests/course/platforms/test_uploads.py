@@ -125,7 +125,7 @@ def test_canvas_s_zero_for_missing_work_that_then_came(course, tmp_path):
     hand_in(course, canvas, {1: WINS, 2: WINS})
     grade_and_upload(course, canvas)
     assert [*asked(course)] == ["2"] and "given the 0 by itself" in asked(course)["2"]
-    guide = (ROOT / "docs/gradebooks.md").read_text("utf-8")
+    guide = (ROOT / "docs/reference/course-platforms.md").read_text("utf-8")
     (course.out / "overrides.toml").write_text(re.findall(r"(?s)```toml\n(.*?)```", guide)[0])
     grade(course, canvas.export())
     canvas.upload(course.out / CHANGED)

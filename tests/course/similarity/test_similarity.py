@@ -54,7 +54,7 @@ def in_language(language, prefix, comment):
 def compared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("class")
     expert = "".join((BUILTIN_FOLDER / name).read_text() for name in ("search.py", "expert.py"))
-    docs = [each for each in authors.shipped() if each.id.startswith("docs:writing-a-bot.md")]
+    docs = [each for each in authors.shipped() if each.id.startswith("docs:author.md")]
     example = max((text.text for each in docs for text in each.files.values()), key=len)
     work = {"expert": {"bot.py": renamed(expert, GENERATOR)}, "example": {"bot.py": example}}
     work |= {"example again": {"bot.py": example}, "heir": {"bot.py": renamed(OLD, GENERATOR)}}

@@ -79,12 +79,12 @@ def shipped() -> Iterator[Author]:
         yield Author(f"shipped:{name}", f"the shipped bot {name}", "shipped", code)
     # A wheel carries these beside the bots. In a copy of the repository they are at its top.
     top = SAMPLES if (SAMPLES / "docs").is_dir() else SAMPLES.parent.parent
-    for page in sorted((top / "docs").glob("*.md")):
+    for page in sorted((top / "docs").rglob("*.md")):
         blocks = [
             each for each in _EXAMPLE.findall(decode(page.read_bytes())) if each[0] in _LANGUAGES.values()
         ]
         for at, block in enumerate(blocks, 1):
-            name = f"example {at} of docs/{page.name}"
+            name = f"example {at} of {page.relative_to(top).as_posix()}"
             yield Author(f"docs:{page.name}#{at}", name, "shipped", {page.name: Text(*block)})
     for folder in sorted((top / "examples").glob("*/")):
         yield Author(f"examples:{folder.name}", f"examples/{folder.name}", "shipped", code_in(folder)[0])

@@ -25,7 +25,7 @@ def deepen(solver: Solver, position: Position, depth: int, notify: Callable[[str
 
 
 def position_data(solver: Solver, position: Position, depth: int) -> dict[str, Any]:
-    """What `analyse --json` prints. docs/analysis.md describes the fields."""
+    """What `analyse --json` prints. docs/reference/solver.md describes the fields."""
     values = solver.move_values(position, depth)
     return {
         "position": str(position),

@@ -50,7 +50,7 @@ def _quickest_blunders(store: Store, depth: int) -> Iterator[str]:
 
 
 def league_data(store: Store, depth: int) -> dict[str, Any]:
-    """What `analyse DIR --json` prints. docs/analysis.md describes the fields."""
+    """What `analyse DIR --json` prints. docs/reference/solver.md describes the fields."""
     games = []
     for record, analysis in analysed(store, depth):
         marks = [
