@@ -27,7 +27,7 @@ ROWS = [
 def programme(revealed):
     games = [{"id": game.id, "points": points} for game, points in zip(GAMES, ([1, 0], [0, 1]), strict=True)]
     meeting = {"sides": [{"name": "a"}, {"name": "b"}], "games": games[:revealed]}
-    replays = [replay_data(game, public=True) for game in GAMES[:revealed]]
+    replays = [replay_data(game.seen_from()) for game in GAMES[:revealed]]
     return {
         "title": "Cup",
         "rounds": [{"title": "Final", "meetings": [meeting]}],

@@ -24,7 +24,7 @@ BOTH = {"winner": None, "scores": [0.0, 0.0], "reason": "no_start"}
     ("record", "words"),
     [
         (replace(GAME, moves=["O@a"] * 9), "a and b win with a diam against c and d"),
-        (replace(GAME, moves=["O@a"] * 10), "a and b win with a diam that c made"),
+        (replace(GAME, moves=["O@a"] * 10), "a and b win, because c made a diam in the other side's colour"),
         (crashed(GAME), "c and d win, because a crashed"),
         (crashed(made_up_game(0, "aabb")), "b wins, because a crashed"),
         (replace(GAME, moves=["O@a"] * 7, reason="resign"), "a and b win, because d resigned"),
@@ -37,6 +37,29 @@ BOTH = {"winner": None, "scores": [0.0, 0.0], "reason": "no_start"}
 )
 def test_a_result_names_the_winner_and_the_one_at_fault(record, words):
     assert outcome_text(record) == words
+
+
+def test_a_listed_game_has_the_sentence_of_its_replay_and_games_share_their_sentences(tmp_path):
+    seatings = ["abcd", "cdab", "aabb", "ccdd", "ddaa"]
+    won = [made_up_game(number, seats) for number, seats in enumerate(seatings)]
+    lost = [crashed(made_up_game(101 + number, seats)) for number, seats in enumerate(seatings)]
+    data = data_of(written(store_league(tmp_path, "abcd", won + lost, players=4)))
+    listed = []
+    for kind in data["list"]["kinds"]:
+        seated, outcome, _ = data["kinds"][kind]
+        listed.append(data["outcomes"][outcome]["text"].format(*(data["names"][bot] for bot in seated)))
+    assert listed == [outcome_text(game) for game in won + lost]
+    assert len(data["outcomes"]) < len(data["kinds"])
+
+
+def test_a_game_seen_from_a_seat_holds_nothing_private_of_the_others():
+    game = crashed(made_up_game(0, "abcd", seeds=[11, 12, 13, 14], host="secret"), "secret", cause="secret")
+    game = replace(game, infos=[f"secret {ply}" for ply in range(8)], hello_names=["secret"] * 4)
+    assert "secret" not in game.seen_from().to_json()
+    second = game.seen_from(game.seats_of({"b"}))
+    assert (second.seeds, second.faults) == ([0, 12, 0, 0], [Fault(0, "crash", "")])
+    assert [*filter(None, second.infos)] == ["secret 2", "secret 6"]
+    assert game.seen_from([0]).faults == game.faults
 
 
 @pytest.mark.parametrize(

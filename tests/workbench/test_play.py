@@ -29,7 +29,7 @@ def test_a_person_wins_after_typos_and_a_look_at_the_legal_moves(tmp_path):
     assert "R@h a1b a1h" in text
     assert "Ply 1: mine plays M@e" in text
     assert Game("O@a M@e O@a M@b O@e").position.draw() in text
-    assert "You win with a diam." in text
+    assert "You win: you made a diam." in text
 
 
 @pytest.mark.parametrize(("players", "seat", "ply"), [(2, 1, 1), (3, 2, 3), (4, 1, 2)])
@@ -37,7 +37,7 @@ def test_a_person_takes_any_seat(players, seat, ply):
     text = play("random", "resign\n", "--players", players, "--seat", seat, "--seed", "3")
     assert f"Ply {ply}: seat {seat} " in text
     assert len(re.findall(r"Ply \d: random.* plays", text)) == ply
-    assert "You lose: random wins by resignation." in text
+    assert "You lose: you resigned." in text
 
 
 def test_the_end_of_input_leaves_and_the_printed_seed_repeats_the_game():
@@ -82,7 +82,7 @@ def test_a_stall_costs_nobody_a_move(tmp_path, monkeypatch, capsys):
 def test_a_bots_fault_is_explained(tmp_path):
     text = play(sdk_bot(tmp_path / "mine.py", "1 / 0"), "O@a\n")
     assert "ZeroDivisionError" in text
-    assert "You win by a forfeit (crash)." in text
+    assert "You win: mine crashed." in text
     assert "no engine" in play(sdk_bot(tmp_path / "mine.py", setup="sys.exit('no engine')"), "", status=1)
 
 

@@ -1,11 +1,13 @@
 """What goes into a game and what comes out. All of it is plain data, and can be pickled."""
 
 import json
+from collections.abc import Container
 from dataclasses import asdict, dataclass, field, fields
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from diam_arena.settings import Limits
+from diam_protocol._for_arena import TURN_ORDER
 
 FORFEITS = ("timeout", "illegal_move", "protocol_error", "crash", "memory", "no_start")
 
@@ -107,6 +109,57 @@ class GameRecord:
     def side(self, team: int) -> tuple[str, ...]:
         """The distinct entrants of a team, sorted."""
         return tuple(sorted({name for name, of in zip(self.seats, self.teams, strict=True) if of == team}))
+
+    def seat_at(self, ply: int) -> int:
+        """The seat that is to move at `ply`."""
+        return TURN_ORDER[self.players][ply % 4]
+
+    def bot_at(self, ply: int) -> str:
+        """The entrant that is to move at `ply`."""
+        return self.seats[self.seat_at(ply)]
+
+    def seats_of(self, names: Container[str]) -> list[int]:
+        """The seats that those entrants fill."""
+        return [seat for seat, name in enumerate(self.seats) if name in names]
+
+    def faults_by_bot(self) -> dict[str, Fault]:
+        """Each entrant's first fault. One that fills two seats forfeits one game, not two."""
+        return {self.seats[fault.seat]: fault for fault in reversed(self.faults)}
+
+    def seconds_by_bot(self) -> dict[str, float]:
+        """The time that each entrant was charged for its moves."""
+        seconds = dict.fromkeys(self.seats, 0.0)
+        for ply, milliseconds in enumerate(self.times_ms):
+            seconds[self.bot_at(ply)] += (milliseconds or 0) / 1000
+        return seconds
+
+    def seen_from(self, own: Container[int] = ()) -> "GameRecord":
+        """The game as the owner of the seats `own` may see it. With no seat, it is the public game.
+
+        Other seats lose their seeds, their `info` and all of a fault but its reason. The fields are named
+        one by one, so that a field that records gain later is private until it is added here.
+        """
+        return GameRecord(
+            id=self.id,
+            players=self.players,
+            seats=self.seats,
+            teams=self.teams,
+            seeds=[seed if seat in own else 0 for seat, seed in enumerate(self.seeds)],
+            opening=self.opening,
+            moves=self.moves,
+            times_ms=self.times_ms,
+            infos=[
+                info if info and self.seat_at(ply) in own else None for ply, info in enumerate(self.infos)
+            ],
+            winner=self.winner,
+            scores=self.scores,
+            reason=self.reason,
+            faults=[each if each.seat in own else Fault(each.seat, each.reason, "") for each in self.faults],
+            max_plies=self.max_plies,
+            isolation=self.isolation,
+            played_at=self.played_at,
+            limits=self.limits,
+        )
 
     def to_json(self) -> str:
         return _ENCODER.encode({name: getattr(self, name) for name in _FIELDS})

@@ -11,7 +11,7 @@ from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.engine.retries import tries_named
 from diam_arena.engine.tournament import Tournament
 from diam_arena.errors import MachineError
-from diam_arena.game.records import GameRecord, GameSpec
+from diam_arena.game.records import GameSpec
 from diam_arena.leagues.planning import LeaguePlan
 from diam_arena.results.store import STORE_NAME, RosterRow, Run, Store
 from diam_arena.results.store.pairings import Pairings
@@ -21,7 +21,6 @@ from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import count, printable, span
 from diam_arena.tournaments.games import contenders_of
 from diam_arena.tournaments.workload import NO_BOUND, Workload, jobs_for
-from diam_protocol._for_arena import TURN_ORDER
 
 _SAMPLE = 2000
 
@@ -155,13 +154,7 @@ def _paces(store: Store, limits: Mapping[str, Limits]) -> tuple[dict[str, float]
         seats = zip(record.seats, record.limits or (), strict=False)
         alike = {name for name, own in seats if limits.get(name) == own}
         sampled += bool(alike)
-        for name in alike:
-            seconds.setdefault(name, []).append(_seconds_of(name, record))
+        for name, used in record.seconds_by_bot().items():
+            if name in alike:
+                seconds.setdefault(name, []).append(used)
     return {name: fmean(each) for name, each in seconds.items()}, sampled
-
-
-def _seconds_of(name: str, record: GameRecord) -> float:
-    order = TURN_ORDER[record.players]
-    return (
-        sum(ms or 0 for ply, ms in enumerate(record.times_ms) if record.seats[order[ply % 4]] == name) / 1000
-    )

@@ -72,9 +72,9 @@ def _replays(
     store: Store, run: Run, ids: list[str], own: tuple[str, ...], teams: Mapping[str, tuple[str, ...]]
 ) -> Iterator[dict[str, Any]]:
     for record in records(store, ids):
-        seats = [seat for seat, name in enumerate(record.seats) if name in own]
+        seats = record.seats_of(own)
         logs = [(seat, log_end(read_log(store.folder, record, seat))) for seat in seats]
-        yield replay_data(record, analysis_of(store, record.id), own=own) | {
+        yield replay_data(record.seen_from(seats), analysis_of(store, record.id)) | {
             **team_names(record, teams),
             "debug": [_debug(run, record, seat) if seat in seats else None for seat in range(record.players)],
             "debug_by_moves": True,

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, TextIO
 
 from diam_arena.game.records import GameRecord
 from diam_arena.text import csv_cell, one_line
-from diam_protocol._for_arena import TURN_ORDER
 
 SCORES = {"win": 1.0, "draw": 0.5, "loss": 0.0}
 _RESULTS = {score: result for result, score in SCORES.items()}
@@ -102,7 +101,7 @@ def game_row(
 
 def move_rows(record: GameRecord) -> Iterator[MoveRow]:
     for ply, move in enumerate(record.moves):
-        seat = TURN_ORDER[record.players][ply % 4]
+        seat = record.seat_at(ply)
         yield MoveRow(
             id=record.id,
             ply=ply,

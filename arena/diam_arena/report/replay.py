@@ -10,7 +10,7 @@ from tabulate import tabulate
 from diam_arena.errors import InputError
 from diam_arena.game.records import GameRecord
 from diam_arena.report.debug_command import debug_command, debug_commands
-from diam_arena.report.outcome import losing_mark, losing_ply, outcome_text, seat_at
+from diam_arena.report.outcome import losing_mark, losing_ply, outcome_text
 from diam_arena.results.analysis.wording import mark_lines, mark_text, scope_of
 from diam_arena.results.store import STORE_NAME, Run, Store
 from diam_arena.results.store.analyses import GameAnalysis, analysis_of
@@ -112,7 +112,7 @@ def _moves(record: GameRecord) -> str:
     rows = []
     for ply, (move, time, info) in enumerate(zip(record.moves, record.times_ms, record.infos, strict=True)):
         taken = "opening" if ply < record.opening else "" if time is None else span(time / 1000)
-        seat = seat_at(record, ply)
+        seat = record.seat_at(ply)
         rows.append((ply, seat, one_line(record.seats[seat]), move, taken, one_line(info or "", 5000)))
     headers = ("Ply", "Seat", "Bot", "Move", "Time", "Info")[: 6 if any(record.infos) else 5]
     align = ("right", "right", "left", "left", "right", "left")[: len(headers)]
@@ -125,7 +125,7 @@ def _marks(record: GameRecord, analysis: GameAnalysis | None) -> Iterator[str]:
         return
     for mark in analysis.marks:
         verdict = " (the move that lost the game)" if mark is losing_mark(record, analysis) else ""
-        yield f"ply {mark.ply}, {one_line(mark.bot(record))}: {mark_text(mark)}{verdict}"
+        yield f"ply {mark.ply}, {one_line(record.bot_at(mark.ply))}: {mark_text(mark)}{verdict}"
         yield from (f"  {label}: {' '.join(moves)}" for label, moves in mark_lines(mark))
     yield fill(
         scope_of(analysis.depth)
@@ -143,7 +143,7 @@ def _debug_hint(replay: Replay, ply: int) -> str:
         ply = ply - 1 if lost_at is None else lost_at
     if ply < record.opening or record.reason == "no_start" or record.moves[ply : ply + 1] == [PASS]:
         return ""
-    name = record.seats[seat_at(record, ply)]
+    name = record.bot_at(ply)
     command = replay.debug.get(name)
     return f"Ask {one_line(name)} for ply {ply} again: {command} --ply {ply}" if command else ""
 
@@ -153,9 +153,11 @@ def replay_page(replay: Replay, public: bool = False) -> str:
     from diam_arena.report.page.document import game_document
     from diam_arena.report.page.viewer import embed, replay_data
 
+    if public:
+        replay = Replay(replay.record.seen_from(), {}, replay.analysis)
     record = replay.record
-    viewer = embed(replay_data(record, replay.analysis, debug=replay.debug, public=public), linked=True)
-    logs = [(seat, record.seats[seat], log) for seat, log in enumerate(replay.logs) if log and not public]
+    viewer = embed(replay_data(record, replay.analysis, debug=replay.debug), linked=True)
+    logs = [(seat, record.seats[seat], log) for seat, log in enumerate(replay.logs) if log]
     sides = f"{_side(record, 0)} against {_side(record, 1)}"
     summary = f"{sides}, in {len(record.moves)} plies. Game {one_line(record.id)}."
     return game_document(outcome_text(record), summary, viewer, logs)

@@ -7,7 +7,6 @@ from pathlib import Path
 from diam_arena.files import write_csv
 from diam_arena.game.records import GameRecord
 from diam_arena.results.tables import Score, Standing, Tables
-from diam_arena.results.tally import faults_of
 
 _SCORE = ("games", "wins", "draws", "losses", "points")
 
@@ -35,7 +34,7 @@ def cross_rows(tables: Tables) -> list[list[object]]:
 
 
 def forfeit_rows(record: GameRecord) -> Iterator[Row]:
-    for bot, fault in sorted(faults_of(record).items()):
+    for bot, fault in sorted(record.faults_by_bot().items()):
         yield bot, fault.reason, record.id, fault.headline, fault.diagnosis.place, fault.diagnosis.cure
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from diam_arena.game.records import Fault, GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.results.ratings import Evidence, Rating, Ratings
 from diam_arena.results.ratings.running import SparseEvidence
 from diam_arena.results.rounds import Played, rounds_of
@@ -16,11 +16,6 @@ from diam_arena.results.tables import Forfeits, Score, Tables, Versus
 Sides = tuple[tuple[str, ...], tuple[str, ...]]
 _MOST_PROFILED = 200
 """With few games each, `Evidence` solves a matrix for each bot's interval, which for 1,000 takes minutes."""
-
-
-def faults_of(record: GameRecord) -> dict[str, Fault]:
-    """By entrant. One that fills two seats forfeits one game, not two."""
-    return {record.seats[fault.seat]: fault for fault in reversed(record.faults)}
 
 
 class Tally:
@@ -45,7 +40,7 @@ class Tally:
 
     def add(self, record: GameRecord) -> None:
         if record.faults:
-            faults = faults_of(record)
+            faults = record.faults_by_bot()
             for bot, fault in faults.items():
                 key = bot, fault.reason, fault.headline
                 self._forfeits.setdefault(key, Forfeits(bot, record, fault)).games += 1

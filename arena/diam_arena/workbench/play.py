@@ -10,6 +10,7 @@ from diam_arena.engine.players.table import Table
 from diam_arena.game.player import Player, Reply, Stall
 from diam_arena.game.records import GameRecord, GameSpec
 from diam_arena.game.referee import play_game
+from diam_arena.report.outcome import Ending
 from diam_arena.settings import Limits
 from diam_arena.text import one_line, printable, span
 from diam_arena.workbench.hosting import Host
@@ -26,12 +27,6 @@ Win with a diam: two pieces of one of your team's colours on the same level, 2 t
   resign   give the game up
   quit     leave"""
 _UNTIMED = Limits(move_ms=None)
-_ENDINGS = {
-    "diam": "with a diam",
-    "resign": "by resignation",
-    "repetition": "the same board came up three times",
-    "move_limit": "the game reached its limit of plies",
-}
 
 
 class _Left(Exception):
@@ -157,7 +152,7 @@ def play_against(host: Host, start: Game, seat: int, seed: int, limits: Limits) 
         return True
     if record.reason != "no_start":
         _say(f"\n{Game(record.moves, players=players, max_plies=spec.max_plies).position.draw()}\n")
-    _say("\n".join([*(fault.detail for fault in record.faults), _result(record, team, name)]))
+    _say("\n".join([*(fault.detail for fault in record.faults), _result(record, team, name, names)]))
     if record.moves:
         _say(_moves_line(record.moves, seed))
     return record.reason != "no_start"
@@ -175,13 +170,11 @@ def _play(table: Table, spec: GameSpec, seat: int, commentary: _Commentary, help
     return table.retry_stalls(lambda: play_game(spec, players), go_on_from_here)
 
 
-def _result(record: GameRecord, team: int, name: str) -> str:
-    how = _ENDINGS.get(record.reason, f"by a forfeit ({record.reason})")
+def _result(record: GameRecord, team: int, name: str, names: Sequence[str]) -> str:
     if record.reason == "no_start":
         return f"There is no game without {name}. To find the cause, run diam-arena check on it."
-    if record.winner is None:
-        return f"It is a draw: {how}."
-    return f"You win {how}." if record.winner == team else f"You lose: {name} wins {how}."
+    verdict = "It is a draw" if record.winner is None else "You win" if record.winner == team else "You lose"
+    return f"{verdict}: {Ending.of(record).why(names)}."
 
 
 def _moves_line(moves: Sequence[str], seed: int) -> str:

@@ -13,7 +13,7 @@ from diam_arena.results.store import Run
 from diam_arena.settings import Limits
 from diam_arena.text import one_line
 from diam_protocol import Game, IllegalMoveError, NotationError, Position
-from diam_protocol._for_arena import PASS, TURN_ORDER, Message, start_message, turn_message
+from diam_protocol._for_arena import PASS, Message, start_message, turn_message
 
 
 @dataclass(frozen=True)
@@ -151,6 +151,5 @@ def _last_turn(record: GameRecord, own: list[int], last: int) -> int:
     """The last ply at which one of these seats was asked; failing that a loser, failing that anyone."""
     losers = [seat for seat, team in enumerate(record.teams) if team != record.winner]
     asked = [ply for ply in range(last, record.opening - 1, -1) if record.moves[ply : ply + 1] != [PASS]]
-    order = TURN_ORDER[record.players]
     choices = ([seat for seat in own if seat in losers], own, losers)
-    return next((ply for seats in choices for ply in asked if order[ply % 4] in seats), last)
+    return next((ply for seats in choices for ply in asked if record.seat_at(ply) in seats), last)

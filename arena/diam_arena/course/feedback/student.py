@@ -123,7 +123,9 @@ def _replay(grade: Grade, loss: Loss, record: GameRecord, store: Store, file: st
     name, shown = examinee.source.name, shown_name(examinee)
     shown += " (student)" * (shown == loss.rung.name)
     if analysis := analysis_of(store, record.id):
-        analysis = replace(analysis, marks=tuple(mark for mark in analysis.marks if mark.bot(record) == name))
+        analysis = replace(
+            analysis, marks=tuple(mark for mark in analysis.marks if record.bot_at(mark.ply) == name)
+        )
     how, ply = how_it_was_lost(record, analysis, name)
     faults = [replace(fault, detail=named(fault.detail, examinee)) for fault in record.faults]
     record = replace(record, seats=[shown if each == name else each for each in record.seats], faults=faults)

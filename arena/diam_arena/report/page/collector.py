@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from diam_arena.game.records import Fault, GameRecord
+from diam_arena.report.outcome import Ending
 from diam_arena.report.page.listing import Kind, Listing
 from diam_arena.report.page.times import MoveTimes
 from diam_arena.settings import Limits
@@ -55,9 +56,7 @@ class Collector:
         self.lengths = Counter[int]()
 
     def kind_of(self, record: GameRecord) -> Kind:
-        seated = tuple([self._numbers[name] for name in record.seats])
-        at_fault = tuple([fault.seat for fault in record.faults])
-        return Kind(seated, record.reason, record.scores[0], record.scores[1], at_fault)
+        return Kind(tuple([self._numbers[name] for name in record.seats]), Ending.of(record))
 
     def add(self, record: GameRecord) -> None:
         kind = self.kind_of(record)

@@ -63,8 +63,11 @@ def league_data(
 
     def replays() -> Iterator[dict[str, Any]]:
         for record in records(store, wanted):
-            debug = None if public else debug_commands(store.folder.absolute(), run, record)
-            data = replay_data(record, found.get(record.id), debug=debug, public=public)
+            if public:
+                data = replay_data(record.seen_from(), found.get(record.id))
+            else:
+                debug = debug_commands(store.folder.absolute(), run, record)
+                data = replay_data(record, found.get(record.id), debug=debug)
             is_upset = collector.kind_of(record).upset(ratings) is not None
             yield data | team_names(record, tables.teams) | {"upset": is_upset}
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from diam_arena.game.records import Fault, GameRecord
+from diam_arena.report.outcome import FORFEIT_WORDS
 from diam_arena.report.page.collector import Conduct
 from diam_arena.results.store import Store
 from diam_arena.results.store.logs import log_path, read_log
@@ -17,13 +18,13 @@ def log_end(text: str) -> str:
     return printable("\n".join(text.strip("\n").split("\n")[-_LOG_LINES:])[-_LOG_CHARACTERS:])
 
 
-def fault_data(fault: Fault, private: bool) -> dict[str, Any]:
-    """A fault whose detail has been withheld is not `private` either."""
+def fault_data(fault: Fault) -> dict[str, Any]:
+    """A `Fault` of static/components/fault.js."""
     data: dict[str, Any] = {"seat": fault.seat, "reason": fault.reason}
-    if not (private and fault.detail):
+    if not fault.detail:
         return data
     found = fault.diagnosis
-    # A fault of store format 1 has its detail alone.
+    # Without a diagnosis, the log is what follows the detail's first line.
     log = found.log if found.cause else fault.detail.partition("\n")[2]
     return data | {"headline": printable(fault.headline), "cure": printable(found.cure), "log": log_end(log)}
 
@@ -31,13 +32,17 @@ def fault_data(fault: Fault, private: bool) -> dict[str, Any]:
 def causes_data(
     store: Store, conduct: Conduct, most: int, private: bool, folder: Path | None
 ) -> list[dict[str, Any]]:
-    """The commonest first, with about `most` forfeits between them. `folder` is shown in the logs' paths."""
+    """A bot's causes of forfeits, the commonest first, with about `most` examples between them.
+
+    `folder` is shown in the logs' paths.
+    """
     causes: dict[tuple[str, str], dict[str, Any]] = {}
     share = max(1, most // max(1, len(conduct.causes)))
     for (reason, headline), cause in conduct.causes.items():
         shown = printable(headline) if private else ""
+        words = FORFEIT_WORDS[reason]
         entry = causes.setdefault(
-            (reason, shown), {"reason": reason, "headline": shown, "games": 0, "forfeits": []}
+            (reason, shown), {"reason": reason, "words": words, "headline": shown, "games": 0, "forfeits": []}
         )
         entry["games"] += cause.games
         for game, seat in cause.examples[:share]:
@@ -60,6 +65,6 @@ def _forfeit(
     whole = read_log(store.folder, record, fault.seat)
     file = printable(str(log_path(folder, record, fault.seat))) if whole and folder else ""
     return data | {
-        "log": log_end(fault.diagnosis.log or whole) or fault_data(fault, True)["log"],
+        "log": log_end(fault.diagnosis.log or whole) or fault_data(fault).get("log", ""),
         "file": file,
     }

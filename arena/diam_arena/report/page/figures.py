@@ -16,16 +16,16 @@ def score_data(score: Score) -> dict[str, int]:
 def endings(listing: Listing) -> list[tuple[str, int]]:
     counted = Counter[str]()
     for kind, games in zip(listing.kinds, listing.counts, strict=True):
-        counted[kind.reason] += games
+        counted[kind.ending.reason] += games
     return counted.most_common()
 
 
 def first_player(listing: Listing) -> dict[str, int]:
-    """Without the games that both sides lost."""
+    """The score of the side that moves first, without the games that both sides lost."""
     score = Score()
     for kind, games in zip(listing.kinds, listing.counts, strict=True):
-        if kind.first_score or kind.second_score:
-            score.add(_repeated(kind.first_score, games))
+        if kind.ending.score(0) or kind.ending.score(1):
+            score.add(_repeated(kind.ending.score(0), games))
     return score_data(score)
 
 
@@ -34,7 +34,7 @@ def by_seat(listing: Listing) -> dict[int, list[dict[str, int]]]:
     scores: defaultdict[tuple[int, int], Score] = defaultdict(Score)
     for kind, games in zip(listing.kinds, listing.counts, strict=True):
         for seat, (bot, team) in enumerate(zip(kind.seated, SEAT_TEAMS[len(kind.seated)], strict=True)):
-            scores[bot, seat].add(_repeated(kind.second_score if team else kind.first_score, games))
+            scores[bot, seat].add(_repeated(kind.ending.score(team), games))
     found: defaultdict[int, list[dict[str, int]]] = defaultdict(list)
     for bot, seat in sorted(scores):
         found[bot].append({"seat": seat} | score_data(scores[bot, seat]))
@@ -42,7 +42,7 @@ def by_seat(listing: Listing) -> dict[int, list[dict[str, int]]]:
 
 
 def lengths(counted: Counter[int]) -> dict[str, Any] | None:
-    """`counted` has the games of each length in plies."""
+    """The figures on the games' lengths. `counted` has the games of each length in plies."""
     if not counted:
         return None
     counts = [counted[plies] for plies in range(max(counted) + 1)]

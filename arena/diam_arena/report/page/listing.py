@@ -8,7 +8,7 @@ from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
 
-from diam_arena.game.records import FORFEITS
+from diam_arena.report.outcome import Ending
 from diam_protocol._for_arena import SEAT_TEAMS
 
 LISTED = 100_000
@@ -21,23 +21,32 @@ class Kind(NamedTuple):
     """All the games with these bots, by number, in these seats, and with this ending."""
 
     seated: tuple[int, ...]
-    reason: str
-    first_score: float
-    second_score: float
-    at_fault: tuple[int, ...]
-    """Seats."""
+    ending: Ending
 
     def upset(self, ratings: Sequence[float | None]) -> float | None:
-        """If the side rated clearly lower won, and not by forfeit: by how much it is rated lower."""
-        if self.reason in FORFEITS or self.first_score == self.second_score:
+        """By how much the winners are rated lower, if that is by a clear gap and nobody forfeited."""
+        winner = self.ending.winner
+        if self.ending.faults or winner is None:
             return None
         sides: tuple[list[float], list[float]] = ([], [])
         for bot, team in zip(self.seated, SEAT_TEAMS[len(self.seated)], strict=True):
             if (rating := ratings[bot]) is None:
                 return None
             sides[team].append(rating)
-        gap = (fmean(sides[1]) - fmean(sides[0])) * (self.first_score - self.second_score)
+        gap = fmean(sides[1 - winner]) - fmean(sides[winner])
         return gap if gap >= _UPSET_ELO else None
+
+
+def _outcome_data(ending: Ending, first_seats: Sequence[int]) -> dict[str, object]:
+    """An `Outcome` of static/report/league.js. `first_seats` has, for each seat, its bot's first seat."""
+    names = [f"{{{seat}}}" for seat in first_seats]
+    return {
+        "reason": ending.reason,
+        "scores": [ending.score(0), ending.score(1)],
+        "at_fault": sorted({first_seats[seat] for seat, _ in ending.faults}),
+        "why": ending.why(names),
+        "text": ending.text(names),
+    }
 
 
 class Listing:
@@ -70,14 +79,21 @@ class Listing:
             self._newest.append((game, number, plies))
 
     def data(self) -> dict[str, object]:
-        """For the page. The ids are one text, which is far smaller than a list of them."""
+        """The list as the page holds it, which must stay small.
+
+        The ids are one text. Kinds share their outcomes, whose sentences have `{2}` for the bot in seat 2.
+        """
         columns = {
             "ids": (self._ids.decode() + " ".join(row[0] for row in self._newest)).rstrip(),
             "kinds": [*self._kinds, *(row[1] for row in self._newest)],
             "plies": [*self._plies, *(row[2] for row in self._newest)],
         }
-        kinds = [[*kind, games] for kind, games in zip(self.kinds, self.counts, strict=True)]
-        return {"kinds": kinds, "list": columns}
+        outcomes: dict[tuple[Ending, tuple[int, ...]], int] = {}
+        kinds = []
+        for (seated, ending), games in zip(self.kinds, self.counts, strict=True):
+            first_seats = tuple(map(seated.index, seated))
+            kinds.append([seated, outcomes.setdefault((ending, first_seats), len(outcomes)), games])
+        return {"outcomes": [_outcome_data(*each) for each in outcomes], "kinds": kinds, "list": columns}
 
     def by_bot(self) -> dict[int, "Listing"]:
         """For each bot's number, a listing of those of its games that this one lists."""
@@ -98,7 +114,7 @@ class Listing:
             kind = self.kinds[number]
             team = SEAT_TEAMS[len(kind.seated)][kind.seated.index(bot)]
             seen[number] += 1
-            ranked.append((kind.second_score if team else kind.first_score, seen[number], len(ranked), game))
+            ranked.append((kind.ending.score(team), seen[number], len(ranked), game))
         return [game for *_, game in sorted(ranked)]
 
     def _rows(self) -> Iterator[tuple[str, int, int]]:
@@ -115,7 +131,7 @@ class Listing:
         Forfeits and upsets each have first call on two fifths of the places, and the strongest bots on the
         rest. In all three, each kind gets one game before any gets two, so that none crowds out a rare one.
         """
-        forfeits = [0.0 if kind.reason in FORFEITS else None for kind in self.kinds]
+        forfeits = [0.0 if kind.ending.faults else None for kind in self.kinds]
         upsets = [kind.upset(ratings) for kind in self.kinds]
         strengths = [sum(ratings[bot] or 0 for bot in kind.seated) for kind in self.kinds]
 

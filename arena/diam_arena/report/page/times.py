@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from diam_arena.game.records import GameRecord
-from diam_protocol._for_arena import TURN_ORDER
 
 PER_DECADE = 8
 _LOWEST_BIN = -3 * PER_DECADE  # a microsecond
@@ -28,7 +27,7 @@ class MoveTimes:
         """`seated` has the number of the bot in each seat."""
         plies = len(record.times_ms)
         self._times += record.times_ms
-        self._movers += ([seated[seat] for seat in TURN_ORDER[record.players]] * (plies // 4 + 1))[:plies]
+        self._movers += ([seated[record.seat_at(ply)] for ply in range(4)] * (plies // 4 + 1))[:plies]
         if len(self._times) > _BATCH:
             self._bin()
 

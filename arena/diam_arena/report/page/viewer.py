@@ -1,12 +1,12 @@
 """The replay viewer, for any page: `document(title, embed(replay_data(record)))`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from markupsafe import Markup
 
 from diam_arena.game.records import GameRecord
-from diam_arena.report.outcome import losing_mark, losing_ply, outcome_text, seat_at
+from diam_arena.report.outcome import losing_mark, losing_ply, outcome_text
 from diam_arena.report.page.document import component
 from diam_arena.report.page.faults import fault_data
 from diam_arena.results.analysis.wording import mark_lines, mark_text, scope_of
@@ -19,15 +19,11 @@ def replay_data(
     analysis: GameAnalysis | None = None,
     *,
     debug: Mapping[str, str] | None = None,
-    public: bool = False,
-    own: Collection[str] | None = None,
 ) -> dict[str, Any]:
-    """What the viewer shows of a game, which is never a seed or a host.
+    """What the viewer shows of a game. For anyone but the organiser, pass `record.seen_from(...)`.
 
     `debug` maps a bot's name to its `diam-arena debug` command, to which the viewer adds `--ply N`.
-    A `public` replay has no commands, `info` or fault details. With `own`, it has only those bots'.
     """
-    private = [not public and (own is None or name in own) for name in record.seats]
     decisive = losing_mark(record, analysis)
     data: dict[str, Any] = {
         "id": printable(record.id),
@@ -40,7 +36,7 @@ def replay_data(
         "reason": record.reason,
         "result": outcome_text(record),
         "losing_ply": losing_ply(record, analysis),
-        "faults": [fault_data(fault, private[fault.seat]) for fault in record.faults],
+        "faults": [*map(fault_data, record.faults)],
         "marks": [
             {
                 "ply": mark.ply,
@@ -52,14 +48,10 @@ def replay_data(
         ],
         "analysis": analysis and scope_of(analysis.depth),
     }
-    infos = [
-        printable(info) if info and private[seat_at(record, ply)] else None
-        for ply, info in enumerate(record.infos)
-    ]
-    if any(infos):
-        data["infos"] = infos
-    if debug and any(private):
-        data["debug"] = [debug.get(name) if private[seat] else None for seat, name in enumerate(record.seats)]
+    if any(record.infos):
+        data["infos"] = [printable(info) if info else None for info in record.infos]
+    if debug:
+        data["debug"] = [*map(debug.get, record.seats)]
     return data
 
 

@@ -26,7 +26,7 @@ def count_mistakes(games: Iterable[tuple[GameRecord, GameAnalysis]]) -> list[Mis
         for bot, moves, chances in zip(record.seats, analysis.moves, analysis.chances, strict=True):
             counts[bot].update(moves=moves, chances=chances)
         for mark in analysis.marks:
-            counts[mark.bot(record)].update(
+            counts[record.bot_at(mark.ply)].update(
                 blunders=int(mark.blunder), missed_wins=int(bool(mark.missed_win_in))
             )
     rows = [Mistakes(bot, *(each[name] for name in Mistakes._fields[1:])) for bot, each in counts.items()]

@@ -40,7 +40,7 @@ def _quickest_blunders(store: Store, depth: int) -> Iterator[str]:
     quickest: dict[str, tuple[str, MarkedMove]] = {}
     for record, analysis in analysed(store, depth):
         for mark in analysis.marks:
-            bot = mark.bot(record)
+            bot = record.bot_at(mark.ply)
             if mark.blunder and (bot not in quickest or len(mark.line) < len(quickest[bot][1].line)):
                 quickest[bot] = record.id, mark
     if quickest:
@@ -54,7 +54,7 @@ def league_data(store: Store, depth: int) -> dict[str, Any]:
     games = []
     for record, analysis in analysed(store, depth):
         marks = [
-            {"bot": mark.bot(record), "move": mark.move, "better": mark.better, **asdict(mark)}
+            {"bot": record.bot_at(mark.ply), "move": mark.move, "better": mark.better, **asdict(mark)}
             for mark in analysis.marks
         ]
         games.append({"id": record.id, "marks": marks})

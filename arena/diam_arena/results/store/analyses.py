@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from diam_arena.game.records import GameRecord
 from diam_arena.results.store.database import Store
 from diam_arena.results.store.schema import ANALYSES
-from diam_protocol._for_arena import TURN_ORDER
 
 
 @dataclass(frozen=True)
@@ -28,10 +26,6 @@ class MarkedMove:
     """Set if there was a forced win, and none is known after the move."""
     lost_in: int | None = None
     """Set if every move loses, and the one that was to blame lies before the search could see it."""
-
-    def bot(self, record: GameRecord) -> str:
-        """Who played the move."""
-        return record.seats[TURN_ORDER[record.players][self.ply % 4]]
 
     @property
     def move(self) -> str:

@@ -11,7 +11,6 @@ from django.conf import settings
 
 from diam_arena.errors import InputError
 from diam_arena.game.records import Diagnosis, Fault, GameRecord
-from diam_arena.report.outcome import seat_at
 from diam_arena.results.store import NoLeagueError, Store
 from diam_arena.results.store.analyses import GameAnalysis, analysis_of
 from diam_arena.results.store.connection import STORE_NAME
@@ -89,7 +88,7 @@ def _shown(competition: Competition, record: GameRecord, names: list[str], own: 
         moves=record.moves,
         times_ms=record.times_ms,
         infos=[
-            info if info and seat_at(record, ply) in own else None for ply, info in enumerate(record.infos)
+            info if info and record.seat_at(ply) in own else None for ply, info in enumerate(record.infos)
         ],
         winner=record.winner,
         scores=record.scores,
@@ -179,7 +178,7 @@ class GameDetails:
                 "infos": [
                     {"ply": ply, "info": printable(info)}
                     for ply, info in enumerate(record.infos)
-                    if info and seat_at(record, ply) == seat
+                    if info and record.seat_at(ply) == seat
                 ],
                 "faults": [
                     {"reason": fault.reason, "detail": printable(fault.detail), "cure": fault.diagnosis.cure}

@@ -137,7 +137,7 @@ def game(
         "ladder/game.html",
         game=details.game,
         outcome=outcome_text(record),
-        replay=replay_data(record, analysis, debug=debug, own=own),
+        replay=replay_data(record, analysis, debug=debug),
         # Just after the move, where the replay marks it and offers `debug`.
         ply=None if lost_at is None else min(lost_at + 1, len(record.moves)),
         is_awaited=is_awaited,

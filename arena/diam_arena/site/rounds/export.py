@@ -57,7 +57,7 @@ def write_export(competition: Competition, file: IO[bytes]) -> None:
         )
         add("index", index)
         latest = [
-            (outcome_text(each.record), replay_data(each.record, public=True))
+            (outcome_text(each.record), replay_data(each.record.seen_from()))
             for each in games[:_LADDER_GAMES]
         ]
         add("ladder-games", page(competition.title, "games", games=latest))

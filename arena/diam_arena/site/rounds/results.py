@@ -129,7 +129,7 @@ def programme_of(seen: SeenRound) -> dict[str, Any]:
         "title": competition.title,
         "edition": edition_of(final),
         "rounds": summary["rounds"],
-        "replays": [replay_data(game.record, public=True) for game in games],
+        "replays": [replay_data(game.record.seen_from()) for game in games],
         "knockout": True,
         "open": "headline" not in summary and final.status != Round.Status.CANCELLED,
         "finale": summary.get("headline", [None])[0],

@@ -5,12 +5,13 @@ import { el, patch } from "../components/dom.js";
 import { boardKey, fullRules, winningRule } from "../components/key.js";
 import { card, heading, tiles } from "../components/parts.js";
 import { count, gamesIn, number, percent, reasonName, shareOf, sum } from "../components/words.js";
-import { FORFEITS, link } from "./league.js";
+import { link } from "./league.js";
 
 /** @import {League, View} from "./league.js" */
 
 /** @param {League} league */
-function endingsCard({ endings, games: all }) {
+function endingsCard({ endings, outcomes, games: all }) {
+  const forfeits = outcomes.filter((each) => each.at_fault.length).map((each) => each.reason);
   return card(
     "How games ended",
     el(
@@ -26,7 +27,7 @@ function endingsCard({ endings, games: all }) {
             el("th", { scope: "row" }, el("a", { href: link("games", { reason }) }, reasonName(reason))),
             el("td.number", {}, number(games)),
             el("td.number.quiet", {}, games < all / 100 ? "<1%" : percent(games / all)),
-            el("td.bar", {}, meter(games / all, reason in FORFEITS ? "bad" : "")),
+            el("td.bar", {}, meter(games / all, forfeits.includes(reason) ? "bad" : "")),
           ),
         ),
       ),

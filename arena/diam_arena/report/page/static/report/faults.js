@@ -4,7 +4,7 @@ import { el } from "../components/dom.js";
 import { cureOf, logEnd } from "../components/fault.js";
 import { badgeOf, card, printed, wrappable } from "../components/parts.js";
 import { count, number, reasonName } from "../components/words.js";
-import { FORFEITS, gameAddress, link } from "./league.js";
+import { gameAddress, link } from "./league.js";
 
 /** @import {Bot, Cause, Forfeit, League} from "./league.js" */
 
@@ -32,12 +32,12 @@ function forfeitEntry({ game, ply, seat, rivals, log, file }, index) {
 
 /** @param {Bot} bot @param {Cause} cause */
 function causeEntry(bot, cause) {
-  const { reason, headline, games, forfeits } = cause;
+  const { reason, words, headline, games, forfeits } = cause;
   const [first, ...others] = forfeits.map(forfeitEntry);
   return el(
     "section.cause",
     { "data-key": `${reason} ${headline}` },
-    headline ? printed(headline, "headline") : el("h3", {}, `It ${FORFEITS[reason] ?? "forfeited"}`),
+    headline ? printed(headline, "headline") : el("h3", {}, `It ${words}`),
     el("p", {}, badgeOf({ text: reasonName(reason), tone: "bad" }), ` in ${count(games, "game")}`),
     cureOf({ ...cause, seat: 0 }),
     first && el("ul", {}, first),

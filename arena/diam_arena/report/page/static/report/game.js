@@ -5,11 +5,11 @@ import { logEnd } from "../components/fault.js";
 import { linkedViewer } from "../components/linked-viewer.js";
 import { card, command, heading, wrappable } from "../components/parts.js";
 import { sideOf } from "../components/rules.js";
-import { count, reasonName } from "../components/words.js";
-import { blame, scoreLine } from "./games.js";
-import { botLink, link } from "./league.js";
+import { count } from "../components/words.js";
+import { scoreLine } from "./games.js";
+import { botLink, link, sentenceOf } from "./league.js";
 
-/** @import {Kind, League, View} from "./league.js" */
+/** @import {League, View} from "./league.js" */
 
 /** @param {League} league @param {string} id */
 function exporter({ folder }, id) {
@@ -23,17 +23,6 @@ function exporter({ folder }, id) {
     ),
     command(`diam-arena replay ${folder ?? "DIR"} ${id} --html game.html`),
   ];
-}
-
-/** For a game of which the page has only a row of the list. @param {Kind} kind */
-function listedResult(kind) {
-  const winners = kind.scores.includes(1) ? sideOf(kind.seats, kind.scores.indexOf(1)) : [];
-  const outcome = winners.length
-    ? `${winners.join(" and ")} ${winners.length > 1 ? "win" : "wins"}`
-    : kind.atFault.length
-      ? "Both sides lose"
-      : "Drawn";
-  return kind.atFault.length ? `${outcome}, because ${blame(kind)}` : `${outcome} (${reasonName(kind.reason)})`;
 }
 
 /** @param {League} league @param {string} prefix @param {number} found @returns {View} */
@@ -69,7 +58,7 @@ export function gameView(league, prefix, signal) {
     node: el(
       "div.one-game",
       {},
-      el("h1", {}, wrappable(replay?.result ?? listedResult(kind))),
+      el("h1", {}, wrappable(replay?.result ?? sentenceOf(kind, "text"))),
       replay ? holder : card("This replay is not in the page", exporter(league, id)),
       el(
         "p.quiet",

@@ -4,7 +4,7 @@ import { el, patch } from "../components/dom.js";
 import { badgeOf, heading, icon, nameOf, select, wrappable } from "../components/parts.js";
 import { sideOf } from "../components/rules.js";
 import { clamp, count, halves, number, reasonName, sum } from "../components/words.js";
-import { FORFEITS, gameAddress, link } from "./league.js";
+import { gameAddress, link, sentenceOf } from "./league.js";
 
 /** @import {Kind, League, Listed, View} from "./league.js" */
 /** @typedef {Record<string, string>} Filter By FILTERS. */
@@ -27,10 +27,6 @@ const resultOf = (score) => (score === 1 ? "wins" : score === 0 ? "losses" : "dr
 
 /** @param {Kind} kind */
 export const scoreLine = ({ scores }) => scores.map(halves).join(" – ");
-
-/** Who forfeited, and how. @param {Kind} kind */
-export const blame = ({ atFault, reason }) =>
-  atFault.length > 1 ? `${atFault.join(" and ")} forfeited` : `${atFault[0]} ${FORFEITS[reason] ?? "forfeited"}`;
 
 /** @param {URLSearchParams} query @returns {Filter} */
 export const filterOf = (query) => Object.fromEntries(FILTERS.map((key) => [key, query.get(key) ?? ""]));
@@ -77,7 +73,7 @@ export function gameRow(league, { id, kind, plies }) {
       "span.ending",
       {},
       kind.atFault.length
-        ? el("span.badge.bad.blame", {}, wrappable(blame(kind)))
+        ? el("span.badge.bad.blame", {}, wrappable(sentenceOf(kind, "why")))
         : badgeOf({ text: reasonName(kind.reason) }),
       replay?.upset && badgeOf({ text: "upset", tone: "warn", title: "Won by the side rated lower" }),
     ),

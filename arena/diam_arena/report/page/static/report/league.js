@@ -8,7 +8,7 @@ import { nameOf } from "../components/parts.js";
 /** @import {Score} from "../components/words.js" */
 /**
  * @typedef {{game: string, ply: number, seat: number, rivals: string[], log?: string, file?: string}} Forfeit
- * @typedef {Omit<Fault, "seat"> & {games: number, forfeits: Forfeit[]}} Cause
+ * @typedef {Omit<Fault, "seat"> & {words: string, games: number, forfeits: Forfeit[]}} Cause
  * @typedef {object} Conduct
  * @property {number[][]} against
  * @property {(Score & {seat: number})[]} seats
@@ -43,7 +43,8 @@ import { nameOf } from "../components/parts.js";
  * @property {{counts: number[], shortest: number, median: number, longest: number} | null} lengths
  * @property {number} per_decade
  * @property {Format} format
- * @property {[number[], string, number, number, number[], number][]} kinds
+ * @property {Outcome[]} outcomes
+ * @property {[number[], number, number][]} kinds The bots by seat, the outcome and the number of games.
  * @property {{ids: string, kinds: number[], plies: number[]}} list
  * @property {(Replay & {upset?: boolean, logs?: {seat: number, text: string}[]})[]} replays
  * @typedef {object} Format What only some tournaments have.
@@ -54,8 +55,9 @@ import { nameOf } from "../components/parts.js";
  * @property {Round[]} rounds
  * @property {{name: string, rows: (Score & import("../components/ratings.js").Rating & {name: string})[]}[]} challengers
  * @property {{lead: import("../components/ratings.js").Rating | null, pairs: number[], verdict: string | null, sprt: Record<string, number> | null} | null} match
- * @typedef {{seats: string[], reason: string, scores: number[], atFault: string[], games: number}} Kind All the
- *   games with the same bots in the same seats, and the same ending.
+ * @typedef {{reason: string, scores: number[], at_fault: number[], why: string, text: string}} Outcome
+ * @typedef {Outcome & {seats: string[], atFault: string[], games: number}} Kind All the games with the same bots in
+ *   the same seats, and the same ending.
  * @typedef {{id: string, kind: Kind, plies: number}} Listed
  * @typedef {ReturnType<typeof readLeague>} League
  * @typedef {object} View
@@ -63,16 +65,6 @@ import { nameOf } from "../components/parts.js";
  * @property {string} title
  * @property {(league: League) => void} [update]
  */
-
-/** @type {Record<string, string>} */
-export const FORFEITS = {
-  timeout: "ran out of time",
-  illegal_move: "played an illegal move",
-  protocol_error: "broke the protocol",
-  crash: "crashed",
-  memory: "used too much memory",
-  no_start: "did not start",
-};
 
 /**
  * The address of a view, such as link("games", { of: "alice" }). Empty values are left out.
@@ -94,12 +86,16 @@ export const botLink = (name) => nameOf(name, botAddress(name));
 /** @param {string} id @param {number} [ply] */
 export const gameAddress = (id, ply) => link("", { game: id, ply });
 
+/** A sentence of a kind's outcome, with its bots' names put in. @param {Kind} kind @param {"why" | "text"} part */
+export const sentenceOf = (kind, part) => kind[part].replace(/\{(\d)\}/g, (_, seat) => kind.seats[seat]);
+
 /** @param {Data} data */
 export function readLeague(data) {
   /** @type {Kind[]} */
-  const kinds = data.kinds.map(([seated, reason, first, second, faulty, games]) => {
+  const kinds = data.kinds.map(([seated, number, games]) => {
     const seats = seated.map((bot) => data.names[bot]);
-    return { seats, reason, scores: [first, second], atFault: [...new Set(faulty.map((seat) => seats[seat]))], games };
+    const outcome = data.outcomes[number];
+    return { ...outcome, seats, atFault: outcome.at_fault.map((seat) => seats[seat]), games };
   });
   const ids = data.list.ids ? data.list.ids.split(" ") : [];
   return {
