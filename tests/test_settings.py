@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diam_arena.bots.manifest import parse_manifest, read_manifest
+from diam_arena.config import parse_toml
 from diam_arena.errors import InputError
-from diam_arena.files import parse_toml
 from diam_arena.settings import OPTIONS, Limits, Settings
 
 

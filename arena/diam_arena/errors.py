@@ -47,7 +47,7 @@ class RegistryError(MachineError):
 
 @contextmanager
 def machine_errors() -> Iterator[None]:
-    """For the edge of the arena, where only its own errors may come out."""
+    """Turn an OSError into a MachineError, where only the arena's own errors may come out."""
     try:
         yield
     except OSError as error:

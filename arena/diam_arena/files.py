@@ -3,23 +3,18 @@
 import csv
 import errno
 import os
-import re
 import sys
 import time
-import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from diam_arena.errors import FullDiskError, InputError, MachineError
-from diam_arena.text import csv_cell, printable, suggest
+from diam_arena.text import csv_cell, printable
 
 CONFIG_BYTES = 1 << 20
-_MOST_TOML_LEVELS = 16
-_MOST_TOML_ITEMS = 50_000
-_LONGEST_TOML_WORD = 1000
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _held_files: ContextVar[list[Path] | None] = ContextVar("held_files", default=None)
 
@@ -58,87 +53,9 @@ def read_text(path: Path, limit: int = CONFIG_BYTES) -> str:
     return decode(read_bytes(path, limit)).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    return parse_toml(read_text(path), str(path))
-
-
-def parse_toml(text: str, where: str) -> dict[str, Any]:
-    """Raises InputError, which shows the line at fault and the likely cure."""
-    _check_cost(text, where)
-    try:
-        table = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        found = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(found[1]) - 1] if found else text.rstrip().rpartition("\n")[2]
-        message = f"{where} is not valid TOML: {error}\n    {line.strip()[:200]}\n{_toml_cure(line)}"
-        raise InputError(message) from None
-    except RecursionError:
-        raise InputError(f"{where} nests too deeply. Simplify it.") from None
-    _check_values(table, where, 0)
-    return table
-
-
-# A comment or a string. None needs its closing quotes, so that no character is read twice.
-_TOML_TEXT = re.compile(
-    r"#.*"
-    r'|"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{0,5}|"(?:[^"\\\n]++|\\.)*+"?'
-    r"|'''(?:[^']++|'(?!''))*+'{0,5}|'[^'\n]*+'?"
-)
-
-
-def _check_cost(text: str, where: str) -> None:
-    """tomllib takes memory by the square of a dotted key's length, and much for each table and digit."""
-    bare = _TOML_TEXT.sub("", text)
-    if sum(map(bare.count, ".,=[{")) > _MOST_TOML_ITEMS:
-        raise InputError(f"{where} holds more than the limit of {_MOST_TOML_ITEMS:,} items. Simplify it.")
-    for word in re.findall(r"[^\n,=\[\]{}]+", bare):
-        if word.count(".") > _MOST_TOML_LEVELS:
-            raise InputError(
-                f"{where} has a key of {word.count('.') + 1:,} dotted parts, past the limit of "
-                f"{_MOST_TOML_LEVELS} levels. Simplify it, or put it in quotes if it is text."
-            )
-        if len(word.strip()) > _LONGEST_TOML_WORD:
-            raise InputError(
-                f"{where} has a key or an enormous number past the limit of {_LONGEST_TOML_WORD:,} "
-                "characters. Shorten it, or put it in quotes if it is text."
-            )
-
-
-_BACKSLASH_CURE = (
-    "In double quotes a backslash starts an escape. Write the path with forward slashes, or in single quotes."
-)
-
-
-def _toml_cure(line: str) -> str:
-    if "\\" in line:
-        return _BACKSLASH_CURE
-    if re.search("[\u2018\u2019\u201c\u201d]", line):
-        return 'Replace the curly quotes with straight ones (").'
-    return 'Write each setting once, as key = value, with text in quotes: "100ms", or ["node", "bot.js"].'
-
-
-def _check_values(value: object, where: str, depth: int) -> None:
-    if depth > _MOST_TOML_LEVELS:
-        raise InputError(f"{where} nests deeper than the limit of {_MOST_TOML_LEVELS} levels. Simplify it.")
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            _check_values(item, where, depth + 1)
-    # "bots\new" is valid TOML, but no longer the path that was meant.
-    elif isinstance(value, str) and re.search(r"[\0\b\f\r]|^\S*\w[\t\n]\w\S*$", value):
-        raise InputError(f"{where}: {value[:200]!r} holds a control character. {_BACKSLASH_CURE}")
-
-
-def check_keys(table: Iterable[str], known: Iterable[str], where: str) -> None:
-    """Raises InputError for the first unknown key, with the nearest known one."""
-    choices = list(known)
-    for key in table:
-        if key not in choices:
-            raise InputError(f'{where}: unknown key "{key[:100]}". {suggest(key, choices)}')
-
-
 @contextmanager
 def replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """A file that takes the place of `path` once it is complete. Raises MachineError.
+    """Open a file that takes the place of `path` once it is complete. Raises MachineError.
 
     Within `passing_held_files`, a `path` that another program holds open is left as it was, for now unsaid.
     """
@@ -158,15 +75,18 @@ def replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
 
 
 def write_error(path: Path, error: OSError) -> MachineError:
-    """The error for a `path` that could not be written. It is a FullDiskError if there was no room."""
+    """Make the error for a `path` that could not be written. It is a FullDiskError if there was no room."""
     lead = f"Cannot write {path}: {error.strerror}."
     if error.errno in _NO_ROOM:
-        return FullDiskError(f"{lead} Free some space, and run this again.")
-    return MachineError(f"{lead} Check that it can be written there, and run this again.")
+        return FullDiskError(lead, "Free some space, and run this again.")
+    return MachineError(lead, "Check that it can be written there, and run this again.")
 
 
 def _moved(draft: Path, path: Path) -> bool:
-    """Windows replaces no file that is open. A virus scanner soon lets go of it, but Excel does not."""
+    """Move `draft` to `path`, and say whether that worked.
+
+    Windows replaces no file that is open. A virus scanner soon lets go of it, but Excel does not.
+    """
     for pause in (0, 0.05, 0.15, 0.5):
         time.sleep(pause)
         with suppress(PermissionError):
@@ -180,8 +100,8 @@ def _still_open(paths: Iterable[Path]) -> MachineError:
         "\n".join(
             f"{path} was NOT updated: another program, such as Excel, has it open, or it is read-only."
             for path in dict.fromkeys(paths)
-        )
-        + " Close it there, and run the same command again."
+        ),
+        "Close it there, and run the same command again.",
     )
 
 

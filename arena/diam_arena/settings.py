@@ -10,13 +10,25 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from diam_arena.errors import InputError
-from diam_arena.files import check_keys
+from diam_arena.config import Parser, parsed, read_values, some_text, switch
 from diam_arena.text import one_line, suggest
 from diam_protocol._for_arena import DEFAULT_MAX_PLIES, MOST_PLIES
 
-_NUMBER_AND_UNIT = re.compile(r"(\d{1,12}(?:[.,]\d{1,9})?|[.,]\d{1,9})\s*([a-z]*)", re.ASCII)
-_MS = {"ms": 1, "s": 1000, "sec": 1000, "second": 1000, "seconds": 1000, "min": 60_000, "h": 3_600_000}
+_AMOUNT = re.compile(r"(\d{1,12}(?:[.,]\d{1,9})?|^[.,]\d{1,9}) ?([a-z]+)(?:, ?| and | |)", re.ASCII)
+_DAY_MS = 86_400_000
+_MS = {
+    spelling + plural: size
+    for spellings, size in (
+        ("ms msec millisecond", 1),
+        ("s sec second", 1000),
+        ("min minute", 60_000),
+        ("h hr hour", 3_600_000),
+        ("d day", _DAY_MS),
+        ("week", 7 * _DAY_MS),
+    )
+    for spelling in spellings.split()
+    for plural in ("", "s")
+}
 _BYTES = {f"{size}{end}": 1 << 10 * n for n, size in enumerate("kmg", 1) for end in ("b", "ib", "")}
 
 
@@ -38,20 +50,29 @@ class Limits:
     """What Python bots may import besides their own files: "sdk", or further packages with commas between."""
 
     def fingerprint(self) -> str:
+        """Spell the limits as a game's id takes them in."""
         values = ((item.name, getattr(self, item.name), item.default) for item in fields(self))
         return ",".join(f"{name}={value}" for name, value, default in values if value != default)
 
 
-def _measure(value: object, units: Mapping[str, int], example: str) -> float:
+def _measure(value: object, units: Mapping[str, int], expected: str, example: str) -> float:
+    """Add up amounts like `1.5s` or `1 day 2h`. This is the one grammar of durations and sizes."""
     text = " ".join(str(value).lower().split())
-    found = _NUMBER_AND_UNIT.fullmatch(text)
-    if found and not found[2]:
-        raise ValueError(f"a bare number has no unit. Write it like {example}.")
-    if not found or found[2] not in units:
-        raise ValueError(f"expected a number and a unit, like {example}.")
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", found[1]):
+    if text == "0":
+        return 0
+    amounts = _AMOUNT.findall(text) if re.fullmatch(f"(?:{_AMOUNT.pattern}){{1,5}}", text, re.ASCII) else []
+    if not amounts or any(unit not in units for _, unit in amounts):
+        if re.fullmatch(r"[\d.,]+", text):
+            raise ValueError(f"a bare number has no unit. Write it like {example}, for {expected}.")
+        raise ValueError(f"expected {expected} as a number and a unit, like {example}.")
+    if any(re.fullmatch(r"[1-9]\d{0,2},\d{3}", number) for number, _ in amounts):
         raise ValueError("the comma could mark thousands or decimals. Leave it out, or use a point.")
-    return float(found[1].replace(",", ".")) * units[found[2]]
+    return sum(float(number.replace(",", ".")) * units[unit] for number, unit in amounts)
+
+
+def milliseconds(value: object) -> float:
+    """Read a length of time, with no limit on it."""
+    return _measure(value, _MS, "a length of time", "100ms, 2min or 3 days")
 
 
 def _is_none(value: object) -> bool:
@@ -59,19 +80,19 @@ def _is_none(value: object) -> bool:
 
 
 def parse_duration(value: object, least: int = 1) -> int | None:
-    """Milliseconds, or None for `none`. Like each parser here, it raises ValueError with the cure."""
+    """Read a time limit in milliseconds, or None for `none`."""
     if _is_none(value):
         return None
-    milliseconds = _measure(value, _MS, "100ms, 1.5s or 2min")
-    if not least <= milliseconds <= 24 * _MS["h"]:
+    if not least <= (length := milliseconds(value)) <= _DAY_MS:
         raise ValueError(f"expected a time from {least}ms to 24h, or none for no limit.")
-    return round(milliseconds)
+    return round(length)
 
 
 def parse_size(value: object) -> int | None:
+    """Read a size limit in bytes, or None for `none`."""
     if _is_none(value):
         return None
-    size = _measure(value, _BYTES, "512MB or 2GB")
+    size = _measure(value, _BYTES, "a size", "512MB or 2GB")
     if size < 1 << 20:
         raise ValueError("expected 1MB or more, or none for no limit.")
     return round(size)
@@ -99,7 +120,7 @@ def parse_anchor(value: object) -> tuple[str, float]:
 
 
 def parse_packages(value: object) -> tuple[str, ...] | None:
-    """pip's names in their plain spelling, sorted, so that one list has one meaning. None allows any."""
+    """Read pip's names into their plain spelling, sorted so that a list has one meaning. None allows any."""
     words = value if isinstance(value, list | tuple) else [value]
     if not all(isinstance(word, str) for word in words) or value == "":
         raise ValueError("expected sdk, or pip's names for packages, like numpy,scipy.")
@@ -134,33 +155,24 @@ def one_of(*choices: str) -> Callable[[object], str]:
     return parse
 
 
-def _switch(value: object) -> bool:
-    if not isinstance(value, bool):
-        raise ValueError("expected true or false, without quotes.")
-    return value
-
-
-def _text(value: object) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise ValueError("expected some text in quotes.")
-    return value
-
-
 def several_texts(value: object) -> tuple[str, ...]:
-    """One text or a list. The flag of such a setting can be repeated."""
-    return tuple(map(_text, value if isinstance(value, list | tuple) and value else [value]))
+    """Read one text or a list. The flag of such a setting can be repeated."""
+    return tuple(map(some_text, value if isinstance(value, list | tuple) and value else [value]))
 
 
 def _title(value: object) -> str:
-    return one_line(_text(value))
+    return one_line(some_text(value))
 
 
 def _path(value: object) -> Path:
-    return Path(_text(value)).expanduser()
+    try:
+        return Path(some_text(value)).expanduser()
+    except RuntimeError:
+        raise ValueError("that home folder is not known. Write the path in full.") from None
 
 
-def _write(value: Any, parse: Callable[[object], Any]) -> object:
-    """A written form that `parse` reads as `value`."""
+def _write(value: Any, parse: Parser) -> object:
+    """Return a written form that `parse` reads as `value`."""
     if value is None:
         return "none"
     if parse is parse_duration:
@@ -186,23 +198,23 @@ class Option(NamedTuple):
     """How a setting is written. One without a metavar is a switch."""
 
     metavar: str
-    parse: Callable[[object], Any]
+    parse: Parser
     help: str
     default: str | None
 
 
-def _setting(default: str | None, metavar: str, parse: Callable[[object], Any], help: str) -> Any:
+def _setting(default: str | None, metavar: str, parse: Parser, help: str) -> Any:
     value = None if default is None else parse(default)
     return field(default=value, metadata={"option": Option(metavar, parse, help, default)})
 
 
 def _flag(help: str) -> Any:
-    return field(default=False, metadata={"option": Option("", _switch, help, None)})
+    return field(default=False, metadata={"option": Option("", switch, help, None)})
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Times are in milliseconds and sizes in bytes."""
+    """How a league is played. Times are in milliseconds and sizes in bytes."""
 
     players: int = _setting("2", "2|3|4", whole(2, 4), "Seats in each game.")
     partners: str = _setting(
@@ -223,7 +235,7 @@ class Settings:
     seeding: Path | None = _setting(None, "DIR", _path, "Order the entrants by this earlier table.")  # noqa: RUF009
     top: int | None = _setting(None, "N", whole(2, 1000), "Keep the best N of --seeding.")
     openings: int = _setting("5", "N", whole(1, 100_000), "Openings per pairing, each from both sides.")
-    book: str = _setting("standard", "NAME|FILE|none", _text, "Where the openings come from.")
+    book: str = _setting("standard", "NAME|FILE|none", some_text, "Where the openings come from.")
     seed: int = _setting(
         "1", "N", whole(0, 10**18 - 1), "Chooses the openings and the bots' seeds. A contest makes its own."
     )
@@ -256,7 +268,7 @@ class Settings:
     build_network: bool = _flag("Let a contest's builds use the network.")
     skip_unbuildable: bool = _flag("Go on without entrants whose repository, files or toolchain are missing.")
     keep_attached: bool = _flag("Count an attached bot's earlier games, because its code has not changed.")
-    cluster: str | None = _setting(None, "ADDRESS", _text, "Play on the workers of this Dask scheduler.")
+    cluster: str | None = _setting(None, "ADDRESS", some_text, "Play on the workers of this Dask scheduler.")
     gauntlet: tuple[str, ...] | None = _setting(
         None, "BOT", several_texts, "Play only this bot's games against the others. It can be repeated."
     )
@@ -274,15 +286,11 @@ class Settings:
 
     @classmethod
     def parse(cls, given: Mapping[str, Any], where: str | None = None) -> "Settings":
-        """Settings from written values: those of the file `where`, else flags. Raises InputError."""
-        check_keys(given, OPTIONS, where or "settings")
-        values = {}
-        for name, value in given.items():
-            try:
-                values[name] = OPTIONS[name].parse(value)
-            except (ValueError, RuntimeError) as error:
-                label = f"{where}: {name} =" if where else flag_of(name)
-                raise InputError(f'{label} "{str(value)[:100]}": {error}') from None
+        """Make settings from written values: those of the file `where`, else flags. Raises InputError."""
+        if where or not given.keys() <= PARSERS.keys():
+            values = read_values(given, PARSERS, where or "settings")
+        else:
+            values = {name: parsed(flag_of(name), value, PARSERS[name]) for name, value in given.items()}
         if values.get("clock") and "move_time" not in values:
             values["move_time"] = None
         if values.get("contest") and values.get("sandbox") != "off":
@@ -291,7 +299,7 @@ class Settings:
         return cls(**values, given={name: _plain(value) for name, value in given.items()})
 
     def for_contest(self) -> "Settings":
-        """These settings for a run that has other people's code.
+        """Return these settings for a run that has other people's code.
 
         Such a run needs the sandbox, hides the arena from bots, and gives builds no network, unless
         each was waived in writing.
@@ -305,7 +313,7 @@ class Settings:
         return self.packages is not None or (self.contest and "packages" not in self.given)
 
     def written(self) -> dict[str, Any]:
-        """Every setting that has a value, as a user would write it. `parse` reads it back."""
+        """Return every setting that has a value, as a user would write it. `parse` reads it back."""
         written = {}
         for name, option in OPTIONS.items():
             value = getattr(self, name)
@@ -318,7 +326,7 @@ class Settings:
         return written
 
     def limits(self, own: Iterable[tuple[str, str]] = ()) -> Limits:
-        """`own` are the settings, as written, in which one entrant differs."""
+        """Return an entrant's limits. `own` are the settings, as written, in which it differs."""
         if differing := dict(own):
             written = self.written()
             # As for a league, a clock replaces a limit per move that nobody asked for.
@@ -335,6 +343,7 @@ class Settings:
 OPTIONS: dict[str, Option] = {
     item.name: item.metadata["option"] for item in fields(Settings) if item.metadata
 }
+PARSERS = {name: option.parse for name, option in OPTIONS.items()}
 
 
 def flag_of(name: str) -> str:

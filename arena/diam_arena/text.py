@@ -13,18 +13,21 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)", re.IGNORECASE)
 
 
 def printable(text: str) -> str:
-    """`text` with all that a terminal would obey spelt out. Newlines and tabs stay."""
+    """Spell out all in `text` that a terminal would obey. Newlines and tabs stay."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    """Accents are composed too, so that a name from a Mac's file equals the same name as typed."""
+    """Put `text` on one printable line of at most `limit` characters.
+
+    Accents are composed too, so that a name from a Mac's file equals the same name as typed.
+    """
     line = " ".join(printable(normalize("NFC", text)).split())
     return line if len(line) <= limit else line[: limit - 3] + "..."
 
 
 def csv_cell(value: object) -> object:
-    """`value` such that no spreadsheet takes it for a formula. Numbers stay numbers."""
+    """Write `value` such that no spreadsheet takes it for a formula. Numbers stay numbers."""
     if not isinstance(value, str):
         return value
     text = printable(value)
@@ -32,12 +35,12 @@ def csv_cell(value: object) -> object:
 
 
 def markdown(text: str) -> str:
-    """`text` as literal Markdown on one line."""
+    """Write `text` as literal Markdown on one line."""
     return re.sub(r"[\\`*_\[\]<>|&~#!$]", r"\\\g<0>", one_line(text, 2000))
 
 
 def file_name(name: str) -> str:
-    """A name that every system allows. Different texts get different names, even ignoring case."""
+    """Make a file name that every system allows. Different texts get different names, even ignoring case."""
     if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", name) and not _WINDOWS_DEVICE.fullmatch(name):
         return name
     readable = for_system(re.sub(r"[^\w-]+", "_", printable(name)).strip("_-")[:40])
@@ -45,8 +48,9 @@ def file_name(name: str) -> str:
 
 
 def for_system(text: str) -> str:
-    """`text` as a path, an argument or a variable. What the locale cannot spell reaches the system in UTF-8.
+    """Prepare `text` to be a path, an argument or a variable.
 
+    What the locale cannot spell reaches the system in UTF-8.
     Use it on any such text that came from a file's contents, and not from the system itself.
     """
     try:
@@ -57,12 +61,12 @@ def for_system(text: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    """`1 game`, `1,200 games`."""
+    """Write a number with its noun: `1 game`, `1,200 games`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def span(seconds: float) -> str:
-    """A length of time for a person to read."""
+    """Write a length of time for a person to read."""
     for unit, size, below in (("ms", 0.001, 1000), ("s", 1, 120), ("min", 60, 120), ("h", 3600, 48)):
         # The unit goes by the number as it will be shown.
         if (number := float(f"{seconds / size:.3g}")) < below:
@@ -71,7 +75,7 @@ def span(seconds: float) -> str:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, or lists them all."""
+    """Write a sentence that offers the nearest choice, or lists them all."""
     known = list(choices)
     close = get_close_matches(word[:100].lower().replace("-", "_"), known, n=1)
     return f'Did you mean "{close[0]}"?' if close else f"The choices are: {', '.join(known)}."

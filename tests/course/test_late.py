@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from diam_arena.config import read_table
 from diam_arena.course.grading.lateness import lateness_of
 from diam_arena.course.rubric.assignment import read_assignment
 from diam_arena.course.rubric.overrides import Override
@@ -55,7 +56,11 @@ def test_what_lateness_costs_of_80_points(tmp_path, text, costs):
     ],
 )
 def test_how_late_work_is(tmp_path, facts, decision, hours):
-    overrides = [Override(id="1", reason="Why.", **decision)] if decision else []
+    overrides = (
+        [read_table(Override, {"id": "1", "reason": "Why.", **decision}, "overrides.toml")]
+        if decision
+        else []
+    )
     found = lateness_of(Submission("1", "Ann", Path(), **facts), policy(tmp_path), overrides)
     assert (found.is_late, found.by or None) == (bool(hours), hours and hours * HOUR)
 

@@ -35,10 +35,10 @@ def test_a_bad_address_is_refused(site, url):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("[limits]\nupload_size = 20", "upload_size: a bare number has no unit"),
+        ("[limits]\nupload_size = 20", 'upload_size = "20": a bare number has no unit'),
         ("[limits]\nuploads_per_hour = 2", 'Did you mean "uploads_an_hour"'),
         ("limits = 3", "a heading in square brackets"),
-        ('[openid]\nserver_url = "https://x.example"', "lacks client_id"),
+        ('[openid]\nserver_url = "https://x.example"', "has no client_id.* your provider gives"),
         ('[openid]\nserver_url = "http://x.example"', "Give its https address"),
         ('[openid]\ntrusted_domains = "x.example"', "expected a list"),
     ],

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from diam_arena.config import beside
 from diam_arena.course.exports import CHANGED_GRADEBOOK, GRADEBOOK
 from diam_arena.course.feedback.summary import SUMMARY
 from diam_arena.course.grading.examinees import ROW, Roster, is_for_a_row
@@ -28,7 +29,6 @@ from diam_arena.course.memory import (
 from diam_arena.course.platforms.gradebook import Gradebook, read_gradebook
 from diam_arena.course.rubric.aliases import derived
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, read_assignment
-from diam_arena.course.rubric.fields import beside
 from diam_arena.course.rubric.marks import read_marks
 from diam_arena.course.rubric.overrides import ON_LATENESS, Override, read_overrides
 from diam_arena.course.similarity import earlier_classes

@@ -12,12 +12,13 @@ from zlib import crc32
 import tomli_w
 
 from diam_arena.bots.starters import STRATEGY_FILES, language_named, write_starter
+from diam_arena.config import read_toml
 from diam_arena.course.feedback.commands import RUBRIC, own_command
 from diam_arena.course.feedback.pages import render
 from diam_arena.course.grading.plan import staff_bot
 from diam_arena.course.rubric.assignment import Assignment, default_text, read_assignment
 from diam_arena.errors import InputError
-from diam_arena.files import read_text, read_toml, replacing
+from diam_arena.files import read_text, replacing
 from diam_arena.system.ownership import make_private
 from diam_arena.text import span
 from diam_arena.tournaments.games import starts_for

@@ -1,29 +1,72 @@
-"""site.toml: the settings of a whole site, which are read when it starts."""
+"""Reads site.toml: the settings of a whole site, which are read when it starts."""
 
 import ipaddress
-from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated
 from urllib.parse import urlsplit
 
-from diam_arena.errors import InputError
-from diam_arena.files import check_keys, read_toml
+from diam_arena.config import Section, read_table, read_toml, some_text
 from diam_arena.settings import one_of, parse_duration, parse_size, whole
 from diam_arena.site.folder import SiteFolder
 from diam_arena.text import one_line
 
 _FORM_BYTES = 64 << 10
-_LONGEST_MS = 86_400_000
+
+
+def _text(value: object) -> str:
+    return one_line(some_text(value), 2000)
+
+
+def _issued(value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError("expected the text that your provider gives you, in quotes.")
+    return _text(value)
+
+
+def _size(value: object) -> int:
+    if (size := parse_size(value)) is None:
+        raise ValueError("a site needs this limit. Give a size, like 20MB.")
+    return size
+
+
+def _time(value: object) -> int:
+    if (time := parse_duration(value)) is None:
+        raise ValueError("a site needs this limit. Give a time of a day at most, like 5s or 30min.")
+    return time
+
+
+def _address(value: object) -> str:
+    parts = urlsplit(one_line(str(value), 2000))
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("expected an address, like https://login.example.edu.")
+    if parts.scheme == "http" and not is_on_loopback(parts.geturl()):
+        raise ValueError("anyone on the way could forge a sign-in over http. Give its https address.")
+    return parts.geturl()
+
+
+def _domains(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list):
+        raise ValueError('expected a list, like ["example.edu"].')
+    return tuple(_text(each).lower().removeprefix("@") for each in value)
+
+
+_Text = Annotated[str, _text]
+_Size = Annotated[int, _size]
+_Time = Annotated[int, _time]
+_Attempts = Annotated[int, whole(1, 1_000_000)]
+_Games = Annotated[int, whole(1, 10_000)]
 
 
 @dataclass(frozen=True)
 class OpenId:
-    server_url: str
-    client_id: str
-    client_secret: str
-    name: str = "your institution"
-    trusted_domains: tuple[str, ...] = ()
+    """An institution's sign-in. Its provider gives the first three values."""
+
+    server_url: Annotated[str, _address]
+    client_id: Annotated[str, _issued]
+    client_secret: Annotated[str, _issued]
+    name: _Text = "your institution"
+    trusted_domains: Annotated[tuple[str, ...], _domains] = ()
     """The domains whose addresses count as verified, where the provider says nothing either way."""
 
 
@@ -31,20 +74,20 @@ class OpenId:
 class SiteLimits:
     """A site's limits, in bytes and milliseconds. The first four are for each entrant."""
 
-    upload_size: int = 20 << 20
-    stored_size: int = 500 << 20
-    uploads_an_hour: int = 30
-    matches_an_hour: int = 10
-    sign_in_attempts: int = 5
+    upload_size: _Size = 20 << 20
+    stored_size: _Size = 500 << 20
+    uploads_an_hour: _Attempts = 30
+    matches_an_hour: _Attempts = 10
+    sign_in_attempts: _Attempts = 5
     """The most wrong passwords for one account in five minutes."""
-    visitor_games: int = 200
+    visitor_games: _Games = 200
     """The most visitors' games that are under way at once, on the whole site."""
-    visitor_games_an_hour: int = 30
+    visitor_games_an_hour: _Games = 30
     """The most games that one visitor may begin in an hour."""
-    visitor_idle_time: int = 30 * 60_000
-    visitor_move_time: int = 5000
+    visitor_idle_time: _Time = 30 * 60_000
+    visitor_move_time: _Time = 5000
     """The most that a bot gets for a move against a visitor."""
-    keep_free: int = 50 << 20
+    keep_free: _Size = 50 << 20
     """The free space at which play pauses, so that the database still has room."""
 
     @property
@@ -60,75 +103,17 @@ class SiteLimits:
 
 @dataclass(frozen=True)
 class SiteConfig:
-    name: str = "Diam Arena"
-    sign_up: str = "open"
-    limits: SiteLimits = field(default_factory=SiteLimits)
-    openid: OpenId | None = None
+    name: _Text = "Diam Arena"
+    sign_up: Annotated[str, one_of("open", "invited")] = "open"
+    limits: Annotated[SiteLimits, Section(SiteLimits)] = field(default_factory=SiteLimits)
+    openid: Annotated[OpenId | None, Section(OpenId)] = None
 
 
 def read_config(folder: SiteFolder) -> SiteConfig:
-    """Read a site's site.toml, or give the defaults if it has none. Raises InputError."""
+    """Read the folder's site.toml, or return the defaults if it has none. Raises InputError."""
     if not folder.settings.exists():
         return SiteConfig()
-    table, where = read_toml(folder.settings), str(folder.settings)
-
-    def limits(value: object) -> SiteLimits:
-        return SiteLimits(**_parsed(value, _LIMITS, f"{where}, [limits]"))
-
-    def openid(value: object) -> OpenId:
-        given = _parsed(value, _OPENID, f"{where}, [openid]")
-        if missing := [key for key in ("server_url", "client_id", "client_secret") if key not in given]:
-            raise InputError(f"{where}: [openid] lacks {missing[0]}. Your provider gives it to you.")
-        return OpenId(**given)
-
-    top = {"name": _text, "sign_up": one_of("open", "invited"), "limits": limits, "openid": openid}
-    return SiteConfig(**_parsed(table, top, where))
-
-
-def _parsed(table: object, parsers: Mapping[str, Callable[[object], Any]], where: str) -> dict[str, Any]:
-    if not isinstance(table, dict):
-        raise InputError(f"{where}: expected a heading in square brackets, with settings under it.")
-    check_keys(table, parsers, where)
-    values = {}
-    for key, value in table.items():
-        try:
-            values[key] = parsers[key](value)
-        except ValueError as error:
-            raise InputError(f"{where}: {key}: {error}") from None
-    return values
-
-
-def _text(value: object) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise ValueError("expected some text in quotes.")
-    return one_line(value, 2000)
-
-
-def _size(value: object) -> int:
-    if (size := parse_size(value)) is None:
-        raise ValueError("a site needs this limit. Give a size, like 20MB.")
-    return size
-
-
-def _time(value: object) -> int:
-    if (time := parse_duration(value)) is None or time > _LONGEST_MS:
-        raise ValueError("a site needs this limit. Give a time of a day at most, like 5s or 30min.")
-    return time
-
-
-def _address(value: object) -> str:
-    parts = urlsplit(_text(value))
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError("expected an address, like https://login.example.edu.")
-    if parts.scheme == "http" and not is_on_loopback(parts.geturl()):
-        raise ValueError("anyone on the way could forge a sign-in over http. Give its https address.")
-    return parts.geturl()
-
-
-def _domains(value: object) -> tuple[str, ...]:
-    if not isinstance(value, list):
-        raise ValueError('expected a list, like ["example.edu"].')
-    return tuple(_text(each).lower().removeprefix("@") for each in value)
+    return read_table(SiteConfig, read_toml(folder.settings), str(folder.settings))
 
 
 def is_on_loopback(url: str) -> bool:
@@ -136,18 +121,3 @@ def is_on_loopback(url: str) -> bool:
         host = urlsplit(url).hostname or ""
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     return False
-
-
-_LIMITS: dict[str, Callable[[object], int]] = {
-    **dict.fromkeys(("upload_size", "stored_size", "keep_free"), _size),
-    **dict.fromkeys(("uploads_an_hour", "matches_an_hour", "sign_in_attempts"), whole(1, 1_000_000)),
-    **dict.fromkeys(("visitor_games", "visitor_games_an_hour"), whole(1, 10_000)),
-    **dict.fromkeys(("visitor_idle_time", "visitor_move_time"), _time),
-}
-_OPENID: dict[str, Callable[[object], Any]] = {
-    "name": _text,
-    "server_url": _address,
-    "client_id": _text,
-    "client_secret": _text,
-    "trusted_domains": _domains,
-}

@@ -7,8 +7,9 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
+from diam_arena.config import parse_toml
 from diam_arena.errors import InputError
-from diam_arena.files import decode, parse_toml
+from diam_arena.files import decode
 from diam_arena.submissions.records import Concern
 from diam_arena.text import one_line
 

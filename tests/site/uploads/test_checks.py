@@ -49,7 +49,7 @@ def test_of_several_quick_uploads_the_last_that_passes_plays(club):
         (
             "bot.zip",
             zipped({"bot.toml": "run = 5", "bot.py": RANDOM_BOT}),
-            "bot.toml: run is '5', but must be",
+            'bot.toml: run = "5": expected a list of words',
         ),
         ("bot.zip", zipped({"bot.toml": 'run = ["ruby", "b.rb"]', "b.rb": "1"}), "uses Ruby, but the compe"),
     ],

@@ -16,8 +16,9 @@ from packaging.utils import canonicalize_name
 
 from diam_arena.bots.requirements import asking_lines
 from diam_arena.bots.source import Source
+from diam_arena.config import parse_toml
 from diam_arena.errors import InputError
-from diam_arena.files import CONFIG_BYTES, decode, parse_toml
+from diam_arena.files import CONFIG_BYTES, decode
 from diam_arena.text import one_line
 
 _MOST_FILES = 50

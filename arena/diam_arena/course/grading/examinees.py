@@ -87,7 +87,7 @@ def examinees_of(
     """Overrides and marks that find nobody are told in `notes`. Raises InputError."""
     found = list(bots)
     present = {submission.former_id: submission.id for submission, _ in found if submission.former_id}
-    overrides = [each.model_copy(update={"id": present.get(each.id, each.id)}) for each in overrides]
+    overrides = [replace(each, id=present.get(each.id, each.id)) for each in overrides]
     marks = {name: {present.get(k, k): mark for k, mark in given.items()} for name, given in marks.items()}
     submitted = {submission.id for submission, _ in found if submission.known_from != "roster"}
     partners = {each.partner for each in overrides if each.partner and each.id in submitted}
@@ -157,9 +157,7 @@ def _as_shown_to(person: str, overrides: Sequence[Override]) -> Sequence[Overrid
     """A partner shares what was decided for the work, but not the reasons, which were written to another."""
     if all(each.partner != person for each in overrides):
         return overrides
-    return [
-        each if each.partner == person else each.model_copy(update={"reason": _SHARED}) for each in overrides
-    ]
+    return [each if each.partner == person else replace(each, reason=_SHARED) for each in overrides]
 
 
 def _marks_of(marks: Marks, key: str) -> dict[str, Mark]:

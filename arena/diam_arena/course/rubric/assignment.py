@@ -3,43 +3,33 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
-
-from pydantic import PlainValidator, model_validator
 
 from diam_arena.bots.builtin import MASTER, is_builtin
 from diam_arena.bots.starters import language_named
+from diam_arena.config import Section, beside, parse_toml, read_table, read_toml
 from diam_arena.course.rubric import fields
-from diam_arena.course.rubric.fields import (
-    Deduction,
-    Duration,
-    Line,
-    PathText,
-    Penalty,
-    Points,
-    Switch,
-    Table,
-    TableError,
-)
+from diam_arena.course.rubric.fields import Line, Penalty, Points, Switch
 from diam_arena.course.rubric.late import LatePolicy
 from diam_arena.errors import InputError
-from diam_arena.files import parse_toml, read_toml
 from diam_arena.game.book import is_named
 from diam_arena.settings import Settings, parse_duration, whole
 
 PUBLIC_SEED = 1
 _SETTINGS = ("seed", "players", "move_time", "clock", "start_time", "memory", "max_plies", "book")
 _LIMITS = ("players", "move_time", "clock", "start_time", "memory")
-_Openings = Annotated[int, PlainValidator(whole(1, 1000))]
+_Openings = Annotated[int, whole(1, 1000)]
 
 
 @dataclass(frozen=True)
 class Rung:
+    """An opponent, and the points for reaching a target score against it."""
+
     name: str
     bot: str | Path | None
     """A built-in name, or a private bot's path. The students' copy of the rubric has None for the path."""
@@ -54,7 +44,10 @@ class Rung:
         return not isinstance(self.bot, str)
 
 
-class League(Table):
+@dataclass(frozen=True, kw_only=True)
+class League:
+    """The league that the class plays among itself."""
+
     openings: _Openings = 1
     bonus: Points = 0.0
     aliases: Switch = True
@@ -72,6 +65,8 @@ class MarkedItem:
 
 @dataclass(frozen=True)
 class Assignment:
+    """What an assignment.toml says, checked and with its paths made absolute."""
+
     title: str
     notes: str
     languages: tuple[str, ...]
@@ -89,17 +84,17 @@ class Assignment:
 
     @property
     def maximum(self) -> float:
-        """Without any bonus."""
+        """The most points that can be earned, without any bonus."""
         others = sum(rung.points for rung in self.rungs) + sum(item.points for item in self.marked)
         return round(self.check_points + self.no_forfeit_points + others, 2)
 
     def settings(self, **others: object) -> Settings:
-        """How its games are played. `others` are further settings, as written."""
+        """Return how its games are played. `others` are further settings, as written."""
         own = {name: self.table[name] for name in _SETTINGS if name in self.table}
         return Settings.parse(own | {"fresh_process": True} | others)
 
     def check_flags(self) -> dict[str, Any]:
-        """The settings of `check`, as written, under which it does what grading does."""
+        """Return the settings of `check`, as written, under which it does what grading does."""
         limits = {name: self.table[name] for name in _LIMITS if name in self.table}
         return limits | {"fresh_process": True}
 
@@ -108,7 +103,7 @@ class Assignment:
         return not is_named(self.table.get("book", "standard"))
 
     def for_students(self) -> dict[str, Any]:
-        """The table without the seed, the teacher's own book and the paths of private bots and of marks."""
+        """Return the table without the seed, the teacher's own book, and the paths of bots and marks."""
         table = {key: value for key, value in self.table.items() if key not in ("seed", "notes")}
         if self.has_own_book:
             del table["book"]
@@ -128,7 +123,7 @@ def default_text() -> str:
 
 
 def read_assignment(path: Path | None) -> Assignment:
-    """The file, or the assignment.toml in that folder; with None, the default. Raises InputError."""
+    """Read the file, or the assignment.toml in that folder. None gives the default. Raises InputError."""
     if path is None:
         return assignment_from({}, "the default assignment")
     path = path / "assignment.toml" if path.is_dir() else path
@@ -136,7 +131,7 @@ def read_assignment(path: Path | None) -> Assignment:
 
 
 def assignment_from(written: Mapping[str, Any], where: str, folder: Path = Path()) -> Assignment:
-    """`folder` is where its paths start. None of them is opened. Raises InputError."""
+    """Make an assignment from its table. Its paths start at `folder`. None is opened. Raises InputError."""
     defaults, table = parse_toml(default_text(), "the default assignment"), dict(written)
     if "clock" in table:
         del defaults["move_time"]
@@ -146,14 +141,14 @@ def assignment_from(written: Mapping[str, Any], where: str, folder: Path = Path(
 
 
 def _parse(table: dict[str, Any], where: str, folder: Path) -> Assignment:
-    file = _File.read(table, where)
+    file = read_table(_File, table, where, others=_SETTINGS)
     Settings.parse({name: table[name] for name in _SETTINGS if name in table}, where)
     if "book" in table and not is_named(table["book"]):
-        table["book"] = str(fields.beside(folder, table["book"]))
+        table["book"] = str(beside(folder, table["book"]))
     late, rungs = file.late or _Late(), tuple(rung.located(folder) for rung in file.rung)
     for kind, names in ("rungs", [each.name for each in rungs]), ("items", [each.name for each in file.item]):
         if twice := [name for name, times in Counter(names).items() if times > 1]:
-            raise InputError(f'{where}: two {kind} are called {twice[0]}. Give one another: name = "...".')
+            raise InputError(f"{where}: two {kind} are called {twice[0]}.", 'Give one another: name = "...".')
     zone = file.time_zone or (file.deadline.tzinfo if file.deadline else None)
     deadline = file.deadline and file.deadline.replace(tzinfo=file.deadline.tzinfo or zone)
     return Assignment(
@@ -166,7 +161,7 @@ def _parse(table: dict[str, Any], where: str, folder: Path) -> Assignment:
         no_forfeit_points=file.points.no_forfeits,
         rungs=rungs,
         marked=tuple(
-            MarkedItem(item.name, item.points, fields.beside(folder, item.file) if item.file else None)
+            MarkedItem(item.name, item.points, beside(folder, item.file) if item.file else None)
             for item in file.item
         ),
         league=file.league,
@@ -203,76 +198,73 @@ def _packages(value: object) -> tuple[str, ...]:
     return packages
 
 
-class _Rung(Table):
-    bot: PathText | None = None
-    name: Line | None = None
+@dataclass(frozen=True, kw_only=True)
+class _Rung:
+    bot: Annotated[str | None, fields.path_text] = None
+    name: Annotated[str | None, fields.line] = None
     points: Points
-    target: Annotated[float, PlainValidator(_target)]
+    target: Annotated[float, _target]
     openings: _Openings = 10
-    patience: Annotated[int, PlainValidator(_patience)] = 60_000
+    patience: Annotated[int, _patience] = 60_000
 
-    @model_validator(mode="after")
-    def _can_play(self) -> Self:
+    def __post_init__(self) -> None:
         if not (self.bot or self.name):
-            raise TableError(" has no bot. Add a line bot = ...")
+            raise InputError("it has no bot.", "Add a line bot = ...")
         if self.bot == MASTER:
-            raise TableError(
-                f": {MASTER} thinks for as long as its clock allows, and a rung must search to a "
-                "fixed depth. Give it one, like master:10."
+            raise InputError(
+                f"{MASTER} thinks for as long as its clock allows, and a rung must search to a fixed depth.",
+                "Give it one, like master:10.",
             )
-        return self
 
     def located(self, folder: Path) -> Rung:
         bot: str | Path | None = self.bot and fields.line(self.bot)
         if self.bot and not is_builtin(str(bot)):
-            bot = fields.beside(folder, self.bot)
+            bot = beside(folder, self.bot)
         name = self.name or fields.line(Path(bot or "rung").stem.strip() or "rung")
         return Rung(name, bot, self.points, self.target, self.openings, self.patience)
 
 
-class _Item(Table):
+@dataclass(frozen=True, kw_only=True)
+class _Item:
     name: Line
     points: Points
-    file: PathText | None = None
+    file: Annotated[str | None, fields.path_text] = None
 
 
-class _Points(Table):
+@dataclass(frozen=True, kw_only=True)
+class _Points:
     check: Points
     no_forfeits: Points
 
 
-class _Late(Table):
-    grace: Duration = timedelta()
-    per_day: Deduction = Penalty()
-    cap: Deduction | None = None
+@dataclass(frozen=True, kw_only=True)
+class _Late:
+    grace: Annotated[timedelta, fields.duration] = timedelta()
+    per_day: Annotated[Penalty, fields.penalty] = field(default_factory=Penalty)
+    cap: Annotated[Penalty | None, fields.penalty] = None
 
-    @model_validator(mode="after")
-    def _caps_something(self) -> Self:
+    def __post_init__(self) -> None:
         if self.cap is not None and not self.per_day:
-            raise TableError(' has a cap but no per_day. Add a line like per_day = "10%".')
-        return self
+            raise InputError("it has a cap but no per_day.", 'Add a line like per_day = "10%".')
 
 
-class _File(Table):
-    OTHER_KEYS = _SETTINGS
-
+@dataclass(frozen=True, kw_only=True)
+class _File:
     title: Line
-    notes: Annotated[str, PlainValidator(fields.text)]
-    languages: Annotated[tuple[str, ...], PlainValidator(_languages)]
-    packages: Annotated[tuple[str, ...], PlainValidator(_packages)]
-    deadline: Annotated[datetime | None, PlainValidator(fields.moment)] = None
-    time_zone: Annotated[ZoneInfo | None, PlainValidator(fields.time_zone)] = None
-    late_penalty: Deduction
-    late: _Late | None = None
-    points: _Points
-    rung: list[_Rung]
-    item: list[_Item] = []  # noqa: RUF012
-    league: League | None = None
+    notes: Annotated[str, fields.text]
+    languages: Annotated[tuple[str, ...], _languages]
+    packages: Annotated[tuple[str, ...], _packages]
+    deadline: Annotated[datetime | None, fields.moment] = None
+    time_zone: Annotated[ZoneInfo | None, fields.time_zone] = None
+    late_penalty: Annotated[Penalty, fields.penalty]
+    late: Annotated[_Late | None, Section(_Late)] = None
+    points: Annotated[_Points, Section(_Points)]
+    rung: Annotated[tuple[_Rung, ...], Section(_Rung, repeated=True)]
+    item: Annotated[tuple[_Item, ...], Section(_Item, repeated=True)] = ()
+    league: Annotated[League | None, Section(League)] = None
 
-    @model_validator(mode="after")
-    def _is_clear(self) -> Self:
+    def __post_init__(self) -> None:
         if not self.rung:
-            raise TableError(" has no rung. Add a [[rung]], with its bot, points and target.")
+            raise InputError("it has no rung.", "Add a [[rung]], with its bot, points and target.")
         if self.late_penalty and self.late and self.late.per_day:
-            raise TableError(" has both a late_penalty and a per_day in [late]. Keep one of them.")
-        return self
+            raise InputError("it has both a late_penalty and a per_day in [late].", "Keep one of them.")

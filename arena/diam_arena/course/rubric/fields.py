@@ -1,22 +1,19 @@
-"""The kinds of value in a teacher's TOML files, and errors that name the place and the cure."""
+"""The kinds of value in a teacher's TOML files, each with its parser."""
 
 import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
-
-from diam_arena.errors import InputError
-from diam_arena.text import for_system, one_line, suggest
+from diam_arena.config import switch
+from diam_arena.settings import milliseconds
+from diam_arena.text import one_line
 
 _MOST_POINTS = 1_000_000
-_UNITS = {"s|sec|second": 1, "min|minute": 60, "h|hour": 3600, "d|day": 86400, "week": 7 * 86400}
-_AMOUNT = r"(\d{1,4}(?:\.\d{1,4})?) ?([a-z]+) ?"
+_LONGEST = timedelta(weeks=50_000)
 
 
 @dataclass(frozen=True)
@@ -34,63 +31,6 @@ class Penalty:
 
     def on(self, earned: float) -> float:
         return round(min(earned, self.share * earned + self.points), 2)
-
-
-class TableError(ValueError):
-    """A fault of a whole table. Its text follows the table's name directly."""
-
-
-class Table(BaseModel):
-    """One table of a file."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
-    OTHER_KEYS: ClassVar[tuple[str, ...]] = ()
-    """Those that something else reads."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _has_known_keys(cls, table: object) -> object:
-        if not isinstance(table, dict):
-            raise TableError(" must be a table: its name in brackets, then lines of key = value.")
-        known = [*cls.model_fields, *cls.OTHER_KEYS]
-        for key in table:
-            if key not in known:
-                raise TableError(f': unknown key "{one_line(key, 100)}". {suggest(key, known)}')
-        return table
-
-    @classmethod
-    def read(cls, table: dict[str, Any], where: str) -> Self:
-        """Raises InputError."""
-        try:
-            return cls.model_validate(table)
-        except ValidationError as errors:
-            error = errors.errors()[0]
-        path, cause = error["loc"], error.get("ctx", {}).get("error")
-        if isinstance(cause, TableError):
-            raise InputError(f"{_place(where, path)}{cause}")
-        place, key = _place(where, path[:-1]), path[-1]
-        if error["type"] == "missing":
-            raise InputError(f"{place} has no {key}. Add a line {key} = ...")
-        if cause is None:
-            raise InputError(f"{place}: start each {key} with [[{key}]], in double brackets.")
-        raise InputError(f'{place}: {key} = "{one_line(str(error["input"]))}": {cause}')
-
-
-def _place(where: str, path: tuple[int | str, ...]) -> str:
-    match path:
-        case (name, int(at)):
-            return f"{where}, {name} {at + 1}"
-        case (name,):
-            return f"{where}, [{name}]"
-    return where
-
-
-def beside(folder: Path, written: str) -> Path:
-    """A path that a file in `folder` names, whichever system it was written on."""
-    path = Path(for_system(written.replace("\\", "/")))
-    with suppress(RuntimeError):
-        path = path.expanduser()
-    return folder.absolute() / path
 
 
 def percent(share: float) -> str:
@@ -148,34 +88,20 @@ def names(value: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(value))
 
 
-def switch(value: object) -> bool:
-    if not isinstance(value, bool):
-        raise ValueError("expected true or false, without quotes.")
-    return value
-
-
 def path_text(value: object) -> str:
-    """Unlike a `line`, it keeps its spaces and the form of its accents."""
+    """Read a path. Unlike a `line`, it keeps its spaces and the form of its accents."""
     shown = line(value)
     return value if isinstance(value, str) else shown
 
 
 def duration(value: object) -> timedelta:
-    words = " ".join(str(value).lower().split())
-    amounts = re.findall(_AMOUNT, words) if re.fullmatch(f"(?:{_AMOUNT}){{1,5}}", words) else []
-    seconds = [
-        float(number) * size
-        for number, unit in amounts
-        for spellings, size in _UNITS.items()
-        if re.fullmatch(f"(?:{spellings})s?", unit)
-    ]
-    if words != "0" and (not amounts or len(seconds) != len(amounts)):
-        raise ValueError('expected a length of time in quotes, like "15min", "6h" or "2 days".')
-    return timedelta(seconds=sum(seconds))
+    if (length := milliseconds(value)) > _LONGEST.total_seconds() * 1000:
+        raise ValueError('that is too long. Give a length of time like "15min", "6h" or "2 days".')
+    return timedelta(milliseconds=length)
 
 
 def moment(value: object) -> datetime:
-    """A day alone means its end."""
+    """Read a date and a time. A day alone means its end."""
     with suppress(ValueError):
         written = str(value).strip()
         if re.fullmatch(r"[2-8]\d{3}-\d\d-\d\d", written):
@@ -192,9 +118,6 @@ def time_zone(value: object) -> ZoneInfo:
     return ZoneInfo(value)
 
 
-Line = Annotated[str, PlainValidator(line)]
-PathText = Annotated[str, PlainValidator(path_text)]
-Points = Annotated[float, PlainValidator(points)]
-Switch = Annotated[bool, PlainValidator(switch)]
-Deduction = Annotated[Penalty, PlainValidator(penalty)]
-Duration = Annotated[timedelta, PlainValidator(duration)]
+Line = Annotated[str, line]
+Points = Annotated[float, points]
+Switch = Annotated[bool, switch]

@@ -12,9 +12,11 @@ _DAY = timedelta(days=1)
 
 @dataclass(frozen=True)
 class LatePolicy:
+    """An assignment's deadline, and what it costs to miss it."""
+
     deadline: datetime | None
     flat: Penalty
-    """For any lateness. It and `per_day` are never both set."""
+    """The penalty for any lateness. It and `per_day` are never both set."""
     grace: timedelta
     per_day: Penalty
     cap: Penalty | None
@@ -22,7 +24,7 @@ class LatePolicy:
     """The zone of every time that names none: the assignment's `time_zone`, or else its deadline's."""
 
     def placed(self, moment: datetime) -> datetime:
-        """`moment`, in the assignment's zone if it names none itself."""
+        """Return `moment`, in the assignment's zone if it names none itself."""
         return moment.replace(tzinfo=moment.tzinfo or self.zone)
 
     @property
@@ -36,7 +38,7 @@ class LatePolicy:
 
     @property
     def description(self) -> str:
-        """For the handout."""
+        """The policy in sentences, for the handout."""
         deadline = f"The deadline is {moment_text(self.deadline)}." if self.deadline else ""
         return f"{deadline} {self._rule() if self.costs else ''}".strip()
 
@@ -49,7 +51,7 @@ class LatePolicy:
         return f"{work} loses {self.per_day} for each day or part of a day{after}{most}."
 
     def charge(self, late_by: timedelta | None, earned: float) -> tuple[float, str]:
-        """The points to take off late work, and why. `late_by` is None if that is not known."""
+        """Return the points to take off late work, and why. `late_by` is None if that is not known."""
         if late_by is None:
             if self.goes_by_time:
                 return 0.0, "It is not known how late this is, so nothing is taken off yet."
@@ -66,11 +68,12 @@ class LatePolicy:
 
 
 def length_text(length: timedelta) -> str:
-    """Like `6 days 2 hours`. Nothing is rounded away, since a minute can cost a day."""
+    """Write a length like `6 days 2 hours`. Nothing is rounded away, since a minute can cost a day."""
     rest, parts = math.ceil(length.total_seconds()), []
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)):
         number, rest = divmod(rest, size)
-        parts += [count(number, unit)] * bool(number)
+        if number:
+            parts.append(count(number, unit))
     return " ".join(parts) or "0 minutes"
 
 

@@ -19,7 +19,7 @@ class Mark(NamedTuple):
 
 
 Marks = Mapping[str, Mapping[str, Mark]]
-"""By the item's name, and then by id."""
+"""The marks by the item's name, and then by id."""
 
 
 def read_marks(assignment: Assignment) -> Marks:

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import PlainValidator, model_validator
-
+from diam_arena.config import Section, beside, read_table, read_toml
 from diam_arena.course.rubric import fields
-from diam_arena.course.rubric.fields import Deduction, Duration, Line, PathText, Points, Switch, Table
+from diam_arena.course.rubric.fields import Line, Penalty, Switch
 from diam_arena.errors import InputError
-from diam_arena.files import read_toml, replacing
+from diam_arena.files import replacing
 
 OVERRIDES = "overrides.toml"
 ON_LATENESS = ("late_penalty", "extension", "late_by")
-_OF_THE_WORK = ("entry", "file", "partner")
-_SET_ONCE = ("entry", "file", "points", *ON_LATENESS)
+_OF_THE_WORK = ("entry", "file", "partner", "gradebook_id")
+_SET_ONCE = ("entry", "file", "gradebook_id", "points", *ON_LATENESS)
 _CHANGES = (*_SET_ONCE, "extra", "partner", "settled", "keep_grade", "replace_grade")
 _EXAMPLES = """\
 # Your decisions on single students. Grade again after an edit: this file is never overwritten.
@@ -67,68 +67,75 @@ def _cell(value: object) -> str:
     return str(value)
 
 
-class Override(Table):
+@dataclass(frozen=True, kw_only=True)
+class Override:
+    """One decision of the teacher's on one student or group."""
+
     id: Line
     reason: Line
-    member: Line | None = None
+    member: Annotated[str | None, fields.line] = None
     """The gradebook's id for the one member of this group whom it concerns."""
-    entry: Line | None = None
-    file: PathText | None = None
-    points: Points | None = None
-    extra: Annotated[float | None, PlainValidator(fields.signed_points)] = None
-    late_penalty: Deduction | None = None
-    extension: Annotated[timedelta | datetime | None, PlainValidator(_extension)] = None
-    late_by: Duration | None = None
-    partner: Line | None = None
+    entry: Annotated[str | None, fields.line] = None
+    file: Annotated[str | None, fields.path_text] = None
+    points: Annotated[float | None, fields.points] = None
+    extra: Annotated[float | None, fields.signed_points] = None
+    late_penalty: Annotated[Penalty | None, fields.penalty] = None
+    extension: Annotated[timedelta | datetime | None, _extension] = None
+    late_by: Annotated[timedelta | None, fields.duration] = None
+    partner: Annotated[str | None, fields.line] = None
+    gradebook_id: Annotated[str | None, fields.line] = None
+    """The id of the gradebook's row that gets this grade, where the arena cannot tell whose work it is."""
     settled: Switch = False
     keep_grade: Switch = False
-    """Leaves their grade on the platform as it is."""
-    replace_grade: Annotated[str | None, PlainValidator(_cell)] = None
+    """Whether their grade on the platform is left as it is."""
+    replace_grade: Annotated[str | None, _cell] = None
     """The grade on the platform that the arena's may replace. A later edit there is asked about again."""
 
     def sets(self, *keys: str) -> bool:
         return any(getattr(self, key) is not None and getattr(self, key) is not False for key in keys)
 
-    @model_validator(mode="after")
-    def _is_a_decision(self) -> Self:
+    def __post_init__(self) -> None:
         if not self.sets(*_CHANGES):
-            raise fields.TableError(f" changes nothing. Add one of: {', '.join(_CHANGES)}.")
+            raise InputError("it changes nothing.", f"Add one of: {', '.join(_CHANGES)}.")
         if self.member and self.sets(*_OF_THE_WORK):
-            raise fields.TableError(
-                ": entry, file and partner concern the whole group's work. Take out member, or set points."
+            raise InputError(
+                "entry, file, partner and gradebook_id concern the whole group's work.",
+                "Take out member, or set points.",
             )
-        return self
 
 
-class _File(Table):
-    override: list[Override] = []  # noqa: RUF012
+@dataclass(frozen=True, kw_only=True)
+class _File:
+    override: Annotated[tuple[Override, ...], Section(Override, repeated=True)] = ()
 
 
 def last_setting(overrides: Iterable[Override], key: str) -> Override | None:
-    """The one that counts: a person's own come after those of the work that they share."""
+    """Return the override whose `key` counts. A person's own come after those of the work that they share."""
     return next((each for each in reversed(list(overrides)) if each.sets(key)), None)
 
 
 def read_overrides(folder: Path) -> list[Override]:
-    """Those in the results folder, if it has any. Raises InputError."""
+    """Read the overrides in a results folder, if it has any. Raises InputError."""
     path = folder / OVERRIDES
     if not path.exists():
         return []
-    overrides = _File.read(read_toml(path), str(path)).override
+    overrides = read_table(_File, read_toml(path), str(path)).override
     seen = set()
     for at, each in enumerate(overrides, 1):
         facts = [f"sets the {key} of {row_id(each)}" for key in _SET_ONCE if each.sets(key)]
-        for fact in facts + [f"names {each.partner} as a partner"] * bool(each.partner):
+        if each.partner:
+            facts.append(f"names {each.partner} as a partner")
+        for fact in facts:
             if fact in seen:
-                raise InputError(f"{path}, override {at} {fact} a second time. Keep one.")
+                raise InputError(f"{path}, override {at} {fact} a second time.", "Keep one.")
             seen.add(fact)
-        if each.file and not (file := fields.beside(folder, each.file)).exists():
-            raise InputError(f"{path}, override {at}: there is nothing at {file}. Check the path.")
-    return overrides
+        if each.file and not (file := beside(folder, each.file)).exists():
+            raise InputError(f"{path}, override {at}: there is nothing at {file}.", "Check the path.")
+    return list(overrides)
 
 
 def row_id(override: Override) -> str:
-    """Of the row of grades.csv that it concerns."""
+    """Return the id of the row of grades.csv that an override concerns."""
     return f"{override.id}/{override.member}" if override.member else override.id
 
 

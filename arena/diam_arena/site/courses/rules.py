@@ -12,11 +12,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from diam_arena.bots.builds.confinement import require_packages
+from diam_arena.config import parse_toml
 from diam_arena.course.grading.plan import staff_bot
 from diam_arena.course.kit import KIT, write_kit
 from diam_arena.course.rubric.assignment import Assignment, assignment_from
 from diam_arena.errors import ArenaError, InputError, missing_extra
-from diam_arena.files import CONFIG_BYTES, decode, parse_toml
+from diam_arena.files import CONFIG_BYTES, decode
 from diam_arena.game import solver
 from diam_arena.settings import Settings
 from diam_arena.site.accounts.models import Account
