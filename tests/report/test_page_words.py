@@ -24,7 +24,7 @@ BOTH = {"winner": None, "scores": [0.0, 0.0], "reason": "no_start"}
     ("record", "words"),
     [
         (replace(GAME, moves=["O@a"] * 9), "a and b win with a diam against c and d"),
-        (replace(GAME, moves=["O@a"] * 10), "a and b win, because c made a diam in the other side's colour"),
+        (replace(GAME, moves=["O@a"] * 10), "a and b win with a diam that c made"),
         (crashed(GAME), "c and d win, because a crashed"),
         (crashed(made_up_game(0, "aabb")), "b wins, because a crashed"),
         (replace(GAME, moves=["O@a"] * 7, reason="resign"), "a and b win, because d resigned"),
