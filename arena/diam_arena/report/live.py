@@ -4,7 +4,6 @@ It is a process of its own, at the lowest priority, and only reads the store. So
 waits for a viewer, however slow.
 """
 
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,8 +12,8 @@ from pathlib import Path
 
 from diam_arena.errors import MachineError
 from diam_arena.settings import Settings
+from diam_arena.system.children import Child
 from diam_arena.system.machine import usable_cores
-from diam_arena.system.process_tree import DETACHED
 
 LOOPBACK = "127.0.0.1"
 _LAST_UPDATE_SECONDS = 20
@@ -23,19 +22,15 @@ _LAST_UPDATE_SECONDS = 20
 @dataclass(frozen=True)
 class LivePage:
     address: str
-    _server: "subprocess.Popen[bytes]"
+    _server: Child
 
     def serve_on(self) -> None:
         """Say that the league has ended, and serve its last tables until Ctrl+C. Raises MachineError."""
-        assert self._server.stdin
         with suppress(KeyboardInterrupt):
-            with suppress(OSError):
-                self._server.stdin.write(b"ended\n")
-                self._server.stdin.flush()
+            self._server.send(b"ended\n")
             # Windows delivers Ctrl+C only between waits.
-            while self._server.poll() is None:
-                with suppress(subprocess.TimeoutExpired):
-                    self._server.wait(1)
+            while not self._server.ends_within(1):
+                pass
             raise MachineError("The live page's server has stopped. The results are safe: open report.html.")
 
 
@@ -54,20 +49,9 @@ def serving(folder: Path, host: str = LOOPBACK, port: int = 0) -> Iterator[LiveP
     """
     module = "diam_arena.report.live_server"
     command = [sys.executable, "-P", "-m", module, str(folder.absolute()), host, str(port)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **DETACHED) as server:
-        assert server.stdin and server.stdout
-        try:
-            answer = server.stdout.readline().decode(errors="replace").strip()
-            if not answer.startswith("http://"):
-                why = answer or "its server stopped. Run without --live."
-                raise MachineError(f"Cannot serve the live page: {why}")
-            try:
-                yield LivePage(answer, server)
-            finally:
-                # The end of its input is the signal, so it also goes when this process is killed.
-                with suppress(OSError):
-                    server.stdin.close()
-                with suppress(subprocess.TimeoutExpired):
-                    server.wait(_LAST_UPDATE_SECONDS)
-        finally:
-            server.kill()
+    with Child(command, grace=_LAST_UPDATE_SECONDS, detached=True) as server:
+        answer = server.stdout.readline().decode(errors="replace").strip()
+        if not answer.startswith("http://"):
+            why = answer or "its server stopped. Run without --live."
+            raise MachineError(f"Cannot serve the live page: {why}")
+        yield LivePage(answer, server)
