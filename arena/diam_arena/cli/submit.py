@@ -1,4 +1,4 @@
-"""diam-arena submit"""
+"""The command `diam-arena submit`."""
 
 import getpass
 import os
@@ -54,8 +54,8 @@ def command(
         token, save_token = getpass.getpass(f"Paste an API token from {origin}: ").strip(), True
     if not token:
         raise InputError(
-            f"There is no token for {origin}. Make one on your account's page there, "
-            f"and set the variable {client.TOKEN_VARIABLE} to it."
+            f"There is no token for {origin}.",
+            f"Make one on your account's page there, and set the variable {client.TOKEN_VARIABLE} to it.",
         )
     site = client.Client(origin, token)
     site.require_final_address()
