@@ -111,15 +111,18 @@ def _analyse_league(folder: Path, depth: int, memory: str, jobs: int | None, as_
     from diam_arena.text import count
 
     with Store.open(folder) as store:
+        if store.is_copy:
+            # Analyses are kept, so an old store is upgraded on the disk.
+            Store.open_to_write(store.folder).close()
+    with Store.open(folder) as store:
         total, _ = store.progress()
         if not total:
             raise InputError(f"{store.folder} holds no finished game yet. Let its league play first.")
         if ids := unanalysed(store, depth):
             solvers = make_solvers(_PURPOSE, memory, min(len(ids), jobs or len(usable_cores())))
             done = max(total - len(ids), 0)
-            notify(
-                f"{count(done + len(ids), 'game')}{f', of which {done:,} are already analysed' * bool(done)}."
-            )
+            resumed = f", of which {done:,} are already analysed" if done else ""
+            notify(f"{count(done + len(ids), 'game')}{resumed}.")
             try:
                 with closing(analyse_games(store, ids, solvers, depth)) as games:
                     for _game in with_progress(games, done, done + len(ids)):

@@ -61,7 +61,7 @@ def command(
     """
     from diam_arena.game.records import FORFEITS
     from diam_arena.report import flat_tables as flat
-    from diam_arena.report.results import open_run
+    from diam_arena.results.store import Store
     from diam_arena.results.store.search import GameFilter, count_games, find_games, replaced_tries
 
     if as_csv and as_json:
@@ -72,7 +72,7 @@ def command(
     reason = _choice("--reason", reason, ["diam", "repetition", "move_limit", "resign", *FORFEITS])
     if result in ("win", "loss") and bot is None and opponent is None:
         raise InputError(f"--result {result}: whose? Add --bot NAME.")
-    with open_run(Path(folder).expanduser(), run) as store:
+    with Store.open(Path(folder).expanduser(), run) as store:
         bot, opponent = _entrant(store, "--bot", bot, every), _entrant(store, "--opponent", opponent, every)
         teams, replaced = store.run().teams, replaced_tries(store)
         wanted = GameFilter(

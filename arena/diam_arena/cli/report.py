@@ -43,20 +43,21 @@ def command(
       diam-arena report results/latest --run 2
     """
     from diam_arena.report.entrant_pages import write_entrant_pages
-    from diam_arena.report.results import open_run, write_results
+    from diam_arena.report.results import write_results
     from diam_arena.report.runs import runs_text
+    from diam_arena.results.store import Store
 
     if runs and (public or entrants or run is not None):
         raise InputError("--runs only lists the runs. Leave it out to make a run's tables.")
-    with open_run(Path(folder).expanduser(), run) as store:
+    with Store.open(Path(folder).expanduser(), run) as store:
+        latest = store.run() if run is None else next(store.runs())
         if runs:
             print(runs_text(store))
             return
         print(f"{write_results(store, public)}\n", flush=True)
         pages = write_entrant_pages(store) if entrants else None
-        is_latest = next(store.runs()).number == store.run_number
     point_to_pages(store.folder)
-    if not is_latest:
+    if run not in (None, latest.number):
         notify(f"Those files now show run {run}. For the latest run, leave out --run.")
     if pages:
         notify(f"The entrants' pages are in {pages}. Send each to its own author alone.")

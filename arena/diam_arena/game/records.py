@@ -97,7 +97,7 @@ class GameRecord:
     """By seat: what the bot calls itself."""
     host: str = "local"
     round: int | None = None
-    """This and the next three are None where a game of store format 1 cannot tell."""
+    """This and the next three are None where they are not known, as in some games of release 1."""
     played_at: str | None = None
     versions: list[str] | None = None
     """By seat."""

@@ -1,76 +1,58 @@
 """What `league --dry-run` and `match --dry-run` say. It runs no bot, and changes nothing."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from diam_arena.bots.builds.builder import Builder
-from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.engine.retries import tries_named
 from diam_arena.engine.tournament import Tournament
 from diam_arena.errors import MachineError
-from diam_arena.game.records import GameSpec
 from diam_arena.leagues.planning import LeaguePlan
-from diam_arena.results.store import STORE_NAME, RosterRow, Run, Store
+from diam_arena.leagues.workload import Workload, jobs_for, missing_toolchain, store_in
+from diam_arena.results.store import RosterRow, Run, Store
 from diam_arena.results.store.pairings import Pairings
 from diam_arena.results.store.search import latest_tries, never_started
 from diam_arena.settings import Limits
 from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import count, printable, span
 from diam_arena.tournaments.games import contenders_of
-from diam_arena.tournaments.workload import NO_BOUND, Workload, jobs_for
 
 _SAMPLE = 2000
 
 
 def describe(plan: LeaguePlan, retry: Sequence[str] = ()) -> str:
-    """Missing toolchains, the number of games, how many are stored, and the time. Raises ArenaError."""
-    out, missing = plan.settings.out, _missing_toolchains(plan)
-    sources = [
-        each for each in plan.lineup.sources if not (plan.settings.skip_unbuildable and each.name in missing)
-    ]
+    """Say which toolchains are missing, how many games are left, and their time. Raises ArenaError."""
+    settings, missing = plan.settings, _missing_toolchains(plan)
+    sources = [each for each in plan.sources if not (settings.skip_unbuildable and each.name in missing)]
     sources = [each for each in sources if each.name not in plan.left_out(sources)]
-    with ExitStack() as resources:
-        store = resources.enter_context(Store.open(out)) if (out / STORE_NAME).exists() else None
+    with store_in(settings.out) as store:
         tournament = plan.tournament(sources, _Unsaved(store))
         roster = tuple(map(RosterRow.of, sources))
-        run = Run(plan.kind, plan.settings, roster, retry=tuple(retry), state=tournament.state())
-        walk = _Walk(
-            tournament, store, tries_named(store, run) if store else (), takes_results=plan.kind != "match"
-        )
-        work = Workload.of(walk)
-        limits = {each.name: each.limits for each in contenders_of(sources, plan.settings)}
+        run = Run(plan.kind, settings, roster, retry=tuple(retry), state=tournament.state())
+        paired, unstarted = _walk(tournament, store, run)
+        limits = {each.name: each.limits for each in contenders_of(sources, settings)}
         paces, sampled = _paces(store, limits) if store else ({}, 0)
-    total, left = tournament.length, tournament.length - walk.stored
-    bound = "Up to " if plan.settings.format == "knockout" and left else ""
-    lines = [
-        *_missing_sandbox(plan),
-        *missing.values(),
-        f"{bound}{count(total, 'game')}: {walk.stored:,} already stored in {out}, {left:,} to play.",
-    ]
+    # Games that are not paired yet are taken to be like those that are.
+    left = tournament.length - paired.stored
+    scale = left / paired.left if paired.left else 0
+    work = replace(paired, left=left, total=paired.total * scale)
+    bound = "Up to " if settings.format == "knockout" and left else ""
+    lines = [*_missing_sandbox(plan), *missing.values(), bound + work.count_line(f" in {settings.out}")]
     lines += [
         f"{name} never started. If it starts now, {count(games, 'stored game')} will be played again too."
-        for name, games in walk.unstarted.items()
+        for name, games in unstarted.items()
     ]
-    if work.games:
-        # Games that are not paired yet are taken to be like those that are.
-        scale, jobs = left / work.games, jobs_for(plan.settings)
-        if paces:
-            usual = fmean(paces.values())
-            seconds = sum(paces.get(name, usual) * games for name, games in walk.games_of.items())
-            lines.append(
-                f"About {span(seconds * scale / min(jobs, left))} of thinking with {count(jobs, 'job')}, "
-                f"judging by {count(sampled, 'stored game')}. Builds and start-ups come on top."
-            )
+    if paired.left and paces:
+        usual, jobs = fmean(paces.values()), jobs_for(settings)
+        seconds = sum(paces.get(name, usual) * games for name, games in paired.games_of.items())
         lines.append(
-            f"At most {span(Workload(left, work.total * scale, work.longest).seconds(jobs))} with "
-            f"{count(jobs, 'job')}, builds aside, if every game goes to the ply limit and every bot uses "
-            "all its time. Expect far less."
-            if work.is_bounded
-            else NO_BOUND
+            f"About {span(seconds * scale / min(jobs, left))} of thinking with {count(jobs, 'job')}, "
+            f"judging by {count(sampled, 'stored game')}. Builds and start-ups come on top."
         )
+    if paired.left:
+        lines.append(work.bound_line(settings))
     return printable("\n".join(lines))
 
 
@@ -83,27 +65,21 @@ def _missing_sandbox(plan: LeaguePlan) -> Iterator[str]:
 
 
 def _missing_toolchains(plan: LeaguePlan) -> dict[str, str]:
-    settings, missing = plan.settings, {}
-    builder = Builder(None, lambda _: None, settings.build_time, settings.offline)
+    """By entrant: what is missing, and what comes of that."""
+    settings = plan.settings
+    outcome = (
+        "It will be left out." if settings.skip_unbuildable else f"Until then, the {plan.kind} cannot start."
+    )
     # A cluster's workers build the bots, and this machine need not be able to.
-    for source in () if settings.cluster else plan.lineup.sources:
-        try:
-            builder.require(source)
-        except MissingToolchainError as error:
-            outcome = (
-                "It will be left out."
-                if settings.skip_unbuildable
-                else f"Until then, the {plan.kind} cannot start."
-            )
-            missing[source.name] = f"{error} {outcome}"
-    return missing
+    sources = () if settings.cluster else plan.sources
+    return {each.name: f"{why} {outcome}" for each in sources if (why := missing_toolchain(each, settings))}
 
 
 class _Unsaved:
     """The store's pairings, with new ones held in memory."""
 
     def __init__(self, store: Store | None) -> None:
-        self._stored = Pairings(store) if store and store.has_table("pairings") else None
+        self._stored = Pairings(store) if store else None
         self._new: dict[str, Any] = {}
 
     def get(self, key: str, /) -> Any:
@@ -113,41 +89,32 @@ class _Unsaved:
         self._new[key] = data
 
 
-class _Walk:
-    """Goes through a tournament as far as the stored results take it, and yields the missing games."""
+def _walk(tournament: Tournament, store: Store | None, run: Run) -> tuple[Workload, Counter[str]]:
+    """Count a tournament's games as far as the stored results pair them.
 
-    def __init__(
-        self, tournament: Tournament, store: Store | None, retried: Collection[str], *, takes_results: bool
-    ) -> None:
-        self.stored = 0
-        self.games_of: Counter[str] = Counter()
-        """By entrant: its missing games."""
-        self.unstarted: Counter[str] = Counter()
-        """By entrant: the stored games that it lost in a run in which it never started."""
-        self._tournament, self._store, self._retried = tournament, store, retried
-        self._takes_results = takes_results and tournament.needs_results
-
-    def __iter__(self) -> Iterator[GameSpec]:
-        store = self._store
-        latest = latest_tries(store) if store else {}
-        unstarted = never_started(store, store.run_number + 1) if store else {}
-        while games := self._tournament.next_games():
-            for spec in games:
-                game_id = latest.get(spec.id, spec.id)
-                is_stored = bool(store and store.has(game_id))
-                if is_stored and game_id not in self._retried:
-                    self.stored += 1
-                    self.unstarted.update(unstarted.get(game_id, ()))
-                else:
-                    self.games_of.update(set(spec.seats))
-                    yield spec
-                # An earlier try leads to the same pairings, since those that were played stand.
-                if store and is_stored and self._takes_results and (record := store.get(game_id)):
-                    self._tournament.add(spec, record)
+    Also returns, by entrant, the stored games that it lost in a run in which it never started.
+    """
+    work, unstarted = Workload(), Counter[str]()
+    retried = tries_named(store, run) if store else ()
+    latest = latest_tries(store) if store else {}
+    lost_unstarted = never_started(store, store.run_number + 1) if store else {}
+    takes_results = tournament.needs_results and run.kind != "match"
+    while games := tournament.next_games():
+        for spec in games:
+            game_id = latest.get(spec.id, spec.id)
+            if store and store.has(game_id) and game_id not in retried:
+                work.stored += 1
+                unstarted.update(lost_unstarted.get(game_id, ()))
+            else:
+                work.add(spec)
+            # An earlier try leads to the same pairings, since those that were played stand.
+            if store and takes_results and (record := store.get(game_id)):
+                tournament.add(spec, record)
+    return work, unstarted
 
 
 def _paces(store: Store, limits: Mapping[str, Limits]) -> tuple[dict[str, float], int]:
-    """By entrant: its seconds a game under these limits, in the latest games. Also how many games told."""
+    """Each entrant's seconds a game under these limits in the latest games, and how many games told."""
     seconds: dict[str, list[float]] = {}
     sampled = 0
     for record in store.records("games ORDER BY number DESC LIMIT ?", _SAMPLE):

@@ -48,9 +48,7 @@ class Results:
         if self._place is None:
             yield from map(GameRecord.from_json, self._lines or ())
             return
-        from diam_arena.report.results import open_run
-
-        with open_run(self._place, self._tables.run.number) as store:
+        with Store.open(self._place, self._tables.run.number) as store:
             yield from store.games()
 
     def to_dict(self) -> dict[str, Any]:
@@ -70,9 +68,7 @@ def open_results(folder: str | os.PathLike[str], *, run: int | None = None) -> R
 
     A league may be playing there meanwhile. Raises InputError if the folder holds no such run.
     """
-    from diam_arena.report.results import open_run
-
-    with machine_errors(), open_run(Path(folder).expanduser(), run) as store:
+    with machine_errors(), Store.open(Path(folder).expanduser(), run) as store:
         return results_of(store)
 
 

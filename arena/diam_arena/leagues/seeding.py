@@ -60,7 +60,7 @@ def read_seeding(settings: Settings) -> Seeding | None:
     """Raises InputError."""
     if settings.seeding is None:
         return None
-    from diam_arena.report.results import open_run, read_tables
+    from diam_arena.report.results import read_tables
 
     folder = settings.seeding.parent if settings.seeding.name == STORE_NAME else settings.seeding
     with Store.open(folder) as store:
@@ -71,7 +71,7 @@ def read_seeding(settings: Settings) -> Seeding | None:
         runs = [run for run in runs if not run.settings.seeding or (run.settings.top or math.inf) > most]
     if not runs:
         raise InputError(f"--seeding: {folder} holds no earlier stage. Choose another --out.")
-    with open_run(folder, runs[0].number) as store:
+    with Store.open(folder, runs[0].number) as store:
         found = read_tables(store)
     if not found.finished:
         raise InputError(

@@ -12,7 +12,6 @@ from diam_arena.report.results import read_tables
 from diam_arena.results.store import Store
 from diam_arena.results.store.arrivals import Arrivals
 from diam_arena.results.tally import Tally
-from diam_arena.tournaments.old_runs import with_state
 
 _REST_SECONDS = 0.5
 _REST_PER_WORK = 10
@@ -31,7 +30,7 @@ class Feed:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         with Store.open(folder) as store:
-            run = with_state(store.run())
+            run = store.run()
         self._run = run
         self._tally = Tally(run.state)
         self._collector = Collector(run.names, run.state.get("teams"))
@@ -87,7 +86,7 @@ class Feed:
             self._collector.add(record)
             self._games += 1
         # After the games, since a round is paired before it is played.
-        self._run = with_state(store.run())
+        self._run = store.run()
 
     def _take(self, store: Store, state: str) -> None:
         run = self._run

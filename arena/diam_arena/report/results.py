@@ -1,8 +1,7 @@
 """Counts a run's games into its tables, and writes every derived file, in one pass over the store."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,6 @@ from diam_arena.results.store import Run, Store
 from diam_arena.results.tables import Tables
 from diam_arena.results.tally import Tally
 from diam_arena.text import printable
-from diam_arena.tournaments.old_runs import schedule_of, with_state
 
 PAGE = "report.html"
 PUBLIC_PAGE = "report-public.html"
@@ -92,20 +90,10 @@ def _format_data(tables: Tables) -> dict[str, Any]:
     return dict(json.loads(json.dumps(data)))
 
 
-@contextmanager
-def open_run(folder: Path, number: int | None) -> Iterator[Store]:
-    """The store, showing that run or else the latest. Raises InputError."""
-    with Store.open(folder, number) as store:
-        run = store.run()
-        if run.length is None and not store.last_position(run.number):
-            store.assume_schedule(schedule_of(run))
-        yield store
-
-
 def read_tables(store: Store, on_game: Callable[[str, GameRecord], None] | None = None) -> RunTables:
     """Of the run that `store` shows. `on_game` is given each game, as JSON and as a record."""
     with store.reading():
-        run, (_, scheduled) = with_state(store.run()), store.progress()
+        run, (_, scheduled) = store.run(), store.progress()
         tally = Tally(run.state)
         match, paired = None, 0
         if run.kind == "match":

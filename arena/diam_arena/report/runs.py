@@ -2,8 +2,6 @@
 
 from tabulate import tabulate
 
-from diam_arena.errors import InputError
-from diam_arena.report.results import open_run
 from diam_arena.results.store import Run, Store
 from diam_arena.settings import OPTIONS, Settings, flag_of
 from diam_arena.text import one_line
@@ -23,7 +21,7 @@ _SHOWN = (
 
 
 def runs_text(store: Store) -> str:
-    """The earliest first."""
+    """A table of the runs, the earliest first."""
     rows = [
         (run.number, run.started[:16].replace("T", " "), run.kind, _games(store, run), *_choices(run))
         for run in reversed(list(store.runs()))
@@ -32,10 +30,8 @@ def runs_text(store: Store) -> str:
 
 
 def _games(store: Store, run: Run) -> str:
-    try:
-        with open_run(store.folder, run.number) as shown:
-            stored, total = shown.progress()
-    except InputError:
+    stored, total = store.progress(run.number)
+    if run.length is None and not total:
         return "not known"
     return f"{stored:,}" if stored == total else f"{stored:,} of {total:,}"
 

@@ -13,12 +13,18 @@ from diam_arena.results.analysis import review_game
 from diam_arena.results.analysis.league import analyse_games, unanalysed
 from diam_arena.results.analysis.wording import mark_text
 from diam_arena.results.store import Store
-from diam_arena.results.store.analyses import read_analyses
+from diam_arena.results.store.analyses import analysis_of
 from tests.support import ARENA, arena, games, league, wait_until
 
 pytest.importorskip("numba", reason="needs the [solver] extra")
 
 POSITION = "OM/-/R/-/-/-/B/- 2 4"
+
+
+def read_analyses(out, ids=None):
+    with Store.open(out) as store:
+        ids = ids or [game_id for (game_id,) in store.query("SELECT id FROM analyses")]
+        return {game_id: found for game_id in ids if (found := analysis_of(store, game_id))}
 
 
 @pytest.fixture(scope="module")

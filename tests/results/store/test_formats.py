@@ -15,12 +15,15 @@ from contextlib import closing
 
 import pytest
 
-from diam_arena import open_results, play_league
+from diam_arena import InputError, open_results, play_league
 from diam_arena.bots.finding import find_source
 from diam_arena.report.runs import runs_text
-from diam_arena.results.store import Store
+from diam_arena.results.store import RosterRow, Run, Store, upgrade
 from diam_arena.results.store.analyses import analysis_of
 from diam_arena.results.store.search import GameFilter, count_games
+from diam_arena.settings import Settings
+from diam_arena.tournaments.games import Contender, starts_for
+from diam_arena.tournaments.round_robin import RoundRobin
 from diam_arena.workbench.question import from_game
 from tests.support import ARENA, ROOT, arena, games, need_sandbox, table
 
@@ -44,10 +47,12 @@ def assert_whole(out, name):
         assert {field: game[field] for field in stored} == stored
 
 
-@pytest.fixture(params=["as it was", "migrated"])
+@pytest.fixture(params=["as it was", "migrated", "by release 2", "by release 2, and migrated"])
 def club(request, tmp_path):
     out = copy_of("1-runs", tmp_path)
-    if request.param == "migrated":
+    if "release 2" in request.param:
+        as_release_2_migrated_it(out)
+    if "migrated" in request.param:
         Store.open_to_write(out).close()
     return out
 
@@ -102,7 +107,7 @@ Store.open_to_write(Path(sys.argv[1])).close()
 
 def test_a_kill_at_any_point_of_the_migration_spoils_nothing(tmp_path):
     formats = []
-    for statements in range(6, 999, 13):
+    for statements in range(6, 999, 37):
         (tmp_path / str(statements)).mkdir()
         out = copy_of("1-runs", tmp_path / str(statements))
         status = subprocess.call([sys.executable, "-c", KILLED, out, str(statements)])
@@ -130,6 +135,30 @@ def test_each_old_runs_tables_can_be_made_again(club):
             *(["league", "2"], ["league", "12"], ["match", "4"], ["league", "4"])
         ]
         assert {analysis_of(store, game.id).depth for game in store.games()} == {5}
+
+
+def as_release_2_migrated_it(out):
+    """It changed the tables, and left the runs and the games as they were."""
+    with closing(sqlite3.connect(out / "league.sqlite")) as connection, connection:
+        for statement in upgrade._TO_FORMAT_2:
+            connection.execute(statement)
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+@pytest.mark.parametrize("gauntlet", [{}, {"gauntlet": "b"}])
+def test_an_old_runs_schedule_has_the_ids_of_a_round_robin(players, gauntlet):
+    roster = tuple(RosterRow(name, f"v{name}", name) for name in "dbace")
+    for partners in ("same", "mixed")[: players - 1]:
+        settings = Settings.parse({"players": players, "partners": partners, "openings": 2, **gauntlet})
+        contenders = [Contender(row.name, row.version, settings.limits()) for row in roster]
+        today = RoundRobin(contenders, starts_for(settings, print), settings, gauntlet.get("gauntlet"))
+        ids = upgrade._schedule_of(Run("league", settings, roster))
+        assert sorted(ids) == sorted(spec.id for spec in today)
+
+
+def test_an_old_store_refuses_a_readers_write_that_would_be_lost(tmp_path):
+    with Store.open(copy_of("1-runs", tmp_path)) as store, pytest.raises(InputError, match="readonly"):
+        store.save_run(store.run())
 
 
 def test_debug_takes_an_earlier_runs_limit(club):

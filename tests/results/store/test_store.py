@@ -116,6 +116,7 @@ def test_an_analysis_waits_for_a_league_that_is_storing_games(out):
 
 
 def test_a_league_waits_for_an_analysis_that_is_being_stored(out, monkeypatch):
+    Store.open_to_write(out).close()
     with Store.open(out) as analysing:
         analysing.connection.execute("BEGIN IMMEDIATE")
         monkeypatch.setattr(connection.time, "sleep", lambda _: analysing.connection.commit())

@@ -41,7 +41,7 @@ def _key(source: Source, limits: Limits, plan: Plan) -> str:
 
 def checked_bots(store: Store) -> list[tuple[str, str]]:
     """The name and the version of every bot that has a verdict."""
-    keys = store.query("SELECT key FROM checks") if store.has_table("checks") else ()
+    keys = store.query("SELECT key FROM checks")
     return sorted({(name, version) for name, version, *_ in (json.loads(key) for (key,) in keys)})
 
 
@@ -59,8 +59,7 @@ def check_rungs(plan: Plan, notify: Callable[[str], None]) -> dict[str, Report]:
     due = {_key(source, STAFF_LIMITS, plan): (rung, source) for rung, source in pairs if rung.is_private}
     if due and (plan.settings.out / STORE_NAME).exists():
         with Store.open(plan.settings.out) as store:
-            if store.has_table("checks"):
-                due = {key: pair for key, pair in due.items() if not stored_check(store, key)}
+            due = {key: pair for key, pair in due.items() if not stored_check(store, key)}
     if not due:
         return {}
     reports = {}

@@ -1,14 +1,12 @@
 """What the solver found in each game. Reading it needs no solver."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 from zlib import crc32
 
 from diam_arena.results.store.database import Store
-from diam_arena.results.store.schema import ANALYSES
 
 
 @dataclass(frozen=True)
@@ -62,8 +60,6 @@ def add_analyses(store: Store, analyses: Mapping[str, GameAnalysis]) -> None:
     """Store analyses by game id, beside those of other depths."""
     rows = ((game_id, each.depth, json.dumps(asdict(each))) for game_id, each in analyses.items())
     with store.writing() as connection:
-        # A store of format 1 has the table only once it has been analysed.
-        connection.execute(ANALYSES)
         connection.executemany(
             "INSERT OR REPLACE INTO analyses VALUES (?, ?, ?, ?)",
             ((game_id, depth, text, crc32(text.encode())) for game_id, depth, text in rows),
@@ -71,13 +67,10 @@ def add_analyses(store: Store, analyses: Mapping[str, GameAnalysis]) -> None:
 
 
 def _select(store: Store, clauses: str, *values: object) -> Iterator[tuple[str, GameAnalysis]]:
-    if store.has_table("analyses"):
-        for game_id, text, crc in store.query(
-            f"SELECT id, CAST(analysis AS BLOB), crc FROM {clauses}", *values
-        ):
-            # A damaged one counts as missing, and so is made again.
-            if crc32(text) == crc:
-                yield game_id, GameAnalysis.from_data(json.loads(text))
+    for game_id, text, crc in store.query(f"SELECT id, CAST(analysis AS BLOB), crc FROM {clauses}", *values):
+        # A damaged one counts as missing, and so is made again.
+        if crc32(text) == crc:
+            yield game_id, GameAnalysis.from_data(json.loads(text))
 
 
 def scheduled_analyses(store: Store, depth: int) -> Iterator[tuple[str, GameAnalysis]]:
@@ -89,11 +82,3 @@ def scheduled_analyses(store: Store, depth: int) -> Iterator[tuple[str, GameAnal
 def analysis_of(store: Store, game_id: str) -> GameAnalysis | None:
     """The deepest analysis of a game."""
     return dict(_select(store, "analyses WHERE id = ? ORDER BY depth", game_id)).get(game_id)
-
-
-def read_analyses(folder: Path, ids: Iterable[str] | None = None) -> dict[str, GameAnalysis]:
-    """The deepest analysis of each game that has one, or of those in `ids`. Raises as a Store does."""
-    with Store.open(folder) as store:
-        if ids is None:
-            return dict(_select(store, "analyses ORDER BY id, depth"))
-        return {game_id: found for game_id in ids if (found := analysis_of(store, game_id))}

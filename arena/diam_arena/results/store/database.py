@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 from zlib import crc32
@@ -20,36 +19,37 @@ from diam_arena.results.store.connection import (
     damaged,
     explained,
     fold_into_one_file,
-    is_busy,
 )
-from diam_arena.results.store.old_games import OldGames
 from diam_arena.results.store.runs import Run
+from diam_arena.results.store.upgrade import is_old, upgrade
 from diam_arena.system.folders import LockHeldError, locked
 
 SCHEDULED = "schedules CROSS JOIN games USING (id) WHERE schedules.run = ?1 AND games.run <= ?1"
 """Run ?1's games, less those that only a later run played."""
 _CHECKED_WHOLE = 32 << 20
 """A store up to this size is checked before it is written to. In any store, a game is checked when read."""
-# A quote inside a text is escaped, so this can only be the field.
-_NEW_FIELD = '"played_at":'
 _PAGE = 500
 
 
 class Store:
-    """Every method raises InputError for a store that is unfit, and MachineError for a failing disk.
+    """A results folder's store. It shows one run's games: the latest run's, unless it was opened at another.
 
-    It shows one run's games: the latest run's, unless it was opened at another.
+    Every method raises InputError for a store that is unfit, and MachineError for a failing disk.
     """
 
     def __init__(self, folder: Path, connection: sqlite3.Connection, resources: ExitStack) -> None:
         self.folder = folder
         self.connection = connection
+        self.is_copy = False
         self._resources = resources
         self._chosen: int | None = None
 
     @classmethod
     def open(cls, folder: Path, run: int | None = None) -> Self:
-        """An existing store, of any format and left in it. A league may be writing to it meanwhile."""
+        """Open an existing store, and leave it as it is. A league may be writing to it meanwhile.
+
+        An old store is read through an upgraded copy, to which nothing can be written.
+        """
         folder = folder.parent if folder.name == STORE_NAME else folder
         if not (folder / STORE_NAME).is_file():
             raise InputError(f"{folder} has no {STORE_NAME}. Give the --out folder of a league.")
@@ -57,17 +57,17 @@ class Store:
             connection = resources.enter_context(closing(connect(folder, "rw")))
             if not (version := schema.format_of(connection, folder)):
                 raise _no_league(folder)
-            for statement in schema.AS_FORMAT_2 if version == 1 else ():
-                connection.execute(statement)
             store = cls(folder, connection, resources)
-            if run is not None and not 1 <= run <= (latest := store.run().number):
-                raise InputError(f"{folder} has no run {run}. Its runs are numbered from 1 to {latest}.")
-            store._chosen, store._resources = run, resources.pop_all()
+            if is_old(connection, version):
+                store._go_on_in_a_copy()
+            if run is not None:
+                store._show(run)
+            store._resources = resources.pop_all()
             return store
 
     @classmethod
     def open_to_write(cls, folder: Path) -> Self:
-        """The store in `folder`, made or migrated if need be, which no other writer can then have."""
+        """Open the store in `folder`, made or upgraded if need be. No other writer can then have it."""
         with ExitStack() as resources, explained(folder):
             try:
                 folder.mkdir(parents=True, exist_ok=True)
@@ -82,12 +82,18 @@ class Store:
                 ) from None
             connection = resources.enter_context(closing(connect(folder, "rwc")))
             store, version = cls(folder, connection, resources), schema.format_of(connection, folder)
-            if version == 1 or (version and (folder / STORE_NAME).stat().st_size <= _CHECKED_WHOLE):
+            is_small = (folder / STORE_NAME).stat().st_size <= _CHECKED_WHOLE
+            needs_upgrade = version > 0 and is_old(connection, version)
+            if needs_upgrade or (version and is_small):
                 store._check_whole()
             choose_journal(connection, folder)
             resources.callback(fold_into_one_file, connection)
-            if version < schema.FORMAT:
-                store._migrate(version)
+            if needs_upgrade:
+                store._upgrade()
+            elif not version:
+                with store.writing():
+                    for statement in schema.TABLES:
+                        connection.execute(statement)
             store._resources = resources.pop_all()
             return store
 
@@ -97,27 +103,46 @@ class Store:
         for line, crc in self.query("SELECT record, crc FROM games"):
             self._checked(line, crc)
 
-    def _migrate(self, version: int) -> None:
-        """In one transaction, so that a kill leaves the old format whole. No stored record is rewritten."""
+    def _upgrade(self) -> None:
         with self.writing() as connection:
-            for statement in (*(() if version else schema.FORMAT_1), *schema.TO_FORMAT_2):
-                connection.execute(statement)
-            self.index_all_seats()
+            try:
+                upgrade(connection, schema.format_of(connection, self.folder))
+            except (ValueError, KeyError, TypeError):
+                raise damaged(self.folder, "a run's settings cannot be read") from None
 
-    def index_all_seats(self) -> None:
-        rows = self.query("SELECT number, record, crc FROM games")
-        schema.index_seats(self.connection, ((number, self._record(*rest)) for number, *rest in rows))
+    def _go_on_in_a_copy(self) -> None:
+        # With no name, SQLite keeps it in memory or in a file of its own, and deletes that.
+        copy = self._resources.enter_context(closing(sqlite3.connect("", isolation_level=None)))
+        self.connection.backup(copy)
+        self.connection.close()
+        self.connection, self.is_copy = copy, True
+        self._upgrade()
+        copy.execute("PRAGMA query_only = ON")
+
+    def _show(self, run: int) -> None:
+        latest = self.run().number
+        if not 1 <= run <= latest:
+            raise InputError(f"{self.folder} has no run {run}.", f"Its runs are numbered from 1 to {latest}.")
+        self._chosen = run
+        if self.run().length is None and run < latest and not self.last_position(run):
+            raise InputError(
+                f"Run {run} is from release 1, which did not record its games.",
+                "Run its command again: the stored games are not played twice.",
+            )
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """What is read inside it is one consistent view, whatever a league adds."""
+        """A block that reads one consistent view, whatever a league adds."""
         with explained(self.folder), self.connection:
             self.connection.execute("BEGIN")
             yield
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing. It takes the lock first: SQLite does not wait for it once something was read."""
+        """A block that is stored whole or not at all.
+
+        It takes the lock first: SQLite does not wait for it once something was read.
+        """
         with explained(self.folder), self.connection:
             self.connection.execute("BEGIN IMMEDIATE")
             yield self.connection
@@ -125,25 +150,13 @@ class Store:
     def query(self, sql: str, *values: object) -> Iterator[Any]:
         with explained(self.folder):
             # Not `yield from`, which would close the cursor after the store, and fail.
-            for row in self._execute(sql, values):  # noqa: UP028
+            for row in self.connection.execute(sql, values):  # noqa: UP028
                 yield row
-
-    def _execute(self, sql: str, values: tuple[object, ...]) -> sqlite3.Cursor:
-        try:
-            return self.connection.execute(sql, values)
-        except sqlite3.OperationalError as error:
-            if is_busy(error) or not schema.follow_migration(self.connection):
-                raise
-            return self.connection.execute(sql, values)
 
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""
         rows = list(self.query(sql, *values))
         return rows[0][0] if rows else None
-
-    def has_table(self, name: str) -> bool:
-        sql = "SELECT 1 FROM pragma_table_info(?)"
-        return bool(self.value(sql, name))
 
     def save_run(self, run: Run, added: Iterable[str] = (), voided: Iterable[str] = ()) -> Run:
         """Record a new run, or what has become of one. Its schedule gains and loses these ids."""
@@ -160,17 +173,8 @@ class Store:
     def last_position(self, run: int) -> int:
         return int(self.value("SELECT max(position) FROM schedules WHERE run = ?", run) or 0)
 
-    def assume_schedule(self, game_ids: Iterable[str]) -> None:
-        """For an earlier run of format 1, which kept only the latest schedule. The disk is not changed."""
-        with self.reading():
-            self.connection.execute("DROP VIEW IF EXISTS temp.schedules")
-            self.connection.execute(f"CREATE TEMP TABLE {schema.SCHEDULES}")
-            number = self.run_number
-            rows = ((number, *row) for row in enumerate(game_ids, 1))
-            self.connection.executemany("INSERT INTO schedules VALUES (?, ?, ?)", rows)
-
     def add(self, records: Iterable[GameRecord], first_tries: Mapping[str, str] | None = None) -> None:
-        """`first_tries` gives, for the id of a game that is played again, the id of its first try."""
+        """Store games. `first_tries` maps the id of a game that is played again to that of its first try."""
         sql = "INSERT OR IGNORE INTO games (id, record, crc, run, first_try) VALUES (?, ?, ?, ?, ?)"
         lines = [(record, record.to_json()) for record in records]
         with self.writing() as connection:
@@ -183,17 +187,17 @@ class Store:
             schema.index_seats(connection, new)
 
     def runs(self) -> Iterator[Run]:
-        """The latest first."""
+        """Every run, the latest first."""
         return self._runs("ORDER BY number DESC")
 
     @property
     def run_number(self) -> int:
-        """Of the run that it shows, or 0 if there is none."""
+        """The number of the run that it shows, or 0 if there is none."""
         return self._chosen or int(self.value("SELECT max(number) FROM runs") or 0)
 
     @contextmanager
     def staying_at_this_run(self) -> Iterator[None]:
-        """Inside, a run that another process begins is not seen."""
+        """A block in which a run that another process begins is not seen."""
         chosen, self._chosen = self._chosen, self.run_number
         try:
             yield
@@ -220,12 +224,13 @@ class Store:
             except (ValueError, KeyError, TypeError):
                 raise damaged(self.folder, "a run's settings cannot be read") from None
 
-    def progress(self) -> tuple[int, int]:
-        """How many of the run's games are stored, and how many it has or may come to have."""
-        if not (number := self.run_number):
-            return 0, 0
+    def progress(self, number: int | None = None) -> tuple[int, int]:
+        """How many games of the run, or of run `number`, are stored, and how many it may come to have."""
+        number = number or self.run_number
+        stored = self.value(f"SELECT count(*) FROM {SCHEDULED}", number)
         scheduled = self.value("SELECT count(*) FROM schedules WHERE run = ?", number)
-        return self.stored_after(0), max(scheduled, self.run().length or 0)
+        lengths = [run.length or 0 for run in self._runs("WHERE number = ?", number)]
+        return stored, max([scheduled, *lengths])
 
     def stored_after(self, position: int) -> int:
         """How many of the run's games are stored, past that position of its schedule."""
@@ -247,24 +252,21 @@ class Store:
 
     def lines(self) -> Iterator[str]:
         """The run's stored games as JSON, in schedule order."""
-        for line, crc in self._scheduled(self.run_number):
-            yield line if _NEW_FIELD in self._checked(line, crc) else self._record(line, crc).to_json()
+        sql = f"SELECT position, record, crc FROM {SCHEDULED} AND position > ?2 ORDER BY position LIMIT ?3"
+        run, position = self.run_number, 0
+        # A page at a time, since a query that is left half read keeps a league from starting.
+        while page := list(self.query(sql, run, position, _PAGE)):
+            position = page[-1][0]
+            yield from (self._checked(line, crc) for _, line, crc in page)
 
     def games(self) -> Iterator[GameRecord]:
         """The run's stored games, in schedule order."""
-        return (self._record(*row) for row in self._scheduled(self.run_number))
-
-    def _scheduled(self, run: int) -> Iterator[tuple[Any, int]]:
-        """A page at a time, since a query that is left half read keeps a league from starting."""
-        sql = f"SELECT position, record, crc FROM {SCHEDULED} AND position > ?2 ORDER BY position LIMIT ?3"
-        position = 0
-        while page := list(self.query(sql, run, position, _PAGE)):
-            position = page[-1][0]
-            yield from ((line, crc) for _, line, crc in page)
+        return map(GameRecord.from_json, self.lines())
 
     def records(self, clauses: str, *values: object) -> Iterator[GameRecord]:
         """The games that `clauses`, which follow FROM, select."""
-        return (self._record(*row) for row in self.query(f"SELECT record, crc FROM {clauses}", *values))
+        rows = self.query(f"SELECT record, crc FROM {clauses}", *values)
+        return (GameRecord.from_json(self._checked(*row)) for row in rows)
 
     def get(self, game_id: str) -> GameRecord | None:
         found = list(self.records("games WHERE id = ?", game_id))
@@ -280,23 +282,14 @@ class Store:
         raise InputError(f'No game in {self.folder} has an id that starts with "{prefix}". See games.jsonl.')
 
     def starting_with(self, prefix: str) -> list[GameRecord]:
-        """Two at most."""
+        """At most two of the games whose ids start with `prefix`."""
         prefix = prefix.strip().lower().encode("ascii", "replace").decode()
         return list(self.records("games WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix))
 
-    def _checked(self, line: object, crc: int) -> str:
-        if not isinstance(line, str) or crc32(line.encode()) != crc:
+    def _checked(self, line: str, crc: int) -> str:
+        if not schema.is_sound(line, crc):
             raise damaged(self.folder, "a game does not match its checksum")
         return line
-
-    def _record(self, line: object, crc: int) -> GameRecord:
-        text = self._checked(line, crc)
-        record = GameRecord.from_json(text)
-        return record if _NEW_FIELD in text else self._old_games.completed(record)
-
-    @cached_property
-    def _old_games(self) -> OldGames:
-        return OldGames(self.runs())
 
     def close(self) -> None:
         self._resources.close()

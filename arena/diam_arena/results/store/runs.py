@@ -33,8 +33,6 @@ class RosterRow:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "RosterRow":
-        if "digest" in data:
-            return cls(data["name"], data["digest"], data["bot"])
         return replace(cls(**data), args=tuple(data["args"]))
 
     @property
@@ -64,7 +62,7 @@ class Run:
     retry: tuple[str, ...] = ()
     """What --retry was given."""
     length: int | None = None
-    """Its tournament's. None in a run of format 1."""
+    """The number of games in its tournament, if that is known."""
     finished: bool = False
     state: dict[str, Any] = field(default_factory=dict)
     """What its tournament's tables need besides the games."""

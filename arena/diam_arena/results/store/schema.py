@@ -1,4 +1,4 @@
-"""The store's tables. A new store is made in format 1 and then migrated, so there is one way to each format.
+"""The store's tables.
 
 `schedules` has each run's games in order: it says which of the stored games make that run's tables.
 `seats` is an index, with a row for each entrant of each game. A game's `run` is the one that played it,
@@ -8,6 +8,7 @@ and `first_try` is the id of the game that it plays again.
 import sqlite3
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from zlib import crc32
 
 from diam_arena.errors import InputError
 from diam_arena.game.records import GameRecord
@@ -16,58 +17,33 @@ from diam_arena.results.store.connection import STORE_NAME, damaged
 FORMAT = 2
 _APPLICATION_ID = int.from_bytes(b"Diam")
 
-FORMAT_1 = (
+TABLES = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
-    "CREATE TABLE runs (number INTEGER PRIMARY KEY, run TEXT NOT NULL)",
-    """CREATE TABLE games (
-        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL, crc INTEGER NOT NULL
+    f"PRAGMA user_version = {FORMAT}",
+    "CREATE TABLE IF NOT EXISTS runs (number INTEGER PRIMARY KEY, run TEXT NOT NULL)",
+    """CREATE TABLE IF NOT EXISTS games (
+        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL, crc INTEGER NOT NULL,
+        run INTEGER NOT NULL DEFAULT 0, first_try TEXT
     )""",
-    "CREATE TABLE schedule (position INTEGER PRIMARY KEY, id TEXT NOT NULL)",
-)
-SEATS = """seats (
-    name TEXT NOT NULL, version TEXT NOT NULL, game INTEGER NOT NULL,
-    team INTEGER NOT NULL, score REAL NOT NULL, reason TEXT NOT NULL, fault TEXT,
-    PRIMARY KEY (name, version, game)
-) WITHOUT ROWID"""
-SCHEDULES = """schedules (
-    run INTEGER NOT NULL, position INTEGER NOT NULL, id TEXT NOT NULL, PRIMARY KEY (run, position)
-) WITHOUT ROWID"""
-ANALYSES = """CREATE TABLE IF NOT EXISTS analyses (
-    id TEXT NOT NULL, depth INTEGER NOT NULL, analysis TEXT NOT NULL, crc INTEGER NOT NULL,
-    PRIMARY KEY (id, depth)
-) WITHOUT ROWID"""
-_LATEST_SCHEDULE = "SELECT (SELECT max(number) FROM runs) AS run, position, id FROM main.schedule"
-
-TO_FORMAT_2 = (
-    "ALTER TABLE games ADD COLUMN run INTEGER NOT NULL DEFAULT 0",
-    "ALTER TABLE games ADD COLUMN first_try TEXT",
     "CREATE INDEX retries ON games (first_try) WHERE first_try IS NOT NULL",
-    f"CREATE TABLE {SCHEDULES}",
-    f"INSERT INTO schedules {_LATEST_SCHEDULE}",
-    "DROP TABLE schedule",
-    f"CREATE TABLE {SEATS}",
+    """CREATE TABLE schedules (
+        run INTEGER NOT NULL, position INTEGER NOT NULL, id TEXT NOT NULL, PRIMARY KEY (run, position)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE seats (
+        name TEXT NOT NULL, version TEXT NOT NULL, game INTEGER NOT NULL,
+        team INTEGER NOT NULL, score REAL NOT NULL, reason TEXT NOT NULL, fault TEXT,
+        PRIMARY KEY (name, version, game)
+    ) WITHOUT ROWID""",
     "CREATE INDEX seats_by_game ON seats (game)",
     "CREATE INDEX seats_at_fault ON seats (fault) WHERE fault IS NOT NULL",
     "CREATE TABLE pairings (key TEXT PRIMARY KEY, data TEXT NOT NULL)",
-    ANALYSES,
+    """CREATE TABLE IF NOT EXISTS analyses (
+        id TEXT NOT NULL, depth INTEGER NOT NULL, analysis TEXT NOT NULL, crc INTEGER NOT NULL,
+        PRIMARY KEY (id, depth)
+    ) WITHOUT ROWID""",
     "CREATE TABLE IF NOT EXISTS checks (key TEXT PRIMARY KEY, report TEXT NOT NULL) WITHOUT ROWID",
-    "PRAGMA user_version = 2",
 )
-AS_FORMAT_2 = (
-    "CREATE TEMP VIEW games AS SELECT *, 0 AS run, NULL AS first_try FROM main.games",
-    f"CREATE TEMP VIEW schedules AS {_LATEST_SCHEDULE}",
-)
-"""Lets one connection read format 1 with format 2's queries, and changes nothing on the disk."""
-
-
-def follow_migration(connection: sqlite3.Connection) -> bool:
-    """Undo `AS_FORMAT_2` if another program has migrated the store since. Returns whether it has."""
-    views = connection.execute("SELECT name FROM sqlite_temp_master WHERE type = 'view'").fetchall()
-    if not views or connection.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
-        return False
-    for (name,) in views:
-        connection.execute(f"DROP VIEW temp.{name}")
-    return True
+"""The statements that make an empty store, or add to an old one the tables that it lacks."""
 
 
 def format_of(connection: sqlite3.Connection, folder: Path) -> int:
@@ -85,10 +61,15 @@ def format_of(connection: sqlite3.Connection, folder: Path) -> int:
     return version
 
 
+def is_sound(line: object, crc: int) -> bool:
+    """Whether a stored game matches its checksum."""
+    return isinstance(line, str) and crc32(line.encode()) == crc
+
+
 def index_seats(connection: sqlite3.Connection, games: Iterable[tuple[int, GameRecord]]) -> None:
-    """Each game comes after its number."""
+    """Add games to the index, each given after its number."""
     rows = (row for number, record in games for row in _seat_rows(number, record))
-    connection.executemany("INSERT INTO seats VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+    connection.executemany("INSERT OR IGNORE INTO seats VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def _seat_rows(number: int, record: GameRecord) -> Iterator[tuple[object, ...]]:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from diam_arena.game.records import GameRecord
-from diam_arena.results.store import schema
 from diam_arena.results.store.database import SCHEDULED, Store
 
 
 @dataclass(frozen=True)
 class GameFilter:
-    """All that is given must hold. `version`, `score` and `fault` are of `name`, or else of anyone."""
+    """Which games are wanted. `version`, `score` and `fault` are of `name`, or else of anyone."""
 
     name: str | None = None
     version: str | None = None
@@ -27,7 +26,7 @@ class GameFilter:
 def find_games(
     store: Store, wanted: GameFilter, *, newest_first: bool = False, offset: int = 0, limit: int = -1
 ) -> Iterator[GameRecord]:
-    """In the order in which they were stored, unless `newest_first`."""
+    """The wanted games, in the order in which they were stored, unless `newest_first`."""
     order = "DESC" if newest_first else ""
     if wanted == GameFilter():
         # No game is ever deleted, so the numbers have no gaps, and a far page needs no walk to it.
@@ -44,7 +43,7 @@ def count_games(store: Store, wanted: GameFilter) -> int:
 
 
 def game_ids(store: Store, wanted: GameFilter, before_run: int) -> list[str]:
-    """Of those games that were played before that run."""
+    """The ids of the wanted games that were played before that run."""
     numbers, values = _numbers(store, wanted)
     sql = f"SELECT id FROM games WHERE number IN ({numbers}) AND run < {int(before_run)}"
     return [game_id for (game_id,) in store.query(sql, *values)]
@@ -70,7 +69,6 @@ def _numbers(store: Store, wanted: GameFilter) -> tuple[str, list[object]]:
         tests.append(f"+game IN ({in_run})")
     if wanted.version is not None and wanted.name is None:
         tests.append(f"name IN ({_NAMES})")
-    _require_index(store)
     distinct = "DISTINCT" if wanted.name is None else ""
     return f"SELECT {distinct} game FROM seats WHERE {' AND '.join(tests)}", values
 
@@ -90,7 +88,6 @@ WITH RECURSIVE names (one) AS (
 
 def entrant_names(store: Store) -> list[str]:
     """Everyone who has a stored game, of any run."""
-    _require_index(store)
     return [name for (name,) in store.query(_NAMES)]
 
 
@@ -115,7 +112,6 @@ def latest_try(store: Store, game_id: str, before_run: int) -> list[str]:
 
 def never_started(store: Store, before_run: int) -> dict[str, list[str]]:
     """By game id: the entrants that started neither in it nor in any other game of the run that played it."""
-    _require_index(store)
     failed = "SELECT id, name, version, run FROM seats JOIN games ON number = game WHERE fault = 'no_start'"
     other = (
         "SELECT 1 FROM seats CROSS JOIN games ON number = game "
@@ -129,12 +125,3 @@ def never_started(store: Store, before_run: int) -> dict[str, list[str]]:
         if not has_started[name, version, run]:
             found.setdefault(game_id, []).append(name)
     return found
-
-
-def _require_index(store: Store) -> None:
-    """A store of format 1 has none, so one is made that lasts while it is open."""
-    if not store.has_table("seats"):
-        with store.reading():
-            store.connection.execute(f"CREATE TEMP TABLE {schema.SEATS}")
-            store.connection.execute("CREATE INDEX temp.seats_by_game ON seats (game)")
-            store.index_all_seats()
