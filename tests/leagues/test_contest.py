@@ -86,6 +86,7 @@ def test_without_the_sandbox_a_contest_is_refused_and_other_runs_play(entries, t
     assert "cannot start" in league(out, entries, "--dry-run", env=bare).stdout
     refusal = league(out, entries, env=bare, status=1).stderr
     assert "install bubblewrap" in refusal and "--sandbox off" in refusal and "Building" not in refusal
+    assert not out.exists()
     assert "without a sandbox" in league(out, entries / "plain", "random", *QUICK, env=bare).stderr
     assert "a sandbox" not in league(out, "greedy", "random", *QUICK, env=bare).stderr
 
@@ -103,6 +104,9 @@ def test_a_contest_is_published_without_its_seed_and_stays_one_in_its_next_steps
         seed = str(store.run().settings.seed)
     shown = [(out / name).read_text("utf-8") for name in ("report-public.html", "standings.md")]
     assert seed not in "".join([*shown, done.stdout, done.stderr])
+
+    assert not any(path.stat().st_mode & 0o077 for path in (out, out / "league.sqlite", out / "report.html"))
+    assert (out / "report-public.html").stat().st_mode == secret.stat().st_mode
 
     game = next(game["id"] for game in games(out) if "borrower" not in game["seats"])
     debug = ("debug", spy.parent, "--game", out, "--id", game)

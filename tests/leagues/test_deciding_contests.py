@@ -30,16 +30,18 @@ def ids(planned):
     return {spec.id for spec in planned.tournament(planned.sources).next_games()}
 
 
-def remember(planned):
+def remember(planned, **fields):
     """Leave the run in its folder, as playing it would."""
     with Store.open_to_write(planned.settings.out) as store:
-        store.save_run(Run(planned.kind, planned.settings, tuple(map(RosterRow.of, planned.sources))))
+        store.save_run(
+            Run(planned.kind, planned.settings, tuple(map(RosterRow.of, planned.sources)), **fields)
+        )
     return planned
 
 
 def as_release_2(planned, seed=1):
     given = {"out": str(planned.settings.out), "seed": seed}
-    return remember(replace(planned, settings=Settings.parse(given)))
+    return remember(replace(planned, settings=Settings.parse(given)), knows_contests=False)
 
 
 def url(name):
@@ -146,6 +148,15 @@ def test_a_folder_of_release_2_keeps_its_seed_and_its_ids(out, seeds, kept):
     assert resumed.settings.contest and ids(resumed) == ids(plan("entries/ann", "entries/bo", seed=kept))
     assert "without a contest's guards" in notes[-1]
     assert plan("entries", out=out).settings.seed == kept
+
+
+@pytest.mark.parametrize("out", ["club", "results/latest"])
+@pytest.mark.parametrize("trial", [("random", "greedy"), ("a.py", "b.py")])
+def test_a_trial_gives_a_contest_neither_its_seed_nor_its_games(out, trial):
+    before = remember(plan(*trial, out=out))
+    contest = plan("a.py", "b.py", "c.py", out=out)
+    assert contest.settings.seed == plan("a.py", "b.py", "c.py").settings.seed != before.settings.seed
+    assert ids(contest).isdisjoint(ids(before))
 
 
 def test_an_attached_bot_has_new_games_in_each_run_unless_its_old_ones_are_kept():

@@ -1,29 +1,20 @@
 """What the commands that search share."""
 
 import gc
-from collections.abc import Callable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
 from diam_arena.cli._console import notify
+from diam_arena.config import parsed
 from diam_arena.errors import InputError
 from diam_arena.game import solver
 from diam_arena.settings import parse_size, whole
-
-T = TypeVar("T")
 
 DEFAULT_DEPTH = str(solver.DEPTH)
 DEFAULT_MEMORY = f"{solver.MEMORY >> 20}MB"
 Depth = Annotated[str, typer.Option("--depth", metavar="PLIES", help="How far to search.")]
 Memory = Annotated[str, typer.Option("--memory", metavar="SIZE", help="Size of each search's table.")]
-
-
-def parsed(flag: str, value: str, parse: Callable[[object], T]) -> T:
-    try:
-        return parse(value)
-    except ValueError as error:
-        raise InputError(f'{flag} "{value[:100]}": {error}') from None
 
 
 def parse_depth(value: str) -> int:

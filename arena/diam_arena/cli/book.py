@@ -8,15 +8,8 @@ import typer
 
 from diam_arena.cli._console import notify, with_progress
 from diam_arena.cli._flags import Flags, with_settings
-from diam_arena.cli._solver import (
-    DEFAULT_DEPTH,
-    DEFAULT_MEMORY,
-    Depth,
-    Memory,
-    make_solvers,
-    parse_depth,
-    parsed,
-)
+from diam_arena.cli._solver import DEFAULT_DEPTH, DEFAULT_MEMORY, Depth, Memory, make_solvers, parse_depth
+from diam_arena.config import parsed
 from diam_arena.errors import InputError
 from diam_arena.files import replacing
 from diam_arena.game.solver import in_plies

@@ -9,13 +9,13 @@ from typing import Any
 from diam_arena.engine.retries import tries_named
 from diam_arena.engine.tournament import Tournament
 from diam_arena.errors import MachineError
+from diam_arena.leagues.contest import require_sandbox
 from diam_arena.leagues.planning import LeaguePlan
 from diam_arena.leagues.workload import Workload, jobs_for, missing_toolchain, store_in
 from diam_arena.results.store import RosterRow, Run, Store
 from diam_arena.results.store.pairings import Pairings
 from diam_arena.results.store.search import latest_tries, never_started
 from diam_arena.settings import Limits
-from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import count, printable, span
 from diam_arena.tournaments.games import contenders_of
 
@@ -58,8 +58,7 @@ def describe(plan: LeaguePlan, retry: Sequence[str] = ()) -> str:
 
 def _missing_sandbox(plan: LeaguePlan) -> Iterator[str]:
     try:
-        if plan.settings.sandbox == "on" and not plan.settings.cluster:
-            choose_sandbox("on", [], lambda _: None)
+        require_sandbox(plan.settings)
     except MachineError as error:
         yield f"{error} Until then, the {plan.kind} cannot start."
 

@@ -8,7 +8,7 @@ from diam_arena.bots.builds.confinement import confined
 from diam_arena.bots.source import Source
 from diam_arena.engine.tournament import Tournament
 from diam_arena.errors import InputError
-from diam_arena.leagues.contest import decided, runs_gone_on_from, seeded
+from diam_arena.leagues.contest import runs_of_the_event, with_guards, with_seed
 from diam_arena.leagues.entrants import Lineup, check_anchor, league_entrants
 from diam_arena.leagues.league_file import OWN_SETTINGS, Bot, read_league
 from diam_arena.leagues.seeding import Seeding, read_seeding
@@ -79,7 +79,7 @@ def plan_league(bots: Sequence[Bot], given: Mapping[str, Any], notify: Callable[
     _check_format(settings, notify)
     runs = _runs_in_folder(settings)
     rosters = [run.roster for run in runs if run.kind == "league"]
-    if seeding := read_seeding(settings):
+    if seeding := read_seeding(settings, runs):
         lineup = league_entrants(
             entrants or seeding.entrants(), settings, notify, [seeding.run.roster, *rosters]
         )
@@ -100,14 +100,11 @@ def _settled(
     notify: Callable[[str], None],
 ) -> tuple[Settings, Lineup]:
     """The settings and the entrants as they will play, in a folder that holds `runs`."""
-    earlier = runs_gone_on_from(settings, lineup.sources, runs)
-    before = [*earlier, seeding.run] if seeding else earlier
-    settings = decided(
-        settings, lineup.sources, before, notify, gathered=lineup.gathered, unread=len(lineup.left_out)
-    )
+    earlier = runs_of_the_event(settings, lineup.sources, runs)
+    settings = with_guards(settings, lineup, [*earlier, seeding.run] if seeding else earlier, notify)
     if seeding:
         lineup = seeding.applied_to(lineup, notify)
-    settings = seeded(settings, lineup.sources, earlier, notify)
+    settings = with_seed(settings, lineup.sources, earlier, notify)
     sources = (versioned(each, runs, keep_attached=settings.keep_attached) for each in lineup.sources)
     return settings, replace(lineup, sources=[confined(each, settings) for each in sources])
 

@@ -14,8 +14,11 @@ from diam_arena.engine.runner import Runner
 from diam_arena.engine.runs import start_run
 from diam_arena.engine.session import Session
 from diam_arena.errors import ArenaError, InputError, machine_errors
+from diam_arena.leagues.contest import require_sandbox
 from diam_arena.leagues.planning import LeaguePlan, plan_league, plan_match
 from diam_arena.leagues.results import Results, results_of
+from diam_arena.results.privacy import close_to_others
+from diam_arena.results.store import STORE_NAME
 from diam_arena.results.store.pairings import Pairings
 from diam_arena.settings import Settings
 from diam_arena.text import count, one_line, printable
@@ -126,6 +129,8 @@ def _play(plan: LeaguePlan, retry: object, caller: _Caller) -> Results:
         if not is_kept:
             scratch = tempfile.TemporaryDirectory(prefix="diam-results-", ignore_cleanup_errors=True)
             settings = replace(settings, out=Path(resources.enter_context(scratch)))
+        if settings.contest:
+            _prepare_folder(settings)
         session = resources.enter_context(Session(settings, plan.sources, notify))
         session.skipped |= plan.left_out(session.sources)
         session.sources = [source for source in session.sources if source.name not in session.skipped]
@@ -135,6 +140,17 @@ def _play(plan: LeaguePlan, retry: object, caller: _Caller) -> Results:
             _follow(runner, caller)
         session.executor.close()
         return results_of(session.store, write=is_kept, keep_games=not is_kept)
+
+
+def _prepare_folder(settings: Settings) -> None:
+    """Make a contest's store and logs private before they hold anything. A refusal leaves no folder."""
+    require_sandbox(settings)
+    # Opening the store says what is wrong with a folder that cannot be written.
+    with suppress(OSError):
+        (settings.out / "logs").mkdir(parents=True, exist_ok=True)
+        if not (settings.out / STORE_NAME).exists():
+            (settings.out / STORE_NAME).touch(0o600)
+    close_to_others(settings.out)
 
 
 @contextmanager
@@ -154,14 +170,11 @@ def _writing_what_there_is(session: Session, is_kept: bool) -> Iterator[None]:
 def _follow(runner: Runner, caller: _Caller) -> None:
     tournament = runner.tournament
     test = tournament.score if isinstance(tournament, Match) and tournament.score.sprt else None
-    field = (
-        "Up to "
-        if test
-        else ""
-        if runner.run.kind == "match"
-        else f"{len(runner.run.roster) - len(runner.run.teams)} entrants, "
-    )
-    field += "up to " if runner.run.settings.format == "knockout" else ""
+    if runner.run.kind == "match":
+        field = "Up to " if test else ""
+    else:
+        bound = "up to " if runner.run.settings.format == "knockout" else ""
+        field = f"{len(runner.run.roster) - len(runner.run.teams)} entrants, {bound}"
     resumed = f", of which {runner.done:,} are already stored" if runner.done else ""
     caller.notify(f"{field}{count(tournament.length, 'game')}{resumed}.")
     began = shown = time.monotonic()

@@ -1,7 +1,7 @@
 """--seeding and --top: one event as the next stage of another."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from diam_arena.bots.attached import PREFIX
@@ -17,23 +17,36 @@ from diam_arena.text import count, one_line
 
 @dataclass(frozen=True)
 class Seeding:
+    """The table of an earlier stage, and how many of its best go on."""
+
     run: Run
     ranks: dict[str, int]
     """In the order of its table."""
     top: int | None
+    begun: Run | None
+    """This stage's latest run, if it is being resumed."""
+
+    def _qualified(self, names: Sequence[str]) -> list[str]:
+        """The first `top` of `names`, and all who share the last one's rank, since nothing parts them."""
+        kept, rest = list(names[: self.top]), names[self.top or len(names) :]
+        level = [name for name in rest if self.ranks.get(name) == self.ranks.get(kept[-1])]
+        if self.begun:
+            # Release 2 cut such a tie by name, and a stage that has begun keeps its entrants.
+            level = [name for name in level if name in self.begun.names or name in self.begun.teams]
+        return kept + level
 
     def entrants(self) -> list[Entrant | Team]:
-        """For a command that names none: those that qualify, as they were entered then."""
-        rows, teams = {row.name: row for row in self.run.roster}, self.run.state.get("teams", {})
+        """Those that qualify, as they were entered then, for a command that names no entrants."""
+        rows, teams = {row.name: row for row in self.run.roster}, self.run.teams
         return [
             Team(name, tuple(_entrant(rows[bot]) for bot in teams[name]))
             if name in teams
             else _entrant(rows[name])
-            for name in [*self.ranks][: self.top]
+            for name in self._qualified([*self.ranks])
         ]
 
     def applied_to(self, lineup: Lineup, notify: Callable[[str], None]) -> Lineup:
-        """Raises InputError."""
+        """Those of `lineup` that qualify, in the order of the table. Raises InputError."""
         rows = dict.fromkeys(lineup.rows())
         seeds = [name for name in self.ranks if name in rows]
         if not seeds:
@@ -42,22 +55,18 @@ class Seeding:
             )
         if new := [name for name in rows if name not in self.ranks]:
             notify(f"Not in the table for --seeding, and so seeded last: {one_line(', '.join(new))}.")
-        kept = (seeds + new)[: self.top]
+        kept = self._qualified(seeds + new)
         last = self.ranks.get(kept[-1], math.inf)
         if absent := [name for name, rank in self.ranks.items() if rank < last and name not in rows]:
             notify(f"In the table for --seeding, but not entered here: {one_line(', '.join(absent))}.")
-        if len(kept) == self.top and (
-            level := [name for name, rank in self.ranks.items() if rank == last and name not in kept + absent]
-        ):
-            notify(
-                f"{kept[-1]} takes the last place only by the order of names: it shared rank {last} with "
-                f"{one_line(', '.join(level))}. To add them, raise --top to {len(kept) + len(level)}."
-            )
+        if self.top and len(kept) > self.top:
+            level = one_line(", ".join(name for name in kept if self.ranks.get(name, math.inf) == last))
+            notify(f"Nothing parts {level} for the last place, so --top {self.top} takes {len(kept)}.")
         return lineup.only(kept)
 
 
-def read_seeding(settings: Settings) -> Seeding | None:
-    """Raises InputError."""
+def read_seeding(settings: Settings, own_runs: Sequence[Run]) -> Seeding | None:
+    """The table that --seeding names, if any. `own_runs` are the results folder's. Raises InputError."""
     if settings.seeding is None:
         return None
     from diam_arena.report.results import read_tables
@@ -78,7 +87,8 @@ def read_seeding(settings: Settings) -> Seeding | None:
             f"--seeding: the {found.run.kind} in {folder} has played {found.tables.games:,} of "
             f"{count(found.scheduled, 'game')}, so its table may change. Run its command again to finish it."
         )
-    return Seeding(found.run, {row.bot: row.rank for row in found.tables.standings}, settings.top)
+    begun = next((run for run in own_runs if run.settings.seeding and run.settings.top == settings.top), None)
+    return Seeding(found.run, {row.bot: row.rank for row in found.tables.standings}, settings.top, begun)
 
 
 def _entrant(row: RosterRow) -> Entrant:

@@ -65,7 +65,10 @@ def _with_diagnoses(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Streams a games.jsonl of any size. A small file may be in any encoding, or one game over many lines."""
+    """Yield the numbered lines of a games.jsonl of any size.
+
+    A small file may be in any encoding, or hold one game over many lines. A large one is the arena's own.
+    """
     try:
         with path.open("rb") as file:
             start = file.read(_LONGEST_LINE)
@@ -74,7 +77,9 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
                 lines: Iterator[str] = iter([text] if _id_in(text) else text.split("\n"))
             else:
                 file.seek(0)
-                lines = map(decode, iter(lambda: file.readline(_LONGEST_LINE), b""))
+                lines = (
+                    line.decode(errors="replace") for line in iter(lambda: file.readline(_LONGEST_LINE), b"")
+                )
             yield from ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. {_EXPECTED}") from None

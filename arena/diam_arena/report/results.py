@@ -12,6 +12,7 @@ from diam_arena.report.notes import notes
 from diam_arena.report.spreadsheets import Row, forfeit_rows, write_spreadsheets
 from diam_arena.report.tables import markdown_text, remarks, terminal_text
 from diam_arena.results.match_score import MatchScore
+from diam_arena.results.privacy import close_to_others
 from diam_arena.results.ratings import Sprt
 from diam_arena.results.store import Run, Store
 from diam_arena.results.tables import Tables
@@ -136,7 +137,8 @@ def write_results(store: Store, public: bool = False) -> RunTables:
     with replacing(store.folder / "standings.md") as file:
         file.write(markdown_text(found.tables, found.run, found.scheduled, found.match))
     # Games against a grade's rungs are nobody else's business.
-    public |= found.run.settings.contest and found.run.kind in ("league", "match")
+    is_contest = found.run.settings.contest and found.run.kind in ("league", "match")
+    public |= is_contest
     for name in (PAGE, PUBLIC_PAGE) if public or (store.folder / PUBLIC_PAGE).exists() else (PAGE,):
         data = league_data(
             store,
@@ -149,6 +151,8 @@ def write_results(store: Store, public: bool = False) -> RunTables:
         )
         with replacing(store.folder / name) as file:
             file.write(report_document(data))
+    if is_contest:
+        close_to_others(store.folder)
     return found
 
 

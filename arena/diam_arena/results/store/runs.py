@@ -51,8 +51,10 @@ def _now() -> str:
 
 @dataclass(frozen=True)
 class Run:
+    """One run of a command: its settings, its entrants and how far it came."""
+
     kind: str
-    """The command: league, match or grade."""
+    """The command that made it: league, match or grade."""
     settings: Settings
     roster: tuple[RosterRow, ...]
     skipped: dict[str, str] = field(default_factory=dict)
@@ -66,8 +68,10 @@ class Run:
     finished: bool = False
     state: dict[str, Any] = field(default_factory=dict)
     """What its tournament's tables need besides the games."""
+    knows_contests: bool = True
+    """Whether the release that played it told contests from other runs, which releases 1 and 2 did not."""
     number: int = 0
-    """From 1, once it is stored."""
+    """Runs count from 1, once they are stored."""
 
     @property
     def names(self) -> list[str]:
@@ -77,6 +81,11 @@ class Run:
     def teams(self) -> dict[str, list[str]]:
         """For each fixed team, the names of its two entrants, which play in no other."""
         return dict(self.state.get("teams", {}))
+
+    @property
+    def is_trial(self) -> bool:
+        """Whether it is a league or a match that was found to be no contest, and so had no guards."""
+        return self.kind in ("league", "match") and self.knows_contests and not self.settings.contest
 
     def to_json(self) -> str:
         data = vars(self) | {"settings": self.settings.written(), "roster": [*map(asdict, self.roster)]}
@@ -89,4 +98,5 @@ class Run:
         data["settings"] = Settings.parse(data["settings"], "the store")
         data["roster"] = tuple(map(RosterRow.from_data, data["roster"]))
         data["retry"] = tuple(data.get("retry", ()))
+        data.setdefault("knows_contests", False)
         return cls(**data, number=number)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from diam_arena.game.records import GameRecord
 from diam_arena.results.store.database import SCHEDULED, Store
+from diam_arena.results.store.runs import Run
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,15 @@ def latest_try(store: Store, game_id: str, before_run: int) -> list[str]:
     first = store.value("SELECT coalesce(first_try, id) FROM games WHERE id = ?", game_id)
     latest = latest_tries(store).get(first, first)
     return [latest] if store.value("SELECT run < ? FROM games WHERE id = ?", before_run, latest) else []
+
+
+def unguarded_tries(store: Store, run: Run) -> set[str]:
+    """The ids of the games that `run` plays again because it is a contest and a trial played them."""
+    if not run.settings.contest:
+        return set()
+    trials = [each.number for each in store.runs() if each.is_trial]
+    sql = "SELECT id FROM games WHERE run IN (SELECT value FROM json_each(?))"
+    return {game_id for (game_id,) in store.query(sql, json.dumps(trials))} if trials else set()
 
 
 def never_started(store: Store, before_run: int) -> dict[str, list[str]]:
