@@ -33,10 +33,11 @@ def settings_of(course):
 
 def as_release_2_left_it(course):
     (course.out / ".grading.json").unlink()
-    (course.out / "submissions/.held/downloads.txt").unlink()
+    (course.out / "submissions/.held/downloads.json").unlink()
     index = course.out / "submissions/.held/index.json"
-    keys = ("upload", "kind", "origin", "folder", "has_members", "anonymous", "unread")
-    index.write_text(json.dumps([{key: row[key] for key in keys} for row in json.loads(index.read_text())]))
+    keys, own = ("upload", "kind", "origin", "folder", "anonymous"), {"has_members": False, "unread": []}
+    rows = json.loads(index.read_text())
+    index.write_text(json.dumps([{key: row[key] for key in keys} | own for row in rows]))
 
 
 @pytest.fixture
@@ -111,6 +112,67 @@ def test_a_download_in_which_all_the_work_is_new_is_another_assignments(course):
     course.grade(download(course, "hw3.zip", **dict.fromkeys(names, WINS)))
     with pytest.raises(InputError, match="all 5 of the students"):
         course.grade(download(course, "hw4.zip", **dict.fromkeys(names, LOSES)))
+
+
+def test_one_bot_that_is_handed_in_again_does_not_hide_another_assignment(course):
+    work = {f"Student {n}_{n}": WINS for n in range(7)}
+    course.grade(download(course, "hw3.zip", **work))
+    with pytest.raises(InputError, match="6 of the students"):
+        course.grade(download(course, "hw4.zip", **dict.fromkeys(work, LOSES) | {"Student 0_0": WINS}))
+
+
+def test_another_assignments_gradebook_is_refused_though_the_rubric_is_only_recalled(hw3):
+    sheet, before = worksheet(hw3, (1, "Ann", SENT, ""), (2, "Bo", "No submission", "")), hw3.snapshot()
+    with pytest.raises(InputError, match=r"work by Bo, but sheet\.csv.*--same-assignment"):
+        hw3.grade("hw4.zip", assignment=None, gradebook=sheet)
+    assert hw3.snapshot() == before
+
+
+def test_new_work_for_another_column_of_canvas_is_refused(course):
+    write_tree(course.folder, {"a/ann_1_90_bot.py": WINS, "b/ann_1_95_bot.py": LOSES})
+    book = write(course.folder / "book.csv", "Student,ID,HW3 (3),HW4 (4)\nAnn,1,,\n")
+    course.grade("a", gradebook=book, gradebook_column="3")
+    with pytest.raises(InputError, match="went to the column"):
+        course.grade("b", gradebook_column="4")
+    course.grade("a", gradebook_column="4")
+
+
+@pytest.mark.parametrize(("deadline", "is_named"), [("2026-04-06", True), ("2026-03-06", False)])
+def test_a_file_that_was_reused_for_the_next_assignment_regrades_nobody(course, deadline, is_named):
+    course.rubric('title = "Homework 3"\ndeadline = "2026-03-06"')
+    course.grade(download(course, "hw3.zip", Ann_1=WINS))
+    course.rubric(f'title = "Homework 4"\ndeadline = "{deadline}"')
+    with pytest.raises(InputError, match='graded as "Homework 3"'):
+        course.grade("hw3.zip", assignment=course.assignment if is_named else None)
+
+
+def test_work_in_no_known_order_that_lowers_a_grade_is_put_to_the_teacher(hw3):
+    for _ in range(2):
+        hw3.grade(download(hw3, "other.zip", Ann_1=WINS, Bo_2=LOSES))
+        assert hw3.column("points") == {"1": "100", "2": "30"} and not hw3.column("attention")["1"]
+        assert "replaced work that earned 100 points" in hw3.column("attention")["2"]
+    hw3.grade("other.zip", as_newest=True)
+    assert not any(hw3.column("attention").values())
+
+
+def test_the_teacher_says_whose_work_it_is_where_canvas_does_not(course):
+    write_tree(course.folder / "class", {"team_1_2_90_bot.py": WINS, "otters_3_91_bot.py": LOSES})
+    course.grade()
+    assert "user 1 or of user 2" in course.column("attention")["team_1"]
+    people = "Student,ID,Bot (3)\nAnn,1,\nBo,2,\nCy,3,\n"
+    with pytest.raises(InputError, match="add --groups"):
+        course.grade(gradebook=write(course.folder / "book.csv", people))
+    course.decide('id = "team_1", gradebook_id = "9"')
+    with pytest.raises(InputError, match="no such row"):
+        course.grade(gradebook=course.folder / "book.csv")
+    course.decide('id = "team_1", gradebook_id = "2"', 'id = "1", settled = true')
+    for options in ({"gradebook": course.folder / "book.csv", "groups": True}, {}):
+        course.grade(**options)
+        filled = {row["ID"]: row["Bot (3)"] for row in table(course.out / "gradebook-filled.csv")}
+        assert filled == {"2": "100.00", "3": "30.00"} and not any(course.column("attention").values())
+    course.decide()
+    course.grade(gradebook=write(course.folder / "book.csv", people.replace("Ann,1,\n", "")))
+    assert course.column("points") == {"3": "30", "2": "100"}, "without Ann, the name has one reading"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A folder that release 1 graded keeps its students, and its games unless missing files cost points.
+"""A folder that release 1 graded keeps its students, and the games of those whose files are the same.
 
 tests/data/release-1-grades.zip is its output for `CLASS`, without the feedback, logs and pages' contents.
 """
@@ -9,7 +9,7 @@ import pytest
 
 from tests.course.helpers import RUNG, grade, rows, rubric
 from tests.course.made_up_class import bot, write_tree, zip_of
-from tests.support import ROOT, games
+from tests.support import ROOT, games, table
 
 
 def using_data(with_it, without_it):
@@ -36,18 +36,23 @@ def out(tmp_path):
 
 
 @pytest.mark.slow
-def test_only_those_whom_the_missing_files_cost_points_play_again(tmp_path, out):
+def test_those_who_now_have_more_of_their_files_play_again_and_are_listed(tmp_path, out):
     before, old = rows(out), {game["id"] for game in games(out)}
     write_tree(tmp_path, {"class.zip": zip_of(CLASS)})
-    grade(tmp_path / "class.zip", out, rubric(tmp_path, rungs=RUNGS), "--sandbox", "off")
+    said = grade(tmp_path / "class.zip", out, rubric(tmp_path, rungs=RUNGS), "--sandbox", "off").stdout
     played = {seat for game in games(out) if game["id"] not in old for seat in game["seats"]}
-    assert played == {"weaker", "crashes", "greedy"}
+    assert played == {"full", "weaker", "crashes", "greedy"}
     changed = {key: row["points"] for key, row in rows(out).items() if row["points"] != before[key]["points"]}
     assert changed == {"weaker": "100", "crashes": "100"}
+    listed = {row["id"]: row["why"] for row in table(out / "changes.csv")}
+    assert listed.keys() == changed.keys() and all(
+        "The files have changed." in why for why in listed.values()
+    )
+    assert "with the same points: full." in said and "had been edited" not in said
 
 
 def test_a_late_download_alone_adds_to_its_class(tmp_path, out):
     write_tree(tmp_path, {"late.zip": zip_of({"late/bot.py": bot(3)})})
     said = grade(tmp_path / "late.zip", out, rubric(tmp_path, rungs=RUNGS), "--dry-run").stdout
-    assert "10 games: 4 already stored, 6 to play." in said
+    assert "10 games: 2 already stored, 8 to play." in said
     assert "damaged: undecided. hw.zip is damaged" in said

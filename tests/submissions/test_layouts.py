@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from diam_arena.errors import InputError
-from diam_arena.submissions import HandedIn, staged, take_in, write_download
+from diam_arena.submissions import HandedIn, Intake, staged, take_in, write_download
 from diam_arena.submissions.times import read_time
 from tests.course.made_up_class import PDF, bot, write_tree, zip_of
 
@@ -14,7 +14,7 @@ BOT, OTHER, MODULAR = bot(), bot(salt=1), bot(search="from search import best")
 
 def taken(tmp_path, files, roster=()):
     path = write_tree(tmp_path, {"class.zip": zip_of(files)}) / "class.zip"
-    with staged([path], tmp_path / "out", roster=roster, remember=False) as stage:
+    with staged([path], tmp_path / "out", Intake(roster=dict.fromkeys(roster, ""))) as stage:
         return {each.id: each for each in stage.commit().submissions}
 
 
@@ -31,17 +31,19 @@ def test_canvas_lists_a_groups_members_with_one_attachment(tmp_path):
     ("names", "roster", "ids", "doubt"),
     [
         (["team_1_501_9001_bot.py"], ["501"], ["501"], None),
-        (["team_1_501_9001_bot.py", "team_2_LATE_503_9002_bot.py"], [], ["501", "503"], None),
-        (["ann_501_9001_2026_bot.py", "bo_502_9002_bot.py"], [], ["501", "502"], None),
+        (["team_1_501_9001_bot.py", "team_2_LATE_503_9002_bot.py"], ["501"], ["501", "503"], None),
+        (["ann_501_9001_2026_bot.py", "bo_502_9002_bot.py"], ["501"], ["501", "502"], None),
+        (["ann_501_9001_2026_bot.py", "ann_501_9002_report.pdf"], [], ["501"], None),
+        (["ann_501_9001_2026_bot.py", "bo_502_9002_bot.py"], [], ["ann_501", "502"], "identity"),
         (["team_1_501_text.html"], ["501"], ["501"], None),
-        (["team_1_501_9001_bot.py"], [], ["501"], "identity"),
-        (["team_1_501_9001_bot.py"], ["1", "501"], ["501"], "conflict"),
+        (["team_1_501_9001_bot.py"], [], ["team_1"], "identity"),
+        (["team_1_501_9001_bot.py"], ["1", "501"], ["team_1"], "identity"),
     ],
 )
 def test_a_canvas_name_that_can_be_read_in_two_ways(tmp_path, names, roster, ids, doubt):
     found = taken(tmp_path, dict.fromkeys(names, BOT), roster)
     assert list(found) == ids
-    assert [concern.kind for concern in found["501"].concerns] == [doubt] * bool(doubt)
+    assert [concern.kind for concern in found[ids[0]].concerns] == [doubt] * bool(doubt)
 
 
 def test_blackboard(tmp_path):

@@ -9,7 +9,6 @@ import pytest
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.source import expand
 from diam_arena.submissions import take_in, take_upload, unpacking
-from diam_arena.submissions.sources import release_1_source
 from tests.course.made_up_class import PDF, bot, starter, tar_of, write_tree, zip_of
 
 BOT, OTHER = bot(), bot(salt=1)
@@ -70,7 +69,7 @@ def test_a_file_handed_in_beside_the_archive(tmp_path):
 
 def test_a_bot_that_looks_at_nothing_else_is_the_one_that_its_author_has(tmp_path):
     submission = uploaded(tmp_path, {"src/bot.py": BOT, "data/w.csv": "7"})
-    assert (submission.bot, submission.narrower) == (submission.folder / "src", None)
+    assert submission.bot == submission.folder / "src"
 
 
 def test_a_built_bot_that_names_a_file_above_its_manifest_is_a_concern(tmp_path):
@@ -96,7 +95,6 @@ def test_a_ready_built_bot_is_the_same_as_in_a_league(tmp_path, files, extra, zi
     (write_tree(own, {extra: ELF}) / extra).chmod(0o755)
     submission = uploaded(tmp_path, files | {extra: ELF}) if zipped else take_upload(own, tmp_path / "out")
     assert find_source(submission.bot).digest == find_source(own).digest != without
-    assert release_1_source(submission).digest == without
 
 
 def test_libraries_that_a_build_fetches_are_left_out_and_too_many_are_no_zero(tmp_path, monkeypatch):

@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 from diam_arena.errors import InputError
-from diam_arena.submissions import staged, take_upload
-from tests.course.made_up_class import bot, starter, write_tree, zip_of
+from diam_arena.submissions import Intake, staged, take_upload
+from diam_arena.submissions.held import read_holding
+from tests.course.made_up_class import bot, write_tree, zip_of
 
 BOT, OTHER = bot(), bot(salt=1)
 
@@ -17,7 +18,7 @@ def moodle(folder, name, **work):
 
 
 def take(into, *paths, **options):
-    with staged(paths, into, **options) as stage:
+    with staged(paths, into, Intake(**options), read_holding(into)) as stage:
         return {each.id: each for each in stage.commit().submissions}
 
 
@@ -44,8 +45,17 @@ def test_a_later_download_adds_and_replaces(tmp_path, first, at_once):
     found = take(into, *[first] * at_once, late, entry_points={"3": "b.py"})
     assert [code(found[key]) for key in "124"] == [BOT, OTHER, BOT]
     assert "./b.py" in (found["3"].bot / "bot.toml").read_text()
-    assert not any(each.concerns for each in found.values())
+    assert [key for key, each in found.items() if each.concerns] == (["2"] if at_once else [])
     assert take(into, late)["3"].undecided
+
+
+def test_two_downloads_of_one_command_in_no_known_order_are_put_to_the_teacher(tmp_path, first):
+    other = moodle(tmp_path, "other.zip", Ann_1={"bot.py": BOT}, Bo_2={"bot.py": OTHER}, Di_4={"bot.py": BOT})
+    for _ in range(2):
+        (concern,) = take(tmp_path / "out", other, first)["2"].concerns
+        assert concern.text.startswith("other.zip and all.zip have different work")
+    bo = take(tmp_path / "out", other, as_newest=True)["2"]
+    assert (code(bo), bo.concerns) == (OTHER, ())
 
 
 def test_taking_in_again_changes_nothing(tmp_path, first):
@@ -91,7 +101,7 @@ def test_a_replacement_holds_only_while_it_is_set(tmp_path, first):
 
 def test_what_is_refused_or_not_committed_writes_nothing(tmp_path, first):
     into = tmp_path / "out"
-    with staged([first], into) as stage:
+    with staged([first], into, Intake(), read_holding(into)) as stage:
         assert code(stage.download.submissions[0]) == BOT
     assert not into.exists()
     take(into, first)
@@ -106,16 +116,6 @@ def test_what_is_refused_or_not_committed_writes_nothing(tmp_path, first):
         with pytest.raises(InputError, match=message):
             take(into, *paths, **options)
     assert state(into) == before
-
-
-def test_work_made_whole_from_an_earlier_starter_keeps_that_starter(tmp_path):
-    download = moodle(tmp_path, "all.zip", Ann_1={"strategy.c": b"// Mine"})
-    folder = take(tmp_path / "out", download)["1"].folder
-    earlier = starter("c")["main.c"] + b"\n\n"
-    (folder / "main.c").write_bytes(earlier)
-    assert (take(tmp_path / "out", download)["1"].bot / "main.c").read_bytes() == earlier
-    (folder / "main.c").write_bytes(b"int main() {}")
-    assert (take(tmp_path / "out", download)["1"].bot / "main.c").read_bytes() == starter("c")["main.c"]
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,10 @@ def command(
             "--gradebook-column", metavar="NAME", help="Which of its columns, if there is a choice."
         ),
     ] = None,
+    groups: Annotated[
+        bool,
+        typer.Option("--groups", help="Canvas lists each group once, under its name and one member's id."),
+    ] = False,
     overwrite_edits: Annotated[
         bool,
         typer.Option(
@@ -125,6 +129,7 @@ def command(
         assignment=assignment,
         gradebook=gradebook,
         gradebook_column=gradebook_column,
+        groups=groups,
         overwrite_edits=overwrite_edits,
         earlier=earlier or (),
         only=only or (),

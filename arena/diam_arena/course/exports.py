@@ -20,7 +20,7 @@ from diam_arena.text import count, one_line
 
 GRADEBOOK = "gradebook-filled.csv"
 CHANGED_GRADEBOOK = "gradebook-changed.csv"
-_MOODLE_FEEDBACK = "feedback-moodle.zip"
+MOODLE_FEEDBACK = "feedback-moodle.zip"
 _TOO_HIGH = "A total above the maximum is in the file to upload only once an override has settled = true."
 _SECOND_UPLOAD = {
     "moodle": "Moodle will skip the new one's rows, which have changed there. Download the worksheet",
@@ -42,12 +42,12 @@ class Exports:
         """
         out, book = plan.settings.out, self.gradebook
         if book is None:
-            files = (GRADEBOOK, CHANGED_GRADEBOOK, _MOODLE_FEEDBACK)
+            files = (GRADEBOOK, CHANGED_GRADEBOOK, MOODLE_FEEDBACK)
             if stale := ", ".join(name for name in files if (out / name).exists()):
                 notes.append(f"Do not upload these, which are from an earlier grading: {stale}.")
             if self.is_moodle:
                 notes.append(
-                    f"To get {_MOODLE_FEEDBACK}, add --gradebook FILE. Only Moodle's worksheet shows whom "
+                    f"To get {MOODLE_FEEDBACK}, add --gradebook FILE. Only Moodle's worksheet shows whom "
                     "each page would reach."
                 )
             return ledger
@@ -62,7 +62,7 @@ class Exports:
         if self.is_moodle:
             notes += _write_feedback(book, ledger, plan, filled.questions)
             # The zip makes Moodle date each student's grade, and then skip their row of an older worksheet.
-            written[_MOODLE_FEEDBACK] = "for Moodle's bulk feedback upload, after you upload the grades"
+            written[MOODLE_FEEDBACK] = "for Moodle's bulk feedback upload, after you upload the grades"
         return _with_questions(ledger, filled.questions)
 
 
@@ -132,15 +132,15 @@ def _write_feedback(book: Gradebook, ledger: Ledger, plan: Plan, unsettled: Coll
     out = plan.settings.out
     withheld, notes = withheld_feedback([each.submission for each in plan.submitted], book)
     if waiting := "; ".join(row.name for row in ledger.rows if row.id in unsettled and not row.gradebook_row):
-        notes.append(f"{_MOODLE_FEEDBACK} lacks these until their grade in Moodle is settled: {waiting}.")
+        notes.append(f"{MOODLE_FEEDBACK} lacks these until their grade in Moodle is settled: {waiting}.")
     withheld.update(unsettled)
     parcels = (
         (row.id, row.student, feedback_files(out / FEEDBACK / row.feedback))
         for row in ledger.rows
         if not row.gradebook_row and row.id not in withheld
     )
-    if left_out := write_moodle_feedback(out / _MOODLE_FEEDBACK, parcels):
-        notes.append(f"{_MOODLE_FEEDBACK} lacks those that Moodle gave no number: {', '.join(left_out)}.")
+    if left_out := write_moodle_feedback(out / MOODLE_FEEDBACK, parcels):
+        notes.append(f"{MOODLE_FEEDBACK} lacks those that Moodle gave no number: {', '.join(left_out)}.")
     if sharers := "; ".join(row.name for row in ledger.rows if row.shares):
-        notes.append(f"{_MOODLE_FEEDBACK} cannot address these, so send their pages yourself: {sharers}.")
+        notes.append(f"{MOODLE_FEEDBACK} cannot address these, so send their pages yourself: {sharers}.")
     return notes

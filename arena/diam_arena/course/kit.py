@@ -43,9 +43,7 @@ def open_assignment(folder: Path, wanted: Sequence[str]) -> Assignment:
         # A folder that holds other things may be open for their sake.
         if not any(folder.iterdir()):
             keep_private(folder)
-        # As long as a seed can be, since the students see their games' seeds and could search for it.
-        seed = 10**17 + secrets.randbelow(9 * 10**17)
-        text = re.sub(r"(?m)^seed = .*", f"seed = {seed}", default_text())
+        text = re.sub(r"(?m)^seed = .*", f"seed = {new_seed()}", default_text())
         with replacing(path) as file:
             file.write(
                 re.sub(r"(?m)^languages = .*", f"languages = {json.dumps(languages or ['python'])}", text)
@@ -62,6 +60,11 @@ def open_assignment(folder: Path, wanted: Sequence[str]) -> Assignment:
     for rung in assignment.rungs:
         staff_bot(rung)
     return assignment
+
+
+def new_seed() -> int:
+    """Draw a seed as long as one can be, since students see their games' seeds and could search for it."""
+    return 10**17 + secrets.randbelow(9 * 10**17)
 
 
 def keep_private(path: Path) -> None:

@@ -1,36 +1,24 @@
 """What a grading folder remembers of the commands that graded into it, and whether another fits them."""
 
-import html
-import json
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from hashlib import blake2b
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-
-from diam_arena.course.feedback.commands import RUBRIC
-from diam_arena.course.feedback.student import FEEDBACK, PAGE
-from diam_arena.course.feedback.summary import SUMMARY
-from diam_arena.course.grading.checks import checked_bots
-from diam_arena.course.ledger.rows import GRADES
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, read_assignment
 from diam_arena.errors import InputError
-from diam_arena.files import read_text, replacing
-from diam_arena.results.store import STORE_NAME, Store
-from diam_arena.submissions import Download
-from diam_arena.submissions.held import HELD
+from diam_arena.files import replacing
+from diam_arena.submissions.json_records import read_record, write_record
 from diam_arena.text import suggest
 
 SETTINGS = ("build_time", "offline", "build_network")
-"""Those that bear on a grade. Turning the sandbox off is not among them: it has to be asked for each time."""
-_FORGETTABLE = ("gradebook", "gradebook_column", "earlier", *SETTINGS)
+"""The settings that bear on a grade. Turning the sandbox off is not one: it is asked for each time."""
+_OF_THE_GRADEBOOK = ("gradebook", "gradebook_column", "groups")
+OPTIONS = (*_OF_THE_GRADEBOOK, "earlier")
+"""The other flags that are remembered, and can be forgotten."""
 _RECORD = ".grading.json"
-_GRADEBOOK = ".gradebook"
-_DEFAULT_COLUMNS = "no_forfeits,vs_random,vs_greedy,vs_lookahead,vs_expert,late"
-_MOST_BYTES = 1 << 28
+_COPIES = ".gradebook"
 
 
 @dataclass(frozen=True)
@@ -38,7 +26,7 @@ class Identity:
     """What tells one assignment from another."""
 
     path: str | None
-    """Of its file. It is empty for the default rubric, and None if an earlier release kept no note of it."""
+    """The path of its file. It is empty for the default rubric, and None if it is not known."""
     title: str | None
     seed: int
     deadline: str = ""
@@ -56,153 +44,99 @@ class Identity:
         """Whether it has neither a title nor a seed of its own."""
         return self.seed == PUBLIC_SEED and self.title in (None, read_assignment(None).title)
 
+    def why_another(self, now: "Identity", *, has_new_work: bool, is_named: bool) -> str:
+        """Say why `now` looks like another assignment, if it does. `is_named` if the command named it."""
+        changes = []
+        if self.title not in (None, now.title):
+            changes.append(f'It was graded as "{self.title}", and this is "{now.title}".')
+        if self.seed != now.seed:
+            changes.append("It was graded with another seed.")
+        if self.path == now.path:
+            # One change to a file that the teacher names, for the same work, is an edit.
+            is_edit = is_named and not has_new_work and len(changes) == 1 and self.deadline == now.deadline
+            return "" if is_edit else " ".join(changes)
+        if self.path == "":
+            # The first command may have lacked its --assignment.
+            return "It was graded on the default rubric, with other work." if has_new_work else ""
+        is_beside = self.path and Path(self.path).exists()
+        if is_beside and has_new_work and (self.is_nameless or self.deadline != now.deadline):
+            changes.append(f"It was graded with {self.path}.")
+        return " ".join(changes)
+
 
 @dataclass(frozen=True)
 class Memory:
+    """What the last grading of a class was given."""
+
     assignment: Identity | None = None
-    """None until a class has been graded."""
+    """The class's assignment, or None until one has been graded."""
     seed: int | None = None
-    """The one that the games were played on."""
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    earlier: Sequence[str] = ()
-    gradebook: str = ""
-    """The name of the newest gradebook, of which the folder has a copy."""
-    gradebook_column: str | None = None
+    """The seed that the games were played on."""
+    flags: Mapping[str, Any] = field(default_factory=dict)
+    """The SETTINGS and OPTIONS that are set. The gradebook is the name of the folder's own copy."""
+    column: str = ""
+    """The header of the assignment's column, if the gradebook is from Canvas."""
     gradebooks: Sequence[str] = ()
-    """The digests of all that were given, the newest last."""
+    """The digests of all the gradebooks that were given, the newest last."""
     gradebook_knows: Mapping[str, str] = field(default_factory=dict)
     """By id, the version of the work that the folder had when the newest gradebook came."""
-    old_bots: Sequence[tuple[str, str]] = ()
-    """The name and the version of each bot that an earlier release graded here."""
+    unrecorded_bots: Sequence[tuple[str, str]] = ()
+    """The name and the version of each bot that was graded before the folder recorded replaced work."""
 
     def without(self, flags: Sequence[str]) -> "Memory":
-        """This memory after `--forget` of each of `flags`. Raises InputError."""
-        names = {flag.removeprefix("--").replace("-", "_") for flag in flags}
-        for name in sorted(names - {*_FORGETTABLE}):
-            known = [each.replace("_", "-") for each in _FORGETTABLE]
-            raise InputError(f'--forget "{name}": the folder cannot forget that. {suggest(name, known)}')
-        memory = replace(self, settings={k: value for k, value in self.settings.items() if k not in names})
+        """Return this memory after `--forget` of each of `flags`. Raises InputError."""
+        memory, names = self, {flag.removeprefix("--").replace("-", "_") for flag in flags}
+        for name in sorted(names - {*OPTIONS, *SETTINGS}):
+            known = [each.replace("_", "-") for each in (*OPTIONS, *SETTINGS)]
+            raise InputError(f'--forget "{name}": the folder cannot forget that.', suggest(name, known))
         if "gradebook" in names:
-            memory = replace(memory, gradebook="", gradebooks=(), gradebook_knows={})
-        if names & {"gradebook", "gradebook_column"}:
-            memory = replace(memory, gradebook_column=None)
-        return replace(memory, earlier=()) if "earlier" in names else memory
+            names.update(_OF_THE_GRADEBOOK)
+            memory = replace(memory, column="", gradebooks=(), gradebook_knows={})
+        return replace(memory, flags={name: value for name, value in self.flags.items() if name not in names})
 
-    def assignment_file(self, out: Path) -> Path | None:
-        """The file to grade with when none is named. Raises InputError if that is not to be found."""
-        if not self.assignment or self.assignment.path == "":
-            return None
-        path = self.assignment.path
-        if path and Path(path).is_file():
-            return Path(path)
-        where = f"{path}, which is no longer there" if path else "an assignment's file"
-        raise InputError(f"{out} was graded with {where}. Name it with --assignment FILE.")
-
-    def earlier_classes(self) -> list[Path]:
-        """Raises InputError if one has gone."""
-        for path in self.earlier:
-            if not Path(path).exists():
+    def recall(self, out: Path, given: Collection[str]) -> dict[str, Any]:
+        """Return the assignment and the flags that are not `given`. Raises InputError if a file has gone."""
+        flags = {name: value for name, value in self.flags.items() if name not in given}
+        if "assignment" not in given and self.assignment and (path := self.assignment.path) != "":
+            if not (path and os.path.isfile(path)):
+                where = f"{path}, which is no longer there" if path else "an assignment's file"
+                raise InputError(f"{out} was graded with {where}.", "Name it with --assignment FILE.")
+            flags = {"assignment": Path(path), **flags}
+        if name := flags.get("gradebook"):
+            flags["gradebook"] = out / _COPIES / name
+            if not os.path.isfile(flags["gradebook"]):
                 raise InputError(
-                    f"This class was compared with {path}, which is no longer there. Name it with "
-                    "--earlier DIR, or do without it: --forget earlier."
+                    f"{out} was graded with {name}, and has no copy of it.",
+                    "Add --gradebook FILE, or do without one: --forget gradebook.",
                 )
-        return [*map(Path, self.earlier)]
-
-    def gradebook_copy(self, out: Path) -> Path | None:
-        """Raises InputError if it has been deleted."""
-        copy = out / _GRADEBOOK / self.gradebook
-        if self.gradebook and not copy.is_file():
-            raise InputError(
-                f"{out} was graded with {self.gradebook}, and has lost its copy. Add --gradebook FILE, or do "
-                "without one: --forget gradebook."
-            )
-        return copy if self.gradebook else None
-
-    def require_same(self, now: Identity, download: Download, out: Path) -> None:
-        """Raises InputError if the assignment or the download looks like another than the folder's."""
-        if self.assignment and (why := _why_another(self.assignment, now, download) or download.stranger):
-            raise InputError(
-                f"{out} seems to hold another assignment's grades, so nothing was changed. {why} Give each "
-                "assignment its own --out folder. If this is the same one, add --same-assignment."
-            )
-
-
-def _why_another(was: Identity, now: Identity, download: Download) -> str:
-    changes = []
-    if was.title not in (None, now.title):
-        changes.append(f'It was graded as "{was.title}", and this is "{now.title}".')
-    if was.seed != now.seed:
-        changes.append("It was graded with another seed.")
-    if was.path == now.path:
-        # One change to the same file, for the same work, is an edit.
-        return " ".join(changes) if len(changes) > 1 or download.new_work else ""
-    if was.path == "":
-        # The first command may have lacked its --assignment.
-        return "It was graded on the default rubric, with other work." if download.new_work else ""
-    is_beside = was.path and Path(was.path).exists()
-    if is_beside and download.new_work and (was.is_nameless or was.deadline != now.deadline):
-        changes.append(f"It was graded with {was.path}.")
-    return " ".join(changes)
-
-
-def digest_of(gradebook: Path) -> str:
-    """Raises InputError."""
-    return blake2b(read_text(gradebook, _MOST_BYTES).encode(errors="replace"), digest_size=16).hexdigest()
-
-
-def read_memory(out: Path) -> Memory:
-    """It is empty for a folder that holds no class. Raises InputError."""
-    if not (path := out / _RECORD).exists():
-        return _of_earlier_release(out)
-    try:
-        return TypeAdapter(Memory).validate_python(json.loads(read_text(path, _MOST_BYTES)))
-    except ValueError:
-        raise InputError(
-            f"{path} is damaged. Delete it, and grade again with --assignment and every other flag."
-        ) from None
+        if "earlier" in flags:
+            flags["earlier"] = [*map(Path, flags["earlier"])]
+            for gone in (each for each in flags["earlier"] if not each.exists()):
+                raise InputError(
+                    f"This class was compared with {gone}, which is no longer there.",
+                    "Name it with --earlier DIR, or do without it: --forget earlier.",
+                )
+        return flags
 
 
 def has_memory(out: Path) -> bool:
     return (out / _RECORD).exists()
 
 
+def read_memory(out: Path) -> Memory:
+    """Return the memory of a folder that has one. Raises InputError."""
+    cure = "Delete it, and grade again with --assignment and every other flag."
+    return read_record(out / _RECORD, Memory, cure)
+
+
 def write_memory(memory: Memory, out: Path, gradebook: Path | None) -> None:
-    """`gradebook` is the file of which `memory` names a copy. Raises MachineError."""
-    copies = out / _GRADEBOOK
+    """Write `memory`, and the copy of `gradebook` that it names. Raises MachineError."""
+    copies = out / _COPIES
     if gradebook:
         copies.mkdir(exist_ok=True)
-        with replacing(copies / memory.gradebook) as file:
+        with replacing(copies / gradebook.name) as file:
             file.buffer.write(gradebook.read_bytes())
-    with replacing(out / _RECORD) as file:
-        json.dump(asdict(memory), file)
+    write_record(out / _RECORD, memory)
     for copy in copies.glob("*"):
-        if not (gradebook and copy.samefile(copies / memory.gradebook)):
+        if not (gradebook and copy.samefile(copies / gradebook.name)):
             copy.unlink()
-
-
-def _of_earlier_release(out: Path) -> Memory:
-    """Releases 1 and 2 kept no such record, but their store has the seed and their pages have the title."""
-    summary = out / SUMMARY
-    is_one_bot = (out / GRADES).exists() and not summary.exists()
-    if is_one_bot or not (out / STORE_NAME).exists():
-        return Memory()
-    with Store.open(out) as store:
-        if not store.run_number or store.run().kind != "grade":
-            return Memory()
-        seed, bots = store.run().settings.seed, checked_bots(store)
-    if not (summary.exists() or (out / "submissions" / HELD).exists()):
-        # This grading was interrupted, and may have been of a single bot.
-        return Memory(None, seed)
-    heading = re.search("<h1>(.*?)</h1>", read_text(summary, _MOST_BYTES)) if summary.exists() else None
-    identity = Identity(None, html.unescape(heading[1]) if heading else None, seed)
-    if identity.is_nameless and not _had_a_rubric(out):
-        identity = replace(identity, path="")
-    return Memory(identity, seed, old_bots=bots)
-
-
-def _had_a_rubric(out: Path) -> bool:
-    """Whether the table has other rungs than those releases' default, or a page names the rubric's file."""
-    if (out / GRADES).exists() and _DEFAULT_COLUMNS not in read_text(out / GRADES, _MOST_BYTES):
-        return True
-    pages = (read_text(page, _MOST_BYTES) for page in out.glob(f"{FEEDBACK}/*/{PAGE}"))
-    return any(f"--assignment {RUBRIC}" in page for page in pages)

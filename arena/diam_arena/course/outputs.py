@@ -36,6 +36,7 @@ from diam_arena.course.rubric.overrides import OVERRIDES, offer_overrides
 from diam_arena.course.similarity import SIMILARITY_PAGE, Author, Comparison, student, write_similarity
 from diam_arena.files import replacing
 from diam_arena.submissions.sources import full_name
+from diam_arena.submissions.work import some
 from diam_arena.text import count, one_line, printable
 
 _CHANGED_GRADES = "grades-changed.csv"
@@ -66,7 +67,7 @@ def write_class_results(
     graded: Graded, plan: Plan, exports: Exports, earlier: Sequence[Author] = (), kit: Path | None = None
 ) -> str:
     """`earlier` and `kit` are for comparing the code. Returns the text to print."""
-    out, old = plan.settings.out, read_ledger(plan)
+    out, old = plan.settings.out, read_ledger(plan.settings.out)
     copies = list(find_copies(plan.authors))
     comparison = Comparison([student(each.submission) for each in plan.authors], earlier, kit)
     borrowed = _borrowed(copies, comparison)
@@ -81,7 +82,7 @@ def write_class_results(
     for grade in graded.grades:
         write_feedback(grade, plan, graded.store)
     written = {GRADES: "a row for each student", FEEDBACK: "a page for each student"}
-    notes = [*plan.notes, *_notes_on_only(ledger.rows, plan)]
+    notes = [*plan.notes, *_notes_on_only(ledger.rows, plan), *_note_on_replays(old.rows, ledger.rows)]
     if edited:
         notes.append(
             f"{GRADES} had been edited, and is kept as {edited}. To change a grade, use {OVERRIDES}."
@@ -148,6 +149,14 @@ def _notes_on_only(rows: Sequence[Row], plan: Plan) -> Iterator[str]:
             yield f"Left out by --only, these {lead}: {one_line(', '.join(each.id for each in left), 500)}."
     if plan.only and plan.assignment.league:
         yield "The others keep their places and bonuses in the league until you grade without --only."
+
+
+def _note_on_replays(old: Sequence[Row], new: Sequence[Row]) -> Iterator[str]:
+    """Name those who were graded on other files than before, and whom the list of changes leaves out."""
+    before = {row.id: row for row in old if row.version}
+    pairs = ((before[row.id], row) for row in new if row.version and row.id in before)
+    if names := [row.name for was, row in pairs if was.version != row.version and was.points == row.points]:
+        yield f"Graded on other files than before, with the same points: {some(names, 20)}."
 
 
 def _overview(rows: Sequence[Row], plan: Plan) -> str:

@@ -14,7 +14,6 @@ from diam_arena.course.grading.dry_run import describe_plan
 from diam_arena.course.grading.grader import analyse_losses, grading
 from diam_arena.course.grading.tries import Progress
 from diam_arena.course.inputs import Inputs, Notify, Request
-from diam_arena.course.ledger.history import read_ledger
 from diam_arena.course.outputs import write_class_results, write_own_results
 from diam_arena.engine.opening import open_executor
 from diam_arena.results.store import STORE_NAME, Store
@@ -25,7 +24,10 @@ __all__ = ["Request", "carry_out"]
 
 
 def carry_out(request: Request, notify: Notify, progress: Progress) -> tuple[str, Sequence[str]]:
-    """The text to print, and the machine's troubles. Raises ArenaError; one that refuses writes nothing."""
+    """Grade, and return the text to print and the machine's troubles.
+
+    Raises ArenaError. A request that is refused writes nothing.
+    """
     inputs = Inputs(request)
     with ExitStack() as stack:
         paths = [stack.enter_context(_located(each)) for each in request.submissions]
@@ -33,16 +35,14 @@ def carry_out(request: Request, notify: Notify, progress: Progress) -> tuple[str
             inputs.admit(stage.download, paths[0], notify)
             plan = inputs.plan(stage.download, paths, notify)
             if not plan.self_grading:
-                inputs.require_no_step_back(stage.download, plan, read_ledger(plan))
+                inputs.require_no_step_back(stage.download, plan)
             if request.dry_run:
                 return describe_plan(plan, notify), ()
             _require_machine(plan.settings, notify)
             rung_checks = check_rungs(plan, notify)
             # The store is refused if it is damaged, or if another grading is using the folder.
             with Store.open_to_write(inputs.out) if (inputs.out / STORE_NAME).exists() else nullcontext():
-                if not plan.self_grading:
-                    inputs.remember()
-                download = stage.commit()
+                download = stage.commit() if plan.self_grading else inputs.remember(stage)
         plan = inputs.plan(download, paths, lambda _: None)
         try:
             graded = stack.enter_context(grading(plan, notify, progress, rung_checks))

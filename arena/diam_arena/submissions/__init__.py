@@ -9,19 +9,20 @@ from diam_arena.submissions.junk import is_litter
 from diam_arena.submissions.layouts.listed import HandedIn, write_download
 from diam_arena.submissions.members import archive_stem
 from diam_arena.submissions.reading import members_of
-from diam_arena.submissions.records import Concern, Download, Kind, Submission
-from diam_arena.submissions.staging import Staged, staged
+from diam_arena.submissions.records import Concern, Download, Submission
+from diam_arena.submissions.staging import Intake, Stage, staged
 from diam_arena.submissions.taking import gather, take
 from diam_arena.submissions.uploads import Parcel
 from diam_arena.submissions.work import BOT_FILES
 from diam_arena.text import one_line
 
 __all__ = [
+    "SUBMISSIONS",
     "Concern",
     "Download",
     "HandedIn",
-    "Kind",
-    "Staged",
+    "Intake",
+    "Stage",
     "Submission",
     "is_download",
     "staged",
@@ -29,11 +30,15 @@ __all__ = [
     "take_upload",
     "write_download",
 ]
+SUBMISSIONS = "submissions"
+"""The folder of unpacked work, in a grading folder."""
 
 
 def is_download(path: Path) -> bool:
-    """Whether `path` is for `take_in`, not a BOT as it stands: an archive, or a folder with something
-    in it but no bot.py or bot.toml. It reads no file and raises nothing."""
+    """Whether `path` is for `take_in`, and not a BOT as it stands.
+
+    That is an archive, or a folder that is not empty but has no bot.py or bot.toml. No file is read.
+    """
     try:
         if not path.is_dir():
             return path.is_file() and archive_stem(path.name) is not None
@@ -50,7 +55,7 @@ def take_in(
 
     It is `staged` and committed at once, with no regard to what `into` held before.
     """
-    with staged([path], into, entry_points=entry_points, single=single, remember=False) as stage:
+    with staged([path], into, Intake(entry_points or {}, single=single)) as stage:
         return stage.commit()
 
 
@@ -62,7 +67,7 @@ def take_upload(path: Path, folder: Path, *, name: str | None = None, entry: str
     or `folder` is in use, and MachineError if that cannot be written.
     """
     if folder.exists() and not (folder.is_dir() and next(folder.iterdir(), None) is None):
-        raise InputError(f"{folder} is in use. Unpack the upload into a new folder.")
+        raise InputError(f"{folder} is in use.", "Unpack the upload into a new folder.")
     called = one_line(name or path.name)
-    work, renamed = gather(members_of(path, folder, name), uploaded=not path.is_dir())
-    return take(Parcel(called, called), work, renamed, folder, entry, starters.handed_out())
+    work = gather(members_of(path, folder, name), uploaded=not path.is_dir())
+    return take(Parcel(called, called), work, folder, entry, starters.handed_out())

@@ -23,9 +23,7 @@ class EntryPoint:
     """With a `bot`: the candidates that were passed over."""
 
 
-def find_entry(
-    work: Work, chosen: str | None, renamed: dict[Name, Name], given: Collection[str]
-) -> EntryPoint:
+def find_entry(work: Work, chosen: str | None, given: Collection[str]) -> EntryPoint:
     """The bot in `work`, which gains a manifest if it needs one.
 
     `chosen` is the teacher's entry point, and `given` has the marks of the files that were handed out.
@@ -36,15 +34,15 @@ def find_entry(
         name.suffix.lower() != ".py" or name.name == "bot.py" for name in candidates
     )
     if revealed := [name for name in hidden if not is_declared or name == Name(*split(chosen or ""))]:
-        renamed = renamed | recognising.reveal(work, revealed)
+        recognising.reveal(work, revealed)
         candidates, programs = find_candidates(work, given)
     if chosen is not None:
-        named = _named(work, chosen, candidates, renamed)
+        named = _named(work, chosen, candidates)
         if len(named) == 1:
             work.notes.append(f"The entry point was set to {named[0]}.")
             work.concerns = [concern for concern in work.concerns if concern.kind != "choice"]
             rivals = tuple(name for name in candidates if name != named[0])
-            return replace(_prepare(work, named[0], is_chosen=True), rivals=rivals)
+            return replace(_prepare(work, named[0], given, is_chosen=True), rivals=rivals)
         fault = "could mean several files" if named else "is not a bot in this submission"
         choices = f" The candidates are: {some(named or candidates)}." if named or candidates else ""
         problem = f'The entry point "{some([chosen])}" {fault}.{choices}'
@@ -63,7 +61,7 @@ def find_entry(
         _chose(work, f"The bot is {entry}, since these are unchanged starters: {some(rivals)}.")
     if others := _passed_over(work, entry, [*programs, *hidden], given):
         _chose(work, f"The bot is {_main_file(work, entry)}, not {some(others)}.")
-    return replace(_prepare(work, entry, is_chosen=False), rivals=rivals)
+    return replace(_prepare(work, entry, given, is_chosen=False), rivals=rivals)
 
 
 def _chose(work: Work, sentence: str) -> None:
@@ -112,10 +110,10 @@ def _passed_over(work: Work, entry: Name, programs: list[Name], given: Collectio
     ]
 
 
-def _named(work: Work, chosen: str, candidates: list[Name], renamed: dict[Name, Name]) -> list[Name]:
+def _named(work: Work, chosen: str, candidates: list[Name]) -> list[Name]:
     """The files that `chosen` could mean: by whole path, else by its folder, else by its end."""
     wanted = Name(*split(chosen.strip()))
-    wanted = renamed.get(wanted, wanted)
+    wanted = work.renamed.get(wanted, wanted)
     known = {*candidates, *starters.marks(work)}
     known.update(name for name in work.files if name.suffix == ".py" or name.name == "bot.toml")
     ending = f"/{wanted}".casefold()
@@ -127,9 +125,9 @@ def _named(work: Work, chosen: str, candidates: list[Name], renamed: dict[Name, 
     )
 
 
-def _prepare(work: Work, entry: Name, is_chosen: bool) -> EntryPoint:
+def _prepare(work: Work, entry: Name, given: Collection[str], is_chosen: bool) -> EntryPoint:
     if entry.name == "bot.toml":
-        starters.restore_layout(work, entry.parent)
+        starters.restore_layout(work, entry.parent, given)
         return EntryPoint(entry.parent)
     if entry.suffix.lower() != ".py":
         return EntryPoint(starters.complete(work, entry))
@@ -160,7 +158,8 @@ def _python_command(work: Work, entry: Name) -> tuple[Name, list[str]]:
             return package.parent, ["-m", ".".join(inner)]
     # A bot called random.py would otherwise be imported in the place of that module.
     hides_a_module = entry.stem in sys.stdlib_module_names and entry.stem in {"random", *imported}
-    return entry.parent, [*["-P"] * hides_a_module, f"./{entry.name}"]
+    flags = ["-P"] if hides_a_module else []
+    return entry.parent, [*flags, f"./{entry.name}"]
 
 
 def _is_packed(name: Name, data: bytes) -> bool:

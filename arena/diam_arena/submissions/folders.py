@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from diam_arena.files import write_error
 from diam_arena.submissions.junk import MARK, is_litter
 from diam_arena.submissions.members import UnreadableError
 from diam_arena.submissions.work import Name, portable
+from diam_arena.system.file_trees import remove
 from diam_arena.text import file_name, for_system
 
 _MARK_TEXT = "Diam Arena unpacks submissions here, and undoes any change to them when it does so again.\n"
@@ -114,13 +114,6 @@ def _holds(folder: Path, files: dict[Name, bytes]) -> bool:
                 return False
             found += 1
     return found == len(files)
-
-
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
 
 
 @contextmanager

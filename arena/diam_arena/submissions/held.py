@@ -3,26 +3,23 @@
 Each student's work is kept as it was before an entry point was chosen, since the teacher may yet choose.
 """
 
-import csv
-import io
 import json
 import zipfile
-from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from diam_arena.errors import InputError
-from diam_arena.files import read_text, replacing
-from diam_arena.sheets import cell_text
 from diam_arena.submissions import folders
+from diam_arena.submissions.json_records import read_record, write_record
 from diam_arena.submissions.records import Concern, Kind
 from diam_arena.submissions.uploads import Parcel
 from diam_arena.submissions.work import Name, Work
 
 HELD = ".held"
-_INDEX = "index.json"
-_SEEN = "downloads.txt"
+INDEX = f"{HELD}/index.json"
+_SEEN = f"{HELD}/downloads.json"
 _ABOUT = "about.json"
 
 
@@ -35,31 +32,34 @@ class Held:
     origin: str
     """The path of the download that it came in."""
     folder: str = ""
-    """Its name, once it has one."""
-    has_members: bool = False
-    """Its download is open. Otherwise its work is in the folder of submissions."""
+    """The name of its folder, once it has one."""
     anonymous: bool = False
-    unread: list[str] = field(default_factory=list)
     files: str = ""
-    """A digest of the work. Releases 1 and 2 kept none."""
+    """A digest of the work."""
     superseded: list[str] = field(default_factory=list)
     """The versions that this one has replaced."""
+    is_order_unproven: bool = False
+    """Whether it replaced other work only because its download was given later."""
+    doubts: list[Concern] = field(default_factory=list)
+    """What comparing the downloads has raised."""
     download: str = ""
     """A digest of the download that it came in."""
     assignment: str = ""
-    """As in Layout."""
+    """The platform's name or number for the assignment, where the download gives it."""
     former_id: str = ""
-    """As in Submission."""
+    """The id that the site gave them before they were on its roster."""
     is_plain: bool = False
-    """Its download named nothing but the id, as a folder of repositories does."""
+    """Whether its download named nothing but the id, as a folder of repositories does."""
     is_removed: bool = False
-    """The teacher has taken them out, by deleting their folder."""
+    """Whether the teacher has taken them out, by deleting their folder."""
     written: str = ""
     """A digest of the folder as it was unpacked, by which an edit is noticed."""
+    load: Callable[[], Work] = Work
+    """Reads the work, from its download or from where it is kept. This alone is not stored."""
 
     @property
     def version(self) -> str:
-        """Stands for what was handed in, and when."""
+        """A text that stands for what was handed in, and when."""
         time = self.upload.handed_in
         return f"{self.files} {time.isoformat() if time else ''} {self.upload.late}"
 
@@ -69,75 +69,54 @@ class Held:
         return {self.files, *(version.partition(" ")[0] for version in self.superseded)}
 
 
-def read_index(into: Path) -> dict[str, Held]:
-    """Everyone that the folder has held, by id. Raises InputError."""
-    path = into / HELD / _INDEX
-    try:
-        found = (
-            list(map(_held, json.loads(read_text(path, 1 << 28)))) if path.exists() else _of_release_1(into)
-        )
-    except (ValueError, KeyError, TypeError, csv.Error):
-        raise _damaged(into) from None
-    for each in found:
+@dataclass
+class Holding:
+    """The class that a folder of submissions holds. Its students are by id."""
+
+    students: dict[str, Held] = field(default_factory=dict)
+    removed: dict[str, Held] = field(default_factory=dict)
+    """Those whom the teacher has taken out. Only new work brings them back."""
+    seen: list[str] = field(default_factory=list)
+    """The digests of the downloads that have been taken in."""
+
+
+def read_holding(into: Path) -> Holding:
+    """Return the class that `into` holds. Raises InputError."""
+    if not (into / INDEX).exists():
+        return Holding()
+    everyone = read_record(into / INDEX, list[Held], _cure(into))
+    for each in everyone:
+        each.load = partial(_stored_work, into, each.folder)
+    seen = read_record(into / _SEEN, list[str], _cure(into)) if (into / _SEEN).exists() else []
+    return holding_of(into, everyone, seen)
+
+
+def holding_of(into: Path, everyone: Sequence[Held], seen: list[str]) -> Holding:
+    """Sort `everyone` into those who still have a folder in `into`, and those who were taken out."""
+    holding = Holding(seen=seen)
+    for each in everyone:
         each.is_removed |= not (into / each.folder).is_dir()
+        (holding.removed if each.is_removed else holding.students)[each.upload.id] = each
     # To delete every folder is to start afresh.
-    return {} if all(each.is_removed for each in found) else {each.upload.id: each for each in found}
+    return holding if holding.students else Holding()
 
 
-def _held(row: dict[str, Any]) -> Held:
-    upload = row.pop("upload")
-    for key in ("handed_in", "due", "listed_at"):
-        upload[key] = datetime.fromisoformat(upload[key]) if upload.get(key) else None
-    upload["concerns"] = [Concern(**each) for each in upload["concerns"]]
-    return Held(Parcel(**upload), **row)
+def write_holding(into: Path, holding: Holding) -> None:
+    rows = []
+    for each in (*holding.students.values(), *holding.removed.values()):
+        rows.append(vars(each) | {"upload": replace(each.upload, members=[])})
+        del rows[-1]["load"]
+    write_record(into / INDEX, rows)
+    write_record(into / _SEEN, holding.seen)
 
 
-def read_seen(into: Path) -> list[str]:
-    """The digests of the downloads that the folder has taken in. Raises InputError."""
-    path = into / HELD / _SEEN
-    return read_text(path, 1 << 28).split() if path.exists() else []
-
-
-def _of_release_1(into: Path) -> list[Held]:
-    """It kept only the unpacked folders, and beside them the grades, which say whose each is."""
-    grades = into.parent / "grades.csv"
-    if not grades.is_file() or not (into.parent / "summary.html").exists():
-        return []
-    table = csv.DictReader(io.StringIO(read_text(grades, 1 << 28)), restval="")
-    rows = {cell_text(row["id"]): row for row in table}
-    names = folders.folder_names({key: cell_text(row["student"]) for key, row in rows.items()})
-    is_moodle = (into.parent / "feedback-moodle.zip").exists()
-    return [
-        Held(
-            Parcel(key, cell_text(row["student"]), late=bool(row["late"])),
-            "moodle" if is_moodle else "repositories",
-            "an earlier download",
-            names[key],
-            anonymous=row["student"].endswith(key),
-            # What could not be unpacked left no trace in the folder.
-            unread=[row["reason"]] * (row["status"] == "undecided"),
-        )
-        for key, row in rows.items()
-    ]
-
-
-def write_index(into: Path, everyone: list[Held], seen: list[str]) -> None:
-    bare = (replace(each, upload=replace(each.upload, members=[]), has_members=False) for each in everyone)
-    index = json.dumps(list(map(asdict, bare)), default=datetime.isoformat, indent=1)
-    for name, text in ((_INDEX, index), (_SEEN, "\n".join(seen))):
-        path = into / HELD / name
-        if not path.exists() or read_text(path, 1 << 28) != text:
-            with replacing(path) as file:
-                file.write(text)
-
-
-def store_work(into: Path, folder: str, work: Work, renamed: dict[Name, Name]) -> None:
-    """The same work gives the same bytes."""
+def store_work(into: Path, folder: str, work: Work) -> None:
+    """Keep the work of the student whose folder is `folder`. The same work gives the same bytes."""
     about = {
         "notes": work.notes,
         "unread": work.unread,
         "uploads": sorted(map(str, work.uploads)),
-        "renamed": {str(old): str(new) for old, new in renamed.items()},
+        "renamed": {str(old): str(new) for old, new in work.renamed.items()},
     }
     with folders.writing(into), zipfile.ZipFile(work_file(into, folder), "w") as archive:
         archive.writestr(zipfile.ZipInfo(_ABOUT), json.dumps(about))
@@ -146,30 +125,25 @@ def store_work(into: Path, folder: str, work: Work, renamed: dict[Name, Name]) -
                 archive.writestr(zipfile.ZipInfo(f"{part}/{name}"), data, zipfile.ZIP_DEFLATED, 1)
 
 
-def stored_work(into: Path, held: Held) -> tuple[Work, dict[Name, Name]]:
-    """The work, and the names that were restored in it. Raises InputError."""
-    path = work_file(into, held.folder)
-    if not path.exists():
-        return Work(folders.read(into / held.folder), unread=list(held.unread)), {}
+def _stored_work(into: Path, folder: str) -> Work:
+    path = work_file(into, folder)
     try:
         with zipfile.ZipFile(path) as archive:
             about = json.loads(archive.read(_ABOUT))
             work = Work({}, about["notes"], about["unread"], set(map(Name, about["uploads"])))
+            work.renamed = {Name(old): Name(new) for old, new in about["renamed"].items()}
             for member in archive.namelist():
                 part, _, name = member.partition("/")
                 if name:
                     (work.files if part == "files" else work.spared)[Name(name)] = archive.read(member)
     except (OSError, ValueError, KeyError, zipfile.BadZipFile):
-        raise _damaged(into) from None
-    return work, {Name(old): Name(new) for old, new in about["renamed"].items()}
+        raise InputError(f"{path} is damaged.", _cure(into)) from None
+    return work
 
 
 def work_file(into: Path, folder: str) -> Path:
     return into / HELD / f"{folder}.zip"
 
 
-def _damaged(into: Path) -> InputError:
-    return InputError(
-        f"The record of earlier downloads in {into} is damaged. Delete that folder, and give all the "
-        "downloads again. No game is lost."
-    )
+def _cure(into: Path) -> str:
+    return f"Delete the folder {into}, and give all the downloads again. No game is lost."

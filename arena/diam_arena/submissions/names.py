@@ -21,15 +21,11 @@ def original(name: Name, canvas: bool = True) -> Name:
     return name.with_name(restored.lower() if restored.lower() in ("bot.py", "bot.toml") else restored)
 
 
-def restore_names(work: Work, canvas: bool) -> dict[Name, Name]:
-    """Rename where one file alone claims a name, and the code does not use the changed one.
-
-    Returns the new name for each old one.
-    """
+def restore_names(work: Work, canvas: bool) -> None:
+    """Rename each file that alone claims its original name, unless the code uses the changed one."""
     wanted = {name: original(name, canvas and len(name.parts) == 1) for name in sorted(work.files)}
     claims = Counter(wanted.values())
     changed = [(old, new) for old, new in wanted.items() if old != new and claims[new] == 1]
-    renamed = {}
     # Code comes first, since only what is named as code is searched for mentions.
     for old, new in sorted(changed, key=lambda pair: not is_code(pair[1].name))[:50]:
         is_imported = old.stem != new.stem and any(work.mentions(f"{verb} {old.stem}") for verb in _IMPORTS)
@@ -39,7 +35,5 @@ def restore_names(work: Work, canvas: bool) -> dict[Name, Name]:
             continue
         data = work.files.pop(old)
         if work.is_free(new):
-            renamed[old] = new
-            work.notes.append(f"Renamed {old} to {new.name}.")
-        work.files[renamed.get(old, old)] = data
-    return renamed
+            work.note_renaming(old, new)
+        work.files[work.renamed.get(old, old)] = data

@@ -1,7 +1,6 @@
 """Keeps the files beside and above a bot's folder within its reach, where its code may use them."""
 
 import re
-from dataclasses import dataclass
 
 import tomli_w
 
@@ -25,15 +24,8 @@ _LAUNCHER = (
 )
 
 
-@dataclass(frozen=True)
-class Reach:
-    bot: Name
-    is_named: bool = False
-    """Whether the code names a file that the narrower bot lacks."""
-
-
-def widen(work: Work, bot: Name, rivals: list[Name]) -> Reach:
-    """The bot with all that it may use. `rivals` are the other bots' entry points, which it does not."""
+def widen(work: Work, bot: Name, rivals: list[Name]) -> Name:
+    """Return the bot, widened to all the files that it may use. `rivals` are the other bots' entry points."""
     home = bot.parent if bot in work.files else bot
     text = _text(work, bot)
     words = {part for path in _QUOTED.findall(text) for part in re.split(r"[/\\]+", path)}
@@ -48,7 +40,7 @@ def widen(work: Work, bot: Name, rivals: list[Name]) -> Reach:
         if not is_reading_matter(name.name) and name not in rivals and others.isdisjoint(name.parents)
     ]
     if not named and not (data and not has_manifest and _LOOKS_UP.search(text)):
-        return Reach(bot)
+        return bot
     table = work.manifest(home) if has_manifest else {"run": [PYTHON, f"./{_main(work, bot)}"]}
     run = table.get("run", [])
     is_python = run[:1] == [PYTHON] and run[1:] and (run[1] == "-m" or not run[1].startswith("-"))
@@ -57,7 +49,7 @@ def widen(work: Work, bot: Name, rivals: list[Name]) -> Reach:
             why = f"The code names {some(named, 3)}, but a bot with this bot.toml sees only {home}."
             work.concerns.append(Concern("files", why))
             work.notes.append(why)
-        return Reach(bot)
+        return bot
     for name in named:
         # Handed in beside the archive that holds the bot, so meant to lie beside the bot.
         if name.parent == TOP and not work.uploads.isdisjoint((home, *home.parents)):
@@ -72,7 +64,7 @@ def widen(work: Work, bot: Name, rivals: list[Name]) -> Reach:
     work.notes.append(
         f"Wrote bot.toml to run {bot} with the files around it, such as {some(named or data, 3)}."
     )
-    return Reach(TOP, bool(named))
+    return TOP
 
 
 def _main(work: Work, bot: Name) -> str:

@@ -1,7 +1,7 @@
 """Opens one download, or one upload, and says whose its files are."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,7 @@ from diam_arena.submissions.members import (
     list_folder,
     split,
 )
-from diam_arena.submissions.records import PLATFORMS
+from diam_arena.submissions.records import NAMED, PLATFORMS
 from diam_arena.submissions.uploads import Layout, LayoutError, Parcel
 from diam_arena.submissions.work import is_code, some
 from diam_arena.text import count, one_line
@@ -35,7 +35,6 @@ _KINDS = {
     "repositories": "a folder of repositories",
     "files": "a folder of files",
 }
-_NAMED = (*PLATFORMS, "listed")
 
 
 def describe(path: Path, layout: Layout) -> str:
@@ -47,7 +46,7 @@ def describe(path: Path, layout: Layout) -> str:
 
 
 def read_download(
-    path: Path, into: Path, stack: ExitStack, *, single: bool, joins_folders: bool, roster: Collection[str]
+    path: Path, into: Path, stack: ExitStack, *, single: bool, joins_folders: bool, roster: Mapping[str, str]
 ) -> Layout:
     """Its members can be read until `stack` closes. Raises InputError.
 
@@ -108,10 +107,10 @@ def members_of(path: Path, into: Path, name: str | None = None) -> list[PackedFi
 
 
 def _download_within(
-    layout: Layout, allowance: Allowance, stack: ExitStack, roster: Collection[str]
+    layout: Layout, allowance: Allowance, stack: ExitStack, roster: Mapping[str, str]
 ) -> Layout | None:
     """The platform's download, if the one supposed submission is that, still zipped."""
-    if layout.kind in _NAMED or len(layout.uploads) != 1:
+    if layout.kind in NAMED or len(layout.uploads) != 1:
         return None
     files = [member for member in layout.uploads[0].members if member.kind == "file"]
     if len(files) != 1 or archive_stem(files[0].parts[-1]) is None:
@@ -122,7 +121,7 @@ def _download_within(
     except UnreadableError:
         return None
     inner.strays += layout.strays
-    return inner if inner.kind in _NAMED else None
+    return inner if inner.kind in NAMED else None
 
 
 def _list_source(source: Path, target: Path) -> list[PackedFile]:

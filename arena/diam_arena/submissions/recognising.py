@@ -39,17 +39,14 @@ def hidden_programs(work: Work) -> list[Name]:
     return [name for name in suspects[:10] if _is_python(work.files[name])]
 
 
-def reveal(work: Work, names: list[Name]) -> dict[Name, Name]:
-    """Give each its suffix. Returns the new name for each old one."""
-    renamed = {}
+def reveal(work: Work, names: list[Name]) -> None:
+    """Give each of these Python programs the suffix .py."""
     for old in names:
         if work.is_free(new := old.with_name(f"{old.stem}.py")):
             # An editor that added .txt may have saved it in UTF-16 too, which Python does not read.
             work.files[new] = source_text(work.files.pop(old).replace(b"\r\n", b"\n")).encode()
-            renamed[old] = new
-            work.notes.append(f"Renamed {old} to {new.name}.")
+            work.note_renaming(old, new)
             work.concerns.append(Concern("choice", f"{old} holds a Python bot, and was taken as {new.name}."))
-    return renamed
 
 
 def _is_python(data: bytes) -> bool:

@@ -7,6 +7,8 @@ from typing import Literal
 
 Kind = Literal["moodle", "canvas", "blackboard", "brightspace", "listed", "repositories", "files", "single"]
 PLATFORMS = ("moodle", "canvas", "blackboard", "brightspace")
+NAMED = (*PLATFORMS, "listed")
+"""The kinds of download that say whose each file is."""
 NOTHING_SENT = "No work was found under this name."
 
 
@@ -19,17 +21,6 @@ class Concern:
     is disagrees, so no gradebook row is filled in; a doubt about `identity` does not stop that. `files`
     that the bot names are out of its reach. The `time` that it was handed in is in doubt."""
     text: str
-
-
-@dataclass(frozen=True)
-class Narrower:
-    """The bot that release 1 made of the same work, which lacked some of its files."""
-
-    bot: Path
-    without: tuple[str, ...]
-    """The files of the submission's folder that release 1 did not unpack."""
-    is_named: bool
-    """Whether the code names something that it lacked."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +59,6 @@ class Submission:
     """From Moodle's worksheet, after any extension granted there. Moodle rounds it down to two units."""
     extended: bool = False
     """Moodle's worksheet shows an extension, so the assignment's own deadline is not this student's."""
-    narrower: Narrower | None = None
     email: str = ""
     """From a list of submissions, for finding the gradebook's row."""
     due: datetime | None = None
@@ -79,6 +69,8 @@ class Submission:
     """The id that the site gave them before they were on its roster."""
     version: str = ""
     """Stands for what they handed in, and when. A replacement file does not change it."""
+    is_order_unproven: bool = False
+    """Whether it replaced other work only because its download was given later."""
 
     @property
     def is_contested(self) -> bool:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 
-from diam_arena.bots.contents import digest_of
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
@@ -66,16 +65,3 @@ def download_entrants(
     for note in (download.description, *download.notes, *choices, *problems):
         notify(note)
     return sources
-
-
-def release_1_source(submission: Submission) -> Source | None:
-    """The bot that release 1 made of this work, if that lacked some of the files that it now has."""
-    if (narrower := submission.narrower) is None:
-        return None
-    try:
-        source = find_source(narrower.bot)
-    except InputError:
-        return None
-    lacked = {Path(os.path.abspath(submission.folder), name) for name in narrower.without}
-    files = tuple(name for name in source.files if source.folder / name not in lacked)
-    return replace(source, files=files, digest=digest_of(source.folder, files, source.recipe))

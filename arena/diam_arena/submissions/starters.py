@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterable
 from functools import cache
 from hashlib import blake2b
-from importlib.resources import files
 from pathlib import Path
 
 from diam_arena.bots.contents import list_files
@@ -40,7 +39,7 @@ def mark_of(data: bytes) -> str:
 
 
 def handed_out(kit: Path | None = None) -> frozenset[str]:
-    """The marks of every starter's files, in this release and earlier ones, and in the teacher's `kit`."""
+    """The marks of every starter's files, as shipped and in the teacher's `kit`."""
     folders = kit.glob("bot-*/") if kit else ()
     own = (folder / name for folder in folders for name in list_files(folder, built=True) if is_code(name))
     return _shipped() | {mark_of(path.read_bytes()) for path in own if path.is_file()}
@@ -54,9 +53,7 @@ def is_unchanged(work: Work, folder: Name, given: Collection[str]) -> bool:
 
 @cache
 def _shipped() -> frozenset[str]:
-    earlier = (files("diam_arena.submissions") / "released_starters.txt").read_text("utf-8")
-    current = (data for starter in (*_others(), _python()) for data in starter.values())
-    return frozenset((*re.sub("#.*", "", earlier).split(), *map(mark_of, current)))
+    return frozenset(mark_of(data) for starter in (*_others(), _python()) for data in starter.values())
 
 
 def marks(work: Work) -> list[Name]:
@@ -86,16 +83,15 @@ def complete(work: Work, strategy: Name) -> Name:
         is_needed = name.name not in ("README.md", ".gitignore") and (name == _MANIFEST or not has_own_main)
         if is_needed and work.is_free(root / name):
             work.files[root / name] = data
-            work.from_starter.add(root / name)
             added.append(name)
     work.notes.append(f"Added from the starter that {strategy.name} belongs to: {some(added, 12)}.")
     return root
 
 
-def restore_layout(work: Work, root: Name) -> None:
+def restore_layout(work: Work, root: Name, given: Collection[str]) -> None:
     """If the bot in `root` has a starter's manifest but has lost that starter's folders, restore them."""
     build = work.manifest(root).get("build")
-    if build and mark_of(work.files[root / _MANIFEST]) in _shipped():
+    if build and mark_of(work.files[root / _MANIFEST]) in given:
         for starter in _others():
             if f'"{build[0]}"'.encode() in starter[_MANIFEST]:
                 _nest(work, root, starter)

@@ -38,14 +38,18 @@ class Work:
     uploads: set[Name] = field(default_factory=set)
     """The folders made from archives that were handed in side by side."""
     spared: dict[Name, bytes] = field(default_factory=dict)
-    """Libraries and the like that the bot runs from. No bot is looked for here. Release 1 left them out."""
-    from_starter: set[Name] = field(default_factory=set)
-    """The files that the student did not send."""
+    """Libraries and the like that the bot runs from. No bot is looked for here."""
+    renamed: dict[Name, Name] = field(default_factory=dict)
+    """The new name of each file that the arena has renamed."""
     concerns: list[Concern] = field(default_factory=list)
     _searches: int = 0
 
     def move(self, old: Name, new: Name) -> None:
         self.files[new] = self.files.pop(old)
+
+    def note_renaming(self, old: Name, new: Name) -> None:
+        self.renamed[old] = new
+        self.notes.append(f"Renamed {old} to {new.name}.")
 
     def is_free(self, name: Name) -> bool:
         """Whether a file can be added as `name`, even where letter case is ignored."""

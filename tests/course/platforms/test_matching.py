@@ -9,10 +9,11 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from diam_arena.course.platforms.gradebook import StudentGrade, read_gradebook, withheld_feedback
+from diam_arena.course.platforms.gradebook import Answers, StudentGrade, read_gradebook, withheld_feedback
 from diam_arena.course.platforms.gradebook.statuses import read_status
+from diam_arena.course.upgrading import open_folder
 from diam_arena.errors import InputError
-from diam_arena.submissions import staged
+from diam_arena.submissions import Intake, staged
 from tests.course.made_up_class import write_tree, zip_of
 
 SENT = "Submitted for grading"
@@ -38,11 +39,11 @@ def uploaded(rows, path):
     return [new.get(str(row[key]), row) for row in rows]
 
 
-def graded(folder, files, rows):
+def graded(folder, files, rows, has_groups=False):
     """The submissions, and the filled-in rows. Each one's work is a number, which it gets as its points."""
     write_tree(folder, {"class.zip": zip_of(files), "sheet.csv": csv_of(rows)})
-    book = read_gradebook(folder / "sheet.csv")
-    with staged([folder / "class.zip"], folder / "in", roster=book.roster, remember=False) as stage:
+    book = read_gradebook(folder / "sheet.csv", None, Answers(has_groups))
+    with staged([folder / "class.zip"], folder / "in", Intake(roster=book.roster)) as stage:
         submissions = book.annotate(stage.download).submissions
         points = {s.id: int(next(s.folder.iterdir()).read_text()) for s in submissions}
     marks = [StudentGrade(s.id, s.student, points[s.id], 100, contested=s.is_contested) for s in submissions]
@@ -135,7 +136,7 @@ def made_up_moodle_class(generator):
         columns.insert(place, (group, [name for _, name in owners]))
     columns += [(grade, [""] * size), ("Maximum grade", ["100.00"] * size), ("Open", ["Yes"] * size)]
     rows = [list(row) for row in zip(*([title, *cells] for title, cells in columns), strict=True)]
-    return files, rows, len(columns) - 3, [points.get(owner) for owner in owners]
+    return files, rows, len(columns) - 3, [points.get(owner) for owner in owners], False
 
 
 def made_up_canvas_class(generator):
@@ -153,17 +154,17 @@ def made_up_canvas_class(generator):
             late = generator.choice(["", "", "_LATE"])
             files[f"{shown.lower()}{late}_{key}_{9000 + points[owner]}_{file}"] = str(points[owner])
     rows = [*CANVAS, *([name, key, "A", ""] for key, name in zip(ids, names, strict=True))]
-    return files, rows, 3, [points[owner] for owner in owners]
+    return files, rows, 3, [points[owner] for owner in owners], form == "one for all"
 
 
 def count_rows(folder, make, classes):
     """How many rows had earned points, and how many of those got them. None may get any others."""
     due = filled = 0
     for seed in range(classes):
-        files, rows, column, earned = make(random.Random(seed))
+        files, rows, column, earned, has_groups = make(random.Random(seed))
         due += sum(points is not None for points in earned)
         try:
-            _, after = graded(folder, files, rows)
+            _, after = graded(folder, files, rows, has_groups)
         except InputError:
             continue
         for row, points in zip(after[-len(earned) :], earned, strict=True):
@@ -217,15 +218,18 @@ def test_no_feedback_is_sent_to_a_number_that_a_stranger_has(tmp_path):
         (["ann_1", "bo_2", "zed_3"], ["1.00", "2.00", "", ""]),
         (["ann_1", "bo_2", "yu_3", "zed_4"], ["1.00", "2.00", "", ""]),
         (["ann_1", "zed_2", "xi_7", "yu_8"], ["1.00", "", "", ""]),
-        (["otters_1", "owls_2", "di_4"], ["1.00", "2.00", "", "3.00"]),
+        (["otters_1", "owls_2", "di_4"], ["", "", "", "3.00"]),
     ],
 )
-def test_canvas_takes_a_strange_name_for_a_groups_only_in_group_work(tmp_path, sent, grades):
+def test_canvas_takes_a_strange_name_for_a_groups_only_when_the_teacher_says_so(tmp_path, sent, grades):
     sheet = [*CANVAS, *([name, key, "A", ""] for key, name in enumerate(("Ann", "Bo", "Cy", "Di"), 1))]
     files = {f"{who}_{9000 + n}_bot.py": str(n) for n, who in enumerate(sent, 1)}
     submissions, rows = graded(tmp_path, files, sheet)
     assert [row[3] for row in rows[2:]] == grades
     assert all(each.is_contested for each in submissions.values() if each.student == "zed")
+    if "otters_1" in sent:
+        assert "add --groups" in submissions["1"].concerns[0].text
+        assert [row[3] for row in graded(tmp_path, files, sheet, True)[1][2:]] == ["1.00", "2.00", "", "3.00"]
 
 
 def test_one_number_on_two_peoples_work(tmp_path):
@@ -336,11 +340,16 @@ def test_the_same_worksheet_gives_the_same_copy_again(tmp_path):
     assert (rows, first.questions, first.changed) == (same, again.questions, again.changed)
 
 
+def upgrade(folder, filled):
+    write_tree(folder, {"gradebook-filled.csv": csv_of(filled)})
+    open_folder(folder, None).save_upgrade(folder)
+
+
 def test_release_1s_filled_copy_says_what_it_exported(tmp_path):
     old = [list(row) for row in BLANK]
     for row, comment in zip(old[1:], ("Full marks.", "Full marks.", "Mine."), strict=True):
         row[3], row[5] = "100.00", comment
-    write_tree(tmp_path, {"out.csv": csv_of(old)})
+    upgrade(tmp_path, old)
     old[2][3] = "90.00"
     _, rows = export(tmp_path, old, [1, 2, 3])
     assert cells(rows) == [("1.00", "Has 1 &lt; 100."), ("90.00", "Full marks."), ("3.00", "Mine.")]
@@ -348,7 +357,7 @@ def test_release_1s_filled_copy_says_what_it_exported(tmp_path):
 
 def test_the_zeros_in_release_1s_copy_may_be_canvas_s_own(tmp_path):
     old = [*CANVAS, ["S0", 0, "A", "0.00"], ["S1", 1, "A", "30.00"]]
-    write_tree(tmp_path, {"out.csv": csv_of(old)})
+    upgrade(tmp_path, old)
     filled, rows = export(tmp_path, old, [1, 2])
     assert [row[3] for row in rows[2:]] == ["0.00", "2.00"] and [*filled.questions] == ["0"]
 

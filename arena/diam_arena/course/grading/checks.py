@@ -39,12 +39,6 @@ def _key(source: Source, limits: Limits, plan: Plan) -> str:
     return json.dumps([source.name, source.version, limits.fingerprint(), plan.settings.players])
 
 
-def checked_bots(store: Store) -> list[tuple[str, str]]:
-    """The name and the version of every bot that has a verdict."""
-    keys = store.query("SELECT key FROM checks")
-    return sorted({(name, version) for name, version, *_ in (json.loads(key) for (key,) in keys)})
-
-
 def _as_done(futures: Mapping[Future[T], Source]) -> Iterator[tuple[Source, Future[T]]]:
     waiting = set(futures)
     while waiting:

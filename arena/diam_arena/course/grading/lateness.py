@@ -1,6 +1,6 @@
 """How late a submission is, by the platform, the assignment's deadline and the teacher's decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -8,7 +8,8 @@ from typing import NamedTuple
 from diam_arena.course.rubric.late import LatePolicy, moment_text
 from diam_arena.course.rubric.overrides import Override, last_setting
 from diam_arena.errors import InputError
-from diam_arena.submissions import Concern, Submission
+from diam_arena.submissions import Concern, Download, Submission
+from diam_arena.submissions.records import Kind
 
 
 class Lateness(NamedTuple):
@@ -33,19 +34,6 @@ def lateness_of(submission: Submission, policy: LatePolicy, overrides: Sequence[
     if left is None or left <= timedelta():
         return Lateness()
     return Lateness(True, min(left, found.by or left))
-
-
-def with_doubted_time(submission: Submission, policy: LatePolicy) -> Submission:
-    """For Moodle, whose worksheet reads alike with no due date and with a student's own later one."""
-    is_late, by = _as_reported(submission, policy)
-    if submission.late or not (is_late and policy.costs) or (by and by <= policy.grace):
-        return submission
-    doubt = Concern(
-        "time",
-        "It counts as late by the deadline, though Moodle does not call it late. If Moodle gave them more "
-        "time, give an override with that extension.",
-    )
-    return replace(submission, concerns=(*submission.concerns, doubt))
 
 
 def by_its_own_deadline(submission: Submission, policy: LatePolicy) -> Submission:
@@ -83,16 +71,61 @@ def _as_reported(submission: Submission, policy: LatePolicy) -> Lateness:
     return Lateness(True, min(by, submission.late_by or by))
 
 
-def with_unknown_time(submission: Submission, policy: LatePolicy, is_marked: bool) -> Submission:
-    """The submission, with a doubt if lateness costs points and nothing says whether it is late.
+def with_doubts_on_time(
+    submission: Submission, policy: LatePolicy, kind: Kind, worksheet: Mapping[str, str | None]
+) -> Submission:
+    """Return the submission with each doubt about its lateness that could cost or save points.
 
-    `is_marked` says that the platform has told which work is late.
+    `worksheet` has the ids that Moodle's worksheet has rows for, each with the version of their work that
+    the folder had when the worksheet came.
     """
-    if is_marked or not policy.costs or submission.late or (submission.handed_in and policy.deadline):
-        return submission
-    lack = "the assignment has no deadline" if submission.handed_in else "nothing says when it came"
-    text = f"It is not known whether this is late, since {lack}. An override's late_by can say so."
-    return replace(submission, concerns=(*submission.concerns, Concern("time", text)))
+    concerns = submission.concerns
+    if submission.known_from != "download":
+        # The platform's times are not about work that it never had.
+        concerns = tuple(each for each in concerns if each.kind != "time")
+    if policy.costs and submission.known_from != "roster":
+        concerns += tuple(Concern("time", text) for text in _doubts(submission, policy, kind, worksheet))
+    return replace(submission, concerns=concerns)
+
+
+def _doubts(
+    submission: Submission, policy: LatePolicy, kind: Kind, worksheet: Mapping[str, str | None]
+) -> Iterator[str]:
+    is_sent = submission.known_from == "download"
+    if is_sent and submission.id in worksheet and not (kind == "listed" and submission.handed_in):
+        # The worksheet reads alike with no due date, and with a student's own later one.
+        is_late, by = _as_reported(submission, policy)
+        if is_late and not submission.late and not (by and by <= policy.grace):
+            yield (
+                "It counts as late by the deadline, though Moodle does not call it late. If Moodle gave them "
+                "more time, give an override with that extension."
+            )
+        if worksheet[submission.id] != submission.version:
+            yield (
+                "This work came after the worksheet, and may be later than that says. Give a fresh "
+                "--gradebook."
+            )
+    elif not (
+        (is_sent and kind == "canvas") or submission.late or (submission.handed_in and policy.deadline)
+    ):
+        lack = "the assignment has no deadline" if submission.handed_in else "nothing says when it came"
+        yield f"It is not known whether this is late, since {lack}. An override's late_by can say so."
+
+
+def notes_on_times(download: Download, policy: LatePolicy, *, has_gradebook: bool) -> Iterator[str]:
+    """Tell the teacher if the assignment cares about lateness, and the download as a whole cannot show it."""
+    if not (policy.costs or policy.deadline):
+        return
+    if download.kind == "moodle" and not has_gradebook:
+        yield "No work counts as late, since only Moodle's worksheet says so. Add --gradebook FILE."
+    elif download.kind not in ("moodle", "canvas"):
+        sent = [each for each in download.submissions if each.known_from != "roster"]
+        if untimed := [each for each in sent if not (each.handed_in and policy.deadline)]:
+            lack = "the download does not say when it came" if policy.deadline else "there is no deadline"
+            yield (
+                f"For {len(untimed):,} of {len(sent):,} submissions it is not known whether the work is "
+                f"late, since {lack}. An override's late_by can say so."
+            )
 
 
 def after(moment: datetime, deadline: datetime) -> timedelta:

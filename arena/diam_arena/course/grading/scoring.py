@@ -150,8 +150,7 @@ def scored(
         grade.staff_faults += [f"In game {record.id}, {rung.name}: {f.headline}" for record, f in spoilt[:1]]
         if len(records) < len(tries):
             grade.staff_faults.append(f"{rung.name} kept hanging, and was given up")
-        # Release 1 counted such a game, and the grades that it gave stand.
-        if len(records) < len(tries) or any(record.played_at for record, _ in spoilt):
+        if len(records) < len(tries) or spoilt:
             problem = f"The opponent {rung.name} failed, so these games cannot be counted yet."
             return replace(ungraded(examinee, "pending", problem, plan), staff_faults=grade.staff_faults)
         scores = [record.scores[record.teams[record.seats.index(source.name)]] for record in records]

@@ -14,7 +14,7 @@ _DECIDED_BY = {
     "time": ("points", *ON_LATENESS),
     "identity": ("file",),
 }
-"""For each kind of concern. No override decides a conflict, since the gradebook's row stays empty."""
+"""The overrides that decide each kind of concern. A conflict ends only once its row is known."""
 
 
 def attention(grade: Grade, assignment: Assignment, borrowed: Sequence[str] = ()) -> Iterator[str]:
@@ -42,8 +42,6 @@ def attention(grade: Grade, assignment: Assignment, borrowed: Sequence[str] = ()
         if is_open("points", "extra") and not (is_chosen and any(item.points for item in grade.items)):
             lead = "Has 0 points for the bot." if grade.points else "Has 0 points."
             yield f"{lead} {one_line(grade.problem, 400) or grade.reason}"
-    if grade.staff_faults and grade.status == "graded" and is_open("points"):
-        yield f"Won games because a rung forfeited. {grade.staff_faults[0]}. --retry plays them again."
     if examinee.lateness.is_late and is_open("points", *ON_LATENESS):
         if not policy.costs:
             yield "Marked as late, and no penalty is set."

@@ -45,6 +45,10 @@ class Row:
     """The overrides that would hide new work: those with points, file or settled."""
     ruled_on: str = ""
     """What `work` was when the `rulings` last changed."""
+    is_order_unproven: bool = False
+    """Whether `work` replaced other work only because its download was given later."""
+    replaced_points: float | None = None
+    """What that other work earned, if it was more."""
 
     @property
     def name(self) -> str:
@@ -87,6 +91,7 @@ def row_of(grade: Grade, plan: Plan, borrowed: Sequence[str] = ()) -> Row:
             if each.sets("points", "file", "settled")
         ),
         ruled_on=examinee.submission.version,
+        is_order_unproven=examinee.submission.is_order_unproven,
     )
 
 

@@ -1,6 +1,6 @@
 """Tells what kind of download a list of members is, and whose each member is."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 
 from diam_arena.submissions import python_files
 from diam_arena.submissions.junk import is_library, is_litter, sift
@@ -15,13 +15,11 @@ _FORMS = (moodle.NAME, canvas.NAMED, canvas.ANONYMOUS, attempts.BLACKBOARD, atte
 _LONGEST_NAME = 1000  # The patterns' time grows faster than a name's length.
 
 
-def recognise(
-    members: list[PackedFile], name: str, *, as_class: bool, roster: Collection[str] = ()
-) -> Layout:
+def recognise(members: list[PackedFile], name: str, *, as_class: bool, roster: Mapping[str, str]) -> Layout:
     """The layout of a folder or an archive called `name`. Raises LayoutError.
 
     `as_class` says that one student's folder alone is a class of one, and not a single bot. `roster` has
-    the gradebook's ids, which settle a name that can be read in two ways.
+    the names of those who are known to be in the class, by id, for a name that can be read in two ways.
     """
     entries = _entries(members)
     inner, beside = entries, list[str]()
@@ -60,7 +58,7 @@ def classmates_beside(members: list[PackedFile]) -> tuple[str, list[str]]:
     return own, [name for name, found in sorted(entries.items()) if own and is_a_students(name, found)]
 
 
-def _platform(entries: Entries, roster: Collection[str]) -> Layout | None:
+def _platform(entries: Entries, roster: Mapping[str, str]) -> Layout | None:
     """A platform's layout, if its names are the rule, and not a few that happen to fit."""
     if not set(BOT_FILES).isdisjoint(entries):
         return None

@@ -1,10 +1,8 @@
 """Canvas's "Download Submissions"."""
 
-import math
 import re
 from collections import defaultdict
-from collections.abc import Collection
-from statistics import median
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from diam_arena.submissions.records import Concern
@@ -26,7 +24,21 @@ class _Reading(NamedTuple):
     file: str
 
 
-def read(entries: Entries, roster: Collection[str]) -> Layout | None:
+class _Rivals(NamedTuple):
+    """The two readings of `team_1_101_9001_bot.py`: user 1's `9001_bot.py`, and user 101's `bot.py`."""
+
+    plain: _Reading
+    numbered: _Reading
+
+    def question(self, name: str) -> Concern:
+        return Concern(
+            "identity",
+            f"{one_line(name, 80)} could be the work of user {self.plain.id} or of user {self.numbered.id}. "
+            "Grade with --gradebook FILE, and if this stays, give an override with their gradebook_id.",
+        )
+
+
+def read(entries: Entries, roster: Mapping[str, str]) -> Layout | None:
     anonymous, named = (
         {name: _reading(found) for name in entries if (found := pattern.fullmatch(name))}
         for pattern in (ANONYMOUS, NAMED)
@@ -36,13 +48,17 @@ def read(entries: Entries, roster: Collection[str]) -> Layout | None:
     doubts = {} if is_anonymous else _settle(readings, roster)
     if not _is_numbered_by_canvas(readings, entries):
         return None
+    for name, doubt in doubts.items():
+        # The start of the name is the same in all of this author's files, whichever reading is right.
+        readings[name] = doubt.numbered._replace(id=doubt.numbered.name)
     uploads: dict[str, Parcel] = {}
     holders = defaultdict(set)
     for name, reading in readings.items():
         upload = uploads.setdefault(reading.id, Parcel(reading.id, one_line(reading.name) or reading.id))
         upload.late |= reading.late
         upload.members += renamed(entries[name], reading.file)
-        upload.concerns += doubts.get(name, [])
+        if name in doubts and not upload.concerns:
+            upload.concerns.append(doubts[name].question(name))
         if reading.attachment:
             holders[reading.attachment].add(reading.id)
             upload.number = max(upload.number or 0, int(reading.attachment))
@@ -68,42 +84,24 @@ def _is_numbered_by_canvas(readings: dict[str, _Reading], entries: Entries) -> b
     return 2 * len(numbers) > len(different) and 2 * len({key for key, _ in people}) > len(people)
 
 
-def _settle(readings: dict[str, _Reading], roster: Collection[str]) -> dict[str, list[Concern]]:
-    """`team_1_101_9001_bot.py` may be user 1's `9001_bot.py`, or user 101's `bot.py`.
+def _settle(readings: dict[str, _Reading], roster: Mapping[str, str]) -> dict[str, _Rivals]:
+    """Where a name has two readings and the class has only one of those people, put that in `readings`.
 
-    Puts the likelier in `readings`, and returns the doubts that remain.
+    Returns the names that are left for the teacher.
     """
     rivals = {
-        name: _reading(found)
+        name: _Rivals(reading, _reading(found))
         for name, reading in readings.items()
         if (found := _NUMBERED.fullmatch(name)) and found["name"] == f"{reading.name}_{reading.id}"
     }
-    clear = [reading for name, reading in readings.items() if name not in rivals]
-    people = {(reading.name, reading.id) for reading in clear}
-    numbers = [int(reading.attachment) for reading in clear if reading.attachment]
-    typical = median(numbers) if numbers else None
+    people = {(each.id, each.name) for name, each in readings.items() if name not in rivals}
+    people.update(roster.items())
     doubts = {}
-    for name, rival in rivals.items():
-        both = (readings[name], rival)
-        known = [each for each in both if (each.name, each.id) in people]
+    for name, both in rivals.items():
+        known = [each for each in both if (each.id, each.name) in people]
         known = known or [each for each in both if each.id in roster]
         if len(known) == 1:
             readings[name] = known[0]
-            continue
-        readings[name], is_sure = _likelier(*both, typical)
-        if not is_sure:
-            text = f"{one_line(name, 80)} could be the work of user {both[0].id} or of user {rival.id}."
-            doubts[name] = [Concern("conflict" if known else "identity", text)]
+        else:
+            doubts[name] = both
     return doubts
-
-
-def _likelier(plain: _Reading, numbered: _Reading, typical: float | None) -> tuple[_Reading, bool]:
-    """And whether that is sure. One assignment's files were numbered at about the same time."""
-    if typical and numbered.attachment:
-        first, second = (
-            abs(math.log((int(each.attachment or 0) + 1) / (typical + 1))) for each in (plain, numbered)
-        )
-        if min(first, second) < 0.1 and max(first, second) > 0.7:
-            return plain if first < second else numbered, True
-    is_small = int(plain.id) < min(100, int(numbered.id))
-    return numbered if is_small else plain, False

@@ -3,27 +3,26 @@
 import csv
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from diam_arena.course.platforms.gradebook import exports, platforms
+from diam_arena.course.platforms.gradebook import platforms
+from diam_arena.course.platforms.gradebook.exports import EXPORTS, read_exports
 from diam_arena.course.platforms.gradebook.filling import Filler, StudentGrade
-from diam_arena.course.platforms.gradebook.matching import Matches, match
-from diam_arena.course.platforms.gradebook.platforms import Sheet, Student
+from diam_arena.course.platforms.gradebook.matching import Answers, Matches, match
+from diam_arena.course.platforms.gradebook.platforms import Sheet
 from diam_arena.errors import InputError
 from diam_arena.files import read_bytes, replacing
 from diam_arena.sheets import read_sheet
 from diam_arena.submissions import Concern, Download, Submission
+from diam_arena.submissions.json_records import write_record
 from diam_arena.submissions.records import PLATFORMS
 from diam_arena.submissions.times import read_time
 from diam_arena.text import one_line
 
 _MOST_BYTES = 64 << 20
-
-People = tuple[tuple[str, str], ...]
-"""Ids, each with its name."""
+_NAME_THE_ROW = "To name its row, give an override with gradebook_id."
 
 
 @dataclass(frozen=True)
@@ -34,15 +33,15 @@ class Filled:
     """How many of those are in the file of changes."""
     questions: Mapping[str, Sequence[str]]
     """By a mark's id: what the teacher must settle before its rows are right on the platform."""
-    without_row: People
-    """The marks that matched no row, or whose row is in doubt."""
+    without_row: tuple[tuple[str, str], ...]
+    """The id and the name of each mark that matched no row, or whose row is in doubt."""
     notes: tuple[str, ...]
     """Sentences that the teacher must see: on conflicts, scaling, capping, and cells kept or replaced."""
     is_behind: bool
     """Whether grades were exported from this gradebook before, so that it cannot show their upload."""
 
 
-def read_gradebook(path: Path, column: str | None = None) -> "Gradebook":
+def read_gradebook(path: Path, column: str | None = None, answers: Answers | None = None) -> "Gradebook":
     """Read a Moodle grading worksheet or a Canvas gradebook export. Do it before grading, to fail early.
 
     `column` is the value of `--gradebook-column`, which errors name: a Canvas assignment's title or number,
@@ -52,7 +51,7 @@ def read_gradebook(path: Path, column: str | None = None) -> "Gradebook":
     rows = [saved.header, *saved.rows]
     sheet = platforms.canvas(rows, path, column) or platforms.moodle(rows, path, column)
     if sheet and sheet.students:
-        return Gradebook(path, sheet, saved.encoding)
+        return Gradebook(path, sheet, saved.encoding, answers or Answers())
     raise InputError(
         f"{path} is not a Moodle grading worksheet or a Canvas gradebook export with students in it. "
         'In Moodle choose "Download grading worksheet" in the assignment; in Canvas, "Export" in Grades.'
@@ -60,17 +59,24 @@ def read_gradebook(path: Path, column: str | None = None) -> "Gradebook":
 
 
 class Gradebook:
-    """Made by `read_gradebook`."""
+    """A platform's file of grades, as `read_gradebook` has read it."""
 
-    def __init__(self, path: Path, sheet: Sheet, encoding: str) -> None:
+    def __init__(self, path: Path, sheet: Sheet, encoding: str, answers: Answers) -> None:
         self.path = path
         self.platform = sheet.platform
         self.column = one_line(sheet.rows[0][sheet.grade])
         self.maximum = sheet.maximum
         self.roster = {student.id: student.name for student in sheet.students}
-        self._sheet = sheet
+        self.sheet = sheet
         self._encoding = encoding
+        self.answers = answers
         self._listed: dict[str, str] = {}
+        for key, row in answers.rows.items():
+            if row not in self.roster:
+                raise InputError(
+                    f"The override for {key} has the gradebook_id {row}, but {path} has no such row.",
+                    f'Its ids are like "{one_line(sheet.students[0].id)}".',
+                )
 
     def annotate(self, download: Download) -> Download:
         """`download` with what the rows add: drafts, times, lateness, and doubts on whose work it is.
@@ -83,25 +89,40 @@ class Gradebook:
                 f"{download.kind.title()}, whose ids differ. Leave out --gradebook, and use grades.csv."
             )
         self._listed = {each.id: each.email for each in download.submissions if download.kind == "listed"}
-        matches = self._match_submissions(download.submissions)
+        submissions = [*map(self._without_answered_doubts, download.submissions)]
+        matches = self._match_submissions(submissions)
         notes = list(download.notes)
-        states = {self._sheet.status_of(row).state for rows in matches.rows.values() for row in rows}
+        states = {self.sheet.status_of(row).state for rows in matches.rows.values() for row in rows}
         if self.platform == "moodle" and states == {"unknown"}:
             notes.append(
                 f"The statuses in {self.path.name} are not in a known language, so drafts and late work may "
                 "go unnoticed. Set Moodle's language to English, and download the worksheet again."
             )
-        annotated = tuple(self._annotated(each, matches) for each in download.submissions)
+        annotated = tuple(self._annotated(each, matches) for each in submissions)
         return replace(download, submissions=annotated, notes=tuple(notes))
 
-    def members(self, submissions: Iterable[Submission]) -> dict[str, People]:
-        """The rows of each submission that has any."""
-        matches = self._match_submissions(list(submissions))
-        return {key: _people(students) for key, students in matches.rows.items()}
+    def _without_answered_doubts(self, submission: Submission) -> Submission:
+        if submission.id not in self.answers.rows:
+            return submission
+        others = tuple(each for each in submission.concerns if each.kind not in ("conflict", "identity"))
+        return replace(submission, concerns=others)
+
+    def members(self, submissions: Collection[Submission]) -> dict[str, list[str]]:
+        """Return the ids of the rows of each submission that has any."""
+        matches = self._match_submissions(submissions)
+        return {key: [one_line(each.id) for each in students] for key, students in matches.rows.items()}
+
+    def without_work(self, submissions: Collection[Submission]) -> list[str]:
+        """Return the names of those of `submissions` whose rows all say that nothing was handed in."""
+        names = {each.id: each.student for each in submissions}
+        found = match(self.sheet, names, (), {}, self.answers).rows
+        return [
+            names[key] for key in found if all(self.sheet.status_of(s).state == "none" for s in found[key])
+        ]
 
     def extensions(self) -> dict[str, datetime | None]:
         """Return when each of Moodle's extensions ends, by the row's id. None is an unread time."""
-        statuses = {student.id: self._sheet.status_of(student) for student in self._sheet.students}
+        statuses = {student.id: self.sheet.status_of(student) for student in self.sheet.students}
         return {
             key: next(filter(None, map(read_time, status.text.split(" - "))), None)
             for key, status in statuses.items()
@@ -109,16 +130,18 @@ class Gradebook:
         }
 
     def _annotated(self, submission: Submission, matches: Matches) -> Submission:
-        key, sheet = submission.id, self._sheet
+        key, sheet = submission.id, self.sheet
         students = matches.rows.get(key, [])
         statuses = [sheet.status_of(student) for student in students]
         concerns = []
         if key in matches.conflicts and not submission.is_contested:
-            concerns.append(Concern("conflict", f"{matches.conflicts[key]} No row is filled in."))
+            concerns.append(
+                Concern("conflict", f"{matches.conflicts[key]} No row is filled in. {_NAME_THE_ROW}")
+            )
         elif key in matches.doubts:
             concerns.append(Concern("identity", matches.doubts[key]))
         elif not students and not submission.is_contested:
-            concerns.append(Concern("identity", "The gradebook has no row for it."))
+            concerns.append(Concern("identity", f"The gradebook has no row for it. {_NAME_THE_ROW}"))
         if key in self._listed and submission.handed_in:
             # It was not handed in on the platform, whose status is therefore not about this work.
             if any(status.is_extended for status in statuses):
@@ -167,10 +190,11 @@ class Gradebook:
                 f"The filled-in copy would replace {self.path}. Move that out of the --out folder."
             )
         due = {student: by_id[key] for key, students in matches.rows.items() for student in students}
-        filler = Filler(self._sheet, self._exports(out, changes), overwrite)
+        record = read_exports(out.parent)
+        filler = Filler(self.sheet, record.setdefault(self.column, {}), overwrite)
         notes = [f"Not filled in for {names[key]}: {why}" for key, why in matches.conflicts.items()]
         questions = defaultdict(list)
-        for student in self._sheet.students:
+        for student in self.sheet.students:
             mark = direct.get(student.id) or due.get(student)
             if not (question := filler.fill(student, mark)):
                 continue
@@ -181,7 +205,7 @@ class Gradebook:
             else:
                 questions[mark.id].append(f'{student.name} (member = "{one_line(student.id)}"): {question}')
         # The record comes first, so that no file ever holds a grade that it lacks.
-        exports.write_exports(out.parent, self.column, filler.exports)
+        write_record(out.parent / EXPORTS, record)
         self._write(out, filler.rows.values())
         if changed := [row for student, row in filler.rows.items() if filler.exports[student.id].is_change]:
             self._write(changes, changed)
@@ -200,19 +224,7 @@ class Gradebook:
     def _write(self, path: Path, rows: Iterable[list[str]]) -> None:
         """Write the rows in UTF-8 with commas, as both platforms take them by default."""
         with replacing(path, "utf-8-sig" if self._encoding == "utf-8-sig" else "utf-8") as file:
-            csv.writer(file).writerows(self._sheet.to_upload(rows))
-
-    def _exports(self, out: Path, changes: Path) -> exports.Exports:
-        if (out.parent / exports.RECORD).exists() or not out.exists():
-            known = exports.read_exports(out.parent, self.column)
-            if not all(history.sheet for history in known.values()):
-                with suppress(InputError):
-                    exports.mark_changes_of_release_2(known, read_gradebook(changes, self.column)._sheet)
-            return known
-        try:
-            return exports.exports_of_release_1(read_gradebook(out, self.column)._sheet)
-        except InputError:
-            return {}
+            csv.writer(file).writerows(self.sheet.to_upload(rows))
 
     def _notes(self, marks: Iterable[StudentGrade]) -> Iterator[str]:
         for most in sorted({mark.maximum for mark in marks}):
@@ -229,9 +241,9 @@ class Gradebook:
         return self._match(names, [each.id for each in submissions if each.is_contested])
 
     def _match(self, submissions: Mapping[str, str], contested: Collection[str]) -> Matches:
-        matches = match(self._sheet, submissions, contested, self._listed)
+        matches = match(self.sheet, submissions, contested, self._listed, self.answers)
         if submissions and not matches.rows:
-            its, theirs = one_line(self._sheet.students[0].id), one_line(next(iter(submissions)))
+            its, theirs = one_line(self.sheet.students[0].id), one_line(next(iter(submissions)))
             ids = f'Its ids are like "{its}", and theirs like "{theirs}".'
             raise InputError(
                 f"No row of {self.path} matches a submission. {next(iter(matches.conflicts.values()), ids)} "
@@ -239,7 +251,3 @@ class Gradebook:
                 "and files must be named by the id."
             )
         return matches
-
-
-def _people(students: Iterable[Student]) -> People:
-    return tuple((one_line(student.id), student.name) for student in students)

@@ -4,7 +4,6 @@ import re
 import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import IO
 
 from diam_arena.course.platforms.gradebook.book import Gradebook
 from diam_arena.files import replacing
@@ -20,9 +19,7 @@ def withheld_feedback(submissions: Sequence[Submission], book: Gradebook) -> tup
     withheld = {each.id for each in submissions if each.is_contested}
     members = book.members(submissions)
     withheld |= {
-        each.id
-        for each in submissions
-        if each.id in book.roster and each.id not in dict(members.get(each.id, ()))
+        each.id for each in submissions if each.id in book.roster and each.id not in members.get(each.id, ())
     }
     names = "; ".join(each.student for each in submissions if each.id in withheld)
     note = (
@@ -39,7 +36,7 @@ def write_moodle_feedback(path: Path, feedback: Iterable[tuple[str, str, Iterabl
     Raises MachineError.
     """
     left_out = []
-    with replacing(path) as file, _new_zip(file.buffer) as archive:
+    with replacing(path) as file, zipfile.ZipFile(file.buffer, "w") as archive:
         for key, student, files in feedback:
             if not re.fullmatch("[0-9]+", key):
                 left_out.append(key)
@@ -51,7 +48,3 @@ def write_moodle_feedback(path: Path, feedback: Iterable[tuple[str, str, Iterabl
                 member.external_attr = 0o644 << 16
                 archive.writestr(member, source.read_bytes(), zipfile.ZIP_DEFLATED)
     return left_out
-
-
-def _new_zip(file: IO[bytes]) -> zipfile.ZipFile:
-    return zipfile.ZipFile(file, "w")

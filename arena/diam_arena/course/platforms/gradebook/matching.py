@@ -13,9 +13,19 @@ _LOGINS = ("Username", "Email address", "ID number", "SIS Login ID", "SIS User I
 _NOT_GROUPS = ("Full name", "Status", "Department", "Institution", "Feedback comments", *_LOGINS)
 
 
+@dataclass(frozen=True)
+class Answers:
+    """What the teacher has said about whose the work is."""
+
+    has_groups: bool = False
+    """Whether Canvas lists each group once, under the group's name and one member's id."""
+    rows: Mapping[str, str] = field(default_factory=dict)
+    """By a submission's id, the id of its row."""
+
+
 @dataclass
 class Matches:
-    """Each mapping is by a submission's id."""
+    """The rows that were found for the submissions. Each mapping is by a submission's id."""
 
     rows: dict[str, list[Student]] = field(default_factory=dict)
     conflicts: dict[str, str] = field(default_factory=dict)
@@ -26,15 +36,23 @@ class Matches:
 
 
 def match(
-    sheet: Sheet, submissions: Mapping[str, str], contested: Collection[str], listed: Mapping[str, str]
+    sheet: Sheet,
+    submissions: Mapping[str, str],
+    contested: Collection[str],
+    listed: Mapping[str, str],
+    answers: Answers,
 ) -> Matches:
-    """`submissions` has the student for each id. Those in `contested` get no rows.
+    """Find the rows of `submissions`, which has the student for each id. Those in `contested` get none.
 
     `listed` has the address, if any, for each id that is from a roster and not from the platform.
     """
-    matches = _by_id(sheet, submissions, listed)
+    matches = _by_id(sheet, submissions, listed, answers.has_groups)
     if sheet.platform == "moodle":
         matches = _by_group(sheet, submissions, matches) or _without_groups(sheet, submissions, matches)
+    for key in answers.rows.keys() & submissions.keys():
+        matches.rows[key] = [student for student in sheet.students if student.id == answers.rows[key]]
+        matches.conflicts.pop(key, None)
+        matches.doubts.pop(key, None)
     for key in contested:
         if matches.rows.pop(key, None):
             matches.conflicts[key] = "The download leaves in doubt whose work this is."
@@ -46,7 +64,9 @@ def match(
     return matches
 
 
-def _by_id(sheet: Sheet, submissions: Mapping[str, str], listed: Mapping[str, str]) -> Matches:
+def _by_id(
+    sheet: Sheet, submissions: Mapping[str, str], listed: Mapping[str, str], has_groups: bool
+) -> Matches:
     rows, logins, names = defaultdict(list), defaultdict(set), defaultdict(list)
     columns = [at for title in _LOGINS if (at := sheet.column(title)) is not None]
     if listed and sheet.platform == "moodle":
@@ -57,7 +77,7 @@ def _by_id(sheet: Sheet, submissions: Mapping[str, str], listed: Mapping[str, st
             logins[sheet.rows[student.row][at].strip().casefold()].add(student)
         for spelling in spellings(student.name):
             names[spelling].append(student)
-    matches, unconfirmed = Matches(), {}
+    matches, groups = Matches(), 0
     for key, name in submissions.items():
         # A number in one of those columns is from another counter.
         found = rows.get(key) or ([] if key.isdigit() else list(logins.get(key.casefold(), ())))
@@ -80,31 +100,20 @@ def _by_id(sheet: Sheet, submissions: Mapping[str, str], listed: Mapping[str, st
             matches.conflicts[key] = f"{clash}, where {namesake.name} has the id {one_line(namesake.id)}."
         elif all(is_within(name, student.name) for student in found):
             matches.rows[key] = found
-        elif sheet.platform == "canvas" and key not in listed:
-            matches.rows[key], unconfirmed[key] = found, clash
-        else:
+        elif sheet.platform != "canvas" or key in listed:
             matches.conflicts[key] = f"{clash}."
-    if unconfirmed:
-        _as_canvas_groups(matches, unconfirmed, len(submissions), len(sheet.students))
-    return matches
-
-
-def _as_canvas_groups(matches: Matches, clashes: Mapping[str, str], submissions: int, students: int) -> None:
-    """Canvas lists a group under its own name and one member's id, and its gradebook names no groups.
-
-    So a name that is nobody's counts as a group's only if the whole class looks like group work: such names
-    are the rule, most ids are this course's, and some students are left over to be the other members.
-    """
-    found = len(matches.rows)
-    if 2 * len(clashes) >= found and 2 * found > submissions and students > found:
+        elif has_groups:
+            # Canvas's gradebook names no groups, so only the teacher can say that this is one.
+            matches.rows[key] = found
+            groups += 1
+        else:
+            matches.conflicts[key] = f"{clash}. If the assignment is group work, add --groups."
+    if groups:
         matches.notes.append(
-            f"Canvas lists {count(len(clashes), 'group')} under one member's id, and only that member's "
-            "row is filled in. After the import, see that the other members have the grade."
+            f"Canvas lists {count(groups, 'group')} under one member's id, and only that member's row is "
+            "filled in. After the import, see that the other members have the grade."
         )
-        return
-    for key, clash in clashes.items():
-        del matches.rows[key]
-        matches.conflicts[key] = f"{clash}. If that is a group or a changed name, enter the grade yourself."
+    return matches
 
 
 def _confirms(sheet: Sheet, student: Student, name: str, key: str) -> bool:

@@ -11,8 +11,10 @@ import tomli_w
 from diam_arena.bots.contents import list_files
 from diam_arena.course.feedback.pages import render
 from diam_arena.course.grading.plan import staff_bot
+from diam_arena.course.kit import new_seed
 from diam_arena.course.platforms.gradescope.needs import DEFAULT_MINUTES, stop_after
-from diam_arena.course.rubric.assignment import Assignment
+from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment
+from diam_arena.errors import InputError
 from diam_arena.files import replacing
 from diam_arena.game.book import is_named
 
@@ -32,7 +34,12 @@ TOOLCHAINS = {"javascript": ("20", "22.12.0"), "go": ("1.24", "1.24.4"), "rust":
 
 
 def write_autograder(assignment: Assignment, folder: Path, minutes: int = DEFAULT_MINUTES) -> Path:
-    """`minutes` is the timeout that is set in Gradescope. Raises ArenaError."""
+    """Write the zip, for a timeout in Gradescope of `minutes`. Raises ArenaError."""
+    if assignment.settings().seed == PUBLIC_SEED:
+        raise InputError(
+            "The assignment has no seed of its own, so the final grading would play the practice openings.",
+            f"Put this line at the top of its file, in place of any other seed: seed = {new_seed()}",
+        )
     with replacing(folder / AUTOGRADER) as file, zipfile.ZipFile(file.buffer, "w") as archive:
         for name, data in _members(assignment, minutes):
             member = zipfile.ZipInfo(name)
