@@ -96,6 +96,7 @@ def test_a_manifest_as_people_save_it(tmp_path, encoding):
         (r'bots = ["bots\new.py"]', "forward slashes"),
         (r'bots = ["ann\bot.py"]', "forward slashes"),
         ("move_time = 100ms", "in quotes"),
+        ("openings =\xa05", "special space"),
         ("book = \u201cnone\u201d", "curly quotes"),
         ("a = " + "[" * 5000 + "]" * 5000, "nests too deeply"),
     ],

@@ -1,12 +1,18 @@
 """The one reader of CSV files, and the one way from bytes to text."""
 
+from datetime import datetime
+
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from diam_arena.course.rubric.assignment import assignment_from
+from diam_arena.course.rubric.marks import read_marks
 from diam_arena.errors import InputError
 from diam_arena.files import decode
 from diam_arena.sheets import read_sheet, title_key
+from diam_arena.submissions import take_in
+from tests.course.made_up_class import write_tree
 
 
 def records(data):
@@ -40,6 +46,28 @@ def test_a_doubtful_sheet_is_refused_with_its_cause(text, cause):
     with pytest.raises(InputError) as error:
         records(text.encode())
     assert error.value.cause.startswith(cause) and error.value.cure
+
+
+def marks(folder, text, most=20):
+    write_tree(folder, {"marks.csv": text})
+    item = {"name": "Lab report", "points": most, "file": "marks.csv"}
+    return read_marks(assignment_from({"item": [item]}, "a.toml", folder))["Lab report"]
+
+
+def test_marks_as_a_spreadsheet_saves_them(tmp_path):
+    text = 'Marks, spring\n\nID;LAB REPORT;Points\n;;\n="007";7,125;1\n8,0;20;2\n9'
+    assert marks(tmp_path, text) == {"007": (7.12, ""), "8": (20, "")}
+    with pytest.raises(InputError, match=r"line 2: .* thousands or decimals"):
+        marks(tmp_path, "id;points\n7;1,000", most=1000)
+
+
+@pytest.mark.parametrize("time", ["2026/03/01 09:30:05", "01.03.2026 09:30:05", "1 Mar 2026 9:30:05 am"])
+def test_a_list_and_a_deadline_take_a_time_that_has_one_meaning(tmp_path, time):
+    listed = f"id,student,handed in\n7.0,Ann,{time}"
+    write_tree(tmp_path / "class", {"submissions.csv": listed, "7/bot.py": "def choose(): ..."})
+    (work,) = take_in(tmp_path / "class", tmp_path / "out").submissions
+    deadline = assignment_from({"deadline": time}, "a.toml").late.deadline
+    assert (work.id, work.handed_in, deadline) == ("7", deadline, datetime(2026, 3, 1, 9, 30, 5))
 
 
 @given(st.binary(max_size=60))

@@ -196,6 +196,8 @@ _BACKSLASH_CURE = (
 def _toml_cure(line: str) -> str:
     if "\0" in line:
         return "Save the file as UTF-8."
+    if re.search(r"[^\S \t]", line.partition('"')[0]):
+        return "The line has a special space, as text copied from a page may. Type its spaces again."
     if "\\" in line:
         return _BACKSLASH_CURE
     if re.search("[\u2018\u2019\u201c\u201d]", line):

@@ -64,7 +64,8 @@ def read_sheet(data: bytes, name: str, header_score: Callable[[Row, Row], int]) 
     separator, start = _layout(text, header_score)
     numbered = _rows(text, separator, name, strict=True)
     header = [] if start is None else next(islice(numbered, start, None))[1]
-    rows, lines = [], []
+    rows: Rows = []
+    lines = []
     for line, row in numbered:
         if header and any(cell.strip() for cell in row[len(header) :]):
             raise InputError(

@@ -253,7 +253,7 @@ def _list_zip(file: IO[bytes]) -> Iterator[PackedFile]:
 
 def _stored_target(opener: Callable[[], IO[bytes]]) -> str:
     try:
-        return PackedFile((), "file", open=opener).read(1000).decode(errors="replace")
+        return decode(PackedFile((), "file", open=opener).read(1000))
     except UnreadableError:
         return ""
 

@@ -1,4 +1,4 @@
-"""Reads a date and time as a course platform writes it for people."""
+"""Reads a date and time as platforms, spreadsheets and people write it."""
 
 import re
 import unicodedata
@@ -13,12 +13,18 @@ _MONTHS = (
 _DAY_FIRST = r"(?P<day>\d{1,2})\.? (?:de )?(?P<month>[a-z]{3,10})\.?,? (?:de )?"
 _MONTH_FIRST = r"(?P<month>[a-z]{3,10})\.? (?P<day>\d{1,2}),? "
 # A file's name cannot hold a colon, so 9:33 may come as 933.
-_REST = r"(?P<year>\d{4}),? (?P<hour>\d{1,2})[:h._]?(?P<minute>\d\d)(?::\d\d)?(?: ?(?P<half>[ap])\.? ?m\.?)?$"
+_REST = (
+    r"(?P<year>\d{4}),? (?P<hour>\d{1,2})[:h._]?(?P<minute>\d\d)(?::(?P<second>\d\d))?"
+    r"(?: ?(?P<half>[ap])\.? ?m\.?)?$"
+)
 
 
 def read_time(text: str) -> datetime | None:
     """Read a date and time. Return None if it is in doubt, like 01/02/2026 or a day with no time."""
     text = " ".join(text[:100].split())
+    # Spreadsheets write 2026/03/01 or 01.03.2026, and neither has a second meaning.
+    text = re.sub(r"^(\d{4})/(\d\d)/(\d\d) ", r"\1-\2-\3 ", text)
+    text = re.sub(r"^(\d\d)\.(\d\d)\.(\d{4}) ", r"\3-\2-\1 ", text)
     if re.match(r"\d{4}-\d\d-\d\d[T ]\d", text):
         with suppress(ValueError):
             return datetime.fromisoformat(text)
@@ -31,6 +37,13 @@ def read_time(text: str) -> datetime | None:
     if found["half"]:
         hour = hour % 12 + 12 * (found["half"] == "p")
     try:
-        return datetime(int(found["year"]), month, int(found["day"]), hour, int(found["minute"]))
+        return datetime(
+            int(found["year"]),
+            month,
+            int(found["day"]),
+            hour,
+            int(found["minute"]),
+            int(found["second"] or 0),
+        )
     except ValueError:
         return None

@@ -1,6 +1,5 @@
 """An assignment.toml: the one source of the rubric and the limits, for the handout and for grading."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -9,6 +8,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
+
+from packaging.utils import canonicalize_name
 
 from diam_arena.bots.builtin import MASTER, is_builtin
 from diam_arena.bots.starters import language_named
@@ -192,7 +193,7 @@ def _languages(value: object) -> tuple[str, ...]:
 
 
 def _packages(value: object) -> tuple[str, ...]:
-    packages = tuple(sorted({re.sub(r"[_.-]+", "-", name).lower() for name in fields.names(value)}))
+    packages = tuple(sorted({*map(canonicalize_name, fields.names(value))}))
     if any(name.startswith("diam-") for name in packages):
         raise ValueError("a graded bot always has the SDK, and never the rest of the arena. Take that out.")
     return packages

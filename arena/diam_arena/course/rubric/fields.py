@@ -2,14 +2,14 @@
 
 import math
 import re
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo, available_timezones
 
 from diam_arena.config import switch
 from diam_arena.settings import milliseconds
+from diam_arena.submissions.times import read_time
 from diam_arena.text import one_line
 
 _MOST_POINTS = 1_000_000
@@ -102,12 +102,11 @@ def duration(value: object) -> timedelta:
 
 def moment(value: object) -> datetime:
     """Read a date and a time. A day alone means its end."""
-    with suppress(ValueError):
-        written = str(value).strip()
-        if re.fullmatch(r"[2-8]\d{3}-\d\d-\d\d", written):
-            return datetime.combine(date.fromisoformat(written), time(23, 59, 59))
-        if re.match(r"[2-8]\d{3}-\d\d-\d\d[T ]", written):
-            return datetime.fromisoformat(written)
+    written = str(value).strip()
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", written):
+        written += " 23:59:59"
+    if (found := read_time(written)) and 2000 <= found.year < 9000:
+        return found
     raise ValueError('expected a date and a time, like "2026-03-06 17:00".')
 
 

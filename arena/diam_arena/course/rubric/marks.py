@@ -1,5 +1,6 @@
 """The teacher's own marks for an item of the rubric, from a CSV file."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -56,6 +57,11 @@ def _read(item: MarkedItem) -> dict[str, Mark]:
             points = fields.points(written)
         except ValueError as error:
             raise InputError(f'{where}: "{written}": {error}') from None
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", written) and 1000 * points <= item.points:
+            raise InputError(
+                f'{where}: the comma in "{written}" could mark thousands or decimals.',
+                "Leave it out, or use a point.",
+            )
         if points > item.points:
             raise InputError(f"{where}: {written} is more than the {item.points:g} points of {item.name}.")
         if not key or key in marks:

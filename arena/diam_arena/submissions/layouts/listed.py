@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
-from diam_arena.sheets import Row, cell_text, read_sheet, title_key
+from diam_arena.sheets import Row, cell_id, cell_text, read_sheet, title_key
 from diam_arena.submissions.members import UnreadableError, list_folder
 from diam_arena.submissions.records import Concern
 from diam_arena.submissions.times import read_time
@@ -126,7 +126,8 @@ def _rows(entries: Entries) -> list[dict[str, str]]:
     sheet = read_sheet(data, LIST, _is_header)
     if not sheet.header:
         return []
-    return [{title: cell_text(cell) for title, cell in row.items()} for _, row in sheet.records(*_COLUMNS)]
+    rows = [{title: cell_text(cell) for title, cell in row.items()} for _, row in sheet.records(*_COLUMNS)]
+    return [row if row["id"] in entries else row | {"id": cell_id(row["id"])} for row in rows]
 
 
 def _is_header(row: Row, _below: Row) -> bool:
