@@ -93,6 +93,7 @@ register.filter("megabytes", megabytes)
 register.filter("may_play", may_play)
 register.filter("visitor_failures", failures)
 register.filter("printable", text.printable)
+register.filter("trim", lambda words: words.strip())
 register.filter("spaced", lambda word: word.replace("_", " "))
 
 
