@@ -1,17 +1,13 @@
 """The real loop, database and stores, on an executor that makes its results up."""
 
 import random
-from concurrent.futures import Future
 from contextlib import contextmanager
 from hashlib import sha256
-from pathlib import Path
 
 import pytest
 
-from diam_arena.bots.builds.program import Program
 from diam_arena.check import Report, Step, StepFailure
-from diam_arena.engine.executor import WorkerStatus, bots_of, failed, not_entered
-from diam_arena.game.records import GameRecord, Played
+from diam_arena.game.records import GameRecord
 from diam_arena.results.store import Store
 from diam_arena.results.store.search import GameFilter, find_games
 from diam_arena.site.competitions.models import Competition
@@ -21,52 +17,26 @@ from diam_arena.site.ladder.models import VersionRating
 from diam_arena.site.runner import loop, troubles, unpacking
 from diam_arena.site.uploads.models import Version
 from diam_arena.tournaments import needs
+from tests.engine.fakes import FakeExecutor
 from tests.site.live import RANDOM_BOT
 from tests.support import wait_until
 
 
-def done(result):
-    future = Future()
-    future.set_result(result)
-    return future
+def check(source, code):
+    """A bot fails its check if its source says `broken`."""
+    failure = StepFailure("crash", "It fell over.", "Stand it up.") if "broken" in code else None
+    return Report((Step("start", "starts", "failed" if failure else "passed", failure=failure),))
 
 
-class MadeUpExecutor:
-    """A bot fails its check if its source says `broken`. `errors` are raised for a word of it, or a name."""
+class Club:
+    def __init__(self, folder):
+        self.folder, self.opened, self.log, self.strengths = folder, 0, [], {"greedy": 100}
+        self.executor = FakeExecutor(self._judge, slots=2, check=check, at_once=512)
+        self.main = self.competition("main")
+        self.loop = None
+        self.restart()
 
-    def __init__(self):
-        self.lost, self.errors, self.entered, self.strengths = None, {}, {}, {"greedy": 100}
-
-    def _error(self, *texts):
-        return next((error for word, error in self.errors.items() if word in " ".join(texts)), self.lost)
-
-    def enter(self, source):
-        self.entered[source.key] = "".join((source.folder / name).read_text() for name in source.files)
-        return done(Program(source.name, Path(), (), version=source.version))
-
-    def run(self, source, job, limit, on_note):
-        self.enter(source)
-        if error := self._error(text := self.entered[source.key]):
-            return failed(error)
-        failure = StepFailure("crash", "It fell over.", "Stand it up.") if "broken" in text else None
-        return done(Report((Step("start", "starts", "failed" if failure else "passed", failure=failure),)))
-
-    def forget(self, key):
-        self.entered.pop(key, None)
-
-    def slots(self):
-        return 2
-
-    def workers(self):
-        return [WorkerStatus("here", 2, 0)]
-
-    def submit(self, games):
-        if missing := bots_of(games) - self.entered.keys():
-            return failed(not_entered(missing.pop()))
-        error = self._error(*(name for spec in games for name in spec.seats))
-        return failed(error) if error else done([Played(self._play(spec), ["", ""], [], 0) for spec in games])
-
-    def _play(self, spec):
+    def _judge(self, spec):
         one, other = (self.strengths.get(name, 0) for name in spec.seats)
         winner = int(random.Random(spec.id).random() < 1 / (1 + 10 ** ((one - other) / 400)))
         plies = [None] * len(spec.opening)
@@ -78,14 +48,6 @@ class MadeUpExecutor:
             "limits": list(spec.limits),
         }
         return GameRecord(*start, *result, round=spec.round, **known)
-
-
-class Club:
-    def __init__(self, folder):
-        self.folder, self.executor, self.opened, self.log = folder, MadeUpExecutor(), 0, []
-        self.main = self.competition("main")
-        self.loop = None
-        self.restart()
 
     def competition(self, slug, **fields):
         made = Competition.objects.create(slug=slug, title=slug, **fields)

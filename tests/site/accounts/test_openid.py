@@ -1,11 +1,13 @@
 import re
 from contextlib import ExitStack
+from datetime import timedelta
 from urllib.parse import urlsplit
 
 import pytest
 import requests
 from allauth.socialaccount.models import SocialAccount
 from django.test import Client, override_settings
+from django.utils import timezone
 from oidc_provider_mock import run_server_in_thread
 
 from diam_arena.site.accounts import rules as tokens
@@ -13,7 +15,7 @@ from diam_arena.site.accounts.identities import vouched_address
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.config import read_config
 from diam_arena.site.settings import web_settings
-from tests.site.world import browser_of, file, rate, upload
+from tests.site.world import browser_of, file, notes, rate, upload
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +127,46 @@ def test_a_later_roster_goes_by_what_the_provider_said_last(main):
     olga = browser_of(Account.objects.create(username="olga", is_organiser=True))
     olga.post("/c/main/manage/roster", file("roster.csv", b"id,email\n7,zoe@x.edu"))
     assert owner_of(main.members.get()) == "later"
+
+
+def send_roster(rows):
+    olga, _ = Account.objects.get_or_create(username="olga", is_organiser=True)
+    roster = file("roster.csv", f"id,email\n{rows}".encode())
+    return notes(browser_of(olga).post("/c/main/manage/roster", roster, follow=True))
+
+
+def test_rows_follow_their_addresses_when_a_slip_is_corrected_and_work_follows_its_account(main):
+    sign_up("1", "zoe", **ZOE)
+    sign_up("2", "bo", email="bo@x.edu", email_verified=True)
+    send_roster("7,bo@x.edu\n8,zoe@x.edu")
+    version = upload(Account.objects.get(username="zoe"))
+    assert "7 is no longer with the account bo" in send_roster("7,zoe@x.edu\n8,bo@x.edu")
+    rows = main.members.order_by("roster_id").values_list("roster_id", "account__username", "entrant")
+    assert list(rows) == [("7", "zoe", version.entrant_id), ("8", "bo", None)]
+
+
+def test_a_row_that_only_gets_a_new_address_stays_with_its_account(row):
+    sign_up("1", "zoe", **ZOE)
+    assert "7 stays with the account zoe" in send_roster("7,z.smith@x.edu")
+    assert owner_of(row) == "zoe"
+
+
+def test_an_old_sign_in_claims_no_row_since_its_address_may_have_passed_on(main):
+    sign_up("1", "graduate", **ZOE)
+    SocialAccount.objects.update(last_login=timezone.now() - timedelta(days=15))
+    send_roster("7,zoe@x.edu")
+    assert owner_of(main.members.get()) is None
+    sign_up("2", "newcomer", **ZOE)
+    assert owner_of(main.members.get()) == "newcomer"
+
+
+def test_someone_whose_row_is_with_another_account_is_told_and_so_are_the_organisers(main, row):
+    sign_up("1", "graduate", **ZOE)
+    assert "Another account has your place" in sign_up("2", "newcomer", **ZOE).text
+    through_provider("2", **ZOE)
+    assert [(str(each.account), "with the account graduate" in each.text) for each in main.actions.all()] == [
+        ("newcomer", True)
+    ]
 
 
 @pytest.mark.parametrize("verified", [True, False])

@@ -17,7 +17,7 @@ from diam_arena.site.courses.models import Score
 from diam_arena.site.courses.rules import set_assignment
 from diam_arena.site.runner import loop
 from diam_arena.site.uploads.models import Version
-from tests.site.club import done
+from tests.engine.fakes import done
 
 RUBRIC = '[[rung]]\nbot = "random"\npoints = {}\ntarget = "1%"\nopenings = {}\n'
 
@@ -43,7 +43,7 @@ def course(club, monkeypatch):
         return future
 
     club.gate.set()
-    club.executor.submit, club.executor.strengths = gated, {"random": -3000}
+    club.executor.submit, club.strengths = gated, {"random": -3000}
     assign(club)
     yield club
     club.gate.set()
@@ -122,7 +122,7 @@ def test_a_rubric_that_changes_in_mid_scoring_is_the_one_that_counts(course):
 @pytest.mark.parametrize("trouble", ["build", "check", "games", "rung", "file"])
 def test_the_machine_s_trouble_gives_no_score_and_holds_up_nobody_else(course, trouble):
     held, other = checked(course, "ann", "unlucky"), checked(course, "bob", "")
-    file, play = course.folder.upload(held.sha256), course.executor._play
+    file, play = course.folder.upload(held.sha256), course.executor.judge
     data, run = file.read_bytes(), course.executor.run
 
     def spoilt(spec):
@@ -132,7 +132,7 @@ def test_the_machine_s_trouble_gives_no_score_and_holds_up_nobody_else(course, t
         return record
 
     if trouble == "rung":
-        course.executor._play = spoilt
+        course.executor.judge = spoilt
     elif trouble == "build":
         failure = Report(
             (Step("build", "builds", "failed", failure=StepFailure("no_start", "cc is broken.")),)
@@ -147,7 +147,7 @@ def test_the_machine_s_trouble_gives_no_score_and_holds_up_nobody_else(course, t
     assert scored(course, other).points == 100
     assert f"Version {held.id}, of ann, waits for its score." in course.loop.troubles.text()
     assert not Score.objects.filter(version=held)
-    course.executor._play, course.executor.run, course.executor.errors = play, run, {}
+    course.executor.judge, course.executor.run, course.executor.errors = play, run, {}
     file.with_name("mended").write_bytes(data)
     file.with_name("mended").replace(file)
     assert scored(course, held).points == 100

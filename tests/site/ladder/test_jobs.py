@@ -115,7 +115,7 @@ def test_new_rules_start_the_ratings_afresh_and_the_old_ones_bring_them_back(clu
 
 def test_a_retry_replaces_results_once_though_it_is_interrupted(club, ann):
     own, total = len(club.games(name="ann")), len(club.games())
-    club.executor.strengths["ann"] = 5000
+    club.strengths["ann"] = 5000
     request = club.main.retries.create(word="bot:ann")
     club.until(lambda: len(club.games()) > total + 8)
     club.restart()

@@ -54,7 +54,7 @@ class Season:
         )
         submit = club.executor.submit
         club.executor.submit = lambda games: self.played.extend(games) or submit(games)
-        club.executor.strengths |= STRENGTHS
+        club.strengths |= STRENGTHS
         club.main.time_zone = "Europe/Paris"
         club.main.save()
         self.visit = Visit(Account.objects.create_user("olga", is_organiser=True), club.main)
@@ -185,7 +185,7 @@ def test_a_season_of_three_rounds_and_a_final(season):
 def test_a_round_plays_before_the_ladder_in_processes_of_its_own(season, format, games):
     for name in ("ann", "bob", "cy"):
         season.club.decided(season.upload(name))
-    season.club.executor.strengths["greedy"] = -5000
+    season.club.strengths["greedy"] = -5000
     season.plan(format=format, openings=1)
     season.until(1, status="playing")
     season.played.clear()
@@ -250,7 +250,7 @@ def test_games_of_a_round_are_played_again_once_and_the_page_says_so(season):
     club.decided(season.upload("ann"))
     season.plan(format="round-robin")
     assert column(season.finished(1), "points")["ann"] == 12
-    club.executor.strengths["ann"] = -20_000
+    club.strengths["ann"] = -20_000
     rounds.retry(season.visit, 1, "bot", "ann")
     season.played.clear()
     club.until(lambda: len(season.games_of(1)) >= 4)
@@ -266,10 +266,10 @@ def test_whoever_wins_a_knockout_s_meeting_that_is_played_again_goes_through(sea
     for name in ("ann", "bob", "cy"):
         club.decided(season.upload(name))
     season.rate_by_strength()
-    club.executor.strengths["cy"] = -20_000
+    club.strengths["cy"] = -20_000
     season.final(top=4)
     season.finished(1)
-    club.executor.strengths["cy"] = 20_000
+    club.strengths["cy"] = 20_000
     rounds.retry(season.visit, 1, "bot", "cy")
     season.finished(1)
     finals.reveal(season.visit, 1, None)

@@ -3,12 +3,14 @@
 Only an identity signs anyone in. An address can pass to another person, so it never leads to an account.
 """
 
+from datetime import timedelta
 from hashlib import sha256
 from typing import Any
 
 from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.refusals import Conflict, Missing
@@ -39,9 +41,17 @@ def vouched_address(identity: SocialAccount) -> str:
     return address if openid and address.rpartition("@")[2] in openid.trusted_domains else ""
 
 
-def address_holders() -> dict[str, Account]:
-    """Return, for each address, the account for which the provider vouched last."""
+def address_holders(*, lately: bool = False) -> dict[str, Account]:
+    """Return, for each address, the account for which the provider vouched last.
+
+    An address may have passed on since an old sign-in. `lately` counts only those that could still be signed
+    in, since everyone else has to ask the provider again.
+    """
     identities = SocialAccount.objects.select_related("user").order_by("last_login")
+    if lately:
+        identities = identities.filter(
+            last_login__gt=timezone.now() - timedelta(seconds=settings.SESSION_COOKIE_AGE)
+        )
     return {address: each.user for each in identities if (address := vouched_address(each))}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -69,35 +69,14 @@ def _seen(visit: Visit, store: Store, records: list[GameRecord]) -> list[SeenGam
 
 
 def _shown(competition: Competition, record: GameRecord, names: list[str], own: list[int]) -> GameRecord:
-    """Copy a record for a visitor, field by field, so that no field of the future is shown by accident."""
+    """Return a record as the owner of the seats `own` may see it, with names in place of keys."""
 
-    def fault(stored: Fault) -> Fault:
-        if stored.seat not in own:
-            return Fault(stored.seat, stored.reason, "")
-        parts = (with_names(competition, getattr(stored.diagnosis, name)) for name in Diagnosis.__slots__)
-        diagnosis = Diagnosis(**dict(zip(Diagnosis.__slots__, parts, strict=True)))
-        return replace(stored, detail=with_names(competition, stored.detail), diagnosis=diagnosis)
+    def named(fault: Fault) -> Fault:
+        parts = {name: with_names(competition, text) for name, text in asdict(fault.diagnosis).items()}
+        return replace(fault, detail=with_names(competition, fault.detail), diagnosis=Diagnosis(**parts))
 
-    return GameRecord(
-        id=record.id,
-        players=record.players,
-        seats=names,
-        teams=record.teams,
-        seeds=[seed if seat in own else 0 for seat, seed in enumerate(record.seeds)],
-        opening=record.opening,
-        moves=record.moves,
-        times_ms=record.times_ms,
-        infos=[
-            info if info and record.seat_at(ply) in own else None for ply, info in enumerate(record.infos)
-        ],
-        winner=record.winner,
-        scores=record.scores,
-        reason=record.reason,
-        faults=[fault(each) for each in record.faults],
-        max_plies=record.max_plies,
-        played_at=record.played_at,
-        limits=record.limits,
-    )
+    seen = record.seen_from(own)
+    return replace(seen, seats=names, faults=[named(each) for each in seen.faults])
 
 
 class SeenGames:

@@ -1,11 +1,12 @@
 """Who takes part: invitations, rosters, and people who share an entrant."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from django.db import transaction
 
 from diam_arena.site import access
-from diam_arena.site.accounts.identities import address_holders
+from diam_arena.site.accounts.identities import address_holders, identities_of, vouched_address
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
 from diam_arena.site.competitions.models import Competition, new_secret
@@ -14,6 +15,7 @@ from diam_arena.site.people.roster_file import RosterFile
 from diam_arena.site.refusals import Conflict, Forbidden, Missing, required
 from diam_arena.text import count
 
+_MOST_NOTES = 5
 _ROSTER_FIELDS = ("roster_id", "roster_name", "roster_email")
 _OF_A_MEMBER = ("account_id", "roster_id", "roster_name", "roster_email")
 
@@ -135,9 +137,11 @@ def add_roster(by: Account, competition: Competition, roster: RosterFile) -> str
     listed = {person.id for person in roster.people}
     # A spreadsheet drops an id's leading zeros, and the address then tells that it is the same person.
     by_email = {row.roster_email: row for row in rows if row.roster_email and row.roster_id not in listed}
-    new, kept = [], []
+    new, kept, readdressed = [], [], {}
     for person in roster.people:
         if row := by_id.get(person.id):
+            if row.account and person.email not in ("", row.roster_email):
+                readdressed[row] = row.roster_email
             row.roster_name = person.name or row.roster_name
             row.roster_email = person.email or row.roster_email
             kept.append(row)
@@ -147,24 +151,68 @@ def add_roster(by: Account, competition: Competition, roster: RosterFile) -> str
             new.append(Member(competition=competition, **dict(zip(_ROSTER_FIELDS, person, strict=True))))
     Member.objects.bulk_update(kept, _ROSTER_FIELDS, batch_size=200)
     Member.objects.bulk_create(new)
+    holders = address_holders(lately=True)
+    notes = [_reconsider(row, old, holders) for row, old in readdressed.items()]
     unclaimed = set(competition.members.filter(account=None).values_list("roster_email", flat=True))
-    for address, account in address_holders().items():
+    for address, account in holders.items():
         if address in unclaimed:
             claim_by_address(account, address)
     text = f"{count(len(new), 'new row')}, and {len(kept):,} that it had already"
     log_action(by, f"uploaded a roster with {text}", competition)
-    absent = len(rows) - len(kept)
-    return f"The roster has {text}." + (f" {absent:,} who are not in this file stay on it." if absent else "")
+    said = [f"The roster has {text}."]
+    if absent := len(rows) - len(kept):
+        said.append(f"{absent:,} who are not in this file stay on it.")
+    for note in (notes := list(filter(None, notes))):
+        log_action(by, f"changed an address on the roster. {note}", competition)
+    said += notes[:_MOST_NOTES]
+    if notes[_MOST_NOTES:]:
+        said.append(f"The log has {len(notes) - _MOST_NOTES:,} more like these.")
+    return " ".join(said)
+
+
+def _reconsider(row: Member, old_address: str, holders: Mapping[str, Account]) -> str:
+    """Release a row that an account holds by an address which it no longer has, and say what became of it.
+
+    The person may only have a new address. So the row stays theirs unless the old address is now another
+    row's, or the new one is another account's.
+    """
+    account = row.account
+    own = set(map(vouched_address, identities_of(account))) if account else set()
+    if not old_address or old_address not in own or row.roster_email in own:
+        return ""
+    is_another_s = holders.get(row.roster_email, account) != account
+    if not is_another_s and not row.competition.members.filter(roster_email=old_address).exists():
+        return f"{row.roster_id} stays with the account {account}, which has its old address: check that."
+    entrant, row.account, row.entrant = row.entrant, None, None
+    row.save()
+    # The work is the account's, and goes with it to any row that it claims next.
+    if entrant:
+        row.competition.members.create(account=account, entrant=entrant)
+    return f"{row.roster_id} is no longer with the account {account}, which has its old address."
 
 
 @transaction.atomic
-def claim_by_address(account: Account, address: str) -> None:
-    """Claim the row with an address that the provider vouches for, in each roster that has just one."""
+def claim_by_address(account: Account, address: str) -> list[Competition]:
+    """Claim the row with an address that the provider vouches for, in each roster that has just one.
+
+    It returns the competitions in which another account holds that row, and logs those for the organisers.
+    """
     claimed = account.memberships.exclude(roster_id="").values("competition")
     rows = list(Member.objects.filter(roster_email=address).exclude(competition__in=claimed))
+    taken = []
     for row in rows:
-        if not row.account_id and sum(other.competition_id == row.competition_id for other in rows) == 1:
+        if sum(other.competition_id == row.competition_id for other in rows) > 1:
+            continue
+        if row.account is None:
             _claim(account, row)
+        elif not row.competition.has_closed:
+            taken.append(row.competition)
+            text = (
+                f"has the address of {row.roster_id} on the roster, which is with the account {row.account}"
+            )
+            if not account.actions.filter(competition=row.competition, text=text).exists():
+                log_action(account, text, row.competition)
+    return taken
 
 
 @transaction.atomic

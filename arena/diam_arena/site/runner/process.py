@@ -4,7 +4,6 @@ import _thread
 import json
 import os
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -21,10 +20,10 @@ from diam_arena.settings import Settings
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.crowd import Crowd
 from diam_arena.site.settings import set_up_django
+from diam_arena.system.children import Child, python_calling
 from diam_arena.system.folders import locked
 from diam_arena.system.machine import allow_many_files, usable_cores
 from diam_arena.system.pipes import take_stdin
-from diam_arena.system.process_tree import DETACHED
 from diam_arena.system.processes import describe_exit
 from diam_arena.text import printable
 
@@ -45,8 +44,7 @@ def supervised(
     folder: SiteFolder, settings: Settings, keep_free: int, on_loss: Callable[[], None]
 ) -> Iterator[None]:
     """Keep a runner going for as long as this context lasts."""
-    arguments = [str(folder.path), json.dumps(dict(settings.given)), str(keep_free)]
-    command = [sys.executable, "-Pc", f"from {__name__} import main; main()", *arguments]
+    command = python_calling(__name__, folder.path, json.dumps(dict(settings.given)), keep_free)
     stop = threading.Event()
 
     def supervise() -> None:
@@ -71,15 +69,12 @@ def supervised(
 
 def _run_until(stop: threading.Event, command: list[str]) -> str:
     try:
-        child = subprocess.Popen(command, stdin=subprocess.PIPE, **DETACHED)
+        child = Child(command, grace=_SECONDS_TO_END, detached=True, stdout=None)
     except OSError as error:
         return f"could not start ({error})"
     while child.poll() is None and not stop.wait(0.2):
         pass
-    with suppress(subprocess.TimeoutExpired):
-        child.communicate(timeout=_SECONDS_TO_END)
-    child.kill()
-    return describe_exit(child.wait())
+    return describe_exit(child.end())
 
 
 def _end_with(parent: BinaryIO) -> None:

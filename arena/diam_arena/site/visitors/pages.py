@@ -14,7 +14,7 @@ from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.bots.builtin import BUILTIN
-from diam_arena.report.outcome import FORFEIT_WORDS, losing_mark
+from diam_arena.report.outcome import Ending, losing_mark
 from diam_arena.report.page.viewer import replay_data
 from diam_arena.site.access import Visit, best_to_start_in, visible_competitions
 from diam_arena.site.accounts.names import folded
@@ -169,7 +169,7 @@ def review(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
         words = f"{result.headline}. {result.detail}".removesuffix(".")
     else:
         # Others may see a game only because their bot failed in it.
-        words = f"{game.entrant.name} {FORFEIT_WORDS[game.reason]}"
+        words = Ending.of(record).why(record.seats)
     replay = replay_data(record, analysis) | {"result": words}
     context = {"game": game, "is_theirs": is_theirs, "is_awaited": is_awaited, "replay": replay}
     ply = mark.ply + 1 if (mark := losing_mark(record, analysis)) else len(game.moves)

@@ -5,14 +5,15 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from django.utils import timezone
+from django.utils.text import capfirst
 
 from diam_arena.game import solver
 from diam_arena.game.records import Diagnosis, Fault, GameRecord
-from diam_arena.report.outcome import FORFEIT_WORDS, losing_mark
+from diam_arena.report.outcome import Ending, losing_mark
 from diam_arena.results.analysis.review import LOSS_DEPTH
 from diam_arena.site.access import Visit
 from diam_arena.site.ladder.reviews import REVIEWS, Review
-from diam_arena.site.people.entrants import with_names
+from diam_arena.site.people.entrants import renamed
 from diam_arena.site.runner.models import live_runner
 from diam_arena.site.visitors import rules
 from diam_arena.site.visitors.models import VisitorGame
@@ -20,12 +21,10 @@ from diam_arena.text import span
 from diam_protocol._for_arena import COLOUR_NAMES, DEFAULT_MAX_PLIES, SEAT_TEAMS
 
 _NO_RESULT = {
-    "repetition": ("A draw", "The same position came up a third time."),
-    "move_limit": ("A draw", "The game reached its limit of {plies} moves."),
-    rules.LEFT: ("No result", "You began another game."),
-    rules.IDLE: ("No result", "The game ended, because nobody had moved for {idle}."),
-    rules.UNANSWERED: ("No result", "The server could not get a move from {bot} within {idle}."),
-    rules.STOPPED: ("No result", "{bot} is no longer open to visitors."),
+    rules.LEFT: "You began another game.",
+    rules.IDLE: "The game ended, because nobody had moved for {idle}.",
+    rules.UNANSWERED: "The server could not get a move from {bot} within {idle}.",
+    rules.STOPPED: "{bot} is no longer open to visitors.",
 }
 
 
@@ -59,27 +58,32 @@ def delay_of(game: VisitorGame) -> str:
 
 def result_of(game: VisitorGame) -> Result:
     """Return a game's result as its visitor is told it. It holds nothing private."""
-    bot, plies, has_won = game.entrant.name, len(game.moves), game.winner == game.team
+    bot, has_won = game.entrant.name, game.winner == game.team
     if game.reason in _NO_RESULT:
-        headline, detail = _NO_RESULT[game.reason]
-        return Result(headline, detail.format(bot=bot, plies=plies, idle=_minutes(game)))
+        return Result("No result", _NO_RESULT[game.reason].format(bot=bot, idle=_minutes(game)))
+    detail = "You resigned." if game.reason == rules.GAVE_UP else _why(game)
+    if game.winner is None:
+        return Result("A draw", capfirst(detail))
     if game.fault is not None:
-        detail = f"{bot}{'' if has_won else ', as your partner,'} {FORFEIT_WORDS[game.reason]}."
         if game.reason == "timeout":
             detail += f" It has {span(game.move_ms / 1000)} at most for a move here."
         if (checked := game.entrant.competition.players) != game.players:
             detail += f" It was entered for games of {checked} players."
-        return Result("You win", detail, "good") if has_won else Result("The game cannot go on", detail)
-    if game.reason == rules.GAVE_UP:
-        detail = "You resigned."
-    elif game.reason == "resign":
-        detail = f"{bot}{'' if has_won else ', as your partner,'} resigned."
-    elif (plies - 1) % 2 == game.winner:
-        detail = "Your side made a diam." if has_won else "It made a diam."
-    else:
-        mover = "You" if game.seat_at(plies - 1) in game.seats else bot
-        detail = f"{mover} made a diam in the other side's colour."
+        if not has_won:
+            return Result("The game cannot go on", detail)
     return Result("You win", detail, "good") if has_won else Result(f"{bot} wins", detail, "bad")
+
+
+def _why(game: VisitorGame) -> str:
+    """Say what ended a game, with each seat called as suits its visitor."""
+    ending, bot = Ending.of(_whole_record(game, "You")), game.entrant.name
+    is_ours = [team == game.team for team in SEAT_TEAMS[game.players]]
+    if ending.reason == "diam" and ending.giver is None:
+        names = ["Your side" if ours else "It" for ours in is_ours]
+    else:
+        names = [f"{bot}, as your partner," if ours else bot for ours in is_ours]
+        names = ["You" if seat in game.seats else name for seat, name in enumerate(names)]
+    return f"{ending.why(names)}."
 
 
 def _minutes(game: VisitorGame) -> str:
@@ -89,10 +93,14 @@ def _minutes(game: VisitorGame) -> str:
 
 def record_of(visit: Visit, game: VisitorGame, person: str = "You") -> GameRecord:
     """Return a game's record, with the bot's current name. Only its own people get its `info` and fault."""
-    is_private, faults = visit.sees_private(game.entrant.key), []
+    own = range(game.players) if visit.sees_private(game.entrant.key) else ()
+    return _whole_record(game, person).seen_from(own)
+
+
+def _whole_record(game: VisitorGame, person: str) -> GameRecord:
+    faults = []
     if game.fault is not None:
-        parts = game.fault if is_private else {}
-        found = Diagnosis(**{name: with_names(visit.competition, text) for name, text in parts.items()})
+        found = Diagnosis(**renamed(game.entrant.competition, game.fault))
         faults = [Fault(game.seat_at(len(game.moves)), game.reason, found.headline, found)]
     return GameRecord(
         # The solver's findings are kept by id, and a take-back makes another game of it.
@@ -104,7 +112,7 @@ def record_of(visit: Visit, game: VisitorGame, person: str = "You") -> GameRecor
         opening=0,
         moves=game.moves,
         times_ms=game.times_ms,
-        infos=game.infos if is_private else [None] * len(game.moves),
+        infos=game.infos,
         winner=game.winner,
         scores=[0.5 if game.winner is None else float(game.winner == team) for team in (0, 1)],
         reason=game.reason,
