@@ -175,3 +175,8 @@ def test_another_user_is_kept_from_writing_files_that_the_server_could_not_read(
     monkeypatch.setattr(os, "geteuid", lambda: site.database.stat().st_uid + 1)
     with pytest.raises(InputError, match=f"sudo -u '{site.database.owner()}'"), in_turn(site):
         pass
+
+
+def test_a_token_for_a_folder_without_a_site_says_that_it_made_one(tmp_path):
+    first, second = (arena("admin", tmp_path / "sitte", "token", "ann").stderr for _ in range(2))
+    assert ("a new one was made" in first, second) == (True, "")

@@ -36,10 +36,10 @@ def command(
       diam-arena admin site restore monday.zip     put it back
     """
     if action not in _ACTIONS:
-        raise InputError(f'Unknown action "{one_line(action, 40)}". {suggest(action, _ACTIONS)}')
+        raise InputError(f'Unknown action "{one_line(action, 40)}".', suggest(action, _ACTIONS))
     for flag, is_given, own in (("--organiser", organiser, "token"), ("--url", url, "reset")):
         if is_given and action != own:
-            raise InputError(f"{flag} goes only with {own}. Leave it out.")
+            raise InputError(f"{flag} goes only with {own}.", "Leave it out.")
     site = site_at(folder)
     if action in ("backup", "restore"):
         from diam_arena.site.backup import back_up, restore
@@ -53,13 +53,16 @@ def command(
             notify(f"{site.path} is restored." + (f" What it held is in {replaced}." if replaced else ""))
         return
     require_server("diam-arena admin")
-    if action != "token" and not site.database.exists():
-        raise InputError(f"{site.path} holds no site. Give the folder that `diam-arena serve` was given.")
+    is_new = not site.database.exists()
+    if is_new and action != "token":
+        raise InputError(f"{site.path} holds no site.", "Give the folder that `diam-arena serve` was given.")
     from diam_arena.site.opening import administered
 
     with administered(site, notify, url):
         from diam_arena.site.accounts.rules import new_token, promote, reset_link
 
+        if is_new:
+            notify(f"{site.path} held no site, so a new one was made there.")
         if action == "token":
             print(new_token(target, organiser, notify))
         else:

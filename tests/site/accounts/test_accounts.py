@@ -56,6 +56,13 @@ def test_a_stranger_s_account_is_promoted_only_when_that_is_asked_for(main):
     assert tokens.new_token("olga", organiser=True)
 
 
+def test_an_account_whose_token_was_given_away_is_not_promoted_unasked(main):
+    tokens.new_token("bo")
+    with pytest.raises(Conflict, match="promote bo"):
+        tokens.new_token("bo", organiser=True)
+    assert not Account.objects.get().is_organiser
+
+
 def test_the_first_link_promotes_no_account_that_another_may_hold(main):
     tokens.new_token("bob")
     Client().post("/accounts/signup/", {"username": "eve", **PASSWORDS})

@@ -35,21 +35,21 @@ def _hashed(secret: str) -> str:
 
 @transaction.atomic
 def new_token(username: str, organiser: bool = False, notify: Callable[[str], None] = lambda _: None) -> str:
-    """Make an API token for `diam-arena admin`, and its account if need be.
-
-    It promotes no account that someone signs in to.
-    """
+    """Make an API token for `diam-arena admin`, and its account if need be. Only a new one is promoted."""
     name = checked_username(username)
-    account = Account.objects.filter(username__iexact=name).first() or Account.objects.create_user(name)
+    if (account := Account.objects.filter(username__iexact=name).first()) is None:
+        account = Account.objects.create_user(name)
+        if organiser:
+            change_account(None, account, "promote")
+        return _stored_token(account, "diam-arena admin")
     _require_active(account)
     if organiser and not account.is_organiser:
-        if account.is_in_use:
-            raise Conflict(
-                f"{_signed_up(account)}, and anyone could have chosen that name, so nothing was changed.",
-                f"If you know who it is, first run: diam-arena admin DIR promote {account.username}",
-            )
-        promote(name)
-    elif account.is_in_use and not account.is_organiser:
+        raise Conflict(
+            f"{_signed_up(account)}, and whoever has its password or a token would become an organiser, "
+            "so nothing was changed.",
+            f"If you know who it is, first run: diam-arena admin DIR promote {account.username}",
+        )
+    if account.is_in_use and not account.is_organiser:
         notify(f"{_signed_up(account)}. They can see all that this token uploads.")
     return _stored_token(account, "diam-arena admin")
 
