@@ -10,7 +10,6 @@ import pickle
 import queue
 import shutil
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -22,10 +21,10 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, NoReturn, TypeVar
 
 from diam_arena.errors import ArenaError, MachineError
+from diam_arena.system.children import Child, python_calling
 from diam_arena.system.folders import temporary_root
 from diam_arena.system.machine import pin, prepare_to_host_bots
 from diam_arena.system.pipes import take_stdin
-from diam_arena.system.process_tree import DETACHED
 from diam_arena.system.processes import describe_exit, kill_descendants, kill_marked
 from diam_arena.system.shortages import shortage
 
@@ -69,26 +68,17 @@ class Helper:
         """Raises MachineError."""
         self.workspace = temporary_root() / f"diam-{os.urandom(6).hex()}"
         """A folder for the calls' use. Its name begins the marks of the processes that they start."""
-        code = f"from {__name__} import main; main()"
+        command = python_calling(__name__, self.workspace, core)
         try:
-            self._process = subprocess.Popen(
-                [sys.executable, "-Pc", code, str(self.workspace), str(core)],
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                **DETACHED,
-            )
+            self._process = Child(command, grace=_SECONDS_TO_EXIT, detached=True)
         except OSError as error:
             cure = shortage(error) or "Close other programs, or lower --jobs."
             raise MachineError(f"Cannot start a worker: {error}. {cure}") from None
-        assert self._process.stdin and self._process.stdout
-        self._calls = self._process.stdin
-        self._answers = open(self._process.stdout.fileno(), "rb", closefd=False)  # noqa: SIM115
         self._writing = threading.Lock()
 
     @property
     def lost(self) -> bool:
-        return self._calls.closed or self._process.poll() is not None
+        return self._process.stdin.closed or self._process.poll() is not None
 
     def call(
         self, function: Callable[..., T], *arguments: object, on_note: Callable[[Any], None] | None = None
@@ -110,15 +100,12 @@ class Helper:
         return result
 
     def _write(self, call: bytes | _Ending) -> None:
-        rest = memoryview(pickle.dumps(call))
-        # If the helper has gone, `_read` says so.
-        with self._writing, suppress(OSError, ValueError):
-            while rest:
-                rest = rest[self._calls.write(rest) :]
+        with self._writing:
+            self._process.send(pickle.dumps(call))
 
     def _read(self) -> Any:
         try:
-            return pickle.load(self._answers)
+            return pickle.load(self._process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self.abort()
             self.wait()
@@ -136,24 +123,20 @@ class Helper:
         """Have it drop everything. A call under way then raises WorkerLost."""
         # Closing alone would not do if the parent has forked, since the fork holds the pipe too.
         self._write(_Ending.ABORT)
-        with self._writing, suppress(OSError):
-            self._calls.close()
+        with self._writing:
+            self._process.hang_up()
 
     def wait(self) -> None:
         """Wait for a helper that was told to `finish` or `abort`, and kill one that does not."""
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(_SECONDS_TO_EXIT)
+        self._process.ends_within(_SECONDS_TO_EXIT)
         self._process.kill()
 
     def close(self) -> None:
         """End it, and clear up after one that could not."""
         self.abort()
-        self.wait()
-        if self._process.wait():
+        if self._process.end():
             kill_marked(self.workspace.name)
         shutil.rmtree(self.workspace, ignore_errors=True)
-        self._answers.close()
-        assert self._process.stdout
         self._process.stdout.close()
 
 
