@@ -5,12 +5,15 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from diam_arena.bots.builds.builder import Builder
+from diam_arena.bots.builds.manifests import FORMATS
 from diam_arena.bots.finding import find_source
 from diam_arena.engine.players.launch import bot_environment
 from diam_arena.system.folders import cache_folder
 from diam_arena.system.launching import start
 from diam_arena.system.sandbox import SCRATCH, choose_sandbox
 from tests.support import need_sandbox, write
+
+STARTERS_ONLY = dict.fromkeys(FORMATS, ())
 
 
 def bot(folder, files=None, **manifest):

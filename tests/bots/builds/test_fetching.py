@@ -10,7 +10,7 @@ from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import write_starter
 from diam_arena.errors import RegistryError
 from tests.bots.builds.building import Site, bot, shell
-from tests.bots.builds.made_up_registries import TOKEN, publish, use_mirror
+from tests.bots.builds.made_up_registries import TOKEN, publish, publish_to_npm, use_mirror
 from tests.support import games, league, need, sdk_bot, write
 
 
@@ -161,19 +161,25 @@ def test_printing_registry_errors_stops_nothing_even_while_the_registries_are_do
 @pytest.mark.slow
 def test_a_bot_that_uses_a_registry_which_answers_is_built_again_and_then_blamed(tmp_path, mirror):
     need("npm")
+    publish_to_npm(mirror, "@msgpack/msgpack", ["3.1.3"])
     files = {"said": REGISTRY_ERRORS, "package.json": "{}"}
     site = Site()
     assert site.prepare(bot(tmp_path / "ann", files, build=shell("cat said; exit 1"))).failure
-    assert site.builds == 2 and set(mirror.requests) == {"/npm/zeromq"}
+    assert site.builds == 2
+    assert set(mirror.requests) == {
+        "/npm/@msgpack%2fmsgpack",
+        "/npm/-/@msgpack/msgpack-3.1.3.tgz",
+    }
     site.built(bot(tmp_path / "bo", files, build=shell("cat said; test -e ~/seen || ! touch ~/seen")))
 
 
 @pytest.mark.slow
-def test_a_script_that_calls_a_registry_which_is_down_is_no_result(tmp_path, mirror):
+@pytest.mark.parametrize("sandboxed", [True, False])
+def test_a_script_that_calls_a_registry_which_is_down_is_no_result(tmp_path, mirror, sandboxed):
     need("npm")
     mirror.down = True
     with pytest.raises(RegistryError, match="E503"):
-        Site().prepare(bot(tmp_path / "ann", build=shell("npm view made-up")))
+        Site(sandboxed).prepare(bot(tmp_path / "ann", build=shell("npm view made-up")))
 
 
 @pytest.mark.slow

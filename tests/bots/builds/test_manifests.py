@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from diam_arena.bots.builds.libraries import STARTERS_ONLY, wanted_by
+from diam_arena.bots.builds.libraries import wanted_by
 from diam_arena.bots.builds.manifests import CRATES, FORMATS, Library, ManifestError, named_in
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import write_starter
-from tests.bots.builds.building import bot
+from tests.bots.builds.building import STARTERS_ONLY, bot
 from tests.support import write
 
 

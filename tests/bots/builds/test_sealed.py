@@ -2,21 +2,24 @@
 
 import json
 import socketserver
+import subprocess
 import threading
 import zipfile
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
-from diam_arena.bots.builds.libraries import STARTERS_ONLY
+from diam_arena.bots.builds import fetching, packages
 from diam_arena.bots.builds.manifests import CRATES
+from diam_arena.bots.builds.registries import REGISTRIES
 from diam_arena.bots.finding import find_source
 from diam_arena.errors import RegistryError
 from diam_arena.game import cures
 from diam_arena.settings import Settings
 from diam_arena.workbench.hosting import hosting
-from tests.bots.builds.building import Site, bot, shell
+from tests.bots.builds.building import STARTERS_ONLY, Site, bot, shell
 from tests.bots.builds.made_up_registries import (
     publish,
     publish_crate,
@@ -129,6 +132,15 @@ def test_the_settings_of_a_contest_reach_the_build(tmp_path, listener, waived, c
         assert (host.program.folder / "out").read_text() == f"knocked: {connects}\n"
 
 
+@pytest.mark.parametrize("waived", [False, True])
+def test_outside_a_contest_a_build_gets_a_password_only_on_request(tmp_path, mirror, monkeypatch, waived):
+    need_sandbox()
+    monkeypatch.setenv("HTTPS_PROXY", mirror.url.replace("//", "//me:made-up-password@"))
+    source = find_source(bot(tmp_path / "ann", build=shell("(env; grep -rh '' ~) > out")))
+    with hosting(source, Settings.parse({"build_network": waived}), print) as host:
+        assert ("made-up-password" in (host.program.folder / "out").read_text()) == waived
+
+
 @pytest.mark.slow
 def test_a_league_of_strangers_has_its_libraries_and_no_network(tmp_path, mirror, listener):
     need_sandbox()
@@ -163,6 +175,9 @@ def test_a_build_finds_no_password_and_cannot_spoil_anothers_libraries(tmp_path,
         assert b"made_up.py" in seen and b"made-up-password" not in seen and b"spoilt" not in seen
         assert site.run(program) == "from the wheel\n"
     assert [note for note in site.notes if "Fetching" in note] == ["Fetching ann's libraries."]
+    later = bot(tmp_path / "cy", {"requirements.txt": "made_up"}, run=run)
+    mirror.down = True
+    assert Site(sealed=True, offline=True).printed(later) == "from the wheel\n"
 
 
 @pytest.mark.slow
@@ -174,6 +189,33 @@ def test_pip_takes_only_wheels_and_only_from_the_registry(tmp_path, mirror, list
         failure = Site(sealed=True).prepare(python_bot(tmp_path / name, name)).failure
         assert f"asks for {name}, which the registry cannot provide" in failure and culprit in failure
     assert not listener.calls
+
+
+HEEDLESS = "def install_req_from_req_string(text): return type('R', (), {'link': %s, 'specifier': '<0'})"
+
+
+@pytest.mark.parametrize(
+    ("constructors", "said"),
+    [
+        ("", "cannot be kept to the registry"),
+        (HEEDLESS % "text", "cannot be kept to the registry"),
+        (HEEDLESS % "None", "no program may run"),
+    ],
+    ids=["moved", "keeps the address", "passes the check"],
+)
+def test_a_pip_that_has_changed_inside_runs_nothing(tmp_path, monkeypatch, constructors, said):
+    files = {
+        "__init__.py": "",
+        "__main__.py": "import os; os.system('echo > ran')",
+        "_vendor/packaging/requirements.py": "class Requirement: pass",
+        "_vendor/packaging/specifiers.py": "SpecifierSet = str",
+        "_internal/req/constructors.py": constructors,
+    }
+    for name, text in files.items():
+        write(tmp_path / "pip" / name, text)
+    monkeypatch.setattr(packages, "find_pip", lambda: tmp_path / "pip")
+    done = subprocess.run(packages.pip_command("download", "."), cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode and said in done.stderr and not (tmp_path / "ran").exists()
 
 
 @pytest.mark.slow
@@ -257,6 +299,48 @@ def test_maven_asks_no_repository_that_a_library_names(tmp_path, mirror, listene
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(300)
+def test_a_library_cannot_take_over_the_id_of_the_users_repository(tmp_path, home, mirror, listener):
+    need("mvn")
+    central = "<repositories><repository><id>central</id><url>{}</url></repository></repositories>"
+    names = "<groupId>a</groupId><artifactId>{}</artifactId><version>1</version>"
+    imported = f"<dependency>{names.format('absent')}<type>pom</type><scope>import</scope></dependency>"
+    write(
+        mirror.folder / "maven/a/lure/1/lure-1.pom",
+        f"""<project><modelVersion>4.0.0</modelVersion>{names.format("lure")}<packaging>pom</packaging>
+        {central.format(listener.fill("ADDRESS"))}
+        <dependencyManagement><dependencies>{imported}</dependencies></dependencyManagement></project>""",
+    )
+    write(
+        home / ".m2/settings.xml",
+        f"""<settings><profiles><profile><id>own</id>{central.format(f"{mirror.url}/maven")}</profile></profiles>
+        <activeProfiles><activeProfile>own</activeProfile></activeProfiles></settings>""",
+    )
+    manifest = f"<project><parent>{names.format('lure')}</parent></project>"
+    with pytest.raises(RegistryError):
+        Site(sealed=True).prepare(bot(tmp_path / "ann", {"pom.xml": manifest}, build=["mvn"]))
+    assert "/maven/a/absent/1/absent-1.pom" in mirror.requests and not listener.calls
+
+
+def test_without_settings_maven_is_tied_to_its_own_default_repository():
+    need("mvn")
+    central, closed = ElementTree.fromstring(fetching._closed_settings("<settings><mirrors/></settings>"))[0]
+    assert central.findtext("id") == "central" and central.findtext("url").startswith("https://")
+    assert closed.findtext("mirrorOf") == "*" and closed.findtext("url").startswith("file:")
+
+
+@pytest.mark.parametrize(
+    ("language", "repeated"),
+    [
+        ("java", "[ERROR] Could not find artifact a:b:jar:Could not transfer artifact x in own"),
+        ("python", "ERROR: No matching distribution found for a===HTTPConnectionPool"),
+    ],
+)
+def test_a_version_that_a_tool_repeats_is_no_complaint_of_the_registry(language, repeated):
+    assert REGISTRIES[language].complaint(repeated) is None
+
+
+@pytest.mark.slow
 def test_go_asks_only_the_proxy(tmp_path, mirror, monkeypatch):
     need("go")
     monkeypatch.setenv("GOPROXY", f"{mirror.url}/go,direct")
@@ -313,6 +397,13 @@ def test_a_library_that_is_not_allowed_fails_before_any_fetch(tmp_path, mirror):
     assert builder.prepare(refused).failure
 
 
-def test_a_build_that_downloads_for_itself_is_told_the_rule(tmp_path):
-    folder = bot(tmp_path, build=shell("echo 'curl: (6) Could not resolve host'; exit 1"))
+@pytest.mark.parametrize(
+    "build",
+    [
+        shell("echo 'curl: (6) Could not resolve host'; exit 1"),
+        ["{python}", "-c", "import socket; socket.create_connection(('127.0.0.1', PORT))"],
+    ],
+)
+def test_a_build_that_downloads_for_itself_is_told_the_rule(tmp_path, listener, build):
+    folder = bot(tmp_path, build=list(map(listener.fill, build)))
     assert Site(sealed=True).prepare(folder).diagnosis.cure == cures.NO_BUILD_NETWORK

@@ -7,6 +7,7 @@ address in a library's own metadata: only the user's registries are asked.
 import hashlib
 import json
 import re
+import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -14,11 +15,14 @@ from xml.etree import ElementTree
 
 import tomli_w
 
-from diam_arena.bots.builds.manifests import CRATES, Library
+from diam_arena.bots.builds.manifests import CRATES, Library, parse_xml
 from diam_arena.bots.builds.mirrors import read_mirrors, without_passwords
-from diam_arena.bots.builds.packages import LISTING, pip_command
+from diam_arena.bots.builds.packages import LISTING, find_pip, pip_access, pip_command
 from diam_arena.bots.builds.shell import HOME, BuildShell, CommandResult
+from diam_arena.bots.builds.toolchains import commands_for
+from diam_arena.bots.source import Source
 from diam_arena.errors import RegistryError
+from diam_arena.system.commands import Access, access_to, find_command
 from diam_arena.system.file_trees import remove
 
 WHEELS = "wheels"
@@ -55,17 +59,18 @@ def _cargo(libraries: Sequence[Library], shell: BuildShell) -> CommandResult:
     ]
     (shell.folder / "Cargo.toml").write_text(tomli_w.dumps({**manifest, "target": tables}))
     (shell.folder / "Cargo.lock").write_text(tomli_w.dumps({"version": 3, "package": pins}))
-    return shell.run(["env", "CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS=fallback", "cargo", "fetch", "-q"])
+    return shell.run(["cargo", "fetch", "-q"], CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS="fallback")
 
 
 def _go(libraries: Sequence[Library], shell: BuildShell) -> CommandResult:
     lines = ["module libraries", "go 1.21", *(f"require {each}" for each in libraries), ""]
     (shell.folder / "go.mod").write_text("\n".join(lines))
-    go = ["env", "GOTOOLCHAIN=local", "GONOPROXY=none", "GOVCS=*:off", "GOFLAGS=-modcacherw -mod=mod"]
+    env = {"GOTOOLCHAIN": "local", "GONOPROXY": "none", "GOVCS": "*:off", "GOFLAGS": "-modcacherw -mod=mod"}
+    env["GOMODCACHE"] = f"{shell.home_inside}/go/pkg/mod"
     # With "direct", Go would ask the host in a module's name.
-    sources = shell.mirrors.env.get("GOPROXY") or shell.run([*go, "go", "env", "GOPROXY"]).output
+    sources = shell.mirrors.env.get("GOPROXY") or shell.run(["go", "env", "GOPROXY"], **env).output
     proxies = [each for each in re.split(r"[,|\s]", sources) if each not in ("", "direct")]
-    return shell.run([*go, f"GOPROXY={','.join(proxies) or 'off'}", "go", "mod", "download", "all"])
+    return shell.run(["go", "mod", "download", "all"], **env, GOPROXY=",".join(proxies) or "off")
 
 
 def _npm(libraries: Sequence[Library], shell: BuildShell) -> CommandResult:
@@ -83,7 +88,8 @@ def _npm(libraries: Sequence[Library], shell: BuildShell) -> CommandResult:
     # An older npm lacks the `allow` options. The last one sends any other host's address to the registry.
     no_address = ["--allow-git=none", "--allow-remote=none", "--replace-registry-host=always"]
     quiet = ["--loglevel=error", "--no-audit", "--no-fund", "--no-update-notifier"]
-    options = ["--force", "--omit-lockfile-registry-resolved", *no_code, *no_address, *quiet]
+    cache = f"--cache={shell.home_inside}/.npm"
+    options = ["--force", "--omit-lockfile-registry-resolved", cache, *no_code, *no_address, *quiet]
     # npm asks the registry in one way with a lock file and in another without, and a build may do either.
     resolved = shell.run(["npm", "install", "--package-lock-only", *options])
     return resolved if resolved.problem else shell.run(["npm", "ci", *options])
@@ -128,21 +134,49 @@ def _maven(libraries: Sequence[Library], shell: BuildShell) -> CommandResult:
         _write_pom(shell.folder / f"m{number}.xml", module)
     listed = "".join(f"<module>m{number}.xml</module>" for number in range(len(modules)))
     _write_pom(shell.folder / "pom.xml", [], f"<packaging>pom</packaging><modules>{listed}</modules>")
-    # Libraries' own POMs may name repositories. All but the user's are led to an empty folder.
-    settings = ElementTree.fromstring(shell.mirrors.files[".m2/settings.xml"])
-    kept = "".join(f",!{each.text}" for each in settings.iterfind("profiles/profile/*/*/id"))
-    (shell.folder / "closed.xml").write_text(
-        f"<settings><mirrors><mirror><id>closed</id><mirrorOf>*,!central{kept}</mirrorOf>"
-        f"<url>file://{HOME}/tmp</url></mirror></mirrors></settings>"
-    )
+    (shell.folder / "closed.xml").write_bytes(_closed_settings(shell.mirrors.files[".m2/settings.xml"]))
+    options = ["-gs", "closed.xml", f"-Dmaven.repo.local={shell.home_inside}/.m2/repository"]
     # With no sources, these phases only bring Maven's default plug-ins, and resolve each module's libraries.
-    return shell.run(["mvn", "--batch-mode", "--quiet", "-gs", "closed.xml", "clean", "package"])
+    return shell.run(["mvn", "--batch-mode", "--quiet", *options, "clean", "package"])
+
+
+def _closed_settings(text: str) -> bytes:
+    """Return the user's Maven settings, with mirrors that allow no other repositories than the user's.
+
+    A library's POM may name a repository, even under the id of one of the user's. So each of those ids is
+    tied to its own address, and every other id leads to an empty folder.
+    """
+    settings = ElementTree.fromstring(text)
+    active = {each.text for each in settings.iterfind("activeProfiles/*")}
+    repositories = _default_repositories()
+    for profile in settings.iterfind("profiles/profile"):
+        if profile.findtext("id") in active or profile.find("activation") is not None:
+            repositories += [*profile.iterfind("pluginRepositories/*"), *profile.iterfind("repositories/*")]
+    addresses = {each.findtext("id", "").strip(): each.findtext("url", "") for each in repositories}
+    # Maven prefers a mirror of a bare id to all others. As a list, it comes after the user's own mirrors.
+    rows = [(name, f"{name},{name}", address) for name, address in addresses.items()]
+    for row in (*rows, ("closed", "*", f"file://{HOME}/tmp")):
+        mirror = ElementTree.SubElement(settings.findall("mirrors")[0], "mirror")
+        for tag, value in zip(("id", "mirrorOf", "url"), row, strict=True):
+            ElementTree.SubElement(mirror, tag).text = value
+    return ElementTree.tostring(settings)
+
+
+def _default_repositories() -> list[ElementTree.Element]:
+    """Read the repositories that the installed Maven 3 has built in. Maven 4 lists them in its settings."""
+    program = find_command("mvn")
+    for jar in program.resolve().parents[1].glob("lib*/**/maven-model-builder*.jar") if program else ():
+        with zipfile.ZipFile(jar) as archive:
+            pom = zipfile.Path(archive, "org/apache/maven/model/pom-4.0.0.xml")
+            if pom.exists():
+                return parse_xml(pom.read_text("utf-8")).findall("repositories/repository")
+    return []
 
 
 def _pip(libraries: Sequence[Library], shell: BuildShell) -> CommandResult:
     lines = (f"{each.name}[{','.join(each.options)}]{each.version}\n" for each in libraries)
     (shell.folder / LISTING).write_text("".join(lines))
-    return shell.run(pip_command("download", HOME, f"{HOME}/{WHEELS}"))
+    return shell.run(pip_command("download", shell.home_inside, f"{shell.home_inside}/{WHEELS}"))
 
 
 def require_lendable(language: str) -> None:
@@ -168,13 +202,23 @@ def clean_for_lending(home: Path) -> None:
 
 
 class Fetcher(NamedTuple):
+    """How the arena gets the libraries of one language."""
+
     fetch: Callable[[Sequence[Library], BuildShell], CommandResult]
     """Fills the shell's home. The libraries must have passed their format's check."""
     tool: str
+    """Its command. pip has none, since the arena's Python runs it."""
     parts: tuple[str, ...]
     """Where in a home the libraries then lie. Settings, which may hold passwords, lie elsewhere."""
     known: Library
-    """A small one that the registry has for sure."""
+    """A small library that the registry has for sure."""
+
+    @property
+    def is_installed(self) -> bool:
+        return bool(find_command(self.tool) if self.tool else find_pip())
+
+    def access(self, source: Source) -> Access:
+        return access_to(commands_for(source, [self.tool])) if self.tool else pip_access()
 
 
 FETCHERS = {

@@ -5,11 +5,12 @@ starter is lent that starter's, compiled. Each gets a copy, so none can change w
 """
 
 import hashlib
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -17,34 +18,34 @@ from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
+from diam_arena.bots.builds.ages import too_old
 from diam_arena.bots.builds.cache import CacheEntry
 from diam_arena.bots.builds.fetching import FETCHERS, clean_for_lending, require_lendable
 from diam_arena.bots.builds.manifests import FORMATS, Library, ManifestError, named_in
 from diam_arena.bots.builds.mirrors import read_mirrors
-from diam_arena.bots.builds.packages import pip_access
-from diam_arena.bots.builds.registries import any_complaint
+from diam_arena.bots.builds.registries import CHECK_THE_NETWORK, REGISTRIES, any_complaint
 from diam_arena.bots.builds.shell import Bounds, BuildShell, CommandResult
 from diam_arena.bots.builds.toolchains import MissingToolchainError, commands_for, how_to_update, is_missing
-from diam_arena.bots.builds.trials import Trials
+from diam_arena.bots.builds.trials import Trials, why_not_fetched
 from diam_arena.bots.builtin import SAMPLES
+from diam_arena.bots.faults import diagnose_build
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.source import Confinement, Source
 from diam_arena.errors import MachineError, RegistryError
 from diam_arena.system.commands import access_to
 from diam_arena.system.file_trees import fill_in, make_way, take_out
 from diam_arena.system.folders import cache_folder
+from diam_arena.system.shortages import shortage
 from diam_arena.text import one_line
 
 _STARTER_BOUNDS = Bounds(1_800_000, 4 << 30, 4 << 30)
 _FETCH_BOUNDS = Bounds(600_000, 4 << 30, 2 << 30)
 _BY_HAND = "diam-arena check ."
-# What Maven and npm say from here on is about the arena's own command.
-_ADVICE = r"-> \[Help|npm \S+ (?:notarget In most cases|A complete log)"
-_TOO_NEW = r"requires go >= \S+|feature `edition\d+` is required"
 
 
 class Starter(NamedTuple):
-    language: str
+    """A starter whose libraries are worth getting and compiling once for all bots."""
+
     title: str
     binding: str
     """Its ZeroMQ library. What the starter cannot do, no bot with the same version of that can."""
@@ -57,22 +58,11 @@ class Starter(NamedTuple):
 
 
 STARTERS = {
-    "rust": Starter("rust", "Rust", "zeromq", ("cargo-build",), stubs={"src/main.rs": "fn main() {}\n"}),
-    "go": Starter("go", "Go", "github.com/pebbe/zmq4", (".cache/go-build",)),
-    "java": Starter("java", "Java", "org.zeromq:jeromq"),
-    "javascript": Starter("javascript", "JavaScript", "zeromq", by_hand=("node", "bot.js")),
+    "rust": Starter("Rust", "zeromq", ("cargo-build",), stubs={"src/main.rs": "fn main() {}\n"}),
+    "go": Starter("Go", "github.com/pebbe/zmq4", (".cache/go-build",)),
+    "java": Starter("Java", "org.zeromq:jeromq"),
+    "javascript": Starter("JavaScript", "zeromq", by_hand=("node", "bot.js")),
 }
-STARTERS_ONLY: Mapping[str, tuple[str, ...]] = dict.fromkeys(FORMATS, ())
-"""As a Source's `libraries`, it allows the starters' and no others."""
-
-
-class StarterFailure(NamedTuple):
-    """What the untouched starter met on this machine."""
-
-    starter: Starter
-    source: Source
-    result: CommandResult
-    was_built: bool
 
 
 @cache
@@ -118,133 +108,157 @@ def _within(allowed: Sequence[str], language: str, libraries: list[Library]) -> 
 
 @dataclass
 class Libraries:
-    """Its methods raise MachineError or OSError."""
+    """The libraries of one build. Its methods raise MachineError, ManifestError or OSError."""
 
+    source: Source
     trials: Trials
     notify: Callable[[str], None]
     offline: bool
-    fetches: bool
-    """Whether builds get the libraries that they name, and not only the starters'."""
+    sealed: bool
+    starter_error: MachineError | None = field(default=None, init=False)
+    """Why the starter that the bot was made from does not build here. The bot may do without it."""
+    _loans: ExitStack = field(default_factory=ExitStack, init=False)
+
+    @property
+    def may_fetch(self) -> bool:
+        """Whether the bot can get new libraries. Those that the rules list come even under --offline."""
+        return not self.offline or self.source.libraries is not None
 
     @contextmanager
-    def lent(self, source: Source, home: Path) -> Iterator[StarterFailure | None]:
-        """Meanwhile `home` has the libraries that `source` may use. Raises ManifestError too.
-
-        Gives the failure of the starter that `source` was made from. Other bots may do without.
-        """
-        failure = None
-        with ExitStack() as loans:
-            for language, libraries in wanted_by(source, strictly=self.fetches).items():
-                if self.fetches:
-                    require_lendable(language)
-                untouched, its_own = _untouched(language)
-                starter, tool = STARTERS.get(language), FETCHERS[language].tool
-                pins = {str(each) for each in its_own if starter and each.name == starter.binding}
-                is_origin = not pins.isdisjoint(map(str, libraries))
-                shares_some = {each.name for each in its_own} & {each.name for each in libraries}
-                found = None
-                # A bot that gets its few libraries in another way need not wait for all of the starter's.
-                if starter and (is_origin or (self.offline and shares_some)):
-                    found = self._of_starter(starter, source, loans)
-                if is_origin and isinstance(found, StarterFailure):
-                    failure = found
-                originals = [found] if isinstance(found, Path) else []
-                is_alike = set(libraries) <= set(its_own) and source.recipe.build == untouched.recipe.build
-                if self.fetches and not (originals and is_alike) and not (tool and is_missing(tool)):
-                    originals.insert(0, self._named(source, language, libraries, originals, loans))
-                for original in originals:
+    def lent_to(self, home: Path) -> Iterator[None]:
+        """Put copies of the bot's libraries into `home`, for as long as this lasts."""
+        wanted = wanted_by(self.source, strictly=self.sealed and self.may_fetch)
+        with self._loans:
+            for language, libraries in wanted.items():
+                for stock in self._stocks_for(language, libraries):
                     # A copy kept for each bot would soon push the built bots out of the cache.
-                    loans.callback(take_out, original, home)
-                    fill_in(original, home)
-            yield failure
+                    self._loans.callback(take_out, stock, home)
+                    fill_in(stock, home)
+            yield
 
-    def _entry(self, source: Source, commands: list[str], facts: object, loans: ExitStack) -> CacheEntry:
-        versions = [self.trials.version(source, name) for name in commands]
+    def _stocks_for(self, language: str, libraries: list[Library]) -> list[Path]:
+        if self.sealed and self.may_fetch:
+            require_lendable(language)
+        untouched, its_own = _untouched(language)
+        stocks = self._starters_stock(language, libraries) if language in STARTERS else []
+        is_alike = set(libraries) <= set(its_own) and self.source.recipe.build == untouched.recipe.build
+        if self.sealed and not (stocks and is_alike) and FETCHERS[language].is_installed:
+            return self._named_stock(language, libraries, stocks) + stocks
+        return stocks
+
+    @contextmanager
+    def _stock(self, commands: list[str], facts: object, whose: str) -> Iterator[CacheEntry]:
+        """Lock the cache's entry for the libraries that `facts` name, as these `commands` get them."""
+        versions = [self.trials.version(self.source, name) for name in commands]
         key = ascii((facts, versions, read_mirrors(passwords=False).files, bool(self.trials.sandbox)))
         entry = CacheEntry(cache_folder(), f"libraries-{hashlib.sha256(key.encode()).hexdigest()[:32]}")
-        loans.callback(entry.release)
-        return entry
+        self._loans.callback(entry.release)
+        with entry.locked(lambda: self.notify(f"Waiting for {whose}'s libraries.")):
+            yield entry
 
-    def _of_starter(self, starter: Starter, source: Source, loans: ExitStack) -> Path | StarterFailure | None:
-        """The starter is the arena's own code, so it is built with the network."""
-        untouched = _untouched(starter.language)[0]
-        commands = commands_for(untouched, [*untouched.recipe.build[:1], *untouched.recipe.needs])
-        # Another user's build has that user's home, so the starter must fill that one.
-        user = source.confinement.user if source.confinement else None
-        # That home lasts for one grading, so fetching ahead would only double the work.
-        if any(map(is_missing, commands)) or (user is not None and not self.offline and not starter.by_hand):
-            return None
-        entry = self._entry(source, commands, (untouched.digest, user), loans)
-        with entry.locked(lambda: self.notify(f"Waiting for the {starter.title} starter's libraries.")):
-            if not entry.is_ready():
-                self.notify(f"Fetching the {starter.title} starter's libraries, once for all bots.")
-                with self.trials.shell(access_to(commands), _STARTER_BOUNDS, network=True) as shell:
-                    shell.confinement = None if user is None else Confinement(user=user)
-                    shell.begin(untouched)
-                    for name, text in starter.stubs.items():
-                        (shell.folder / name).write_text(text, "utf-8")
-                    if (result := shell.run(untouched.recipe.build)).problem:
-                        return StarterFailure(starter, untouched, result, was_built=False)
-                    if starter.by_hand and _BY_HAND not in (result := shell.run(starter.by_hand)).output:
-                        return StarterFailure(starter, untouched, result, was_built=True)
-                    _keep((*FETCHERS[starter.language].parts, *starter.compiled), shell, entry)
-        return entry.folder
-
-    def _named(
-        self, source: Source, language: str, libraries: list[Library], seeds: list[Path], loans: ExitStack
-    ) -> Path:
-        """Bots that name the same libraries share one fetch, which begins from those in `seeds`."""
-        fetcher = FETCHERS[language]
+    def _named_stock(self, language: str, libraries: list[Library], seeds: list[Path]) -> list[Path]:
+        """Get the libraries that the bot names, once for all that name the same, beginning from `seeds`."""
+        source, fetcher = self.source, FETCHERS[language]
         commands = commands_for(source, [fetcher.tool])
-        access = access_to(commands) if commands else pip_access()
-        entry = self._entry(source, commands, (language, libraries, sys.version), loans)
-        with entry.locked(lambda: self.notify(f"Waiting for {source.name}'s libraries.")):
+        with self._stock(commands, (language, libraries, sys.version), source.name) as entry:
+            if entry.is_ready():
+                return [entry.folder]
+            if not self.may_fetch:
+                return []
             # The second try is in case the registry's trouble has passed.
-            for is_last in (False, True):
-                if entry.is_ready():
-                    break
+            for _ in range(2):
                 self.notify(f"Fetching {source.name}'s libraries.")
-                with self.trials.shell(access, _FETCH_BOUNDS, network=True) as shell:
+                with self.trials.shell(fetcher.access(source), _FETCH_BOUNDS, network=True) as shell:
                     for seed, part in product(seeds, fetcher.parts):
                         fill_in(seed / part, make_way(shell.home, part))
                     if not (result := fetcher.fetch(libraries, shell)).problem:
-                        _keep(fetcher.parts, shell, entry)
-                        break
+                        return [_keep(fetcher.parts, shell, entry)]
                     shell.rule_out_shortage(source.name, result)
-                with self.trials.shell(access, _FETCH_BOUNDS, network=True) as shell:
-                    known = result if result.bound == "time" else fetcher.fetch([fetcher.known], shell)
-                if is_last or known.problem or result.bound:
-                    raise _fetch_error(source, language, libraries, result, known)
-        return entry.folder
+                trouble = None if result.bound == "time" else self.trials.registry_trouble(source, fetcher)
+                if trouble or result.bound:
+                    break
+        raise _fetch_error(source, language, libraries, result, trouble)
+
+    def _starters_stock(self, language: str, libraries: list[Library]) -> list[Path]:
+        """Get the starter's libraries by building it, if the bot needs them. It is the arena's own code."""
+        starter, (untouched, its_own) = STARTERS[language], _untouched(language)
+        pins = {str(each) for each in its_own if each.name == starter.binding}
+        is_origin = not pins.isdisjoint(map(str, libraries))
+        shares_some = {each.name for each in its_own} & {each.name for each in libraries}
+        # A bot that gets its few libraries in another way need not wait for all of the starter's.
+        if not (is_origin or (self.offline and shares_some)):
+            return []
+        commands = commands_for(untouched, [*untouched.recipe.build[:1], *untouched.recipe.needs])
+        # Another user's build has that user's home, so the starter must fill that one.
+        user = self.source.confinement.user if self.source.confinement else None
+        # That home lasts for one grading, so fetching ahead would only double the work.
+        if any(map(is_missing, commands)) or (user is not None and not self.offline and not starter.by_hand):
+            return []
+        with self._stock(commands, (untouched.digest, user), f"the {starter.title} starter") as entry:
+            if entry.is_ready():
+                return [entry.folder]
+            self.notify(f"Fetching the {starter.title} starter's libraries, once for all bots.")
+            with self.trials.shell(access_to(commands), _STARTER_BOUNDS, network=True) as shell:
+                shell.confinement = None if user is None else Confinement(user=user)
+                shell.begin(untouched)
+                for name, text in starter.stubs.items():
+                    (shell.folder / name).write_text(text, "utf-8")
+                if (result := shell.run(untouched.recipe.build)).problem:
+                    if is_origin:
+                        self.starter_error = self._starter_failed(language, "build", result)
+                elif not starter.by_hand or _BY_HAND in (result := shell.run(starter.by_hand)).output:
+                    return [_keep((*FETCHERS[language].parts, *starter.compiled), shell, entry)]
+                elif is_origin:
+                    raise self._starter_failed(language, "start", result)
+        return []
+
+    def _starter_failed(self, language: str, verb: str, result: CommandResult) -> MachineError:
+        """Make the error for a bot whose starter does not `verb` on this machine even when untouched."""
+        name, title, untouched = self.source.name, STARTERS[language].title, _untouched(language)[0]
+        if lack := shortage(writes=[cache_folder()], runs=[cache_folder()]):
+            return MachineError(f"The machine could not build {name}.", lack)
+        if said := any_complaint(result.output, offline=True):
+            return RegistryError(
+                f"{name} could not fetch what it needs, and the arena could not fetch the {title} "
+                f'starter\'s libraries either: "{said}".',
+                CHECK_THE_NETWORK,
+            )
+        why = diagnose_build(result.output, untouched, Path(os.devnull), f"it {result.problem}").headline
+        cause = (
+            f"{name} was made from the {title} starter, and on this machine even the untouched "
+            f"starter does not {verb} ({why})."
+        )
+        if found := too_old(untouched, self.trials):
+            need, cure = found
+            return MissingToolchainError(f"{cause} It {need}", cure)
+        return MissingToolchainError(cause, f"Install what {untouched.folder / 'README.md'} lists.")
 
 
 def _fetch_error(
-    source: Source, language: str, libraries: list[Library], result: CommandResult, known: CommandResult
+    source: Source, language: str, libraries: list[Library], result: CommandResult, trouble: str | None
 ) -> MachineError | ManifestError:
-    """Blame the bot only if the registry gave the `known` library, and showed no trouble of its own."""
+    """Make the error for a failed fetch. It is the bot's only if the registry showed no trouble."""
+    registry = REGISTRIES[language]
     words = set(re.findall(r"@?\w[\w./-]*\w(?::\w[\w.-]*\w)?", result.output))
     asked = [each for each in libraries if each.kind != "pin"]
     names = one_line(", ".join(map(str, [each for each in asked if each.name in words] or asked)))
-    trouble = known if known.problem else result
-    cause = re.split(_ADVICE, trouble.output)[0]
-    said = any_complaint(trouble.output) or one_line(cause, 400) or f"it {trouble.problem}"
-    if known.problem or any_complaint(result.output) or result.saw_memory_kill:
-        said = "no answer came in time" if result.bound == "time" else said
+    said = trouble or why_not_fetched(result)
+    if trouble or result.bound == "time" or result.saw_memory_kill or registry.complaint(result.output):
         return RegistryError(
-            f'The arena could not fetch {names} for {source.name}: "{said}". '
-            "Check the network, and the mirror and proxy settings."
+            f'The arena could not fetch {names} for {source.name}: "{said}".', CHECK_THE_NETWORK
         )
-    if too_new := re.search(_TOO_NEW, result.output):
-        tool = FETCHERS[language].tool
+    if too_new := re.search(registry.too_new, result.output):
+        tool = registry.tools[0]
         return MissingToolchainError(
-            f"{source.name} needs a later {tool} for {names} ({too_new[0]}). {how_to_update(tool)}"
+            f"{source.name} needs a later {tool} for {names} ({too_new[0]}).", how_to_update(tool)
         )
     if result.bound:
         return ManifestError(f"asks for {names}, whose download {result.problem}")
     return ManifestError(f"asks for {names}, which the registry cannot provide ({said})")
 
 
-def _keep(parts: Sequence[str], shell: BuildShell, entry: CacheEntry) -> None:
+def _keep(parts: Sequence[str], shell: BuildShell, entry: CacheEntry) -> Path:
+    """Move these `parts` of the shell's home into `entry`, and return its folder."""
     entry.clear()
     entry.folder.mkdir()
     clean_for_lending(shell.home)
@@ -252,3 +266,4 @@ def _keep(parts: Sequence[str], shell: BuildShell, entry: CacheEntry) -> None:
         if (shell.home / part).is_dir():
             (shell.home / part).rename(make_way(entry.folder, part))
     entry.finish()
+    return entry.folder

@@ -125,7 +125,8 @@ def _npm(read: _Read, path: str) -> Iterator[Library]:
                 yield _elsewhere(name) if re.search(r"[:/]", version) else Library(name, version)
 
 
-def _xml(text: str) -> ElementTree.Element:
+def parse_xml(text: str) -> ElementTree.Element:
+    """Parse XML, and drop the namespaces from its tags. Raises ValueError or SyntaxError."""
     if "<!DOCTYPE" in text:
         raise ValueError("it has a DOCTYPE")
     root = ElementTree.fromstring(text)
@@ -135,7 +136,7 @@ def _xml(text: str) -> ElementTree.Element:
 
 
 def _maven(read: _Read, path: str) -> Iterator[Library]:
-    top, project = _xml(read("pom.xml")), _xml(read(path))
+    top, project = parse_xml(read("pom.xml")), parse_xml(read(path))
     values = {each.tag: each.text or "" for pom in (top, project) for each in pom.iterfind("properties/*")}
     values |= {f"project.{key}": top.findtext(key, "") for key in ("groupId", "version")}
 

@@ -14,17 +14,33 @@ from pathlib import Path
 
 # pip has no option against a wheel that requires an address, whose code it would fetch and run. So such a
 # requirement is made one that no version meets, and so is one for the arena, which would bring the solver.
+# That leans on pip's insides, so pip must show that it works before anything is fetched. Whatever pip then
+# does, it can start no program, and so can neither build a package nor call git.
 _REGISTRY_ONLY = """
 import os, re, runpy, sys
-sys.path.insert(0, os.path.dirname(sys.argv.pop(1)))
-from pip._vendor.packaging.requirements import Requirement
-from pip._vendor.packaging.specifiers import SpecifierSet
-parse = Requirement.__init__
+
+def start_nothing(event, _):
+    if event in ("subprocess.Popen", "os.exec", "os.posix_spawn", "os.spawn", "os.system"):
+        raise PermissionError("no program may run while libraries are fetched")
+
 def parse_strictly(self, text):
     parse(self, text)
     if self.url or re.fullmatch("(?i)diam[-_.]+arena", self.name):
         self.url, self.specifier = None, SpecifierSet("<0")
-Requirement.__init__ = parse_strictly
+
+sys.addaudithook(start_nothing)
+sys.path.insert(0, os.path.dirname(sys.argv.pop(1)))
+try:
+    from pip._vendor.packaging.requirements import Requirement
+    from pip._vendor.packaging.specifiers import SpecifierSet
+    parse, Requirement.__init__ = Requirement.__init__, parse_strictly
+    from pip._internal.req.constructors import install_req_from_req_string
+    sample = install_req_from_req_string("a @ http://127.0.0.1/a.zip")
+    is_guarded = sample.link is None and str(sample.specifier) == "<0"
+except Exception:
+    is_guarded = False
+if not is_guarded:
+    sys.exit("This version of pip cannot be kept to the registry. Install an earlier pip.")
 runpy.run_module("pip", run_name="__main__")
 """
 

@@ -9,8 +9,13 @@ from diam_arena.settings import Settings
 
 
 def is_sealed(settings: Settings) -> bool:
-    """Whether builds get their libraries from the arena, in place of the network."""
-    return settings.contest and not settings.build_network
+    """Whether builds get their libraries from the arena, in place of the network.
+
+    They do in a contest, and wherever fetching takes a password, which a build could read.
+    """
+    from diam_arena.bots.builds.mirrors import read_mirrors
+
+    return not settings.build_network and (settings.contest or bool(read_mirrors(passwords=True).passwords))
 
 
 class BuildFailure(NamedTuple):

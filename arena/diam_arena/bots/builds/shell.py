@@ -11,10 +11,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from diam_arena.bots.builds.mirrors import Mirrors, account
+from diam_arena.bots.builds.packages import LISTING, pip_command
 from diam_arena.bots.builds.program import Program
 from diam_arena.bots.builds.toolchains import is_header
 from diam_arena.bots.contents import copy_files
-from diam_arena.bots.source import Confinement, Source
+from diam_arena.bots.requirements import FILE as REQUIREMENTS_FILE
+from diam_arena.bots.requirements import wanted_in
+from diam_arena.bots.source import Confinement, Source, expand
 from diam_arena.errors import FullDiskError, MachineError
 from diam_arena.system.capacity import memory_kills
 from diam_arena.system.commands import Access, launchable
@@ -23,10 +26,10 @@ from diam_arena.system.folders import cache_folder, takes_bytes
 from diam_arena.system.launching import UnrunnableError, start
 from diam_arena.system.machine import clean_environment, usable_cores
 from diam_arena.system.process_tree import MARK, ProcessTree
-from diam_arena.system.processes import describe_exit
+from diam_arena.system.processes import describe_exit, shell_command
 from diam_arena.system.sandbox import BOT_FOLDER, MOST_THREADS, Sandbox
 from diam_arena.system.shortages import shortage
-from diam_arena.text import span
+from diam_arena.text import one_line, span
 
 HOME = "/build-home"
 # A compiler for each core of a large machine would pass the limits on memory and threads.
@@ -72,9 +75,20 @@ class CommandResult(NamedTuple):
     """Whether the system killed some process meanwhile, for want of memory."""
 
 
+class Attempt(NamedTuple):
+    """One try at a build: the title and result of its last command, and the output of them all."""
+
+    title: str
+    result: CommandResult
+    output: str
+
+
 @dataclass
 class BuildShell:
-    """`home` is the bot's own, and lasts. Without a sandbox, a build has the user's environment as well."""
+    """The place in which a build's commands run, with one allowance of time for them all.
+
+    `home` is the bot's own, and lasts. Without a sandbox, a build has the user's environment as well.
+    """
 
     sandbox: Sandbox | None
     folder: Path
@@ -119,7 +133,15 @@ class BuildShell:
             remove(self.home)
             self.furnish()
 
-    def stand_in_for(self, names: Iterable[str]) -> dict[str, str]:
+    def calls_among(self, source: Source, names: Iterable[str]) -> list[str]:
+        """Build `source` again, and return those of these commands or headers that its build uses."""
+        again = self.anew()
+        again.begin(source)
+        signs = again._stand_in_for(names)
+        output = again.build(source).output
+        return [name for name, sign in signs.items() if sign in output]
+
+    def _stand_in_for(self, names: Iterable[str]) -> dict[str, str]:
         """Make each of these commands or headers fail with a sign of its own, by which its use shows."""
         signs = {name: f"used-{os.urandom(8).hex()}" for name in names}
         folder = make_way(self.folder, _STAND_INS)
@@ -143,7 +165,7 @@ class BuildShell:
             if path.endswith(".lastUpdated") and os.path.isfile(path):
                 os.unlink(path)
 
-    def _job(self, command: Sequence[str]) -> Program:
+    def _job(self, command: Sequence[str], variables: Mapping[str, str]) -> Program:
         is_other_user = self.confinement and self.confinement.user is not None
         if self.sandbox or is_other_user:
             jobs = str(min(len(usable_cores()), _MOST_JOBS))
@@ -156,7 +178,7 @@ class BuildShell:
             env["CARGO_BUILD_BUILD_DIR"] = os.path.join(self.home_inside, "cargo-build")
         if self.offline:
             env |= _OFFLINE | {name: value for name, value in env.items() if value.startswith("file:")}
-        env |= self.access.env | {"NO_COLOR": "1", MARK: f"build-{os.urandom(12).hex()}"}
+        env |= {**self.access.env, **variables, "NO_COLOR": "1", MARK: f"build-{os.urandom(12).hex()}"}
         if self._has_stand_ins:
             stand_ins = os.path.join(BOT_FOLDER if self.sandbox else self.folder, _STAND_INS)
             for name in ("PATH", "CPATH"):
@@ -181,9 +203,26 @@ class BuildShell:
     def _is_system_file(self, path: Path) -> bool:
         return any(path.is_relative_to(shown) for shown in self.mirrors.system_files)
 
-    def run(self, command: Sequence[str]) -> CommandResult:
-        """All the commands of a shell share its time. Raises MachineError or OSError."""
-        job, kills = self._job(command), memory_kills()
+    def build(self, source: Source) -> Attempt:
+        """Install the requirements of `source` and run its build, in the copy that `begin` made."""
+        recipe = source.recipe
+        steps: dict[str, tuple[str, ...]] = {}
+        if recipe.requirements:
+            make_way(self.folder, LISTING).write_text(wanted_in(source.folder), "utf-8-sig")
+            steps[f"pip install -r {REQUIREMENTS_FILE}"] = pip_command("install", self.home_inside)
+        if recipe.build:
+            steps[one_line(shell_command(recipe.build), 150)] = expand(recipe.build)
+        output = ""
+        for title, step in steps.items():
+            result = self.run(step)
+            output += f"$ {title}\n{result.output}"
+            if result.problem:
+                break
+        return Attempt(title, result, output)
+
+    def run(self, command: Sequence[str], **variables: str) -> CommandResult:
+        """Run `command` in the time that this shell has left. Raises MachineError or OSError."""
+        job, kills = self._job(command, variables), memory_kills()
         with ExitStack() as resources:
             resources.callback(self._unlock)
             try:

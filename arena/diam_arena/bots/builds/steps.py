@@ -4,33 +4,28 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from diam_arena.bots.builds import packages
-from diam_arena.bots.builds.blame import Inquiry, not_found, starter_error
+from diam_arena.bots.builds.blame import Inquiry, not_found
 from diam_arena.bots.builds.fetching import WHEELS
-from diam_arena.bots.builds.libraries import Libraries, StarterFailure
+from diam_arena.bots.builds.libraries import Libraries
 from diam_arena.bots.builds.manifests import ManifestError
 from diam_arena.bots.builds.mirrors import read_mirrors
 from diam_arena.bots.builds.program import BuildFailure
-from diam_arena.bots.builds.registries import REGISTRIES, any_complaint, complaint
+from diam_arena.bots.builds.registries import REGISTRIES, wanted_the_network
 from diam_arena.bots.builds.runnable import unrunnable
-from diam_arena.bots.builds.shell import HOME, Bounds, BuildShell, CommandResult
+from diam_arena.bots.builds.shell import HOME, Attempt, Bounds, BuildShell
 from diam_arena.bots.builds.toolchains import KNOWN, commands_for
 from diam_arena.bots.builds.trials import Trials
 from diam_arena.bots.faults import diagnose_build
-from diam_arena.bots.requirements import FILE as REQUIREMENTS_FILE
-from diam_arena.bots.requirements import wanted_in
-from diam_arena.bots.source import Source, expand
+from diam_arena.bots.source import Source
 from diam_arena.errors import OutOfMemoryError
 from diam_arena.game import cures
 from diam_arena.game.records import Diagnosis
 from diam_arena.system.commands import Access, access_to, find_command, is_system
-from diam_arena.system.file_trees import make_way, remove, size_of
-from diam_arena.system.processes import shell_command
+from diam_arena.system.file_trees import remove, size_of
 from diam_arena.system.python import python_paths
 from diam_arena.system.sandbox import Sandbox
-from diam_arena.text import one_line
 
 _CURES = {
     "time": cures.SLOW_BUILD,
@@ -38,14 +33,6 @@ _CURES = {
     "disk": cures.BUILD_DISK,
     "processes": cures.BUILD_PROCESSES,
 }
-
-
-class _Attempt(NamedTuple):
-    title: str
-    """Of its last command."""
-    result: CommandResult
-    output: str
-    """Of all its commands."""
 
 
 @dataclass
@@ -69,21 +56,18 @@ class BuildSteps:
         # What has piled up over many edits must not count against this one.
         if size_of(home) > self.bounds.disk // 2:
             remove(home)
-        # Under --offline the rules may still list libraries, and a bot must get those.
-        fetches = self.sealed and (not self.offline or source.libraries is not None)
+        libraries = Libraries(source, self.trials, self.notify, self.offline, self.sealed)
         try:
             # Before the copy is made, whose files must look newer than the starter's to a compiler's cache.
-            with Libraries(self.trials, self.notify, self.offline, fetches).lent(source, home) as starter:
-                if starter and starter.was_built:
-                    raise starter_error(source, starter, self.trials)
+            with libraries.lent_to(home):
                 self._announce(source)
-                return self._build(source, folder, home, log, starter)
+                return self._build(source, folder, home, log, libraries)
         except ManifestError as error:
             self.notify(f"{source.name} {error}.\nLikely cure: {cures.MEND_LIBRARIES}")
             return BuildFailure(f"{error}.", "", Diagnosis(str(error), cure=cures.MEND_LIBRARIES))
 
     def _build(
-        self, source: Source, folder: Path, home: Path, log: Path, starter: StarterFailure | None
+        self, source: Source, folder: Path, home: Path, log: Path, libraries: Libraries
     ) -> BuildFailure | None:
         recipe = source.recipe
         named = commands_for(source, [*recipe.build[:1], *recipe.needs])
@@ -98,7 +82,7 @@ class BuildSteps:
             shown = access.visible if self.sandbox else None
             if recipe.build and (failure := unrunnable(source, "build", folder, shown)):
                 return failure
-            attempt = _attempt(source, shell)
+            attempt = shell.build(source)
             # A full disk is for the inquiry to name.
             with suppress(OSError):
                 log.write_text(attempt.output, "utf-8")
@@ -110,10 +94,8 @@ class BuildSteps:
                 )
                 shell.left_out = locks
                 continue
-            lacks_fetch = self.offline and source.libraries is None
-            rebuild = _rebuilder(source, shell)
-            inquiry = Inquiry(source, named, shell, attempt.result, self.trials, rebuild, lacks_fetch)
-            inquiry.rule_out_the_machine(starter)
+            inquiry = Inquiry(source, named, shell, attempt.result, self.trials, not libraries.may_fetch)
+            inquiry.rule_out_the_machine(libraries.starter_error)
             if is_last or not inquiry.may_pass:
                 break
             self.notify(f"Building {source.name} again, in case the trouble was the machine's.")
@@ -126,15 +108,16 @@ class BuildSteps:
 
     def _locks_in_the_way(self, source: Source, output: str) -> tuple[str, ...]:
         """An author's lock file has the versions of the day it was made, seldom those that the arena has."""
-        locked = (each for each in REGISTRIES if not self._has_network and each.lock in source.files)
-        return tuple(each.lock for each in locked if complaint(each, output, offline=True))
+        locked = (each for each in REGISTRIES.values() if not self._has_network and each.lock in source.files)
+        return tuple(each.lock for each in locked if each.complaint(output, offline=True))
 
     def _announce(self, source: Source) -> None:
         self.notify(f"Building {source.name}.")
         if self._must_warn and source.origin:
             self._must_warn = False
             self.notify(
-                "Builds can read the password in your proxy or mirror settings. --offline withholds it."
+                "Builds can read the password in your proxy or mirror settings. "
+                "To withhold it, leave out --build-network."
             )
 
     def _access(self, source: Source, named: Iterable[str], folder: Path) -> Access:
@@ -151,9 +134,9 @@ class BuildSteps:
         for name in not_found(output) if self.sandbox else ():
             if name not in named and (path := find_command(name)) and not is_system(path):
                 return cures.LIST_IN_NEEDS.format(name)
-        return cures.NO_BUILD_NETWORK if self.sealed and any_complaint(output, offline=True) else ""
+        return cures.NO_BUILD_NETWORK if self.sealed and wanted_the_network(output) else ""
 
-    def _failure(self, source: Source, attempt: _Attempt, hint: str, folder: Path, log: Path) -> BuildFailure:
+    def _failure(self, source: Source, attempt: Attempt, hint: str, folder: Path, log: Path) -> BuildFailure:
         what = f"failed to build: {attempt.title} {attempt.result.problem}"
         found = diagnose_build(attempt.output, source, folder, what)
         if bound := attempt.result.bound:
@@ -169,31 +152,3 @@ class BuildSteps:
         ]
         self.notify("\n".join(filter(str.strip, lines)))
         return BuildFailure(f"{what}.", attempt.output, found)
-
-
-def _attempt(source: Source, shell: BuildShell) -> _Attempt:
-    recipe = source.recipe
-    steps: dict[str, tuple[str, ...]] = {}
-    if recipe.requirements:
-        make_way(shell.folder, packages.LISTING).write_text(wanted_in(source.folder), "utf-8-sig")
-        steps[f"pip install -r {REQUIREMENTS_FILE}"] = packages.pip_command("install", shell.home_inside)
-    if recipe.build:
-        steps[one_line(shell_command(recipe.build), 150)] = expand(recipe.build)
-    output = ""
-    for title, step in steps.items():
-        result = shell.run(step)
-        output += f"$ {title}\n{result.output}"
-        if result.problem:
-            break
-    return _Attempt(title, result, output)
-
-
-def _rebuilder(source: Source, shell: BuildShell) -> Callable[[list[str]], list[str]]:
-    def rebuild_calls(names: list[str]) -> list[str]:
-        again = shell.anew()
-        again.begin(source)
-        signs = again.stand_in_for(names)
-        output = _attempt(source, again).output
-        return [name for name in names if signs[name] in output]
-
-    return rebuild_calls

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from diam_arena.bots.builds import packages
 from diam_arena.bots.builds.cache import CacheEntry
+from diam_arena.bots.builds.fetching import Fetcher
 from diam_arena.bots.builds.mirrors import read_mirrors
-from diam_arena.bots.builds.registries import PIP, Registry, complaint
+from diam_arena.bots.builds.registries import any_complaint
 from diam_arena.bots.builds.shell import Bounds, BuildShell, CommandResult
 from diam_arena.bots.builds.toolchains import MissingToolchainError, advice_for, commands_for, toolchain_of
 from diam_arena.bots.source import Source
@@ -21,6 +21,8 @@ from diam_arena.system.shortages import shortage
 from diam_arena.text import one_line
 
 _BOUNDS = Bounds(120_000, 4 << 30, 1 << 30)
+# What Maven and npm say from here on is about the arena's own command.
+_ADVICE = r"-> \[Help|npm \S+ (?:notarget In most cases|A complete log)"
 _C, _CPP = ("a.c", "int main(void) { return 0; }\n"), ("a.cpp", "int main() {}\n")
 # By a toolchain's command: what compiles the least program, that program's file, and its text.
 _LEAST_PROGRAMS = {
@@ -34,7 +36,7 @@ _LEAST_PROGRAMS = {
 
 @dataclass
 class Trials:
-    """Its methods raise MachineError or OSError."""
+    """The experiments of one run. Its methods raise MachineError or OSError."""
 
     sandbox: Sandbox | None
     has_network: bool
@@ -103,19 +105,18 @@ class Trials:
                 self._versions.pop(name, None)
                 self.version(source, name)
 
-    def unreachable(self, source: Source, registry: Registry) -> str | None:
-        """What shows that `registry` cannot be reached now. None if it answers, even with "not found"."""
-        if registry.trial and find_command(registry.trial[0]):
-            command, access = registry.trial, access_to(commands_for(source, registry.trial[:1]))
-        elif packages.find_pip():
-            registry, command, access = (
-                PIP,
-                packages.pip_command("install", "."),
-                packages.pip_access(),
-            )
-        else:
-            return None
-        result = self._run(command, access, registry.trial_files)
-        if result.bound == "time":
-            return f"no answer came within {(_BOUNDS.ms or 0) // 1000} s"
-        return complaint(registry, result.output) if result.problem else None
+    def registry_trouble(self, source: Source, fetcher: Fetcher) -> str | None:
+        """Have `fetcher` get its known library now, and return why that fails, if it does."""
+        with self.shell(fetcher.access(source), _BOUNDS, network=True) as shell:
+            if not (result := fetcher.fetch([fetcher.known], shell)).problem:
+                return None
+            shell.rule_out_shortage(source.name, result)
+        return why_not_fetched(result)
+
+
+def why_not_fetched(result: CommandResult) -> str:
+    """Say in one line why a fetch of the arena's failed."""
+    if result.bound == "time":
+        return "no answer came in time"
+    cause = one_line(re.split(_ADVICE, result.output)[0], 400)
+    return any_complaint(result.output) or cause or f"it {result.problem}"
