@@ -65,7 +65,7 @@ def depth_of(bot: str) -> int | None:
 
 
 def builtin_source(bot: str) -> Source:
-    """Raises InputError."""
+    """Return the Source of the built-in bot of this name. Raises InputError."""
     kind, depth = bot.partition(":")[0], depth_of(bot)
     recipe, names = BUILTIN[kind]
     digest = digest_of(BUILTIN_FOLDER, names, recipe)

@@ -38,7 +38,10 @@ _NATIVE = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 
 def list_files(folder: Path, *, built: bool) -> tuple[str, ...]:
-    """Sorted relative paths, without caches and editors' files. Raises InputError past the limits."""
+    """List a bot's files as sorted relative paths, without caches and editors' files.
+
+    Raises InputError past the limits.
+    """
     files: list[str] = []
     size = 0
     for entry in _walk(folder, _output_folders(folder) if built else (), 0):
@@ -46,8 +49,8 @@ def list_files(folder: Path, *, built: bool) -> tuple[str, ...]:
         size += entry.stat(follow_symlinks=False).st_size
         if len(files) > MOST_FILES or size > MOST_BYTES:
             raise InputError(
-                f"{folder} is past the limit for a bot, {MOST_FILES:,} files and {MOST_BYTES >> 30} GB. "
-                "Give the bot a folder of its own."
+                f"{folder} is past the limit for a bot, {MOST_FILES:,} files and {MOST_BYTES >> 30} GB.",
+                "Give the bot a folder of its own.",
             )
     return tuple(sorted(files))
 
@@ -73,7 +76,7 @@ def _output_folders(folder: Path) -> tuple[str, ...]:
 
 
 def without_compiled(folder: Path, files: tuple[str, ...], recipe: Recipe) -> tuple[str, ...]:
-    """`files` less what the author's own run of the build leaves: the program, and its sources' objects."""
+    """Return `files` without what the author's own build leaves: the program, and its sources' objects."""
     program = PurePosixPath(recipe.run[0].removesuffix(".exe")).as_posix()
     # A ready-made program whose "build" only makes it executable is all that there is of its bot.
     made = "/" in recipe.run[0] and recipe.build[0] not in ("chmod", recipe.run[0])
@@ -93,7 +96,7 @@ def without_compiled(folder: Path, files: tuple[str, ...], recipe: Recipe) -> tu
 
 def _walk(folder: Path, skipped: tuple[str, ...], depth: int) -> Iterator[os.DirEntry[str]]:
     if depth > MOST_DEPTH:
-        raise InputError(f"{folder} is more than {MOST_DEPTH} folders deep in a bot. Flatten it.")
+        raise InputError(f"{folder} is more than {MOST_DEPTH} folders deep in a bot.", "Flatten it.")
     with os.scandir(folder) as entries:
         for entry in entries:
             if _CLUTTER.fullmatch(entry.name) or entry.name in skipped:
@@ -105,7 +108,10 @@ def _walk(folder: Path, skipped: tuple[str, ...], depth: int) -> Iterator[os.Dir
 
 
 def digest_of(folder: Path, files: Iterable[str], recipe: Recipe) -> str:
-    """Game ids depend on this, so it never changes. A link counts by where it points, and is not followed."""
+    """Hash a bot's files and its recipe.
+
+    Game ids depend on this, so it never changes. A link counts by where it points, and is not followed.
+    """
     whole = hashlib.sha256(json.dumps([recipe.run, recipe.build, recipe.transport]).encode())
     programs = _programs(recipe)
     for name in files:
@@ -147,4 +153,4 @@ def copy_files(source: Source, folder: Path) -> None:
     else:
         if digest_of(folder, source.files, source.recipe) == source.digest:
             return
-    raise MachineError(f"The files of {source.name} changed as they were copied. Run this again.")
+    raise MachineError(f"The files of {source.name} changed as they were copied.", "Run this again.")

@@ -82,7 +82,9 @@ def _is_word(value: object) -> bool:
 
 
 def parse_entrant(text: str, folder: Path = Path()) -> Entrant:
-    """Reads `[NAME=] [SETTING=VALUE...] BOT [ARGUMENT...]`. Paths start at `folder`. Raises InputError.
+    """Read an entrant that is written `[NAME=] [SETTING=VALUE...] BOT [ARGUMENT...]`.
+
+    Paths start at `folder`. Raises InputError.
 
     A built-in name, an attached bot or a path that exists is taken as it stands, whatever is in it.
     """
@@ -106,7 +108,7 @@ def parse_entrant(text: str, folder: Path = Path()) -> Entrant:
         settings[found[1]] = found[2]
         del words[0]
     if not words:
-        raise InputError(f'"{one_line(text)}" names no bot. Write it like {_EXAMPLE}.')
+        raise InputError(f'"{one_line(text)}" names no bot.', f"Write it like {_EXAMPLE}.")
     if not (settings or is_bot(words[0]) or any(word.startswith("-") for word in words[1:2])):
         # More likely a mistyped path with a space in it, which the error should show whole.
         return Entrant(rest, name=name)
@@ -126,21 +128,21 @@ def _words(rest: str, text: str) -> list[str]:
         # The quote may be an apostrophe in a path.
         if rest == text:
             return [text]
-        raise InputError(f'"{one_line(text)}" has a quote that is not closed. Close it.') from None
+        raise InputError(f'"{one_line(text)}" has a quote that is not closed.', "Close it.") from None
 
 
 def typed(bot: str, name: str, args: Sequence[str], env: Mapping[str, str]) -> str:
-    """What `parse_entrant` reads back."""
+    """Write an entrant in the form that `parse_entrant` reads."""
     words = shlex.join([*(f"{key}={value}" for key, value in env.items()), bot, *args])
     return f"{_NOT_IN_A_NAME.sub('_', name)}={words}" if args or env else bot
 
 
 def entered(source: Source, entrant: Entrant) -> Source:
-    """`source`, which is the entrant's bot, with the entrant's own settings. Raises InputError."""
+    """Return `source`, which is the entrant's bot, with the entrant's own settings. Raises InputError."""
     if source.recipe.transport == ATTACHED and (entrant.args or entrant.env or entrant.name):
         raise InputError(
-            f"{source.name} is attached, so the arena does not start it. Write attach:NAME, "
-            "and give it any arguments and variables where you start it."
+            f"{source.name} is attached, so the arena does not start it.",
+            "Write attach:NAME, and give it any arguments and variables where you start it.",
         )
     return replace(
         source,

@@ -33,7 +33,7 @@ def find_source(bot: str | Path) -> Source:
         if path.is_file():
             return _from_folder(path.parent) if path.name == "bot.toml" else _from_file(path)
     except OSError as error:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from None
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.", "Check the path.") from None
     if isinstance(bot, str) and (revision := read_revision(bot)):
         return revision_source(revision, find_source)
     nearby = [other.name for pattern in ("*.py", "*/") for other in islice(path.parent.glob(pattern), 2000)]
@@ -43,17 +43,19 @@ def find_source(bot: str | Path) -> Source:
     close = get_close_matches(path.name[:100], nearby if is_path else [*BUILTIN, *nearby], n=1)
     hint = f'Did you mean "{close[0]}"?' if close else f"The built-in bots are {', '.join(BUILTIN)}."
     where = f": there is nothing at {path}" if is_path else ""
-    raise InputError(f'Unknown bot "{bot}"{where}. A bot is {_KINDS}. {hint}')
+    raise InputError(f'Unknown bot "{bot}"{where}. A bot is {_KINDS}.', hint)
 
 
 def _from_file(path: Path) -> Source:
     if path.suffix.lower() != ".py":
         has_manifest = path.with_name("bot.toml").exists()
         cure = f"Give its folder, {path.parent}" if has_manifest else "Start one with: diam-arena new mybot"
-        raise InputError(f"{path} is not a bot. A bot is {_KINDS}. {cure}")
+        raise InputError(f"{path} is not a bot. A bot is {_KINDS}.", cure)
     real = path.resolve()
     if real.stat().st_size > MOST_BYTES:
-        raise InputError(f"{path} is past the limit for a bot, {MOST_BYTES >> 30} GB. Is it the right file?")
+        raise InputError(
+            f"{path} is past the limit for a bot, {MOST_BYTES >> 30} GB.", "Is it the right file?"
+        )
     # -P keeps the file's folder off the import path, so that a bot called random.py can import random.
     recipe = Recipe(run=(PYTHON, "-P", "--", real.name))
     neighbours = tuple(other.name.removesuffix(".py") for other in islice(real.parent.iterdir(), 2000))
@@ -71,11 +73,11 @@ def _from_folder(folder: Path) -> Source:
         recipe = Recipe(run=(PYTHON, "bot.py"))
     elif near := [name for name in os.listdir(folder) if name.lower() in ("bot.py", "bot.toml")]:
         raise InputError(
-            f"{folder} holds {near[0]}, whose letter case matters. Rename it to {near[0].lower()}."
+            f"{folder} holds {near[0]}, whose letter case matters.", f"Rename it to {near[0].lower()}."
         )
     else:
         raise InputError(
-            f"{folder} holds neither a bot.py nor a bot.toml. Add one, or name the bot's .py file."
+            f"{folder} holds neither a bot.py nor a bot.toml.", "Add one, or name the bot's .py file."
         )
     files = list_files(folder, built=bool(recipe.build))
     if recipe.build:
@@ -97,11 +99,16 @@ def find_sources(bots: Sequence[str | Path | Source | Entrant]) -> list[Source]:
 
 def check_number(entrants: int) -> None:
     if entrants > MOST_ENTRANTS:
-        raise InputError(f"{entrants:,} entrants is past the limit of {MOST_ENTRANTS:,}. Split the league.")
+        raise InputError(
+            f"{entrants:,} entrants is past the limit of {MOST_ENTRANTS:,}.", "Split the league."
+        )
 
 
 def named_apart(sources: Sequence[Source], fixed: Mapping[int, str]) -> list[Source]:
-    """`fixed` gives the names of those at some places. The others get longer ones if need be."""
+    """Give the sources distinct names.
+
+    `fixed` has the names of those at some places. The others get longer ones if need be.
+    """
     namesakes = defaultdict(set)
     for source in sources:
         namesakes[source.name].add(source.origin)
@@ -133,7 +140,7 @@ def source_of(bot: str | Path | Source | Entrant) -> Source:
 
 
 def _told_apart(source: Source, others: set[Path | None]) -> str:
-    """The name, after as many of its folders as set it apart: `ann/bot` and `bo/bot`."""
+    """Return the bot's name after as many of its folders as set it apart: `ann/bot` and `bo/bot`."""
     if source.origin is None or not others:
         return source.name
 

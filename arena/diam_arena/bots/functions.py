@@ -24,8 +24,8 @@ def builtin_bot(name: str) -> Bot:
     """
     if not isinstance(name, str) or not is_builtin(name):
         raise InputError(
-            f"{quote(name)} is not a built-in bot: those are {', '.join(BUILTIN)} and {MASTER}:N. "
-            "For a bot of your own, import its function."
+            f"{quote(name)} is not a built-in bot: those are {', '.join(BUILTIN)} and {MASTER}:N.",
+            "For a bot of your own, import its function.",
         )
     kind = name.partition(":")[0]
     if kind != MASTER:
@@ -40,7 +40,10 @@ def builtin_bot(name: str) -> Bot:
 
 
 def _timed(choose: Bot, turn: Turn) -> str:
-    """`master` thinks for as long as it may, so an untimed turn gets a league's usual limit."""
+    """Ask `choose` for a move under a time limit.
+
+    `master` thinks for as long as it may, so an untimed turn gets a league's usual limit.
+    """
     if turn.time_ms == UNTIMED_MS:
         turn.time_ms = Settings().move_time or UNTIMED_MS
     return choose(turn)
@@ -48,7 +51,10 @@ def _timed(choose: Bot, turn: Turn) -> str:
 
 @cache
 def _script(file: str) -> ModuleType:
-    """It stays out of `sys.modules`, where the caller may have a `search` or a `greedy` of their own."""
+    """Load a built-in bot's file as a module.
+
+    It stays out of `sys.modules`, where the caller may have a `search` or a `greedy` of their own.
+    """
     path = BUILTIN_FOLDER / file
     module = ModuleType(path.stem)
     vars(module).update(__file__=str(path), __builtins__=vars(builtins) | {"__import__": _import})

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from diam_arena.bots.contents import MOST_BYTES, MOST_FILES
+from diam_arena.bots.revisions import public_url
 from diam_arena.errors import InputError, MachineError
 from diam_arena.system.children import DEVNULL, Child, run
 from diam_arena.system.commands import find_command
@@ -31,6 +32,14 @@ _LFS_POINTER = b"version https://git-lfs."
 _DEFAULT_BRANCH = "refs/diam/default"
 
 
+class _GitRefusal(InputError):
+    """A git command failed. `said` is git's own words, without any password."""
+
+    def __init__(self, said: str) -> None:
+        super().__init__(f"git says: {one_line(said, 400)}")
+        self.said = said
+
+
 class _File(NamedTuple):
     mode: str
     blob: str
@@ -40,18 +49,18 @@ class _File(NamedTuple):
 
 @dataclass(frozen=True)
 class Repository:
-    """Its methods raise InputError, or MachineError if git is missing."""
+    """A git repository on this machine. Its methods raise InputError, or MachineError if git is missing."""
 
     folder: Path
 
     def commit(self, name: str) -> str:
-        """The full hash."""
+        """Return the full hash of the commit that `name` stands for."""
         try:
             found = self.ask("rev-parse", "--verify", "--quiet", name)
             return self.ask("rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")
         except InputError:
             raise InputError(
-                f'the repository has no commit "{one_line(name)}". Name a branch, a tag or a hash.'
+                f'the repository has no commit "{one_line(name)}".', "Name a branch, a tag or a hash."
             ) from None
 
     def export(self, commit: str, inside: str) -> Path:
@@ -60,7 +69,7 @@ class Repository:
             found = self.ask("rev-parse", "--verify", "--quiet", f"{commit}:{inside}")
         except InputError:
             raise InputError(
-                f'commit {commit[:10]} has no "{one_line(inside)}". Commit it, or choose another commit.'
+                f'commit {commit[:10]} has no "{one_line(inside)}".', "Commit it, or choose another commit."
             ) from None
         is_folder = self.ask("cat-file", "-t", found) == "tree"
         parent, _, name = inside.rpartition("/")
@@ -91,11 +100,13 @@ class Repository:
                 total += sum(file.size for file in more)
                 if len(files) > MOST_FILES or total > MOST_BYTES:
                     raise InputError(
-                        f"it is past the limit for a bot, {MOST_FILES:,} files and {MOST_BYTES >> 30} GB. "
-                        "Give the bot a folder of its own."
+                        f"it is past the limit for a bot, {MOST_FILES:,} files and {MOST_BYTES >> 30} GB.",
+                        "Give the bot a folder of its own.",
                     )
             if git.wait():
-                raise InputError("git cannot list its files. Use a whole clone, and check it with git fsck.")
+                raise InputError(
+                    "git cannot list its files.", "Use a whole clone, and check it with git fsck."
+                )
         return files
 
     def _write(self, files: list[_File], folder: Path) -> None:
@@ -104,14 +115,16 @@ class Repository:
             for file in files:
                 git.send(f"{file.blob}\n".encode())
                 if git.stdout.readline().split()[1:] != [b"blob", b"%d" % file.size]:
-                    raise InputError(f"git cannot read {one_line(file.name)}. Check it with git fsck.")
+                    raise InputError(f"git cannot read {one_line(file.name)}.", "Check it with git fsck.")
                 path = folder / file.name
                 try:
                     path.parent.mkdir(parents=True, exist_ok=True)
                     with path.open("xb") as copy:
                         _copy(git.stdout, copy, file)
                 except (FileExistsError, NotADirectoryError):
-                    raise InputError(f"two files would be {one_line(file.name)} here. Rename one.") from None
+                    raise InputError(
+                        f"two files would be {one_line(file.name)} here.", "Rename one."
+                    ) from None
                 path.chmod(0o755 if file.mode == _EXECUTABLE else 0o644)
                 if file.mode == _LINK:
                     links[path] = file.name
@@ -125,7 +138,7 @@ class Repository:
         for path, name in links.items():
             if not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
                 raise InputError(
-                    f"{one_line(name)} is a link that leads out of the bot. Commit the file itself."
+                    f"{one_line(name)} is a link that leads out of the bot.", "Commit the file itself."
                 )
 
     def ask(self, *words: str, protocols: str = "none") -> str:
@@ -133,9 +146,9 @@ class Repository:
         try:
             done = run(self._command(words), MOST_SECONDS, env=_environment(protocols))
         except TimeoutError:
-            raise InputError(f"git took over {span(MOST_SECONDS)}. Clone it, and enter that.") from None
+            raise InputError(f"git took over {span(MOST_SECONDS)}.", "Clone it, and enter that.") from None
         if done.status:
-            raise InputError(f"git says: {one_line(done.errors[:4000].decode(errors='replace'), 400)}")
+            raise _GitRefusal(public_url(done.errors.decode(errors="replace"))[:4000].strip())
         return os.fsdecode(done.output).rstrip("\r\n")
 
     def _started(self, *words: str) -> Child:
@@ -158,11 +171,13 @@ def _file(line: bytes) -> _File:
     facts, _, name = os.fsdecode(line).partition("\t")
     mode, _, blob, size = facts.split()
     if mode == _SUBMODULE:
-        raise InputError(f"{one_line(name)} is a submodule, whose files are not in the commit. Commit them.")
+        raise InputError(
+            f"{one_line(name)} is a submodule, whose files are not in the commit.", "Commit them."
+        )
     if re.search(r"[\\:]", name) or {"", ".", ".."} & {part.rstrip(" ") for part in name.split("/")}:
-        raise InputError(f'"{one_line(name)}" is not a safe name for a file on every system. Rename it.')
+        raise InputError(f'"{one_line(name)}" is not a safe name for a file on every system.', "Rename it.")
     if not size.isdigit():
-        raise InputError(f"this clone lacks the contents of {one_line(name)}. Use a whole clone.")
+        raise InputError(f"this clone lacks the contents of {one_line(name)}.", "Use a whole clone.")
     return _File(mode, blob, int(size), name)
 
 
@@ -170,10 +185,10 @@ def _copy(git: IO[bytes], copy: IO[bytes], file: _File) -> None:
     left = file.size
     while left:
         if not (part := git.read(min(left, 1 << 20))):
-            raise InputError(f"git cannot read {one_line(file.name)}. Check it with git fsck.")
+            raise InputError(f"git cannot read {one_line(file.name)}.", "Check it with git fsck.")
         if left == file.size and part.startswith(_LFS_POINTER):
             raise InputError(
-                f"{one_line(file.name)} is kept in Git LFS, not in the commit. Enter a clone's folder."
+                f"{one_line(file.name)} is kept in Git LFS, not in the commit.", "Enter a clone's folder."
             )
         left -= copy.write(part)
     git.readline()
@@ -199,7 +214,9 @@ def local(path: Path) -> tuple[Repository, str]:
     try:
         prefix = repository.ask("rev-parse", "--show-prefix")
     except InputError as error:
-        raise InputError(f"there is no such file, and @ needs a git repository. {error}") from None
+        raise InputError(
+            f"there is no such file, and @ needs a git repository. {error.cause}", error.cure
+        ) from None
     return repository, (prefix + "/".join(path.relative_to(folder).parts)).rstrip("/")
 
 
@@ -219,12 +236,17 @@ def fetched(url: str, name: str) -> Repository:
             if is_hash and repository.commit(name):
                 return repository
         wanted = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]
-        wanted += [f"+HEAD:{_DEFAULT_BRANCH}"] * name.startswith("HEAD")
+        if name.startswith("HEAD"):
+            wanted.append(f"+HEAD:{_DEFAULT_BRANCH}")
         try:
             fetch = ("fetch", "--quiet", "--prune", "--update-head-ok", "--", url, *wanted)
             repository.ask(*fetch, protocols="file:git:http:https:ssh")
-        except InputError as error:
-            if re.search(r"\bHEAD$", str(error)):
-                raise InputError("the repository is empty, or has no default branch. Push the bot.") from None
-            raise InputError(f"it cannot be fetched. Check the address and your access. {error}") from None
+        except _GitRefusal as error:
+            if re.search(r"\bHEAD$", error.said):
+                raise InputError(
+                    "the repository is empty, or has no default branch.", "Push the bot."
+                ) from None
+            raise InputError(
+                f"it cannot be fetched ({error.cause}).", "Check the address and your access."
+            ) from None
     return repository

@@ -14,14 +14,17 @@ _NOT_TO_INSTALL = re.compile(r"\s*+(#.*|diam[-_.](arena|protocol)(?![\w.-]).*|.*
 
 
 def are_wanted(folder: Path, recipe: Recipe) -> bool:
-    """For a bot that has the file. A build that names it installs it in its own way. Raises OSError."""
+    """Whether the arena installs this bot's requirements.txt.
+
+    A build that names it installs it in its own way. Raises OSError.
+    """
     if PYTHON not in recipe.run or FILE in " ".join(recipe.build) or (folder / FILE).is_symlink():
         return False
     return bool(wanted_in(folder))
 
 
 def wanted_in(folder: Path) -> str:
-    """The lines that ask for something. Raises OSError."""
+    """Return the lines of the requirements.txt in `folder` that ask for something. Raises OSError."""
     with (folder / FILE).open("rb") as file:
         return "".join(f"{line}\n" for line in asking_lines(decode(file.read(CONFIG_BYTES))))
 

@@ -18,6 +18,8 @@ _HOST = re.compile(r"(?:https?|ssh|git|file)://[^/]*(?=/)|\w[\w.-]*@\w[\w.-]*:")
 
 @dataclass(frozen=True)
 class Revision:
+    """A bot in a commit, as a user names it."""
+
     place: str
     """The bot's path in a working tree, or a repository's URL."""
     name: str | None
@@ -27,15 +29,16 @@ class Revision:
     """The bot's path in the repository at a URL."""
 
     def spelt(self, name: str | None) -> str:
-        """As it is typed, with `name` for the commit, and without any password."""
+        """Write the revision as it is typed, with `name` for the commit, and without any password."""
         at = f"@{name}" if name else ""
         if not self.is_url:
             return f"{self.place}{at}"
-        return f"{URL_PREFIX}{public_url(self.place)}{at}{_SUBDIRECTORY * bool(self.inside)}{self.inside}"
+        inside = f"{_SUBDIRECTORY}{self.inside}" if self.inside else ""
+        return f"{URL_PREFIX}{public_url(self.place)}{at}{inside}"
 
 
 def public_url(text: str) -> str:
-    """Over HTTP, a user name is often a token."""
+    """Take user names and passwords out of the URLs in `text`. Over HTTP, a user name is often a token."""
     return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
 
 
@@ -47,7 +50,10 @@ def is_revision(word: str, folder: Path = Path()) -> bool:
 
 
 def _readings(word: str) -> list[Revision]:
-    """A path and a revision may both hold an @. The longest path comes first."""
+    """List the ways to read `word` as PATH@REV.
+
+    A path and a revision may both hold an @. The longest path comes first.
+    """
     signs = [found.start() for found in re.finditer("@", word[:1000])]
     return [Revision(word[:at], word[at + 1 :]) for at in signs[::-1] if at and " " not in word[at:]]
 
@@ -71,15 +77,18 @@ def _read_url(text: str) -> Revision:
     address, _, inside = text.partition(_SUBDIRECTORY)
     if not (host := _HOST.match(address)) or not address[host.end() :].strip("/"):
         raise InputError(
-            f'"{one_line(public_url(URL_PREFIX + text))}" is not a repository\'s address. Write it like '
-            "git+https://HOST/ann/bot@main. It may also start with git+ssh:// or git+file://."
+            f'"{one_line(public_url(URL_PREFIX + text))}" is not a repository\'s address.',
+            "Write it like git+https://HOST/ann/bot@main. It may also start with git+ssh:// or git+file://.",
         )
     path, at, name = address[host.end() :].rpartition("@")
     return Revision(host[0] + path if at else address, name if at else None, True, inside.strip("/"))
 
 
 def revision_source(revision: Revision, read: Callable[[Path], Source]) -> Source:
-    """`read` makes a Source of a file or a folder. Raises InputError or MachineError."""
+    """Return the Source of a bot in a commit, which `read` makes from its exported files.
+
+    Raises InputError or MachineError.
+    """
     from diam_arena.bots.git import fetched, local
 
     shown = one_line(revision.spelt(revision.name), 500)
@@ -97,11 +106,12 @@ def revision_source(revision: Revision, read: Callable[[Path], Source]) -> Sourc
         commit = repository.commit(revision.name or "HEAD")
         copy = repository.export(commit, inside)
     except InputError as error:
-        raise InputError(f"{shown}: {public_url(str(error))}") from None
+        raise InputError(f"{shown}: {error.cause}", error.cure) from None
     try:
         source = read(copy)
     except InputError as error:
-        raise InputError(str(error).replace(str(copy), shown)) from None
+        # The path of the cache's copy would mean nothing to the user.
+        raise InputError(*(part.replace(str(copy), shown) for part in (error.cause, error.cure))) from None
     # An exported folder is named by its contents, so a name that is not that one came from a bot.toml.
     name = unquote(origin.name).removesuffix(".git") if source.name == copy.name else source.name
     return replace(

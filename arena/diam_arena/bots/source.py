@@ -41,7 +41,7 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Confinement:
-    """What somebody else's bot is kept to; see `confinement.py`."""
+    """The packages and the user that somebody else's bot is kept to."""
 
     packages: tuple[str, ...] = ()
     """The distributions that it may import, besides the SDK."""
@@ -53,6 +53,8 @@ class Confinement:
 
 @dataclass(frozen=True)
 class Source:
+    """A bot's files and recipe, with any arguments and limits of its own."""
+
     name: str
     origin: Path | None
     """The file or folder that the user named; None for a built-in bot."""
@@ -84,7 +86,10 @@ class Source:
 
     @property
     def version(self) -> str:
-        """Names its files, arguments and environment. Game ids depend on this, so it never changes."""
+        """A hash that names the bot's files, arguments and environment.
+
+        Game ids depend on this, so it never changes.
+        """
         version = self.play_digest or self.digest
         if self.args or self.env:
             version = hashlib.sha256(json.dumps([version, self.args, self.env]).encode()).hexdigest()[:32]
@@ -97,7 +102,10 @@ class Source:
 
 
 def with_heap(command: Sequence[str], env: Mapping[str, str]) -> list[str]:
-    """`command` with the heap that fits the DIAM_MEMORY_MB of `env`. With none, such a word is dropped."""
+    """Return `command` with the heap that fits the DIAM_MEMORY_MB of `env`.
+
+    With none, such a word is dropped.
+    """
     limit = env.get("DIAM_MEMORY_MB", "")
     if not limit.isdecimal():
         return [word for at, word in enumerate(command) if HEAP not in word or not at]

@@ -27,7 +27,7 @@ def language_named(text: str) -> str:
     """The key of STRATEGY_FILES that a person means. Raises InputError."""
     language = _ALIASES.get(text.lower(), text.lower())
     if language not in STRATEGY_FILES:
-        raise InputError(f'There is no starter for "{text[:100]}". {suggest(text, STRATEGY_FILES)}')
+        raise InputError(f'There is no starter for "{text[:100]}".', suggest(text, STRATEGY_FILES))
     return language
 
 
@@ -40,7 +40,7 @@ def starter_files(language: str, *, stdio: bool = False) -> dict[str, bytes]:
         return files
     if language != "cpp":
         raise InputError(
-            f"The {language} starter has no stdio form. Leave out --stdio, or choose --lang cpp or ruby."
+            f"The {language} starter has no stdio form.", "Leave out --stdio, or choose --lang cpp or ruby."
         )
     shared = {name: data for name, data in files.items() if name.startswith(("rules.", "strategy."))}
     return shared | _read("cpp_stdio")
@@ -74,8 +74,10 @@ def write_starter(folder: Path, language: str, *, stdio: bool = False) -> None:
             with suppress(OSError):
                 path.rmdir() if path.is_dir() else path.unlink()
         if error.filename is None:
-            raise MachineError(f"Cannot write in {folder}: {error.strerror}. Free some space.") from None
-        raise InputError(f"Cannot write {error.filename}: {error.strerror}. Choose another folder.") from None
+            raise MachineError(f"Cannot write in {folder}: {error.strerror}.", "Free some space.") from None
+        raise InputError(
+            f"Cannot write {error.filename}: {error.strerror}.", "Choose another folder."
+        ) from None
 
 
 def _check_room(folder: Path, wanted: set[str]) -> None:
@@ -83,7 +85,7 @@ def _check_room(folder: Path, wanted: set[str]) -> None:
         names = sorted(path.name for path in folder.iterdir())
         if taken := [name for name in names if name in wanted or not name.startswith(".")]:
             raise InputError(
-                f"{folder} already holds {taken[0]}, so nothing was written. Name a new or empty folder."
+                f"{folder} already holds {taken[0]}, so nothing was written.", "Name a new or empty folder."
             )
     elif folder.exists() or folder.is_symlink():
-        raise InputError(f"{folder} already exists, and is not a folder. Choose another name.")
+        raise InputError(f"{folder} already exists, and is not a folder.", "Choose another name.")

@@ -19,10 +19,13 @@ _ABANDONED_AFTER = 60.0
 
 
 class ControlGroup:
-    """Its methods do nothing where the kernel lacks the file, or the group lacks the memory controller."""
+    """The cgroup of one bot.
+
+    Its methods do nothing where the kernel lacks the file, or the group lacks the memory controller.
+    """
 
     def __init__(self, parent: Path, most_memory: int | None) -> None:
-        """Raises OSError."""
+        """Make a new group under `parent`. Raises OSError."""
         self.folder = parent / f"diam-bot-{os.urandom(6).hex()}"
         self.folder.mkdir()
         if most_memory:
@@ -46,7 +49,7 @@ class ControlGroup:
         return max(0, (number_in(stat, "shmem") or 0) - (number_in(stat, "file_mapped") or 0))
 
     def ran_out_of_memory(self) -> bool:
-        """At its own limit, as opposed to the machine's."""
+        """Whether the group met its own limit on memory, as opposed to the machine's."""
         return bool(number_in(self.folder / "memory.events", "oom"))
 
     def kill(self) -> None:
@@ -87,7 +90,10 @@ def delegated_group(named: str | None) -> Path | None:
 
 
 def _is_delegated(group: Path) -> bool:
-    """systemd marks these. Being allowed to write is not enough: root may write to all."""
+    """Whether `group` was handed to this user to divide.
+
+    systemd marks these. Being allowed to write is not enough: root may write to all.
+    """
     for name in ("user.delegate", "trusted.delegate"):
         with suppress(OSError):
             return os.getxattr(group, name) == b"1"
@@ -95,7 +101,7 @@ def _is_delegated(group: Path) -> bool:
 
 
 def _remove_abandoned(parent: Path) -> None:
-    """Those of a worker that was killed. The kernel refuses to remove one that is in use."""
+    """Remove the groups of a worker that was killed. The kernel refuses to remove one that is in use."""
     for folder in parent.glob("diam-bot-*"):
         with suppress(OSError):
             if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER:

@@ -53,7 +53,7 @@ def is_bare(word: str) -> bool:
 
 
 def launchable(word: str, folder: Path) -> str:
-    """`word` as the first of a command that starts in `folder`.
+    """Return `word` in the form that starts it as a program in `folder`.
 
     Windows looks for it from the parent's folder, and tries no suffix but .exe.
     """
@@ -101,7 +101,7 @@ def interpreter_of(script: Path) -> str | None:
 
 
 def access_to(names: Iterable[str]) -> Access:
-    """For the bare commands `names`, and for libraries that the user's environment points to."""
+    """Return the Access to the bare commands `names`, and to the libraries in the user's search paths."""
     env = {name: os.environ[name] for name in (*_SEARCH_PATHS, "PKG_CONFIG_PATH") if name in os.environ}
     visible = [folder for variable in _SEARCH_PATHS for folder in _folders(variable)]
     for folder in _folders("PKG_CONFIG_PATH"):
@@ -170,7 +170,7 @@ def is_system(path: Path) -> bool:
 
 
 def worth_showing(paths: Iterable[Path]) -> tuple[Path, ...]:
-    """Those of `paths` that exist, are not shown anyway, and do not hold the whole home folder."""
+    """Keep the `paths` that exist, are not shown anyway, and do not hold the whole home folder."""
     home = Path(os.path.expanduser("~")).resolve()
     plain = dict.fromkeys(Path(os.path.normpath(path)) for path in paths if path.is_absolute())
     return tuple(

@@ -12,7 +12,7 @@ _WRITING = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 def walk(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
-    """All that can be read beneath `folder`. Links are not followed."""
+    """Yield the path and status of all that can be read beneath `folder`. Links are not followed."""
     waiting = [str(folder)]
     while waiting:
         with suppress(OSError), os.scandir(waiting.pop()) as entries:
@@ -25,7 +25,10 @@ def walk(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
 
 
 def size_of(folder: Path) -> int:
-    """Bytes, with each small file as a block, so that a limit on this also bounds their number."""
+    """Count the bytes in `folder`.
+
+    A small file counts as a block, so that a limit also bounds their number.
+    """
     return sum(max(status.st_size, _BLOCK) for _, status in walk(folder))
 
 
@@ -55,7 +58,10 @@ def remove(path: Path) -> None:
 
 
 def make_way(folder: Path, name: str) -> Path:
-    """`folder`/`name`, vacant and under real folders, whatever links were left there. Raises OSError."""
+    """Return `folder`/`name`, made vacant and put under real folders, whatever links were left there.
+
+    Raises OSError.
+    """
     path = folder / name
     for parent in reversed(path.parents[: name.count("/") + 1]):
         _open_folder(parent)
@@ -87,7 +93,7 @@ def take_out(original: Path, copy: Path) -> None:
 
 
 def _has_size(path: Path, size: int) -> bool:
-    """A copy that a kill or a full disk cut short has not."""
+    """Whether `path` has `size` bytes, which a copy that a kill or a full disk cut short has not."""
     return os.path.lexists(path) and path.lstat().st_size >= size
 
 
@@ -104,7 +110,10 @@ def _is_folder(path: Path) -> bool:
 
 @contextmanager
 def read_only(folder: Path) -> Iterator[None]:
-    """It stops a slip, not a program that means to write. Root is exempt, and on Windows so are new files."""
+    """Keep `folder` read-only for as long as this lasts, as the sandbox would.
+
+    It stops a slip, not a program that means to write. Root is exempt, and on Windows so are new files.
+    """
     try:
         _change_modes(folder, ~_WRITING, 0)
         yield

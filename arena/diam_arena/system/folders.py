@@ -52,7 +52,9 @@ def _choose_cache(wanted: Path) -> tuple[Path, str | None]:
     spare = Path(tempfile.gettempdir(), f"diam-arena-cache{user}")
     # Anyone can make a folder of that name first, and what it holds will be run.
     if not _is_usable(spare) or (sys.platform != "win32" and spare.lstat().st_uid != os.getuid()):
-        raise MachineError(f"Cannot write to {wanted} or {spare}. Set DIAM_ARENA_CACHE to a writable folder.")
+        raise MachineError(
+            f"Cannot write to {wanted} or {spare}.", "Set DIAM_ARENA_CACHE to a writable folder."
+        )
     return spare, f"Note: {wanted} is not writable, so the cache is in {spare}."
 
 

@@ -46,11 +46,13 @@ class UnrunnableError(Exception):
 
 @dataclass(frozen=True)
 class Running:
+    """A bot or a build that has been started, and its log."""
+
     tree: ProcessTree
     log: Log
 
     def watch(self, look: Callable[[], Complaint | None], every: float) -> int | Complaint:
-        """The exit status, or else the first complaint of `look`, which is called `every` so many seconds."""
+        """Wait for the exit status, or a complaint of `look`, which is called `every` so many seconds."""
         next_look = 0.0
         while (status := self.tree.exit_status()) is None:
             if not self.log.drain(10):
@@ -117,7 +119,7 @@ def _launch_plainly(program: Launchable, popen: dict[str, Any]) -> ProcessTree:
 
 @contextmanager
 def _watchdog(mark: str) -> Iterator[Callable[[ProcessTree], object]]:
-    """Ends the tree that it is given and all that bears `mark`: on leaving, or when this process dies."""
+    """End all that bears `mark`, and the tree that is passed in, on leaving or if this process dies."""
     if sys.platform == "win32":
         # A job ends with its last handle.
         yield lambda _: None

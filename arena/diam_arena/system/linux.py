@@ -55,6 +55,8 @@ def _reap(pid: int) -> None:
 
 
 class LinuxTree(ProcessTree):
+    """A root process, its descendants, and the orphans of theirs that this process has adopted."""
+
     cpu_step = 0.004
 
     def __init__(self, root: "subprocess.Popen[bytes]", mark: str) -> None:
@@ -75,7 +77,8 @@ class LinuxTree(ProcessTree):
         if newest == self._newest_pid and not force:
             return
         self._newest_pid = newest
-        self._pids = [self.root.pid] * (self.root.returncode is None) + self._orphans()
+        root = [self.root.pid] if self.root.returncode is None else []
+        self._pids = root + self._orphans()
         self._threads = []
         for pid in self._pids:
             threads = _threads(pid)
@@ -148,7 +151,8 @@ class LinuxTree(ProcessTree):
                 )
                 resident += int(stat[_RESIDENT]) * _PAGE
                 peak = max(peak, proc.size(proc.read(f"/proc/{pid}/status"), b"VmHWM:"))
-                alive += stat[0] != b"Z"
+                if stat[0] != b"Z":
+                    alive += 1
         self._shared.refresh(self._pids)
         resident += max(self._shared.size, self._group.shared_memory() if self._group else 0)
         return Usage(cpu, resident, peak, alive, len(self._threads))

@@ -36,9 +36,9 @@ def usable_cores() -> list[int]:
     if sys.platform != "linux":
         return list(range(os.cpu_count() or 1))
     cores = sorted(os.sched_getaffinity(0))
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, IndexError):
         # Start from the core in use now, so that two small leagues seldom crowd onto the same one.
-        now = cores.index(int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[36]))
+        now = cores.index(int(proc.stat("/proc/self")[36]))
         cores = cores[now:] + cores[:now]
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         cores = cores[: max(1, math.floor(int(quota) / int(period)))]
@@ -83,7 +83,7 @@ def prepare_to_host_bots(undo: ExitStack | None = None) -> None:
 
 
 def _adopt_orphans(setting: int) -> int:
-    """Returns the setting that it had."""
+    """Set whether this process adopts orphans, and return the setting that it had."""
     import ctypes
 
     prctl, before = ctypes.CDLL(None).prctl, ctypes.c_int()

@@ -99,7 +99,10 @@ def have_room() -> bool:
 
 
 def write(descriptor: int, data: bytes) -> bool:
-    """Whether all of `data` fitted. A reader that has gone is left for its exit status to explain."""
+    """Write `data` without waiting, and return whether all of it fitted.
+
+    A reader that has gone is left for its exit status to explain.
+    """
     try:
         return os.write(descriptor, data) == len(data)
     except OSError as error:
@@ -119,7 +122,7 @@ def take_stdin() -> BinaryIO:
 
 
 class Log:
-    """Reads a pipe, and owns its descriptor."""
+    """What a bot prints, kept within bounds. It owns the descriptor of the pipe that it reads."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor

@@ -22,6 +22,8 @@ else:
 
 
 class Usage(NamedTuple):
+    """What a tree of processes is using."""
+
     cpu_seconds: float
     resident: int
     """Summed over the processes, so shared pages count more than once. On Linux, with unmapped ones."""
@@ -37,6 +39,8 @@ CpuTime = tuple[float, float]
 
 
 class ProcessTree(ABC):
+    """A program and all that it has started."""
+
     cpu_step = 0.02
     """How far behind a reading of CPU time may be."""
 
@@ -66,19 +70,22 @@ class ProcessTree(ABC):
         return False
 
     def threads(self) -> list[int]:
-        """As of the last `usage` or `suspend`, where the system lists them."""
+        """List the tree's threads as of the last `usage` or `suspend`, where the system tells."""
         return []
 
     @abstractmethod
     def cpu_times(self) -> dict[int, CpuTime]:
-        """Of the processes that the last `usage` or `suspend` found."""
+        """Return the CPU time of each process that the last `usage` or `suspend` found."""
 
     @abstractmethod
     def usage(self) -> Usage: ...
 
     @abstractmethod
     def unshared_memory(self) -> int:
-        """Resident bytes with shared pages counted once. It is slow, so it only confirms a verdict."""
+        """Count the resident bytes, with shared pages counted once.
+
+        It is slow, so it only confirms a verdict.
+        """
 
 
 class PortableTree(ProcessTree):
@@ -119,7 +126,7 @@ def _own_and_shared(process: "psutil.Process") -> tuple[int, int]:
 
 
 def each(processes: "Iterable[psutil.Process]", action: "Callable[[psutil.Process], Any]") -> list[Any]:
-    """The results for those processes that are still there."""
+    """Apply `action` to each process, and return the results for those that are still there."""
     import psutil
 
     results = []

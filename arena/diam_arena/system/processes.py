@@ -76,7 +76,10 @@ def kill_descendants(prefix: str) -> None:
 
 
 def describe_exit(status: int) -> str:
-    """Completes "the program ...". A shell or the sandbox reports signal n as status 128 + n."""
+    """Put an exit status into words that complete "the program ...".
+
+    A shell or the sandbox reports signal n as status 128 + n.
+    """
     if sys.platform == "win32":
         if status >= 1 << 31:
             cause = _WINDOWS_ENDS.get(status)
@@ -98,12 +101,15 @@ def was_killed(status: int) -> bool:
 
 
 def shell_command(words: Iterable[str]) -> str:
-    """`words` as a line that the user can paste into this system's shell."""
+    """Join `words` into a line that the user can paste into this system's shell."""
     return " ".join(map(_windows_word, words)) if sys.platform == "win32" else shlex.join(words)
 
 
 def _windows_word(word: str) -> str:
-    """Quotes keep cmd.exe and PowerShell from obeying & ; ( and the like, though not % and $."""
+    """Quote one word for Windows' shells.
+
+    Quotes keep cmd.exe and PowerShell from obeying & ; ( and the like, though not % and $.
+    """
     if re.fullmatch(r"[\w./\\:=+-][\w./\\:=+@#~-]*", word):
         return word
     # The space makes list2cmdline add the quotes, and treat backslashes to suit them.

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,8 +12,9 @@ _PACKAGES = ("diam_protocol", "diam_arena", "zmq", "msgpack")
 _PREFIX_PARTS = ("bin", "include", "lib", "lib64", "pyvenv.cfg")
 
 
-def _packages() -> list[Path]:
-    specs = (find_spec(name) for name in _PACKAGES)
+def folders_of(packages: Iterable[str]) -> list[Path]:
+    """Find where this Python has these packages, without importing them."""
+    specs = (find_spec(name) for name in packages)
     return [Path(spec.origin).parent for spec in specs if spec and spec.origin]
 
 
@@ -26,12 +28,13 @@ def python_paths() -> tuple[Path, ...]:
         link = Path(os.path.normpath(link.parent / link.readlink()))
         paths.append(link)
     # Beside an editable package lies the rest of a checkout, which stays hidden.
-    paths += [path.parent if path.parent.name.endswith("-packages") else path for path in _packages()]
+    for path in folders_of(_PACKAGES):
+        paths.append(path.parent if path.parent.name.endswith("-packages") else path)
     return tuple(path for path in dict.fromkeys(paths) if path.exists())
 
 
 @cache
 def import_path() -> str:
     """A PYTHONPATH for packages that a clean environment would lose, as after `pip install --user`."""
-    roots = (path.parent for path in _packages() if not path.is_relative_to(sys.prefix))
+    roots = (path.parent for path in folders_of(_PACKAGES) if not path.is_relative_to(sys.prefix))
     return os.pathsep.join(map(str, dict.fromkeys(roots)))

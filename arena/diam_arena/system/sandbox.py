@@ -32,6 +32,8 @@ _ETC = ("alternatives", "ld.so.cache", "localtime", "java*", "mono", "php", "per
 
 @dataclass(frozen=True)
 class Sandbox:
+    """A bubblewrap that works on this machine, and what it must hide."""
+
     bwrap: str
     hidden: tuple[Path, ...] = ()
     """Kept out of sight even when they lie inside something that is shown, like /usr/src/app."""
@@ -94,7 +96,10 @@ class Sandbox:
         return [self.bwrap], [*limit, "--tmpfs", SCRATCH, *limit, "--tmpfs", "/dev/shm"]
 
     def _view(self, visible: Iterable[Path]) -> list[str]:
-        """Outer paths come first, so that the innermost rule for a path is the one that holds."""
+        """Return bubblewrap's arguments for what is shown and what is hidden.
+
+        Outer paths come first, so that the innermost rule for a path is the one that holds.
+        """
         system = [*map(Path, _SYSTEM), *(path for name in _ETC for path in Path("/etc").glob(name))]
         rules = dict.fromkeys(self.hidden, False) | dict.fromkeys([*system, *visible], True)
         applied: dict[Path, bool] = {}
@@ -129,7 +134,7 @@ class Sandbox:
 
 
 def most_threads() -> int:
-    """MOST_THREADS, or the user's hard limit if that is lower, since nothing can raise it."""
+    """Return MOST_THREADS, or the user's hard limit if that is lower, since nothing can raise it."""
     if sys.platform == "win32":
         return MOST_THREADS
     import resource
@@ -139,7 +144,10 @@ def most_threads() -> int:
 
 
 def _thread_limit() -> list[str]:
-    """Before Linux 5.14 this limit counts all of a user's processes, not those of the sandbox."""
+    """Return the words that limit a command's threads, where that can be done.
+
+    Before Linux 5.14 this limit counts all of a user's processes, not those of the sandbox.
+    """
     version = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
     limiter = shutil.which("prlimit", path=os.defpath)
     return [limiter, f"--nproc={most_threads()}", "--"] if limiter and version >= (5, 14) else []
@@ -162,11 +170,11 @@ def choose_sandbox(mode: str, hidden: Iterable[Path], notify: Callable[[str], No
             return replace(sandbox, hidden=tuple(sorted({path.resolve() for path in places} - {Path("/")})))
         # A shortage may pass, and is no reason to run bots with all the user's rights.
         if lack := shortage():
-            raise MachineError(f"The sandbox cannot start. {lack}")
+            raise MachineError("The sandbox cannot start.", lack)
         problem = f"{said.rstrip('.')}. {_cure(said, bwrap)}"
     if mode == "on":
         raise MachineError(
-            f"The sandbox cannot run: {problem}. Or, if you trust the bots, use --sandbox off."
+            f"The sandbox cannot run: {problem}.", "Or, if you trust the bots, use --sandbox off."
         )
     if mode != QUIET:
         notify(f"Bots run without a sandbox, with all your rights: {problem}.")

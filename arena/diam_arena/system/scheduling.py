@@ -19,7 +19,10 @@ COUNTS_WAITS = LINUX_FACILITIES and any(map(int, proc.read("/proc/thread-self/sc
 
 
 def thread_times(thread: int) -> tuple[float, float] | None:
-    """The seconds that it has run, and has waited for a core. A wait is counted only once it ends."""
+    """Return the seconds that `thread` has run, and has waited for a core.
+
+    A wait is counted only once it ends.
+    """
     return _times(f"/proc/{thread}/schedstat")
 
 
@@ -38,7 +41,7 @@ def wants_a_core(thread: int) -> bool:
 
 
 def gives_way(thread: int) -> bool:
-    """Whether it has lowered the priority that it inherited from this process."""
+    """Whether `thread` has lowered the priority that it inherited from this process."""
     if sys.platform == "linux":
         try:
             return (

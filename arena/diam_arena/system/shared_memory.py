@@ -86,7 +86,7 @@ def _links(pids: Sequence[int]) -> Iterator[str]:
 
 @cache
 def _devices() -> tuple[int, ...]:
-    """That of every memfd and anonymous shared mapping, and then that of the machine's /dev/shm."""
+    """Return the device of every memfd and anonymous shared mapping, and then that of /dev/shm."""
     devices = [-1]
     with suppress(OSError, AttributeError), open(os.memfd_create("probe")) as file:
         devices[0] = os.fstat(file.fileno()).st_dev

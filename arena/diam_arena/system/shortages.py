@@ -10,6 +10,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from diam_arena.system.capacity import free_memory, most_open_files, most_tasks
+from diam_arena.system.folders import is_noexec
 
 _SPARE_FILES = 32
 _SPARE_THREADS = 32
@@ -46,7 +47,7 @@ def shortage(
 
 
 def lack_of_room(files: int, threads: int) -> str | None:
-    """As `shortage`, if this process cannot have that many more open files and threads."""
+    """Say what is short, and the cure, if this process cannot have that many more open files and threads."""
     done = threading.Event()
     with ExitStack() as taken:
         try:
@@ -141,11 +142,10 @@ def _or_move(folder: Path) -> str:
 
 
 def _cannot_run(folder: Path) -> str | None:
-    if sys.platform == "linux":
-        with suppress(OSError):
-            if os.statvfs(_existing(folder)).f_flag & os.ST_NOEXEC:
-                return (
-                    f"No program can run from {folder}, because its disk is mounted with noexec. "
-                    "Set DIAM_ARENA_CACHE to a folder on another disk."
-                )
+    with suppress(OSError):
+        if is_noexec(_existing(folder)):
+            return (
+                f"No program can run from {folder}, because its disk is mounted with noexec. "
+                "Set DIAM_ARENA_CACHE to a folder on another disk."
+            )
     return None

@@ -83,7 +83,7 @@ class _Job:
             _kernel.CloseHandle(process)
 
     def pids(self) -> list[int]:
-        """A list that is cut short is still longer than any limit on processes."""
+        """List the job's processes. A list that is cut short is still longer than any limit on processes."""
         found = _ProcessList()
         if self in _open_jobs:
             size = ctypes.sizeof(found)
@@ -91,7 +91,7 @@ class _Job:
         return list(found.pids[: found.listed])
 
     def end(self) -> None:
-        """Waits for the processes to go: until then their files cannot be removed."""
+        """End the job, and wait for its processes to go: until then their files cannot be removed."""
         if self not in _open_jobs:
             return
         _kernel.TerminateJobObject(self._handle, 1)
@@ -146,7 +146,10 @@ class WindowsTree(PortableTree):
 
 
 def start(command: Sequence[str], env: Mapping[str, str], **popen: Any) -> WindowsTree:
-    """The program is in its job before its first instruction, so even a launcher's child is."""
+    """Start `command` in a job of its own.
+
+    The program is in its job before its first instruction, so even a launcher's child is.
+    """
     line: str | Sequence[str] = command
     if command[0].lower().endswith((".cmd", ".bat")):
         # cmd.exe expands a variable once, so a % in the line stays as it is.
@@ -176,7 +179,10 @@ def start(command: Sequence[str], env: Mapping[str, str], **popen: Any) -> Windo
 
 
 def script_line(command: Sequence[str]) -> str:
-    """Quoted for cmd.exe, which does not know \\" and outside quotes obeys & | < > ^. Raises OSError."""
+    """Quote `command` for cmd.exe, which does not know \\" and outside quotes obeys & | < > ^.
+
+    Raises OSError.
+    """
     if any(re.search(r"[\r\n]", word) for word in command):
         raise OSError(errno.ENOEXEC, "a .cmd or .bat program cannot be given a line break")
 

@@ -76,3 +76,14 @@ def test_a_league_keeps_a_bot_from_the_arenas_code_in_games_of_their_own(tmp_pat
     assert [[game["seats"][fault["seat"]] for fault in game["faults"]] for game in kept] == [["cheat"]] * 2
     assert "diam_arena" in kept[0]["faults"][0]["detail"] and kept[0]["limits"][0]["packages"] == "sdk"
     assert not {game["id"] for game in free} & {game["id"] for game in kept}
+
+
+def test_a_program_lists_the_machines_packages_that_its_code_reaches(tmp_path):
+    files = {
+        "bot.py": "import os, jinja2.ext as j, made_up_absent\nfrom parts import own\nimport psutil\n",
+        "parts/own.py": "def late():\n    from packaging.utils import (\n    x)\nfrom . import other\n",
+        "psutil.py": "import __main__",
+        "train.py": "import pytest",
+    }
+    folder = bot(tmp_path, files, run=["{python}", "bot.py"])
+    assert Site(sandboxed=False).built(folder).imports == {"jinja2", "packaging"}

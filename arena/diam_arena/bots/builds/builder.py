@@ -48,6 +48,8 @@ _NATIVE_LIBRARY = re.compile(r"\.(node|so[.\d]*)$")
 
 @dataclass
 class Builder:
+    """Builds the bots of one run, or finds them in the cache."""
+
     sandbox: Sandbox | None
     notify: Callable[[str], None]
     limit_ms: int | None = 600_000
@@ -64,14 +66,18 @@ class Builder:
         self.sealed = self.sealed and bool(self.sandbox)
 
     def require(self, source: Source) -> None:
-        """Raises MissingToolchainError, quickly: call it for all entrants before any long build."""
+        """Raise MissingToolchainError if the machine lacks what `source` needs.
+
+        It is quick, so call it for all entrants before any long build.
+        """
         if source.recipe.transport != ATTACHED:
             self._require(_as_allowed(source), headers=True)
 
     def _require(self, source: Source, *, headers: bool) -> None:
         recipe = source.recipe
         if recipe.uses_solver and not solver.available():
-            raise MissingToolchainError(str(missing_extra("solver", f"The bot {source.name}")))
+            error = missing_extra("solver", f"The bot {source.name}")
+            raise MissingToolchainError(error.cause, error.cure)
         # An unknown command is more likely a slip of the author's, unless it is declared as a need.
         wanted = [name for name in _commands(source) if toolchain_of(name) or name in recipe.needs]
         wanted += filter(is_header, recipe.needs if headers else ())
@@ -79,15 +85,17 @@ class Builder:
             raise lacking(source, missing)
         if recipe.requirements and headers and not packages.find_pip():
             raise MissingToolchainError(
-                f"{source.name} has a {REQUIREMENTS_FILE}, but {sys.executable} has no pip. "
-                "Install pip into the arena's environment."
+                f"{source.name} has a {REQUIREMENTS_FILE}, but {sys.executable} has no pip.",
+                "Install pip into the arena's environment.",
             )
 
     def prepare(self, source: Source) -> Program:
-        """Raises MachineError, or its kind MissingToolchainError if other bots may still be built.
+        """Build `source` unless the cache has it, and return it as a Program.
 
-        A failed build gives a Program with a `failure`. It is not cached, so the next run tries again.
-        The Program's folder stays in the cache until `cache.release` is given it, or this process ends.
+        Raises MachineError, or its kind MissingToolchainError if other bots may still be built.
+
+        A failed build gives a Program with a `failure`. It is not cached, so the next run tries again. The
+        Program's folder stays in the cache until `cache.release` is given it, or this process ends.
         """
         if source.recipe.transport == ATTACHED:
             return _attached_program(source)
@@ -97,10 +105,11 @@ class Builder:
             folder, failure = self._built(source)
             _require_runnable_disk(source, folder)
         except OSError as error:
-            cause = shortage(error, writes=[cache_folder()]) or (
-                f"{error}. Mend that, or set DIAM_ARENA_CACHE to another folder."
-            )
-            raise MachineError(f"Cannot build {source.name} in {cache_folder()}. {cause}") from None
+            cause = f"Cannot build {source.name} in {cache_folder()}."
+            if lack := shortage(error, writes=[cache_folder()]):
+                raise MachineError(cause, lack) from None
+            cure = "Mend that, or set DIAM_ARENA_CACHE to another folder."
+            raise MachineError(f"{cause} {error}.", cure) from None
         access, command = _access_to_run(source), expand(source.recipe.run)
         env = packages.environment(folder, sandboxed=bool(self.sandbox))
         visible = (*python_paths(), *access.visible)
@@ -114,6 +123,7 @@ class Builder:
             env=access.env | (env if source.recipe.requirements else {}) | dict(source.env),
             visible=visible,
             failure=failure.detail if failure else None,
+            imports=packages.imported_by(source, folder),
             neighbours=source.neighbours,
             build_log=failure.output if failure else "",
             diagnosis=failure.diagnosis if failure else None,
@@ -145,7 +155,9 @@ class Builder:
     def _find_or_build(
         self, source: Source, lease: Callable[[str], CacheEntry]
     ) -> tuple[CacheEntry, BuildFailure | None]:
-        """A build is shared by all bots of that content only if it began with an empty home.
+        """Return the cache's entry for `source`, and the failure if its build failed.
+
+        A build is shared by all bots of that content only if it began with an empty home.
 
         Otherwise a bot could spoil its own downloads, take on a rival's files, and so alter the rival.
         """
@@ -199,7 +211,10 @@ class Builder:
                 home.weigh()
 
     def _key(self, source: Source) -> str:
-        """What was built with one toolchain or Python may not run with the next."""
+        """Name the cache's entry for `source`.
+
+        What was built with one toolchain or Python may not run with the next.
+        """
         recipe = source.recipe
         facts: list[object] = []
         if recipe.is_built:
@@ -212,7 +227,10 @@ class Builder:
         return f"{source.digest}-{_hash(*self._conditions(source), *facts)}"
 
     def _conditions(self, source: Source) -> tuple[object, ...]:
-        """What a build could reach. Nothing that it made or left is used under other conditions."""
+        """List what a build of `source` could reach.
+
+        Nothing that it made or left is used under other conditions.
+        """
         return bool(self.sandbox), self.sealed, source.confinement, source.libraries
 
     @cached_property
@@ -229,16 +247,24 @@ class Builder:
 
 
 def _require_runnable_disk(source: Source, folder: Path) -> None:
-    """An interpreter can read a script from any disk, but no program or native library runs from some."""
+    """Raise MachineError if the cache's disk forbids running this bot.
+
+    An interpreter can read a script from any disk, but no program or native library runs from some.
+    """
     if is_noexec(cache_folder()):
         program = source.recipe.run[0]
         is_own = not is_bare(program) and not os.path.isabs(program)
         if is_own or any(_NATIVE_LIBRARY.search(path) for path, _ in walk(folder)):
-            raise MachineError(f"The machine cannot run {source.name}. {shortage(runs=[cache_folder()])}")
+            raise MachineError(
+                f"The machine cannot run {source.name}.", shortage(runs=[cache_folder()]) or ""
+            )
 
 
 def _as_allowed(source: Source) -> Source:
-    """A bot that is kept to a list gets the packages on it, not those that it asks for."""
+    """Return `source` as its confinement lets it be built.
+
+    A bot that is kept to a list gets the packages on it, not those that it asks for.
+    """
     if source.confinement and not source.confinement.all_but_arena:
         return replace(source, recipe=replace(source.recipe, requirements=False))
     return source
@@ -264,7 +290,10 @@ def _hash(*facts: object) -> str:
 
 
 def _attached_program(source: Source) -> Program:
-    """Its token stays the same from run to run, so that it can be saved in an IDE's run configuration."""
+    """Make the Program of an attached bot, which has a token in place of a build.
+
+    Its token stays the same from run to run, so that it can be saved in an IDE's run configuration.
+    """
     path = cache_folder() / "attach-secret"
     if not path.exists() or not path.stat().st_size:
         path.touch(mode=0o600)

@@ -18,7 +18,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib import metadata
-from importlib.util import find_spec
 from pathlib import Path
 
 from diam_arena.bots.attached import ATTACHED
@@ -30,7 +29,7 @@ from diam_arena.files import replacing
 from diam_arena.settings import Settings
 from diam_arena.system.folders import cache_folder, locked
 from diam_arena.system.ownership import as_user, hand_over
-from diam_arena.system.python import import_path
+from diam_arena.system.python import folders_of, import_path
 from diam_arena.system.sandbox import QUIET
 
 ARENA_PACKAGES = ("diam_arena", "diam_sample_bots")
@@ -71,11 +70,11 @@ def is_installed(package: str) -> bool:
 
 
 def require_packages(packages: Iterable[str]) -> None:
-    """Raises MachineError."""
+    """Raise MachineError unless the arena's Python has all these packages."""
     if missing := [name for name in packages if not is_installed(name)]:
         raise MachineError(
-            f"Bots are allowed to use {', '.join(missing)}, which this Python lacks. "
-            f"Run: {sys.executable} -m pip install {' '.join(missing)}"
+            f"Bots are allowed to use {', '.join(missing)}, which this Python lacks.",
+            f"Run: {sys.executable} -m pip install {' '.join(missing)}",
         )
 
 
@@ -88,7 +87,7 @@ def confined(source: Source, settings: Settings) -> Source:
 
 
 def quiet_if_trusted(settings: Settings, sources: Iterable[Source]) -> Settings:
-    """`settings`, without the warning about a missing sandbox if the arena starts only its own bots."""
+    """Return `settings` without the warning about a missing sandbox, if all bots are the arena's."""
     is_quiet = settings.sandbox == "auto" and all(map(_needs_no_guard, sources))
     return replace(settings, sandbox=QUIET) if is_quiet else settings
 
@@ -99,12 +98,12 @@ def _needs_no_guard(source: Source) -> bool:
 
 
 def is_kept_to_a_list(program: Program) -> bool:
-    """Whether it has only listed packages, so that asking for another cannot help it."""
+    """Whether `program` has only listed packages, so that asking for another cannot help it."""
     return {*_installed_places()} <= {*program.hidden}
 
 
 def confine(program: Program, confinement: Confinement) -> Program:
-    """`program`, or a build described as one, within `confinement`. Raises MachineError."""
+    """Return `program`, or a build described as one, as it runs within `confinement`. Raises MachineError."""
     try:
         if confinement.all_but_arena:
             return _without_arena(program)
@@ -120,7 +119,9 @@ def confine(program: Program, confinement: Confinement) -> Program:
         )
         return program if confinement.user is None else _as_user(program, environment, confinement.user)
     except OSError as error:
-        raise MachineError(f"Cannot prepare a Python for {program.name}: {error}. Free some space.") from None
+        raise MachineError(
+            f"Cannot prepare a Python for {program.name}: {error}.", "Free some space."
+        ) from None
 
 
 def _hiding(program: Program, secrets: Collection[Path], needed: Iterable[Path]) -> Program:
@@ -161,16 +162,11 @@ def _distribution(name: str) -> metadata.Distribution | None:
         return None
 
 
-def _folders_of(modules: Iterable[str]) -> list[Path]:
-    specs = (find_spec(name) for name in modules)
-    return [Path(spec.origin).parent for spec in specs if spec and spec.origin]
-
-
 @cache
 def _allowed(packages: tuple[str, ...]) -> tuple[Path, ...]:
     """The top files and folders of the SDK, of `packages` and of what they depend on."""
     require_packages(packages)
-    places = _folders_of(_SDK)
+    places = folders_of(_SDK)
     wanted = [*_SDK_DISTRIBUTIONS, *packages]
     for name in wanted:
         if distribution := _distribution(name):
@@ -193,7 +189,7 @@ def _installed_places() -> tuple[Path, ...]:
 @cache
 def _arena_places() -> tuple[Path, ...]:
     """Every copy of the arena that this Python has. The books are inside it, and its cache is never shown."""
-    used = _folders_of(ARENA_PACKAGES)
+    used = folders_of(ARENA_PACKAGES)
     # An editable install runs from a checkout, whose history holds the solver too.
     checkouts = [top for folder in used for top in folder.parents[1:2] if (top / "pyproject.toml").is_file()]
     return _real_folders([*used, *checkouts, *(each / name for each in _sites() for name in ARENA_PACKAGES)])
@@ -201,7 +197,7 @@ def _arena_places() -> tuple[Path, ...]:
 
 @cache
 def _arenas_under(place: Path) -> tuple[Path, ...]:
-    """`place` may be a Python's prefix, or its lib folder."""
+    """Find the copies of the arena under `place`, which is a Python's prefix or its lib folder."""
     sites = [*place.glob("lib*/python*/*-packages"), *place.glob("python*/*-packages")]
     return tuple(each / name for each in sites for name in ARENA_PACKAGES if (each / name).is_dir())
 
@@ -215,7 +211,10 @@ def _real_folders(places: Iterable[Path]) -> tuple[Path, ...]:
 
 
 def _other_ways_to(secrets: Iterable[Path], shown: Iterable[Path]) -> list[Path]:
-    """A link that is shown, such as an environment's lib64, shows what it leads to a second time."""
+    """List the further paths by which `secrets` could be reached.
+
+    A link that is shown, such as an environment's lib64, shows what it leads to a second time.
+    """
     links = [(place, place.resolve()) for place in shown]
     return [
         link / secret.relative_to(real)

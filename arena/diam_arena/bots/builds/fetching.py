@@ -185,7 +185,8 @@ def require_lendable(language: str) -> None:
     if language == "rust" and re.search(r'^"source".*://hidden@', settings, re.MULTILINE):
         raise RegistryError(
             "Cargo files its downloads under the mirror's address, and yours holds a password, which builds "
-            "must not see. Use an address without one or, if you trust the bots, --build-network."
+            "must not see.",
+            "Use an address without one or, if you trust the bots, --build-network.",
         )
 
 

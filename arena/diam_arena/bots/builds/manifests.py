@@ -28,6 +28,8 @@ CRATES = "registry+https://github.com/rust-lang/crates.io-index"
 
 
 class Library(NamedTuple):
+    """A library as a manifest names it."""
+
     name: str
     version: str = ""
     """A version or a range, in the language's own notation."""
@@ -42,7 +44,10 @@ class Library(NamedTuple):
 
 
 class ManifestError(Exception):
-    """The bot's own fault. The argument completes a sentence that starts with the bot's name."""
+    """A fault in the libraries that a bot names.
+
+    The argument completes a sentence that starts with the bot's name.
+    """
 
 
 _Read = Callable[[str], str]
@@ -200,7 +205,7 @@ class Format(NamedTuple):
     option: str = r"(?!)"
 
     def check(self, library: Library, where: str) -> None:
-        """Raises ManifestError unless `library` is a plain name and version from the registry."""
+        """Raise ManifestError unless `library` is a plain name and version from the registry."""
         shown = one_line(str(library), 100)
         if library.kind == "elsewhere":
             raise ManifestError(f"asks for {shown} in {where}, from somewhere other than the registry")

@@ -47,6 +47,8 @@ _PATH = re.compile(r"(?:file://|(?<![^\s=\"]))(/[^\s\"<,|]+)")
 
 @dataclass(frozen=True)
 class Mirrors:
+    """The user's settings for fetching, in the form that a sandboxed build needs."""
+
     env: dict[str, str]
     files: dict[str, str]
     """Contents by path in the home folder."""
@@ -58,7 +60,10 @@ class Mirrors:
 
 
 def read_mirrors(*, passwords: bool) -> Mirrors:
-    """A file that cannot be read or parsed is passed over."""
+    """Read the user's settings for fetching, with or without their `passwords`.
+
+    A file that cannot be read or parsed is passed over.
+    """
     env = _pip() | _go() | {name: value for name, value in os.environ.items() if _VARIABLES.fullmatch(name)}
     for name in _JAVA_VARIABLES:
         if options := _JAVA_OPTION.findall(os.environ.get(name, "")):
@@ -98,7 +103,7 @@ def _read(*parts: str | Path) -> str:
 
 
 def _expand(value: str) -> str:
-    """The build has another home, and lacks the user's variables."""
+    """Fill in `~` and variables. The build has another home, and lacks the user's variables."""
     value = re.sub(r"(?<![^\s\"])~(?=/)", lambda _: os.path.expanduser("~"), value)
     return re.sub(r"\$\{(?:env\.)?(\w+)\}", lambda found: os.environ.get(found[1], found[0]), value)
 
@@ -135,7 +140,7 @@ def _pip() -> dict[str, str]:
 
 
 def _beside(command: str, name: str) -> str:
-    """A file in the installation that `command` belongs to."""
+    """Read a file of the installation that `command` belongs to."""
     program = find_command(command)
     return _read(program.resolve().parent.parent, name) if program else ""
 

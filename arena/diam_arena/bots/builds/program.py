@@ -29,6 +29,8 @@ class BuildFailure(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
+    """A built bot: its folder, its command, and what it may see."""
+
     name: str
     folder: Path
     """The built copy."""
@@ -47,6 +49,8 @@ class Program:
     """The output of a build that failed."""
     diagnosis: Diagnosis | None = None
     """The cause of its `failure`."""
+    imports: frozenset[str] = frozenset()
+    """The packages that it imports from this machine's Python. Another machine may lack them."""
 
     @property
     def key(self) -> BotKey:

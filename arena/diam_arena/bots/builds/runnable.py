@@ -17,7 +17,10 @@ from diam_arena.text import one_line
 def unrunnable(
     source: Source, key: Literal["run", "build"], folder: Path, visible: Sequence[Path] | None
 ) -> BuildFailure | None:
-    """For that command of the copy in `folder`. `visible` is None without a sandbox."""
+    """Say why the bot's `run` or `build` command cannot start in `folder`, if it cannot.
+
+    `visible` is None without a sandbox.
+    """
     command = source.recipe.run if key == "run" else source.recipe.build
     if not (found := _cause_and_cure(command, folder, visible)):
         return None

@@ -55,6 +55,8 @@ _OFFLINE = {
 
 
 class Bounds(NamedTuple):
+    """The most time, memory and disk that a build may take."""
+
     ms: int | None
     memory: int
     disk: int
@@ -64,6 +66,8 @@ Bound = Literal["time", "memory", "disk", "processes"]
 
 
 class CommandResult(NamedTuple):
+    """How one command of a build ended."""
+
     problem: str | None
     """Completes a sentence that starts with the command. None if it succeeded."""
     output: str
@@ -257,11 +261,12 @@ class BuildShell:
                 is_cache = place == self.folder
                 raise FullDiskError(
                     f"The disk that holds {cache_folder() if is_cache else place} filled up while "
-                    f"{name} was built. Free some space, or set "
-                    f"{'DIAM_ARENA_CACHE' if is_cache else 'TMPDIR'} to a folder on another disk."
+                    f"{name} was built.",
+                    f"Free some space, or set "
+                    f"{'DIAM_ARENA_CACHE' if is_cache else 'TMPDIR'} to a folder on another disk.",
                 )
         if lack := shortage(writes=self.places, runs=[self.folder]):
-            raise MachineError(f"The machine could not build {name}. {lack}")
+            raise MachineError(f"The machine could not build {name}.", lack)
 
     def _unlock(self) -> None:
         self.folder.chmod(0o755)
@@ -305,5 +310,5 @@ class BuildShell:
             }[end]
         # Nothing inside the sandbox can signal bubblewrap itself.
         if end < 0 and self.sandbox:
-            raise MachineError(f"A build's sandbox {describe_exit(end)} from outside. Run this again.")
+            raise MachineError(f"A build's sandbox {describe_exit(end)} from outside.", "Run this again.")
         return describe_exit(end) if end else None

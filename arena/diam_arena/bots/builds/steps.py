@@ -37,7 +37,7 @@ _CURES = {
 
 @dataclass
 class BuildSteps:
-    """What the builds of one run share."""
+    """Takes each build of a run from a fresh copy to a verdict."""
 
     sandbox: Sandbox | None
     notify: Callable[[str], None]
@@ -101,13 +101,16 @@ class BuildSteps:
             self.notify(f"Building {source.name} again, in case the trouble was the machine's.")
         if attempt.result.saw_memory_kill and not attempt.result.bound:
             raise OutOfMemoryError(
-                f"The machine ran out of memory each time that {source.name} was built. "
-                "Close other programs, or give it more."
+                f"The machine ran out of memory each time that {source.name} was built.",
+                "Close other programs, or give it more.",
             )
         return self._failure(source, attempt, self._hint(named, attempt.output), folder, log)
 
     def _locks_in_the_way(self, source: Source, output: str) -> tuple[str, ...]:
-        """An author's lock file has the versions of the day it was made, seldom those that the arena has."""
+        """List the bot's lock files that may have failed a build without the network.
+
+        An author's lock file has the versions of the day it was made, seldom those that the arena has.
+        """
         locked = (each for each in REGISTRIES.values() if not self._has_network and each.lock in source.files)
         return tuple(each.lock for each in locked if each.complaint(output, offline=True))
 

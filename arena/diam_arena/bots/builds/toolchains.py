@@ -24,6 +24,8 @@ class MissingToolchainError(MachineError):
 
 
 class Toolchain(NamedTuple):
+    """A compiler, an interpreter or a C library, and where to get it."""
+
     title: str
     apt: str
     brew: str
@@ -85,7 +87,7 @@ _found_headers: set[tuple[str, Path]] = set()
 
 
 def toolchain_of(name: str) -> Toolchain | None:
-    """Also for a name with a version, like g++-13 or python3.12."""
+    """Find the toolchain of a command or a header, even if its name has a version, like g++-13."""
     return KNOWN.get(re.sub(r"(-?\d[\d.]*)?(\.(exe|cmd|bat))?$", "", name[:100], count=1))
 
 
@@ -116,7 +118,7 @@ def start_of(source: Source, name: str) -> str:
 
 
 def is_missing(name: str) -> bool:
-    """For a command or a header."""
+    """Whether the machine lacks this command or header."""
     if not is_header(name):
         return find_command(name) is None
     candidates = ("cc", "gcc", "clang") if name.endswith(".h") else ("c++", "g++", "clang++")
@@ -136,7 +138,10 @@ def advice_for(name: str) -> str:
 
 
 def how_to_update(name: str) -> str:
-    """For a known command. The system's own package is likely to be the old one."""
+    """Say where to get a newer version of a known command.
+
+    The system's own package is likely to be the old one.
+    """
     return f"Get a newer one from {KNOWN[name].site}."
 
 
@@ -150,5 +155,5 @@ def lacking(source: Source, names: Iterable[str]) -> MissingToolchainError:
     for advice, (title, missing) in wanted.items():
         what = f"{title} ({', '.join(missing)})" if title else ", ".join(missing)
         opening = "It also needs" if sentences else f"{source.name} needs"
-        sentences.append(f"{opening} {what}, which this machine lacks. {advice}")
-    return MissingToolchainError(" ".join(sentences))
+        sentences += f"{opening} {what}, which this machine lacks.", advice
+    return MissingToolchainError(" ".join(sentences[:-1]), sentences[-1])

@@ -65,7 +65,7 @@ class Trials:
                 make_way(shell.folder, name).write_text(text, "utf-8")
             result = shell.run(command)
             if result.problem and (lack := shortage(writes=shell.places)):
-                raise MachineError(f"The machine cannot run builds. {lack}")
+                raise MachineError("The machine cannot run builds.", lack)
             return result
 
     def _require(self, source: Source, command: Sequence[str], files: Mapping[str, str]) -> str:
@@ -77,14 +77,15 @@ class Trials:
             raise MissingToolchainError(
                 f"{source.name} needs {title}, but {find_command(name)} does not work"
                 f"{' in the sandbox' if self.sandbox else ''}: `{' '.join(command)}` {result.problem} "
-                f"({one_line(result.output, 400) or 'it said nothing'}). {advice_for(name)}"
+                f"({one_line(result.output, 400) or 'it said nothing'}).",
+                advice_for(name),
             )
         return result.output
 
     def require_sandbox(self) -> None:
         if self.sandbox and (result := self._run(["true"], Access({}, ()), {})).problem:
             said = one_line(result.output) or f"it {result.problem}"
-            raise MachineError(f"The sandbox failed: {said}. Mend that, and run this again.")
+            raise MachineError(f"The sandbox failed: {said}.", "Mend that, and run this again.")
 
     def version(self, source: Source, name: str) -> str:
         """What the command `name` says of its version, once in a run. Empty if there is no way to ask."""
@@ -96,7 +97,7 @@ class Trials:
         return self._versions.get(name, "")
 
     def require_working(self, source: Source, names: Iterable[str]) -> None:
-        """Each of these commands must start now, and each compiler among them must compile."""
+        """Raise MissingToolchainError unless each of these commands starts, and each compiler compiles."""
         for name in names:
             if name in _LEAST_PROGRAMS:
                 words, file, text = _LEAST_PROGRAMS[name]

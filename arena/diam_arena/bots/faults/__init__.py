@@ -46,7 +46,10 @@ class Output:
         return one_line(self.lines[-1], _LONGEST_CAUSE // 2)
 
     def excerpt(self, size: int = _EXCERPT_BYTES) -> str:
-        """About `size` bytes, without others' frames. It holds any error that was found, and its place."""
+        """Return about `size` bytes of the output, without the frames of others' code.
+
+        It holds any error that was found, and its place.
+        """
         foreign = {row for frame in self._frames if not self._own.own(frame.path) for row in frame.rows}
         return excerpt(self.lines, self._vital, foreign, size, self._start)
 
@@ -77,7 +80,10 @@ class Output:
 
 
 def diagnose_build(output: str, source: Source, folder: Path, problem: str) -> Diagnosis:
-    """Of a build of `source` that failed in `folder`. `problem` is the cause if the output gives none."""
+    """Diagnose a build of `source` that failed in `folder`.
+
+    `problem` is the cause if the output gives none.
+    """
     own = OwnFiles(source.folder, source.recipe.build)
     said = Output(output, own, folder)
     found = said.build_error()
@@ -97,5 +103,8 @@ def build_excerpt(output: str, folder: Path, size: int) -> str:
 
 
 def diagnose_command(own: OwnFiles, known: Diagnosis) -> Diagnosis:
-    """Of `own.command`, which could not be run at all: what is `known`, unless the files tell more."""
+    """Diagnose `own.command`, which could not be run at all.
+
+    The answer is `known`, unless the files tell more.
+    """
     return windows_script(own) or replace(known, cure=why_missing(own.command[:1], "", own) or known.cure)

@@ -63,7 +63,10 @@ def _python_before_running(lines: Lines, _: Sequence[Frame]) -> Finding | None:
 
 
 def _jvm_or_node(lines: Lines, frames: Sequence[Frame]) -> Finding | None:
-    """Both name the error, perhaps go on with its message, and then list frames that begin with "at"."""
+    """Find the last error of the JVM or of Node.
+
+    Both name the error, perhaps go on with its message, and then list frames that begin with "at".
+    """
     header = (
         r'(?:Exception in thread "[^"]*" |Caused by: )?((?:[\w$]+\.)*)([A-Z][\w$]*(?: \[\w+\])?(?:: .*)?)$'
     )
@@ -130,7 +133,10 @@ def _c(lines: Lines, frames: Sequence[Frame]) -> Finding | None:
 
 
 def _script(lines: Lines, _: Sequence[Frame]) -> Finding | None:
-    """Perl and shells. Their warnings look just the same, so only the very end counts."""
+    """Find the last error of Perl or of a shell.
+
+    Their warnings look just the same, so only the very end counts.
+    """
     ending = max(0, len(lines) - 3)
     perl = r"(?!BEGIN failed|Compilation failed)(?P<cause>.+) at (?P<path>\S+) line (?P<line>\d+)[.,]"
     shell = r"(?P<path>[^:\s]+): (?:line )?(?P<line>\d+): (?P<cause>.+)"

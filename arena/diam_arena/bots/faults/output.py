@@ -35,6 +35,8 @@ _NOISE = re.compile(
 
 
 class Frame(NamedTuple):
+    """One place in a stack trace."""
+
     path: str
     line: str
     rows: range
@@ -52,7 +54,10 @@ class Finding(NamedTuple):
 
 
 def lines_of(output: str, *folders: Path) -> list[str]:
-    """Without colours, and with the bot's own paths relative. `folders` are where it may have been."""
+    """Split `output` into lines without colours, in which the bot's own paths are relative.
+
+    `folders` are where it may have been.
+    """
     lines = output.replace("\r\n", "\n").rstrip().split("\n")
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES // 2 : -_MOST_LINES // 2] = ["..."]
@@ -66,7 +71,7 @@ def lines_of(output: str, *folders: Path) -> list[str]:
 
 
 def frame_at(found: re.Match[str], row: int) -> Frame:
-    """Of a match with the groups `path` and `line`."""
+    """Make a Frame from a match that has the groups `path` and `line`."""
     return Frame(found["path"], found["line"], range(row, row + 1))
 
 

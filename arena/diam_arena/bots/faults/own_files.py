@@ -27,6 +27,8 @@ def spelt(name: str) -> str:
 
 @dataclass
 class OwnFiles:
+    """A bot's files, as a diagnosis looks at them."""
+
     folder: Path
     command: tuple[str, ...] = ()
     """What was run in it: the bot or its build."""
@@ -37,7 +39,7 @@ class OwnFiles:
 
     @cached_property
     def names(self) -> list[str]:
-        """Relative, with forward slashes, and without the libraries that a build fetched."""
+        """The bot's files as relative paths with forward slashes, without fetched libraries."""
         return sorted(islice(self._walk(""), MOST_FILES))
 
     def _walk(self, inside: str) -> Iterator[str]:

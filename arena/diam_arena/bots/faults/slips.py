@@ -123,7 +123,7 @@ def _hiding_module(finding: Finding, own: OwnFiles) -> str | None:
 
 
 def windows_script(own: OwnFiles, place: str = "") -> Diagnosis | None:
-    """For a script that the system or a shell reads, whose line ends are then part of its words."""
+    """Diagnose Windows line ends in a script, which the system or a shell takes for part of its words."""
     program = own.command[0] if own.command else ""
     scripts = own.run if posixpath.basename(program) in _SHELLS else []
     if (name := own.own(program)) and own.read(name).startswith(b"#!"):
