@@ -17,8 +17,7 @@ from tabulate import tabulate
 
 from diam_arena.bots.finding import find_sources
 from diam_arena.engine.cluster import remote
-from diam_arena.engine.runs import start_run
-from diam_arena.engine.session import Session
+from diam_arena.engine.session import Session, start_run
 from diam_arena.engine.worker import BATCH_SECONDS
 from diam_arena.game.records import GameRecord, Played
 from diam_arena.settings import Settings

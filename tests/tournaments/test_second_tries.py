@@ -1,8 +1,8 @@
 import pytest
 
+from diam_arena.engine.retries import SecondTries
 from diam_arena.game.ids import second_try_id
 from diam_arena.results.store import Store
-from diam_arena.tournaments.second_tries import SecondTries
 from tests.engine.fakes import FakeExecutor, play, record_of, round_robin
 
 GAMES = list(round_robin("abc", openings=2))

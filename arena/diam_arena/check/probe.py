@@ -7,8 +7,8 @@ from enum import Enum, auto
 from time import perf_counter, sleep
 
 from diam_arena.engine.players.conversation import Conversation
+from diam_arena.engine.players.exchange import as_json, trace_line
 from diam_arena.engine.players.process import ProcessPlayer
-from diam_arena.engine.players.trace import as_json, trace_line
 from diam_arena.game.player import Forfeit, Reply
 from diam_arena.game.referee import illegal_move
 from diam_protocol import Position

@@ -17,7 +17,7 @@ from diam_arena.check.cures import cure_in_step
 from diam_arena.check.findings import Asked, Report, Step, StepFailure
 from diam_arena.check.probe import Probe, Rival, Twist
 from diam_arena.engine.players.diagnosis import diagnosed
-from diam_arena.engine.players.table import Table
+from diam_arena.engine.players.table import GameTable
 from diam_arena.game import cures
 from diam_arena.game.player import Forfeit, Player
 from diam_arena.game.records import Diagnosis, GameSpec
@@ -63,11 +63,11 @@ def check_program(
     """Try `program` in every seat for each number of `players`, and then on the corners of the protocol.
 
     `on_step` is given each step as it ends, and `trace` each message as a line of JSON.
-    `workspace` is as for Table. A bot's fault is reported, never raised. Raises MachineError.
+    `workspace` is as for GameTable. A bot's fault is reported, never raised. Raises MachineError.
     """
     steps: list[Step] = []
     stopped = False
-    with Table({(program.name, ""): program}, sandbox, workspace=workspace) as table:
+    with GameTable({(program.name, ""): program}, sandbox, workspace=workspace) as table:
         trial = _Trial(table, program, limits, trace)
         for plan in trial.plans(players):
             step = Step(plan.name, plan.title, "skipped") if stopped else trial.take(plan)
@@ -86,7 +86,7 @@ def check_program(
 
 class _Trial:
     def __init__(
-        self, table: Table, program: Program, limits: Limits, trace: Callable[[str], None] | None
+        self, table: GameTable, program: Program, limits: Limits, trace: Callable[[str], None] | None
     ) -> None:
         self._table = table
         self._program = program

@@ -17,7 +17,7 @@ __all__ = ["Cores", "Executor", "Job", "JobTimeout", "WorkerLost", "WorkerStatus
 T = TypeVar("T")
 
 Job = Callable[[Program, Sandbox | None, Path], T]
-"""Is given a bot, the sandbox and a workspace as for Table. It must be picklable, and safe to run twice."""
+"""Work that is given a bot, the sandbox and a workspace. It must be picklable, and safe to run twice."""
 
 
 class JobTimeout(MachineError):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from diam_arena.engine.executor import Cores, WorkerLost
-from diam_arena.engine.retries import Retries
+from diam_arena.engine.retries import GameTries
 from diam_arena.engine.tournament import Tournament
 from diam_arena.errors import MachineError
 from diam_arena.game.records import GameRecord, GameSpec, Played
@@ -40,7 +40,7 @@ class Runner:
         """How many of the games given so far are stored."""
         self.is_over = False
         self._store, self._executor, self._notify = store, executor, notify
-        self._retries = Retries(store, replace(run, state=tournament.state()), self._try_out, notify)
+        self._retries = GameTries(store, replace(run, state=tournament.state()), self._try_out, notify)
         self._logs = logs or LogWriter(store.folder)
         self._missing: Iterator[GameSpec] = iter(())
         self._queue: deque[GameSpec] = deque()

@@ -15,7 +15,7 @@ from diam_arena.system.sandbox import Sandbox
 
 if TYPE_CHECKING:
     from diam_arena.bots.builds.builder import Builder
-    from diam_arena.engine.players.table import Table
+    from diam_arena.engine.players.table import GameTable
 
 T = TypeVar("T")
 
@@ -72,7 +72,7 @@ class Worker:
         self._call(_Core.forget, key)
 
 
-def play_batch(table: "Table", games: Sequence[GameSpec]) -> list[Played]:
+def play_batch(table: "GameTable", games: Sequence[GameSpec]) -> list[Played]:
     """Play the first of `games`, and then more while the batch is young."""
     played = []
     deadline = time.monotonic() + BATCH_SECONDS
@@ -90,12 +90,12 @@ class _Core:
     """What a worker process keeps from call to call."""
 
     def __init__(self, terms: Terms, workspace: Path, tables: int) -> None:
-        from diam_arena.engine.players.table import Table
+        from diam_arena.engine.players.table import GameTable
 
         self._terms = terms
         self._programs: dict[BotKey, Program] = {}
         self._table = at_finish.enter_context(
-            Table(self._programs, terms.sandbox, trace=terms.trace, workspace=workspace, tables=tables)
+            GameTable(self._programs, terms.sandbox, trace=terms.trace, workspace=workspace, tables=tables)
         )
         while_idle.append(self._table.suspend)
         self._builder: Builder | None = None

@@ -19,7 +19,7 @@ from diam_arena.settings import Settings, flag_of
 from diam_arena.text import one_line
 from diam_arena.tournaments.draws import Draws
 from diam_arena.tournaments.field import Field
-from diam_arena.tournaments.games import Start, contenders_of, starts_for
+from diam_arena.tournaments.games import GameStart, contenders_of, starts_for
 from diam_arena.tournaments.in_rounds import InRounds, KeptPairings
 from diam_arena.tournaments.knockout import Knockout
 from diam_arena.tournaments.ladder import Ladder
@@ -41,7 +41,7 @@ class LeaguePlan:
     kind: str
     settings: Settings
     lineup: Lineup
-    openings: Sequence[Start] | Draws
+    openings: Sequence[GameStart] | Draws
     """Those that every pairing plays, or the draws of a format that pairs by results."""
     sprt: tuple[float, float] | None = None
 

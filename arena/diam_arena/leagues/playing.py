@@ -11,8 +11,7 @@ from typing import Any, Self
 
 from diam_arena.bots.entrant import Entrant
 from diam_arena.engine.runner import Runner
-from diam_arena.engine.runs import start_run
-from diam_arena.engine.session import Session
+from diam_arena.engine.session import Session, start_run
 from diam_arena.errors import ArenaError, InputError, machine_errors
 from diam_arena.leagues.contest import require_sandbox
 from diam_arena.leagues.planning import LeaguePlan, plan_league, plan_match

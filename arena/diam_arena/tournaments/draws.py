@@ -7,13 +7,13 @@ from diam_arena.game.book import Opening, choose_openings, load_book
 from diam_arena.game.records import GameSpec
 from diam_arena.settings import Settings
 from diam_arena.tournaments.field import digest_of
-from diam_arena.tournaments.games import Start, check_room_to_move, note_reuse, start_of
+from diam_arena.tournaments.games import GameStart, check_room_to_move, note_reuse, start_of
 from diam_protocol._for_arena import seat_seed
 
 
 def draw_start(
     book: Sequence[Opening], settings: Settings, secret: str, label: str, number: int = 0
-) -> Start:
+) -> GameStart:
     """An opening and seeds for one pair of games, which only a holder of `secret` can foresee.
 
     `secret` may be of any length, and replaces `settings.seed`. The same `label` always draws the same start,
@@ -50,10 +50,10 @@ class Draws:
     def note_reuse(self, wanted: int, notify: Callable[[str], None]) -> None:
         note_reuse(len(self._book), wanted, self._settings, notify)
 
-    def in_round(self, round: int, index: int) -> Start:
+    def in_round(self, round: int, index: int) -> GameStart:
         """The opening at `index` in the order. A game of one round never has the id of another round's."""
         repeat, at = divmod(index, len(self._book))
         return start_of(self._book[at], repeat, int(digest_of(self._secret, round), 16), self._settings)
 
-    def for_meeting(self, names: Sequence[str], earlier_meetings: int) -> Start:
+    def for_meeting(self, names: Sequence[str], earlier_meetings: int) -> GameStart:
         return draw_start(self._book, self._settings, self._secret, digest_of(names), earlier_meetings)

@@ -24,7 +24,7 @@ Pairing = list[Seating]
 """The seatings from which the same entrants play each opening."""
 
 
-class Start(NamedTuple):
+class GameStart(NamedTuple):
     """An opening as all entrants meet it."""
 
     opening: Opening
@@ -33,7 +33,7 @@ class Start(NamedTuple):
     key: bytes
 
 
-def starts_for(settings: Settings, notify: Callable[[str], None]) -> list[Start]:
+def starts_for(settings: Settings, notify: Callable[[str], None]) -> list[GameStart]:
     """The openings that `settings` ask for. Raises InputError."""
     book = load_book(settings.book, settings.players)
     note_reuse(len(book), settings.openings, settings, notify)
@@ -42,9 +42,9 @@ def starts_for(settings: Settings, notify: Callable[[str], None]) -> list[Start]
     return [start_of(opening, repeat, settings.seed, settings) for opening, repeat in chosen]
 
 
-def start_of(opening: Opening, repeat: int, seed: int, settings: Settings) -> Start:
+def start_of(opening: Opening, repeat: int, seed: int, settings: Settings) -> GameStart:
     seeds = tuple(seat_seed(seed, opening, repeat, seat) for seat in range(settings.players))
-    return Start(opening, repeat, seeds, start_key(opening, repeat, seed, settings.max_plies))
+    return GameStart(opening, repeat, seeds, start_key(opening, repeat, seed, settings.max_plies))
 
 
 def note_reuse(openings: int, wanted: int, settings: Settings, notify: Callable[[str], None]) -> None:
@@ -89,7 +89,7 @@ def seated(pairing: Pairing) -> list[Seated]:
 
 
 def games_from(
-    seatings: Sequence[Seated], start: Start, max_plies: int, round: int = 0
+    seatings: Sequence[Seated], start: GameStart, max_plies: int, round: int = 0
 ) -> Iterator[GameSpec]:
     opening, repeat, seeds, key = start
     for names, versions, limits, seats, is_second in seatings:
@@ -97,7 +97,9 @@ def games_from(
         yield GameSpec(game_id(seats, key), names, opening, repeat, own, limits, max_plies, versions, round)
 
 
-def games_of(pairing: Pairing, starts: Sequence[Start], max_plies: int, round: int = 0) -> Iterator[GameSpec]:
+def games_of(
+    pairing: Pairing, starts: Sequence[GameStart], max_plies: int, round: int = 0
+) -> Iterator[GameSpec]:
     """Each opening from each seating, with the games of one opening side by side."""
     seatings = seated(pairing)
     for start in starts:

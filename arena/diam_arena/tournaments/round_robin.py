@@ -11,7 +11,7 @@ from diam_arena.errors import InputError
 from diam_arena.game.records import GameSpec
 from diam_arena.settings import Settings
 from diam_arena.tournaments.field import Field, Teams, check_length
-from diam_arena.tournaments.games import Contender, Start, games_from, games_of, seated
+from diam_arena.tournaments.games import Contender, GameStart, games_from, games_of, seated
 
 Group = tuple[str, ...]
 
@@ -27,7 +27,7 @@ class RoundRobin(Tournament):
     def __init__(
         self,
         contenders: Sequence[Contender],
-        starts: Sequence[Start],
+        starts: Sequence[GameStart],
         settings: Settings,
         gauntlet: str | Sequence[str] | None = None,
         teams: Teams | None = None,

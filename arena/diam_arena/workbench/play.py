@@ -6,7 +6,7 @@ from contextlib import suppress
 from textwrap import fill
 
 from diam_arena.engine.players.process import ProcessPlayer
-from diam_arena.engine.players.table import Table
+from diam_arena.engine.players.table import GameTable
 from diam_arena.game.player import Player, Reply, Stall
 from diam_arena.game.records import GameRecord, GameSpec
 from diam_arena.game.referee import play_game
@@ -145,7 +145,7 @@ def play_against(host: Host, start: Game, seat: int, seed: int, limits: Limits) 
     _say(f"{help_text}\n")
     commentary = _Commentary(start.moves, names)
     try:
-        with Table({(name, ""): host.program}, host.sandbox, workspace=host.workspace) as table:
+        with GameTable({(name, ""): host.program}, host.sandbox, workspace=host.workspace) as table:
             record = _play(table, spec, seat, commentary, help_text)
     except _Left:
         _say(f"You left the game.\n{_moves_line(commentary.moves, seed)}")
@@ -158,7 +158,7 @@ def play_against(host: Host, start: Game, seat: int, seed: int, limits: Limits) 
     return record.reason != "no_start"
 
 
-def _play(table: Table, spec: GameSpec, seat: int, commentary: _Commentary, help_text: str) -> GameRecord:
+def _play(table: GameTable, spec: GameSpec, seat: int, commentary: _Commentary, help_text: str) -> GameRecord:
     bots = table.seat(spec)
     players: list[Player] = [_Bot(bot, commentary) for bot in bots]
     players.insert(seat, _Person(bots, commentary, help_text))

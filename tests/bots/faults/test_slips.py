@@ -4,7 +4,7 @@ import pytest
 
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.source import with_heap
-from diam_arena.engine.players.table import Table
+from diam_arena.engine.players.table import GameTable
 from diam_arena.game import cures
 from diam_arena.game.records import GameSpec
 from diam_arena.game.referee import play_game
@@ -30,7 +30,7 @@ def faults_of(path, sandboxed=False, **limits):
     program = site.prepare(path)
     limits = Limits(**{"move_ms": 60_000, "start_ms": 60_000} | limits)
     spec = GameSpec("0", (program.name, "rival"), (), 0, (0, 0), (limits, limits), 2, (program.version, ""))
-    with Table({program.key: program}, site.sandbox) as table:
+    with GameTable({program.key: program}, site.sandbox) as table:
         player = table.seat(spec)[0]
         return table.retry_stalls(lambda: play_game(spec, [player, FirstMover()])).faults
 

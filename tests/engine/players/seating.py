@@ -1,4 +1,4 @@
-"""Games at a Table in the test's own process, between bots that start in a few milliseconds."""
+"""Games at a GameTable in the test's own process, between bots that start in a few milliseconds."""
 
 import os
 import subprocess
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 
 from diam_arena.bots.builds.program import Program
-from diam_arena.engine.players.table import Table
+from diam_arena.engine.players.table import GameTable
 from diam_arena.game.records import GameSpec
 from diam_arena.settings import Limits
 from diam_arena.system.python import python_paths
@@ -57,7 +57,7 @@ def _sandbox():
 def table_of(*programs, sandboxed=False):
     if sandboxed:
         need_sandbox()
-    return Table({program.key: program for program in programs}, _sandbox() if sandboxed else None)
+    return GameTable({program.key: program for program in programs}, _sandbox() if sandboxed else None)
 
 
 def spec(*programs, limits=GENEROUS, plies=2, rival_limits=GENEROUS):

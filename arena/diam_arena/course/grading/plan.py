@@ -19,7 +19,7 @@ from diam_arena.settings import Limits, Settings
 from diam_arena.submissions import Download, Submission
 from diam_arena.submissions.sources import source_of
 from diam_arena.text import one_line
-from diam_arena.tournaments.games import Contender, Start, both_sides, games_of, starts_for
+from diam_arena.tournaments.games import Contender, GameStart, both_sides, games_of, starts_for
 
 STAFF_LIMITS = Limits(move_ms=None, start_ms=120_000, memory_bytes=None)
 """Game ids depend on these, so they never change."""
@@ -33,7 +33,7 @@ class Plan:
     examinees: Sequence[Examinee]
     staff: Sequence[Source]
     """One for each rung."""
-    starts: Sequence[Start]
+    starts: Sequence[GameStart]
     self_grading: bool
     private: Sequence[Path]
     """What no bot may see."""

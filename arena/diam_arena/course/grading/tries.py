@@ -5,12 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Protocol, TypeVar
 
-from diam_arena.engine.runs import start_run
-from diam_arena.engine.session import Session
+from diam_arena.engine.retries import SecondTries
+from diam_arena.engine.session import Session, start_run
 from diam_arena.game.records import GameRecord, GameSpec
 from diam_arena.results.store import Store
 from diam_arena.results.store.search import latest_tries, never_started
-from diam_arena.tournaments.second_tries import SecondTries
 
 T = TypeVar("T")
 Tries = dict[str, list[str]]

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from diam_arena.bots.builds.program import Program
 from diam_arena.engine.cluster.background import Background
 from diam_arena.engine.cluster.remote import RemoteLost, RemoteSession
-from diam_arena.engine.cluster.roll import Member, Roll
+from diam_arena.engine.cluster.roll import Node, Roll
 from diam_arena.engine.cluster.shipping import PIECE_BYTES, Outbox, PackedBot
 from diam_arena.engine.executor import not_entered
 from diam_arena.errors import ArenaError, MachineError
@@ -23,10 +23,10 @@ _PATIENCE_SECONDS = 2
 
 
 @dataclass(eq=False)
-class _Bot:
+class _Listed:
     key: BotKey
     packed: PackedBot
-    asked: set[Member] = field(default_factory=set)
+    asked: set[Node] = field(default_factory=set)
     first_build: tuple[str, Program] | None = None
     """With the name of the worker that made it."""
     is_accepted: bool = False
@@ -48,7 +48,7 @@ class Catalogue:
         self._background = background
         self._outbox = outbox
         self._notify = notify
-        self._bots: dict[BotKey, _Bot] = {}
+        self._bots: dict[BotKey, _Listed] = {}
         self._refused: dict[BotKey, ArenaError] = {}
         self._leaving: set[BotKey] = set()
         """Bots that the workers are still dropping, which cannot be entered again until they have."""
@@ -64,17 +64,17 @@ class Catalogue:
         key = packed.source.key
         await self._background.until(lambda: key not in self._leaving)
         self._refused.pop(key, None)
-        bot = self._bots.setdefault(key, _Bot(key, packed))
+        bot = self._bots.setdefault(key, _Listed(key, packed))
         if bot.packed is not packed:
             self._outbox.release(packed)
         bot.is_forgotten = False
-        if not self._roll.members:
+        if not self._roll.nodes:
             # Not at once, since a run that has nothing left to play needs no worker.
             asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, self._roll.say_if_empty)
         with self.using([key]):
             try:
-                for member in self._roll.working():
-                    self._ask(member, bot)
+                for node in self._roll.working():
+                    self._ask(node, bot)
                 program = await self._background.until(lambda: self._verdict(bot))
             except ArenaError as error:
                 if not bot.is_accepted and not bot.error:
@@ -86,14 +86,14 @@ class Catalogue:
                 raise
             yield program
 
-    def _verdict(self, bot: _Bot) -> Program | None:
+    def _verdict(self, bot: _Listed) -> Program | None:
         if bot.error:
             raise bot.error
         if not bot.is_accepted:
-            members = self._roll.working()
-            if error := next(filter(None, (each.unbuilt.get(bot.key) for each in members)), None):
+            nodes = self._roll.working()
+            if error := next(filter(None, (each.unbuilt.get(bot.key) for each in nodes)), None):
                 raise error
-            if not members or any(bot.key not in each.built for each in members):
+            if not nodes or any(bot.key not in each.built for each in nodes):
                 return None
             bot.is_accepted = True
             self._background.wake()
@@ -118,87 +118,87 @@ class Catalogue:
             for bot in bots:
                 self._let_go(bot)
 
-    def has(self, member: Member, keys: set[BotKey]) -> bool:
-        return keys <= member.built and all(self._bots[key].is_accepted for key in keys)
+    def has(self, node: Node, keys: set[BotKey]) -> bool:
+        return keys <= node.built and all(self._bots[key].is_accepted for key in keys)
 
-    def check(self, members: list[Member], keys: set[BotKey]) -> None:
-        """Raises ArenaError if it is no use to wait for one of `members` to have all these bots."""
+    def check(self, nodes: list[Node], keys: set[BotKey]) -> None:
+        """Raises ArenaError if it is no use to wait for one of `nodes` to have all these bots."""
         for key in keys:
             if refusal := self._bots[key].error if key in self._bots else self._refused.get(key):
                 raise refusal.with_traceback(None)
             if key not in self._bots:
                 raise not_entered(key)
-        lacks = [next(filter(None, map(member.unbuilt.get, keys)), None) for member in members]
+        lacks = [next(filter(None, map(node.unbuilt.get, keys)), None) for node in nodes]
         if all(lacks) and (error := next(iter(lacks), None)):
             raise error.with_traceback(None)
 
-    def _catch_up(self, member: Member) -> None:
+    def _catch_up(self, node: Node) -> None:
         for bot in self._bots.values():
-            self._ask(member, bot)
+            self._ask(node, bot)
 
-    def _ask(self, member: Member, bot: _Bot) -> None:
-        bot.asked &= {*self._roll.members.values()}
-        if member not in bot.asked and not bot.error:
-            bot.asked.add(member)
+    def _ask(self, node: Node, bot: _Listed) -> None:
+        bot.asked &= {*self._roll.nodes.values()}
+        if node not in bot.asked and not bot.error:
+            bot.asked.add(node)
             bot.users += 1
-            member.other_work += 1
-            self._background.spawn(self._provide(member, bot))
+            node.other_work += 1
+            self._background.spawn(self._provide(node, bot))
 
-    async def _provide(self, member: Member, bot: _Bot) -> None:
+    async def _provide(self, node: Node, bot: _Listed) -> None:
         def note(text: str) -> None:
             if text not in bot.notes:
                 bot.notes.add(text)
                 self._notify(text)
 
         try:
-            await self._ship(member, bot.packed)
-            program = await member.line.follow(note, RemoteSession.enter, member.cores, bot.packed)
-            _compare(bot, member, program)
-            member.built.add(bot.key)
+            await self._ship(node, bot.packed)
+            program = await node.line.follow(note, RemoteSession.enter, node.cores, bot.packed)
+            _compare(bot, node, program)
+            node.built.add(bot.key)
         except RemoteLost:
-            self._roll.drop(member)
+            self._roll.drop(node)
         except ArenaError as error:
-            member.unbuilt[bot.key] = member.says(error)
+            node.unbuilt[bot.key] = node.says(error)
             if bot.is_accepted:
-                self._notify(f"{member.unbuilt[bot.key]} It is given no games of {bot.key[0]}.")
+                self._notify(f"{node.unbuilt[bot.key]} It is given no games of {bot.key[0]}.")
         finally:
-            member.other_work -= 1
+            node.other_work -= 1
             self._let_go(bot)
             self._background.wake()
 
-    async def _ship(self, member: Member, packed: PackedBot) -> None:
-        async with member.shipping:
-            if await member.line.call(RemoteSession.lacks, packed):
+    async def _ship(self, node: Node, packed: PackedBot) -> None:
+        async with node.shipping:
+            if await node.line.call(RemoteSession.lacks, packed):
                 for offset in range(0, packed.size, PIECE_BYTES):
                     async with self._uploads:
-                        await member.line.call(
+                        await node.line.call(
                             RemoteSession.take, packed, offset, self._outbox.piece(packed, offset)
                         )
 
-    def _let_go(self, bot: _Bot) -> None:
+    def _let_go(self, bot: _Listed) -> None:
         bot.users -= 1
         if not bot.users and (bot.is_forgotten or bot.error) and not self._background.failure:
             del self._bots[bot.key]
             self._outbox.release(bot.packed)
             self._leaving.add(bot.key)
-            for member in bot.asked:
-                member.built.discard(bot.key)
-                member.unbuilt.pop(bot.key, None)
+            for node in bot.asked:
+                node.built.discard(bot.key)
+                node.unbuilt.pop(bot.key, None)
             self._background.spawn(self._drop(bot))
 
-    async def _drop(self, bot: _Bot) -> None:
-        async def tell(member: Member) -> None:
+    async def _drop(self, bot: _Listed) -> None:
+        async def tell(node: Node) -> None:
             with suppress(RemoteLost, ArenaError):
-                await member.line.call(RemoteSession.forget, bot.key)
+                await node.line.call(RemoteSession.forget, bot.key)
 
         await asyncio.gather(*map(tell, bot.asked))
         self._leaving.remove(bot.key)
         self._background.wake()
 
 
-def _compare(bot: _Bot, member: Member, program: Program) -> None:
+def _compare(bot: _Listed, node: Node, program: Program) -> None:
     """A bot forfeits for its build only if that fails everywhere. Raises MachineError."""
-    mine = member.name, program
+    mine = node.name, program
     first = bot.first_build = bot.first_build or mine
     if bool(first[1].failure) != bool(program.failure):
         (good, _), (bad, failed) = (first, mine) if program.failure else (mine, first)

@@ -14,7 +14,7 @@ from diam_arena.engine.cluster.background import Background
 from diam_arena.engine.cluster.catalogue import Catalogue
 from diam_arena.engine.cluster.link import Link, full_address
 from diam_arena.engine.cluster.remote import RemoteLost, RemoteSession, WorkerSettings
-from diam_arena.engine.cluster.roll import Member, Roll
+from diam_arena.engine.cluster.roll import Node, Roll
 from diam_arena.engine.cluster.shipping import Outbox, PackedBot
 from diam_arena.engine.cores import warmth
 from diam_arena.engine.executor import Job, WorkerLost, WorkerStatus, bots_of, failed, local_only
@@ -80,17 +80,17 @@ class ClusterExecutor:
     ) -> Future[T]:
         future: Future[T] = Future()
 
-        async def on(member: Member) -> T:
+        async def on(node: Node) -> T:
             if not future.running() and not future.set_running_or_notify_cancel():
                 raise CancelledError
-            member.other_work += 1
+            node.other_work += 1
             try:
-                result: T = await member.line.follow(
-                    on_note, RemoteSession.run, member.cores, source.key, job, limit
+                result: T = await node.line.follow(
+                    on_note, RemoteSession.run, node.cores, source.key, job, limit
                 )
                 return result
             finally:
-                member.other_work -= 1
+                node.other_work -= 1
 
         async def work(packed: PackedBot) -> T:
             try:
@@ -124,7 +124,7 @@ class ClusterExecutor:
                 min(len(each.cores), each.batches + each.other_work),
                 str(each.refusal or ""),
             )
-            for each in list(self._roll.members.values())
+            for each in list(self._roll.nodes.values())
         ]
 
     def close(self) -> None:
@@ -158,16 +158,16 @@ class ClusterExecutor:
     async def _play(self, games: Sequence[GameSpec]) -> list[Played]:
         keys = bots_of(games)
 
-        async def on(member: Member) -> list[Played]:
+        async def on(node: Node) -> list[Played]:
             batch = games
-            if not self._catalogue.has(member, keys):
-                batch = list(takewhile(lambda spec: self._catalogue.has(member, bots_of([spec])), games))
-            member.batches += 1
+            if not self._catalogue.has(node, keys):
+                batch = list(takewhile(lambda spec: self._catalogue.has(node, bots_of([spec])), games))
+            node.batches += 1
             try:
-                played, warm = await member.line.call(RemoteSession.play, member.cores, batch)
+                played, warm = await node.line.call(RemoteSession.play, node.cores, batch)
             finally:
-                member.batches -= 1
-            member.warm.update(warm)
+                node.batches -= 1
+            node.warm.update(warm)
             # When games are quick, a second batch waits at each core to hide the way there and back.
             self._depth = 2 if len(played) > 1 else 1
             return played
@@ -175,34 +175,34 @@ class ClusterExecutor:
         with self._catalogue.using(keys):
             return await self._deal(bots_of(games[:1]), on)
 
-    async def _deal(self, keys: set[BotKey], work: Callable[[Member], Awaitable[T]]) -> T:
+    async def _deal(self, keys: set[BotKey], work: Callable[[Node], Awaitable[T]]) -> T:
         for _ in range(_TRIES):
-            member = await self._background.until(lambda: self._choose(keys))
+            node = await self._background.until(lambda: self._choose(keys))
             try:
-                return await work(member)
+                return await work(node)
             except RemoteLost:
                 if not self._background.failure:
-                    self._roll.drop(member)
+                    self._roll.drop(node)
             except WorkerLost as error:
-                raise WorkerLost(f"{error} on {member.name}") from None
+                raise WorkerLost(f"{error} on {node.name}") from None
             except ArenaError as error:
-                raise member.says(error) from None
+                raise node.says(error) from None
             finally:
                 self._background.wake()
         raise WorkerLost(f"{_TRIES} workers in a row went away with them")
 
-    def _choose(self, keys: set[BotKey]) -> Member | None:
+    def _choose(self, keys: set[BotKey]) -> Node | None:
         """Of the workers that have these bots and room, one with a free core, and then the warmest."""
         self._roll.say_if_empty()
-        members = self._roll.working()
-        self._catalogue.check(members, keys)
+        nodes = self._roll.working()
+        self._catalogue.check(nodes, keys)
 
-        def load(member: Member) -> float:
-            return (member.batches + member.other_work * self._depth) / len(member.cores)
+        def load(node: Node) -> float:
+            return (node.batches + node.other_work * self._depth) / len(node.cores)
 
-        def merit(member: Member) -> tuple[bool, int, float]:
-            warmest = max((warmth(keys, warm) for warm in member.warm.values()), default=0)
-            return load(member) < 1, warmest, -load(member)
+        def merit(node: Node) -> tuple[bool, int, float]:
+            warmest = max((warmth(keys, warm) for warm in node.warm.values()), default=0)
+            return load(node) < 1, warmest, -load(node)
 
-        roomy = (each for each in members if load(each) < self._depth and self._catalogue.has(each, keys))
+        roomy = (each for each in nodes if load(each) < self._depth and self._catalogue.has(each, keys))
         return max(roomy, key=merit, default=None)

@@ -126,7 +126,7 @@ class Link:
                 await asyncio.wait_for(self._client.close(), 2)
 
 
-class Line:
+class SessionLine:
     """The way to one remote session. Calls raise its own errors, and RemoteLost once it is dropped."""
 
     def __init__(self, link: Link, worker: str) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from diam_arena.engine.cluster.background import Background
-from diam_arena.engine.cluster.link import SAME_INSTALL, Line, Link
+from diam_arena.engine.cluster.link import SAME_INSTALL, Link, SessionLine
 from diam_arena.engine.cluster.remote import RemoteLost, RemoteSession, WorkerInfo, WorkerSettings, edition
 from diam_arena.errors import ArenaError, MachineError
 from diam_arena.game.records import BotKey
@@ -22,10 +22,10 @@ _ROLL_CALL_SECONDS = 0.25
 
 
 @dataclass(eq=False)
-class Member:
+class Node:
     address: str
     threads: int
-    line: Line
+    line: SessionLine
     name: str
     info: WorkerInfo | None = None
     """Set once it is fit to play."""
@@ -46,7 +46,7 @@ class Member:
 
 
 class Roll:
-    """`jobs` caps the cores. `on_cores` is told of each member when it gets its first."""
+    """`jobs` caps the cores. `on_cores` is told of each node when it gets its first."""
 
     def __init__(
         self,
@@ -56,9 +56,9 @@ class Roll:
         jobs: int | None,
         notify: Callable[[str], None],
     ) -> None:
-        self.members: dict[str, Member] = {}
+        self.nodes: dict[str, Node] = {}
         self.cores = 0
-        self.on_cores: Callable[[Member], None] = lambda _: None
+        self.on_cores: Callable[[Node], None] = lambda _: None
         self._link = link
         self._background = background
         self._terms = terms
@@ -73,41 +73,41 @@ class Roll:
         """Ready the workers that are there, and from then on those that join. Raises MachineError."""
         await self._call()
         self._background.spawn(self._watch())
-        await self._background.until(lambda: all(member.info for member in self.members.values()))
+        await self._background.until(lambda: all(node.info for node in self.nodes.values()))
         self._has_started = True
         self._allot_cores()
-        if self.members:
-            self._notify(f"Playing on {count(self.cores, 'core')} of {count(len(self.members), 'worker')}.")
+        if self.nodes:
+            self._notify(f"Playing on {count(self.cores, 'core')} of {count(len(self.nodes), 'worker')}.")
 
-    def working(self) -> list[Member]:
-        """The members that have cores. Raises MachineError if there are workers, and all are unfit."""
-        members = self.members.values()
-        if members and len(refusals := [each.refusal for each in members if each.refusal]) == len(members):
+    def working(self) -> list[Node]:
+        """The nodes that have cores. Raises MachineError if there are workers, and all are unfit."""
+        nodes = self.nodes.values()
+        if nodes and len(refusals := [each.refusal for each in nodes if each.refusal]) == len(nodes):
             raise refusals[0].with_traceback(None)
-        return [member for member in members if member.cores]
+        return [node for node in nodes if node.cores]
 
     def say_if_empty(self) -> None:
-        if not self.members and not self._has_said_empty:
+        if not self.nodes and not self._has_said_empty:
             self._has_said_empty = True
             self._notify(
                 f"Waiting for a worker. Start one with: dask worker {self._link.address} --host ITS-ADDRESS"
             )
 
-    def drop(self, *members: Member) -> None:
+    def drop(self, *nodes: Node) -> None:
         """Strike off workers that have gone. Raises MachineError if it is the scheduler that has."""
         self._link.check()
-        gone = [each for each in members if self.members.get(each.address) is each]
-        for member in gone:
-            del self.members[member.address]
-            member.line.drop()
-            if member.info and not self._background.failure:
-                self._notify(f"Worker {member.name} is gone. Any games that it had are played again.")
+        gone = [each for each in nodes if self.nodes.get(each.address) is each]
+        for node in gone:
+            del self.nodes[node.address]
+            node.line.drop()
+            if node.info and not self._background.failure:
+                self._notify(f"Worker {node.name} is gone. Any games that it had are played again.")
         if gone:
             self._allot_cores()
 
     def _let_go(self) -> None:
-        for member in self.members.values():
-            member.line.drop()
+        for node in self.nodes.values():
+            node.line.drop()
 
     async def _watch(self) -> None:
         while not self._background.failure:
@@ -116,49 +116,49 @@ class Roll:
 
     async def _call(self) -> None:
         present = await self._link.workers()
-        self.drop(*(member for address, member in self.members.items() if address not in present))
+        self.drop(*(node for address, node in self.nodes.items() if address not in present))
         for address, threads in present.items():
-            if address not in self.members and not self._background.failure:
-                self.members[address] = Member(address, threads, Line(self._link, address), address)
+            if address not in self.nodes and not self._background.failure:
+                self.nodes[address] = Node(address, threads, SessionLine(self._link, address), address)
                 self._has_said_empty = False
-                self._background.spawn(self._enlist(self.members[address]))
+                self._background.spawn(self._enlist(self.nodes[address]))
 
-    async def _enlist(self, member: Member) -> None:
+    async def _enlist(self, node: Node) -> None:
         try:
-            if (theirs := await member.line.edition()) != self._edition:
+            if (theirs := await node.line.edition()) != self._edition:
                 raise MachineError(f"It has {theirs}, but this machine has {self._edition}. {SAME_INSTALL}")
-            info = await member.line.open(self._terms)
-            member.name = info.name
-            await member.line.call(RemoteSession.set_up)
+            info = await node.line.open(self._terms)
+            node.name = info.name
+            await node.line.call(RemoteSession.set_up)
         except RemoteLost:
-            self.drop(member)
+            self.drop(node)
             return
         except MachineError as error:
-            member.refusal = member.says(error)
-            member.line.drop()
+            node.refusal = node.says(error)
+            node.line.drop()
             if not self._has_started:
-                raise member.refusal from None
-            if any(not each.refusal for each in self.members.values()):
-                self._notify(f"{member.refusal} It is given no games.")
+                raise node.refusal from None
+            if any(not each.refusal for each in self.nodes.values()):
+                self._notify(f"{node.refusal} It is given no games.")
         else:
-            member.info = info
+            node.info = info
         self._allot_cores()
-        if self._has_started and member.info:
-            self._notify(f"Worker {member.name} joins with {count(len(member.cores), 'core')}.")
+        if self._has_started and node.info:
+            self._notify(f"Worker {node.name} joins with {count(len(node.cores), 'core')}.")
 
     def _allot_cores(self) -> None:
         """A core for each thread, and no core twice: a game that shared one would cheat its bots of time."""
-        fit = [(member, member.info) for member in self.members.values() if member.info]
-        taken = {(info.machine, core) for member, info in fit for core in member.cores}
-        idle = [member for member, _ in fit if not member.cores]
+        fit = [(node, node.info) for node in self.nodes.values() if node.info]
+        taken = {(info.machine, core) for node, info in fit for core in node.cores}
+        idle = [node for node, _ in fit if not node.cores]
         # In turns, so that workers that share a machine share its cores, and --jobs spreads over machines.
-        for turn in range(max((member.threads for member, _ in fit), default=0) if self._has_started else 0):
-            for member, info in fit:
-                if len(member.cores) == turn < member.threads and len(taken) != self._jobs:
-                    member.cores += [core for core in info.cores if (info.machine, core) not in taken][:1]
-                    taken.update((info.machine, core) for core in member.cores[turn:])
+        for turn in range(max((node.threads for node, _ in fit), default=0) if self._has_started else 0):
+            for node, info in fit:
+                if len(node.cores) == turn < node.threads and len(taken) != self._jobs:
+                    node.cores += [core for core in info.cores if (info.machine, core) not in taken][:1]
+                    taken.update((info.machine, core) for core in node.cores[turn:])
         self.cores = len(taken)
-        for member in idle:
-            if member.cores:
-                self.on_cores(member)
+        for node in idle:
+            if node.cores:
+                self.on_cores(node)
         self._background.wake()

@@ -1,4 +1,4 @@
 """Makes a referee's Player from a program.
 
-A Table (`table`) seats Programs for games: each seat's player keeps a `conversation` with one process.
+A GameTable (`table`) seats Programs for games: each seat's player keeps a `conversation` with one process.
 """

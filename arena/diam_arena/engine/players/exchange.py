@@ -4,6 +4,7 @@ A quick reply costs a send and a receive. Only a longer wait suspends the other 
 in which the referee measures the bot and notes how late it woke itself.
 """
 
+import json
 from collections.abc import Callable
 from time import perf_counter, process_time
 from typing import Protocol
@@ -170,3 +171,15 @@ class Exchange:
     def _listen(self, wait_ms: int) -> object:
         """The reply or NOTHING. Raises BadMessage or Forfeit."""
         return self._line.receive(wait_ms)
+
+
+def as_json(message: object) -> str:
+    try:
+        return json.dumps(message, default=repr, allow_nan=False)
+    except (TypeError, ValueError, RecursionError):
+        return '"(a value that JSON cannot show)"'
+
+
+def trace_line(bot: str, seat: int, sender: str, message: object) -> str:
+    head = json.dumps({"bot": bot, "seat": seat, "from": sender})
+    return f'{head[:-1]}, "message": {as_json(message)}}}'

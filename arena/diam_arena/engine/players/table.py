@@ -10,6 +10,7 @@ from typing import Self, TypeVar
 from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.builds.program import Program
 from diam_arena.engine.players.attached import AttachedPlayer
+from diam_arena.engine.players.exchange import trace_line
 from diam_arena.engine.players.process import (
     MemoryShortage,
     ProcessPlayer,
@@ -18,7 +19,6 @@ from diam_arena.engine.players.process import (
     TableSetup,
     dismiss,
 )
-from diam_arena.engine.players.trace import trace_line
 from diam_arena.engine.players.warm import Budget, SeatKey, WarmPlayers
 from diam_arena.errors import MachineError
 from diam_arena.game.player import Stall
@@ -34,7 +34,7 @@ MOST_TRIES = 4
 _MOST_HISTORIES = 4096
 
 
-class Table:
+class GameTable:
     def __init__(
         self,
         programs: Mapping[BotKey, Program],

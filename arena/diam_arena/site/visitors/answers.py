@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from diam_arena.bots.builds.program import Program
 from diam_arena.engine.helper import say
-from diam_arena.engine.players.table import Table
+from diam_arena.engine.players.table import GameTable
 from diam_arena.errors import MachineError
 from diam_arena.game.clock import Clock
 from diam_arena.game.player import Forfeit, Reply
@@ -56,7 +56,7 @@ def answers(
     if program.failure:
         raise MachineError(f"It passed its check, but now it {program.failure}")
     found, deadline = [], time.monotonic() + _BATCH_SECONDS
-    with Table({(program.name, ""): program}, sandbox, workspace=workspace) as table:
+    with GameTable({(program.name, ""): program}, sandbox, workspace=workspace) as table:
         for question in questions:
             found.append(_answer(table, program.name, question))
             if time.monotonic() > deadline:
@@ -64,7 +64,7 @@ def answers(
     return found
 
 
-def _answer(table: Table, name: str, question: MoveRequest) -> Answer:
+def _answer(table: GameTable, name: str, question: MoveRequest) -> Answer:
     """Ask a bot for one move. To the bot, the moves so far are an opening."""
     game, most_ms = Game(question.moves, players=question.players), question.most_ms
     position, legal = game.position, game.position.legal_moves()
