@@ -97,6 +97,11 @@ class Source:
         return "+".join((version, *(self.confinement.packages if self.confinement else ())))
 
     @property
+    def is_kept_to_a_list(self) -> bool:
+        """Whether it may import only the SDK and the packages that its confinement lists."""
+        return bool(self.confinement and not self.confinement.all_but_arena)
+
+    @property
     def key(self) -> BotKey:
         return self.name, self.version
 

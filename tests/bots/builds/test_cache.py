@@ -12,7 +12,7 @@ import pytest
 from diam_arena.bots.builds.cache import KEPT_SECONDS, CacheEntry, prune, release
 from diam_arena.system.folders import LockHeldError, cache_folder, cache_note, locked
 from tests.bots.builds.building import Site, bot
-from tests.support import league, sdk_bot, write
+from tests.support import sdk_bot, write
 
 
 def entry(root, name, age, size=0):
@@ -103,13 +103,13 @@ def test_a_lock_excludes_release_1s(tmp_path):
             pass
 
 
-def test_a_league_prunes_and_follows_no_link(tmp_path):
+def test_a_runs_first_copy_prunes_and_follows_no_link(tmp_path, empty_cache):
     root, victim = tmp_path / "cache", write(tmp_path / "victim/a", "precious")
     root.mkdir()
     entry(root, "recent", KEPT_SECONDS - 3600)
     entry(root, "old", KEPT_SECONDS + 60)
     (root / "bots/old/files/link").symlink_to(victim.parent)
     (root / "bots/old/files").chmod(0o500)
-    league(tmp_path / "out", sdk_bot(tmp_path / "ann.py"), "random", env={"DIAM_ARENA_CACHE": str(root)})
+    Site(sandboxed=False).built(sdk_bot(tmp_path / "ann.py"))
     assert "recent" in kept(root) and "old" not in kept(root)
     assert not os.listdir(root / "trash") and victim.exists()

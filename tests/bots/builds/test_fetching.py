@@ -55,18 +55,20 @@ def test_a_proxys_password_is_warned_of_and_kept_out_of_logs(tmp_path, mirror, m
 
 @pytest.mark.parametrize("sandbox", ["on", "off"])
 def test_a_python_bot_brings_requirements_and_modules(tmp_path, mirror, sandbox):
-    Site(sandbox == "on")
+    site = Site(sandbox == "on")
     publish(mirror, "made_up")
-    folder = sdk_bot(tmp_path / "ann/bot.py", "turn.info = own.TEXT", "from parts import own").parent
+    folder = sdk_bot(
+        tmp_path / "ann/bot.py", "turn.info = own.TEXT", "from parts import own; print(own.TEXT)"
+    ).parent
     write(folder / "parts/own.py", "from made_up import GREETING as TEXT")
     # As `pip freeze >` writes it in PowerShell.
     (folder / "requirements.txt").write_text("diam-arena==1.0\r\nmade_up==1.0\r\n", "utf-16")
-    for edit, flags in (("", []), ("TEXT += '!'", ["--offline"])):
-        write(folder / "parts/own.py", f"from made_up import GREETING as TEXT\n{edit}")
-        league(tmp_path / "out", folder, "random", "--sandbox", sandbox, *flags)
-        for game in games(tmp_path / "out"):
-            assert not game["faults"]
-            assert "from the wheel" + "!" * bool(edit) in game["infos"]
+    assert "from the wheel\n" in site.printed(folder)
+    write(folder / "parts/own.py", "from made_up import GREETING as TEXT\nTEXT += '!'")
+    league(tmp_path / "out", folder, "random", "--sandbox", sandbox, "--offline")
+    for game in games(tmp_path / "out"):
+        assert not game["faults"]
+        assert "from the wheel!" in game["infos"]
     assert mirror.requests == ["/pip/made-up/", "/pip/made-up/made_up-1.0-py3-none-any.whl"]
 
 

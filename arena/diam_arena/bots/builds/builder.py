@@ -265,7 +265,7 @@ def _as_allowed(source: Source) -> Source:
 
     A bot that is kept to a list gets the packages on it, not those that it asks for.
     """
-    if source.confinement and not source.confinement.all_but_arena:
+    if source.is_kept_to_a_list:
         return replace(source, recipe=replace(source.recipe, requirements=False))
     return source
 

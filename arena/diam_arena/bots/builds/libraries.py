@@ -80,10 +80,8 @@ def wanted_by(source: Source, *, strictly: bool) -> dict[str, list[Library]]:
     tools = {each.tool for each in FETCHERS.values()}
     for language, fetcher in FETCHERS.items():
         if language == "python":
-            has_list = source.confinement and not source.confinement.all_but_arena
-            is_used = recipe.requirements or (
-                not has_list and FORMATS[language].file in " ".join(recipe.build)
-            )
+            installs_them = FORMATS[language].file in " ".join(recipe.build)
+            is_used = recipe.requirements or (installs_them and not source.is_kept_to_a_list)
         else:
             is_used = bool(recipe.build) and (recipe.build[0] == fetcher.tool or recipe.build[0] not in tools)
         allowed, libraries = (source.libraries or {}).get(language), list[Library]()

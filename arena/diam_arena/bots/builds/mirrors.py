@@ -16,6 +16,7 @@ from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
+from diam_arena.files import decode
 from diam_arena.system.commands import find_command, worth_showing
 
 _PIP = "(extra.)?index.url|find.links|no.index|trusted.host|proxy|cert|(default.)?timeout|retries"
@@ -98,7 +99,8 @@ def account(home: str) -> str:
 
 def _read(*parts: str | Path) -> str:
     with suppress(OSError):
-        return Path(os.path.expanduser(Path(*parts))).read_text("utf-8-sig", "replace").replace("\0", "")
+        # No variable can hold a null.
+        return decode(Path(os.path.expanduser(Path(*parts))).read_bytes()).replace("\0", "")
     return ""
 
 

@@ -50,8 +50,7 @@ def imported_by(source: Source, folder: Path) -> frozenset[str]:
 
     Only files that its command names or imports are read, so a script for training the bot does not count.
     """
-    is_kept_to_a_list = source.confinement and not source.confinement.all_but_arena
-    if PYTHON not in source.recipe.run or source.builtin or is_kept_to_a_list:
+    if PYTHON not in source.recipe.run or source.builtin or source.is_kept_to_a_list:
         return frozenset()
     scripts = islice((name for name in source.files if name.endswith(".py")), _MOST_READ)
     unread = {name: name.removesuffix(".py").split("/") for name in scripts}
