@@ -30,7 +30,7 @@ _CENTRES = ((200, 55), (302, 98), (345, 200), (302, 302), (200, 345), (98, 302),
 
 
 def levels(board: Board) -> Iterator[tuple[int, int, str]]:
-    """For each level of each cell, its left and top in the picture, and its piece or ""."""
+    """Yield each level of each cell: its left and top in the picture, and its piece or ""."""
     for (x, y), stack in zip(_CENTRES, board, strict=True):
         for level in range(HEIGHT):
             yield x - LEVEL_WIDTH // 2, y + (1 - level) * (LEVEL_HEIGHT + 1), stack[level : level + 1]

@@ -32,10 +32,10 @@ class Game:
         max_plies: int = DEFAULT_MAX_PLIES,
         start: Position | str | None = None,
     ) -> None:
-        """`moves` is a list, or one string with spaces or commas, in any letter case.
+        """Play `moves`, which are a list, or one string with spaces or commas, in any letter case.
 
-        With `start`, the moves are played from that position. It sets the number of players, its ply
-        counts toward `max_plies`, and it has arisen once. Raises NotationError or IllegalMoveError.
+        With `start`, the moves are played from that position. It sets the number of players, its ply counts
+        toward `max_plies`, and it has arisen once. Raises NotationError or IllegalMoveError.
         """
         if isinstance(start, str):
             start = Position.parse(start)

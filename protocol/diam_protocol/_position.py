@@ -61,7 +61,10 @@ class Position:
     _winner: int | None
 
     def __init__(self, board: Iterable[str] = EMPTY, players: int = 2, ply: int = 0) -> None:
-        """Raises NotationError, with the reason, for a position that cannot arise."""
+        """Make a position from its stacks.
+
+        Raises NotationError, with the reason, for a position that cannot arise.
+        """
         stacks, players, ply = tuple(board), plain(players), plain(ply)
         if reason := why_impossible(stacks, players, ply):
             raise NotationError(f"impossible position: {reason}")
@@ -130,7 +133,7 @@ class Position:
         return self._board, self._players, self._ply % CYCLE[self._players]
 
     def symmetric_key(self) -> Hashable:
-        """Like `key`, and equal too for boards that differ only by turning or reflecting the ring.
+        """A key like `key`, which is equal too for boards that differ only by turning or reflecting the ring.
 
         Such positions have one value, but their moves are spelt differently.
         """

@@ -19,7 +19,7 @@ UNTIMED_MS = LARGEST_INT
 
 
 def cut(text: str) -> str:
-    """`text` within the size of a name, info or detail, as valid UTF-8."""
+    """Cut `text` to the size of a name, info or detail, as valid UTF-8."""
     return text[:TEXT_BYTES].encode(errors="replace")[:TEXT_BYTES].decode(errors="ignore")
 
 

@@ -65,7 +65,7 @@ def observation(position: Position, seat: int | None = None) -> "_array[int]":
 
 
 def action_mask(position: Position) -> "_array[int]":
-    """For each of the ACTIONS, 1 if it is legal and 0 if not."""
+    """A number for each of the ACTIONS: 1 if it is legal, and 0 if not."""
     actions, mask = _SIDES[position._players][position._ply & 3].actions, _NO_ACTIONS[:]
     for move in position.legal_moves():
         mask[actions[move]] = 1

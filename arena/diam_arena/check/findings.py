@@ -40,7 +40,7 @@ class StepFailure:
         return Diagnosis(self.cause, self.place).headline or self.detail.partition("\n")[0]
 
     def explain(self) -> str:
-        """All of it as plain text, in which nothing from the bot can steer a terminal."""
+        """The whole failure as plain text, in which nothing from the bot can steer a terminal."""
         lines = [f"{self.reason}: {self.detail}"]
         if self.sent:
             lines.append(f"Sent:      {self.sent}")
@@ -64,7 +64,10 @@ class Step:
 
 @dataclass(frozen=True)
 class Report:
-    """Each measure is the worst that was seen, or None if none was. After a timeout it is the time waited."""
+    """A check's steps and measures.
+
+    Each measure is the worst that was seen, or None if none was. After a timeout it is the time waited.
+    """
 
     steps: tuple[Step, ...]
     start_ms: float | None = None

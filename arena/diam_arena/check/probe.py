@@ -152,7 +152,10 @@ class Probe:
         return move, info, seconds
 
     def end(self, message: Message) -> None:
-        """Unlike other players' `end`, this raises Forfeit where the twist makes a missing ok a fault."""
+        """Pass the result on.
+
+        Unlike other players' `end`, this raises Forfeit where the twist makes a missing ok a fault.
+        """
         # After a fault the last exchange is the evidence, so nothing more is sent.
         if "detail" in message or not self.moves:
             return
@@ -194,4 +197,4 @@ class Rival:
         return max(moves, key=lambda move: worth[position.play(move).winner]), None, 0.0
 
     def end(self, message: Message) -> None:
-        """It keeps nothing."""
+        """Hear the result, and keep nothing of it."""

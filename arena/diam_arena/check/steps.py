@@ -185,7 +185,10 @@ class _Trial:
             raise Forfeit("no_start", self._program.failure)
 
     def _start(self, players: int) -> None:
-        """One launch serves this step and the next: a bot that runs but is not understood fails that one."""
+        """Launch the bot, for this step and the next.
+
+        A bot that runs but is not understood fails that one.
+        """
         try:
             self._get_ready(players)
         except Forfeit as forfeit:
@@ -206,7 +209,9 @@ class _Trial:
             self.probe.close()
 
     def _whole_games(self, players: int) -> None:
-        """From the empty board; a draw by the move limit; on the other team, with the largest seed."""
+        """Play three games: from the empty board, to a draw by the move limit, and on the other team with the
+        largest seed.
+        """
         self.probe.twist = Twist.SAME_PROCESS
         self._play(self._game(players, 0, 1, _LONGEST_GAME))
         self._play(self._game(players, _OPENING + 2, 2, _OPENING + 3))

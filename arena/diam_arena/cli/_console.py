@@ -18,7 +18,10 @@ def notify(text: str) -> None:
 
 
 def progress_shown(noun: str) -> AbstractContextManager[Show]:
-    """Takes how many are done, and of how many. It draws a bar, or plain lines if there is no terminal."""
+    """Give a function that shows how many are done, and of how many.
+
+    It draws a bar, or plain lines if there is no terminal.
+    """
     return (_bar if sys.stderr.isatty() else _lines)(noun)
 
 

@@ -71,7 +71,7 @@ def play_and_show(
     given: dict[str, Any] = dict(settings.given)
     has_begun, page = False, None
     if not live and (host is not None or port is not None or keep_serving):
-        raise InputError("--host, --port and --keep-serving are for the live page. Add --live.")
+        raise InputError("--host, --port and --keep-serving are for the live page.", "Add --live.")
     with ExitStack() as server:
         if live:
             from diam_arena.report.live import LOOPBACK, serving, sparing_a_core

@@ -22,14 +22,18 @@ def parse_depth(value: str) -> int:
 
 
 def make_solvers(purpose: str, memory: str, number: int = 1) -> list[solver.Solver]:
-    """Raises InputError for tables that this machine cannot hold, and MachineError without the extra."""
+    """Make `number` solvers, each with a table of that `memory`.
+
+    Raises InputError for tables that this machine cannot hold, and MachineError without the extra.
+    """
     import psutil
 
     size = parsed("--memory", memory, _table_size)
     if size * number > (total := psutil.virtual_memory().total):
         raise InputError(
             f"--memory {memory} makes {size * number >> 20:,} MB of tables, and this machine has "
-            f"{total >> 20:,} MB. Lower it."
+            f"{total >> 20:,} MB.",
+            "Lower it.",
         )
     solver.require(purpose)
     if not solver.is_compiled():

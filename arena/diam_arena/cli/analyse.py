@@ -56,13 +56,14 @@ def command(
         if (position, moves, players) != (None, None, None):
             raise InputError(
                 f'"{folder}" was read as a league\'s folder, which cannot go with --position, --moves or '
-                "--players. Give one or the other, and put a position or a list of moves in quotes."
+                "--players.",
+                "Give one or the other, and put a position or a list of moves in quotes.",
             )
         _analyse_league(Path(folder).expanduser(), plies, memory, settings.jobs, as_json)
     elif position is None and moves is None:
         raise InputError(
-            'There is nothing to analyse. Give a league\'s folder, --moves "O@a M@b", or '
-            '--position="OM/-/R/-/-/-/B/- 2 4".'
+            "There is nothing to analyse.",
+            'Give a league\'s folder, --moves "O@a M@b", or --position="OM/-/R/-/-/-/B/- 2 4".',
         )
     else:
         start = _position_of(position, moves or "", settings.players if players else None)
@@ -77,7 +78,7 @@ def _position_of(text: str | None, moves: str, players: int | None) -> "Position
     except NotationError as error:
         raise InputError(f"--position: {error}.") from None
     if players not in (None, position.players):
-        raise InputError(f"--position has {position.players} players, not {players}. Leave --players out.")
+        raise InputError(f"--position has {position.players} players, not {players}.", "Leave --players out.")
     try:
         for move in moves.replace(",", " ").split():
             position = position.play(parse_move(move))
@@ -117,7 +118,7 @@ def _analyse_league(folder: Path, depth: int, memory: str, jobs: int | None, as_
     with Store.open(folder) as store:
         total, _ = store.progress()
         if not total:
-            raise InputError(f"{store.folder} holds no finished game yet. Let its league play first.")
+            raise InputError(f"{store.folder} holds no finished game yet.", "Let its league play first.")
         if ids := unanalysed(store, depth):
             solvers = make_solvers(_PURPOSE, memory, min(len(ids), jobs or len(usable_cores())))
             done = max(total - len(ids), 0)

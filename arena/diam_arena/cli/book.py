@@ -60,16 +60,16 @@ def command(
         openings = parsed("--size", _SIZE if size is None else size, whole(1, MOST_OPENINGS))
         _make(settings, openings, plies, memory, target)
     elif size is not None or "seed" in flags:
-        raise InputError(f"--size and --seed are for making a book. To make this one, write --out {book}.")
+        raise InputError("--size and --seed are for making a book.", f"To make this one, write --out {book}.")
     else:
         _vet(book, settings.players, plies, memory, target)
 
 
 def _writable(path: Path) -> Path:
     if path.is_dir() or (path.exists() and not path.is_file()):
-        raise InputError(f"--out {path} is not an ordinary file. Give a file's name, like club.txt.")
+        raise InputError(f"--out {path} is not an ordinary file.", "Give a file's name, like club.txt.")
     if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(f"Cannot write {path}: its folder is missing or read-only. Choose another --out.")
+        raise InputError(f"Cannot write {path}: its folder is missing or read-only.", "Choose another --out.")
     return path
 
 
@@ -92,7 +92,8 @@ def _make(settings: Settings, size: int, depth: int, memory: str, target: Path |
         print(text, end="")
     if len(openings) < size:
         raise InputError(
-            f"Fit openings ran out, so the book has {len(openings):,} of {size:,}. Lower --size or --depth."
+            f"Fit openings ran out, so the book has {len(openings):,} of {size:,}.",
+            "Lower --size or --depth.",
         )
 
 
@@ -103,7 +104,7 @@ def _vet(book: str, players: int, depth: int, memory: str, target: Path | None) 
     source = Path(book).expanduser()
     if target and target.exists() and source.exists() and target.samefile(source):
         raise InputError(
-            f"--out {target} is the book itself, whose other lines would be lost. Choose another."
+            f"--out {target} is the book itself, whose other lines would be lost.", "Choose another."
         )
     (solver,) = make_solvers(_PURPOSE, memory)
     flaws = dict(with_progress(vet(solver, openings.items(), players, depth), 0, len(openings), "openings"))
@@ -118,4 +119,4 @@ def _vet(book: str, players: int, depth: int, memory: str, target: Path | None) 
         _write(target, "".join(fit), len(fit))
     elif len(fit) < len(openings):
         cure = "Remove them, or keep the rest with --out FILE" if fit else "Make a book with: diam-arena book"
-        raise InputError(f"{book} has {count(len(openings) - len(fit), 'unfit opening')}. {cure}.")
+        raise InputError(f"{book} has {count(len(openings) - len(fit), 'unfit opening')}.", f"{cure}.")

@@ -61,7 +61,7 @@ def command(
 
         flags, located = assignment_flags(assignment, notify) | flags, handed_in(bot, entry)
     elif entry:
-        raise InputError("--entry names a file as a teacher's override does. Add --assignment FILE.")
+        raise InputError("--entry names a file as a teacher's override does.", "Add --assignment FILE.")
     settings = Settings.parse(flags)
     steps: list[Step] = []
 

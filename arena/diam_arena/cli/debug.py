@@ -72,14 +72,16 @@ def command(
     if game is not None and not is_set_up:
         for name in ("players", "max_plies", "seed"):
             if name in flags:
-                raise InputError(f"{flag_of(name)} goes with --moves. Leave it out: the game has its own.")
+                raise InputError(f"{flag_of(name)} goes with --moves.", "Leave it out: the game has its own.")
         limits = settings.limits() if flags.keys() & {"move_time", "clock"} else None
         question = from_game(source, Path(game).expanduser(), game_id, ply, limits)
         if question.packages is not None:
             settings = Settings.parse({"packages": question.packages, **settings.given})
     elif is_set_up and game is None:
         if game_id is not None or ply is not None:
-            raise InputError("--id and --ply go with --game. Without it, the bot is asked for the next move.")
+            raise InputError(
+                "--id and --ply go with --game.", "Without it, the bot is asked for the next move."
+            )
         if settings.seed > LARGEST_INT:
             raise InputError(f"--seed {settings.seed}: a bot's seed is at most {LARGEST_INT}.")
         limits = settings.limits(source.own_limits)
@@ -93,8 +95,8 @@ def command(
             )
     else:
         raise InputError(
-            'Which move? Give either --game, with a results folder or a file, or --moves "O@a M@b", '
-            "or --position."
+            "Which move?",
+            'Give either --game, with a results folder or a file, or --moves "O@a M@b", or --position.',
         )
     settings = for_one_bot(settings, source, question.run, notify)
     if not settings.contest and "sandbox" not in flags:

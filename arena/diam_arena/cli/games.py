@@ -71,7 +71,7 @@ def command(
     result = _choice("--result", result, [*flat.SCORES])
     reason = _choice("--reason", reason, ["diam", "repetition", "move_limit", "resign", *FORFEITS])
     if result in ("win", "loss") and bot is None and opponent is None:
-        raise InputError(f"--result {result}: whose? Add --bot NAME.")
+        raise InputError(f"--result {result}: whose?", "Add --bot NAME.")
     with Store.open(Path(folder).expanduser(), run) as store:
         bot, opponent = _entrant(store, "--bot", bot, every), _entrant(store, "--opponent", opponent, every)
         teams, replaced = store.run().teams, replaced_tries(store)
@@ -112,7 +112,7 @@ def command(
 
 def _choice(flag: str, given: str | None, choices: list[str]) -> str | None:
     if given is not None and given.lower() not in choices:
-        raise InputError(f'{flag} "{one_line(given)}": not a known choice. {suggest(given, choices)}')
+        raise InputError(f'{flag} "{one_line(given)}": not a known choice.', suggest(given, choices))
     return given and given.lower()
 
 
@@ -125,7 +125,9 @@ def _entrant(store: "Store", flag: str, given: str | None, every: bool) -> str |
         return run.teams[name][0] if name in run.teams else name
     stored = entrant_names(store)
     if name not in stored:
-        raise InputError(f'{flag}: "{name}" is not an entrant. {suggest(name, stored if every else names)}')
+        raise InputError(f'{flag}: "{name}" is not an entrant.', suggest(name, stored if every else names))
     if not every:
-        raise InputError(f'{flag}: "{name}" played only in other runs. Add --all, or choose one with --run.')
+        raise InputError(
+            f'{flag}: "{name}" played only in other runs.', "Add --all, or choose one with --run."
+        )
     return name

@@ -42,21 +42,25 @@ def command(
     path = Path(source).expanduser()
     if html is None:
         if public:
-            raise InputError("--public is for an exported page. Add --html game.html.")
+            raise InputError("--public is for an exported page.", "Add --html game.html.")
         print(replay_text(load_replay(path, game), ply))
         return
     if ply is not None:
-        raise InputError(f"--ply is for the terminal. Leave it out, and open the page as {html}#ply={ply}.")
+        raise InputError(
+            "--ply is for the terminal.", f"Leave it out, and open the page as {html}#ply={ply}."
+        )
     target = Path(html).expanduser()
     # A slip of the arguments must not overwrite the game's own file, or a store.
     if target.suffix.lower() not in (".html", ".htm") or target.is_dir():
-        raise InputError(f'--html "{html}" is not the name of a page. Give one like game.html.')
+        raise InputError(f'--html "{html}" is not the name of a page.', "Give one like game.html.")
     if not target.parent.is_dir():
-        raise InputError(f"--html {target}: there is no folder {target.parent}. Make it, or choose another.")
+        raise InputError(
+            f"--html {target}: there is no folder {target.parent}.", "Make it, or choose another."
+        )
     if target.exists() and not is_game_page(target):
         raise InputError(
-            f"--html {target}: that file is there already, and is not an exported game. "
-            "Choose another name, or delete it first."
+            f"--html {target}: that file is there already, and is not an exported game.",
+            "Choose another name, or delete it first.",
         )
     page = replay_page(load_replay(path.absolute(), game), public)
     verb = "Replaced the game in" if target.exists() else "Wrote"

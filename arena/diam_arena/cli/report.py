@@ -48,7 +48,7 @@ def command(
     from diam_arena.results.store import Store
 
     if runs and (public or entrants or run is not None):
-        raise InputError("--runs only lists the runs. Leave it out to make a run's tables.")
+        raise InputError("--runs only lists the runs.", "Leave it out to make a run's tables.")
     with Store.open(Path(folder).expanduser(), run) as store:
         latest = store.run() if run is None else next(store.runs())
         if runs:

@@ -7,7 +7,10 @@ from diam_protocol._for_arena import LARGEST_INT
 
 
 class Clock:
-    """`limit` (seconds) and `time_ms` are the most for the next move; `fields` go into its turn."""
+    """One seat's clock.
+
+    `limit` (seconds) and `time_ms` are the most for the next move; `fields` go into its turn.
+    """
 
     __slots__ = ("_left_ms", "_limits", "fields", "limit", "time_ms")
 

@@ -9,7 +9,7 @@ from diam_protocol._for_arena import DEFAULT_MAX_PLIES
 
 
 def seats_key(seats: Iterable[tuple[str, str, Limits]]) -> bytes:
-    """For each seat's name, version and limits."""
+    """The part of an id that comes from each seat's name, version and limits."""
     return json.dumps([(name, version, limits.fingerprint()) for name, version, limits in seats]).encode()
 
 
@@ -23,10 +23,10 @@ def game_id(seats: bytes, start: bytes) -> str:
 
 
 def second_try_id(first: str) -> str:
-    """For a graded game that was lost on time."""
+    """The id of the second try of a graded game that was lost on time."""
     return game_id(first.encode(), b"|again")
 
 
 def retry_id(last: str) -> str:
-    """For the try after the one with the id `last`."""
+    """The id of the try after the one with the id `last`."""
     return game_id(last.encode(), b"|retry")

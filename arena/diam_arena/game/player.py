@@ -20,7 +20,7 @@ _AWAITED = {"hello": "said no valid hello", "start": 'did not answer "start" wit
 
 
 class Forfeit(Exception):
-    """The player is at fault. `what` completes a sentence that starts with its name."""
+    """A fault by which a player loses the game. `what` completes a sentence that starts with its name."""
 
     def __init__(
         self, reason: str, what: str, diagnosis: Diagnosis | None = None, *, status: int | None = None
@@ -54,14 +54,14 @@ class Forfeit(Exception):
         return forfeit
 
     def summary(self, who: str) -> str:
-        """`who` and the headline, and then what the arena saw, unless that says no more."""
+        """Say who did what: the headline, and then what the arena saw, unless that says no more."""
         headline = self.diagnosis.headline
         if not headline or headline == self.what.removesuffix("."):
             return f"{who} {self.what}"
         return f"{who.removesuffix(',')}: {headline}\nIt {self.what}"
 
     def detail(self, who: str) -> str:
-        """All that is known, as text."""
+        """All that is known of this forfeit, as text."""
         cure, log = self.diagnosis.cure, self.diagnosis.log
         lines = (self.summary(who), cure and f"Likely cure: {cure}", log and f"Its log ends:\n{log}")
         return "\n".join(filter(None, lines))
@@ -71,11 +71,11 @@ class Forfeit(Exception):
 
 
 class Stall(Exception):
-    """A reply looks late because the referee or the machine stood still. The game must not count."""
+    """A reply that looks late because the referee or the machine stood still. The game must not count."""
 
 
 class Player(Protocol):
-    """Each method takes a protocol message without its `id`."""
+    """Whoever sits in a seat. Each method takes a protocol message without its `id`."""
 
     def start(self, message: Message) -> None:
         """Get ready for a game. Raises Forfeit or Stall."""

@@ -174,7 +174,7 @@ class GameRecord:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "GameRecord":
-        """As `from_json`, for a line that has been parsed. The values' types are not checked."""
+        """Read a line that has been parsed, as `from_json` does. The values' types are not checked."""
         try:
             record = cls(**{name: data[name] for name in _FIELDS if name in data})
             record.faults = [_fault_of(each) for each in data["faults"]]

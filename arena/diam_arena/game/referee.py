@@ -68,7 +68,10 @@ def _utc(second: int) -> str:
 
 
 def _start(spec: GameSpec, players: Sequence[Player]) -> _Ending | None:
-    """Every seat is tried, so that no broken bot wins because its rival happened to be tried first."""
+    """Start every seat, and return the ending if one of them fails.
+
+    Every seat is tried, so that no broken bot wins because its rival happened to be tried first.
+    """
     faults = []
     for seat, player in enumerate(players):
         try:

@@ -31,7 +31,7 @@ _WAIVERS = ("sandbox", "packages", "build_network")
 
 
 def runs_of_the_event(settings: Settings, sources: Sequence[Source], runs: Sequence[Run]) -> list[Run]:
-    """Those of the results folder's `runs` that belong to the same event as these entrants (rule 1)."""
+    """Pick the results folder's `runs` that belong to the same event as these entrants (rule 1)."""
     runs = [run for run in runs if run.kind in ("league", "match")]
     if settings.out != Settings.out:
         return runs
@@ -44,7 +44,7 @@ def runs_of_the_event(settings: Settings, sources: Sequence[Source], runs: Seque
 def with_guards(
     settings: Settings, lineup: Lineup, earlier: Sequence[Run], notify: Callable[[str], None]
 ) -> Settings:
-    """`settings`, as a contest's if this run is one. It says in one line what then applies.
+    """Return `settings`, as a contest's if this run is one. It says in one line what then applies.
 
     `earlier` are the event's runs, and the stage that seeds this one.
     """
@@ -73,7 +73,10 @@ def with_guards(
 def with_seed(
     settings: Settings, sources: Sequence[Source], earlier: Sequence[Run], notify: Callable[[str], None]
 ) -> Settings:
-    """`settings` with the event's seed (rule 3), unless one was given. `earlier` has the latest run first."""
+    """Return `settings` with the event's seed (rule 3), unless one was given.
+
+    `earlier` has the latest run first.
+    """
     # While all of a contest's repositories were empty, its seed came from versions that everyone knows.
     contests = [run for run in earlier if run.settings.contest and _programs(run.roster)]
     old = [run for run in earlier if not run.knows_contests]
@@ -94,7 +97,10 @@ def with_seed(
 def for_one_bot(
     settings: Settings, source: Source, run: Run | None, notify: Callable[[str], None]
 ) -> Settings:
-    """`settings` for a command that tries one bot. An entrant of the contest `run` is guarded as there."""
+    """Return `settings` for a command that tries one bot.
+
+    An entrant of the contest `run` is guarded as there.
+    """
     if run and _was_contest(run) and _shared([RosterRow.of(source)], run):
         waived = {name: value for name, value in run.settings.given.items() if name in _WAIVERS}
         settings = Settings.parse(waived | dict(settings.given))

@@ -64,7 +64,7 @@ def _missing_sandbox(plan: LeaguePlan) -> Iterator[str]:
 
 
 def _missing_toolchains(plan: LeaguePlan) -> dict[str, str]:
-    """By entrant: what is missing, and what comes of that."""
+    """Say, by entrant, which toolchain is missing and what comes of that."""
     settings = plan.settings
     outcome = (
         "It will be left out." if settings.skip_unbuildable else f"Until then, the {plan.kind} cannot start."

@@ -32,12 +32,12 @@ class Lineup:
     """Whether a download, a folder of bots or a URL was entered."""
 
     def rows(self) -> list[str]:
-        """For each source, the name under which the tables show it: its team's, or else its own."""
+        """The name under which the tables show each source: its team's, or else its own."""
         team_of = {bot: team for team, bots in self.teams.items() for bot in bots}
         return [team_of.get(source.name, source.name) for source in self.sources]
 
     def only(self, rows: Sequence[str]) -> "Lineup":
-        """Those teams and lone entrants, in that order."""
+        """A lineup of just those teams and lone entrants, in that order."""
         by_name = {source.name: source for source in self.sources}
         sources = [by_name[bot] for row in rows for bot in self.teams.get(row, [row])]
         return replace(
@@ -51,7 +51,10 @@ def league_entrants(
     notify: Callable[[str], None],
     rosters: Sequence[Sequence[RosterRow]] = (),
 ) -> Lineup:
-    """Entrants keep the names that they have in `rosters`. A gauntlet's bots need not be among `entrants`."""
+    """Find a league's bots, and name them.
+
+    Entrants keep the names that they have in `rosters`. A gauntlet's bots need not be among `entrants`.
+    """
     teams = [each for each in entrants if isinstance(each, Team)]
     check_number(len(entrants))
     entry = _Entry(notify)
@@ -65,7 +68,7 @@ def league_entrants(
         chosen = {at: entry.sources[at].name for at in entry.chosen}
         for name, uses in Counter(chosen.values()).most_common(1):
             if uses > 1:
-                raise InputError(f'{uses} entrants are called "{name}". Give each a name of its own.')
+                raise InputError(f'{uses} entrants are called "{name}".', "Give each a name of its own.")
         fixed = chosen | kept_names(entry.sources, chosen, rosters)
         return [source.name for source in named_apart(entry.sources, fixed)]
 
@@ -79,7 +82,7 @@ def league_entrants(
     for name, uses in Counter([*alone, *(team.name for team in teams)]).most_common(1):
         if uses > 1:
             raise InputError(
-                f'A team is called "{name}", and so is another team or entrant. Rename the team.'
+                f'A team is called "{name}", and so is another team or entrant.', "Rename the team."
             )
     return replace(lineup, gauntlet=tuple(dict.fromkeys(rows[at] for at in runners)))
 
@@ -88,7 +91,7 @@ def check_anchor(settings: Settings, lineup: Lineup) -> None:
     names = list(dict.fromkeys(lineup.rows()))
     if settings.anchor and settings.anchor[0] not in names:
         raise InputError(
-            f'--anchor: "{settings.anchor[0]}" is not an entrant. {suggest(settings.anchor[0], names)}'
+            f'--anchor: "{settings.anchor[0]}" is not an entrant.', suggest(settings.anchor[0], names)
         )
 
 
@@ -200,8 +203,8 @@ class _Entry:
                 sources = download_entrants(path, self._notify, self.left_out)
                 if entrant.name and len(sources) > 1:
                     raise InputError(
-                        f'{path} holds {len(sources)} bots, which cannot all be called "{entrant.name}". '
-                        "Leave the name out, or enter one of them."
+                        f'{path} holds {len(sources)} bots, which cannot all be called "{entrant.name}".',
+                        "Leave the name out, or enter one of them.",
                     )
                 inside = path.iterdir() if path.is_dir() else ()
                 paths = {one_line(each.name.removesuffix(".py")): each for each in inside}

@@ -50,7 +50,7 @@ class LeaguePlan:
         return self.lineup.sources
 
     def left_out(self, able: Sequence[Source]) -> dict[str, str]:
-        """With the reason: those whose work holds no bot, and those of `able` whose partner is not."""
+        """Those who cannot play, with the reason: their work holds no bot, or their partner is not `able`."""
         names = {source.name for source in able}
         alone = {
             bot: f"Its partner in the team {team} cannot play."
@@ -62,7 +62,10 @@ class LeaguePlan:
         return {name: why for name, why in self.lineup.left_out.items() if name not in names} | alone
 
     def tournament(self, sources: Sequence[Source], kept: KeptPairings | None = None) -> Tournament:
-        """Among those of its entrants that can play. Raises InputError."""
+        """The tournament among `sources`, which are those of its entrants that can play.
+
+        Raises InputError.
+        """
         settings, contenders = self.settings, contenders_of(sources, self.settings)
         names = {source.name for source in sources}
         teams = {team: bots for team, bots in self.lineup.teams.items() if names.issuperset(bots)}
@@ -74,7 +77,7 @@ class LeaguePlan:
 
 
 def plan_league(bots: Sequence[Bot], given: Mapping[str, Any], notify: Callable[[str], None]) -> LeaguePlan:
-    """`given` are settings as written. Raises InputError."""
+    """Plan a league, whose settings are `given` as written. Raises InputError."""
     settings, entrants = read_league(bots, given)
     _check_format(settings, notify)
     runs = _runs_in_folder(settings)
@@ -113,11 +116,13 @@ def _check_format(settings: Settings, notify: Callable[[str], None]) -> None:
     for name, owner in OWN_SETTINGS.items():
         if name in settings.given and settings.format != owner:
             raise InputError(
-                f"{flag_of(name)} belongs to --format {owner}, and this is a {settings.format}. "
-                f"Drop {flag_of(name)}, or use that format."
+                f"{flag_of(name)} belongs to --format {owner}, and this is a {settings.format}.",
+                f"Drop {flag_of(name)}, or use that format.",
             )
     if settings.top and not settings.seeding:
-        raise InputError("--top keeps the best of an earlier table. Name its results folder with --seeding.")
+        raise InputError(
+            "--top keeps the best of an earlier table.", "Name its results folder with --seeding."
+        )
     if settings.format == "ladder" and "openings" in settings.given:
         notify("A ladder does not use --openings: each meeting draws one opening. Its length is --games.")
 
@@ -125,20 +130,23 @@ def _check_format(settings: Settings, notify: Callable[[str], None]) -> None:
 def plan_match(
     bots: Sequence[Bot], given: Mapping[str, Any], sprt: object, notify: Callable[[str], None]
 ) -> LeaguePlan:
-    """`sprt` is None or two Elo differences, as numbers or as typed. Raises InputError."""
+    """Plan a match. `sprt` is None or two Elo differences, as numbers or as typed. Raises InputError."""
     bounds = None if sprt is None else sprt_bounds(sprt)
     settings, entrants = read_league(bots, given)
     if settings.gauntlet or settings.partners != "same":
-        raise InputError("A match has no gauntlet and no mixed partners. Drop that setting, or run a league.")
+        raise InputError(
+            "A match has no gauntlet and no mixed partners.", "Drop that setting, or run a league."
+        )
     settings = Settings.parse({"openings": SPRT_OPENINGS if bounds else MATCH_OPENINGS, **settings.given})
     lineup = league_entrants(entrants, settings, notify)
     if lineup.teams or settings.seeding or settings.format != Settings.format:
-        raise InputError("A match has no format, seeding or teams. Drop that setting, or run a league.")
+        raise InputError("A match has no format, seeding or teams.", "Drop that setting, or run a league.")
     _check_format(settings, notify)
     if len(lineup.sources) != 2:
         raise InputError(
-            f"A match is between two bots, not {len(lineup.sources)}. Give two, like: diam-arena match "
-            "mybot.py greedy. To play one bot against many, use: diam-arena league --gauntlet BOT"
+            f"A match is between two bots, not {len(lineup.sources)}.",
+            "Give two, like: diam-arena match "
+            "mybot.py greedy. To play one bot against many, use: diam-arena league --gauntlet BOT",
         )
     settings, lineup = _settled(settings, lineup, _runs_in_folder(settings), None, notify)
     return _checked_plan("match", settings, lineup, notify, bounds)

@@ -103,7 +103,10 @@ class _Caller:
 
 
 def _written(settings: Mapping[str, Any], where: str) -> dict[str, Any]:
-    """None turns a limit off, and leaves any other setting as it was."""
+    """A function's settings as a user would write them.
+
+    None turns a limit off, and leaves any other setting as it was.
+    """
     written = {
         name: "none" if value is None else os.fspath(value) if isinstance(value, os.PathLike) else value
         for name, value in settings.items()
@@ -123,7 +126,7 @@ def _play(plan: LeaguePlan, retry: object, caller: _Caller) -> Results:
     notify, words = caller.notify, _retry_words(retry)
     settings, is_kept = plan.settings, "out" in plan.settings.given
     if words and not is_kept:
-        raise InputError("retry plays stored games again. Give the folder that holds them, as out.")
+        raise InputError("retry plays stored games again.", "Give the folder that holds them, as out.")
     with ExitStack() as resources:
         if not is_kept:
             scratch = tempfile.TemporaryDirectory(prefix="diam-results-", ignore_cleanup_errors=True)
@@ -154,7 +157,7 @@ def _prepare_folder(settings: Settings) -> None:
 
 @contextmanager
 def _writing_what_there_is(session: Session, is_kept: bool) -> Iterator[None]:
-    """However the games inside are cut short, the folder's files then show those that were stored."""
+    """A block after which the folder's files show the stored games, however it is cut short."""
     try:
         yield
     except BaseException:

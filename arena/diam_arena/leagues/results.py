@@ -25,12 +25,12 @@ class Results:
 
     @property
     def standings(self) -> "list[Standing]":
-        """The best first. Each row has the fields of standings.csv."""
+        """The rows of the table, the best first. Each row has the fields of standings.csv."""
         return list(self._tables.tables.standings)
 
     @property
     def verdict(self) -> str | None:
-        """ "pass" or "fail" once a match's sequential test has decided, and None otherwise."""
+        """The verdict of a match's sequential test: "pass" or "fail" once it has decided, or else None."""
         return self._tables.match.verdict if self._tables.match else None
 
     @property
@@ -40,7 +40,7 @@ class Results:
 
     @property
     def folder(self) -> Path | None:
-        """None if it was played without `out`."""
+        """The results folder, or None if the run was played without `out`."""
         return self._tables.folder
 
     def games(self) -> Iterator[GameRecord]:
@@ -73,7 +73,10 @@ def open_results(folder: str | os.PathLike[str], *, run: int | None = None) -> R
 
 
 def results_of(store: Store, *, write: bool = False, keep_games: bool = False) -> Results:
-    """With `write`, the derived files are made again. With `keep_games`, it does not need the folder."""
+    """The results of the run that `store` shows.
+
+    With `write`, the derived files are made again. With `keep_games`, it does not need the folder.
+    """
     # Imported late, so that the first games do not wait for it.
     from diam_arena.report.results import read_tables, write_results
 

@@ -36,7 +36,7 @@ class Seeding:
         return kept + level
 
     def entrants(self) -> list[Entrant | Team]:
-        """Those that qualify, as they were entered then, for a command that names no entrants."""
+        """The qualifiers as they were entered then, for a command that names no entrants."""
         rows, teams = {row.name: row for row in self.run.roster}, self.run.teams
         return [
             Team(name, tuple(_entrant(rows[bot]) for bot in teams[name]))
@@ -46,12 +46,13 @@ class Seeding:
         ]
 
     def applied_to(self, lineup: Lineup, notify: Callable[[str], None]) -> Lineup:
-        """Those of `lineup` that qualify, in the order of the table. Raises InputError."""
+        """The qualifiers in `lineup`, in the order of the table. Raises InputError."""
         rows = dict.fromkeys(lineup.rows())
         seeds = [name for name in self.ranks if name in rows]
         if not seeds:
             raise InputError(
-                "--seeding: none of these entrants is in that table. Name no bots, to enter those that are."
+                "--seeding: none of these entrants is in that table.",
+                "Name no bots, to enter those that are.",
             )
         if new := [name for name in rows if name not in self.ranks]:
             notify(f"Not in the table for --seeding, and so seeded last: {one_line(', '.join(new))}.")
@@ -79,13 +80,14 @@ def read_seeding(settings: Settings, own_runs: Sequence[Run]) -> Seeding | None:
         most = settings.top or math.inf
         runs = [run for run in runs if not run.settings.seeding or (run.settings.top or math.inf) > most]
     if not runs:
-        raise InputError(f"--seeding: {folder} holds no earlier stage. Choose another --out.")
+        raise InputError(f"--seeding: {folder} holds no earlier stage.", "Choose another --out.")
     with Store.open(folder, runs[0].number) as store:
         found = read_tables(store)
     if not found.finished:
         raise InputError(
             f"--seeding: the {found.run.kind} in {folder} has played {found.tables.games:,} of "
-            f"{count(found.scheduled, 'game')}, so its table may change. Run its command again to finish it."
+            f"{count(found.scheduled, 'game')}, so its table may change.",
+            "Run its command again to finish it.",
         )
     begun = next((run for run in own_runs if run.settings.seeding and run.settings.top == settings.top), None)
     return Seeding(found.run, {row.bot: row.rank for row in found.tables.standings}, settings.top, begun)

@@ -57,7 +57,10 @@ def solve(position: str | Position, *, depth: int = solver.DEPTH) -> Solution:
 
 @contextmanager
 def _a_solver() -> Iterator[solver.Solver]:
-    """Kept between calls, since a new table costs more than most searches. Each thread gets its own."""
+    """Lend a solver.
+
+    One is kept between calls, since a new table costs more than most searches. Each thread gets its own.
+    """
     try:
         engine = _idle.get_nowait()
     except Empty:

@@ -25,7 +25,7 @@ def stored_runs(folder: Path) -> list[Run]:
 
 
 def versioned(source: Source, runs: Sequence[Run], *, keep_attached: bool) -> Source:
-    """`source`, with a version for this run if it is attached: the arena cannot see whether it changed."""
+    """Give an attached bot a version for this run, since the arena cannot see whether it changed."""
     if source.recipe.transport != ATTACHED:
         return source
     known = [row.version for run in runs for row in run.roster if row.is_attached and row.name == source.name]
@@ -37,7 +37,10 @@ def versioned(source: Source, runs: Sequence[Run], *, keep_attached: bool) -> So
 def kept_names(
     sources: Sequence[Source], chosen: Collection[int], rosters: Sequence[Sequence[RosterRow]]
 ) -> dict[int, str]:
-    """By place in `sources`. Those at the places `chosen` were named by the user. Raises InputError."""
+    """The names that entrants keep from earlier runs, by place in `sources`.
+
+    Those at the places `chosen` were named by the user. Raises InputError.
+    """
     rows = [*map(RosterRow.of, sources)]
     stored = {(row.name, row.bot, row.version): row for roster in rosters for row in roster}
     by_key: dict[str, list[RosterRow]] = {}
@@ -68,8 +71,8 @@ def kept_names(
 def _refuse_if_new(taker: RosterRow, old: RosterRow, by_key: dict[str, list[RosterRow]]) -> None:
     if all(row.name != taker.name for row in by_key.get(taker.bot, ())):
         raise InputError(
-            f'The stored games know {old.bot} as "{old.name}", so {taker.bot} cannot take that name. '
-            "Give it another."
+            f'The stored games know {old.bot} as "{old.name}", so {taker.bot} cannot take that name.',
+            "Give it another.",
         )
 
 

@@ -34,12 +34,12 @@ class Episodes:
     def __init__(self, players: int, book: str | Path, max_plies: int, render_mode: str | None) -> None:
         settings = Settings.parse({"players": players, "book": str(book), "max_plies": max_plies}, "learning")
         if render_mode not in (None, *RENDER_MODES):
-            raise InputError(f"render_mode is {render_mode!r}. Give None, or one of {RENDER_MODES}.")
+            raise InputError(f"render_mode is {render_mode!r}.", f"Give None, or one of {RENDER_MODES}.")
         self.players, self.render_mode = settings.players, render_mode
         self._max_plies = settings.max_plies
         self._openings = load_book(settings.book, self.players)
         if (longest := max(map(len, self._openings))) >= self._max_plies:
-            raise InputError(f"max_plies is {max_plies}, but an opening has {longest} plies. Raise it.")
+            raise InputError(f"max_plies is {max_plies}, but an opening has {longest} plies.", "Raise it.")
         self._game: Game | None = None
         self.outcome: Outcome | None = None
         """The game's own, or a loss that is not on the board."""
@@ -47,7 +47,7 @@ class Episodes:
     @property
     def game(self) -> Game:
         if self._game is None:
-            raise InputError("No game has begun. Call reset() first.")
+            raise InputError("No game has begun.", "Call reset() first.")
         return self._game
 
     def start(self, chance: np.random.Generator) -> None:
@@ -57,10 +57,13 @@ class Episodes:
             self._game.play(move)
 
     def act(self, action: Any) -> None:
-        """An illegal action loses, as in the arena. Raises ValueError for what is no action at all."""
+        """Play an action.
+
+        An illegal one loses, as in the arena. Raises ValueError for what is no action at all.
+        """
         game = self.game
         if self.outcome:
-            raise InputError("The game is over. Call reset() to begin the next.")
+            raise InputError("The game is over.", "Call reset() to begin the next.")
         try:
             game.play(encoding.to_move(game.position, action))
             self.outcome = game.outcome()

@@ -14,13 +14,16 @@ _MOST_STARTS = 100
 
 
 class OpponentEnv(gymnasium.Env[Bits, Any]):
-    """The agent fills every seat of its team. A step is its move and the opponent's reply."""
+    """An environment in which the agent fills every seat of its team.
+
+    A step is its move and the opponent's reply.
+    """
 
     metadata = METADATA
 
     def __init__(self, episodes: Episodes, opponent: str | Bot, team: int | None) -> None:
         if team not in (None, 0, 1):
-            raise InputError(f"team is {team!r}. Give 0 or 1, or None to draw one for each game.")
+            raise InputError(f"team is {team!r}.", "Give 0 or 1, or None to draw one for each game.")
         self._episodes = episodes
         self._opponent = opponent if callable(opponent) else builtin_bot(opponent)
         self._chosen_team, self._team = team, 0
@@ -35,7 +38,7 @@ class OpponentEnv(gymnasium.Env[Bits, Any]):
         return self._episodes.game
 
     def action_masks(self) -> Bits:
-        """`info["action_mask"]`, under the name that sb3-contrib looks for."""
+        """The legal actions, as in `info["action_mask"]`, under the name that sb3-contrib looks for."""
         return self._episodes.mask()
 
     def reset(
@@ -56,8 +59,8 @@ class OpponentEnv(gymnasium.Env[Bits, Any]):
             if not episodes.outcome:
                 return self._seen()
         raise InputError(
-            f"{_MOST_STARTS} games in a row ended before the agent's first move. "
-            "Choose another book or opponent, or raise max_plies."
+            f"{_MOST_STARTS} games in a row ended before the agent's first move.",
+            "Choose another book or opponent, or raise max_plies.",
         )
 
     def step(self, action: Any) -> tuple[Bits, float, bool, bool, dict[str, Any]]:
@@ -72,7 +75,10 @@ class OpponentEnv(gymnasium.Env[Bits, Any]):
         return self._episodes.render()
 
     def _let_the_opponent_move(self) -> None:
-        """Its exception or illegal move is raised: scoring that would teach the agent nonsense."""
+        """Play the opponent's move.
+
+        Its exception or illegal move is raised, since scoring that would teach the agent nonsense.
+        """
         game = self.game
         if self._episodes.outcome or game.position.team == self._team:
             return

@@ -12,7 +12,10 @@ from diam_protocol._for_arena import SEAT_TEAMS
 
 
 class SeatsEnv(AECEnv[str, Any, Any]):
-    """`player_N` has seat N. Partners get the same reward, at the end: 1, 0 or -1."""
+    """An environment in which the agent `player_N` has seat N.
+
+    Partners get the same reward, at the end: 1, 0 or -1.
+    """
 
     metadata = METADATA | {"is_parallelizable": False}
 
@@ -78,7 +81,7 @@ class SeatsEnv(AECEnv[str, Any, Any]):
         return self._episodes.render()
 
     def close(self) -> None:
-        """There is nothing to release. PettingZoo asks for this of whatever renders."""
+        """Release nothing. PettingZoo asks for this of whatever renders."""
 
     def _pass_the_turn(self) -> None:
         self.agent_selection = self.possible_agents[self._episodes.game.position.seat]

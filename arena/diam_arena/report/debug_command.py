@@ -21,7 +21,10 @@ def debug_command(bot: str, limits: Mapping[str, object] | None = None, **option
 
 
 def debug_commands(folder: Path, run: Run, record: GameRecord) -> dict[str, str]:
-    """By bot, without `--ply`. An attached bot has none, since the arena cannot start it."""
+    """Each bot's `debug` command for that game, without `--ply`.
+
+    An attached bot has none, since the arena cannot start it.
+    """
     attached = {
         name for name, kind in zip(record.seats, record.isolation, strict=False) if kind == "attached"
     }

@@ -27,7 +27,10 @@ _OF_RIVALS: dict[str, Any] = {"against": [], "seats": [], "causes": [], "times":
 
 
 def write_entrant_pages(store: Store) -> Path:
-    """Returns their folder. The two bots of a fixed team share a page. Raises ArenaError."""
+    """Write each entrant's page, and return their folder.
+
+    The two bots of a fixed team share a page. Raises ArenaError.
+    """
     folder = _made(store.folder / "entrants")
     with store.staying_at_this_run():
         run = store.run()
@@ -63,7 +66,8 @@ def _made(folder: Path) -> Path:
         folder.mkdir(exist_ok=True)
     except OSError as error:
         raise MachineError(
-            f"Cannot make the folder {folder}: {error.strerror}. Move what has its name, or free some space."
+            f"Cannot make the folder {folder}: {error.strerror}.",
+            "Move what has its name, or free some space.",
         ) from None
     return folder
 
@@ -83,5 +87,8 @@ def _replays(
 
 
 def _debug(run: Run, record: GameRecord, seat: int) -> str:
-    """The entrant has no results folder, so the viewer adds `--moves`. Its bot was told that seed."""
+    """The `debug` command of one seat.
+
+    The entrant has no results folder, so the viewer adds `--moves`. Its bot was told that seed.
+    """
     return debug_command("YOUR_BOT", run.settings.written(), players=record.players, seed=record.seeds[seat])

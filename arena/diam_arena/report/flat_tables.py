@@ -64,7 +64,7 @@ def game_row(
     teams: Mapping[str, Sequence[str]] = {},
     replaced: Container[str] = (),
 ) -> GameRow:
-    """From the side of `bot`, or else of whoever met `opponent`, or else of team 0.
+    """A game's row from the side of `bot`, or else of whoever met `opponent`, or else of team 0.
 
     A side that is one of the fixed `teams` goes by that name. `replaced` are the ids of earlier tries.
     """

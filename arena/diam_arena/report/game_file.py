@@ -25,22 +25,23 @@ def read_game(path: Path, prefix: str | None) -> GameRecord:
     for number, line in _lines(path):
         game = _id_in(line)
         if game is None:
-            raise InputError(f"{path}, line {number}, is not a game. {_EXPECTED}")
+            raise InputError(f"{path}, line {number}, is not a game.", _EXPECTED)
         if game.startswith((prefix or "").lower()):
             found[game] = number, line
         if len(found) > 1:
             examples = " and ".join(one_line(game, 40) for game in found)
             if prefix:
                 raise InputError(
-                    f'Several games in {path} start with "{prefix}", such as {examples}. Give more of the id.'
+                    f'Several games in {path} start with "{prefix}", such as {examples}.',
+                    "Give more of the id.",
                 )
             raise InputError(
-                f"{path} holds several games, such as {examples}. Add the id of the one you want."
+                f"{path} holds several games, such as {examples}.", "Add the id of the one you want."
             )
     if not found:
         if prefix:
-            raise InputError(f'No game in {path} has an id that starts with "{prefix}". Check the id.')
-        raise InputError(f"{path} is empty. {_EXPECTED}")
+            raise InputError(f'No game in {path} has an id that starts with "{prefix}".', "Check the id.")
+        raise InputError(f"{path} is empty.", _EXPECTED)
     [(number, line)] = found.values()
     try:
         record = TypeAdapter(GameRecord).validate_python(_with_diagnoses(json.loads(line)))
@@ -53,12 +54,12 @@ def read_game(path: Path, prefix: str | None) -> GameRecord:
     else:
         return record
     raise InputError(
-        f"{path}, line {number}, is not a sound game: {one_line(cause)}. Copy it again from games.jsonl."
+        f"{path}, line {number}, is not a sound game: {one_line(cause)}.", "Copy it again from games.jsonl."
     )
 
 
 def _with_diagnoses(data: dict[str, Any]) -> dict[str, Any]:
-    """A line holds the parts of a diagnosis among its fault's own fields."""
+    """Give each fault its diagnosis, whose parts a line holds among the fault's own fields."""
     if isinstance(faults := data.get("faults"), list):
         data["faults"] = [each | {"diagnosis": each} if isinstance(each, dict) else each for each in faults]
     return data
@@ -82,7 +83,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
                 )
             yield from ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. {_EXPECTED}") from None
+        raise InputError(f"Cannot read {path}: {error.strerror}.", _EXPECTED) from None
 
 
 def _id_in(line: str) -> str | None:
@@ -94,7 +95,7 @@ def _id_in(line: str) -> str | None:
 
 
 def _check(record: GameRecord) -> None:
-    """Raises ValueError unless the moves are legal, and lead to the result that the record claims."""
+    """Raise ValueError unless the moves are legal, and lead to the result that the record claims."""
     players = record.players
     if (
         tuple(record.teams) != SEAT_TEAMS.get(players)

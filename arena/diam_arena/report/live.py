@@ -31,7 +31,9 @@ class LivePage:
             # Windows delivers Ctrl+C only between waits.
             while not self._server.ends_within(1):
                 pass
-            raise MachineError("The live page's server has stopped. The results are safe: open report.html.")
+            raise MachineError(
+                "The live page's server has stopped.", "The results are safe: open report.html."
+            )
 
 
 def sparing_a_core(settings: Settings) -> Settings:

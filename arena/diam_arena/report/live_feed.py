@@ -41,7 +41,7 @@ class Feed:
         self._snapshot = Snapshot("", b"", b"")
 
     def snapshot(self) -> Snapshot:
-        """Raises ArenaError."""
+        """The latest page and its data. Raises ArenaError."""
         with self._lock:
             if not self._snapshot.ended and time.monotonic() >= self._rest_until:
                 began = time.process_time()

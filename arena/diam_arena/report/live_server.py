@@ -28,7 +28,7 @@ _EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
 class Server(ThreadingTCPServer):
-    """Not an HTTPServer, which looks up this machine's name as it starts."""
+    """The live page's server. It is no HTTPServer, since that looks up this machine's name as it starts."""
 
     daemon_threads = True
 
@@ -45,7 +45,7 @@ class Server(ThreadingTCPServer):
         self.told_of_end = threading.Event()
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
-        """A crowd must not use up the threads that the bots need."""
+        """Turn a crowd away, so that it does not use up the threads that the bots need."""
         return threading.active_count() < _CONNECTIONS
 
     def see_off(self) -> None:
@@ -96,7 +96,7 @@ class Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The terminal belongs to the league."""
+        """Print nothing, since the terminal belongs to the league."""
 
 
 def address_of(host: str, port: int) -> str:

@@ -20,7 +20,10 @@ def ranking_rule(tables: Tables) -> str:
 
 
 def notes(tables: Tables, run: Run, scheduled: int, *, public: bool = False) -> list[str]:
-    """All but the ties, which `tables` has. If `public`, they hold no path and nothing from a bot's files."""
+    """The sentences under a run's tables, but for those on ties, which `tables` has.
+
+    If `public`, they hold no path and nothing from a bot's files.
+    """
     left_out = [f"{name} was left out.{'' if public else f' {why}'}" for name, why in run.skipped.items()]
     return [
         *_unfinished(tables, run, scheduled),

@@ -50,8 +50,8 @@ def load_replay(path: Path, prefix: str | None = None) -> Replay:
     with Store.open(path) as store:
         if not prefix:
             raise InputError(
-                f"Which game of {store.folder}? Add its id, or the start of it. "
-                "report.html and games.jsonl there list the ids."
+                f"Which game of {store.folder}?",
+                "Add its id, or the start of it. report.html and games.jsonl there list the ids.",
             )
         record = store.find(prefix)
         run = store.run_of(record)
@@ -69,7 +69,7 @@ def replay_text(replay: Replay, ply: int | None = None) -> str:
     record = replay.record
     plies = len(record.moves)
     if ply is not None and ply > plies:
-        raise InputError(f"--ply {ply} is past the end of this game. Choose from 0 to {plies}.")
+        raise InputError(f"--ply {ply} is past the end of this game.", f"Choose from 0 to {plies}.")
     shown = plies if ply is None else ply
     position = Game(record.moves[:shown], players=record.players, max_plies=record.max_plies).position
     parts = [

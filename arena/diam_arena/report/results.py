@@ -92,7 +92,10 @@ def _format_data(tables: Tables) -> dict[str, Any]:
 
 
 def read_tables(store: Store, on_game: Callable[[str, GameRecord], None] | None = None) -> RunTables:
-    """Of the run that `store` shows. `on_game` is given each game, as JSON and as a record."""
+    """Count the tables of the run that `store` shows.
+
+    `on_game` is given each game, as JSON and as a record.
+    """
     with store.reading():
         run, (_, scheduled) = store.run(), store.progress()
         tally = Tally(run.state)

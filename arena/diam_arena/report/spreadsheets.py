@@ -39,7 +39,10 @@ def forfeit_rows(record: GameRecord) -> Iterator[Row]:
 
 
 def write_spreadsheets(tables: Tables, forfeits: Sequence[Row], folder: Path) -> None:
-    """`forfeits` are the `forfeit_rows` of every game. A file that would have no row is removed."""
+    """Write the CSV files.
+
+    `forfeits` are the `forfeit_rows` of every game. A file that would have no row is removed.
+    """
     standings = [[*map(plain, astuple(row))] for row in tables.standings]
     write_csv(folder / "standings.csv", [[column.name for column in fields(Standing)], *standings])
     write_csv(

@@ -109,7 +109,7 @@ class MatchScore:
         return f"Failed: {self._beyond(self.sprt.elo1, above=False)}."
 
     def _beyond(self, elo: float, above: bool) -> str:
-        """Says that the bot's lead is above `elo`, or below it."""
+        """Say that the bot's lead is above `elo`, or below it."""
         if elo == 0:
             return f"{self.bot} is {'stronger' if above else 'weaker'} than {self.rival}"
         word = "stronger" if elo > 0 else "weaker"

@@ -23,7 +23,10 @@ class Place(NamedTuple):
 
 
 def ranked(bots: Iterable[str], measures: Sequence[Measure]) -> tuple[list[Place], list[str]]:
-    """By the first measure, with the others breaking ties in turn. Also returns each tie in words."""
+    """Order bots by the first measure, with the others breaking ties in turn.
+
+    Also returns each tie in words.
+    """
     places: list[Place] = []
     ties = []
     for level in _level_on(measures[0], sorted(bots)):

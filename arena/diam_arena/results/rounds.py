@@ -71,7 +71,7 @@ def _settled(paired: Mapping[str, Any], leader: str | None) -> str | None:
 
 
 def progress_in(rounds: list[Round]) -> dict[str, tuple[float, str]]:
-    """For each bot of a knockout: how far it got, as a number that orders them, and in words."""
+    """How far each bot of a knockout got, as a number that orders them, and in words."""
     progress: dict[str, tuple[float, str]] = {}
     for each in rounds:
         is_last = each.number == len(rounds)

@@ -34,13 +34,14 @@ def label_of(bot: BotKey) -> str:
 
 
 class RunningScores:
-    """All comes from the store, a game at a time, so a restart arrives at the same figures.
+    """The counts and the ratings of a growing store.
 
-    Each side must be one entrant. After games have been played again, make a new one.
+    All comes from the store, a game at a time, so a restart arrives at the same figures. Each side must be
+    one entrant. After games have been played again, make a new one.
     """
 
     def __init__(self, store: Store, runs: Collection[int], left_out: Collection[str] = ()) -> None:
-        """It counts what `runs` played, the latest of which goes on, but no game of those `left_out`."""
+        """Count what `runs` played, the latest of which goes on, but no game of those `left_out`."""
         self.counts: defaultdict[BotKey, Counts] = defaultdict(Counts)
         self.ratings = RunningRatings()
         self.games = 0

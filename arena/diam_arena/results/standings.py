@@ -14,7 +14,7 @@ from diam_arena.results.tables import Score, Standing, Tables
 def with_standings(
     tables: Tables, totals: Mapping[str, Score], forfeited: Mapping[str, int], seeds: Sequence[str]
 ) -> Tables:
-    """`tables` with its standings and ties. `seeds` are a knockout's, the best first."""
+    """Return `tables` with its standings and ties. `seeds` are a knockout's, the best first."""
     points = {bot: score.points for bot, score in totals.items()}
     byes = [meeting for each in tables.rounds for meeting in each.meetings if meeting.is_bye]
     for bye in byes:

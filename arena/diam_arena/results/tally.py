@@ -20,7 +20,7 @@ _MOST_PROFILED = 200
 
 class Tally:
     def __init__(self, state: Mapping[str, Any] | None = None) -> None:
-        """`state` is the run's, which names any teams."""
+        """Begin with no games. `state` is the run's, which names any teams."""
         self._teams = {team: tuple(bots) for team, bots in (state or {}).get("teams", {}).items()}
         self._team_of = {bot: team for team, bots in self._teams.items() for bot in bots}
         self._by_seating: dict[tuple[str, ...], tuple[Sides, Score, Score]] = {}
@@ -35,7 +35,7 @@ class Tally:
         self._if_large = SparseEvidence() if format in ("swiss", "knockout", "gauntlet") else None
 
     def rows_of(self, names: Sequence[str]) -> list[str]:
-        """For each entrant, the name of its row in the tables: its team's, or else its own."""
+        """The name of each entrant's row in the tables: its team's, or else its own."""
         return [self._team_of.get(name, name) for name in names]
 
     def add(self, record: GameRecord) -> None:
@@ -83,7 +83,10 @@ class Tally:
             self._unpaired.setdefault((*sides, start), []).append(record.winner)
 
     def tables_of(self, run: Run) -> Tables:
-        """`run` must have been read no earlier than the games, since its state grows round by round."""
+        """The tables of `run`.
+
+        `run` must have been read no earlier than the games, since its state grows round by round.
+        """
         return self.tables(run.names, run.settings.anchor, run.state)
 
     def tables(
@@ -92,7 +95,7 @@ class Tally:
         anchor: tuple[str, float] | None = None,
         state: Mapping[str, Any] | None = None,
     ) -> Tables:
-        """`names` are the entrants'. Without a `state`, it is a round robin."""
+        """The tables of the entrants `names`. Without a `state`, it is a round robin."""
         state, rows = state or {}, list(dict.fromkeys(self.rows_of(names)))
         totals = {name: Score() for name in rows}
         crosstable: defaultdict[tuple[str, str], Score] = defaultdict(Score)

@@ -34,7 +34,7 @@ def check_source(
     *,
     as_graded: bool = False,
 ) -> Report:
-    """Every step, from the manifest on. Raises MachineError.
+    """Take a bot through every step, from the manifest on. Raises MachineError.
 
     `as_graded`, the bot's folder is read-only even where there is no sandbox.
     """
@@ -58,7 +58,10 @@ def check_source(
 
 
 def _not_copied(source: Source) -> str:
-    """A bot that does without a missing file fails no step, and only plays worse than at home."""
+    """A note on a file that the bot seems to need, and that its copy lacks.
+
+    A bot that does without a missing file fails no step, and only plays worse than at home.
+    """
     if source.origin != source.folder:
         return ""
     own = OwnFiles(source.folder)
@@ -71,12 +74,15 @@ def _not_copied(source: Source) -> str:
 
 
 def unreadable(error: Exception) -> Step:
-    """For a bot that could not be found, or whose manifest is bad."""
+    """The failed first step of a bot that could not be found, or whose manifest is bad."""
     return replace(_MANIFEST, status="failed", failure=StepFailure("bad_input", str(error)))
 
 
 def as_json(name: str, report: Report, limits: Limits, error: str | None = None) -> str:
-    """`error` is the machine's trouble, with which the bot has neither passed nor failed."""
+    """The result as `check --json` prints it.
+
+    `error` is the machine's trouble, with which the bot has neither passed nor failed.
+    """
     shown = asdict(limits)
     memory = shown.pop("memory_bytes")
     shown["memory_mb"] = memory and memory / 2**20

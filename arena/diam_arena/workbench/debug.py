@@ -54,7 +54,10 @@ def ask_again(host: Host, question: Question) -> bool:
 
 
 def _recall_forfeit(question: Question) -> None:
-    """Its cure came from the bot's log, under a league's limits, so it may say more than this try did."""
+    """Show the seat's forfeit, if the game has one at this ply.
+
+    Its cure came from the bot's log, under a league's limits, so it may say more than this try did.
+    """
     record = question.record
     if record and question.game.position.ply == len(record.moves):
         for fault in record.faults:

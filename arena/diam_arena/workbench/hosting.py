@@ -57,9 +57,11 @@ def game_after(moves: str, players: int, max_plies: int = DEFAULT_MAX_PLIES) -> 
         game = Game(moves, players=players, max_plies=max_plies)
     except (NotationError, IllegalMoveError) as error:
         raise InputError(
-            f'--moves: {error}. Give every move from the empty board, like "O@a M@b", '
-            f"and --players if it is not {players}."
+            f"--moves: {error}.",
+            f'Give every move from the empty board, like "O@a M@b", and --players if it is not {players}.',
         ) from None
     if outcome := game.outcome():
-        raise InputError(f"--moves: the game is over after them ({outcome.reason}). Leave out the last one.")
+        raise InputError(
+            f"--moves: the game is over after them ({outcome.reason}).", "Leave out the last one."
+        )
     return game

@@ -45,7 +45,10 @@ class _Commentary:
         self.names = names
 
     def catch_up(self, history: Sequence[str]) -> None:
-        """The referee asks nobody for a pass, so those show only in the next message."""
+        """Tell of the passes in `history`.
+
+        The referee asks nobody for a pass, so those show only in the next message.
+        """
         for ply in range(len(self.moves), len(history)):
             if history[ply] == PASS:
                 _say(
@@ -82,7 +85,7 @@ class _Person:
         self._help = help_text
 
     def start(self, message: Message) -> None:
-        """A person is always ready."""
+        """Do nothing, since a person is always ready."""
 
     def move(self, message: Message, limit: float) -> Reply:
         self._commentary.catch_up(message["history"])

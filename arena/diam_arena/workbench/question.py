@@ -68,9 +68,9 @@ class Question:
 
 
 def from_moves(game: Game, seed: int, limits: Limits) -> Question:
-    """Raises InputError."""
+    """The turn that comes next in `game`. Raises InputError."""
     if game.position.legal_moves() == (PASS,):
-        raise InputError("--moves: the seat to move is stuck, so it is not asked. Add the move pass.")
+        raise InputError("--moves: the seat to move is stuck, so it is not asked.", "Add the move pass.")
     return Question(game, game.position.seat, seed, limits)
 
 
@@ -83,7 +83,7 @@ def from_position(
     except NotationError as error:
         raise InputError(f"--position: {error}.") from None
     if players not in (None, start.players):
-        raise InputError(f"--position has {start.players} players, not {players}. Leave --players out.")
+        raise InputError(f"--position has {start.players} players, not {players}.", "Leave --players out.")
     try:
         game = Game(moves, start=start, max_plies=max_plies)
     except (NotationError, IllegalMoveError) as error:
@@ -91,9 +91,9 @@ def from_position(
     position = game.position
     if outcome := game.outcome():
         cure = "Raise --max-plies" if outcome.reason == "move_limit" else "Give an earlier position"
-        raise InputError(f"--position: the game is over in {position} ({outcome.reason}). {cure}.")
+        raise InputError(f"--position: the game is over in {position} ({outcome.reason}).", f"{cure}.")
     if position.legal_moves() == (PASS,):
-        raise InputError("--position: the seat to move is stuck, so it is not asked. Add --moves pass.")
+        raise InputError("--position: the seat to move is stuck, so it is not asked.", "Add --moves pass.")
     notes = ["A position has no past, so the bot's history is empty."] * bool(position.ply)
     return Question(Game(start=position, max_plies=max_plies), position.seat, seed, limits, notes=notes)
 
@@ -101,21 +101,24 @@ def from_position(
 def from_game(
     source: Source, path: Path, prefix: str | None, ply: int | None, limits: Limits | None
 ) -> Question:
-    """With no `ply`, the bot's last turn. With no `limits`, the game's own. Raises InputError."""
+    """The turn at `ply` of a stored game, or else the bot's last turn.
+
+    With no `limits`, the game's own. Raises InputError.
+    """
     replay = load_replay(path, prefix)
     record = replay.record
     own = _seats_of(source, record)
     last = len(record.moves) - (not record.faults and record.reason != "resign")
     if last < 0:
-        raise InputError('That game has no move to ask for. Set up a position with --moves "O@a M@b".')
+        raise InputError("That game has no move to ask for.", 'Set up a position with --moves "O@a M@b".')
     at_fault = [fault.seat for fault in record.faults if fault.seat in own]
     if ply is None:
         ply = last if at_fault else _last_turn(record, own, last)
     if not 0 <= ply <= last:
-        raise InputError(f"--ply {ply}: no move was asked for there. This game has plies 0 to {last}.")
+        raise InputError(f"--ply {ply}: no move was asked for there.", f"This game has plies 0 to {last}.")
     if record.moves[ply : ply + 1] == [PASS]:
         raise InputError(
-            f"--ply {ply}: the seat was stuck, and passed without being asked. Choose another ply."
+            f"--ply {ply}: the seat was stuck, and passed without being asked.", "Choose another ply."
         )
     game = Game(record.moves[:ply], players=record.players, max_plies=record.max_plies)
     seat = game.position.seat
@@ -138,7 +141,7 @@ def from_game(
 
 
 def _seats_of(source: Source, record: GameRecord) -> list[int]:
-    """A league tells namesakes apart as `ann/bot` or `bot#2`."""
+    """The seats that `source` filled. A league tells namesakes apart as `ann/bot` or `bot#2`."""
     return [
         seat
         for seat, name in enumerate(record.seats)

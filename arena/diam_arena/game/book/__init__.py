@@ -35,7 +35,7 @@ def load_book(book: str, players: int) -> list[Opening]:
     path = Path(book).expanduser()
     if not path.exists():
         names = f"{', '.join(SHIPPED)} or {NO_BOOK}"
-        raise InputError(f'Unknown book "{book}": there is no such file. Give a file, {names}.')
+        raise InputError(f'Unknown book "{book}": there is no such file.', f"Give a file, {names}.")
     return list(dict.fromkeys(parse_book(read_text(path, MOST_BYTES), players, book).values()))
 
 
@@ -47,9 +47,9 @@ def parse_book(text: str, players: int, where: str) -> dict[int, Opening]:
         if (moves := re.findall(r"[^\s,;\ufeff]+", line.partition("#")[0]))
     }
     if not lines:
-        raise InputError(f'{where} holds no opening. Write one on each line, like "O@a M@b R@c B@c".')
+        raise InputError(f"{where} holds no opening.", 'Write one on each line, like "O@a M@b R@c B@c".')
     if len(lines) > MOST_OPENINGS:
-        raise InputError(f"{where} is past the limit of {MOST_OPENINGS:,} openings. Use a part of it.")
+        raise InputError(f"{where} is past the limit of {MOST_OPENINGS:,} openings.", "Use a part of it.")
     openings = {}
     for number, moves in lines.items():
         try:
@@ -58,14 +58,17 @@ def parse_book(text: str, players: int, where: str) -> dict[int, Opening]:
             raise InputError(f"{where}, line {number}, with {players} players: {error}.") from None
         if outcome := game.outcome():
             raise InputError(
-                f"{where}, line {number}: the game is already over ({outcome.reason}). Shorten it."
+                f"{where}, line {number}: the game is already over ({outcome.reason}).", "Shorten it."
             )
         openings[number] = game.moves
     return openings
 
 
 def choose_openings(book: Sequence[Opening], count: int, seed: int) -> list[tuple[Opening, int]]:
-    """`count` openings, each with its repeat number. Asking for more keeps the earlier ones the same."""
+    """Choose `count` openings, each with its repeat number.
+
+    Asking for more keeps the earlier ones the same.
+    """
     order = sorted(
         book, key=lambda moves: blake2b(f"{seed}|{' '.join(moves)}".encode(), digest_size=8).digest()
     )

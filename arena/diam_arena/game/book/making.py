@@ -15,7 +15,10 @@ _MOST_MISSES = 5000
 
 
 def find_openings(solver: Solver, players: int, size: int, depth: int, seed: int) -> Iterator[Opening]:
-    """Fit openings, which depend on the four numbers alone. Fewer than `size` if they run out."""
+    """Yield fit openings, which depend on the four numbers alone.
+
+    There are fewer than `size` if they run out.
+    """
     # Python promises the sequence of random() across its versions, but not that of choice() or shuffle().
     random = Random(seed).random
     seen: set[Board] = set()
@@ -31,7 +34,7 @@ def find_openings(solver: Solver, players: int, size: int, depth: int, seed: int
 
 
 def look_of(game: Game) -> Board:
-    """Equal for boards that look alike."""
+    """A form of the game's board that is equal for boards that look alike."""
     return least_form(game.position.board, _ANY_COLOURS)
 
 

@@ -47,7 +47,10 @@ def least_form(board: Board, colour_orders: Iterable[str]) -> Board:
 
 
 def _identity(position: Position) -> tuple[int, int, Board]:
-    """Equal for positions that are the same game: colours count only by who places them, and when."""
+    """A key that is equal for positions that are the same game.
+
+    Colours count only by who places them, and when.
+    """
     now, then = (COLOURS_TO_MOVE[position.players][(position.ply + ahead) % 4] for ahead in (0, 1))
 
     def orders(placed: str, team: int) -> list[str]:
@@ -61,7 +64,7 @@ def _identity(position: Position) -> tuple[int, int, Board]:
 def vet(
     solver: Solver, openings: Iterable[tuple[int, Sequence[str]]], players: int, depth: int
 ) -> Iterator[tuple[int, str | None]]:
-    """For each line number and its legal moves, the number and the flaw, if there is one."""
+    """Yield each opening's line number with its flaw, or with None if it is fit."""
     first_line: dict[tuple[int, int, Board], int] = {}
     for number, moves in openings:
         game = Game(moves, players=players)

@@ -41,13 +41,13 @@ class Value(NamedTuple):
     plies: int | None = None
 
     def describe(self, team: int) -> str:
-        """`wins in 3`, `loses in 4` or `holds`, from the side of `team`."""
+        """The value in words from the side of `team`: `wins in 3`, `loses in 4` or `holds`."""
         if self.winner is None:
             return "holds"
         return f"{'wins' if self.winner == team else 'loses'} in {self.plies}"
 
     def merit(self, team: int) -> float:
-        """Higher is better for `team`: quick wins, slow wins, holding, slow losses, quick losses."""
+        """A number that is higher the better for `team`: a quick win most, and a quick loss least."""
         if self.plies is None:
             return 0
         return (1 if self.winner == team else -1) / (1 + self.plies)
@@ -58,13 +58,16 @@ class OutOfTime(Exception):
 
 
 class Solver:
-    """Answers never depend on what was asked before, but come faster for it. Use one for each thread."""
+    """An exact search, with a table of what it has proved.
+
+    Answers never depend on what was asked before, but come faster for it. Use one for each thread.
+    """
 
     deadline = math.inf
     """Searches raise OutOfTime once `time.perf_counter()` passes this. Another thread may set it."""
 
     def __init__(self, memory: int = MEMORY) -> None:
-        """`memory` bounds the table, in bytes. Raises MachineError.
+        """Make a solver whose table has at most `memory` bytes. Raises MachineError.
 
         This takes a few seconds the first time on a machine, to compile the search.
         """
@@ -73,13 +76,13 @@ class Solver:
             from diam_arena.game.solver._engine import Engine
         except ImportError as error:
             raise MachineError(
-                f"The solver cannot load: {error}. Repair it with: pip install --upgrade numba"
+                f"The solver cannot load: {error}.", "Repair it with: pip install --upgrade numba"
             ) from None
         try:
             self._engine = Engine(min(max(memory, _MEMORY_RANGE[0]), _MEMORY_RANGE[-1]), MOST_DEPTH)
         except MemoryError:
             raise MachineError(
-                f"There is no room for a table of {memory >> 20:,} MB. Lower --memory."
+                f"There is no room for a table of {memory >> 20:,} MB.", "Lower --memory."
             ) from None
 
     def forget(self) -> None:
@@ -141,5 +144,5 @@ class Solver:
 
 
 def in_plies(number: int) -> str:
-    """`1 ply`, `11 plies`."""
+    """A number of plies in words, like `1 ply` or `11 plies`."""
     return f"{number} {'ply' if number == 1 else 'plies'}"

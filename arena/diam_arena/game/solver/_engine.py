@@ -41,7 +41,10 @@ class Engine:
         self._stack = np.zeros((most_depth + 1, FRAME), np.int64)
 
     def forces(self, position: Position, team: int, depth: int, late: Callable[[], bool]) -> bool | None:
-        """None as soon as it is `late`. Nobody has won yet, and `depth` is from 1 to `most_depth`."""
+        """Whether `team` forces a diam within `depth` plies, or None as soon as it is `late`.
+
+        Nobody has won yet, and `depth` is from 1 to `most_depth`.
+        """
         own, other, kind = pack(position)
         attacks = team == position.team
         self._stack[0, :4] = own, other, kind | ATTACKS * attacks, depth

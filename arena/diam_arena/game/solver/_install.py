@@ -15,7 +15,7 @@ def available() -> bool:
 
 
 def require(purpose: str) -> None:
-    """Raises MachineError, with the command that installs the extra, if it is missing."""
+    """Raise MachineError, with the command that installs the [solver] extra, if that is missing."""
     if not available():
         raise missing_extra("solver", purpose)
 
@@ -31,7 +31,10 @@ def build_key() -> str:
 
 
 def code_folder() -> Path:
-    """Numba notices a change only in a cached function's own file, so this name vouches for the others."""
+    """The folder of the compiled search.
+
+    Numba notices a change only in a cached function's own file, so this name vouches for the others.
+    """
     return cache_folder() / "solver" / build_key()
 
 

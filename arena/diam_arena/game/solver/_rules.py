@@ -103,7 +103,7 @@ def play_next(own: int, other: int, free: int, placings: int, shifts: int) -> tu
 
 @compiled
 def diam(own: int, other: int) -> int:
-    """Positive if the highest diam is `own`'s, negative if it is `other`'s, and 0 if there is none."""
+    """Whose the highest diam is: positive for `own`, negative for `other`, and 0 if there is none."""
     return merged(own & rotate(own, 32) & ~ONE) - merged(other & rotate(other, 32) & ~ONE)
 
 

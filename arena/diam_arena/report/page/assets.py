@@ -24,13 +24,13 @@ def read(name: str) -> str:
 
 @cache
 def styles(name: str) -> str:
-    """That style sheet, with those that it imports in their places."""
+    """The text of a style sheet, with those that it imports in their places."""
     return _STYLE_IMPORT.sub(lambda found: styles(_beside(name, found[1])), read(name))
 
 
 @cache
 def script(entry: str) -> str:
-    """That module, after all that it needs. Raises ValueError for a statement of another form."""
+    """The text of a module, after all that it needs. Raises ValueError for a statement of another form."""
     linked: dict[str, str] = {}
     _link(entry, linked)
     return "const modules = {};\n" + "".join(linked.values())

@@ -42,7 +42,10 @@ class Conduct:
 
 
 class Collector:
-    """`names` must hold everyone who plays. The bots of one of `teams` count as that team."""
+    """What the page says of the games that have been added.
+
+    `names` must hold everyone who plays. The bots of one of `teams` count as that team.
+    """
 
     def __init__(self, names: Iterable[str], teams: Mapping[str, Sequence[str]] | None = None) -> None:
         team_of = {bot: team for team, bots in (teams or {}).items() for bot in bots}

@@ -118,7 +118,7 @@ def team_names(record: GameRecord, teams: Mapping[str, tuple[str, ...]]) -> dict
 
 
 def within(room: int, replays: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """As many as fit in `room` bytes."""
+    """Yield as many replays as fit in `room` bytes."""
     for replay in replays:
         room -= len(to_json(replay))
         if room < 0:
@@ -185,7 +185,7 @@ def _tie_note(row: Standing, tables: Tables) -> str:
 
 
 def _reviews(store: Store, depth: int, teams: Mapping[str, tuple[str, ...]]) -> dict[str, dict[str, Any]]:
-    """For each bot or team, what the search to `depth` found in its games."""
+    """What the search to `depth` found in the games of each bot or team."""
     team_of = {bot: team for team, bots in teams.items() for bot in bots}
     rows = count_mistakes(
         (replace(record, seats=[team_of.get(name, name) for name in record.seats]), analysis)

@@ -30,7 +30,7 @@ def first_player(listing: Listing) -> dict[str, int]:
 
 
 def by_seat(listing: Listing) -> dict[int, list[dict[str, int]]]:
-    """For each bot's number, its score in each seat that it took."""
+    """Each bot's score in each seat that it took, by the bot's number."""
     scores: defaultdict[tuple[int, int], Score] = defaultdict(Score)
     for kind, games in zip(listing.kinds, listing.counts, strict=True):
         for seat, (bot, team) in enumerate(zip(kind.seated, SEAT_TEAMS[len(kind.seated)], strict=True)):

@@ -25,7 +25,7 @@ _BY_RATING = (*_COUNTS, "elo")
 
 
 def format_name(tables: Tables, kind: str) -> str:
-    """`kind` is the run's."""
+    """What the page calls a run of that `kind`, such as `league` or `Swiss`."""
     return "match" if kind == "match" else _NAMES.get(tables.format, tables.format)
 
 

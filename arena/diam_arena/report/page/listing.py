@@ -96,7 +96,7 @@ class Listing:
         return {"outcomes": [_outcome_data(*each) for each in outcomes], "kinds": kinds, "list": columns}
 
     def by_bot(self) -> dict[int, "Listing"]:
-        """For each bot's number, a listing of those of its games that this one lists."""
+        """A listing of each bot's own games among these, by the bot's number."""
         listings: defaultdict[int, Listing] = defaultdict(Listing)
         for game, number, plies in self._rows():
             for bot in set(self.kinds[number].seated):

@@ -14,7 +14,10 @@ _BATCH = 20_000
 
 
 class MoveTimes:
-    """Times are binned in batches: move by move, they would cost more than all the rest of the page."""
+    """Each bot's move times, as a histogram on a logarithmic scale.
+
+    Times are binned in batches: move by move, they would cost more than all the rest of the page.
+    """
 
     def __init__(self, bots: int) -> None:
         self._bins = np.zeros((bots, _BINS), np.int64)
@@ -24,7 +27,7 @@ class MoveTimes:
         self._movers: list[int] = []
 
     def add(self, record: GameRecord, seated: Sequence[int]) -> None:
-        """`seated` has the number of the bot in each seat."""
+        """Count a game's moves. `seated` has the number of the bot in each seat."""
         plies = len(record.times_ms)
         self._times += record.times_ms
         self._movers += ([seated[record.seat_at(ply)] for ply in range(4)] * (plies // 4 + 1))[:plies]
@@ -32,7 +35,10 @@ class MoveTimes:
             self._bin()
 
     def of(self, bot: int) -> dict[str, Any] | None:
-        """Bin `n` starts at 10 ** (n / PER_DECADE) ms, and `bins` runs from bin `first`."""
+        """The histogram of one bot, or None if it made no move.
+
+        Bin `n` starts at 10 ** (n / PER_DECADE) ms, and `bins` runs from bin `first`.
+        """
         self._bin()
         (used,) = self._bins[bot].nonzero()
         if not used.size:

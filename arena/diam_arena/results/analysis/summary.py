@@ -36,7 +36,7 @@ def league_text(store: Store, depth: int) -> str:
 
 
 def _quickest_blunders(store: Store, depth: int) -> Iterator[str]:
-    """For each bot, the blunder that is easiest to learn from."""
+    """Yield a line for each bot, on the blunder that is easiest to learn from."""
     quickest: dict[str, tuple[str, MarkedMove]] = {}
     for record, analysis in analysed(store, depth):
         for mark in analysis.marks:

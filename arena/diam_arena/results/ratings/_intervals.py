@@ -21,7 +21,7 @@ _OPENING_DOUBT = 4
 
 
 class Estimate(NamedTuple):
-    """In logits."""
+    """A bot's strength and its interval, in logits."""
 
     value: float
     low: float
@@ -55,9 +55,10 @@ def estimate(group: Group, anchor: int | None) -> list[Estimate]:
 
 
 class _Scatter:
-    """The model takes an observation for one coin toss, the most that a score from 0 to 1 can vary.
+    """How much the scores really vary, against what the model expects.
 
-    Two independent games vary half as much, and draws or an opening that favours one seat lower that further.
+    The model takes an observation for one coin toss, the most that a score from 0 to 1 can vary. Two
+    independent games vary half as much, and draws or an opening that favours one seat lower that further.
     """
 
     def __init__(self, group: Group, model: Model) -> None:

@@ -18,7 +18,10 @@ _SHARES = (0.5, 0.5, -0.5, -0.5)
 
 
 class Model:
-    """Fitted on construction. The prior's games then stay where they are, which makes the loss convex."""
+    """The model of one group, which is fitted as it is made.
+
+    The prior's games then stay where they are, which makes the loss convex.
+    """
 
     def __init__(self, group: Group) -> None:
         self.size = len(group.bots)
@@ -44,7 +47,7 @@ class Model:
                 break
 
     def gaps(self, strength: Floats) -> Floats:
-        """By pairing: the first side's lead."""
+        """The first side's lead in each pairing."""
         return np.asarray(sum(share * strength[bots] for share, bots in self._terms))
 
     def loss(self, strength: Floats) -> tuple[float, Floats]:

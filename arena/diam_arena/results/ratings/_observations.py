@@ -101,7 +101,7 @@ def _classes(*columns: Integers) -> tuple[Integers, Integers]:
 
 
 def leaders(sides: Integers) -> Integers:
-    """For each bot, the lowest bot that a chain of games links it to."""
+    """The lowest bot that a chain of games links each bot to."""
     leader = np.arange(sides.max() + 1, dtype=sides.dtype)
     while True:
         before = leader.copy()

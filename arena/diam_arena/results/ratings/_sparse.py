@@ -141,7 +141,7 @@ class Fit:
         self._errors = ELO_PER_LOGIT * np.sqrt(self._scatter / known)
 
     def _step(self, gradient: Floats, pooling: float) -> Floats:
-        """Solved only roughly, since the next step corrects it."""
+        """Newton's step, which is solved only roughly, since the next step corrects it."""
         scale = 1 / (self._by_bot(self._weights) + pooling)
         step, left = np.zeros(self._size), gradient
         direction = scale * left
@@ -157,7 +157,7 @@ class Fit:
         return step
 
     def _overall_errors(self, wanted: Integers) -> Floats:
-        """In Elo: against the anchor, or else against the group's average."""
+        """The standard errors in Elo, against the anchor or else against the group's average."""
         node = self._nodes(wanted)
         count = int(node.max()) + 1
         matrix = np.zeros(count**2)

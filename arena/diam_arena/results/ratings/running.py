@@ -64,7 +64,10 @@ class RunningRatings:
 
     @one_thread()
     def fit(self, anchor: tuple[str, float] | None = None, *, warm: bool = True) -> "Fit":
-        """`anchor` is as for `Evidence.rate`. A `warm` fit is quicker, and the same to within 0.01 Elo."""
+        """Fit the ratings, with `anchor` as for `Evidence.rate`.
+
+        A `warm` fit is quicker, and the same to within 0.01 Elo.
+        """
         # NumPy is imported only to fit.
         from diam_arena.results.ratings._sparse import Fit
 
@@ -73,7 +76,7 @@ class RunningRatings:
 
 
 class SparseEvidence:
-    """Stands in for `Evidence` in a ladder, and in a large field with few games each."""
+    """A stand-in for `Evidence` in a ladder, and in a large field with few games each."""
 
     def __init__(self) -> None:
         self._ratings = RunningRatings()

@@ -66,7 +66,8 @@ class Sprt:
         if not -_MOST_ELO <= elo0 < elo1 <= _MOST_ELO:
             raise InputError(
                 f"--sprt needs ELO0 below ELO1, both between -{_MOST_ELO} and {_MOST_ELO}, "
-                f"but got {elo0:g} and {elo1:g}. To test for a gain, try: --sprt 0 50"
+                f"but got {elo0:g} and {elo1:g}.",
+                "To test for a gain, try: --sprt 0 50",
             )
         self.elo0, self.elo1 = elo0, elo1
         self.llr = 0.0
@@ -75,7 +76,7 @@ class Sprt:
 
     @property
     def passed(self) -> bool | None:
-        """True once the pairs decide for `elo1`, False for `elo0`, None until then."""
+        """The verdict: True once the pairs decide for `elo1`, False for `elo0`, and None until then."""
         return None if abs(self.llr) < BOUND else self.llr > 0
 
     def add(self, first: GameRecord, second: GameRecord) -> None:

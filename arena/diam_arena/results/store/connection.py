@@ -25,9 +25,10 @@ def connect(folder: Path, mode: str) -> sqlite3.Connection:
 
 
 def choose_journal(connection: sqlite3.Connection, folder: Path) -> None:
-    """The write-ahead log lets readers in, and a commit survives a kill without waiting for the disk.
+    """Choose the write-ahead log where it is safe.
 
-    But it needs shared memory, which a network file system does not give.
+    It lets readers in, and a commit survives a kill without waiting for the disk. But it needs shared memory,
+    which a network file system does not give.
     """
     journal, synchronous = ("DELETE", "FULL") if is_on_network(folder) else ("WAL", "NORMAL")
     connection.execute(f"PRAGMA synchronous = {synchronous}")
@@ -44,7 +45,10 @@ def choose_journal(connection: sqlite3.Connection, folder: Path) -> None:
 
 
 def fold_into_one_file(connection: sqlite3.Connection) -> None:
-    """So that the store can be copied alone, and read from a read-only folder. A reader may prevent it."""
+    """Leave the store as one file, which can be copied alone and read from a read-only folder.
+
+    A reader may prevent it.
+    """
     with suppress(sqlite3.Error):
         connection.execute("PRAGMA busy_timeout = 0")
         connection.execute("PRAGMA journal_mode = DELETE")
@@ -52,8 +56,8 @@ def fold_into_one_file(connection: sqlite3.Connection) -> None:
 
 def damaged(folder: Path, how: str) -> InputError:
     return InputError(
-        f"{folder / STORE_NAME} is damaged: {how}. It has been left as it is. "
-        "Restore it from a copy, or choose another --out."
+        f"{folder / STORE_NAME} is damaged: {how}. It has been left as it is.",
+        "Restore it from a copy, or choose another --out.",
     )
 
 
@@ -81,11 +85,13 @@ def _explain(folder: Path, error: sqlite3.DatabaseError) -> ArenaError:
     kind, path = _kind(error), folder / STORE_NAME
     if kind in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         return MachineError(
-            f"Cannot write {path}: {error}. The games stored so far are safe. "
-            "Free some space on that disk, and run the same command again."
+            f"Cannot write {path}: {error}. The games stored so far are safe.",
+            "Free some space on that disk, and run the same command again.",
         )
     if is_busy(error):
-        return MachineError(f"Another program has locked {path}. Close it, and run the same command again.")
+        return MachineError(
+            f"Another program has locked {path}.", "Close it, and run the same command again."
+        )
     if kind in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
-        return InputError(f"Cannot use {path}: {error}. Check its permissions and the disk's free space.")
+        return InputError(f"Cannot use {path}: {error}.", "Check its permissions and the disk's free space.")
     return damaged(folder, str(error))

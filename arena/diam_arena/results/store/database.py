@@ -52,7 +52,7 @@ class Store:
         """
         folder = folder.parent if folder.name == STORE_NAME else folder
         if not (folder / STORE_NAME).is_file():
-            raise InputError(f"{folder} has no {STORE_NAME}. Give the --out folder of a league.")
+            raise InputError(f"{folder} has no {STORE_NAME}.", "Give the --out folder of a league.")
         with ExitStack() as resources, explained(folder):
             connection = resources.enter_context(closing(connect(folder, "rw")))
             if not (version := schema.format_of(connection, folder)):
@@ -74,11 +74,11 @@ class Store:
                 resources.enter_context(locked(folder / ".lock", wait=False))
             except LockHeldError:
                 raise InputError(
-                    f"Another league is using {folder}. Wait for it to end, or choose another --out."
+                    f"Another league is using {folder}.", "Wait for it to end, or choose another --out."
                 ) from None
             except OSError as error:
                 raise InputError(
-                    f"Cannot write to {folder}: {error.strerror}. Choose another --out."
+                    f"Cannot write to {folder}: {error.strerror}.", "Choose another --out."
                 ) from None
             connection = resources.enter_context(closing(connect(folder, "rwc")))
             store, version = cls(folder, connection, resources), schema.format_of(connection, folder)
@@ -278,8 +278,10 @@ class Store:
         if len(found) == 1:
             return found[0]
         if found:
-            raise InputError(f'Several games have ids that start with "{prefix}". Give more of the id.')
-        raise InputError(f'No game in {self.folder} has an id that starts with "{prefix}". See games.jsonl.')
+            raise InputError(f'Several games have ids that start with "{prefix}".', "Give more of the id.")
+        raise InputError(
+            f'No game in {self.folder} has an id that starts with "{prefix}".', "See games.jsonl."
+        )
 
     def starting_with(self, prefix: str) -> list[GameRecord]:
         """At most two of the games whose ids start with `prefix`."""
@@ -306,4 +308,4 @@ class NoLeagueError(InputError):
 
 
 def _no_league(folder: Path) -> NoLeagueError:
-    return NoLeagueError(f"No league has started in {folder} yet. Run one with --out {folder}.")
+    return NoLeagueError(f"No league has started in {folder} yet.", f"Run one with --out {folder}.")

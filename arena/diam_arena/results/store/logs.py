@@ -25,13 +25,13 @@ def read_log(folder: Path, record: GameRecord, seat: int) -> str:
 
 class LogWriter:
     def __init__(self, folder: Path, *, rolling: bool = False) -> None:
-        """If `rolling`, a bot's oldest logs make room for its new ones."""
+        """Make the logs folder. If `rolling`, a bot's oldest logs make room for its new ones."""
         self._folder, self._rolling = folder, rolling
         self._used: dict[str, int] = {}
         (folder / "logs").mkdir(exist_ok=True)
 
     def write(self, record: GameRecord, logs: list[str], trace: list[str]) -> None:
-        """Raises MachineError."""
+        """Write a game's logs, which go by seat, and its trace. Raises MachineError."""
         if not (record.faults or trace or any(logs)):
             return
         try:
@@ -41,8 +41,8 @@ class LogWriter:
                 _write(self._folder / "logs" / f"{record.id}.trace.jsonl", "\n".join(trace) + "\n")
         except OSError as error:
             raise MachineError(
-                f"Cannot write a log in {self._folder}: {error.strerror}. The games stored so far are safe. "
-                "Free some space on that disk, and run the same command again."
+                f"Cannot write a log in {self._folder}: {error.strerror}. The games stored so far are safe.",
+                "Free some space on that disk, and run the same command again.",
             ) from None
 
     def _write_seat(self, record: GameRecord, seat: int, text: str) -> None:
@@ -62,7 +62,7 @@ class LogWriter:
 
 
 def _keep_newest(folder: Path, most: int) -> int:
-    """Returns the bytes that are kept."""
+    """Delete all but the newest `most` bytes of a folder's logs, and return the bytes that are kept."""
     kept = total = 0
     for path in sorted(folder.glob("*.log"), key=lambda each: -each.stat().st_mtime_ns):
         total += max(_BLOCK, path.stat().st_size)

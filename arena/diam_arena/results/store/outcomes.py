@@ -18,12 +18,12 @@ class Side(NamedTuple):
 
 
 def last_number(store: Store) -> int:
-    """Games are numbered from 1, in the order of storing."""
+    """The number of the latest game. Games are numbered from 1, in the order of storing."""
     return int(store.value("SELECT max(number) FROM games") or 0)
 
 
 def first_number(store: Store, run: int) -> int:
-    """Of the first game that this run or a later one played, or will play."""
+    """The number of the first game that this run or a later one played, or will play."""
 
     def run_at(number: int) -> int:
         return int(store.value("SELECT run FROM games WHERE number >= ? ORDER BY number LIMIT 1", number))
@@ -32,7 +32,7 @@ def first_number(store: Store, run: int) -> int:
 
 
 def replaced_numbers(store: Store) -> set[int]:
-    """Of the tries that a later try has replaced."""
+    """The numbers of the tries that a later try has replaced."""
     sql = (
         "SELECT first.number, later.number FROM games AS later CROSS JOIN games AS first "
         "ON first.id = later.first_try WHERE later.first_try IS NOT NULL"
@@ -51,7 +51,7 @@ def outcomes(store: Store, numbers: range) -> Iterator[tuple[int, list[Side]]]:
 def outcomes_by_version(
     store: Store, end: int
 ) -> Iterator[tuple[BotKey, list[tuple[int, float, str | None]]]]:
-    """Each version, with the number, its score and its fault of each of its games before `end`.
+    """Yield each version with its games before `end`, each as its number, its score and its fault.
 
     This is the order of the index, which makes it several times quicker than `outcomes` for a whole store.
     """
@@ -70,7 +70,7 @@ def unplayed(store: Store, run: int, among_last: int) -> list[str]:
 
 
 def counting_tries(store: Store, game_ids: Iterable[str], runs: Collection[int]) -> dict[str, str]:
-    """Of those games, each that one of `runs` played and that nothing has replaced, with its first try."""
+    """Map each of those games that still counts, and that one of `runs` played, to its first try."""
     sql = (
         "SELECT number, run, id, coalesce(first_try, id) FROM games "
         "WHERE id IN (SELECT value FROM json_each(?))"

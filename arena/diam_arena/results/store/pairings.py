@@ -7,7 +7,7 @@ from diam_arena.results.store.database import Store
 
 
 class Pairings:
-    """Like a dict of JSON values, which tests can give a tournament in its place."""
+    """The stored pairings, which are used like a dict of JSON values."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

@@ -79,7 +79,7 @@ class Run:
 
     @property
     def teams(self) -> dict[str, list[str]]:
-        """For each fixed team, the names of its two entrants, which play in no other."""
+        """The names of each fixed team's two entrants, which play in no other."""
         return dict(self.state.get("teams", {}))
 
     @property

@@ -54,7 +54,8 @@ def format_of(connection: sqlite3.Connection, folder: Path) -> int:
     if version > FORMAT:
         raise InputError(
             f"{folder / STORE_NAME} has format {version}, from a newer Diam Arena; this one reads up to "
-            f"format {FORMAT}. Nothing was changed. Upgrade, or choose another --out."
+            f"format {FORMAT}. Nothing was changed.",
+            "Upgrade, or choose another --out.",
         )
     if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID or version < 1:
         raise damaged(folder, "it is some other program's database")

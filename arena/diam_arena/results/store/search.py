@@ -93,7 +93,7 @@ def entrant_names(store: Store) -> list[str]:
 
 
 def latest_tries(store: Store) -> dict[str, str]:
-    """For the id of each game that has been played again, the id of its latest try."""
+    """Map the id of each game that has been played again to the id of its latest try."""
     sql = "SELECT number, first_try, id FROM games WHERE first_try IS NOT NULL"
     return {first: latest for _, first, latest in sorted(store.query(sql))}
 
@@ -121,7 +121,7 @@ def unguarded_tries(store: Store, run: Run) -> set[str]:
 
 
 def never_started(store: Store, before_run: int) -> dict[str, list[str]]:
-    """By game id: the entrants that started neither in it nor in any other game of the run that played it."""
+    """Map a game's id to the entrants that started neither in it nor in any other game of its run."""
     failed = "SELECT id, name, version, run FROM seats JOIN games ON number = game WHERE fault = 'no_start'"
     other = (
         "SELECT 1 FROM seats CROSS JOIN games ON number = game "
