@@ -7,9 +7,9 @@ from diam_protocol._board import CYCLE, DEFAULT_MAX_PLIES, Board, plain
 from diam_protocol._errors import IllegalMoveError, NotationError, quote
 from diam_protocol._notation import parse_move
 from diam_protocol._position import Outcome, Position
-from diam_protocol._tables import Table
+from diam_protocol._tables import Lookup
 
-_STARTS: Table[int, Position] = Table(lambda players: Position(players=players))
+_STARTS: Lookup[int, Position] = Lookup(lambda players: Position(players=players))
 
 
 class Game:

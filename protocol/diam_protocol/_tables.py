@@ -26,7 +26,7 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
-class Table(dict[K, V]):
+class Lookup(dict[K, V]):
     """A dict that computes what it lacks."""
 
     def __init__(self, compute: Callable[[K], V]) -> None:
@@ -47,7 +47,7 @@ def _stock_change(cell: int, stack: str) -> int:
 
 _FULL_STOCK = PIECES * sum(RESERVE_UNIT.values())
 # [cell][stack]
-_STOCK_CHANGES = [Table(partial(_stock_change, cell)) for cell in range(8)]
+_STOCK_CHANGES = [Lookup(partial(_stock_change, cell)) for cell in range(8)]
 
 
 def stock_of(board: Board) -> int:
@@ -93,14 +93,14 @@ def _winner(stack: str, facing: str) -> int | None:
 
 # [players][ply % 4]
 COLOURS_TO_MOVE = {n: [SEAT_COLOURS[n][seat] for seat in order] for n, order in TURN_ORDER.items()}
-_BY_COLOURS = {colours: Table(partial(_placings, colours)) for colours in ("OR", "MB", *COLOURS)}
+_BY_COLOURS = {colours: Lookup(partial(_placings, colours)) for colours in ("OR", "MB", *COLOURS)}
 # [players][ply % 4][stock]
 PLACING_MOVES = {n: [_BY_COLOURS[colours] for colours in turns] for n, turns in COLOURS_TO_MOVE.items()}
 # [team][cell][stack][height of the cell before][height of the cell after]
-SHIFT_MOVES = [[Table(partial(_shifts, team, cell)) for cell in range(8)] for team in (0, 1)]
+SHIFT_MOVES = [[Lookup(partial(_shifts, team, cell)) for cell in range(8)] for team in (0, 1)]
 # [stack][facing stack]
-WINNERS: Table[str, Table[str, int | None]] = Table(lambda stack: Table(partial(_winner, stack)))
+WINNERS: Lookup[str, Lookup[str, int | None]] = Lookup(lambda stack: Lookup(partial(_winner, stack)))
 # [stock >> 8]
-RESERVES: Table[int, dict[str, int]] = Table(
+RESERVES: Lookup[int, dict[str, int]] = Lookup(
     lambda counts: {colour: counts >> 3 * index & 7 for index, colour in enumerate(COLOURS)}
 )

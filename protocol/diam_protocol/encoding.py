@@ -42,7 +42,7 @@ class _Side:
         placings = [f"{colour}@{cell}" for colour in colours[:2] for cell in _board.CELLS]
         self.moves = (*placings, *_board.SHIFTS, _board.PASS)
         self.actions = {move: action for action, move in enumerate(self.moves)}
-        self.stack_bytes = _tables.Table(_partial(_stack_bytes, colours)).__getitem__
+        self.stack_bytes = _tables.Lookup(_partial(_stack_bytes, colours)).__getitem__
         self.flags = bytes([len(now) - 1, len(then) - 1])
 
 

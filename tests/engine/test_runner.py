@@ -5,7 +5,7 @@ from diam_arena.engine.runner import Runner
 from diam_arena.engine.tournament import Tournament
 from diam_arena.errors import MachineError
 from diam_arena.results.store import Run, Store
-from diam_arena.results.store.arrivals import Arrivals
+from diam_arena.results.store.search import Arrivals
 from diam_arena.settings import Settings
 from tests.engine.fakes import FakeExecutor, first_name_wins, play, round_robin
 

@@ -7,7 +7,7 @@ import pytest
 from diam_arena.report.page import content, listing
 from diam_arena.report.page.collector import Collector
 from diam_arena.report.page.document import report_document
-from diam_arena.report.page.times import PER_DECADE
+from diam_arena.report.page.figures import PER_DECADE
 from tests.report.made_up_league import crashed, data_of, made_up_game, store_league, written
 from tests.support import arena
 

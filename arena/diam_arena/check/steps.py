@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from diam_arena.bots.builds.program import Program
 from diam_arena.bots.faults import build_excerpt
-from diam_arena.check.cures import cure_in_step
 from diam_arena.check.findings import Asked, Report, Step, StepFailure
 from diam_arena.check.probe import Probe, Rival, Twist
 from diam_arena.engine.players.diagnosis import diagnosed
@@ -28,6 +27,13 @@ from diam_arena.system.sandbox import Sandbox
 from diam_arena.text import span
 from diam_protocol._for_arena import DEFAULT_MAX_PLIES, LARGEST_INT, TURN_ORDER, start_message
 
+_BY_TWIST = {
+    "unknown_fields": cures.IGNORE_FIELDS,
+    "unknown_types": cures.ANSWER_ALL,
+    "pause": cures.RETRY_ON_EINTR,
+}
+# These say no more than the reason does.
+_GENERAL = ("", cures.ILLEGAL_MOVE, cures.STAY_IN_LOOP, cures.REPLY_TYPES, cures.BAD_ADDRESS, cures.SLOW_MOVE)
 LINE = (
     *("O@a", "M@h", "R@c", "B@a", "O@a", "M@c", "R@c", "B@a"),
     *("O@h", "M@e", "R@e", "B@e", "O@e", "M@g", "R@g", "B@f", "c3d"),
@@ -145,7 +151,7 @@ class _Trial:
         return StepFailure(
             reason=forfeit.reason,
             detail=forfeit.summary(who),
-            cure=cure_in_step(step, forfeit, on_turn=bool(turn), is_later_game=probe.games > 1),
+            cure=_cure_in_step(step, forfeit, on_turn=bool(turn), is_later_game=probe.games > 1),
             sent=probe.sent,
             received=probe.received,
             log=found.log,
@@ -230,3 +236,19 @@ class _Trial:
             found = Diagnosis('did not exit on "quit"', cure=cures.EXIT_ON_QUIT)
             raise Forfeit("timeout", f'was still running {span(wait)} after "quit".', found)
         return f"but it {describe_exit(status)}" if status else None
+
+
+def _cure_in_step(step: str, forfeit: Forfeit, *, on_turn: bool, is_later_game: bool) -> str:
+    """The cure that follows from what sets this step apart, where it fits, and else the fault's own."""
+    own, reason = forfeit.diagnosis.cure, forfeit.reason
+    if own not in _GENERAL or (on_turn and reason == "timeout") or forfeit.awaited == "hello":
+        return own
+    if step in _BY_TWIST:
+        return _BY_TWIST[step]
+    if step == "games" and not on_turn:
+        return cures.BETWEEN_GAMES
+    if reason == "illegal_move" and step == "shifts":
+        return cures.ONLY_SHIFTS
+    if reason == "illegal_move" and step == "games" and is_later_game:
+        return cures.FORGET_LAST_GAME
+    return own

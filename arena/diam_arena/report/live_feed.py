@@ -10,7 +10,7 @@ from diam_arena.report.page.content import league_data
 from diam_arena.report.page.document import report_document, to_json
 from diam_arena.report.results import read_tables
 from diam_arena.results.store import Store
-from diam_arena.results.store.arrivals import Arrivals
+from diam_arena.results.store.search import Arrivals
 from diam_arena.results.tally import Tally
 
 _REST_SECONDS = 0.5

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from diam_arena.files import write_csv
 from diam_arena.game.records import GameRecord
-from diam_arena.results.tables import Score, Standing, Tables
+from diam_arena.results.tables import Scoreline, Standing, Tables
 
 _SCORE = ("games", "wins", "draws", "losses", "points")
 
@@ -21,7 +21,7 @@ def plain(value: object) -> object:
     return int(rounded) if rounded.is_integer() else rounded
 
 
-def score_cells(score: Score) -> list[object]:
+def score_cells(score: Scoreline) -> list[object]:
     return [plain(getattr(score, column)) for column in _SCORE]
 
 

@@ -9,14 +9,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from diam_arena.results.tables import Meeting, Round
+from diam_arena.results.tables import Meeting, RoundMeetings
 from diam_arena.text import count
 
 _LAST_ROUNDS = ("Final", "Semi-finals", "Quarter-finals")
 
 
 @dataclass
-class Played:
+class MeetingGames:
     """What is stored of one meeting."""
 
     games: list[str] = field(default_factory=list)
@@ -25,20 +25,20 @@ class Played:
     forfeits: Counter[str] = field(default_factory=Counter)
 
 
-PlayedByMeeting = Mapping[tuple[int, frozenset[str]], Played]
+PlayedByMeeting = Mapping[tuple[int, frozenset[str]], MeetingGames]
 """By round and sides."""
 
 
-def rounds_of(state: Mapping[str, Any], played: PlayedByMeeting) -> list[Round]:
+def rounds_of(state: Mapping[str, Any], played: PlayedByMeeting) -> list[RoundMeetings]:
     paired, total = state.get("rounds", []), state.get("round_count", 0)
     rounds = []
     for number in range(1, total + 1):
         meetings = [
-            _meeting(state, each, played.get((number, frozenset(each["sides"])), Played()), place)
+            _meeting(state, each, played.get((number, frozenset(each["sides"])), MeetingGames()), place)
             for place, each in enumerate(paired[number - 1] if number <= len(paired) else ())
         ]
         name = f"Round {number}" if state["format"] == "swiss" else _stage(total - number)
-        rounds.append(Round(number, name, meetings))
+        rounds.append(RoundMeetings(number, name, meetings))
     return rounds
 
 
@@ -46,7 +46,9 @@ def _stage(rounds_left: int) -> str:
     return _LAST_ROUNDS[rounds_left] if rounds_left < len(_LAST_ROUNDS) else f"Round of {2 << rounds_left}"
 
 
-def _meeting(state: Mapping[str, Any], paired: Mapping[str, Any], played: Played, place: int) -> Meeting:
+def _meeting(
+    state: Mapping[str, Any], paired: Mapping[str, Any], played: MeetingGames, place: int
+) -> Meeting:
     sides, is_swiss = tuple(paired["sides"]), state["format"] == "swiss"
     if len(sides) == 1:
         return Meeting(sides, (float(state["meeting_games"] * is_swiss),), (), True, sides[0], place=place)
@@ -70,7 +72,7 @@ def _settled(paired: Mapping[str, Any], leader: str | None) -> str | None:
     return f"It was a tie, and {winner} won the tie-break, on {further}." if extra else None
 
 
-def progress_in(rounds: list[Round]) -> dict[str, tuple[float, str]]:
+def progress_in(rounds: list[RoundMeetings]) -> dict[str, tuple[float, str]]:
     """How far each bot of a knockout got, as a number that orders them, and in words."""
     progress: dict[str, tuple[float, str]] = {}
     for each in rounds:

@@ -10,7 +10,7 @@ from diam_arena.results.ratings import Rating, Ratings
 
 
 @dataclass(slots=True)
-class Score:
+class Scoreline:
     games: int = 0
     wins: int = 0
     draws: int = 0
@@ -100,7 +100,7 @@ class Meeting:
 
 
 @dataclass(frozen=True)
-class Round:
+class RoundMeetings:
     number: int
     name: str
     """Like "Round 2" or "Semi-finals"."""
@@ -114,7 +114,7 @@ class Versus:
 
     bot: str
     opponent: str
-    score: Score
+    score: Scoreline
     gap: Rating | None
     """The bot's lead in Elo, with its 95% interval."""
 
@@ -122,9 +122,9 @@ class Versus:
 @dataclass(frozen=True)
 class Tables:
     standings: list[Standing]
-    crosstable: dict[tuple[str, str], Score]
+    crosstable: dict[tuple[str, str], Scoreline]
     """The first bot's score in games against the second. Bots that never met have no entry."""
-    partnerships: list[tuple[tuple[str, ...], Score]]
+    partnerships: list[tuple[tuple[str, ...], Scoreline]]
     """Best first; empty unless partners were mixed."""
     forfeits: list[Forfeits]
     ratings: Ratings
@@ -137,7 +137,7 @@ class Tables:
     """The fields of Standing after `tie_break` that this format fills."""
     ties: list[str] = field(default_factory=list)
     """For each set of bots that are level, a sentence or two on what broke the tie."""
-    rounds: list[Round] = field(default_factory=list)
+    rounds: list[RoundMeetings] = field(default_factory=list)
     """Of a Swiss or a knockout, with those still to come."""
     gauntlet: list[Versus] = field(default_factory=list)
     teams: dict[str, tuple[str, ...]] = field(default_factory=dict)

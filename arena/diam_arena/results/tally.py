@@ -8,10 +8,10 @@ from typing import Any
 from diam_arena.game.records import GameRecord
 from diam_arena.results.ratings import Evidence, Rating, Ratings
 from diam_arena.results.ratings.running import SparseEvidence
-from diam_arena.results.rounds import Played, rounds_of
+from diam_arena.results.rounds import MeetingGames, rounds_of
 from diam_arena.results.standings import with_standings
 from diam_arena.results.store import Run
-from diam_arena.results.tables import Forfeits, Score, Tables, Versus
+from diam_arena.results.tables import Forfeits, Scoreline, Tables, Versus
 
 Sides = tuple[tuple[str, ...], tuple[str, ...]]
 _MOST_PROFILED = 200
@@ -23,10 +23,10 @@ class Tally:
         """Begin with no games. `state` is the run's, which names any teams."""
         self._teams = {team: tuple(bots) for team, bots in (state or {}).get("teams", {}).items()}
         self._team_of = {bot: team for team, bots in self._teams.items() for bot in bots}
-        self._by_seating: dict[tuple[str, ...], tuple[Sides, Score, Score]] = {}
+        self._by_seating: dict[tuple[str, ...], tuple[Sides, Scoreline, Scoreline]] = {}
         self._forfeits: dict[tuple[str, str, str], Forfeits] = {}
         self._forfeited: Counter[str] = Counter()
-        self._meetings: defaultdict[tuple[int, frozenset[str]], Played] = defaultdict(Played)
+        self._meetings: defaultdict[tuple[int, frozenset[str]], MeetingGames] = defaultdict(MeetingGames)
         self._unpaired: dict[tuple[object, ...], list[int | None]] = {}
         self._pairs = self._same_side_pairs = 0
         self._moves_ms = self._waited_ms = 0.0
@@ -49,7 +49,7 @@ class Tally:
             record = replace(record, seats=self.rows_of(record.seats))
         seating = tuple(record.seats)
         if seating not in self._by_seating:
-            self._by_seating[seating] = (record.side(0), record.side(1)), Score(), Score()
+            self._by_seating[seating] = (record.side(0), record.side(1)), Scoreline(), Scoreline()
         sides, first, second = self._by_seating[seating]
         first.add_game(record.scores[0])
         second.add_game(record.scores[1])
@@ -97,9 +97,9 @@ class Tally:
     ) -> Tables:
         """The tables of the entrants `names`. Without a `state`, it is a round robin."""
         state, rows = state or {}, list(dict.fromkeys(self.rows_of(names)))
-        totals = {name: Score() for name in rows}
-        crosstable: defaultdict[tuple[str, str], Score] = defaultdict(Score)
-        partnerships: defaultdict[tuple[str, ...], Score] = defaultdict(Score)
+        totals = {name: Scoreline() for name in rows}
+        crosstable: defaultdict[tuple[str, str], Scoreline] = defaultdict(Scoreline)
+        partnerships: defaultdict[tuple[str, ...], Scoreline] = defaultdict(Scoreline)
         for sides, *scores in self._by_seating.values():
             for side, rivals, score in zip(sides, sides[::-1], scores, strict=True):
                 if len(side) > 1:

@@ -6,7 +6,7 @@ import pytest
 from diam_arena.game.records import GameRecord
 from diam_arena.game.solver import Solver
 from diam_arena.results.analysis import review_game
-from diam_arena.results.analysis.mistakes import Mistakes, count_mistakes
+from diam_arena.results.analysis.summary import Mistakes, count_mistakes
 from diam_arena.results.analysis.wording import mark_lines, mark_text, scope_of
 from diam_protocol import Game, Position
 from diam_protocol._board import SEAT_TEAMS

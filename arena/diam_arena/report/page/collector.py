@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from diam_arena.game.records import Fault, GameRecord
 from diam_arena.report.outcome import Ending
-from diam_arena.report.page.listing import Kind, Listing
-from diam_arena.report.page.times import MoveTimes
+from diam_arena.report.page.figures import MoveTimes
+from diam_arena.report.page.listing import GameKind, Listing
 from diam_arena.settings import Limits
 
 _CAUSES = 50
@@ -58,8 +58,8 @@ class Collector:
         self.listing = Listing()
         self.lengths = Counter[int]()
 
-    def kind_of(self, record: GameRecord) -> Kind:
-        return Kind(tuple([self._numbers[name] for name in record.seats]), Ending.of(record))
+    def kind_of(self, record: GameRecord) -> GameKind:
+        return GameKind(tuple([self._numbers[name] for name in record.seats]), Ending.of(record))
 
     def add(self, record: GameRecord) -> None:
         kind = self.kind_of(record)

@@ -13,11 +13,11 @@ from diam_arena.report.page import figures
 from diam_arena.report.page.collector import Collector
 from diam_arena.report.page.document import to_json
 from diam_arena.report.page.faults import causes_data
+from diam_arena.report.page.figures import PER_DECADE
 from diam_arena.report.page.formats import format_data, format_name
 from diam_arena.report.page.headline import headline
-from diam_arena.report.page.times import PER_DECADE
 from diam_arena.report.page.viewer import replay_data
-from diam_arena.results.analysis.mistakes import count_mistakes
+from diam_arena.results.analysis.summary import count_mistakes
 from diam_arena.results.analysis.wording import scope_of
 from diam_arena.results.match_score import MatchScore
 from diam_arena.results.store import Run, Store, analyses

@@ -1,7 +1,7 @@
 """What the report says first: who leads, by the measure that its format ranks by."""
 
 from diam_arena.results.match_score import MatchScore
-from diam_arena.results.tables import Score, Standing, Tables
+from diam_arena.results.tables import Scoreline, Standing, Tables
 from diam_arena.text import count
 
 
@@ -47,7 +47,7 @@ def _lead_in_rating(first: Standing, second: Standing) -> str:
 
 def _gauntlet(tables: Tables) -> tuple[str, str]:
     row = next(row for row in tables.standings if row.bot == tables.gauntlet[0].bot)
-    score = Score(row.games, row.wins, row.draws)
+    score = Scoreline(row.games, row.wins, row.draws)
     opponents = count(len(tables.gauntlet), "opponent")
     return (
         f"{row.bot} takes {score.points:,g} of {_points(score.games)} from {opponents}",
@@ -69,5 +69,5 @@ def _points(points: float) -> str:
     return f"{points:,.1f}".removesuffix(".0") + (" point" if points == 1 else " points")
 
 
-def _record(score: Score) -> str:
+def _record(score: Scoreline) -> str:
     return f"{score.wins:,} won, {score.draws:,} drawn, {score.losses:,} lost"

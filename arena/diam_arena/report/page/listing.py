@@ -17,7 +17,7 @@ _RARE = 3
 _NEWEST = 20
 
 
-class Kind(NamedTuple):
+class GameKind(NamedTuple):
     """All the games with these bots, by number, in these seats, and with this ending."""
 
     seated: tuple[int, ...]
@@ -56,15 +56,15 @@ class Listing:
     """
 
     def __init__(self) -> None:
-        self.kinds: list[Kind] = []
+        self.kinds: list[GameKind] = []
         self.counts: list[int] = []
-        self._numbers: dict[Kind, int] = {}
+        self._numbers: dict[GameKind, int] = {}
         self._ids = bytearray()
         self._kinds = array("I")
         self._plies = array("H")
         self._newest: deque[tuple[str, int, int]] = deque(maxlen=_NEWEST)
 
-    def add(self, game: str, kind: Kind, plies: int) -> None:
+    def add(self, game: str, kind: GameKind, plies: int) -> None:
         number = self._numbers.get(kind)
         if number is None:
             number = self._numbers[kind] = len(self.kinds)
