@@ -98,10 +98,12 @@ def command(
                 sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
             (flat.write_as_csv if as_csv else flat.write_as_json)(sys.stdout, kind._fields, rows)
         elif found := count_games(store, wanted):
-            columns = [*flat.IN_A_TERMINAL[kind], *["replaced"] * bool(every and replaced and not moves)]
+            columns = list(flat.IN_A_TERMINAL[kind])
+            if every and replaced and not moves:
+                columns.append("replaced")
             print(flat.as_text(columns, rows), flush=True)
             more = f", of which these are the first {most:,}. For more, raise --limit or add --csv"
-            notify(f"\n{count(found, 'game')}{more * (found > most)}.")
+            notify(f"\n{count(found, 'game')}{more if found > most else ''}.")
         else:
             notify(
                 "No stored game matches."

@@ -50,14 +50,15 @@ def command(
     if runs and (public or entrants or run is not None):
         raise InputError("--runs only lists the runs.", "Leave it out to make a run's tables.")
     with Store.open(Path(folder).expanduser(), run) as store:
-        latest = store.run() if run is None else next(store.runs())
+        shown = store.run().number
         if runs:
             print(runs_text(store))
             return
         print(f"{write_results(store, public)}\n", flush=True)
         pages = write_entrant_pages(store) if entrants else None
+        is_latest = next(store.runs()).number == shown
     point_to_pages(store.folder)
-    if run not in (None, latest.number):
+    if not is_latest:
         notify(f"Those files now show run {run}. For the latest run, leave out --run.")
     if pages:
         notify(f"The entrants' pages are in {pages}. Send each to its own author alone.")

@@ -153,7 +153,8 @@ class _Entry:
 
     def _append(self, source: Source, *, is_chosen: bool) -> int:
         check_number(len(self.sources) + 1)
-        self.chosen += [len(self.sources)] * is_chosen
+        if is_chosen:
+            self.chosen.append(len(self.sources))
         self.sources.append(source)
         return len(self.sources) - 1
 

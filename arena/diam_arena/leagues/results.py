@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -83,4 +84,4 @@ def results_of(store: Store, *, write: bool = False, keep_games: bool = False) -
     if write:
         return Results(write_results(store), None)
     tables = read_tables(store)
-    return Results(tables.without_folder(), list(store.lines())) if keep_games else Results(tables, None)
+    return Results(replace(tables, folder=None), list(store.lines())) if keep_games else Results(tables, None)

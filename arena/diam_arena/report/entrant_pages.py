@@ -8,13 +8,12 @@ from diam_arena.errors import MachineError
 from diam_arena.files import replacing
 from diam_arena.game.records import GameRecord
 from diam_arena.report.debug_command import debug_command
-from diam_arena.report.page.collector import Collector
-from diam_arena.report.page.content import league_data, records, team_names, within
+from diam_arena.report.page.content import records, team_names, within
 from diam_arena.report.page.document import report_document
 from diam_arena.report.page.faults import causes_data, log_end
 from diam_arena.report.page.listing import Listing
 from diam_arena.report.page.viewer import replay_data
-from diam_arena.report.results import read_tables
+from diam_arena.report.results import read_for_page
 from diam_arena.results.store import Run, Store
 from diam_arena.results.store.analyses import analysis_of
 from diam_arena.results.store.logs import read_log
@@ -32,13 +31,10 @@ def write_entrant_pages(store: Store) -> Path:
     The two bots of a fixed team share a page. Raises ArenaError.
     """
     folder = _made(store.folder / "entrants")
-    with store.staying_at_this_run():
-        run = store.run()
-        collector = Collector(run.names, run.state.get("teams"))
-        found = read_tables(store, lambda _, record: collector.add(record))
-    tables = found.tables
+    found, collector = read_for_page(store)
+    run, tables = found.run, found.tables
     # Starting from the public page, what is private has to be added to be there.
-    public = league_data(store, found.run, found.scheduled, tables, collector, match=found.match, public=True)
+    public = found.page_data(store, collector, public=True)
     rivals = [bot | _OF_RIVALS for bot in public["bots"]]
     listings = collector.listing.by_bot()
     for place, row in enumerate(tables.standings):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from diam_arena.report.page.collector import Collector
 from diam_arena.report.page.content import league_data
 from diam_arena.report.page.document import report_document, to_json
-from diam_arena.report.results import read_tables
+from diam_arena.report.results import read_for_page
 from diam_arena.results.store import Store
 from diam_arena.results.store.search import Arrivals
 from diam_arena.results.tally import Tally
@@ -33,7 +33,7 @@ class Feed:
             run = store.run()
         self._run = run
         self._tally = Tally(run.state)
-        self._collector = Collector(run.names, run.state.get("teams"))
+        self._collector = Collector(run.names, run.teams)
         self._arrivals = Arrivals()
         self._games = 0
         self._lock = threading.Lock()
@@ -60,18 +60,8 @@ class Feed:
                 self._take(store, "ended")
                 return
             # A match that has decided cuts its schedule short, and its verdict needs the games in pairs.
-            collector = Collector(self._run.names, self._run.state.get("teams"))
-            found = read_tables(store, lambda _, record: collector.add(record))
-            data = league_data(
-                store,
-                found.run,
-                found.scheduled,
-                found.tables,
-                collector,
-                match=found.match,
-                public=True,
-                live="ended",
-            )
+            found, collector = read_for_page(store)
+            data = found.page_data(store, collector, public=True, live="ended")
             self._snapshot = _snapshot('"ended"', data)
 
     def _update(self) -> None:

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from diam_arena.files import replacing
 from diam_arena.game.records import GameRecord
@@ -19,6 +19,9 @@ from diam_arena.results.tables import Tables
 from diam_arena.results.tally import Tally
 from diam_arena.text import printable
 
+if TYPE_CHECKING:
+    from diam_arena.report.page.collector import Collector
+
 PAGE = "report.html"
 PUBLIC_PAGE = "report-public.html"
 
@@ -27,6 +30,8 @@ _GAP = {"gap": "elo", "gap_low": "low", "gap_high": "high"}
 
 @dataclass(frozen=True)
 class RunTables:
+    """A run with its tables. Printing it shows them as the command does."""
+
     folder: Path | None
     """None once the results folder is gone."""
     run: Run
@@ -38,8 +43,22 @@ class RunTables:
     def finished(self) -> bool:
         return self.tables.games >= self.scheduled
 
-    def without_folder(self) -> "RunTables":
-        return replace(self, folder=None)
+    def page_data(
+        self, store: Store, collector: "Collector", *, public: bool, live: str | None = None
+    ) -> dict[str, Any]:
+        """What the report holds. `collector` has seen the same games as these tables."""
+        from diam_arena.report.page.content import league_data
+
+        return league_data(
+            store,
+            self.run,
+            self.scheduled,
+            self.tables,
+            collector,
+            match=self.match,
+            public=public,
+            live=live,
+        )
 
     def __str__(self) -> str:
         if self.match is None:
@@ -116,26 +135,37 @@ def read_tables(store: Store, on_game: Callable[[str, GameRecord], None] | None 
     return RunTables(store.folder, run, tally.tables_of(run), scheduled, match)
 
 
+def read_for_page(
+    store: Store, on_game: Callable[[str, GameRecord], None] = lambda line, record: None
+) -> "tuple[RunTables, Collector]":
+    """Count the tables as `read_tables` does, and in the same pass collect what the page needs."""
+    # Imported late, since tables alone need no page.
+    from diam_arena.report.page.collector import Collector
+
+    def add(line: str, record: GameRecord) -> None:
+        collector.add(record)
+        on_game(line, record)
+
+    with store.staying_at_this_run():
+        collector = Collector(store.run().names, store.run().teams)
+        return read_tables(store, add), collector
+
+
 def write_results(store: Store, public: bool = False) -> RunTables:
     """Make a run's derived files again. Raises ArenaError.
 
     The page for rivals is among them if `public`, in a contest, and wherever an earlier one would go stale.
     """
-    # Imported late, since tables alone need no page.
-    from diam_arena.report.page.collector import Collector
-    from diam_arena.report.page.content import league_data
     from diam_arena.report.page.document import report_document
 
     forfeits: list[Row] = []
-    with store.staying_at_this_run(), replacing(store.folder / "games.jsonl") as jsonl:
-        collector = Collector(store.run().names, store.run().state.get("teams"))
+    with replacing(store.folder / "games.jsonl") as jsonl:
 
         def keep(line: str, record: GameRecord) -> None:
             jsonl.write(line + "\n")
-            collector.add(record)
             forfeits.extend(forfeit_rows(record) if record.faults else ())
 
-        found = read_tables(store, keep)
+        found, collector = read_for_page(store, keep)
     write_spreadsheets(found.tables, forfeits, store.folder)
     with replacing(store.folder / "standings.md") as file:
         file.write(markdown_text(found.tables, found.run, found.scheduled, found.match))
@@ -143,15 +173,7 @@ def write_results(store: Store, public: bool = False) -> RunTables:
     is_contest = found.run.settings.contest and found.run.kind in ("league", "match")
     public |= is_contest
     for name in (PAGE, PUBLIC_PAGE) if public or (store.folder / PUBLIC_PAGE).exists() else (PAGE,):
-        data = league_data(
-            store,
-            found.run,
-            found.scheduled,
-            found.tables,
-            collector,
-            match=found.match,
-            public=name == PUBLIC_PAGE,
-        )
+        data = found.page_data(store, collector, public=name == PUBLIC_PAGE)
         with replacing(store.folder / name) as file:
             file.write(report_document(data))
     if is_contest:
@@ -161,10 +183,5 @@ def write_results(store: Store, public: bool = False) -> RunTables:
 
 def public_data(store: Store) -> dict[str, Any]:
     """What the page for rivals holds. Nothing is written."""
-    from diam_arena.report.page.collector import Collector
-    from diam_arena.report.page.content import league_data
-
-    with store.staying_at_this_run():
-        collector = Collector(store.run().names, store.run().state.get("teams"))
-        found = read_tables(store, lambda _, record: collector.add(record))
-    return league_data(store, found.run, found.scheduled, found.tables, collector, public=True)
+    found, collector = read_for_page(store)
+    return found.page_data(store, collector, public=True)

@@ -78,7 +78,7 @@ def _gauntlet(tables: Tables) -> Iterator[Row]:
 def _meetings(tables: Tables) -> Iterator[Row]:
     for each in tables.rounds:
         for meeting in each.meetings:
-            nobody = [None] * meeting.is_bye
+            nobody = [None] if meeting.is_bye else []
             yield (
                 *(each.number, "Third place" if meeting.for_third else each.name),
                 *(*meeting.sides, *nobody, *map(plain, meeting.points), *nobody),

@@ -51,7 +51,8 @@ def _meeting(
 ) -> Meeting:
     sides, is_swiss = tuple(paired["sides"]), state["format"] == "swiss"
     if len(sides) == 1:
-        return Meeting(sides, (float(state["meeting_games"] * is_swiss),), (), True, sides[0], place=place)
+        worth = float(state["meeting_games"]) if is_swiss else 0.0
+        return Meeting(sides, (worth,), (), True, sides[0], place=place)
     points = tuple(played.halves[side] / 2 for side in sides)
     leader = None if points[0] == points[1] else sides[points[1] > points[0]]
     finished = len(played.games) >= state["meeting_games"] if is_swiss else "winner" in paired

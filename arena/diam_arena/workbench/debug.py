@@ -166,8 +166,11 @@ def _as_test(question: Question) -> str:
     if len(moves) < position.ply:
         arguments = [f'"{position}"']
     else:
-        arguments = [f'moves="{" ".join(moves)}"'] + [f"players={position.players}"] * (position.players != 2)
-    arguments += [f"seed={question.seed}"] * bool(question.seed)
+        arguments = [f'moves="{" ".join(moves)}"']
+        if position.players != 2:
+            arguments.append(f"players={position.players}")
+    if question.seed:
+        arguments.append(f"seed={question.seed}")
     if milliseconds := question.limits.move_ms or question.limits.clock_ms:
         arguments.append(f"time_ms={milliseconds}")
     fresh = " (with nothing remembered)" if question.record else ""

@@ -94,7 +94,7 @@ def from_position(
         raise InputError(f"--position: the game is over in {position} ({outcome.reason}).", f"{cure}.")
     if position.legal_moves() == (PASS,):
         raise InputError("--position: the seat to move is stuck, so it is not asked.", "Add --moves pass.")
-    notes = ["A position has no past, so the bot's history is empty."] * bool(position.ply)
+    notes = ["A position has no past, so the bot's history is empty."] if position.ply else []
     return Question(Game(start=position, max_plies=max_plies), position.seat, seed, limits, notes=notes)
 
 

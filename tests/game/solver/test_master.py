@@ -67,7 +67,8 @@ def test_it_avoids_a_draw_by_repetition_unless_it_is_lost(master, solver):
 def test_with_no_time_it_still_sees_four_plies(master, solver):
     for seed in range(10):
         turn = make_turn("R/-/-/-/RB/B/RBM/R 2 10", time_ms=0, seed=seed)
-        assert solver.loses(turn.position, master.choose(Solver(1 << 10), turn), 4) is None
+        move = master.choose(Solver(1 << 10), turn)
+        assert solver.move_value(turn.position, move, 4).winner != 1 - turn.position.team
         assert turn.info == "holds for 4"
 
 

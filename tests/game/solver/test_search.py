@@ -111,8 +111,9 @@ def test_move_values_count_the_move_and_come_best_first(solver):
         "loses in 4",
         *["loses in 2"] * 2,
     ]
-    assert [solver.loses(position, move, 4) for move in ("O@a", "a1b", "O@e")] == [None, 4, 2]
-    assert solver.loses(position, "a1b", 3) is None
+    values = [solver.move_value(position, move, 4) for move in ("O@a", "a1b", "O@e")]
+    assert [each.plies if each.winner == 1 - position.team else None for each in values] == [None, 4, 2]
+    assert solver.move_value(position, "a1b", 3).winner != 1 - position.team
 
 
 def test_a_won_position(solver):

@@ -119,11 +119,6 @@ class Solver:
         values = {move: self.move_value(position, move, depth) for move in position.legal_moves()}
         return dict(sorted(values.items(), key=lambda item: -item[1].merit(position.team)))
 
-    def loses(self, position: Position, move: str, depth: int = DEPTH) -> int | None:
-        """The plies in which a legal move loses, itself included, or None if not within `depth`."""
-        value = self.move_value(position, move, depth)
-        return None if value.winner == position.team else value.plies
-
     def best_move(self, position: Position, depth: int = DEPTH) -> str | None:
         """The first move in sorted order that keeps the position's value. None once a team has won."""
         value = self.solve(position, depth)

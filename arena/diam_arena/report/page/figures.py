@@ -61,7 +61,7 @@ def lengths(counted: Counter[int]) -> dict[str, Any] | None:
 
 
 def _repeated(points: float, games: int) -> Scoreline:
-    return Scoreline(games, games * (points == 1), games * (points == 0.5))
+    return Scoreline(games, games if points == 1 else 0, games if points == 0.5 else 0)
 
 
 class MoveTimes:

@@ -80,4 +80,5 @@ def counting_tries(store: Store, game_ids: Iterable[str], runs: Collection[int])
 
 
 def scheduled(store: Store, run: int) -> list[str]:
+    """The ids of that run's games, stored or not."""
     return [game_id for (game_id,) in store.query("SELECT id FROM schedules WHERE run = ?", run)]
