@@ -1,6 +1,7 @@
 """diam-arena check"""
 
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -76,6 +77,9 @@ def command(
             name, trace = source.name, notify if settings.trace else None
             players = [settings.players] if "players" in flags else [2, 3, 4]
             guarded = for_one_bot(settings, source, None, notify)
+            if located:
+                # Grading builds with no network. This does too, but does not demand the sandbox.
+                guarded = replace(guarded, contest=True)
             report = check_source(source, guarded, players, notify, on_step, trace, as_graded=bool(located))
     except (ArenaError, OSError) as error:
         is_bad_input = isinstance(error, InputError) and not steps

@@ -23,7 +23,7 @@ class Scoreline:
     def points(self) -> float:
         return self.wins + self.draws / 2
 
-    def add(self, other: "Score") -> None:
+    def add(self, other: "Scoreline") -> None:
         self.games += other.games
         self.wins += other.wins
         self.draws += other.draws
