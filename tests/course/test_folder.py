@@ -6,7 +6,10 @@ import sys
 
 import pytest
 
+from diam_arena.bots.builds.program import is_sealed
 from diam_arena.course.kit import open_assignment, write_kit
+from diam_arena.course.platforms.gradescope import write_autograder
+from diam_arena.course.rubric.assignment import read_assignment
 from diam_arena.errors import InputError
 from diam_arena.results.store import Store
 from tests.course.fake_grading import FILE, LOSES, SENT, WINS, worksheet
@@ -153,6 +156,50 @@ def test_work_in_no_known_order_that_lowers_a_grade_is_put_to_the_teacher(hw3):
         assert "replaced work that earned 100 points" in hw3.column("attention")["2"]
     hw3.grade("other.zip", as_newest=True)
     assert not any(hw3.column("attention").values())
+
+
+def test_an_interrupted_grading_leaves_no_trace_of_its_download_but_the_games(hw3, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    wrong = download(hw3, "wrong.zip", Bo_2=LOSES, Zed_9=LOSES)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("diam_arena.course.request.analyse_losses", interrupt)
+        hw3.grade(wrong, gradebook=worksheet(hw3, (2, "Bo", SENT, "")))
+    said = hw3.grade("hw3.zip")
+    assert (
+        hw3.column("points") == {"1": "30", "2": "100"} and "older" not in said and "gradebook is" not in said
+    )
+    assert sorted(path.name for path in hw3.out.glob("submissions/[!.]*")) == ["Ann_1", "Bo_2"]
+    hw3.grade(wrong)
+    assert hw3.column("points")["9"] == "30" and not hw3.machine.played and not (hw3.out / ".undo").exists()
+
+
+def test_a_copy_of_the_terms_folder_is_graded_with_its_own_assignment(hw3, tmp_path_factory):
+    copy = shutil.copytree(hw3.folder, tmp_path_factory.mktemp("terms") / "copy")
+    hw3.folder, hw3.out = copy, copy / "out"
+    homework(hw3, "hw3.toml", "Homework 3", 3, RUNG.format("random", 20, "50%", 1))
+    hw3.grade("hw3.zip", assignment=None)
+    assert hw3.column("points") == {"1": "30", "2": "50"}
+
+
+def test_a_student_builds_as_the_class_will(course):
+    write(course.folder / "mine.py", WINS)
+    course.grade("mine.py")
+    assert is_sealed(settings_of(course))
+
+
+def test_a_page_that_the_teacher_must_send_is_named_and_bears_the_students_name(hw3):
+    hw3.decide('id = "3", points = 40')
+    sheet = worksheet(hw3, (1, "Ann", SENT, ""), (2, "Bo", SENT, ""), (3, "Cy Day", "No submission", ""))
+    assert "send their pages yourself: Cy Day (3)" in hw3.grade("hw3.zip", gradebook=sheet)
+    assert (hw3.out / "feedback/+Cy_Day+3/feedback.html").exists()
+
+
+def test_gradescope_needs_a_seed_of_the_assignments_own(tmp_path):
+    with pytest.raises(InputError, match=r"no seed of its own.*seed = \d{18}"):
+        write_autograder(read_assignment(write(tmp_path / "a.toml", ONE_RUNG)), tmp_path)
+    assert not (tmp_path / "autograder.zip").exists()
 
 
 def test_the_teacher_says_whose_work_it_is_where_canvas_does_not(course):

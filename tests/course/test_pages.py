@@ -3,7 +3,7 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
-from diam_arena.course.feedback.student import how_it_was_lost, keep_own_words
+from diam_arena.course.feedback.student import how_it_was_lost
 from diam_arena.errors import MachineError
 from diam_arena.game.records import Diagnosis, Fault, GameSpec
 from diam_arena.results.store.analyses import GameAnalysis, MarkedMove
@@ -46,7 +46,7 @@ def test_a_lost_game_opens_at_the_move_that_its_heading_names():
     assert "Ply 6: O@a loses in 2" in heading and plies == 7
     crashed = replace(GAME, faults=[Fault(0, "crash", "")])
     assert how_it_was_lost(crashed, GameAnalysis(9, (blunder(2),), (), ()), "ann") == (
-        "forfeited at ply 9 (crash)",
+        "ann crashed after 9 plies",
         9,
     )
 
@@ -55,8 +55,7 @@ def test_a_private_rungs_fault_stays_private():
     faults = [
         Fault(seat, "no_start", word, Diagnosis(*[word] * 4)) for seat, word in enumerate(("own", "SECRET"))
     ]
-    record = replace(GAME, faults=faults)
-    keep_own_words(record, "ann")
+    record = replace(GAME, faults=faults).seen_from(GAME.seats_of({"ann"}))
     assert "SECRET" not in record.to_json() and record.faults[0] == faults[0]
 
 

@@ -49,7 +49,7 @@ def command(
     from diam_arena.text import printable
 
     if minutes and not gradescope:
-        raise InputError("--minutes is the timeout of Gradescope's autograder. Add --gradescope.")
+        raise InputError("--minutes is the timeout of Gradescope's autograder.", "Add --gradescope.")
     folder = folder.expanduser()
     folder = folder.parent if folder.name == ASSIGNMENT else folder
     assignment = open_assignment(

@@ -141,6 +141,7 @@ def _write_feedback(book: Gradebook, ledger: Ledger, plan: Plan, unsettled: Coll
     )
     if left_out := write_moodle_feedback(out / MOODLE_FEEDBACK, parcels):
         notes.append(f"{MOODLE_FEEDBACK} lacks those that Moodle gave no number: {', '.join(left_out)}.")
-    if sharers := "; ".join(row.name for row in ledger.rows if row.shares):
+    apart = (row for row in ledger.rows if row.gradebook_row and (row.shares or row.points is not None))
+    if sharers := "; ".join(row.name for row in apart):
         notes.append(f"{MOODLE_FEEDBACK} cannot address these, so send their pages yourself: {sharers}.")
     return notes

@@ -1,7 +1,7 @@
 """What `grade` is asked for, joined with what its folder remembers, and the plan that follows from both."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from hashlib import blake2b
@@ -17,7 +17,14 @@ from diam_arena.course.grading.openings import who_may_still_hand_in
 from diam_arena.course.grading.plan import Plan, make_plan, narrowed
 from diam_arena.course.kit import kit_beside, kit_notes
 from diam_arena.course.ledger.history import require_fit
-from diam_arena.course.memory import OPTIONS, SETTINGS, Identity, has_memory, write_memory
+from diam_arena.course.memory import (
+    OPTIONS,
+    SETTINGS,
+    Identity,
+    forgotten_if_interrupted,
+    has_memory,
+    write_memory,
+)
 from diam_arena.course.platforms.gradebook import Answers, Gradebook, read_gradebook
 from diam_arena.course.rubric.aliases import derived
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, read_assignment
@@ -181,14 +188,20 @@ class Inputs:
             column=book.column if book and book.platform == "canvas" else "",
         )
 
-    def remember(self, stage: Stage) -> Download:
-        """Make the folder this class's, in today's format, and return the download as it lies there."""
+    def remember(self, stage: Stage, undo: ExitStack) -> Download:
+        """Make the folder this class's, in today's format, and return the download as it lies there.
+
+        Ctrl-C takes that back until `undo` closes, unless the folder had to be upgraded.
+        """
+        is_upgraded = not has_memory(self.out) and self._records.memory.assignment is not None
         if not has_memory(self.out):
             self.out.mkdir(parents=True, exist_ok=True)
             # It is closed to others only once, so that its owner can open it again. The files inside keep
             # their modes, so that copies of the feedback can be read.
             with suppress(OSError):
                 self.out.chmod(0o700)
+        if not is_upgraded:
+            undo.enter_context(forgotten_if_interrupted(self.out))
         self._records.save_upgrade(self.out)
         download = stage.commit()
         # The memory comes last, since it marks the folder as upgraded.

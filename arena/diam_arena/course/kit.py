@@ -30,16 +30,16 @@ _SEAL = "\n<!-- Written by diam-arena assignment ({:08x}). -->\n"
 
 
 def open_assignment(folder: Path, wanted: Sequence[str]) -> Assignment:
-    """The assignment in `folder`, which is first made, in the `wanted` languages, if there is none."""
+    """Return the assignment in `folder`. If there is none, it is first made in the `wanted` languages."""
     path = folder / ASSIGNMENT
     languages = tuple(dict.fromkeys(map(language_named, wanted)))
     if not path.exists():
         if (folder / KIT).exists():
-            raise InputError(f"{folder} already holds {KIT}, but no {ASSIGNMENT}. Name another folder.")
+            raise InputError(f"{folder} already holds {KIT}, but no {ASSIGNMENT}.", "Name another folder.")
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise InputError(f"Cannot make {folder}: {error.strerror}. Name another folder.") from None
+            raise InputError(f"Cannot make {folder}: {error.strerror}.", "Name another folder.") from None
         # A folder that holds other things may be open for their sake.
         if not any(folder.iterdir()):
             keep_private(folder)
@@ -52,8 +52,8 @@ def open_assignment(folder: Path, wanted: Sequence[str]) -> Assignment:
     assignment = read_assignment(path)
     if languages and {*languages} != {*assignment.languages}:
         raise InputError(
-            f"{path} already names the languages: {', '.join(assignment.languages)}. "
-            "Change them there, and leave out --lang."
+            f"{path} already names the languages: {', '.join(assignment.languages)}.",
+            "Change them there, and leave out --lang.",
         )
     # What grading would refuse should be heard of before the kit goes out.
     starts_for(assignment.settings(), lambda _: None)
@@ -101,13 +101,13 @@ def write_kit(assignment: Assignment, folder: Path, notify: Callable[[str], None
 
 
 def kit_beside(path: Path | None) -> Path | None:
-    """The kit that was made from the assignment at `path`, if it is still there."""
+    """Return the kit that was made from the assignment at `path`, if it is still there."""
     kit = path and (path if path.is_dir() else path.parent) / KIT
     return kit if kit and kit.is_dir() else None
 
 
 def kit_notes(assignment: Assignment, path: Path | None) -> list[str]:
-    """What a teacher who grades a class with the assignment at `path` should know about its kit."""
+    """Say what a teacher who grades a class with the assignment at `path` should know about its kit."""
     notes = []
     if kit := kit_beside(path):
         rubric = kit / RUBRIC
@@ -120,7 +120,7 @@ def kit_notes(assignment: Assignment, path: Path | None) -> list[str]:
 
 
 def _states(rubric: Path, assignment: Assignment) -> bool:
-    """It goes by the values, since releases lay the file out differently."""
+    """Whether the students' rubric has the assignment's values, however the file is laid out."""
     try:
         return read_toml(rubric) == assignment.for_students()
     except InputError:

@@ -1,7 +1,9 @@
 """What a grading folder remembers of the commands that graded into it, and whether another fits them."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+import shutil
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,9 @@ from typing import Any
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, read_assignment
 from diam_arena.errors import InputError
 from diam_arena.files import replacing
+from diam_arena.submissions import SUBMISSIONS
 from diam_arena.submissions.json_records import read_record, write_record
+from diam_arena.system.file_trees import remove
 from diam_arena.text import suggest
 
 SETTINGS = ("build_time", "offline", "build_network")
@@ -19,6 +23,7 @@ OPTIONS = (*_OF_THE_GRADEBOOK, "earlier")
 """The other flags that are remembered, and can be forgotten."""
 _RECORD = ".grading.json"
 _COPIES = ".gradebook"
+_UNDO = ".undo"
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,8 @@ class Memory:
     """By id, the version of the work that the folder had when the newest gradebook came."""
     unrecorded_bots: Sequence[tuple[str, str]] = ()
     """The name and the version of each bot that was graded before the folder recorded replaced work."""
+    home: str = ""
+    """Where the folder lay when this was written."""
 
     def without(self, flags: Sequence[str]) -> "Memory":
         """Return this memory after `--forget` of each of `flags`. Raises InputError."""
@@ -126,7 +133,14 @@ def has_memory(out: Path) -> bool:
 def read_memory(out: Path) -> Memory:
     """Return the memory of a folder that has one. Raises InputError."""
     cure = "Delete it, and grade again with --assignment and every other flag."
-    return read_record(out / _RECORD, Memory, cure)
+    memory = read_record(out / _RECORD, Memory, cure)
+    if memory.assignment and memory.assignment.path:
+        # A term's folder may be moved or copied with the assignment in it. Two drives have no relative path.
+        with suppress(ValueError):
+            near = (out.resolve() / os.path.relpath(memory.assignment.path, memory.home)).resolve()
+            if near.is_file():
+                return replace(memory, assignment=replace(memory.assignment, path=str(near)))
+    return memory
 
 
 def write_memory(memory: Memory, out: Path, gradebook: Path | None) -> None:
@@ -136,7 +150,35 @@ def write_memory(memory: Memory, out: Path, gradebook: Path | None) -> None:
         copies.mkdir(exist_ok=True)
         with replacing(copies / gradebook.name) as file:
             file.buffer.write(gradebook.read_bytes())
-    write_record(out / _RECORD, memory)
+    write_record(out / _RECORD, replace(memory, home=str(out.resolve())))
     for copy in copies.glob("*"):
         if not (gradebook and copy.samefile(copies / gradebook.name)):
             copy.unlink()
+
+
+@contextmanager
+def forgotten_if_interrupted(out: Path) -> Iterator[None]:
+    """Put the folder's class and memory back as they were, if Ctrl-C ends the block.
+
+    That is how a teacher takes back a wrong download. The games stay stored, so the same command goes on.
+    """
+    undo, names = out / _UNDO, (_RECORD, _COPIES, SUBMISSIONS)
+    remove(undo)
+    undo.mkdir()
+    try:
+        for name in (name for name in names if (out / name).exists()):
+            if (out / name).is_dir():
+                shutil.copytree(out / name, undo / name, symlinks=True)
+            else:
+                shutil.copy2(out / name, undo / name)
+        try:
+            yield
+        except KeyboardInterrupt:
+            # A second command that came between two of this one's locks may have removed the copies.
+            for name in names if undo.is_dir() else ():
+                remove(out / name)
+                if (undo / name).exists():
+                    (undo / name).rename(out / name)
+            raise
+    finally:
+        remove(undo)

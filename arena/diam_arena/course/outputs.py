@@ -45,7 +45,7 @@ _NEARLY_ALL = 0.8
 
 
 def write_own_results(graded: Graded, plan: Plan, home: AtHome) -> str:
-    """For a student who grades their own bot. Returns the text to print."""
+    """Write the results of a student who grades their own bot, and return the text to print."""
     (grade,) = graded.grades
     _write_tables(regraded(Ledger(), [row_of(grade, plan)], plan), graded, plan)
     page = write_feedback(grade, plan, graded.store, home)
@@ -66,7 +66,10 @@ def write_own_results(graded: Graded, plan: Plan, home: AtHome) -> str:
 def write_class_results(
     graded: Graded, plan: Plan, exports: Exports, earlier: Sequence[Author] = (), kit: Path | None = None
 ) -> str:
-    """`earlier` and `kit` are for comparing the code. Returns the text to print."""
+    """Write a class's results, and return the text to print.
+
+    `earlier` and `kit` are for comparing the code.
+    """
     out, old = plan.settings.out, read_ledger(plan.settings.out)
     copies = list(find_copies(plan.authors))
     comparison = Comparison([student(each.submission) for each in plan.authors], earlier, kit)
@@ -118,7 +121,7 @@ def write_class_results(
 
 
 def _borrowed(copies: Sequence[Copy], comparison: Comparison) -> dict[str, list[str]]:
-    """By id, why the code seems to be that of a bot which comes with the arena."""
+    """Say, by id, why the code seems to be that of a bot which comes with the arena."""
     found = {
         pair.student.id: [f"{pair.share:.0%} of the code is like {pair.other.name}."]
         for pair in reversed(comparison.pairs)
@@ -135,7 +138,7 @@ def _write_tables(ledger: Ledger, graded: Graded, plan: Plan) -> None:
 
 
 def _notes_on_only(rows: Sequence[Row], plan: Plan) -> Iterator[str]:
-    """What --only has left undone."""
+    """Say what --only has left undone."""
     known = {row.id: row for row in rows}
     others = [(each, known.get(each.id)) for each in plan.submitted if plan.only and each.id not in plan.only]
     for lead, left in (

@@ -13,12 +13,12 @@ from diam_arena.course.feedback.commands import DEFAULT
 from diam_arena.course.grading.plan import installed_packages
 from diam_arena.course.rubric.assignment import read_assignment
 from diam_arena.errors import InputError
-from diam_arena.submissions import is_download, take_in
+from diam_arena.submissions import Intake, is_download, staged
 from diam_arena.submissions.sources import source_of
 
 
 def assignment_flags(typed: str, notify: Callable[[str], None]) -> dict[str, Any]:
-    """The assignment's limits and packages, as settings. Raises InputError."""
+    """Return the assignment's limits and packages, as settings. Raises InputError."""
     path = Path(typed).expanduser()
     assignment = read_assignment(None if typed == DEFAULT and not path.exists() else path)
     return assignment.check_flags() | {"packages": list(installed_packages(assignment, notify)) or "sdk"}
@@ -26,16 +26,20 @@ def assignment_flags(typed: str, notify: Callable[[str], None]) -> dict[str, Any
 
 @contextmanager
 def handed_in(bot: str, entry: str | None) -> Iterator[Source]:
-    """The bot that grading finds in a zip or an untidy folder, and else BOT as it is. Raises InputError."""
+    """Yield the bot that grading finds in a zip or an untidy folder, and else BOT as it is.
+
+    Raises InputError.
+    """
     path = Path(bot).expanduser()
     if not (entry or is_download(path)):
         yield typed_source(bot)
         return
-    with TemporaryDirectory() as scratch:
-        (submission,) = take_in(path, Path(scratch), single=True).submissions
-        if entry:
-            (submission,) = take_in(path, Path(scratch), {submission.id: entry}, single=True).submissions
+    with (
+        TemporaryDirectory() as scratch,
+        staged([path], Path(scratch), Intake(single=True, entry=entry)) as stage,
+    ):
+        (submission,) = stage.download.submissions
         found = source_of(submission)
         if isinstance(found, str):
-            raise InputError(found + " To name it, add --entry FILE." * bool(submission.candidates))
+            raise InputError(found, "To name it, add --entry FILE." if submission.candidates else "")
         yield replace(found, name=submission.id)

@@ -27,14 +27,17 @@ _LONGEST_REVIEW = 600
 
 
 def plan_alone(rubric: Assignment, submission: Submission, out: Path, executor: Executor) -> Plan:
-    """Raises ArenaError."""
+    """Plan the grading of one submission, on the public seed. Raises ArenaError."""
     download = Download("single", "", (submission,))
     plan = make_plan(rubric, download, {"out": str(out)}, _ignore, self_grading=True)
     return replace(plan, executor=executor)
 
 
 def grade_alone(plan: Plan, feedback: Path) -> Grade:
-    """Writes `feedback`, a zip of the page and the lost games. Raises ArenaError, and so is never pending."""
+    """Grade the one bot, and write `feedback`, a zip of its page and lost games.
+
+    In place of a pending grade it raises ArenaError.
+    """
     with grading(plan, _ignore, _unshown) as graded:
         (grade,) = graded.grades
         if grade.status != "pending":
@@ -56,7 +59,7 @@ def grade_alone(plan: Plan, feedback: Path) -> Grade:
 
 
 def _review_losses(graded: Graded, plan: Plan) -> None:
-    """The page can do without, so a failure here holds no score up."""
+    """Have the solver find the losing moves. The page can do without, so a failure here holds no score up."""
     source, store = graded.grades[0].examinee.source, graded.store
     lost = [*filter(None, map(store.get, unanalysed_losses(graded)))]
     if lost and source and plan.executor and solver.available():

@@ -29,7 +29,7 @@ def carry_out(request: Request, notify: Notify, progress: Progress) -> tuple[str
     Raises ArenaError. A request that is refused writes nothing.
     """
     inputs = Inputs(request)
-    with ExitStack() as stack:
+    with ExitStack() as stack, ExitStack() as undo:
         paths = [stack.enter_context(_located(each)) for each in request.submissions]
         with inputs.staged(paths) as stage:
             inputs.admit(stage.download, paths[0], notify)
@@ -42,7 +42,7 @@ def carry_out(request: Request, notify: Notify, progress: Progress) -> tuple[str
             rung_checks = check_rungs(plan, notify)
             # The store is refused if it is damaged, or if another grading is using the folder.
             with Store.open_to_write(inputs.out) if (inputs.out / STORE_NAME).exists() else nullcontext():
-                download = stage.commit() if plan.self_grading else inputs.remember(stage)
+                download = stage.commit() if plan.self_grading else inputs.remember(stage, undo)
         plan = inputs.plan(download, paths, lambda _: None)
         try:
             graded = stack.enter_context(grading(plan, notify, progress, rung_checks))
@@ -50,6 +50,7 @@ def carry_out(request: Request, notify: Notify, progress: Progress) -> tuple[str
         except KeyboardInterrupt:
             notify("Interrupted, so no grades were written. Run the same command again to go on.")
             raise
+        undo.close()
         if plan.self_grading:
             home = AtHome(request.submissions[0], str(request.assignment) if request.assignment else None)
             text = write_own_results(graded, plan, home)
@@ -60,7 +61,7 @@ def carry_out(request: Request, notify: Notify, progress: Progress) -> tuple[str
 
 
 def _require_machine(settings: Settings, notify: Notify) -> None:
-    """Raises ArenaError if the cluster is out of reach, or the sandbox is needed and cannot run."""
+    """Raise ArenaError if the cluster is out of reach, or the sandbox is needed and cannot run."""
     if settings.cluster:
         with open_executor(settings, notify):
             return
@@ -69,7 +70,10 @@ def _require_machine(settings: Settings, notify: Notify) -> None:
 
 @contextmanager
 def _located(submissions: str) -> Iterator[Path]:
-    """A built-in bot's name stands for its files, so that a teacher can see what it would earn."""
+    """Yield the path of a download or a bot.
+
+    A built-in bot's name stands for its files, so that a teacher can see what it would earn.
+    """
     path = Path(submissions).expanduser()
     if path.exists() or submissions not in BUILTIN:
         yield path.parent if path.name == "bot.toml" and path.is_file() else path

@@ -10,7 +10,7 @@ MANY = 30  # Candidates are compared in pairs.
 
 
 def find_candidates(work: Work, given: Collection[str]) -> tuple[list[Name], list[Name]]:
-    """The files that mark a bot (manifests, strategy files and Python programs), and all the programs."""
+    """Return the files that mark a bot (manifests, strategy files and Python programs), and all programs."""
     modules = {name: data for name, data in sorted(work.files.items()) if python_files.may_be_bot(name)}
     programs = [name for name, data in modules.items() if python_files.plays(data)]
     manifests = [name for name in work.files if name.name == "bot.toml"]
@@ -46,7 +46,7 @@ def _competes(work: Work, program: Name, mark: Name) -> bool:
 
 
 def _rivals(work: Work, mark: Name, programs: list[Name], given: Collection[str]) -> list[Name]:
-    """`mark`, with or in place of it the programs that the student may have meant instead of bot.py."""
+    """Return `mark`, or the programs that the student may have meant instead of bot.py, or both."""
     bot = mark.with_name("bot.py")
     if mark.name not in BOT_FILES:
         return [mark]
@@ -66,7 +66,7 @@ def _rivals(work: Work, mark: Name, programs: list[Name], given: Collection[str]
 
 
 def _distinct(work: Work, candidates: list[Name]) -> list[Name]:
-    """One of each set of copies, as when a bot is handed in both zipped and loose."""
+    """Return one of each set of copies, as when a bot is handed in both zipped and loose."""
     if not 1 < len(candidates) <= MANY:
         return candidates
     distinct: dict[object, Name] = {}

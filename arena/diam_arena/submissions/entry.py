@@ -20,11 +20,11 @@ class EntryPoint:
     undecided: bool = False
     candidates: tuple[Name, ...] = ()
     rivals: tuple[Name, ...] = ()
-    """With a `bot`: the candidates that were passed over."""
+    """The candidates that were passed over for the `bot`."""
 
 
 def find_entry(work: Work, chosen: str | None, given: Collection[str]) -> EntryPoint:
-    """The bot in `work`, which gains a manifest if it needs one.
+    """Find the bot in `work`, which gains a manifest if it needs one.
 
     `chosen` is the teacher's entry point, and `given` has the marks of the files that were handed out.
     """
@@ -70,13 +70,13 @@ def _chose(work: Work, sentence: str) -> None:
 
 
 def _only_changed(work: Work, candidates: list[Name], given: Collection[str]) -> Name | None:
-    """In a kit that came back whole, the one bot that is not still a starter."""
+    """Return the one bot that is not still a starter, as in a kit that came back whole."""
     changed = [name for name in candidates[:MANY] if not starters.is_unchanged(work, name.parent, given)]
     return changed[0] if len(changed) == 1 and len(candidates) <= MANY else None
 
 
 def _main_file(work: Work, entry: Name) -> Name:
-    """The file that a manifest runs, or its starter's strategy file."""
+    """Return the file that a manifest runs, or its starter's strategy file."""
     if entry.name != "bot.toml":
         return entry
     run = [entry.parent / word for word in work.manifest(entry.parent).get("run", [])]
@@ -87,7 +87,7 @@ def _main_file(work: Work, entry: Name) -> Name:
 
 
 def _passed_over(work: Work, entry: Name, programs: list[Name], given: Collection[str]) -> list[Name]:
-    """The student's other programs, unless their own manifest says which of them to run."""
+    """Return the student's other programs, unless their own manifest says which of them to run."""
     main = _main_file(work, entry)
     if (
         entry.name == "bot.toml"
@@ -111,7 +111,7 @@ def _passed_over(work: Work, entry: Name, programs: list[Name], given: Collectio
 
 
 def _named(work: Work, chosen: str, candidates: list[Name]) -> list[Name]:
-    """The files that `chosen` could mean: by whole path, else by its folder, else by its end."""
+    """Return the files that `chosen` could mean: by whole path, else by its folder, else by its end."""
     wanted = Name(*split(chosen.strip()))
     wanted = work.renamed.get(wanted, wanted)
     known = {*candidates, *starters.marks(work)}
@@ -148,7 +148,10 @@ def _prepare(work: Work, entry: Name, given: Collection[str], is_chosen: bool) -
 
 
 def _python_command(work: Work, entry: Name) -> tuple[Name, list[str]]:
-    """The folder to run `entry` from, and Python's arguments. A package's module must be run as one."""
+    """Return the folder to run `entry` from, and Python's arguments.
+
+    A package's module must be run as one.
+    """
     imported = python_files.imports(work.files[entry])
     for package in entry.parents[:-1]:
         inner = (*entry.parent.relative_to(package.parent).parts, entry.stem)

@@ -20,14 +20,14 @@ _MARK_TEXT = "Diam Arena unpacks submissions here, and undoes any change to them
 
 
 def check(into: Path) -> None:
-    """Raises InputError if `into` holds other things than submissions."""
+    """Raise InputError if `into` holds other things than submissions."""
     with writing(into):
         if (into / MARK).exists() or not into.exists():
             return
         if not (into.is_dir() and all(is_litter(path.name) for path in into.iterdir())):
             raise InputError(
-                f"The submissions would be unpacked into {into}, which holds other files. "
-                "Move them, or choose another --out folder."
+                f"The submissions would be unpacked into {into}, which holds other files.",
+                "Move them, or choose another --out folder.",
             )
 
 
@@ -42,7 +42,7 @@ def claim(into: Path) -> None:
 
 
 def folder_names(students: Mapping[str, str]) -> dict[str, str]:
-    """A different name for each id, even where letter case is ignored."""
+    """Return a different folder's name for each id, even where letter case is ignored."""
     names = {}
     for key, student in students.items():
         label = student if student.endswith(key) else f"{student[:40]}_{key}"
@@ -59,7 +59,7 @@ def path_of(folder: Path, name: Name) -> Path:
 
 
 def read(folder: Path) -> dict[Name, bytes]:
-    """What `write` put in `folder`. Raises MachineError."""
+    """Return what `write` put in `folder`. Raises MachineError."""
     with writing(folder):
         paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
         plain = (path for path in paths if path.is_file() and not path.is_symlink())

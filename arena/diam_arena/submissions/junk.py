@@ -29,7 +29,10 @@ class Sifted(NamedTuple):
     left_out: list[str]
     """The folders of installed or built things."""
     usable: dict[Parts, list[PackedFile]]
-    """Those of them that a bot could run from, with their members. An environment is not among them."""
+    """The folders left out that a bot could run from, with their members.
+
+    An environment is not among them.
+    """
 
 
 def is_litter(name: str) -> bool:

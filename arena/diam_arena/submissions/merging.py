@@ -265,7 +265,7 @@ def _doubt(each: Held, kind: Literal["choice", "identity"], text: str) -> None:
 
 
 def _why_a_stranger(path: Path, came: list[Held], students: Mapping[str, Held]) -> str:
-    """Why a download that has not been seen looks like another assignment's, or else nothing."""
+    """Say why a download that has not been seen looks like another assignment's, if it does."""
     titles = {each.assignment for each in students.values() if each.kind == came[0].kind} - {""}
     if titles and (title := came[0].assignment) and title not in titles:
         return one_line(f'{path.name} is from the assignment "{title}", and not from "{min(titles)}".')

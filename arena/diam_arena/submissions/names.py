@@ -13,7 +13,7 @@ _BUILD_FILES = ("package.json", "pom.xml", "go.mod", "go.sum", "Gemfile")
 
 
 def original(name: Name, canvas: bool = True) -> Name:
-    """`bot.py` for `bot-2.py`, `bot (1).py`, `Bot.PY` and `bot.py.txt`."""
+    """Return a file's own name: `bot.py` for `bot-2.py`, `bot (1).py`, `Bot.PY` and `bot.py.txt`."""
     stem, dot, suffix = re.sub(r"(?i)(\.py|\.toml)\.txt$", r"\1", name.name).partition(".")
     if len(stem) < 100:
         stem = re.sub(f"(?<=.)(?:{_BROWSER}{'|' + _CANVAS if canvas else ''}){{1,3}}$", "", stem)

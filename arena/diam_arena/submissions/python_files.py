@@ -26,7 +26,7 @@ def plays(data: bytes) -> bool:
 
 
 def imports(data: bytes) -> set[str]:
-    """Every word in the names of what the file imports, and `.` if an import is relative."""
+    """Return every word in the names of what the file imports, and `.` if an import is relative."""
     return imports_in(source_text(data))
 
 
@@ -35,5 +35,6 @@ def imports_in(text: str) -> set[str]:
     for origin, names in _IMPORT.findall(text):
         is_relative = origin.startswith(".")
         words.update(re.findall(r"\w+", f"{origin} {names}" if is_relative or not origin else origin))
-        words.update("." * is_relative)
+        if is_relative:
+            words.add(".")
     return words

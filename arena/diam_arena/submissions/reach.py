@@ -82,7 +82,10 @@ def _text(work: Work, bot: Name) -> str:
 
 
 def _is_named(name: Name, home: Name, words: set[str], modules: set[str], work: Work) -> bool:
-    """By its own name or that of a folder off the bot's path, unless the bot has one of that name itself."""
+    """Whether the code names this file, or a folder of it off the bot's path.
+
+    A file of that name in the bot's own folder comes first.
+    """
     shared = next((at for at, (a, b) in enumerate(zip(name.parts, home.parts, strict=False)) if a != b), None)
     parts = name.parts[len(home.parts) if shared is None else shared :]
     if not parts or (name.parent != home and home / name.name in work.files):
@@ -92,7 +95,7 @@ def _is_named(name: Name, home: Name, words: set[str], modules: set[str], work: 
 
 
 def _working_folder(work: Work, home: Name, text: str) -> Name:
-    """The bot's own, unless its paths make sense only from further up."""
+    """Return the folder to run the bot in: its own, unless its paths make sense only from further up."""
     if _GOES_UP.search(text):
         return home
     starts = {re.split(r"[/\\]", path.removeprefix("./"))[0] for path in _QUOTED.findall(text)}

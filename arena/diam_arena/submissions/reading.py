@@ -48,15 +48,19 @@ def describe(path: Path, layout: Layout) -> str:
 def read_download(
     path: Path, into: Path, stack: ExitStack, *, single: bool, joins_folders: bool, roster: Mapping[str, str]
 ) -> Layout:
-    """Its members can be read until `stack` closes. Raises InputError.
+    """Open a download, and tell whose its files are.
+
+    Its members can be read until `stack` closes. Raises InputError.
 
     With `joins_folders` it adds to a class of plain folders, so an archive of one folder is one student.
     """
     if not os.path.exists(path):
-        raise InputError(f"{path} does not exist. {_EXPECTED}")
+        raise InputError(f"{path} does not exist.", f"{_EXPECTED}")
     source, target = path.resolve(), into.resolve()
     if source.is_relative_to(target):
-        raise InputError(f"{path} lies where it would be unpacked, in {into}. Choose another --out folder.")
+        raise InputError(
+            f"{path} lies where it would be unpacked, in {into}.", "Choose another --out folder."
+        )
     name = "/".join(split(source.name)) or "bot"
     allowance = Allowance(_DOWNLOAD_BYTES)
     try:
@@ -67,7 +71,7 @@ def read_download(
         elif source.is_file() and (stem := archive_stem(name) or ""):
             members, name = list_archive(file_member(source, (name,)), allowance, stack), stem
         else:
-            raise InputError(f"{path} is not a zip, a tar, a folder or a .py file. {_EXPECTED}")
+            raise InputError(f"{path} is not a zip, a tar, a folder or a .py file.", f"{_EXPECTED}")
         if single:
             layout = Layout("single", [Parcel(one_line(name), one_line(name), members)])
         else:
@@ -75,41 +79,41 @@ def read_download(
             layout = recognise(members, name, as_class=joins_folders or source.is_dir(), roster=roster)
             layout = _download_within(layout, allowance, stack, roster) or layout
     except UnreadableError as error:
-        raise InputError(f"{path} {error}. Download it again, or unpack it and give the folder.") from None
+        raise InputError(f"{path} {error}.", "Download it again, or unpack it and give the folder.") from None
     except LayoutError as error:
-        raise InputError(f"{path} {error}") from None
+        raise InputError(f"{path} {error.cause}", error.cure) from None
     if not layout.uploads or (layout.kind == "single" and not layout.uploads[0].members):
         only = f", only {some(layout.strays)}" if layout.strays else ""
-        raise InputError(f"{path} holds no submissions{only}. {_EXPECTED}")
+        raise InputError(f"{path} holds no submissions{only}.", f"{_EXPECTED}")
     return layout
 
 
 def require_one_bot(path: Path, layout: Layout) -> None:
-    """Raises InputError if what was read as a single bot may be a class with a stray bot at its top."""
+    """Raise InputError if what was read as a single bot may be a class with a stray bot at its top."""
     own, others = classmates_beside(layout.uploads[0].members)
     if own and len(others) > 1:
         raise InputError(
-            f"{path} could be one bot, since it has a {own}, or a class, since it has {some(others, 3)}. "
-            f"If it is a class, move {own} out of it. If it is one bot, add --entry {own}."
+            f"{path} could be one bot, since it has a {own}, or a class, since it has {some(others, 3)}.",
+            f"If it is a class, move {own} out of it. If it is one bot, add --entry {own}.",
         )
 
 
 def members_of(path: Path, into: Path, name: str | None = None) -> list[PackedFile]:
-    """What a folder holds, or a file as one member called `name`. Raises InputError."""
+    """List what a folder holds, or a file as one member called `name`. Raises InputError."""
     if not os.access(path, os.R_OK | os.X_OK if os.path.isdir(path) else os.R_OK):
         cure = "Check its permissions" if os.path.exists(path) else "It does not exist"
-        raise InputError(f"Cannot read {path}. {cure}.")
+        raise InputError(f"Cannot read {path}.", f"{cure}.")
     if path.is_dir():
         return _list_source(path.resolve(), into.resolve())
     if not path.is_file():
-        raise InputError(f"{path} is neither a file nor a folder. Give the work itself.")
+        raise InputError(f"{path} is neither a file nor a folder.", "Give the work itself.")
     return [file_member(path, split(name or path.name)[-1:] or ("upload",))]
 
 
 def _download_within(
     layout: Layout, allowance: Allowance, stack: ExitStack, roster: Mapping[str, str]
 ) -> Layout | None:
-    """The platform's download, if the one supposed submission is that, still zipped."""
+    """Return the platform's download, if the one supposed submission is that, still zipped."""
     if layout.kind in NAMED or len(layout.uploads) != 1:
         return None
     files = [member for member in layout.uploads[0].members if member.kind == "file"]
@@ -125,7 +129,7 @@ def _download_within(
 
 
 def _list_source(source: Path, target: Path) -> list[PackedFile]:
-    """The members of the folder, without this or an earlier run's output, which may lie inside it."""
+    """List the folder, without this or an earlier run's output, which may lie inside it."""
     outputs = [target] if target.is_relative_to(source) else []
 
     def skip(folder: Path) -> bool:

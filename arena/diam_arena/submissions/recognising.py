@@ -29,7 +29,7 @@ def holds_code(data: bytes) -> bool:
 
 
 def hidden_programs(work: Work) -> list[Name]:
-    """The Python programs whose names do not end in .py."""
+    """Return the Python programs whose names do not end in .py."""
     suspects = [
         name
         for name, data in sorted(work.files.items())

@@ -17,9 +17,12 @@ class Concern:
     """A reason for the teacher to look. It may name a classmate, so it is not for the student."""
 
     kind: Literal["draft", "choice", "conflict", "identity", "files", "time"]
-    """A `choice` is the arena's, among programs or attempts. In a `conflict` the evidence on whose work it
-    is disagrees, so no gradebook row is filled in; a doubt about `identity` does not stop that. `files`
-    that the bot names are out of its reach. The `time` that it was handed in is in doubt."""
+    """What the concern is about.
+
+    A `choice` is the arena's, among programs or attempts. In a `conflict` the evidence on whose work it is
+    disagrees, so no gradebook row is filled in; a doubt about `identity` does not stop that. `files` that the
+    bot names are out of its reach. The `time` that it was handed in is in doubt.
+    """
     text: str
 
 
@@ -33,7 +36,7 @@ class Submission:
     id: str
     """The platform's number or user name, else the folder's or file's name. Unique in its download."""
     student: str
-    """As the download spells it. Not unique."""
+    """The name as the download spells it, which is not unique."""
     folder: Path
     """The unpacked files. It always exists, and its name is unique. Unchanged work is left untouched."""
     bot: Path | None = None
@@ -42,33 +45,41 @@ class Submission:
     problem: str | None = None
     """Why there is no bot."""
     undecided: bool = False
-    """There is no bot, but there may be work to grade, so a teacher must look before it counts as 0."""
+    """Whether there may be work though no bot was found, so that a teacher must look before it earns 0."""
     candidates: tuple[str, ...] = ()
     """The files of `folder` that could be the entry point, if there is a choice to make."""
     late: bool = False
-    """The platform marks it so: Canvas in its download, Moodle in the worksheet (`Gradebook.annotate`)."""
+    """Whether the platform marks it late: Canvas in its download, Moodle in the worksheet."""
     group: str | None = None
-    """Set when the download holds one copy of a group's work for each member. A group that appears
-    once looks like a student, with the group's name as `student`."""
+    """The group, when the download holds one copy of its work for each member.
+
+    A group that appears once looks like a student, with the group's name as `student`.
+    """
     notes: tuple[str, ...] = ()
     """What was left out, renamed or added. They speak of this submission alone."""
     concerns: tuple[Concern, ...] = ()
     handed_in: datetime | None = None
-    """Without a zone it is as the platform showed it to the teacher."""
+    """When it came. Without a zone it is as the platform showed it to the teacher."""
     late_by: timedelta | None = None
-    """From Moodle's worksheet, after any extension granted there. Moodle rounds it down to two units."""
+    """How late Moodle's worksheet says it is, after any extension there.
+
+    Moodle rounds it down to two units.
+    """
     extended: bool = False
-    """Moodle's worksheet shows an extension, so the assignment's own deadline is not this student's."""
+    """Whether Moodle's worksheet shows an extension, so that this student has their own deadline."""
     email: str = ""
-    """From a list of submissions, for finding the gradebook's row."""
+    """The address that a list of submissions gives, for finding the gradebook's row."""
     due: datetime | None = None
-    """From such a list too: the deadline that the student was shown, on the clock of `handed_in`."""
+    """The deadline that such a list says the student was shown, on the clock of `handed_in`."""
     known_from: Literal["download", "roster", "override"] = "download"
-    """Someone on a `roster` has handed nothing in. An `override` gives work to an id that no download has."""
+    """What names this person.
+
+    Someone on a `roster` has handed nothing in. An `override` gives work to an id that no download has.
+    """
     former_id: str = ""
     """The id that the site gave them before they were on its roster."""
     version: str = ""
-    """Stands for what they handed in, and when. A replacement file does not change it."""
+    """A text that stands for what they handed in, and when. A replacement file does not change it."""
     is_order_unproven: bool = False
     """Whether it replaced other work only because its download was given later."""
 
@@ -83,9 +94,9 @@ class Download:
     description: str
     """A sentence for each download, which states its kind and the number of submissions."""
     submissions: tuple[Submission, ...]
-    """At least one, in order of name and id."""
+    """The submissions, in order of name and id. There is at least one."""
     notes: tuple[str, ...] = ()
-    """For the teacher: on files and entry points that belong to nobody, and on earlier downloads."""
+    """What the teacher should know of earlier downloads, and of what belongs to nobody."""
     new_work: frozenset[str] = frozenset()
     """The ids whose work the class's folder has not seen before."""
     stranger: str = ""

@@ -16,7 +16,7 @@ from diam_arena.text import one_line
 
 
 def source_of(submission: Submission) -> Source | str:
-    """The submission's bot, or why it has none, in words that name no folder of the teacher's."""
+    """Return the submission's bot, or why it has none, in words that name no folder of the teacher's."""
     if submission.bot is None:
         return submission.problem or ""
     try:
@@ -27,7 +27,7 @@ def source_of(submission: Submission) -> Source | str:
 
 
 def full_name(submission: Submission) -> str:
-    """Unique in its download."""
+    """Return a name for the submission that is unique in its download."""
     student, key = submission.student, submission.id
     return student if student.endswith(key) else f"{student} ({key})"
 
@@ -35,7 +35,7 @@ def full_name(submission: Submission) -> str:
 def download_entrants(
     path: Path, notify: Callable[[str], None], left_out: dict[str, str] | None = None
 ) -> list[Source]:
-    """The bots in a download, under their students' names. Raises ArenaError.
+    """Return the bots in a download, under their students' names. Raises ArenaError.
 
     It says who is left out, and enters each with the reason in `left_out`.
     """
@@ -59,8 +59,8 @@ def download_entrants(
                 left_out[one_line(name)] = found
     if not sources:
         raise InputError(
-            f"{path} holds neither a bot.py nor a bot.toml, and no bot was found further in. "
-            f"Add one, or name the bot's .py file. {problems[0]}"
+            f"{path} holds neither a bot.py nor a bot.toml, and no bot was found further in.",
+            f"Add one, or name the bot's .py file. {problems[0]}",
         )
     for note in (download.description, *download.notes, *choices, *problems):
         notify(note)

@@ -31,7 +31,7 @@ def _is_quoted(work: Work, name: str) -> bool:
 
 
 def set_programs_aside(work: Work) -> None:
-    """What was compiled on the student's machine would pass for up to date, and not run here.
+    """Take compiled programs out of the work, since they would pass for up to date, and not run here.
 
     So it is left out beside a Makefile, unless nothing will make it again.
     """
@@ -64,7 +64,7 @@ def _is_needed(work: Work, program: Name, sources: set[str]) -> bool:
 
 
 def followed(members: list[PackedFile]) -> Iterator[tuple[PackedFile, list[PackedFile]]]:
-    """Each link that leads to files among `members`, with those files under the link's own name."""
+    """Yield each link that leads to files among `members`, with those files under the link's own name."""
     for link in [member for member in members if member.target and ".." not in member.parts][:_MOST_LINKS]:
         target = link.target()[:1000] if link.target else ""
         if not target or re.match(r"/|[A-Za-z]:", target):

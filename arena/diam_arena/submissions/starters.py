@@ -34,12 +34,12 @@ def is_kit(names: Collection[str]) -> bool:
 
 
 def mark_of(data: bytes) -> str:
-    """The same for files that differ only in white space."""
+    """Return a hash that is the same for files that differ only in white space."""
     return blake2b(b"".join(data[:_LARGEST].split()), digest_size=6).hexdigest()
 
 
 def handed_out(kit: Path | None = None) -> frozenset[str]:
-    """The marks of every starter's files, as shipped and in the teacher's `kit`."""
+    """Return the marks of every starter's files, as shipped and in the teacher's `kit`."""
     folders = kit.glob("bot-*/") if kit else ()
     own = (folder / name for folder in folders for name in list_files(folder, built=True) if is_code(name))
     return _shipped() | {mark_of(path.read_bytes()) for path in own if path.is_file()}
@@ -57,7 +57,7 @@ def _shipped() -> frozenset[str]:
 
 
 def marks(work: Work) -> list[Name]:
-    """The strategy files in `work`."""
+    """Return the strategy files in `work`."""
     known = {strategy.name for strategy in _STRATEGIES}
     return [name for name in work.files if name.name in known]
 
@@ -98,7 +98,7 @@ def restore_layout(work: Work, root: Name, given: Collection[str]) -> None:
 
 
 def _nest(work: Work, root: Name, starter: Starter) -> None:
-    """Files uploaded one by one arrive without their folders."""
+    """Put files that were uploaded one by one back into the starter's folders."""
     strategy = _strategy(starter)
     if strategy.parent == TOP or root / strategy in work.files or root / strategy.name not in work.files:
         return
@@ -112,7 +112,7 @@ def _nest(work: Work, root: Name, starter: Starter) -> None:
 
 
 def _likeness(own: Starter, starter: Starter) -> int:
-    """The lines in common, which tell apart two starters in one language."""
+    """Count the lines in common, which tell apart two starters in one language."""
     return sum(
         len({*own[name][:_LARGEST].splitlines()} & {*starter[name].splitlines()})
         for name in own.keys() & starter

@@ -31,7 +31,7 @@ _PACKED = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".pages", ".jar", 
 
 
 def unpack(members: list[PackedFile], uploaded: bool) -> Work:
-    """The files among `members`, without junk or the folders that only wrap them.
+    """Return the files among `members`, without junk or the folders that only wrap them.
 
     `uploaded` says that the top-level members were handed in one by one, so that an archive among them is
     a wrapping and not a part of the bot. A bad member is recorded in the result. Raises only MachineError.
@@ -104,7 +104,10 @@ class _Unpacker:
             self.left_out["environments and generated folders"] += left_out
 
     def _spare(self, members: list[PackedFile], at: Name) -> None:
-        """These have the room that a league gives a bot's files, and a bot is no use without them all."""
+        """Keep files that the bot runs from, beyond the usual limits.
+
+        These have the room that a league gives a bot's files, and a bot is no use without them all.
+        """
         files = [member for member in members if member.kind == "file" and self._is_allowed(member, at)]
         self._spared_files += len(files)
         self._spared_bytes += sum(file.size for file in files)
@@ -179,7 +182,7 @@ class _Unpacker:
         return at
 
     def _claim(self, folder: Name, part: str) -> Name:
-        """A name in `folder` that nothing has yet, even where letter case is ignored."""
+        """Take a name in `folder` that nothing has yet, even where letter case is ignored."""
         wanted = name = folder / portable(part)
         key = str(wanted).casefold()
         while str(name).casefold() in self._taken:
@@ -190,7 +193,7 @@ class _Unpacker:
 
 
 def _hidden_archive_stem(file: PackedFile) -> str | None:
-    """For a zip or a tar that has lost its suffix, or gained another."""
+    """Return the stem of a zip or a tar that has lost its suffix, or gained another."""
     name = Name(file.parts[-1])
     start = b"" if name.suffix.lower() in (*_PACKED, ".gz") else start_of(file)
     is_archive = start.startswith((b"PK\3\4", b"\x1f\x8b")) or start[257:262] == b"ustar"

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from diam_arena.errors import InputError
 from diam_arena.submissions.members import PackedFile, UnreadableError, archive_stem
 from diam_arena.submissions.records import Concern, Kind
 from diam_arena.submissions.work import is_source
@@ -33,7 +34,7 @@ class Parcel:
     number: int | None = None
     """Canvas's number for the newest of its files. A later upload gets a higher one."""
     is_missing: bool = False
-    """The list has this person, and says that they handed nothing in."""
+    """Whether the list has this person, and says that they handed nothing in."""
 
 
 @dataclass
@@ -47,8 +48,11 @@ class Layout:
     """The platform's name or number for the assignment, where the download gives it."""
 
 
-class LayoutError(Exception):
-    """Its text completes the sentence "The download ...", and gives the cure."""
+class LayoutError(InputError):
+    """A download that cannot be read as it is laid out.
+
+    Its cause completes the sentence "The download ...".
+    """
 
 
 def is_folder(members: list[PackedFile]) -> bool:
@@ -60,7 +64,7 @@ def is_work(name: str) -> bool:
 
 
 def renamed(members: list[PackedFile], name: str) -> list[PackedFile]:
-    """`members` with their first part replaced by `name`, or dropped if there is none."""
+    """Return `members` with their first part replaced by `name`, or dropped if there is none."""
     moved = [replace(member, parts=((name,) if name else ()) + member.parts[1:]) for member in members]
     return [member for member in moved if member.parts]
 

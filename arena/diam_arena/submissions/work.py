@@ -60,7 +60,7 @@ class Work:
         )
 
     def beneath(self, folder: Name) -> dict[Name, bytes]:
-        """The files under `folder`, by their names within it."""
+        """Return the files under `folder`, by their names within it."""
         depth = len(folder.parts)
         return {
             Name(*name.parts[depth:]): data
@@ -81,7 +81,10 @@ class Work:
         return any(data.find(wanted, 0, _SOURCE_BYTES) >= 0 for data in code)
 
     def manifest(self, folder: Name) -> dict[str, Any]:
-        """The bot.toml in `folder`. Empty if there is none, or if it is wrong, which loading it will tell."""
+        """Return the bot.toml in `folder`.
+
+        It is empty if there is none, or if it is wrong, which loading it will tell.
+        """
         data = self.files.get(folder / "bot.toml", b"")
         return dict(_table(data)) if len(data) <= _MANIFEST_BYTES else {}
 
@@ -120,7 +123,7 @@ def source_text(data: bytes) -> str:
 
 
 def portable(part: str) -> str:
-    """A file's or folder's name, changed only if some system would refuse it or read a path into it."""
+    """Return a file's name, changed only if some system would refuse it or read a path into it."""
     if len(part.encode(errors="replace")) > 150:
         part = part[:25] + "~" + part[-10:]
     part = _FORBIDDEN.sub("_", part)
@@ -128,7 +131,7 @@ def portable(part: str) -> str:
 
 
 def some(names: Iterable[object], most: int = 5) -> str:
-    """`a, b, c and 7 more`."""
+    """List some of the names, like `a, b, c and 7 more`."""
     listed = [one_line(str(name), 80) for name in names]
     more = f" and {len(listed) - most:,} more" if len(listed) > most else ""
     return ", ".join(listed[:most]) + more

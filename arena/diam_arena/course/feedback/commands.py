@@ -8,7 +8,7 @@ DEFAULT = "default"
 
 
 def own_command(verb: str, bot: str, rubric: str | None, entry: str | None = None) -> str:
-    """`verb` is `check` or `grade`. Without a `rubric` it is for the default one."""
+    """Return the command `check` or `grade` for a bot. Without a `rubric` it is for the default one."""
     rubric = rubric or (DEFAULT if verb == "check" else None)
     flags = [*(["--assignment", rubric] if rubric else []), *(["--entry", entry] if entry else [])]
     return shell_command(["diam-arena", verb, bot, *flags])

@@ -17,7 +17,7 @@ def number(points: float | None) -> str:
 
 
 def signed(points: float | None) -> str:
-    return "+" * bool(points and points > 0) + number(points)
+    return f"+{number(points)}" if points and points > 0 else number(points)
 
 
 _TEMPLATES = Environment(

@@ -13,10 +13,11 @@ from diam_arena.course.feedback.commands import RUBRIC, own_command
 from diam_arena.course.feedback.pages import write_page
 from diam_arena.course.grading.failures import distinct_causes, named, shown_name
 from diam_arena.course.grading.plan import Plan
-from diam_arena.course.grading.scoring import Grade, Loss, own_fault
+from diam_arena.course.grading.scoring import Grade, Loss
 from diam_arena.files import replacing
-from diam_arena.game.records import Fault, GameRecord
+from diam_arena.game.records import GameRecord
 from diam_arena.report.debug_command import debug_command
+from diam_arena.report.outcome import Ending
 from diam_arena.report.page.viewer import embed, replay_data
 from diam_arena.results.analysis.wording import mark_text
 from diam_arena.results.store import Store
@@ -45,12 +46,12 @@ class AtHome(NamedTuple):
 
 
 def feedback_files(folder: Path) -> list[Path]:
-    """Those that are there, the page first."""
+    """Return the files of feedback in `folder`, the page first."""
     return [*folder.glob(PAGE), *sorted(folder.glob("lost-*.json"))]
 
 
 def remove_feedback(folder: Path) -> None:
-    """For a row that has gone, whose page would give a grade that no longer holds. Other files stay."""
+    """Remove the feedback of a row that has gone, since its grade no longer holds. Other files stay."""
     for path in feedback_files(folder):
         path.unlink()
     with suppress(OSError):
@@ -58,13 +59,13 @@ def remove_feedback(folder: Path) -> None:
 
 
 def command_for(verb: str, grade: Grade, plan: Plan, home: AtHome | None) -> str:
-    """`check` or `grade`, as the student can run it on the same files."""
+    """Return the command `check` or `grade`, as the student can run it on the same files."""
     bot, rubric = home or ("BOT", RUBRIC if plan.has_rubric_file else None)
     return own_command(verb, bot, rubric, grade.examinee.entry)
 
 
 def write_feedback(grade: Grade, plan: Plan, store: Store, home: AtHome | None = None) -> Path:
-    """Returns the page."""
+    """Write one student's page and lost games, and return the page."""
     folder = plan.settings.out / FEEDBACK / grade.examinee.feedback_name
     folder.mkdir(parents=True, exist_ok=True)
     files = [folder / PAGE]
@@ -100,45 +101,37 @@ def _write_game(path: Path, grade: Grade, loss: Loss, store: Store) -> GameRecor
     assert record and source
     record.host = "local"
     if loss.rung.is_private:
-        keep_own_words(record, source.name)
+        # What the teacher's bot says about its moves, or in a traceback, is private too.
+        record = replace(record.seen_from(record.seats_of({source.name})), versions=record.versions)
     with replacing(path) as file:
         stamp = {"submission": source.digest, "version": __version__}
         file.write(json.dumps(json.loads(record.to_json()) | stamp, separators=(",", ":")) + "\n")
     return record
 
 
-def keep_own_words(record: GameRecord, name: str) -> None:
-    """What the teacher's bot says about its moves, or in a traceback, is private too."""
-    team = record.teams[record.seats.index(name)]
-    record.infos = [info if ply % 2 == team else None for ply, info in enumerate(record.infos)]
-    record.faults = [
-        f if record.seats[f.seat] == name else Fault(f.seat, f.reason, "") for f in record.faults
-    ]
-    record.hello_names = []
-
-
 def _replay(grade: Grade, loss: Loss, record: GameRecord, store: Store, file: str, debug: str) -> LostGame:
     examinee = grade.examinee
     assert examinee.source
     name, shown = examinee.source.name, shown_name(examinee)
-    shown += " (student)" * (shown == loss.rung.name)
+    if shown == loss.rung.name:
+        shown += " (student)"
     if analysis := analysis_of(store, record.id):
         analysis = replace(
             analysis, marks=tuple(mark for mark in analysis.marks if record.bot_at(mark.ply) == name)
         )
-    how, ply = how_it_was_lost(record, analysis, name)
     faults = [replace(fault, detail=named(fault.detail, examinee)) for fault in record.faults]
     record = replace(record, seats=[shown if each == name else each for each in record.seats], faults=faults)
+    how, ply = how_it_was_lost(record, analysis, shown)
     viewer = embed(replay_data(record, analysis, debug={shown: debug}), ply=ply)
     return LostGame(file, loss.rung.name, how, viewer, " ".join(record.moves))
 
 
 def how_it_was_lost(record: GameRecord, analysis: GameAnalysis | None, name: str) -> tuple[str, int]:
-    """A heading, and how many plies have been played once the move that it names is made."""
+    """Return a heading for a lost game, and how many plies have been played with the move that it names."""
     plies = len(record.moves)
-    if fault := own_fault(record, name):
-        return f"forfeited at ply {plies} ({fault.reason})", plies
-    how = f"{'resigned' if record.reason == 'resign' else 'lost to a diam'} after {plies} plies"
+    how = f"{Ending.of(record).why(record.seats)} after {plies} plies"
+    if name in record.faults_by_bot():
+        return how, plies
     for mark in reversed(analysis.marks if analysis else ()):
         if mark.blunder or mark.lost_in:
             return f"{how}. Ply {mark.ply}: {mark_text(mark)}", mark.ply + 1
@@ -146,7 +139,7 @@ def how_it_was_lost(record: GameRecord, analysis: GameAnalysis | None, name: str
 
 
 def explanations(grade: Grade, plan: Plan) -> Iterator[str]:
-    """What went wrong, as plain text: every cause and cure, and then the details."""
+    """Say what went wrong, as plain text: every cause and cure, and then the details."""
     if grade.problem and not grade.failures:
         yield grade.problem
     for failure in distinct_causes(grade.failures):

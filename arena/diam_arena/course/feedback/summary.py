@@ -22,7 +22,10 @@ class Bin(NamedTuple):
 
 
 def _distribution(points: Sequence[float], maximum: float) -> list[Bin]:
-    """The last bin includes the maximum, and all that a bonus takes above it."""
+    """Count the students in each tenth of the points.
+
+    The last bin includes the maximum, and all that a bonus takes above it.
+    """
     width = (maximum or 1) / _BINS
     places = [min(_BINS - 1, int(each / width + 1e-9)) for each in points]
     return [Bin(at * width, (at + 1) * width, places.count(at)) for at in range(_BINS)]
@@ -35,7 +38,10 @@ def write_summary(
     similar: Sequence[tuple[str, str, float]],
     notes: Sequence[str],
 ) -> None:
-    """`similar` has the pairs with similar code, the closest first: two names, and the share in common."""
+    """Write summary.html.
+
+    `similar` has the pairs with similar code, the closest first: two names, and the share in common.
+    """
     rows = ledger.rows
     points = [row.points for row in rows if row.points is not None]
     write_page(

@@ -15,7 +15,7 @@ _EXTRA = "Extra marks"
 class Adjustment(NamedTuple):
     title: str
     points: float | None
-    """None for a decision that adds nothing by itself, or that waits for the rest of the grade."""
+    """What it adds. It is None for a decision that adds nothing by itself, or that waits for the grade."""
     reason: str
 
     def __str__(self) -> str:
@@ -26,7 +26,10 @@ class Adjustment(NamedTuple):
 def adjustments(
     examinee: Examinee, policy: LatePolicy, earned: float, items: float | None
 ) -> list[Adjustment]:
-    """`earned` is the bot's part of the `items`, which are None if there can be no total yet."""
+    """Return what lateness and the overrides do to a grade.
+
+    `earned` is the bot's part of the `items`, which are None if there can be no total yet.
+    """
     overrides = examinee.overrides
     found = [Adjustment(title, None, each.reason) for each in overrides for title in _decisions(each)]
     by_hand = last_setting(overrides, "late_penalty")

@@ -48,7 +48,10 @@ def _as_done(futures: Mapping[Future[T], Source]) -> Iterator[tuple[Source, Futu
 
 
 def check_rungs(plan: Plan, notify: Callable[[str], None]) -> dict[str, Report]:
-    """The new verdicts on private rungs, by their keys in the store. It writes nothing. Raises ArenaError."""
+    """Check the private rungs, and return the new verdicts by their keys in the store.
+
+    It writes nothing. Raises ArenaError.
+    """
     pairs = zip(plan.assignment.rungs, plan.staff, strict=True)
     due = {_key(source, STAFF_LIMITS, plan): (rung, source) for rung, source in pairs if rung.is_private}
     if due and (plan.settings.out / STORE_NAME).exists():
@@ -70,10 +73,10 @@ def check_rungs(plan: Plan, notify: Callable[[str], None]) -> dict[str, Report]:
             try:
                 reports[key] = next(_as_done({future: source}))[1].result()
             except JobTimeout:
-                raise InputError(f"The rung {rung.name} does not get through its check. {slow}") from None
+                raise InputError(f"The rung {rung.name} does not get through its check.", f"{slow}") from None
             for failure in (step.failure for step in reports[key].failures if step.failure):
                 cure = f"Mend it. {slow}" if failure.reason == "timeout" else "Mend it."
-                raise InputError(f"The rung {rung.name} fails its check. {cure}\n{failure.explain()}")
+                raise InputError(f"The rung {rung.name} fails its check.", f"{cure}\n{failure.explain()}")
     return reports
 
 
@@ -82,16 +85,16 @@ class Checks:
 
     def __init__(self, plan: Plan, session: Session, progress: Progress) -> None:
         self.reports: dict[str, Report] = {}
-        """By the bot's name."""
+        """The verdicts, by the bot's name."""
         self.pending: dict[str, str] = {}
-        """By the bot's name: why it cannot be graded on this machine now."""
+        """Why a bot cannot be graded on this machine now, by its name."""
         self.troubles: list[str] = []
         """Faults of the machine, other than missing toolchains."""
         self._plan, self._session, self._progress = plan, session, progress
         self._limits = plan.settings.limits()
 
     def run(self, undo: ExitStack) -> None:
-        """The bots' folders are read-only until `undo` closes."""
+        """Build and check the bots that need it. The bots' folders are read-only until `undo` closes."""
         plan, games = self._plan, StoredGames(self._session.store)
         wanted = {each.source.name for each in plan.wanted if each.source}
         retried = {each.source.name for each in plan.examinees if each.source and each.id in plan.retry}
@@ -125,7 +128,7 @@ class Checks:
                 undo.enter_context(read_only(program.folder))
 
     def _check(self, sources: Sequence[Source]) -> None:
-        """As with games, a check that the machine's load may have spoilt is done once more, alone."""
+        """Check the bots. One whose check the machine's load may have spoilt is checked once more, alone."""
         job = partial(check_job.check, self._limits, self._plan.settings.players)
         run, doubtful = self._session.executor.run, []
         for source, report in self._results(
@@ -164,7 +167,10 @@ class Checks:
 
 
 def _may_be_the_load(report: Report) -> bool:
-    """A failure with a place in the bot's code is the bot's own, and a build is not done twice."""
+    """Whether a busy machine could have caused the failure.
+
+    A failure with a place in the bot's code is the bot's own, and a build is not done twice.
+    """
     return any(
         step.failure.reason in ("timeout", "no_start") and not step.failure.place and step.name != "build"
         for step in report.failures

@@ -20,7 +20,7 @@ LEAGUE_FOLDER = "league"
 @dataclass(frozen=True)
 class LeaguePlace:
     name: str
-    """As the league's tables show it."""
+    """The name that the league's tables show."""
     rank: int
     entrants: int
     score: float
@@ -30,7 +30,7 @@ class LeaguePlace:
 def league_of(
     plan: Plan, league: League, sources: Mapping[str, Source]
 ) -> tuple[Settings, dict[str, Source]]:
-    """The league's settings, and those of `sources` by id under the names that they play by."""
+    """Return the league's settings, and `sources` under the names that they play by."""
     # Its report shows its seed, which therefore must not give the assignment's away.
     seed, out = derived(plan.settings.seed, "league"), str(plan.settings.out / LEAGUE_FOLDER)
     settings = Settings.parse({**plan.settings.given, "seed": seed, "openings": league.openings, "out": out})
@@ -59,7 +59,10 @@ def play_league(
     notify: Callable[[str], None],
     progress: Progress,
 ) -> dict[str, LeaguePlace]:
-    """Each id's place, for two `sources` or more. A bot with no toolchain has none. Raises MachineError."""
+    """Play the league among two `sources` or more, and return each id's place.
+
+    A bot with no toolchain has none. Raises MachineError.
+    """
     from diam_arena.report.results import write_results
 
     settings, entrants = league_of(plan, league, sources)

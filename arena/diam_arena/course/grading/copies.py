@@ -22,7 +22,7 @@ class Copy(NamedTuple):
     what: str
     examinees: list[Examinee]
     is_shipped: bool = False
-    """The code is the arena's own, and not a classmate's."""
+    """Whether the code is the arena's own, and not a classmate's."""
 
 
 def _prints(folder: Path, names: Iterable[str]) -> frozenset[bytes]:

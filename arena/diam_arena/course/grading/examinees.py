@@ -1,5 +1,6 @@
 """Everyone who gets a grade: those who handed work in, those who share in it, and the rest of the class."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,10 +15,10 @@ from diam_arena.course.rubric.overrides import OVERRIDES, Override, last_setting
 from diam_arena.errors import InputError
 from diam_arena.submissions import Submission
 from diam_arena.submissions.records import NOTHING_SENT
-from diam_arena.text import file_name, one_line
+from diam_arena.text import file_name, for_system, one_line
 
 ROW = "row:"
-"""It starts the id of someone in the gradebook whose own id could be taken for a submission's."""
+"""The prefix for someone in the gradebook whose own id could be taken for a submission's."""
 _SHARED = "This was decided for the work that you share."
 
 
@@ -25,7 +26,7 @@ class Roster(NamedTuple):
     """What a gradebook says of the class."""
 
     names: Mapping[str, str]
-    """By the id of each row."""
+    """Each row's name, by its id."""
     members: Mapping[str, Sequence[str]]
     """The ids of each submission's rows."""
     has_group_numbers: bool = False
@@ -42,9 +43,9 @@ class Examinee:
     lateness: Lateness
     overrides: tuple[Override, ...]
     marks: Mapping[str, Mark]
-    """By the item's name."""
+    """The teacher's marks, by the item's name."""
     shares: str = ""
-    """For a partner, or a member who is graded apart: the id of the submission that holds their work."""
+    """The id of the submission that holds their work, for a partner or a member who is graded apart."""
     row: str = ""
     """Their id in the gradebook, if they have no submission of their own to be matched by."""
 
@@ -58,14 +59,19 @@ class Examinee:
 
     @property
     def late(self) -> str:
-        """In words, or empty."""
+        """How late the work is, in words. It is empty if the work is on time."""
         is_late, by = self.lateness
         return f"{length_text(by) if by else ''} late".strip() if is_late else ""
 
     @property
     def feedback_name(self) -> str:
-        """Of their folder of feedback. No submission's folder starts with a +."""
-        return f"+{file_name(self.id)}" if self.row else self.submission.folder.name
+        """The name of their folder of feedback. No submission's folder starts with a +."""
+        if not self.row:
+            return self.submission.folder.name
+        if self.submission.student == self.id:
+            return f"+{file_name(self.id)}"
+        name = for_system(re.sub(r"\W+", "_", self.submission.student)[:40])
+        return f"+{name}+{file_name(self.id)}"
 
     @property
     def entry(self) -> str | None:
@@ -84,7 +90,10 @@ def examinees_of(
     roster: Roster | None,
     notes: list[str],
 ) -> list[Examinee]:
-    """Overrides and marks that find nobody are told in `notes`. Raises InputError."""
+    """Return everyone who gets a grade.
+
+    Overrides and marks that find nobody are told in `notes`. Raises InputError.
+    """
     found = list(bots)
     present = {submission.former_id: submission.id for submission, _ in found if submission.former_id}
     overrides = [replace(each, id=present.get(each.id, each.id)) for each in overrides]
@@ -133,7 +142,7 @@ def examinees_of(
 def _unmatched(
     found: Sequence[tuple[Submission, object]], roster: Roster, partners: set[str]
 ) -> Iterator[Submission]:
-    """An empty submission for each row of the gradebook that nothing else stands for."""
+    """Yield an empty submission for each row of the gradebook that nothing else stands for."""
     ids = {submission.id for submission, _ in found}
     matched = partners.union(*roster.members.values())
     for row, name in roster.names.items():
@@ -143,7 +152,7 @@ def _unmatched(
 
 
 def _own_row(submission: Submission) -> str:
-    """The gradebook's id for someone whom only the gradebook knows."""
+    """Return the gradebook's id for someone whom only the gradebook knows."""
     is_unmatched = submission.folder == Path() or is_for_a_row(submission)
     return submission.id.removeprefix(ROW) if is_unmatched else ""
 
@@ -154,7 +163,7 @@ def is_for_a_row(submission: Submission) -> bool:
 
 
 def _as_shown_to(person: str, overrides: Sequence[Override]) -> Sequence[Override]:
-    """A partner shares what was decided for the work, but not the reasons, which were written to another."""
+    """Return the overrides without the reasons that were written to another, if `person` is a partner."""
     if all(each.partner != person for each in overrides):
         return overrides
     return [each if each.partner == person else replace(each, reason=_SHARED) for each in overrides]
@@ -167,7 +176,7 @@ def _marks_of(marks: Marks, key: str) -> dict[str, Mark]:
 def _sharers(
     submission: Submission, overrides: Sequence[Override], submitted: set[str], roster: Roster | None
 ) -> Iterator[tuple[str, str, str]]:
-    """For each who shares this work: their id in grades.csv, their id in the gradebook, and their name."""
+    """Yield the id in grades.csv, the id in the gradebook and the name of each who shares this work."""
     key, names = submission.id, roster.names if roster else {}
     own = [override for override in overrides if override.id == key]
     for member in dict.fromkeys(override.member for override in own if override.member):
@@ -175,18 +184,20 @@ def _sharers(
             listed = "; ".join(f"{names[each]} is {each}" for each in members) or "It has no row there"
             raise InputError(
                 f"{OVERRIDES}: the gradebook does not have {member} as a member of {submission.student} "
-                f"({key}). {listed}."
+                f"({key}).",
+                f"{listed}.",
             )
         yield f"{key}/{member}", member, names.get(member, f"Member {member} of {submission.student}")
     for partner in (override.partner for override in own if override.partner):
         if roster and partner not in names:
             raise InputError(
-                f"{OVERRIDES}: the gradebook has no row for the partner {partner}. Check the id."
+                f"{OVERRIDES}: the gradebook has no row for the partner {partner}.", "Check the id."
             )
         if any(partner in roster.members.get(k, ()) for k in submitted) if roster else partner in submitted:
             raise InputError(
-                f"{OVERRIDES}: the partner {partner} has handed in work too. To grade the pair's instead, "
-                f'give {partner} an override with file = "submissions/{submission.folder.name}".'
+                f"{OVERRIDES}: the partner {partner} has handed in work too.",
+                f"To grade the pair's instead, give {partner} an override with "
+                f'file = "submissions/{submission.folder.name}".',
             )
         # A group's number can equal a person's.
         yield f"{key}/{partner}" if partner in submitted else partner, partner, names.get(partner, partner)

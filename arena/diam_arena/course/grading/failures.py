@@ -15,15 +15,15 @@ _MOST_KINDS = 5
 
 class Failure(NamedTuple):
     where: str
-    """Like `Forfeited 2 games (crash)`."""
+    """Where it showed, like `Forfeited 2 games (crash)`."""
     cause: str
-    """The same for all students who made this slip."""
+    """The cause, in words that are the same for all students who made this slip."""
     headline: str
     """The cause, and its place in the bot."""
     cure: str
     detail: str
     is_forfeit: bool = False
-    """Then the `detail` is about a graded game, and can show its opening."""
+    """Whether it is from a graded game, whose opening the `detail` can then show."""
 
     @property
     def sentence(self) -> str:
@@ -31,12 +31,12 @@ class Failure(NamedTuple):
 
 
 def shown_name(examinee: Examinee) -> str:
-    """For a bot that plays under its student's id."""
+    """Return the name to show for a bot that plays under its student's id."""
     return examinee.submission.group or examinee.submission.student
 
 
 def named(text: str, examinee: Examinee) -> str:
-    """The referee's `text`, with the student's name in place of the one that it starts with."""
+    """Return the referee's `text`, with the student's name in place of the one that it starts with."""
     name = examinee.source.name if examinee.source else ""
     starts = name and text.startswith((f"{name} ", f"{name}:", f"{name},"))
     return shown_name(examinee) + text.removeprefix(name) if starts else text
@@ -54,7 +54,7 @@ def check_failures(report: Report, examinee: Examinee) -> list[Failure]:
 
 
 def forfeit_failures(faults: Sequence[Fault], examinee: Examinee) -> list[Failure]:
-    """One for each kind, the commonest first."""
+    """Return one failure for each kind of forfeit, the commonest first."""
     alike = defaultdict(list)
     for fault in faults:
         alike[fault.reason, fault.diagnosis.headline].append(fault)
@@ -68,7 +68,7 @@ def forfeit_failures(faults: Sequence[Fault], examinee: Examinee) -> list[Failur
 
 
 def distinct_causes(failures: Sequence[Failure]) -> list[Failure]:
-    """The first of each, since one slip often fails the check and forfeits games too."""
+    """Return the first failure of each cause, since one slip often fails the check and forfeits games too."""
     first: dict[str, Failure] = {}
     for failure in failures:
         first.setdefault(failure.headline, failure)

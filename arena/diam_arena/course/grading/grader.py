@@ -28,7 +28,7 @@ _NO_LEAGUE = "Its games in the league could not be played, because this machine 
 @dataclass(frozen=True)
 class Graded:
     grades: Sequence[Grade]
-    """One for each examinee that is wanted, in order."""
+    """A grade for each examinee that is wanted, in order."""
     store: Store
     troubles: Sequence[str]
     """Faults of the machine, other than missing toolchains, that left a submission pending."""
@@ -41,7 +41,7 @@ def grading(
     progress: Progress,
     rung_checks: Mapping[str, Report] | None = None,
 ) -> Iterator[Graded]:
-    """Grade, doing only what the store lacks. It stays open inside. Raises ArenaError.
+    """Grade, doing only what the store lacks, and keep the store open within the block. Raises ArenaError.
 
     `rung_checks` is what `check_rungs` returned, if it has been called.
     """
@@ -78,7 +78,10 @@ def _play_rungs(
     notify: Callable[[str], None],
     progress: Progress,
 ) -> Tries:
-    """The stored games of those who are not wanted stay in the tables, and none of theirs is played."""
+    """Play the wanted bots against the rungs.
+
+    The stored games of those who are not wanted stay in the tables, and none of theirs is played.
+    """
     wanted = {sources[each.id].name for each in plan.wanted if each.id in sources}
     stored = StoredGames(session.store)
     schedule = [s for s in plan.schedule(sources.values()) if wanted.intersection(s.seats) or stored.has(s)]

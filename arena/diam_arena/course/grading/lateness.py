@@ -15,7 +15,7 @@ from diam_arena.submissions.records import Kind
 class Lateness(NamedTuple):
     is_late: bool = False
     by: timedelta | None = None
-    """None if that is not known."""
+    """How late the work is, or None if that is not known."""
 
 
 def lateness_of(submission: Submission, policy: LatePolicy, overrides: Sequence[Override]) -> Lateness:
@@ -37,7 +37,10 @@ def lateness_of(submission: Submission, policy: LatePolicy, overrides: Sequence[
 
 
 def by_its_own_deadline(submission: Submission, policy: LatePolicy) -> Submission:
-    """For a list that says when the work was due. A deadline with no zone is then on the list's clock."""
+    """Compare the deadline that a list says the student was shown with the assignment's.
+
+    An assignment's deadline that has no zone is read on the list's clock.
+    """
     due, time, deadline = submission.due, submission.handed_in, policy.deadline
     if not (due and time):
         return submission
@@ -62,7 +65,10 @@ def by_its_own_deadline(submission: Submission, policy: LatePolicy) -> Submissio
 
 
 def _as_reported(submission: Submission, policy: LatePolicy) -> Lateness:
-    """Where the platform and the deadline give different amounts, the student has the benefit."""
+    """Return the lateness before any override.
+
+    Where the platform and the deadline give different amounts, the student has the benefit.
+    """
     if not (policy.deadline and submission.handed_in):
         return Lateness(submission.late, submission.late_by)
     by = after(policy.placed(submission.handed_in), policy.deadline)
@@ -129,13 +135,14 @@ def notes_on_times(download: Download, policy: LatePolicy, *, has_gradebook: boo
 
 
 def after(moment: datetime, deadline: datetime) -> timedelta:
-    """How long `moment` is after `deadline`. Raises InputError if only one of them names its zone."""
+    """Return how long `moment` is after `deadline`. Raises InputError if only one of them names its zone."""
     if moment.tzinfo and deadline.tzinfo:
         # Within one zone Python subtracts clock times, which a change to summer time puts an hour out.
         return moment.astimezone(UTC) - deadline.astimezone(UTC)
     if moment.tzinfo or deadline.tzinfo:
         raise InputError(
             f"The times {moment_text(moment)} and {moment_text(deadline)} cannot be compared, since one "
-            'names no time zone. Add a line like time_zone = "America/New_York" at the top of the assignment.'
+            "names no time zone.",
+            'Add a line like time_zone = "America/New_York" at the top of the assignment.',
         )
     return moment - deadline

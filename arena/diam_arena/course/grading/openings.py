@@ -17,7 +17,7 @@ def who_may_still_hand_in(
     extensions: Mapping[str, datetime | None],
     now: datetime,
 ) -> str:
-    """Why work may yet come on time, as a clause for the teacher. It is empty if none may.
+    """Say why work may yet come on time, as a clause for the teacher. It is empty if none may.
 
     `extensions` has the end, if that is known, of each that the gradebook shows, by the id of its row.
     """

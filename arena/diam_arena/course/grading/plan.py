@@ -22,24 +22,24 @@ from diam_arena.text import one_line
 from diam_arena.tournaments.games import Contender, GameStart, both_sides, games_of, starts_for
 
 STAFF_LIMITS = Limits(move_ms=None, start_ms=120_000, memory_bytes=None)
-"""Game ids depend on these, so they never change."""
+"""The limits of the rungs' bots. Game ids depend on these, so they never change."""
 
 
 @dataclass(frozen=True)
 class Plan:
     assignment: Assignment
-    """Without the parts that cannot be graded here."""
+    """The assignment, without the parts that cannot be graded here."""
     settings: Settings
     examinees: Sequence[Examinee]
     staff: Sequence[Source]
-    """One for each rung."""
+    """Each rung's bot."""
     starts: Sequence[GameStart]
     self_grading: bool
     private: Sequence[Path]
     """What no bot may see."""
     notes: Sequence[str]
     has_rubric_file: bool = True
-    """If not, the rubric is the default one, and the students have no copy."""
+    """Whether the rubric is from a file. If not, it is the default one, and the students have no copy."""
     only: frozenset[str] = frozenset()
     """The ids to grade, unless it is everyone."""
     retry: frozenset[str] = frozenset()
@@ -47,7 +47,7 @@ class Plan:
     hides_games: bool = False
     """Whether feedback leaves the lost games out, since work may yet come that could use their openings."""
     executor: Executor | None = None
-    """One that is open already, and is used in place of what the settings ask for."""
+    """An executor that is open already, and is used in place of what the settings ask for."""
 
     @property
     def wanted(self) -> list[Examinee]:
@@ -65,7 +65,7 @@ class Plan:
         return [each for each in self.examinees if not (each.shares or each.has_sent_nothing)]
 
     def games(self, source: Source, rung: Rung) -> Iterator[GameSpec]:
-        """A student's games on one rung. Nothing in them depends on a classmate."""
+        """Yield a student's games on one rung. Nothing in them depends on a classmate."""
         staff = self.staff[self.assignment.rungs.index(rung)]
         pairing = both_sides(
             contender(source, self.settings),
@@ -108,7 +108,9 @@ def make_plan(
     notes: Sequence[str] = (),
     user: int | None = None,
 ) -> Plan:
-    """`flags` are settings as written, and `user` is Confinement's. Raises ArenaError.
+    """Work out who is graded, and against what.
+
+    `flags` are settings as written, and `user` is Confinement's. Raises ArenaError.
 
     Without `marks`, the items that the teacher marks are left out.
     """
@@ -123,8 +125,8 @@ def make_plan(
         assignment = _for_one(assignment, notes)
         flags["seed"] = PUBLIC_SEED
     settings = assignment.settings(**flags, openings=max((r.openings for r in assignment.rungs), default=1))
-    if not self_grading:
-        settings = settings.for_contest()
+    # A student's own build is sealed as the class's will be, but they need not have the sandbox.
+    settings = replace(settings, contest=True) if self_grading else settings.for_contest()
     staff = [staff_bot(rung) for rung in assignment.rungs]
     require_packages(assignment.packages)
     bots = _bots(download, staff, Confinement(assignment.packages, user))
@@ -135,7 +137,7 @@ def make_plan(
 
 
 def narrowed(plan: Plan, only: Iterable[str], retry: Iterable[str]) -> Plan:
-    """`plan` with the values of --only and --retry. Raises InputError."""
+    """Return `plan` with the values of --only and --retry. Raises InputError."""
     only, retry = frozenset(map(one_line, only)), frozenset(map(one_line, retry))
     names = {each.id: each.submission.student for each in plan.examinees}
     for flag, keys in (("--only", only), ("--retry", retry)):
@@ -144,7 +146,7 @@ def narrowed(plan: Plan, only: Iterable[str], retry: Iterable[str]) -> Plan:
                 f"{name} is {other}" for other, name in names.items() if key.casefold() in name.casefold()
             ]
             hint = f"{'; '.join(near[:3])}." if near else "The ids are in the first column of grades.csv."
-            raise InputError(f'{flag} "{key}": no submission has this id. {hint}')
+            raise InputError(f'{flag} "{key}": no submission has this id.', f"{hint}")
     # The new games count for all who have that bot, such as a group's members, so all get new rows.
     bots = {each.source.name for each in plan.examinees if each.source and each.id in retry}
     retry |= {each.id for each in plan.examinees if each.source and each.source.name in bots}
@@ -154,7 +156,10 @@ def narrowed(plan: Plan, only: Iterable[str], retry: Iterable[str]) -> Plan:
 def _bots(
     download: Download, staff: Sequence[Source], confinement: Confinement
 ) -> Iterator[tuple[Submission, Source | str]]:
-    """Each submission with its bot or its problem. A group's copies are one bot, so that they earn alike."""
+    """Yield each submission with its bot or its problem.
+
+    A group's copies are one bot, so that they earn alike.
+    """
     named: dict[tuple[str, str], Source] = {}
     taken = {source.name for source in staff}
     for submission in download.submissions:
@@ -171,12 +176,12 @@ def _bots(
 
 
 def distinct(sources: Iterable[Source]) -> list[Source]:
-    """Each bot once, though all the members of a group have it."""
+    """Return each bot once, though all the members of a group have it."""
     return list({source.name: source for source in sources}.values())
 
 
 def _for_one(assignment: Assignment, notes: list[str]) -> Assignment:
-    """What is left of an assignment on a student's own machine."""
+    """Return what is left of an assignment on a student's own machine."""
     for rung in assignment.rungs:
         if rung.bot is None:
             notes.append(f"{rung.name} is the teacher's own bot, so its {rung.points:g} points are left out.")
@@ -188,7 +193,7 @@ def _for_one(assignment: Assignment, notes: list[str]) -> Assignment:
 
 
 def installed_packages(assignment: Assignment, notify: Callable[[str], None]) -> tuple[str, ...]:
-    """A student need not have all those that are allowed."""
+    """Return the allowed packages that are installed, since a student need not have them all."""
     packages = tuple(filter(is_installed, assignment.packages))
     if missing := " ".join(sorted({*assignment.packages} - {*packages})):
         notify(f"Some packages that you may use are not installed. For them: pip install {missing}")
@@ -196,13 +201,13 @@ def installed_packages(assignment: Assignment, notify: Callable[[str], None]) ->
 
 
 def staff_bot(rung: Rung) -> Source:
-    """Raises InputError."""
+    """Return the rung's bot, under the rung's name. Raises InputError."""
     if rung.bot is None:
         raise InputError(
-            f"The rung {rung.name} has no bot, as in the students' rubric.toml. "
-            "Grade a class with the teacher's assignment.toml."
+            f"The rung {rung.name} has no bot, as in the students' rubric.toml.",
+            "Grade a class with the teacher's assignment.toml.",
         )
     try:
         return replace(find_source(rung.bot), name=rung.name)
     except InputError as error:
-        raise InputError(f"The rung {rung.name}: {error}") from None
+        raise InputError(f"The rung {rung.name}: {error.cause}", error.cure) from None

@@ -16,7 +16,7 @@ from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.tries import Tries
 from diam_arena.course.rubric.assignment import Assignment, Rung
 from diam_arena.course.rubric.fields import percent
-from diam_arena.game.records import Fault, GameRecord
+from diam_arena.game.records import Fault
 from diam_arena.results.store import Store
 from diam_arena.text import count, one_line
 
@@ -37,7 +37,7 @@ class Item:
     points: float
     reason: str
     close: bool = False
-    """The score is within sampling error of its target."""
+    """Whether the score is within sampling error of its target."""
 
 
 class Loss(NamedTuple):
@@ -47,7 +47,10 @@ class Loss(NamedTuple):
 
 @dataclass
 class Grade:
-    """It holds no game, only ids, so that a large class takes little memory."""
+    """One examinee's points and their reasons.
+
+    It holds only ids of games, so that a large class takes little memory.
+    """
 
     examinee: Examinee
     status: Status
@@ -59,7 +62,7 @@ class Grade:
     failures: list[Failure] = field(default_factory=list)
     second_tries: int = 0
     staff_faults: list[str] = field(default_factory=list)
-    """For the teacher alone."""
+    """What went wrong with a rung's bot, which is for the teacher alone."""
     place: LeaguePlace | None = None
     unmarked: list[str] = field(default_factory=list)
     """The items for which the teacher has yet to give a mark."""
@@ -67,7 +70,7 @@ class Grade:
 
     @property
     def points(self) -> float | None:
-        """The items and the adjustments added up. None while it waits for the machine or the teacher."""
+        """The items and the adjustments added up, or None while it waits for the machine or the teacher."""
         if self.is_waiting:
             return None
         changes = sum(each.points or 0 for each in self.adjustments)
@@ -97,7 +100,7 @@ def _is_marked(heading: Heading) -> bool:
 
 
 def headings(assignment: Assignment) -> list[Heading]:
-    """The rubric's items. A bonus is no part of the assignment's maximum."""
+    """Return the rubric's items. A bonus is no part of the assignment's maximum."""
     found = [Heading("check", "Passes check", assignment.check_points)]
     found.append(Heading("no_forfeits", "Plays without forfeits", assignment.no_forfeit_points))
     found += [Heading(f"vs_{rung.name}", f"Against {rung.name}", rung.points) for rung in assignment.rungs]
@@ -120,7 +123,7 @@ def is_close(scores: Sequence[float], target: float) -> bool:
 
 
 def ungraded(examinee: Examinee, status: Status, problem: str, plan: Plan) -> Grade:
-    """The grade of a submission whose games, if it has any, do not count."""
+    """Return the grade of a submission whose games, if it has any, do not count."""
     grade = Grade(examinee, status, problem)
     if status in ("no_start", "no_code"):
         grade.items = [Item(each, 0.0, "No bot started.") for each in _bot_headings(plan.assignment)]
@@ -137,7 +140,10 @@ def unstarted(examinee: Examinee, check: Report, plan: Plan) -> Grade:
 def scored(
     examinee: Examinee, check: Report, place: LeaguePlace | None, plan: Plan, store: Store, stored: Tries
 ) -> Grade:
-    """The grade of a bot that has played. It is pending if a rung failed in a game, or was given up."""
+    """Return the grade of a bot that has played.
+
+    It is pending if a rung failed in a game, or was given up.
+    """
     source, assignment = examinee.source, plan.assignment
     assert source
     grade = Grade(examinee, "graded", check=check, place=place)
@@ -146,7 +152,7 @@ def scored(
     for rung, heading in zip(assignment.rungs, others, strict=False):
         tries = [[*filter(None, map(store.get, stored.get(s.id, ())))] for s in plan.games(source, rung)]
         records = [each[-1] for each in tries if each]
-        spoilt = [(record, fault) for record in records if (fault := own_fault(record, rung.name))]
+        spoilt = [(record, fault) for record in records if (fault := record.faults_by_bot().get(rung.name))]
         grade.staff_faults += [f"In game {record.id}, {rung.name}: {f.headline}" for record, f in spoilt[:1]]
         if len(records) < len(tries):
             grade.staff_faults.append(f"{rung.name} kept hanging, and was given up")
@@ -158,7 +164,7 @@ def scored(
             Loss(rung, each.id) for each, score in zip(records, scores, strict=True) if not score
         ]
         grade.second_tries += sum(len(each) > 1 for each in tries)
-        faults += [fault for record in records if (fault := own_fault(record, source.name))]
+        faults += [fault for record in records if (fault := record.faults_by_bot().get(source.name))]
         ladder.append(_rung_item(heading, rung, scores))
     failed, forfeited = check_failures(check, examinee), forfeit_failures(faults, examinee)
     games = sum(2 * rung.openings for rung in assignment.rungs)
@@ -170,10 +176,6 @@ def scored(
     ]
     grade.items += [_bonus_item(heading, place) for heading in others[len(ladder) :]]
     return _finished(grade, assignment)
-
-
-def own_fault(record: GameRecord, name: str) -> Fault | None:
-    return next((fault for fault in record.faults if record.seats[fault.seat] == name), None)
 
 
 def _check_item(heading: Heading, failures: Sequence[Failure]) -> Item:
@@ -210,7 +212,7 @@ def _bonus_item(heading: Heading, place: LeaguePlace | None) -> Item:
 
 
 def _finished(grade: Grade, assignment: Assignment) -> Grade:
-    """Adds the teacher's marks and decisions to what the bot earned."""
+    """Add the teacher's marks and decisions to what the bot earned."""
     earned = sum(item.points for item in grade.items)
     for heading in filter(_is_marked, headings(assignment)):
         if mark := grade.examinee.marks.get(heading.title):

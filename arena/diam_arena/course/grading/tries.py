@@ -13,7 +13,7 @@ from diam_arena.results.store.search import latest_tries, never_started
 
 T = TypeVar("T")
 Tries = dict[str, list[str]]
-"""For each game's id, those of its stored tries. The last is the one that counts."""
+"""The ids of each game's stored tries, by its own. The last is the one that counts."""
 _MOST_HANGS = 3
 
 
@@ -46,7 +46,9 @@ def play_fairly(
     retry: Sequence[str] = (),
     rungs: Collection[str] = (),
 ) -> Tries:
-    """A grading's tables list both tries, and a league's the later. Raises ArenaError.
+    """Play `schedule`, with a second try for each game that the machine may have spoilt.
+
+    A grading's tables list both tries, and a league's the later. Raises ArenaError.
 
     One of `rungs` that keeps hanging is given up, and the games that it has not finished are left out.
     """

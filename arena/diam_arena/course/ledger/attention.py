@@ -18,7 +18,10 @@ _DECIDED_BY = {
 
 
 def attention(grade: Grade, assignment: Assignment, borrowed: Sequence[str] = ()) -> Iterator[str]:
-    """`borrowed` has a sentence for each sign that the code is one of the arena's own."""
+    """Say why the teacher should look at this grade.
+
+    `borrowed` has a sentence for each sign that the code is one of the arena's own.
+    """
     examinee, policy = grade.examinee, assignment.late
 
     def is_open(*keys: str) -> bool:

@@ -31,7 +31,7 @@ class SharedCause(NamedTuple):
 
 
 def causes(rows: Sequence[Row]) -> list[SharedCause]:
-    """The commonest first."""
+    """Return each cause of failure with the rows that have it, the commonest first."""
     submitted = [row for row in rows if not row.shares and row.status != "missing"]
     found: dict[str, SharedCause] = {}
     for row in submitted:
@@ -41,7 +41,7 @@ def causes(rows: Sequence[Row]) -> list[SharedCause]:
 
 
 def common_causes(rows: Sequence[Row]) -> list[SharedCause]:
-    """Those that are to be said before all else."""
+    """Return the causes that so many share that they are to be said before all else."""
     return [
         each for each in causes(rows) if len(each.rows) >= min(_MANY, max(2, _LARGE_SHARE * each.class_size))
     ][:3]

@@ -24,7 +24,7 @@ LEDGER = ".grades.json"
 @dataclass(frozen=True)
 class Change:
     regrade: int
-    """Counts the gradings that changed something, from 1."""
+    """The number of the regrade. Only gradings that changed something are counted, from 1."""
     at: str
     id: str
     student: str
@@ -43,7 +43,7 @@ class Ledger:
 
     @property
     def latest_changes(self) -> list[Change]:
-        """Those of the last regrade that changed anything."""
+        """The changes of the last regrade that made any."""
         return [each for each in self.changes if each.regrade == self.changes[-1].regrade]
 
 
@@ -74,7 +74,7 @@ def _columns(plan: Plan) -> tuple[str, ...]:
 
 
 def regraded(old: Ledger, fresh: Sequence[Row], plan: Plan) -> Ledger:
-    """`old` with the `fresh` rows. With --only, everyone else's rows stay as they were."""
+    """Return `old` with the `fresh` rows. With --only, everyone else's rows stay as they were."""
     kept = [row for row in old.rows if plan.only and not {row.id, row.shares} & plan.only]
     before = {row.id: row for row in old.rows}
     fresh = [_after(before[row.id], row) if row.id in before else row for row in fresh]
@@ -161,7 +161,7 @@ def _is_within(found: dict[str, str], written: dict[str, str]) -> bool:
 
 
 def _cells(table: Path) -> list[dict[str, str]]:
-    """The table without `attention`, which also holds the gradebook's questions."""
+    """Read the table without `attention`, which also holds the gradebook's questions."""
     return [row | {"attention": ""} for row in csv.DictReader(io.StringIO(read_text(table, MOST_BYTES)))]
 
 

@@ -26,19 +26,19 @@ class Row:
     attention: tuple[str, ...] = ()
     adjustments: tuple[str, ...] = ()
     close: dict[str, str] = field(default_factory=dict)
-    """By column: the reason for a score that is within sampling error of its target."""
+    """The reason for each score that is within sampling error of its target, by its column."""
     causes: dict[str, str] = field(default_factory=dict)
-    """Of the bot's failures, each with its cure."""
+    """The causes of the bot's failures, each with its cure."""
     place: str = ""
     version: str = ""
-    """Of the bot."""
+    """The digest of the bot that was graded."""
     folder: str = ""
-    """In submissions."""
+    """The name of their folder of unpacked work."""
     feedback: str = ""
-    """The name of their folder there."""
+    """The name of their folder of feedback."""
     shares: str = ""
     gradebook_row: str = ""
-    """This and `shares` are as in Examinee."""
+    """Their id in the gradebook, if they have no submission of their own."""
     work: str = ""
     """The version of what was handed in."""
     rulings: str = ""
@@ -61,7 +61,7 @@ class Row:
 
 
 def row_of(grade: Grade, plan: Plan, borrowed: Sequence[str] = ()) -> Row:
-    """`borrowed` is as for `attention`."""
+    """Return the grade as a row. `borrowed` is as for `attention`."""
     examinee = grade.examinee
     causes = {failure.cause: failure.cure for failure in grade.failures}
     if grade.problem and not causes and grade.status not in ("undecided", "missing"):
@@ -110,5 +110,5 @@ def write_rows(path: Path, rows: Iterable[Row], columns: Sequence[str]) -> None:
 
 
 def _cell(points: float | None) -> float | None:
-    """A number and not its text, in which a minus would be taken for a formula."""
+    """Return the points as a number, since in a text a minus would be taken for a formula."""
     return int(points) if points is not None and points == int(points) else points

@@ -17,7 +17,7 @@ from diam_arena.submissions.sources import full_name
 from diam_arena.text import one_line
 
 MOST_BYTES = 300_000
-"""Of one author's code. The smaller files come first, since a huge one is a table."""
+"""The most of one author's code that is read. The smaller files come first, since a huge one is a table."""
 _MOST_FILES = 100
 _LANGUAGES = {
     ".py": "python",
@@ -57,7 +57,10 @@ def student(submission: Submission) -> Author:
 
 
 def earlier_classes(paths: Iterable[Path]) -> Iterator[Author]:
-    """Each path is a folder that `grade` wrote, or a download. Raises InputError."""
+    """Yield the students of earlier classes.
+
+    Each path is a folder that `grade` wrote, or a download. Raises InputError.
+    """
     for path in paths:
         with TemporaryDirectory() as scratch:
             held = next((each for each in (path / "submissions", path) if (each / MARK).exists()), None)
@@ -73,7 +76,7 @@ def earlier_classes(paths: Iterable[Path]) -> Iterator[Author]:
 
 
 def shipped() -> Iterator[Author]:
-    """The built-in bots, the docs' examples and the example programs."""
+    """Yield the built-in bots, the docs' examples and the example programs."""
     for name, (_, files) in BUILTIN.items():
         code = {file: _text(BUILTIN_FOLDER / file) for file in files}
         yield Author(f"shipped:{name}", f"the shipped bot {name}", "shipped", code)
@@ -91,7 +94,7 @@ def shipped() -> Iterator[Author]:
 
 
 def handed_out(kit: Path | None) -> Iterator[Text]:
-    """The starters' code, as shipped and as the teacher's `kit` has it, and the SDK's."""
+    """Yield the starters' code, as shipped and as the teacher's `kit` has it, and the SDK's."""
     import diam_protocol
 
     sdk = Path(diam_protocol.__file__).parent
@@ -101,7 +104,7 @@ def handed_out(kit: Path | None) -> Iterator[Text]:
 
 
 def code_in(folder: Path) -> tuple[dict[str, Text], tuple[str, ...]]:
-    """The files of code by their paths, and the paths of those past the limits."""
+    """Return the files of code by their paths, and the paths of those past the limits."""
     paths = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [

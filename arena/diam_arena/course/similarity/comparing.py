@@ -13,9 +13,9 @@ from diam_arena.course.similarity.tokens import Text, tokenise
 
 LEAST_SHARE = 0.5
 LEAST_PRINTS = 60
-"""About eight lines. Fewer can be the same by chance."""
+"""The fewest shared fingerprints that count, which is about eight lines. Fewer can be the same by chance."""
 MOST_PAIRS = 5
-"""For each student, so that a hundred copies of one bot are not five thousand pairs."""
+"""The most pairs for each student, so that a hundred copies of one bot are not five thousand pairs."""
 
 Hashes = NDArray[np.uint64]
 
@@ -30,8 +30,10 @@ class Pair:
 
 
 class Comparison:
-    """Each student against the others, the `earlier` ones and what is shipped. Making it may raise
-    MachineError. The code of the starters, and of those in `kit`, is left out."""
+    """Compares each student with the others, the `earlier` ones and what is shipped.
+
+    Making it may raise MachineError. The code of the starters, and of those in `kit`, is left out.
+    """
 
     def __init__(
         self, students: Sequence[Author], earlier: Sequence[Author] = (), kit: Path | None = None
@@ -58,7 +60,7 @@ class Comparison:
         """The students' files that were too large, or too slow to read."""
 
     def shared_lines(self, author: Author, other: Author) -> dict[str, set[int]]:
-        """The lines, from 0, in each of `author`'s files that `other` has too."""
+        """Return the lines, from 0, in each of `author`'s files that `other` has too."""
         theirs, found = self._own(other), {}
         for name, text in author.files.items():
             if (prints := self._prints.get(text)) is not None:
@@ -83,7 +85,7 @@ def _union(many: Sequence[Hashes]) -> Hashes:
 
 
 def _has(hashes: Hashes, wanted: Hashes) -> NDArray[np.bool_]:
-    """Which of `wanted` are in the sorted `hashes`."""
+    """Say which of `wanted` are in the sorted `hashes`."""
     return np.searchsorted(hashes, wanted, "right") > np.searchsorted(hashes, wanted, "left")
 
 
@@ -94,7 +96,10 @@ def _without(hashes: Hashes, unwanted: Hashes) -> Hashes:
 def _with_references(
     students: Sequence[Author], references: Sequence[Author], own: dict[Author, Hashes]
 ) -> Iterator[Pair]:
-    """Shipped bots share code, so only the nearest count."""
+    """Pair the students with the shipped code that they are like.
+
+    Shipped bots share code, so only the nearest count.
+    """
     for each in students:
         pairs = [
             Pair(each, other, shared / min(own[each].size, own[other].size), shared)
@@ -106,7 +111,10 @@ def _with_references(
 
 
 def _among(students: Sequence[Author], own: dict[Author, Hashes]) -> Iterator[Pair]:
-    """`own` has the students first. A print weighs less the more authors have it, as an idiom's does."""
+    """Pair the students with other authors.
+
+    `own` has the students first. A print weighs less the more authors have it, as an idiom's does.
+    """
     authors = list(own)
     if len(authors) < 2:
         return

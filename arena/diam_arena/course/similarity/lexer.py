@@ -33,7 +33,7 @@ def _with_parents(kind: Any) -> set[Any]:
 
 
 def tokens(language: str, text: str) -> tuple[list[str], list[int]]:
-    """The tokens, and the line of each, from 0. A name that its author chose starts with a space."""
+    """Return the tokens, and the line of each, from 0. A name that its author chose starts with a space."""
     words: list[str] = []
     lines: list[int] = []
     line = 0
@@ -58,7 +58,7 @@ def tokens(language: str, text: str) -> tuple[list[str], list[int]]:
 
 
 def _without_padding(words: list[str], lines: list[int]) -> tuple[list[str], list[int]]:
-    """Without the lines that a copier can add anywhere to break every fingerprint.
+    """Drop the lines that a copier can add anywhere to break every fingerprint.
 
     They are `pass`, one that sets a name that nothing reads, and one that makes up a third of the file.
     """
@@ -79,7 +79,7 @@ def _without_padding(words: list[str], lines: list[int]) -> tuple[list[str], lis
 
 
 def _assigned(row: tuple[str, ...]) -> str:
-    """The name that a line like `x = 0`, `int x = 0`, `x := 0` or `x += 1` sets. Otherwise it is empty."""
+    """Return the name that a line like `x = 0`, `int x = 0`, `x := 0` or `x += 1` sets, or else nothing."""
     if "=" not in row or row[(at := row.index("=")) + 1 : at + 2] in (("=",), (">",)):
         return ""
     names = [word for word in row[:at] if word[0] == " "]

@@ -10,24 +10,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 RUN = 12
-"""The tokens in one fingerprint."""
+"""The number of tokens in one fingerprint."""
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Prints(NamedTuple):
     hashes: NDArray[np.uint64]
-    """One for the run that starts at each token."""
+    """A hash for the run that starts at each token."""
     lines: NDArray[np.int32]
-    """Of each token."""
+    """The line of each token."""
 
 
 def members_in(words: list[str]) -> set[str]:
-    """The names that follow a dot."""
+    """Return the names that follow a dot."""
     return {word for before, word in pairwise(words) if before == "." and word[0] == " "}
 
 
 def prints_of(words: list[str], lines: list[int], fixed: Collection[str]) -> Prints:
-    """A name counts only by where else it stands in the run, so `a + a` is `b + b` and is not `a + b`.
+    """Return the fingerprints of a file's tokens.
+
+    A name counts only by where else it stands in the run, so `a + a` is `b + b` and is not `a + b`.
 
     After a dot, one of the `fixed` names counts as itself, since no copier can rename the SDK's.
     """

@@ -24,7 +24,7 @@ class ExcerptLine(NamedTuple):
 
 
 def write_similarity(comparison: Comparison, folder: Path, title: str) -> None:
-    """Raises MachineError."""
+    """Write similarity.csv and similarity.html. Raises MachineError."""
     pairs = comparison.pairs
     rows = [(pair.student.id, pair.other.id, round(pair.share, 2)) for pair in pairs]
     write_csv(folder / SIMILARITY_TABLE, [("id", "other", "share"), *rows])
@@ -44,7 +44,7 @@ def write_similarity(comparison: Comparison, folder: Path, title: str) -> None:
 def _excerpts(
     comparison: Comparison, author: Author, other: Author
 ) -> Iterator[tuple[str, list[ExcerptLine], int]]:
-    """Each file's name, its shared lines among their neighbours, and how many more there was no room for."""
+    """Yield each file's name, its shared lines among their neighbours, and how many more did not fit."""
     room = _MOST_LINES
     for name, shared in sorted(
         comparison.shared_lines(author, other).items(), key=lambda file: -len(file[1])

@@ -22,12 +22,12 @@ _TEXTS_A_HELPER = 100
 
 class Text(NamedTuple):
     language: str
-    """As Pygments names it."""
+    """The language, as Pygments names it."""
     text: str
 
 
 def tokenise(texts: Iterable[Text], keep: Callable[[list[str], list[int]], T]) -> dict[Text, T]:
-    """What `keep` makes of each text's tokens and their lines. One that takes too long is missing.
+    """Return what `keep` makes of each text's tokens and their lines. One that takes too long is missing.
 
     Raises MachineError.
     """
@@ -53,12 +53,12 @@ def tokenise(texts: Iterable[Text], keep: Callable[[list[str], list[int]], T]) -
 
 
 def _run_helper(waiting: SimpleQueue[Text], answered: Callable[[Text, bytes], None]) -> None:
-    """Returns when nothing waits, or a text has cost the helper its life."""
+    """Feed texts to one helper, until none waits or one has cost the helper its life."""
     command = [sys.executable, "-P", str(Path(__file__).with_name("lexer.py"))]
     try:
         helper = Child(command, stderr=DEVNULL)
     except OSError as error:
-        raise MachineError(f"Cannot start Python to compare the code: {error}. Run this again.") from None
+        raise MachineError(f"Cannot start Python to compare the code: {error}.", "Run this again.") from None
     with suppress(Empty, OSError), helper:
         while True:
             text = waiting.get_nowait()

@@ -16,7 +16,7 @@ _LONGEST_NAME = 1000  # The patterns' time grows faster than a name's length.
 
 
 def recognise(members: list[PackedFile], name: str, *, as_class: bool, roster: Mapping[str, str]) -> Layout:
-    """The layout of a folder or an archive called `name`. Raises LayoutError.
+    """Return the layout of a folder or an archive called `name`. Raises LayoutError.
 
     `as_class` says that one student's folder alone is a class of one, and not a single bot. `roster` has
     the names of those who are known to be in the class, by id, for a name that can be read in two ways.
@@ -43,7 +43,7 @@ def recognise(members: list[PackedFile], name: str, *, as_class: bool, roster: M
 
 
 def classmates_beside(members: list[PackedFile]) -> tuple[str, list[str]]:
-    """The bot.toml or bot.py at the top, if any, and the names beside it that look like students'."""
+    """Return the bot.toml or bot.py at the top, if any, and the names beside it that look like students'."""
     entries = _entries(members)
 
     def is_a_students(name: str, found: list[PackedFile]) -> bool:
@@ -59,7 +59,7 @@ def classmates_beside(members: list[PackedFile]) -> tuple[str, list[str]]:
 
 
 def _platform(entries: Entries, roster: Mapping[str, str]) -> Layout | None:
-    """A platform's layout, if its names are the rule, and not a few that happen to fit."""
+    """Return a platform's layout, if its names are the rule, and not a few that happen to fit."""
     if not set(BOT_FILES).isdisjoint(entries):
         return None
     for read in (moodle.read, attempts.blackboard, attempts.brightspace, lambda e: canvas.read(e, roster)):
@@ -71,7 +71,7 @@ def _platform(entries: Entries, roster: Mapping[str, str]) -> Layout | None:
 
 
 def _entries(members: list[PackedFile]) -> Entries:
-    """The members by their first part, without junk. A student who sent only junk stays."""
+    """Group the members by their first part, without junk. A student who sent only junk stays."""
     entries: Entries = {}
     for member in members:
         entries.setdefault(member.parts[0][:_LONGEST_NAME], []).append(member)
@@ -88,7 +88,7 @@ def _is_junk(name: str, members: list[PackedFile]) -> bool:
 
 
 def _wrapper(entries: Entries) -> str | None:
-    """The one folder, if there is no other and no code beside it."""
+    """Return the one folder, if there is no other and no code beside it."""
     folders = [name for name, members in entries.items() if is_folder(members)]
     if len(folders) != 1:
         return None

@@ -27,11 +27,11 @@ _RECEIPT_NAME = re.compile(
 _RECEIPT_FILE = re.compile(r"^\t[^:\n]{1,40}: (.{1,300})\n\t[^:\n]{1,40}: (.{1,600})$", re.MULTILINE)
 
 _Attempts = dict[str, dict[str, re.Match[str]]]
-"""By the time as written, the entries of that attempt."""
+"""The entries of each attempt, by its time as written."""
 
 
 def blackboard(entries: Entries) -> Layout | None:
-    """`TITLE_USER_attempt_TIME_FILE`, beside a receipt called `TITLE_USER_attempt_TIME.txt`."""
+    """Read Blackboard's names: `TITLE_USER_attempt_TIME_FILE`, and `TITLE_USER_attempt_TIME.txt`."""
     people: dict[str, _Attempts] = defaultdict(lambda: defaultdict(dict))
     receipts, strays = {}, []
     for name, members in entries.items():
@@ -46,7 +46,9 @@ def blackboard(entries: Entries) -> Layout | None:
     named = {who: person for (who, _), text in receipts.items() if (person := _person(who, text))}
     titles = {who[: -len(user)] for who, (user, _) in named.items()}
     if len(titles) > 1:
-        raise LayoutError(f"mixes the assignments {some(sorted(titles))}. Download one assignment's files.")
+        raise LayoutError(
+            f"mixes the assignments {some(sorted(titles))}.", "Download one assignment's files."
+        )
     title = titles.pop() if titles else _shared_start(list(people))
     uploads = []
     for who, attempts in people.items():
@@ -71,13 +73,13 @@ def blackboard(entries: Entries) -> Layout | None:
 
 
 def _shared_start(names: list[str]) -> str:
-    """Up to the last underscore that all have in common."""
+    """Return the start that all the names have in common, up to an underscore."""
     starts = (names[0][: at + 1] for at, letter in enumerate(names[0]) if letter == "_")
     return max((start for start in starts if all(name.startswith(start) for name in names)), default="")
 
 
 def _person(who: str, receipt: str) -> tuple[str, str] | None:
-    """The user and the name on a receipt's first line. Titles and user names both hold underscores."""
+    """Return the user and the name on a receipt's first line. Titles and user names both hold underscores."""
     found = _RECEIPT_NAME.match(receipt)
     if found and who.endswith(f"_{(user := found['user'] or found['name'])}"):
         return user, found["name"]
@@ -85,10 +87,10 @@ def _person(who: str, receipt: str) -> tuple[str, str] | None:
 
 
 def brightspace(entries: Entries) -> Layout | None:
-    """`USER-FOLDER - NAME - TIME`, as a folder or before a file's name."""
+    """Read Brightspace's names: `USER-FOLDER - NAME - TIME`, as a folder or before a file's name."""
     matches = {name: found for name in entries if (found := BRIGHTSPACE.fullmatch(name))}
     if len(assignments := {found["folder"] for found in matches.values()}) > 1:
-        raise LayoutError("mixes several of Brightspace's assignments. Download one assignment's files.")
+        raise LayoutError("mixes several of Brightspace's assignments.", "Download one assignment's files.")
     people: dict[str, _Attempts] = defaultdict(lambda: defaultdict(dict))
     for name, found in matches.items():
         people[found["user"]][found["time"]][name] = found
@@ -98,7 +100,10 @@ def brightspace(entries: Entries) -> Layout | None:
 
 
 def _together(user: str, attempts: _Attempts, entries: Entries) -> Parcel:
-    """Students add a forgotten file in a second attempt, so all count, and a later file replaces its name."""
+    """Join one student's attempts.
+
+    Students add a forgotten file in a second attempt, so all count, and a later file replaces its name.
+    """
     times = {text: time.replace(tzinfo=None) for text in attempts if (time := read_time(text))}
     in_order = len(times) == len(attempts)
     upload = Parcel(user, "", handed_in=max(times.values()) if in_order else None)

@@ -76,7 +76,10 @@ def _reading(found: re.Match[str]) -> _Reading:
 
 
 def _is_numbered_by_canvas(readings: dict[str, _Reading], entries: Entries) -> bool:
-    """Names such as hw_2025_03_alice.py fit too, but in Canvas a number is one file's, or one person's."""
+    """Whether the numbers in the names are Canvas's.
+
+    Names such as hw_2025_03_alice.py fit too, but in Canvas a number is one file's, or one person's.
+    """
     files = {name: reading for name, reading in readings.items() if not is_folder(entries[name])}
     numbers = {reading.attachment or name for name, reading in files.items()}
     different = {(each.attachment or name, each.file, entries[name][0].size) for name, each in files.items()}
@@ -85,7 +88,7 @@ def _is_numbered_by_canvas(readings: dict[str, _Reading], entries: Entries) -> b
 
 
 def _settle(readings: dict[str, _Reading], roster: Mapping[str, str]) -> dict[str, _Rivals]:
-    """Where a name has two readings and the class has only one of those people, put that in `readings`.
+    """Where the class has only one of the two people whom a name could mean, put that reading in `readings`.
 
     Returns the names that are left for the teacher.
     """

@@ -41,7 +41,7 @@ def read(entries: Entries) -> Layout:
 
 
 def groups(sent: Mapping[str, tuple[str, str]]) -> dict[str, str]:
-    """The group of each id that has one, given its student and a digest of its files.
+    """Return the group of each id that has one, given its student and a digest of its files.
 
     Older Moodles copy a group's work to every member, as `Group-Member`. Names hold hyphens too, so a prefix
     counts only if all names have one, and all who share it sent the same files.

@@ -16,7 +16,7 @@ from diam_arena.submissions.uploads import (
     renamed,
     start_of,
 )
-from diam_arena.submissions.work import BOT_FILES, Name, is_reading_matter, is_source, some
+from diam_arena.submissions.work import BOT_FILES, Name, is_reading_matter, is_source, some, source_text
 from diam_arena.text import one_line
 
 _PARTS_OF_A_PROJECT = {"src", "source", "code", "lib", "bot", "test", "tests", "doc", "docs", "scripts"}
@@ -45,7 +45,7 @@ def is_one_bot(entries: Entries) -> bool:
 
 
 def one_each(entries: Entries) -> Layout:
-    """Raises LayoutError if the files are not one for each student."""
+    """Take each folder or file for one student's. Raises LayoutError if they are not."""
     layout = Layout("files", [])
     found = []
     for name, members in entries.items():
@@ -61,7 +61,8 @@ def one_each(entries: Entries) -> Layout:
     if signs := _signs_of_a_platform(loose, entries):
         raise LayoutError(
             f"has names in a layout that is not known ({some(signs, 2)}), so it is not clear whose each "
-            "file is. Put each student's files in a folder of their own, named by their id."
+            "file is.",
+            "Put each student's files in a folder of their own, named by their id.",
         )
     claims = Counter(one_line(stem) for stem, _, _ in found)
     taken: Counter[str] = Counter()
@@ -75,7 +76,7 @@ def one_each(entries: Entries) -> Layout:
 
 
 def _signs_of_a_platform(loose: list[str], entries: Entries) -> list[str]:
-    """Names that hold a time, or that start alike and are the parts of one bot."""
+    """Return names that hold a time, or that start alike and are the parts of one bot."""
     stamped = [name for name in loose if _TIME_STAMP.search(name)]
     if len(stamped) > 1 and 2 * len(stamped) > len(loose):
         return stamped
@@ -86,7 +87,7 @@ def _signs_of_a_platform(loose: list[str], entries: Entries) -> list[str]:
                 tails[name[: cut.end()]][name[cut.end() :]] = name
     for name in loose:
         data = start_of(entries[name][0]) if is_source(name) else b""
-        words = {*re.findall(r"[\w.]+", data.decode(errors="replace"))}
+        words = {*re.findall(r"[\w.]+", source_text(data))}
         words |= {f"{module}.py" for module in python_files.imports(data) - sys.stdlib_module_names}
         for cut in _SEPARATOR.finditer(name):
             own, siblings = name[cut.end() :], tails[name[: cut.end()]]

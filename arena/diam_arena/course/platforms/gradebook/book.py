@@ -28,11 +28,11 @@ _NAME_THE_ROW = "To name its row, give an override with gradebook_id."
 @dataclass(frozen=True)
 class Filled:
     rows: int
-    """How many were given a grade."""
+    """How many rows were given a grade."""
     changed: int
-    """How many of those are in the file of changes."""
+    """How many rows are in the file of changes."""
     questions: Mapping[str, Sequence[str]]
-    """By a mark's id: what the teacher must settle before its rows are right on the platform."""
+    """What the teacher must settle before a mark's rows are right on the platform, by the mark's id."""
     without_row: tuple[tuple[str, str], ...]
     """The id and the name of each mark that matched no row, or whose row is in doubt."""
     notes: tuple[str, ...]
@@ -53,8 +53,8 @@ def read_gradebook(path: Path, column: str | None = None, answers: Answers | Non
     if sheet and sheet.students:
         return Gradebook(path, sheet, saved.encoding, answers or Answers())
     raise InputError(
-        f"{path} is not a Moodle grading worksheet or a Canvas gradebook export with students in it. "
-        'In Moodle choose "Download grading worksheet" in the assignment; in Canvas, "Export" in Grades.'
+        f"{path} is not a Moodle grading worksheet or a Canvas gradebook export with students in it.",
+        'In Moodle choose "Download grading worksheet" in the assignment; in Canvas, "Export" in Grades.',
     )
 
 
@@ -79,14 +79,15 @@ class Gradebook:
                 )
 
     def annotate(self, download: Download) -> Download:
-        """`download` with what the rows add: drafts, times, lateness, and doubts on whose work it is.
+        """Return `download` with what the rows add: drafts, times, lateness, and doubts on whose work it is.
 
         Raises InputError if no submission has a row, as with another assignment's worksheet.
         """
         if download.kind in PLATFORMS and download.kind != self.platform:
             raise InputError(
                 f"{self.path} is from {self.platform.title()}, but the submissions are from "
-                f"{download.kind.title()}, whose ids differ. Leave out --gradebook, and use grades.csv."
+                f"{download.kind.title()}, whose ids differ.",
+                "Leave out --gradebook, and use grades.csv.",
             )
         self._listed = {each.id: each.email for each in download.submissions if download.kind == "listed"}
         submissions = [*map(self._without_answered_doubts, download.submissions)]
@@ -187,7 +188,7 @@ class Gradebook:
         matches = self._match(names, [key for key, mark in by_id.items() if mark.contested])
         if out.exists() and self.path.exists() and out.samefile(self.path):
             raise InputError(
-                f"The filled-in copy would replace {self.path}. Move that out of the --out folder."
+                f"The filled-in copy would replace {self.path}.", "Move that out of the --out folder."
             )
         due = {student: by_id[key] for key, students in matches.rows.items() for student in students}
         record = read_exports(out.parent)
@@ -246,8 +247,8 @@ class Gradebook:
             its, theirs = one_line(self.sheet.students[0].id), one_line(next(iter(submissions)))
             ids = f'Its ids are like "{its}", and theirs like "{theirs}".'
             raise InputError(
-                f"No row of {self.path} matches a submission. {next(iter(matches.conflicts.values()), ids)} "
+                f"No row of {self.path} matches a submission. {next(iter(matches.conflicts.values()), ids)}",
                 "Download both from the same assignment, and from Canvas without anonymous grading. Folders "
-                "and files must be named by the id."
+                "and files must be named by the id.",
             )
         return matches

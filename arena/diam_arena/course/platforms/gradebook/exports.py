@@ -10,12 +10,12 @@ EXPORTS = ".gradebook-exports.json"
 
 @dataclass
 class History:
-    """Of one row. Not every export is uploaded, so the platform may hold any of these."""
+    """All that was exported for one row. Not every export is uploaded, so the platform may hold any of it."""
 
     grades: list[float] = field(default_factory=list)
-    """The oldest first."""
+    """The grades, the oldest first."""
     comments: list[str] = field(default_factory=list)
-    """Each as its `comment_key`."""
+    """The comments, each as its `comment_key`."""
     sheet: str = ""
     """A hash of the gradebook that the last grade was filled into. It is empty if that is not known."""
     is_change: bool = False
@@ -34,7 +34,7 @@ class History:
 
 
 Exports = dict[str, History]
-"""By the row's id."""
+"""Each row's history, by its id."""
 
 
 def read_exports(folder: Path) -> dict[str, Exports]:

@@ -12,7 +12,9 @@ from diam_arena.text import one_line
 
 
 def withheld_feedback(submissions: Sequence[Submission], book: Gradebook) -> tuple[set[str], list[str]]:
-    """The ids whose feedback must stay out of the zip, and what to tell the teacher. Raises InputError.
+    """Return the ids whose feedback must stay out of the zip, and what to tell the teacher.
+
+    Raises InputError.
 
     The zip's only address is a number, and some versions of Moodle read a group's as a participant's.
     """

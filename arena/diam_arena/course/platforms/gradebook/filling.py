@@ -17,14 +17,14 @@ _KEEP = "keep_grade = true"
 class StudentGrade:
     id: str
     student: str
-    """As the download spells it. It confirms the id, and a Moodle group's rows are found by it."""
+    """The name as the download spells it. It confirms the id, and a Moodle group's rows are found by it."""
     points: float | None
-    """None while there is no grade."""
+    """The points, or None while there is no grade."""
     maximum: float
     comment: str = ""
-    """Plain text. Only Moodle's worksheet has a place for it."""
+    """The reason, as plain text. Only Moodle's worksheet has a place for it."""
     contested: bool = False
-    """As `Submission.is_contested`."""
+    """Whether the evidence on whose work it is disagrees."""
     row: str = ""
     """The id of the gradebook's row, if the grade is for that person and not for a submission."""
     late: bool = False

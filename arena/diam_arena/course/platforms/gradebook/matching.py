@@ -20,7 +20,7 @@ class Answers:
     has_groups: bool = False
     """Whether Canvas lists each group once, under the group's name and one member's id."""
     rows: Mapping[str, str] = field(default_factory=dict)
-    """By a submission's id, the id of its row."""
+    """The id of a submission's row, by its own."""
 
 
 @dataclass
@@ -29,9 +29,9 @@ class Matches:
 
     rows: dict[str, list[Student]] = field(default_factory=dict)
     conflicts: dict[str, str] = field(default_factory=dict)
-    """Why it has no rows, though some seem to fit."""
+    """Why a submission has no rows, though some seem to fit."""
     doubts: dict[str, str] = field(default_factory=dict)
-    """It has rows, but the teacher should know this."""
+    """What the teacher should know about the rows that a submission has."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -132,7 +132,7 @@ def _confirms(sheet: Sheet, student: Student, name: str, key: str) -> bool:
 
 
 def _by_group(sheet: Sheet, submissions: Mapping[str, str], by_id: Matches) -> Matches | None:
-    """None unless the submissions are groups'.
+    """Find the rows by the groups' names. Returns None unless the submissions are groups'.
 
     Moodle numbers groups apart from participants, so a group's id may be that of a stranger's row.
     """
@@ -167,13 +167,13 @@ def _by_group(sheet: Sheet, submissions: Mapping[str, str], by_id: Matches) -> M
 
 
 def _without_groups(sheet: Sheet, submissions: Mapping[str, str], by_id: Matches) -> Matches:
-    """Work that has only a number has no name to confirm it, and a group can be called by that number."""
+    """Doubt the rows of work whose name is only a number, since a group can be called by that number."""
     numbers = {key: key for key, name in submissions.items() if name == key and key.isdigit()}
     return _agreed(by_id, numbers, [*_group_columns(sheet).values()]) if numbers else by_id
 
 
 def _group_columns(sheet: Sheet) -> dict[int, dict[str, list[Student]]]:
-    """The columns that could hold the group, each with the members of every name in it."""
+    """Return the columns that could hold the group, each with the members of every name in it."""
     known = (sheet.key, sheet.name, sheet.status, sheet.grade, sheet.comment, *map(sheet.column, _NOT_GROUPS))
     columns = [at for at in range(len(sheet.rows[0])) if at not in known]
     titled = [at for at in columns if plain(sheet.rows[0][at]) in _GROUP]
@@ -189,7 +189,7 @@ def _members(sheet: Sheet, column: int) -> dict[str, list[Student]]:
 
 
 def _agreed(by_id: Matches, keys: Mapping[str, str], columns: list[dict[str, list[Student]]]) -> Matches:
-    """The work could be people's or groups'. A row that is right either way is filled in."""
+    """For work that could be people's or groups', keep the rows that are right either way."""
     for key, students in list(by_id.rows.items()):
         groups = [found[keys[key]] for found in columns if keys.get(key) in found]
         if any(students[0] not in group for group in groups):
@@ -201,7 +201,10 @@ def _agreed(by_id: Matches, keys: Mapping[str, str], columns: list[dict[str, lis
 
 
 def _add_members(sheet: Sheet, matches: Matches, key: str, found: list[Student]) -> None:
-    """A group's members share one status, so those with no submission are in another group of that name."""
+    """Give a group its members' rows.
+
+    A group's members share one status, so those with no submission are in another group of that name.
+    """
     absent = [student for student in found if sheet.status_of(student).state == "none"]
     if 0 < len(absent) < len(found):
         names = "; ".join(student.name for student in absent)

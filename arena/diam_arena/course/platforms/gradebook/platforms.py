@@ -34,7 +34,7 @@ class Student:
 class Sheet:
     platform: Literal["moodle", "canvas"]
     rows: Rows
-    """The header first. None is shorter than the header."""
+    """The rows, the header first. None is shorter than the header."""
     students: list[Student]
     grade: int
     maximum: float | None
@@ -73,7 +73,7 @@ class Sheet:
 
 
 def _moodles(cell: str) -> float | None:
-    """Moodle does not group thousands, and may give three decimals."""
+    """Read a number as Moodle writes it: with no groups of thousands, and perhaps three decimals."""
     return number(cell, grouped=False)
 
 
@@ -99,7 +99,10 @@ def _is_moodles_header(header: Row, below: Row) -> bool:
 
 
 def canvas(rows: Rows, path: Path, column: str | None) -> Sheet | None:
-    """None if the rows are not Canvas's. Raises InputError if they are, but cannot be filled in."""
+    """Read Canvas's export, or return None if the rows are not one.
+
+    Raises InputError if it cannot be filled in.
+    """
     header = rows[0]
     if not (columns := _canvas_columns(header)):
         return None
@@ -123,8 +126,8 @@ def _assignment(header: list[str], path: Path, wanted: str | None) -> int:
     }
     if not titles:
         raise InputError(
-            f'{path} has no column for an assignment, such as "Diam bot (123)". '
-            "Publish the assignment in Canvas, and export the gradebook again."
+            f'{path} has no column for an assignment, such as "Diam bot (123)".',
+            "Publish the assignment in Canvas, and export the gradebook again.",
         )
     fits = [
         at
@@ -137,12 +140,14 @@ def _assignment(header: list[str], path: Path, wanted: str | None) -> int:
     called = f' called "{one_line(wanted)}"' if wanted is not None else ""
     listed = ", ".join(f'"{one_line(header[at])}"' for at in fits or titles)
     raise InputError(
-        f"{path} {fault}{called}. Give --gradebook-column the title or number of one of: {listed}."
+        f"{path} {fault}{called}.", f"Give --gradebook-column the title or number of one of: {listed}."
     )
 
 
 def moodle(rows: Rows, path: Path, column: str | None) -> Sheet | None:
-    """None if the rows are not Moodle's. Raises InputError if they are, but cannot be filled in.
+    """Read Moodle's worksheet, or return None if the rows are not one.
+
+    Raises InputError if it cannot be filled in.
 
     The headers are in the teacher's language, so where they are not English the columns' order tells.
     """
@@ -179,7 +184,10 @@ def _status_column(header: list[str], body: Rows, grade: int) -> int | None:
 
 
 def _date_column(header: list[str], body: Rows, grade: int) -> int | None:
-    """Of the two headers with brackets, the first is the submission's and the second the grade's."""
+    """Find the column of the time of handing in.
+
+    Of the two headers with brackets, the first is the submission's and the second the grade's.
+    """
     dates = _bracketed(header, grade)
     return dates[0] if len(dates) == 2 and any(read_time(row[dates[0]]) for row in body) else None
 
@@ -189,7 +197,7 @@ def _bracketed(header: list[str], grade: int) -> list[int]:
 
 
 def _grade_columns(header: list[str], body: Rows, path: Path, wanted: str | None) -> tuple[int, int | None]:
-    """The grade's column and the maximum's, which follows it and holds one number throughout."""
+    """Find the grade's column and the maximum's, which follows it and holds one number throughout."""
 
     def is_maximum(at: int) -> bool:
         values = {_moodles(row[at]) for row in body} if at < len(header) else {None}
@@ -201,7 +209,7 @@ def _grade_columns(header: list[str], body: Rows, path: Path, wanted: str | None
     grade = _index(header, wanted or "Grade")
     if wanted and grade is None:
         listed = ", ".join(f'"{one_line(title)}"' for title in header)
-        raise InputError(f'{path} has no column "{one_line(wanted)}". Its columns are: {listed}.')
+        raise InputError(f'{path} has no column "{one_line(wanted)}".', f"Its columns are: {listed}.")
     if grade is not None and _index(header, "Scale") is None:
         most = _index(header, "Maximum grade")
         return grade, most if most is not None else grade + 1 if is_maximum(grade + 1) else None
@@ -211,9 +219,9 @@ def _grade_columns(header: list[str], body: Rows, path: Path, wanted: str | None
     if grade is None and len(fits) == 1:
         return fits[0], fits[0] + 1
     raise InputError(
-        f"{path} looks like a Moodle grading worksheet, but no one column holds a grade in points. "
+        f"{path} looks like a Moodle grading worksheet, but no one column holds a grade in points.",
         "If the assignment is graded on a scale, change it to points and download the worksheet again. "
-        "Otherwise give --gradebook-column the column's header."
+        "Otherwise give --gradebook-column the column's header.",
     )
 
 
@@ -229,8 +237,8 @@ def _maximum(cell: str, path: Path, read: Callable[[str], float | None]) -> floa
     value = read(cell)
     if value is None or value < 0:
         raise InputError(
-            f'{path} gives the assignment\'s maximum as "{one_line(cell)}", which is not clearly a number. '
-            "Write it as 100 or 12.5."
+            f'{path} gives the assignment\'s maximum as "{one_line(cell)}", which is not clearly a number.',
+            "Write it as 100 or 12.5.",
         )
     return value
 

@@ -35,11 +35,11 @@ class Status:
     late: bool = False
     late_by: timedelta | None = None
     has_unread_time: bool = False
-    """It holds a number that is no date, in words that are not known. That may be lateness."""
+    """Whether it holds a number that is no date, in words that are not known. That may be lateness."""
 
     @property
     def is_extended(self) -> bool:
-        """In any language, only an extension puts a date in the status."""
+        """Whether it shows an extension. In any language, only that puts a date in the status."""
         return bool(re.search(r"(?<!\d)20\d\d(?!\d)", self.text))
 
 
@@ -49,7 +49,7 @@ def state_of(cell: str) -> State:
 
 
 def read_status(cell: str) -> Status:
-    """As in `Submitted for grading - 6 days 2 hours late - Graded`."""
+    """Read a status, such as `Submitted for grading - 6 days 2 hours late - Graded`."""
     text = " ".join(cell[:1000].split())
     state = state_of(text)
     # An extension's date has a year. Where nothing was sent, the time given is how long it is overdue.

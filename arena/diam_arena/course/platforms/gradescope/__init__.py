@@ -30,7 +30,7 @@ _APT = {
     "ruby": "ruby",
 }
 TOOLCHAINS = {"javascript": ("20", "22.12.0"), "go": ("1.24", "1.24.4"), "rust": ("1.89", "1.89.0")}
-"""Where Ubuntu's own is too old: the oldest version that the starter takes, and the one to download."""
+"""The oldest version that a starter takes and the one to download, where Ubuntu's own is too old."""
 
 
 def write_autograder(assignment: Assignment, folder: Path, minutes: int = DEFAULT_MINUTES) -> Path:

@@ -17,7 +17,7 @@ _BUILD_SECONDS = {"rust": 180, "go": 90, "java": 90, "cpp": 45, "c": 15, "javasc
 
 
 def seconds_needed(assignment: Assignment) -> float | None:
-    """For a bot that uses all its time, in games of typical length. None if it has no limit."""
+    """Estimate the grading of a bot that uses all its time, or return None if it has no limit."""
     limits = assignment.settings().limits()
     by_move = limits.move_ms and _TYPICAL_MOVES * limits.move_ms
     seats = assignment.settings().players // 2
@@ -55,5 +55,8 @@ def describe_needs(assignment: Assignment, minutes: int) -> Iterator[str]:
 
 
 def stop_after(minutes: int) -> int:
-    """In seconds. The rest is for the container to start, and the bots to be stopped."""
+    """Return the seconds that grading may take.
+
+    The rest is for the container to start, and the bots to stop.
+    """
     return minutes * 60 - 45
