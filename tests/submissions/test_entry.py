@@ -9,7 +9,7 @@ import msgpack
 import pytest
 import zmq
 
-from diam_arena.submissions import take_in
+from diam_arena.submissions import Intake, take_in
 from diam_protocol import play_game
 from tests.course.made_up_class import PDF, MadeUpClass, bot, starter, write_tree, zip_of
 
@@ -27,7 +27,9 @@ def hand_in(tmp_path, files, entry=None, platform="moodle"):
     prefix = {"moodle": "A_1_assignsubmission_file/", "canvas": "a_1_{}_"}[platform]
     members = {prefix.format(at) + name: data for at, (name, data) in enumerate(files.items())}
     write_tree(tmp_path, {"class.zip": zip_of(members)})
-    return take_in(tmp_path / "class.zip", tmp_path / "out", {"1": entry} if entry else {}).submissions[0]
+    return take_in(
+        tmp_path / "class.zip", tmp_path / "out", Intake({"1": entry} if entry else {})
+    ).submissions[0]
 
 
 def command(path):
@@ -141,7 +143,7 @@ def test_a_wrong_entry_point_is_the_teachers_to_mend(tmp_path, entry):
 
 
 def test_an_entry_point_for_nobody_is_noted(tmp_path):
-    download = take_in(MadeUpClass(2).moodle_zip(tmp_path), tmp_path / "out", {"99": "bot.py"})
+    download = take_in(MadeUpClass(2).moodle_zip(tmp_path), tmp_path / "out", Intake({"99": "bot.py"}))
     assert download.notes == ("An entry point is set for ids that no submission has: 99.",)
 
 

@@ -1,6 +1,5 @@
 """Takes in work as students really send it, and gives one folder and one bot for each."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from diam_arena.errors import InputError
@@ -48,14 +47,12 @@ def is_download(path: Path) -> bool:
     return bool(names) and names.isdisjoint(BOT_FILES)
 
 
-def take_in(
-    path: Path, into: Path, entry_points: Mapping[str, str] | None = None, *, single: bool = False
-) -> Download:
+def take_in(path: Path, into: Path, intake: Intake | None = None) -> Download:
     """Unpack a download, a folder of bots or a single bot into one folder for each student under `into`.
 
     It is `staged` and committed at once, with no regard to what `into` held before.
     """
-    with staged([path], into, Intake(entry_points or {}, single=single)) as stage:
+    with staged([path], into, intake or Intake()) as stage:
         return stage.commit()
 
 

@@ -6,6 +6,7 @@ passes over a program too short to tell a copy from chance.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
@@ -33,14 +34,28 @@ def _prints(folder: Path, names: Iterable[str]) -> frozenset[bytes]:
     )
 
 
-def find_copies(examinees: Iterable[Examinee]) -> Iterator[Copy]:
+class _Shipped(NamedTuple):
+    """The prints of the code that comes with the arena."""
+
+    starters: frozenset[bytes]
+    strategies: frozenset[bytes]
+    modules: dict[str, frozenset[bytes]]
+    bots: dict[str, frozenset[bytes]]
+
+
+@cache
+def _shipped() -> _Shipped:
     starters = SAMPLES / "starters"
-    given = frozenset().union(*(_prints(each, list_files(each, built=True)) for each in starters.iterdir()))
-    strategies = _prints(starters, (f"{language}/{name}" for language, name in STRATEGY_FILES.items()))
-    shipped = {
-        path.name: _prints(BUILTIN_FOLDER, [path.name]) for path in sorted(BUILTIN_FOLDER.glob("*.py"))
-    }
-    bots = {name: _prints(BUILTIN_FOLDER, files) for name, (_, files) in BUILTIN.items()}
+    return _Shipped(
+        frozenset().union(*(_prints(each, list_files(each, built=True)) for each in starters.iterdir())),
+        _prints(starters, (f"{language}/{name}" for language, name in STRATEGY_FILES.items())),
+        {path.name: _prints(BUILTIN_FOLDER, [path.name]) for path in sorted(BUILTIN_FOLDER.glob("*.py"))},
+        {name: _prints(BUILTIN_FOLDER, files) for name, (_, files) in BUILTIN.items()},
+    )
+
+
+def find_copies(examinees: Iterable[Examinee]) -> Iterator[Copy]:
+    given, strategies, shipped, bots = _shipped()
     alike: defaultdict[frozenset[bytes], list[Examinee]] = defaultdict(list)
     borrowed: defaultdict[str, list[Examinee]] = defaultdict(list)
     for examinee in examinees:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -244,4 +245,10 @@ def _maximum(cell: str, path: Path, read: Callable[[str], float | None]) -> floa
 
 
 def _index(header: list[str], title: str) -> int | None:
-    return next((at for at, cell in enumerate(header) if plain(cell) == plain(title)), None)
+    return _columns(tuple(header)).get(plain(title))
+
+
+@lru_cache(4)
+def _columns(header: tuple[str, ...]) -> dict[str, int]:
+    """Return the first column of each title. It is asked for again with every student."""
+    return {plain(cell): at for at, cell in reversed(list(enumerate(header)))}

@@ -26,7 +26,7 @@ from diam_arena.course.platforms.gradescope.closing import is_closed
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, Rung, read_assignment
 from diam_arena.errors import ArenaError, InputError
 from diam_arena.files import replacing
-from diam_arena.submissions import take_in
+from diam_arena.submissions import Intake, take_in
 from diam_arena.submissions.junk import is_litter
 from diam_arena.text import printable
 
@@ -79,7 +79,7 @@ def results_so_far(root: Path, scratch: Path, user: int | None) -> Iterator[dict
     if not is_final:
         assignment = _public(assignment)
     try:
-        download = take_in(root / "submission", scratch / "submissions", single=True)
+        download = take_in(root / "submission", scratch / "submissions", Intake(single=True))
     except InputError:
         if any(path.is_file() and not is_litter(path.name) for path in (root / "submission").rglob("*")):
             raise
