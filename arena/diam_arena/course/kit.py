@@ -13,9 +13,9 @@ import tomli_w
 
 from diam_arena.bots.starters import STRATEGY_FILES, language_named, write_starter
 from diam_arena.config import read_toml
-from diam_arena.course.feedback.commands import RUBRIC, own_command
 from diam_arena.course.feedback.pages import render
 from diam_arena.course.grading.plan import staff_bot
+from diam_arena.course.own_check import RUBRIC, own_command
 from diam_arena.course.rubric.assignment import Assignment, default_text, read_assignment
 from diam_arena.errors import InputError
 from diam_arena.files import read_text, replacing

@@ -21,7 +21,6 @@ from diam_arena.course.grading.class_league import LEAGUE_FOLDER
 from diam_arena.course.grading.copies import Copy, find_copies
 from diam_arena.course.grading.grader import Graded
 from diam_arena.course.grading.plan import Plan
-from diam_arena.course.ledger.causes import common_causes
 from diam_arena.course.ledger.history import (
     CHANGES,
     Change,
@@ -31,7 +30,7 @@ from diam_arena.course.ledger.history import (
     regraded,
     write_ledger,
 )
-from diam_arena.course.ledger.rows import GRADES, Row, row_of, write_rows
+from diam_arena.course.ledger.rows import GRADES, Row, common_causes, row_of, write_rows
 from diam_arena.course.rubric.overrides import OVERRIDES, offer_overrides
 from diam_arena.course.similarity import SIMILARITY_PAGE, Author, Comparison, student, write_similarity
 from diam_arena.files import replacing

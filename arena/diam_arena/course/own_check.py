@@ -1,4 +1,4 @@
-"""What `check --assignment` needs, to do to a bot what grading does."""
+"""How a student repeats grading at home: the commands that they are given, and what `check` needs."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,12 +9,23 @@ from typing import Any
 
 from diam_arena.bots.finding import typed_source
 from diam_arena.bots.source import Source
-from diam_arena.course.feedback.commands import DEFAULT
 from diam_arena.course.grading.plan import installed_packages
 from diam_arena.course.rubric.assignment import read_assignment
 from diam_arena.errors import InputError
 from diam_arena.submissions import Intake, is_download, staged
 from diam_arena.submissions.sources import source_of
+from diam_arena.system.processes import shell_command
+
+RUBRIC = "rubric.toml"
+DEFAULT = "default"
+"""What `check --assignment` takes for the default rubric."""
+
+
+def own_command(verb: str, bot: str, rubric: str | None, entry: str | None = None) -> str:
+    """Return the command `check` or `grade` for a bot. Without a `rubric` it is for the default one."""
+    rubric = rubric or (DEFAULT if verb == "check" else None)
+    flags = [*(["--assignment", rubric] if rubric else []), *(["--entry", entry] if entry else [])]
+    return shell_command(["diam-arena", verb, bot, *flags])
 
 
 def assignment_flags(typed: str, notify: Callable[[str], None]) -> dict[str, Any]:

@@ -15,14 +15,14 @@ from functools import partial
 from pathlib import Path
 
 from diam_arena.course.exports import CHANGED_GRADEBOOK, GRADEBOOK, MOODLE_FEEDBACK
-from diam_arena.course.feedback.commands import RUBRIC
 from diam_arena.course.feedback.student import FEEDBACK, PAGE
 from diam_arena.course.feedback.summary import SUMMARY
 from diam_arena.course.ledger.history import LEDGER, Ledger, read_ledger, write_ledger
 from diam_arena.course.ledger.rows import GRADES, Row
 from diam_arena.course.memory import Identity, Memory, has_memory, read_memory
+from diam_arena.course.own_check import RUBRIC
 from diam_arena.course.platforms.gradebook import read_gradebook
-from diam_arena.course.platforms.gradebook.exports import EXPORTS, Exports, History, read_exports
+from diam_arena.course.platforms.gradebook.filling import EXPORTS, Exports, History, read_exports
 from diam_arena.course.platforms.gradebook.names import comment_key
 from diam_arena.errors import InputError
 from diam_arena.files import read_text

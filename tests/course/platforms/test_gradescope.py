@@ -17,7 +17,7 @@ import diam_arena
 from diam_arena.bots.starters import starter_files
 from diam_arena.course.platforms.gradescope import TOOLCHAINS, setup_script
 from diam_arena.course.platforms.gradescope import __main__ as autograding
-from diam_arena.course.platforms.gradescope.closing import is_closed
+from diam_arena.course.platforms.gradescope.__main__ import is_closed
 from diam_arena.course.platforms.gradescope.needs import describe_needs
 from diam_arena.course.rubric.assignment import read_assignment
 from diam_arena.errors import MachineError

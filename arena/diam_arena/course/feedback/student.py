@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from diam_arena.course.feedback.commands import RUBRIC, own_command
 from diam_arena.course.feedback.pages import write_page
 from diam_arena.course.grading.failures import distinct_causes, named, shown_name
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.scoring import Grade, Loss
+from diam_arena.course.own_check import RUBRIC, own_command
 from diam_arena.files import replacing
 from diam_arena.game.records import GameRecord
 from diam_arena.report.debug_command import debug_command

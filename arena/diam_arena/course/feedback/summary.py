@@ -8,8 +8,8 @@ from diam_arena.course.feedback.pages import write_page
 from diam_arena.course.grading.copies import Copy
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.scoring import headings
-from diam_arena.course.ledger.causes import causes, common_causes
 from diam_arena.course.ledger.history import Ledger
+from diam_arena.course.ledger.rows import causes, common_causes
 
 SUMMARY = "summary.html"
 _BINS = 10

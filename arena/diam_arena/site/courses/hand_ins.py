@@ -11,8 +11,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from diam_arena.course.feedback.student import PAGE
-from diam_arena.course.ledger.causes import SharedCause, causes
-from diam_arena.course.ledger.rows import Row
+from diam_arena.course.ledger.rows import Row, SharedCause, causes
 from diam_arena.course.rubric.late import length_text
 from diam_arena.site.access import Visit
 from diam_arena.site.courses.models import Course, score_of

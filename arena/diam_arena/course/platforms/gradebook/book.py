@@ -8,8 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from diam_arena.course.platforms.gradebook import platforms
-from diam_arena.course.platforms.gradebook.exports import EXPORTS, read_exports
-from diam_arena.course.platforms.gradebook.filling import Filler, StudentGrade
+from diam_arena.course.platforms.gradebook.filling import EXPORTS, Filler, StudentGrade, read_exports
 from diam_arena.course.platforms.gradebook.matching import Answers, Matches, match
 from diam_arena.course.platforms.gradebook.platforms import Sheet
 from diam_arena.errors import InputError

@@ -13,16 +13,17 @@ import os
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from diam_arena.course.feedback.student import explanations
 from diam_arena.course.grading.grader import grading
 from diam_arena.course.grading.plan import Plan, make_plan
 from diam_arena.course.grading.scoring import Grade
-from diam_arena.course.platforms.gradescope.closing import is_closed
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, Rung, read_assignment
 from diam_arena.errors import ArenaError, InputError
 from diam_arena.files import replacing
@@ -37,6 +38,37 @@ _PRACTICE = (
 )
 _FINAL = "This was graded on the private openings. You see the results when the grades are published."
 _SHARES_OF_THE_OPENINGS = (0.1, 0.25, 0.5, 0.75, 0.9, 1)
+_LONGEST_WAIT = timedelta(hours=1)
+"""A run this long after its upload is taken for the teacher's regrade."""
+
+
+class _Dates(BaseModel):
+    due_date: AwareDatetime
+    late_due_date: AwareDatetime | None = None
+
+
+class _User(BaseModel):
+    assignment: _Dates | None = None
+    """The student's own dates, with any extension."""
+
+
+class _Metadata(BaseModel):
+    created_at: AwareDatetime
+    assignment: _Dates
+    users: list[_User] = []
+
+
+def is_closed(metadata: Path, now: datetime) -> bool:
+    """Return whether this is a regrade after all the submission's deadlines. Without proof, it is not."""
+    try:
+        known = _Metadata.model_validate_json(metadata.read_bytes())
+    except (OSError, ValidationError) as error:
+        print(f"This is a practice run, because {metadata.name} does not give the deadline: {error}")
+        return False
+    dates = [known.assignment, *(user.assignment for user in known.users if user.assignment)]
+    closing = max(max(each.due_date, each.late_due_date or each.due_date) for each in dates)
+    # An upload's own run can start after the deadline, while a classmate still has an extension.
+    return now > max(closing, known.created_at + _LONGEST_WAIT)
 
 
 def _results(grade: Grade, plan: Plan, is_final: bool) -> dict[str, Any]:
