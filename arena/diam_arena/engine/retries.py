@@ -1,4 +1,9 @@
-"""Which stored games are played again: those that --retry names, and those of a bot that now starts."""
+"""The tries of a game: which one counts, and when another is due.
+
+Each try is stored under an id of its own. A stored game is played again if --retry or the site names it, if a
+contest finds it from a trial, or if its bot never started and now does. In grading, `SecondTries` also gives
+a game that was lost on time one more try within the run.
+"""
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -9,7 +14,14 @@ from diam_arena.errors import InputError
 from diam_arena.game.ids import retry_id, second_try_id
 from diam_arena.game.records import FORFEITS, GameRecord, GameSpec
 from diam_arena.results.store import Run, Store
-from diam_arena.results.store.search import GameFilter, game_ids, latest_tries, latest_try, never_started
+from diam_arena.results.store.search import (
+    GameFilter,
+    game_ids,
+    latest_tries,
+    latest_try,
+    never_started,
+    unguarded_tries,
+)
 from diam_arena.text import one_line
 
 REASONS = (*FORFEITS, "resign", "diam", "repetition", "move_limit")
@@ -18,50 +30,64 @@ _SHORTEST_ID = 4
 
 
 class GameTries:
-    """Each try of a game is stored under an id of its own, and the latest is the one that counts."""
+    """What a store holds of each game, which is known by the id of its first try. The latest try counts."""
 
-    def __init__(
-        self, store: Store, run: Run, try_out: Callable[[GameSpec], GameRecord], notify: Callable[[str], None]
-    ) -> None:
-        """`run` may have no number yet. `try_out` plays a game and stores nothing. Raises InputError."""
+    def __init__(self, store: Store, run: Run | None = None) -> None:
+        """Look at the store as `run` does, which may have no number yet. Raises InputError."""
         self.first_tries: dict[str, str] = {}
         """For the id of each new try, that of the game's first."""
-        self._try_out, self._notify = try_out, notify
+        self.named = tries_named(store, run) if run else set()
+        """The ids of the stored tries that are to be replaced."""
+        self._store = store
         self._latest = latest_tries(store)
-        number = run.number or store.run_number + 1
-        self.named = tries_named(store, run)
-        self._unstarted = never_started(store, number)
-        self._starts: dict[str, bool] = {}
+        self._unstarted = never_started(store, (run and run.number) or store.run_number + 1)
 
-    def choose(self, games: Iterable[GameSpec]) -> None:
+    def id_of(self, first_try: str) -> str:
+        """Return the id of the try that counts, whether or not it is stored yet."""
+        return self._latest.get(first_try, first_try)
+
+    def record_of(self, first_try: str) -> GameRecord | None:
+        """Return the try that counts, if it is stored."""
+        return self._store.get(self.id_of(first_try))
+
+    def is_to_play(self, first_try: str) -> bool:
+        """Whether the game has no stored try, or has one that is to be replaced."""
+        last = self.id_of(first_try)
+        return last in self.named or not self._store.has(last)
+
+    def unstarted_in(self, first_try: str) -> Sequence[str]:
+        """Return the bots that lost this game in a run in which they never started."""
+        return self._unstarted.get(self.id_of(first_try), ())
+
+    def is_graded(self, spec: GameSpec) -> bool:
+        """Whether grading would leave the game alone, since it has every try that it is due."""
+        for first_try in (spec.id, second_try_id(spec.id)):
+            record = self.record_of(first_try)
+            if not record or record.id in self.named or self.unstarted_in(first_try):
+                return False
+            if not _deserves_a_second_try(record):
+                break
+        return True
+
+    def choose(self, games: Iterable[GameSpec], now_starts: Callable[[str, GameSpec], bool]) -> None:
         """Give a new try to each of `games` that is due one. Call it once for each game."""
-        for spec in games if self.named or self._unstarted else ():
+        if not (self.named or self._unstarted):
+            return
+        for spec in games:
             last = self.id_of(spec.id)
-            if last in self.named or any(
-                self._now_starts(each, spec) for each in self._unstarted.get(last, ())
-            ):
+            if last in self.named or any(now_starts(name, spec) for name in self.unstarted_in(spec.id)):
                 self._latest[spec.id] = retry_id(last)
                 self.first_tries[retry_id(last)] = spec.id
 
-    def id_of(self, first_try: str) -> str:
-        return self._latest.get(first_try, first_try)
-
-    def _now_starts(self, name: str, spec: GameSpec) -> bool:
-        if name not in self._starts:
-            record = self._try_out(replace(spec, max_plies=len(spec.opening) + 1))
-            failed = {record.seats[each.seat] for each in record.faults if each.reason == "no_start"}
-            self._starts[name] = name not in failed
-            if self._starts[name]:
-                self._notify(
-                    f"{name} starts now, so the games that it lost for not starting are played again."
-                )
-        return self._starts[name]
-
 
 def tries_named(store: Store, run: Run) -> set[str]:
-    """The ids of the tries that the run's --retry replaces, if it has their games. Raises InputError."""
+    """Return the ids of the tries that `run` replaces: those that --retry names, and in a contest a trial's.
+
+    Raises InputError.
+    """
     since = _first_run_of(store, run.retry, run.number or store.run_number + 1)
-    return {game for word in run.retry for game in games_named(store, word, run.names, since, run.teams)}
+    named = {game for word in run.retry for game in games_named(store, word, run.names, since, run.teams)}
+    return named | unguarded_tries(store, run)
 
 
 def _first_run_of(store: Store, retry: Sequence[str], number: int) -> int:
@@ -113,11 +139,14 @@ def _meaning(store: Store, word: str, names: Sequence[str]) -> tuple[str, str]:
     return found[0], text
 
 
-# Only bots that started in their check play, so a failure to start is likely to be the machine's load too.
-_WORTH_A_SECOND_TRY = ("timeout", "no_start")
+def _deserves_a_second_try(record: GameRecord) -> bool:
+    # Only bots that started in their check play, so a failure to start is likely to be the machine's too.
+    return any(fault.reason in ("timeout", "no_start") for fault in record.faults)
 
 
 class SecondTries(Tournament):
+    """Graded games. One that is lost on time is played once more, alone, and that second try counts."""
+
     def __init__(self, games: Collection[GameSpec], *, list_both: bool) -> None:
         """Unless `list_both`, the run's tables leave out a first try that has a second."""
         self.tries: dict[str, list[str]] = {}
@@ -152,7 +181,7 @@ class SecondTries(Tournament):
     def add(self, spec: GameSpec, record: GameRecord) -> None:
         self._awaited -= 1
         self.tries.setdefault(self._first_of.get(spec.id, spec.id), []).append(record.id)
-        if spec.id not in self._first_of and any(f.reason in _WORTH_A_SECOND_TRY for f in record.faults):
+        if spec.id not in self._first_of and _deserves_a_second_try(record):
             self._doubtful.add(spec.id)
 
     def voided(self) -> Iterable[str]:

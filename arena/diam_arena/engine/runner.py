@@ -40,7 +40,8 @@ class Runner:
         """How many of the games given so far are stored."""
         self.is_over = False
         self._store, self._executor, self._notify = store, executor, notify
-        self._retries = GameTries(store, replace(run, state=tournament.state()), self._try_out, notify)
+        self._retries = GameTries(store, replace(run, state=tournament.state()))
+        self._starts: dict[str, bool] = {}
         self._logs = logs or LogWriter(store.folder)
         self._missing: Iterator[GameSpec] = iter(())
         self._queue: deque[GameSpec] = deque()
@@ -101,7 +102,7 @@ class Runner:
         if next(iter(games), None) is None and self.run.number:
             return False
         # Chosen before the store is locked, since choosing may try a bot out.
-        self._retries.choose(games)
+        self._retries.choose(games, self._now_starts)
         position = self._store.last_position(self.run.number)
         self._save(added=(self._retries.id_of(spec.id) for spec in games))
         self.done += self._store.stored_after(position)
@@ -181,6 +182,18 @@ class Runner:
         for spec, played in finished if self.tournament.needs_results else ():
             given = replace(spec, id=first_tries[spec.id]) if spec.id in first_tries else spec
             self.tournament.add(given, played.record)
+
+    def _now_starts(self, name: str, spec: GameSpec) -> bool:
+        """Whether a bot that never started does so now. One move of `spec` tells, and is not stored."""
+        if name not in self._starts:
+            record = self._try_out(replace(spec, max_plies=len(spec.opening) + 1))
+            failed = {record.seats[each.seat] for each in record.faults if each.reason == "no_start"}
+            self._starts[name] = name not in failed
+            if self._starts[name]:
+                self._notify(
+                    f"{name} starts now, so the games that it lost for not starting are played again."
+                )
+        return self._starts[name]
 
     def _try_out(self, spec: GameSpec) -> GameRecord:
         while True:

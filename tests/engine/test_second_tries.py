@@ -1,6 +1,6 @@
 import pytest
 
-from diam_arena.engine.retries import SecondTries
+from diam_arena.engine.retries import GameTries, SecondTries
 from diam_arena.game.ids import second_try_id
 from diam_arena.results.store import Store
 from tests.engine.fakes import FakeExecutor, play, record_of, round_robin
@@ -37,3 +37,11 @@ def test_a_leagues_tables_hold_the_later_try_however_it_was_interrupted(tmp_path
     assert [game.id for game in games] == [s.id for at, s in enumerate(GAMES) if at not in (1, 7)] + AGAIN
     with Store.open(tmp_path) as store:
         assert store.progress() == (12, 12) and store.has(GAMES[1].id)
+
+
+@pytest.mark.parametrize(("stop_after", "open_games"), [(12, [1, 7]), (13, [7]), (None, [])])
+def test_a_game_is_graded_once_it_has_every_try_that_it_is_due(tmp_path, stop_after, open_games):
+    play(tmp_path, SecondTries(GAMES, list_both=True), FakeExecutor(judge), "abc", stop_after=stop_after)
+    with Store.open(tmp_path) as store:
+        tries = GameTries(store)
+        assert [at for at, spec in enumerate(GAMES) if not tries.is_graded(spec)] == open_games
