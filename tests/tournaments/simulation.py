@@ -20,7 +20,7 @@ _draws = {}
 
 def tournament(format, names, kept=None, teams=None, **given):
     settings = Settings.parse({"format": format, "openings": 1, **given})
-    key = format, settings.players, settings.seed, settings.book
+    key = format, settings.players, settings.seed, settings.book, settings.contest, settings.fresh_process
     if key not in _draws:
         _draws[key] = Draws(settings)
     field = Field(contenders(names, settings), settings, teams)

@@ -31,6 +31,8 @@ class GameStart(NamedTuple):
     repeat: int
     seeds: tuple[int, ...]
     key: bytes
+    secret: int | None
+    """If each entrant must have seeds of its own, what they are drawn from."""
 
 
 def starts_for(settings: Settings, notify: Callable[[str], None]) -> list[GameStart]:
@@ -44,7 +46,9 @@ def starts_for(settings: Settings, notify: Callable[[str], None]) -> list[GameSt
 
 def start_of(opening: Opening, repeat: int, seed: int, settings: Settings) -> GameStart:
     seeds = tuple(seat_seed(seed, opening, repeat, seat) for seat in range(settings.players))
-    return GameStart(opening, repeat, seeds, start_key(opening, repeat, seed, settings.max_plies))
+    # A process that plays an opening from both sides would know its rival's seed from the game before.
+    secret = seed if settings.contest and not settings.fresh_process else None
+    return GameStart(opening, repeat, seeds, start_key(opening, repeat, seed, settings.max_plies), secret)
 
 
 def note_reuse(openings: int, wanted: int, settings: Settings, notify: Callable[[str], None]) -> None:
@@ -91,9 +95,13 @@ def seated(pairing: Pairing) -> list[Seated]:
 def games_from(
     seatings: Sequence[Seated], start: GameStart, max_plies: int, round: int = 0
 ) -> Iterator[GameSpec]:
-    opening, repeat, seeds, key = start
+    opening, repeat, seeds, key, secret = start
     for names, versions, limits, seats, is_second in seatings:
-        own = (*seeds[1:], seeds[0]) if is_second else seeds
+        if secret is None:
+            own = (*seeds[1:], seeds[0]) if is_second else seeds
+        else:
+            places = enumerate(names, len(names) if is_second else 0)
+            own = tuple([seat_seed(secret, (*opening, name), repeat, place) for place, name in places])
         yield GameSpec(game_id(seats, key), names, opening, repeat, own, limits, max_plies, versions, round)
 
 

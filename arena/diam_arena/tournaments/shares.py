@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from diam_arena.game.records import GameRecord
-from diam_protocol._for_arena import TURN_ORDER
 
 _SLOW_GAME = 1.0
 """In seconds of one entrant's own time."""
@@ -85,9 +84,7 @@ class Shares:
 
 
 def _seconds_of(record: GameRecord) -> dict[str, float]:
-    order, used = TURN_ORDER[record.players], dict.fromkeys(record.seats, 0.0)
-    for ply, milliseconds in enumerate(record.times_ms):
-        used[record.seats[order[ply % len(order)]]] += (milliseconds or 0) / 1000
+    used = record.seconds_by_bot()
     # The wait for an answer that never came is in no move's time.
     for fault in record.faults:
         if record.limits and fault.reason in ("timeout", "no_start"):
