@@ -2,6 +2,7 @@
 
 import os
 import resource
+from contextlib import closing
 from dataclasses import replace
 
 import psutil
@@ -9,6 +10,7 @@ import pytest
 
 from diam_arena.engine.players import table as tables
 from diam_arena.engine.players import warm
+from diam_arena.engine.players.channels import ZeroMQChannel
 from diam_arena.engine.players.warm import Budget
 from diam_arena.system import capacity
 from tests.engine.players.seating import GENEROUS, bot, spec, table_of
@@ -85,7 +87,26 @@ def test_the_budget_follows_the_limits_and_is_shared_between_tables(monkeypatch)
     limits = {resource.RLIMIT_NOFILE: (1024, 1024), resource.RLIMIT_NPROC: (400, 400)}
     monkeypatch.setattr(resource, "getrlimit", limits.get)
     monkeypatch.setattr(capacity, "total_memory", lambda: 8 << 30)
-    assert Budget.of_machine(tables=2) == Budget(bots=32, memory=1 << 30, threads=50)
+    assert Budget.of_machine(tables=2) == Budget(bots=42, memory=1 << 30, threads=50)
+
+
+def test_the_code_that_processes_share_is_not_counted_against_the_budget(monkeypatch):
+    with table_of(A, B) as table:
+        memory = psutil.Process(process_of(table, A, B)).memory_info()
+    room_for_two = 2 * (memory.rss - memory.shared // 3)
+    monkeypatch.setattr(Budget, "of_machine", lambda tables: Budget(9, room_for_two, 100))
+    with table_of(A, B, C, D) as table:
+        process_of(table, A, B)
+        process_of(table, C, D)
+        assert names(table) == "abcd"
+
+
+def test_a_bot_holds_no_more_files_than_the_budget_expects(tmp_path):
+    before = len(os.listdir("/proc/self/fd"))
+    with closing(ZeroMQChannel(f"ipc://{tmp_path}/arena")):
+        held = len(os.listdir("/proc/self/fd")) - before
+    # The bot's connection and its log come on top.
+    assert held + 2 <= warm._FILES_OF_A_BOT
 
 
 @pytest.mark.parametrize("cause", ["long wait", "little memory"])

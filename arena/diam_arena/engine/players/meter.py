@@ -19,11 +19,12 @@ class Meter:
     ) -> None:
         """`wrappers` of the tree's processes are not the bot's. The threads `couriers` carry its mail."""
         self.peak_memory = 0
-        self.resident = 0
-        """At the last reading, with shared pages counted for each process."""
         self.threads = 0
         self.cpu = 0.0
         self._tree = tree
+        self._resident = 0
+        """At the last reading, with shared pages counted for each process."""
+        self._shared: int | None = None
         self._memory_limit = memory_limit or math.inf
         self._wrappers = wrappers
         self._couriers = couriers
@@ -34,7 +35,7 @@ class Meter:
         usage = self._tree.usage()
         used, self.cpu = max(0.0, usage.cpu_seconds - self.cpu), usage.cpu_seconds
         reading = Reading(used, self._waits() if scheduling.COUNTS_WAITS else ())
-        self.resident, self.threads = usage.resident, usage.threads
+        self._resident, self.threads = usage.resident, usage.threads
         if usage.processes - self._wrappers > MOST_PROCESSES:
             raise Forfeit(
                 "memory",
@@ -49,6 +50,16 @@ class Meter:
         if memory > self._memory_limit:
             raise self.too_large(f"{math.ceil(memory / 2**20)} MB of memory")
         return reading
+
+    def own_memory(self) -> int:
+        """Return the memory that ending the bot would free, as of the last reading.
+
+        Most of a small bot's resident size is its runtime's code, which all such bots share. Finding that
+        part is slow, so it is done once, and later growth counts in full.
+        """
+        if self._shared is None:
+            self._shared = max(0, self._resident - self._tree.unshared_memory())
+        return max(0, self._resident - self._shared)
 
     def too_large(self, used: str) -> Forfeit:
         limit = f"{self._memory_limit / 2**20:.0f} MB"

@@ -10,8 +10,9 @@ from diam_arena.game.records import BotKey
 from diam_arena.settings import Limits
 from diam_arena.system import capacity, pipes
 
-_MOST_BOTS = 256
-_FILES_OF_A_BOT = 16
+_MOST_BOTS = 512
+_FILES_OF_A_BOT = 12
+_FILES_OF_THE_TABLE = 512
 _ARENAS_THREADS_FOR_A_BOT = 2
 _LONGEST_WAIT = 600.0
 _LOOK_EVERY = 0.25
@@ -31,10 +32,11 @@ class Budget(NamedTuple):
 
     @classmethod
     def of_machine(cls, tables: int) -> "Budget":
-        """A quarter of the memory and of the process limit, for all `tables`; half of this one's files."""
+        """Share a quarter of the memory and of the process limit among `tables`. Files are each one's own."""
         files = min(capacity.most_open_files(), pipes.MOST_DESCRIPTORS)
+        spare_files = files - min(files // 2, _FILES_OF_THE_TABLE)
         return cls(
-            bots=min(_MOST_BOTS, files // 2 // _FILES_OF_A_BOT),
+            bots=min(_MOST_BOTS, spare_files // _FILES_OF_A_BOT),
             memory=capacity.total_memory() // 4 // tables,
             threads=(capacity.most_tasks()[0] or 1 << 20) // 4 // tables,
         )
@@ -74,7 +76,7 @@ class WarmPlayers:
             return
         meter = player.conversation.meter
         waiting = _Waiting(
-            player, time.monotonic(), meter.resident, meter.threads + _ARENAS_THREADS_FOR_A_BOT
+            player, time.monotonic(), meter.own_memory(), meter.threads + _ARENAS_THREADS_FOR_A_BOT
         )
         if waiting.memory > budget.memory or waiting.threads > budget.threads:
             dismiss([player])
