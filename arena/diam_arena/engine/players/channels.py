@@ -85,7 +85,8 @@ class ZeroMQChannel:
     def receive(self, wait_ms: int) -> object:
         socket = self._socket
         if wait_ms != self._wait_ms:
-            self._wait_ms = socket.rcvtimeo = wait_ms
+            self._wait_ms = wait_ms
+            socket.set(zmq.RCVTIMEO, wait_ms)
         try:
             self._peer = _recv(socket)
         except zmq.Again:

@@ -60,17 +60,17 @@ class Exchange:
 
     def tell(self, request: Message) -> None:
         """Send `request`, and leave its reply to the caller. Raises BadMessage."""
-        self._number(request)
-        self._line.send(request)
-
-    def _number(self, request: Message) -> None:
         request["id"] = self._id = self._id + 1
         if self._trace:
             self._trace("arena", request)
+        self._line.send(request)
 
     def ask(self, request: Message, limit: float) -> Message:
         """The checked reply to `request`, within `limit` seconds. Raises Forfeit or Stall."""
-        self._number(request)
+        # This repeats `tell`, so that tracing is not on the bot's clock.
+        request["id"] = self._id = self._id + 1
+        if self._trace:
+            self._trace("arena", request)
         try:
             # A timer that is due before the kernel's next tick costs a sixth of a quick move to set.
             wait_ms = TICK_MS if self.seconds < _QUICK else FIRST_WAIT_MS

@@ -88,8 +88,9 @@ def check_hello(value: Any, token: str) -> str | None:
     if isinstance(value, dict) and type(value.get("protocol")) is int and value["protocol"] != PROTOCOL:
         raise BadMessage(f"asked for protocol {value['protocol']}, but this arena speaks {PROTOCOL}.")
     if not (
-        _is_plain(value, "name", ("type", "protocol", "token"))
-        and (value["type"], type(value["protocol"]), type(value["token"])) == ("hello", int, str)
+        type(value) is dict
+        and (value.get("type"), type(value.get("protocol")), type(value.get("token"))) == ("hello", int, str)
+        and _adds_only_plain_text(value, "name")
     ):
         value = _judge(value, ("hello",))
     if value["token"] != token:
@@ -99,32 +100,31 @@ def check_hello(value: Any, token: str) -> str | None:
 
 
 def check_reply(value: Any, request_id: int, to_turn: bool) -> Message:
-    """`value` as a `move` or `resign` if it answers a turn, else as an `ok`."""
-    if to_turn:
-        plain = _is_plain(value, "info", ("type", "id", "move"))
-        plain = plain and value["type"] == "move" and type(value["move"]) is str
-    else:
-        plain = value == {"type": "ok", "id": request_id}
-    if plain and value["id"] == request_id and type(value["id"]) is int:
-        reply: Message = value
-        return reply
-    if isinstance(value, dict) and type(value.get("id")) is int and value["id"] != request_id:
-        what = f"sent a reply with id {quote(value['id'])} to request {request_id}."
-        raise BadMessage(what, cures.ECHO_ID, cause="sent a reply with the wrong id")
+    """Return `value` as a `move` or `resign` if it answers a turn, and otherwise as an `ok`."""
+    if type(value) is dict and type(answered := value.get("id")) is int:
+        if answered != request_id:
+            what = f"sent a reply with id {quote(answered)} to request {request_id}."
+            raise BadMessage(what, cures.ECHO_ID, cause="sent a reply with the wrong id")
+        if not to_turn:
+            if len(value) == 2 and value.get("type") == "ok":
+                return value
+        elif (
+            value.get("type") == "move"
+            and type(value.get("move")) is str
+            and (len(value) == 3 or _adds_only_plain_text(value, "info"))
+        ):
+            return value
     return _judge(value, ("move", "resign") if to_turn else ("ok",))
 
 
-def _is_plain(value: Any, text: str, required: tuple[str, str, str]) -> bool:
-    """Whether `value` has just these keys, and any `text` is short and simple.
+def _adds_only_plain_text(message: Message, field: str) -> bool:
+    """Whether all that `message` has beyond its three required fields is a short, simple text in `field`.
 
     Nearly every message is so, and skips the models: a worker then never pays to load pydantic.
     """
-    if type(value) is not dict or len(value) != 3 + (text in value):
-        return False
-    extra = value.get(text)
-    if extra is not None and not (type(extra) is str and extra.isascii() and len(extra) <= TEXT_BYTES):
-        return False
-    return required[0] in value and required[1] in value and required[2] in value
+    text = message.get(field)
+    is_plain = text is None or (type(text) is str and text.isascii() and len(text) <= TEXT_BYTES)
+    return is_plain and len(message) == 3 + (field in message)
 
 
 def _judge(value: object, types: tuple[str, ...]) -> Message:
