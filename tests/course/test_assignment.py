@@ -199,7 +199,7 @@ def test_the_examples_in_the_offered_overrides_are_valid(tmp_path):
     found = [(each.entry, each.late_penalty, each.extra) for each in read_overrides(tmp_path)]
     assert found[:3] == [("alphabeta.py", None, None), (None, Penalty(share=0.1), None), (None, None, 5)]
     offer_overrides(tmp_path)
-    assert len(tomllib.loads(path.read_text())["override"]) == 6
+    assert len(tomllib.loads(path.read_text())["override"]) == 7
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,11 @@ _EXAMPLES = """\
 # id = "7008"
 # replace_grade = 0       # the gradebook's own grade gives way; or keep_grade = true
 # reason = "Your work came after all."
+#
+# [[override]]
+# id = "team_1"
+# gradebook_id = "7009"   # whose row it is, where the arena cannot tell
+# reason = "You handed this in."
 """
 
 

@@ -78,7 +78,7 @@ def read(entries: Entries) -> Layout | None:
         return None
     folders = {row["id"]: row["folder"] or row["id"] for row in rows}
     if len(folders) < len(rows) or "" in folders:
-        raise LayoutError(f"has a {LIST} in which an id is empty or comes twice. Give each row its own.")
+        raise LayoutError(f"has a {LIST} in which an id is empty or comes twice.", "Give each row its own.")
     sent = {key: name for key, name in folders.items() if name in entries and is_folder(entries[name])}
     by_group = {row["group"]: sent[row["id"]] for row in rows if row["group"] and row["id"] in sent}
     uploads = []
@@ -87,8 +87,8 @@ def read(entries: Entries) -> Layout | None:
         folder = sent.get(key) or by_group.get(group)
         if not folder and row["sent"].lower() != "no":
             raise LayoutError(
-                f'lists "{key}" in {LIST}, but has no folder "{folders[key]}". Add it, or if they handed '
-                'nothing in, write "no" in a column "sent".'
+                f'lists "{key}" in {LIST}, but has no folder "{folders[key]}".',
+                'Add it, or if they handed nothing in, write "no" in a column "sent".',
             )
         made = _time(row["listed_at"])
         upload = Parcel(
@@ -111,7 +111,7 @@ def read(entries: Entries) -> Layout | None:
 def _time(written: str) -> datetime | None:
     time = read_time(written)
     if written and not time:
-        raise LayoutError(f'has the time "{written}" in {LIST}. Write it as 2026-03-01T09:30:00+01:00.')
+        raise LayoutError(f'has the time "{written}" in {LIST}.', "Write it as 2026-03-01T09:30:00+01:00.")
     return time
 
 
@@ -120,9 +120,9 @@ def _rows(entries: Entries) -> list[dict[str, str]]:
     try:
         data = entries[LIST][0].read(_LIST_BYTES + 1)
     except UnreadableError as error:
-        raise LayoutError(f"has a {LIST} that {error}. Write it again.") from None
+        raise LayoutError(f"has a {LIST} that {error}.", "Write it again.") from None
     if len(data) > _LIST_BYTES:
-        raise LayoutError(f"has a {LIST} larger than the limit of {_LIST_BYTES >> 20} MB. Shorten it.")
+        raise LayoutError(f"has a {LIST} larger than the limit of {_LIST_BYTES >> 20} MB.", "Shorten it.")
     sheet = read_sheet(data, LIST, _is_header)
     if not sheet.header:
         return []
