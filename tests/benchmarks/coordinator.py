@@ -15,7 +15,7 @@ from statistics import mean, median
 
 from tabulate import tabulate
 
-from diam_arena.bots.finding import find_sources
+from diam_arena.bots.finding import find_source, named_apart
 from diam_arena.engine.cluster import remote
 from diam_arena.engine.session import Session, start_run
 from diam_arena.engine.worker import BATCH_SECONDS
@@ -49,7 +49,8 @@ def quiet(_note):
 def timed_league(out, games, *clocks, **flags):
     """The games per second by each clock. Start-up and the tables are left out."""
     settings = Settings.parse({"out": str(out), "openings": games // 2, "move_time": "60s", **flags})
-    with Session(settings, find_sources(["random", "random"]), quiet) as session:
+    sources = named_apart([find_source("random")] * 2, {})
+    with Session(settings, sources, quiet) as session:
         schedule = RoundRobin(contenders_of(session.sources, settings), starts_for(settings, quiet), settings)
         playing = iter(start_run(session, "league", schedule, quiet))
         next(playing)

@@ -7,10 +7,14 @@ import pytest
 
 from diam_arena import InputError, MachineError, play_league
 from diam_arena.bots import git as git_module
-from diam_arena.bots.finding import find_source, find_sources, typed_source
+from diam_arena.bots.finding import find_source, named_apart, typed_source
 from diam_arena.bots.revisions import read_revision
 from diam_arena.results.store import Store
 from tests.support import need, sdk_bot, write
+
+
+def find_sources(bots):
+    return named_apart(list(map(find_source, bots)), {})
 
 
 def git(folder, *words, text=None):

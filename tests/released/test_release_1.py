@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import diam_protocol
-from diam_arena.bots.finding import find_source, find_sources
+from diam_arena.bots.finding import find_source, named_apart
 from diam_arena.game.ids import second_try_id
 from diam_arena.settings import Settings
 from diam_arena.tournaments.games import contenders_of, starts_for
@@ -19,7 +19,7 @@ RELEASED = json.loads(Path(__file__).with_name("release-1.json").read_text("utf-
 
 def games_of(bots, given):
     settings = Settings.parse({"openings": 2, **given})
-    contenders = contenders_of(find_sources(bots), settings)
+    contenders = contenders_of(named_apart(list(map(find_source, bots)), {}), settings)
     return list(RoundRobin(contenders, starts_for(settings, print), settings, settings.gauntlet))
 
 

@@ -89,14 +89,6 @@ def _from_folder(folder: Path) -> Source:
     )
 
 
-def find_sources(bots: Sequence[str | Path | Source | Entrant]) -> list[Source]:
-    """The entrants, in order and with distinct names. Raises InputError."""
-    check_number(len(bots))
-    sources = list(map(source_of, bots))
-    chosen = {at: sources[at].name for at, bot in enumerate(bots) if isinstance(bot, Entrant) and bot.name}
-    return named_apart(sources, chosen)
-
-
 def check_number(entrants: int) -> None:
     if entrants > MOST_ENTRANTS:
         raise InputError(
@@ -132,6 +124,7 @@ def typed_source(text: str) -> Source:
 
 
 def source_of(bot: str | Path | Source | Entrant) -> Source:
+    """Return the Source of an entrant, in whichever form it is given. Raises InputError."""
     if isinstance(bot, Entrant):
         return entered(source_of(bot.bot if isinstance(bot.bot, str) else Path(bot.bot)), bot)
     if isinstance(bot, str) and bot.startswith(PREFIX):

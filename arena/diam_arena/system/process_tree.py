@@ -1,7 +1,6 @@
 """A program and all that it starts, as one thing to suspend, measure and end."""
 
 import subprocess
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -12,13 +11,6 @@ if TYPE_CHECKING:
 
 MARK = "DIAM_TOKEN"
 """Children inherit this variable, which finds them again after they have left their parent."""
-
-# Its own session keeps a process from the terminal's Ctrl-C, and gives it its own share of the core.
-# On Windows it takes a hidden console of its own, because Ctrl-Break reaches all that share one.
-if sys.platform == "win32":
-    DETACHED: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW}
-else:
-    DETACHED: dict[str, Any] = {"start_new_session": True}
 
 
 class Usage(NamedTuple):

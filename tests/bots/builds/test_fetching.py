@@ -177,8 +177,9 @@ def test_a_bot_that_uses_a_registry_which_answers_is_built_again_and_then_blamed
 
 @pytest.mark.slow
 @pytest.mark.parametrize("sandboxed", [True, False])
-def test_a_script_that_calls_a_registry_which_is_down_is_no_result(tmp_path, mirror, sandboxed):
+def test_a_script_that_calls_a_registry_which_is_down_is_no_result(tmp_path, home, mirror, sandboxed):
     need("npm")
+    write(home / ".npmrc", f"registry={mirror.url}/npm\nfetch-retries=0\n")
     mirror.down = True
     with pytest.raises(RegistryError, match="E503"):
         Site(sandboxed).prepare(bot(tmp_path / "ann", build=shell("npm view made-up")))

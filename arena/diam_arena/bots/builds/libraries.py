@@ -172,7 +172,10 @@ class Libraries:
                     if not (result := fetcher.fetch(libraries, shell)).problem:
                         return [_keep(fetcher.parts, shell, entry)]
                     shell.rule_out_shortage(source.name, result)
-                trouble = None if result.bound == "time" else self.trials.registry_trouble(source, fetcher)
+                if result.bound == "time":
+                    trouble: str | None = why_not_fetched(result)
+                else:
+                    trouble = self.trials.registry_trouble(source, fetcher, _FETCH_BOUNDS)
                 if trouble or result.bound:
                     break
         raise _fetch_error(source, language, libraries, result, trouble)
@@ -239,9 +242,11 @@ def _fetch_error(
     registry = REGISTRIES[language]
     words = set(re.findall(r"@?\w[\w./-]*\w(?::\w[\w.-]*\w)?", result.output))
     asked = [each for each in libraries if each.kind != "pin"]
-    names = one_line(", ".join(map(str, [each for each in asked if each.name in words] or asked)))
+    # If the registry is down, it is chance which of them the output names.
+    culprits = [] if trouble else [each for each in asked if each.name in words]
+    names = one_line(", ".join(map(str, culprits or asked)))
     said = trouble or why_not_fetched(result)
-    if trouble or result.bound == "time" or result.saw_memory_kill or registry.complaint(result.output):
+    if trouble or result.saw_memory_kill or registry.complaint(result.output):
         return RegistryError(
             f'The arena could not fetch {names} for {source.name}: "{said}".', CHECK_THE_NETWORK
         )

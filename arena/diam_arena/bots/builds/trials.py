@@ -106,9 +106,9 @@ class Trials:
                 self._versions.pop(name, None)
                 self.version(source, name)
 
-    def registry_trouble(self, source: Source, fetcher: Fetcher) -> str | None:
+    def registry_trouble(self, source: Source, fetcher: Fetcher, bounds: Bounds | None = None) -> str | None:
         """Have `fetcher` get its known library now, and return why that fails, if it does."""
-        with self.shell(fetcher.access(source), _BOUNDS, network=True) as shell:
+        with self.shell(fetcher.access(source), bounds or _BOUNDS, network=True) as shell:
             if not (result := fetcher.fetch([fetcher.known], shell)).problem:
                 return None
             shell.rule_out_shortage(source.name, result)
