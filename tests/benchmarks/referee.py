@@ -1,6 +1,6 @@
 """What the arena costs beside a bare socket loop, and how that scales. Run it on an idle Linux machine.
 
-Usage: python -m tests.benchmarks.referee [cost|cores|launch|scale|resume|perft|clocks|warm|crowd|busy ...]
+Usage: python -m tests.benchmarks.referee [PART ...], with names from PARTS
 """
 
 import compileall
@@ -128,7 +128,7 @@ def cost(folder, bots):
         league.append(time_league(bots, folder / "out", 600, ONE)[0] / moves_played(folder / "out"))
     show("Bare loop, per move", f"{median(bare) * 1e6:.1f} us")
     show("League of 7,200 games, per move played", f"{median(league) * 1e6:.1f} us")
-    show("  ratio", f"{median(league) / median(bare):.2f}", "at most 1.5")
+    show("  ratio", f"{median(league) / median(bare):.2f}", "at most 1.5, and toward 1.25")
 
 
 def cores(folder, bots):
@@ -231,6 +231,34 @@ def crowd(folder, _):
         show(f"{played:,} short games of {count} entrants: time, CPU time", f"{seconds:.1f} s, {cpu:.1f} s")
 
 
+def growth(folder, name, *flags, sizes=(30, 300)):
+    """Time two fields with the same games for each entrant, and count the processes that they start."""
+    seconds = []
+    for size in sizes:
+        # No two fields share a bot's files, so neither finds the other's builds in the cache.
+        setup = "PROCESS = os.urandom(8).hex()  # {} {} {}"
+        bots = [
+            sdk_bot(folder / f"quick{number}.py", "turn.info = PROCESS", setup.format(name, size, number))
+            for number in range(size)
+        ]
+        before = sum(os.times()[2:4])
+        seconds.append(time_league(bots, folder / "out", 1, TWO, "--format", name, *flags)[0])
+        cpu, played = sum(os.times()[2:4]) - before, games(folder / "out")
+        assert moves_played(folder / "out")
+        starts = len({info for game in played for info in game["infos"] if info})
+        show(f"{name} of {size}, {len(played):,} games: time, CPU time", f"{seconds[-1]:.1f} s, {cpu:.1f} s")
+        show("  processes started for each entrant", f"{starts / size:.1f}", "one for each job")
+    show("  ratio of the times", f"{seconds[1] / seconds[0]:.1f}", "at most 13")
+
+
+def swiss(folder, _):
+    growth(folder, "swiss", "--rounds", "8")
+
+
+def ladder(folder, _):
+    growth(folder, "ladder")
+
+
 def busy(folder, _):
     think = "end = time.process_time() + 0.05\nwhile time.process_time() < end: pass"
     bots = [sdk_bot(folder / "thinker.py", think), "random"]
@@ -258,7 +286,8 @@ def busy(folder, _):
 
 
 PARTS = {
-    part.__name__: part for part in (cost, cores, launch, scale, resume, perft, clocks, warm, crowd, busy)
+    part.__name__: part
+    for part in (cost, cores, launch, scale, resume, perft, clocks, warm, crowd, swiss, ladder, busy)
 }
 
 if __name__ == "__main__":

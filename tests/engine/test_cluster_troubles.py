@@ -35,7 +35,18 @@ from tests.engine.playing import (
     telling,
     until_there,
 )
-from tests.support import ROOT, games, league, need, need_sandbox, sdk_bot, stored, table, wait_until, write
+from tests.support import (
+    ROOT,
+    games,
+    league,
+    need,
+    need_sandbox,
+    sdk_bot,
+    stored,
+    table,
+    wait_until,
+    write,
+)
 
 dask = pytest.importorskip("dask")
 pytestmark = pytest.mark.slow
@@ -101,7 +112,10 @@ def test_workers_that_differ(empty_cluster, tmp_path):
     exotic = find_source(str(needing(tmp_path / "exotic", "rare-tool")))
     fussy = built_by(tmp_path / "fussy", "exit(os.environ.get('COMPLAINT'))")
     plain = telling(tmp_path, "plain")
-    rich = cluster.worker("rich", env={"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"})
+    library = write(tmp_path / "lib" / "rare_package.py", "").parent
+    needy = find_source(str(sdk_bot(tmp_path / "needy.py", setup="import rare_package")))
+    path = f"{tmp_path / 'bin'}:{os.environ['PATH']}"
+    rich = cluster.worker("rich", env={"PATH": path, "PYTHONPATH": str(library)})
     with executor_on(cluster, notes) as executor:
         enter(executor, exotic, fussy, plain)
         cluster.worker("old", env=other_version(tmp_path))
@@ -119,6 +133,8 @@ def test_workers_that_differ(empty_cluster, tmp_path):
                 enter(second, exotic)
             with pytest.raises(MachineError, match=r":rich but not on .*:poor(?s:.*)an old library"):
                 enter(second, fussy)
+            with pytest.raises(MachineError, match="imports rare_package, which only one of"):
+                enter(second, needy)
 
         cluster.retire(rich)
         assert host(play(executor, plain, plain)) == "poor"

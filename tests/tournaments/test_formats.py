@@ -12,7 +12,7 @@ from diam_arena.report.page.formats import rounds_data
 from diam_arena.report.spreadsheets import write_spreadsheets
 from diam_arena.results.ratings.running import RunningRatings
 from diam_arena.results.store import RosterRow, Run, Store
-from diam_arena.tournaments.matchmaking import Candidate, choose, is_settled
+from diam_arena.tournaments.matchmaking import Candidate, choose
 from tests.engine.fakes import FakeExecutor, first_name_wins, play, record_of, round_robin
 from tests.support import write
 from tests.tournaments.simulation import bots, by_strength, play_out, tables_of, tournament
@@ -103,12 +103,11 @@ def test_a_mixed_ladder_is_balanced():
     assert min(row.games for row in rows) >= 80 and truth[rows[0].bot] > truth[rows[-1].bot]
 
 
-def test_matchmaking_weighs_favour_and_time():
+def test_matchmaking_gives_a_slow_entrant_fewer_meetings():
     field = [Candidate(str(at), 0, 50, 10, seconds=10) for at in range(8)]
-    field += [Candidate("new", 0, 50, 10, favour=2, seconds=10), Candidate("slow", 0, 50, 10, seconds=99)]
+    field += [Candidate("slow", 0, 50, 10, seconds=99)]
     chosen = Counter(name for pair in choose(field, 200, Random(1)) for name in pair)
-    assert chosen["new"] > 1.5 * chosen["0"] > 3 * chosen["slow"] > 0
-    assert is_settled(field, 50) and not is_settled(field, 49)
+    assert chosen["0"] > 2 * chosen["slow"] > 0
 
 
 def test_running_ratings_are_anchored_and_ignore_the_order_of_games():

@@ -20,17 +20,17 @@ from diam_arena.system.machine import usable_cores
 
 _lock = threading.RLock()
 _pools: list["Pool"] = []
-"""The one that has waited longest for a core comes first."""
+"""The open pools, with the one that has waited longest for a core first."""
 _taken: set[tuple[int, int]] = set()
 
 
 def warmth(wanted: AbstractSet[BotKey], warm: AbstractSet[BotKey]) -> int:
-    """Work goes to the free core for which this is greatest, on one machine as among many."""
+    """Count the wanted bots that a core has warm. Work goes to the free core with the most."""
     return len(wanted & warm)
 
 
 def least_used_cores(number: int) -> list[int]:
-    """Cores for a new pool, which avoid other pools' if they can, and repeat only if they must."""
+    """Choose cores for a new pool, which avoid other pools' if they can, and seldom repeat."""
     with _lock:
         used = Counter(slot.core for pool in _pools for slot in pool.slots)
     cores = sorted(usable_cores(), key=used.__getitem__)
@@ -42,18 +42,18 @@ class Task:
     work: Callable[["Slot"], Any]
     future: Future[Any] = field(default_factory=Future)
     wanted: AbstractSet[BotKey] = frozenset()
-    """What it would like its slot to have warm."""
+    """The bots that it would like its slot to have warm."""
     slot: "Slot | None" = None
-    """The only one that will do."""
+    """The only slot that will do, if there is one."""
     exclusive: Hashable = None
-    """Tasks that share this run one after another, and in one slot if they can."""
+    """A key that makes its tasks run one after another, and in one slot if they can."""
 
 
 class Slot:
     """A pool's place on a core, with the helpers that it has there and the thread that waits on them."""
 
     def __init__(self, core: int, nth: int, start_worker: Callable[[int], Worker]) -> None:
-        """`nth` tells apart the slots that were asked to share a core."""
+        """Make a slot on `core`. `nth` tells apart the slots that were asked to share one."""
         self.core = core
         self.place = core, nth
         self.task: Task | None = None
@@ -69,7 +69,7 @@ class Slot:
         return self.worker.warm if self.worker else frozenset()
 
     def live_worker(self) -> Worker:
-        """Its worker, which is started if there is none or the last was lost."""
+        """Return the slot's worker, which is started if there is none or the last was lost."""
         self.drop_lost_worker()
         with _lock:
             if self._is_closed:
@@ -83,7 +83,7 @@ class Slot:
             self.worker = None
 
     def new_helper(self) -> Helper:
-        """One for the task alone, which must close it."""
+        """Start a helper for the current task alone, which must close it."""
         with _lock:
             if self._is_closed:
                 raise closed()
@@ -91,7 +91,7 @@ class Slot:
             return self._own_helper
 
     def stop(self) -> list[Helper]:
-        """An idle worker lets its bots quit first; a busy one drops everything. Returns what to wait for."""
+        """Tell its helpers to end, and return them. Only an idle one lets its bots quit first."""
         self._is_closed = True
         helpers = list(filter(None, [self.worker.helper if self.worker else None, self._own_helper]))
         for helper in helpers:
@@ -103,7 +103,7 @@ class Slot:
 
 
 class Pool:
-    """Any thread may call it."""
+    """One executor's slots and the tasks that wait for them. Any thread may call it."""
 
     def __init__(self, terms: Terms) -> None:
         self.slots: list[Slot] = []

@@ -37,14 +37,14 @@ class Cores(Protocol):
     """All that a Runner needs of an executor."""
 
     def slots(self) -> int:
-        """How many batches it can play at once, just now: at least one."""
+        """Return how many batches it can play at once, just now."""
 
     def submit(self, games: Sequence[GameSpec]) -> Future[list[Played]]:
         """Play the first of `games`, and maybe more, in order. May fail with WorkerLost or ArenaError."""
 
 
 class Executor(Cores, Protocol):
-    """Any thread may call it. Work waits for a free core in the order that it came, on nobody's clock."""
+    """Builds bots and runs work, for any thread. Work waits its turn for a core, on nobody's clock."""
 
     @property
     def lost(self) -> BaseException | None:
@@ -74,7 +74,7 @@ class Executor(Cores, Protocol):
         """Drop a bot's program, warm processes and place in the cache, after the work that it has."""
 
     def workers(self) -> list[WorkerStatus]:
-        """The machines at work. It asks none of them, so it is quick."""
+        """List the machines at work. It asks none of them, so it is quick."""
 
     def close(self) -> None:
         """Stop at once, and leave nothing running. Unfinished work fails. It may be called again."""
@@ -89,7 +89,7 @@ def not_entered(key: BotKey) -> MachineError:
 
 
 def local_only() -> InputError:
-    return InputError("An attached bot plays on this machine only. Drop --cluster, or enter its files.")
+    return InputError("An attached bot plays on this machine only.", "Drop --cluster, or enter its files.")
 
 
 def failed(error: ArenaError) -> Future[Any]:

@@ -50,22 +50,22 @@ class _Ending(Enum):
 
 
 def as_arena_error(error: Exception) -> ArenaError:
-    """`error` as a message for the user, which is sure to survive pickling."""
+    """Return `error` as a message for the user, which is sure to survive pickling."""
     if isinstance(error, ArenaError):
         return error
     if isinstance(error, OSError | RuntimeError) and (lack := shortage(error)):
         return MachineError(lack)
     if isinstance(error, OSError):
-        return MachineError(f"The machine failed: {error}. Mend that, and run the same command again.")
+        return MachineError(f"The machine failed: {error}.", "Mend that, and run the same command again.")
     trace = "".join(traceback.format_exception(error))
     return MachineError(f"This is a bug in Diam Arena; please report it.\n{trace}")
 
 
 class Helper:
-    """The parent's end. One thread at a time may `call` or `close`; any may `abort`."""
+    """The parent's end of a helper. One thread at a time may `call` or `close`; any may `abort`."""
 
     def __init__(self, core: int) -> None:
-        """Raises MachineError."""
+        """Start a helper on `core`. Raises MachineError."""
         self.workspace = temporary_root() / f"diam-{os.urandom(6).hex()}"
         """A folder for the calls' use. Its name begins the marks of the processes that they start."""
         command = python_calling(__name__, self.workspace, core)
@@ -73,7 +73,7 @@ class Helper:
             self._process = Child(command, grace=_SECONDS_TO_EXIT, detached=True)
         except OSError as error:
             cure = shortage(error) or "Close other programs, or lower --jobs."
-            raise MachineError(f"Cannot start a worker: {error}. {cure}") from None
+            raise MachineError(f"Cannot start a worker: {error}.", f"{cure}") from None
         self._writing = threading.Lock()
 
     @property
@@ -83,7 +83,7 @@ class Helper:
     def call(
         self, function: Callable[..., T], *arguments: object, on_note: Callable[[Any], None] | None = None
     ) -> T:
-        """Raises WorkerLost, or an ArenaError for whatever `function` raised."""
+        """Call `function` in the helper. Raises WorkerLost, or an ArenaError for whatever it raised."""
         # Pickled twice, so that a call which cannot be loaded is an error, and no break in the stream.
         self._write(pickle.dumps((function, arguments)))
         try:
@@ -141,14 +141,14 @@ class Helper:
 
 
 at_finish = ExitStack()
-"""In a helper: what to close if it is told to `finish`."""
+"""What a helper closes if it is told to `finish`."""
 while_idle: list[Callable[[], None]] = []
-"""In a helper: what to do each second that it has no call."""
+"""What a helper does each second that it has no call."""
 _to_parent: BinaryIO
 
 
 def say(note: object) -> None:
-    """In a helper: pass `note` to the `on_note` of the call under way."""
+    """Pass `note` from a helper to the `on_note` of the call under way."""
     _send(pickle.dumps(Note(note)))
 
 

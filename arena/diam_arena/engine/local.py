@@ -36,7 +36,7 @@ _TRIES = 3
 class _Entered:
     program: Future[Program] = field(default_factory=Future)
     lease: CacheEntry | None = None
-    """Held here, and not by the worker that built it, which may be lost."""
+    """The hold on its place in the cache. The worker that built it may be lost, so it is kept here."""
 
 
 class LocalExecutor:
@@ -175,10 +175,10 @@ class LocalExecutor:
 
 
 def _persisting(what: str, work: Callable[[Slot], T], slot: Slot) -> T:
-    """A batch whose worker is lost goes back to the runner. Other work is tried again here."""
+    """Do a build or a job, again if its worker is lost. A lost batch goes back to the runner instead."""
     for _ in range(_TRIES):
         try:
             return work(slot)
         except WorkerLost as error:
             loss = error
-    raise MachineError(f"{what} lost its worker {_TRIES} times: {loss}. Check the machine's memory.")
+    raise MachineError(f"{what} lost its worker {_TRIES} times: {loss}.", "Check the machine's memory.")

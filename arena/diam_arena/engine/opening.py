@@ -1,4 +1,4 @@
-"""From settings to an executor that has no bots yet."""
+"""Opens the executor that the settings ask for."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -22,7 +22,7 @@ from diam_arena.text import count
 def open_executor(
     settings: Settings, notify: Callable[[str], None], private: Iterable[Path] = ()
 ) -> Iterator[Executor]:
-    """The cluster of `settings`, or else this machine's cores. Raises ArenaError.
+    """Open an executor on the cluster of `settings`, or else on this machine's cores. Raises ArenaError.
 
     `private` paths are kept from the bots' sight. `notify` may be called from any thread. Executors that
     are open at once share no process, and take turns on the cores.

@@ -91,7 +91,7 @@ def tries_named(store: Store, run: Run) -> set[str]:
 
 
 def _first_run_of(store: Store, retry: Sequence[str], number: int) -> int:
-    """An interrupted retry goes on as the same one, and so passes over the games that it has played."""
+    """Return the run in which this retry began, so that an interrupted one repeats no game."""
     for earlier in list(store.runs()) if retry else ():
         if earlier.number < number:
             if earlier.finished or set(earlier.retry) != set(retry):
@@ -115,7 +115,7 @@ def games_named(
 
 
 def _meaning(store: Store, word: str, names: Sequence[str]) -> tuple[str, str]:
-    """Whether `word` is a game, a bot or a reason, and which. Raises InputError."""
+    """Return whether `word` means a game, a bot or a reason, and which one. Raises InputError."""
     prefix, colon, text = word.partition(":")
     kinds: Sequence[str] = [prefix]
     if not colon or prefix not in _KINDS:
@@ -126,7 +126,7 @@ def _meaning(store: Store, word: str, names: Sequence[str]) -> tuple[str, str]:
     found = [kind for kind in kinds if fits[kind]]
     if len(found) > 1:
         choices = " or ".join(f"{kind}:{text}" for kind in found)
-        raise InputError(f'--retry "{text}" could be a {" or a ".join(found)}. Write {choices}.')
+        raise InputError(f'--retry "{text}" could be a {" or a ".join(found)}.', f"Write {choices}.")
     if not found:
         wanted = {
             "game": "the start of a stored game's id",
@@ -148,7 +148,7 @@ class SecondTries(Tournament):
     """Graded games. One that is lost on time is played once more, alone, and that second try counts."""
 
     def __init__(self, games: Collection[GameSpec], *, list_both: bool) -> None:
-        """Unless `list_both`, the run's tables leave out a first try that has a second."""
+        """Take the games. Unless `list_both`, the tables leave out a first try that has a second."""
         self.tries: dict[str, list[str]] = {}
         """For the id of each of `games`, the ids of its stored tries. The last is the one that counts."""
         self._games, self._list_both = games, list_both

@@ -56,7 +56,7 @@ class Runner:
         return len(self._retries.first_tries)
 
     def play_again(self, game_ids: Iterable[str]) -> None:
-        """These stored tries get another, when the tournament next gives their games."""
+        """Have these stored tries replaced, when the tournament next gives their games."""
         self._retries.named.update(game_ids)
 
     def catch_up(self) -> None:
@@ -67,7 +67,7 @@ class Runner:
                 return
 
     def __iter__(self) -> Iterator[GameRecord]:
-        """Each game that was missing, once it is stored, in no fixed order."""
+        """Yield each game that was missing, once it is stored, in no fixed order."""
         while not self.is_over:
             yield from self.step()
 
@@ -117,7 +117,7 @@ class Runner:
             self.run = self._store.save_run(run, added, voided)
 
     def _unstored(self, games: Iterator[GameSpec]) -> Iterator[GameSpec]:
-        """Those of `games` that are to be played. The tournament is given the results of the others."""
+        """Yield those of `games` that are to be played, and give the tournament the others' results."""
         for spec in games:
             if self.tournament.decided:
                 return
@@ -165,8 +165,8 @@ class Runner:
             self._notify(f"Some games are played again, because {error}.")
             return None
         return MachineError(
-            f"Game {spec.id} lost its worker {self._losses.pop(spec.id)} times: {error}. "
-            "Check the machine's memory, and run the same command again."
+            f"Game {spec.id} lost its worker {self._losses.pop(spec.id)} times: {error}.",
+            "Check the machine's memory, and run the same command again.",
         )
 
     def _keep(self, finished: list[tuple[GameSpec, Played]]) -> None:

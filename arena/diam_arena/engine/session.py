@@ -24,7 +24,7 @@ from diam_arena.text import count, one_line
 
 
 class Session:
-    """Entering it takes the results folder, and readies the bots; `sources` then holds those that play.
+    """A results folder with its bots built. Once it is entered, `sources` holds those that play.
 
     `private` paths are kept from the bots' sight. With an `executor`, it opens none of its own.
     """
@@ -75,7 +75,7 @@ class Session:
         return replace(settings, jobs=1)
 
     def _enter_all(self) -> None:
-        """The builds' notes are passed on from the caller's thread, so that its exceptions reach it."""
+        """Build every bot. Notes are passed on in the caller's thread, so that its exceptions reach it."""
         notes: SimpleQueue[str] = SimpleQueue()
         self._relay = notes.put
         building = {self.executor.enter(source): source for source in self.sources}
@@ -98,7 +98,8 @@ class Session:
 
     def _skip(self, name: str, error: MachineError) -> None:
         if not self.settings.skip_unbuildable:
-            raise MachineError(f"{error} To go on without {name}, add --skip-unbuildable.") from None
+            way_on = f"To go on without {name}, add --skip-unbuildable."
+            raise MachineError(error.cause, f"{error.cure} {way_on}".lstrip()) from None
         self.skipped[name] = str(error)
         self._notify(f"{name} is left out. {error}")
 
@@ -112,7 +113,7 @@ def start_run(
     *,
     catch_up: bool = False,
 ) -> Runner:
-    """The run is then the one in the tables. With `catch_up`, its counts include all stored rounds.
+    """Record a new run, and say what has changed. With `catch_up`, it counts all stored rounds.
 
     Raises ArenaError.
     """

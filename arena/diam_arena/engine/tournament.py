@@ -15,7 +15,7 @@ class Tournament(ABC):
     """
 
     needs_results = True
-    """If not, `add` is never called, which spares a resumed run from reading its stored games."""
+    """Whether `add` is called. Without it, a resumed run need not read its stored games."""
 
     @property
     @abstractmethod
@@ -24,7 +24,7 @@ class Tournament(ABC):
 
     @abstractmethod
     def next_games(self) -> Iterable[GameSpec]:
-        """The games that can be played now, and were not given before: none while it waits for a result.
+        """Return the new games that can be played now, which are none while it waits for a result.
 
         They are gone through several times, so that millions need not be held at once: a generator will
         not do. Each id is given only once. It is over when it gives none and has every result.
@@ -39,9 +39,9 @@ class Tournament(ABC):
         return False
 
     def voided(self) -> Iterable[str]:
-        """Once it is over: the ids of the games that it gave and that do not count. They stay stored."""
+        """Return the ids of its games that do not count, once it is over. They stay stored."""
         return ()
 
     def state(self) -> dict[str, Any]:
-        """What its tables need besides the games, as JSON values. It is stored with the run."""
+        """Return what its tables need besides the games, as JSON values. It is stored with the run."""
         return {}

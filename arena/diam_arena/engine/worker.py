@@ -35,10 +35,10 @@ class Terms(NamedTuple):
 
 
 class Worker:
-    """One thread at a time may use it. Its methods raise WorkerLost or ArenaError."""
+    """The parent's end of a worker, for one thread at a time. It raises WorkerLost or ArenaError."""
 
     def __init__(self, core: int, terms: Terms, tables: int) -> None:
-        """`tables` is how many workers share the machine's budget for warm processes."""
+        """Start a worker. `tables` is how many share the machine's budget for warm processes."""
         self.helper = Helper(core)
         self.has: set[BotKey] = set()
         """The bots that it has built or been sent."""
@@ -54,7 +54,7 @@ class Worker:
         self._call(_Core.require, source)
 
     def build(self, source: Source, notify: Callable[[str], None]) -> Program:
-        """The caller must lease the Program's folder before its next call."""
+        """Build a bot. The caller must lease the Program's folder before its next call."""
         self.has.add(source.key)
         return self._call(_Core.build, source, on_note=notify)
 

@@ -1,4 +1,4 @@
-"""Starts for the formats in which meetings do not all play the same openings."""
+"""Draws the starts for the formats in which meetings do not all play the same openings."""
 
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
@@ -14,7 +14,7 @@ from diam_protocol._for_arena import seat_seed
 def draw_start(
     book: Sequence[Opening], settings: Settings, secret: str, label: str, number: int = 0
 ) -> GameStart:
-    """An opening and seeds for one pair of games, which only a holder of `secret` can foresee.
+    """Draw an opening and seeds for one pair of games, which only a holder of `secret` can foresee.
 
     `secret` may be of any length, and replaces `settings.seed`. The same `label` always draws the same start,
     so give each pair its own, such as a serial number. The `number`s of one label draw different openings
@@ -30,7 +30,7 @@ def draw_start(
 
 
 def own_seeds(spec: GameSpec, secret: int) -> tuple[int, ...]:
-    """Seeds that no other game has. A league's are alike in all pairings, so a bot can learn its rival's."""
+    """Draw seeds that no other game has, even of the same entrant and opening."""
     seed = int(digest_of(secret, spec.seats, spec.round), 16)
     return tuple(seat_seed(seed, spec.opening, spec.repeat, seat) for seat in range(len(spec.seats)))
 
@@ -39,7 +39,7 @@ class Draws:
     """A format's own order of the book, so that a final does not repeat the games of the league before it."""
 
     def __init__(self, settings: Settings) -> None:
-        """Raises InputError."""
+        """Put the book in order. Raises InputError."""
         self._settings = settings
         self._secret = digest_of(settings.format, settings.seed)
         book = load_book(settings.book, settings.players)
@@ -51,7 +51,7 @@ class Draws:
         note_reuse(len(self._book), wanted, self._settings, notify)
 
     def in_round(self, round: int, index: int) -> GameStart:
-        """The opening at `index` in the order. A game of one round never has the id of another round's."""
+        """Return the start at `index` in the order. No game has the id of another round's."""
         repeat, at = divmod(index, len(self._book))
         return start_of(self._book[at], repeat, int(digest_of(self._secret, round), 16), self._settings)
 

@@ -36,7 +36,7 @@ class Builds(Protocol):
     def slots(self) -> int: ...
 
     def ready(self, bot: BotKey) -> Readiness:
-        """Asking has it built, if it is not."""
+        """Say whether the bot can play, and have it built if it is not."""
 
     def is_away(self, bot: BotKey) -> bool:
         """Whether it is being built, or is unfit."""
@@ -46,13 +46,13 @@ class SecretPairs:
     """Pairs of games, each with an opening and seeds that only a holder of the secret can foresee."""
 
     def __init__(self, settings: Settings, secret: str) -> None:
-        """Raises InputError."""
+        """Load the book. Raises InputError."""
         self._settings, self._secret = settings, secret
         self._book = load_book(settings.book, settings.players)
         check_room_to_move(self._book, settings)
 
     def games(self, one: Contender, other: Contender, label: str, openings: int = 1) -> list[GameSpec]:
-        """The games of a pair share no seed, or each bot would know its rival's from the game before."""
+        """Draw pairs of games. They share no seed, or a bot would know its rival's from the game before."""
         settings, games = self._settings, list[GameSpec]()
         draw = partial(draw_start, self._book, settings, self._secret)
         first, second = seated(both_sides(one, other, settings.players))
@@ -73,7 +73,7 @@ class OnRequest(Tournament):
 
     @property
     def length(self) -> int:
-        """It has no end, so the games given so far are all that is known."""
+        """Zero, since it has no end, and the games given so far are all that is known."""
         return 0
 
     def hand(self, games: Sequence[GameSpec]) -> None:
@@ -94,12 +94,12 @@ class _Meeting:
     use: Use
     held: list[GameSpec]
     is_heavy: bool
-    """One of them is slow, or may be. Its games are played one at a time."""
+    """Whether one of its bots is slow, or may be. Its games are then played one at a time."""
     out: int = 0
 
 
 class EndlessLadder(OnRequest):
-    """Call `set_field` whenever the entrants or their ratings change.
+    """A ladder that never ends. Call `set_field` whenever the entrants or their ratings change.
 
     New versions get up to half of each wave, and the rest goes to all who want games, by the time that they
     have had. Slow bots get only half the cores while a quick one wants games. With none wanting, it rests.
@@ -112,7 +112,7 @@ class EndlessLadder(OnRequest):
         state: Mapping[str, Any],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """`state` is as it last gave it, or empty. Its unfinished meetings go on if both still play."""
+        """Go on from `state`, which may be empty. Its unfinished meetings resume if both bots still play."""
         super().__init__()
         self._pairs, self._builds, self._clock = pairs, builds, clock
         self._serial: int = state.get("meetings", 0)
@@ -149,7 +149,7 @@ class EndlessLadder(OnRequest):
         wanting: Collection[str],
         is_stored: Callable[[str], bool] = lambda _: False,
     ) -> None:
-        """Of the meetings from before a restart, it gives again the games that are not stored."""
+        """Take the current entrants, and give again the games that a restart left unstored."""
         before, self._field = self._field, {each.name: each for each in field}
         self._wanting, self._nothing_until = set(wanting), 0
         for name, each in self._field.items():
@@ -222,7 +222,11 @@ class EndlessLadder(OnRequest):
         half = -(-slots // 2)
         room = slots if all(map(self._is_heavy, in_turn)) else half
         took, before = self._clock() - self._chosen_at, self._serial
-        wave = self._wave * 2 if took < _WAVE_SECONDS / 2 else self._wave // (1 + (took > 2 * _WAVE_SECONDS))
+        wave = self._wave
+        if took < _WAVE_SECONDS / 2:
+            wave *= 2
+        elif took > 2 * _WAVE_SECONDS:
+            wave //= 2
         wave = min(max(wave, slots), _MOST_FOR_A_SLOT * slots)
         slow = set(filter(self._shares.is_slow, new))
         # One whose pace is not known yet may be quick, so it does not wait for the slow ones' room.
@@ -234,7 +238,7 @@ class EndlessLadder(OnRequest):
         return self._serial > before
 
     def _open_some(self, here: set[str], among: set[str], count: int, room: int, most_each: int) -> None:
-        """There may be `room` heavy meetings at once, and `most_each` for one heavy entrant."""
+        """Open up to `count` meetings. `room` may be heavy at once, and `most_each` for one entrant."""
         heavy = [each.use.names for each in self._open.values() if each.is_heavy]
         held = Counter(name for names in heavy for name in names)
 

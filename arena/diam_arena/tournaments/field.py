@@ -20,12 +20,12 @@ Teams = Mapping[str, Sequence[str]]
 
 
 class Field:
-    """Its `names` are those of teams and of entrants in no team, in the order of `contenders`."""
+    """A tournament's sides. Its `names` are of teams and of entrants in no team, in their given order."""
 
     def __init__(
         self, contenders: Sequence[Contender], settings: Settings, teams: Teams | None = None
     ) -> None:
-        """Raises InputError."""
+        """Seat the contenders. Raises InputError."""
         self.settings = settings
         self._teams = teams or {}
         self._mixed = settings.partners == "mixed"
@@ -41,20 +41,22 @@ class Field:
     def _check(self) -> None:
         players = self.settings.players
         if self._mixed and players == 2:
-            raise InputError("With 2 players nobody has a partner. Add --players 3 or 4, or drop --partners.")
+            raise InputError(
+                "With 2 players nobody has a partner.", "Add --players 3 or 4, or drop --partners."
+            )
         if self._teams and players == 2:
-            raise InputError("With 2 players a team has only one seat. Add --players 3 or 4.")
+            raise InputError("With 2 players a team has only one seat.", "Add --players 3 or 4.")
         if self._teams and self._mixed:
-            raise InputError("A team's partners are fixed. Drop --partners mixed, or the teams.")
+            raise InputError("A team's partners are fixed.", "Drop --partners mixed, or the teams.")
         if len(self.names) < self.group_size:
             league = f"A league of mixed partners with {players} players" if self._mixed else "A league"
             raise InputError(
-                f"{league} needs at least {self.group_size} entrants, and has {len(self.names)}. "
-                "Add a bot, such as the built-in greedy."
+                f"{league} needs at least {self.group_size} entrants, and has {len(self.names)}.",
+                "Add a bot, such as the built-in greedy.",
             )
 
     def pairing(self, group: Sequence[str]) -> Pairing:
-        """The seatings in which `group` plays an opening."""
+        """Return the seatings in which `group` plays an opening."""
         sides = [self._members[name] for name in group]
         if self._mixed:
             return _partnerships([side[0] for side in sides])
@@ -67,17 +69,17 @@ class Field:
         return [(a, c, d), (c, a, b), (b, d, c), (d, b, a)]
 
     def sides_of(self, spec: GameSpec) -> tuple[list[str], list[str]]:
-        """The `names` that play as team 0, and those that play as team 1."""
+        """Return the `names` that play as team 0, and those that play as team 1."""
         names = [self._team_of.get(bot, bot) for bot in spec.seats]
         split = SEAT_TEAMS[len(names)].index(1)
         return sorted({*names[:split]}), sorted({*names[split:]})
 
     def identity(self, name: str) -> str:
-        """Changes with all about `name` that affects its games."""
+        """Return a digest of all about `name` that affects its games."""
         return digest_of(name, seats_key(self._members[name]).decode())
 
     def rules(self) -> list[object]:
-        """All that affects the games of everyone, besides the limits, which are in `identity`."""
+        """List all that affects the games of everyone, besides the limits, which are in `identity`."""
         settings = self.settings
         return [settings.players, settings.partners, settings.seed, settings.max_plies, bool(self._teams)]
 
@@ -86,17 +88,17 @@ class Field:
 
 
 def digest_of(*values: object) -> str:
-    """Of JSON values."""
+    """Return a short hash of JSON values."""
     return blake2b(json.dumps(values).encode(), digest_size=8).hexdigest()
 
 
 def check_length(games: int, cure: str) -> None:
     if games > MOST_GAMES:
-        raise InputError(f"That makes {games:,} games, past the limit of {MOST_GAMES:,}. {cure}")
+        raise InputError(f"That makes {games:,} games, past the limit of {MOST_GAMES:,}.", f"{cure}")
 
 
 def _partnerships(group: Sequence[Contender]) -> Pairing:
-    """Each of the group sits in each seat equally often, and meets each other one equally as partner."""
+    """Seat a group so that each has every seat, and every partner, equally often."""
     if len(group) == 3:
         return list(permutations(group))
     # Sorted, so that the games do not depend on the order of the entrants.

@@ -1,4 +1,4 @@
-"""From entrants and openings to games, each with an id that hashes all that affects its play."""
+"""Makes games from entrants and openings, each with an id that hashes all that affects its play."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -32,11 +32,11 @@ class GameStart(NamedTuple):
     seeds: tuple[int, ...]
     key: bytes
     secret: int | None
-    """If each entrant must have seeds of its own, what they are drawn from."""
+    """What each entrant's own seeds are drawn from, if they may not share `seeds`."""
 
 
 def starts_for(settings: Settings, notify: Callable[[str], None]) -> list[GameStart]:
-    """The openings that `settings` ask for. Raises InputError."""
+    """Choose the openings that `settings` ask for. Raises InputError."""
     book = load_book(settings.book, settings.players)
     note_reuse(len(book), settings.openings, settings, notify)
     chosen = choose_openings(book, settings.openings, settings.seed)
@@ -62,12 +62,12 @@ def note_reuse(openings: int, wanted: int, settings: Settings, notify: Callable[
 def check_room_to_move(openings: Iterable[Opening], settings: Settings) -> None:
     if (longest := max(map(len, openings))) >= settings.max_plies:
         raise InputError(
-            f"An opening has {longest} plies, which leaves no move. Raise --max-plies above that."
+            f"An opening has {longest} plies, which leaves no move.", "Raise --max-plies above that."
         )
 
 
 def both_sides(one: Contender, other: Contender, players: int) -> Pairing:
-    """Each entrant fills every seat of its side."""
+    """Seat two entrants both ways round, each in every seat of its side."""
     return [tuple(sides[team] for team in SEAT_TEAMS[players]) for sides in ((one, other), (other, one))]
 
 
@@ -79,7 +79,7 @@ class Seated(NamedTuple):
     limits: tuple[Limits, ...]
     key: bytes
     is_second: bool
-    """Its pairing has it twice, as when two who are in no team play as many games as two teams would."""
+    """Whether it repeats a seating, as when two who are in no team play as many games as two teams."""
 
 
 def seated(pairing: Pairing) -> list[Seated]:
@@ -87,7 +87,7 @@ def seated(pairing: Pairing) -> list[Seated]:
     for seating in pairing:
         names, versions, limits = zip(*seating, strict=True)
         is_second = any(each.names == names for each in seatings)
-        key = seats_key(seating) + b"|second" * is_second
+        key = seats_key(seating) + (b"|second" if is_second else b"")
         seatings.append(Seated(names, versions, limits, key, is_second))
     return seatings
 
@@ -108,14 +108,14 @@ def games_from(
 def games_of(
     pairing: Pairing, starts: Sequence[GameStart], max_plies: int, round: int = 0
 ) -> Iterator[GameSpec]:
-    """Each opening from each seating, with the games of one opening side by side."""
+    """Yield each opening from each seating, with the games of one opening side by side."""
     seatings = seated(pairing)
     for start in starts:
         yield from games_from(seatings, start, max_plies, round)
 
 
 def longest_game(spec: GameSpec) -> float:
-    """An upper bound in seconds, which is infinite if a seat is untimed."""
+    """Return the most seconds that a game can take, which is infinite if a seat is untimed."""
     plies = spec.max_plies - len(spec.opening)
     total = 0.0
     for seat, limits in enumerate(spec.limits):

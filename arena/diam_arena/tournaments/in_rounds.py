@@ -13,7 +13,7 @@ from diam_arena.tournaments.games import games_of
 
 
 class KeptPairings(Protocol):
-    """store/pairings.py, or a dict. What is paired there stands, even if a result is played again."""
+    """Where pairings are kept: the store, or a dict. They stand, even if a game is played again."""
 
     def get(self, key: str, /) -> Any: ...
 
@@ -21,31 +21,31 @@ class KeptPairings(Protocol):
 
 
 class InRounds(Tournament):
-    """It pairs only when it has every result, so their order cannot matter."""
+    """A tournament in rounds. It pairs only when it has every result, so their order cannot matter."""
 
     def __init__(
         self, field: Field, draws: Draws, kept: KeptPairings, round_count: int, *rules: object
     ) -> None:
-        """`rules` are the format's own settings on which its pairings depend."""
+        """Plan the rounds. `rules` are the format's own settings on which its pairings depend."""
         settings = field.settings
         if settings.partners == "mixed":
             raise InputError(
-                f"--format {settings.format} needs sides that stay together. Drop --partners mixed, "
-                "enter fixed teams, or use --format ladder."
+                f"--format {settings.format} needs sides that stay together.",
+                "Drop --partners mixed, enter fixed teams, or use --format ladder.",
             )
         self._field, self._draws, self._kept, self._round_count = field, draws, kept, round_count
         self.usual_openings = round_count * settings.openings
-        """Those of all its rounds, without any that break a tie."""
+        """How many openings its rounds take, without any that break a tie."""
         self._meeting_games = settings.openings * field.games_per_opening
         entrants = [*map(field.identity, field.names)]
         self._key = digest_of(
             settings.format, field.rules(), draws.digest, settings.openings, entrants, rules
         )
         self._rounds: list[list[dict[str, Any]]] = []
-        """As results/rounds.py reads them."""
+        """Each round's meetings, as results/rounds.py reads them."""
         self._given = self._awaited = 0
         self._points: Counter[tuple[int, str]] = Counter()
-        """By round and name, doubled."""
+        """The half points scored, by round and name."""
 
     def add(self, spec: GameSpec, record: GameRecord) -> None:
         self._awaited -= 1

@@ -10,7 +10,7 @@ from diam_arena.tournaments.in_rounds import InRounds, KeptPairings
 
 
 def bracket(rounds: int) -> list[int]:
-    """The seeds, from 0, from the top of the bracket down. Each round pairs the best left with the worst."""
+    """List the seeds, from 0, down the bracket. Each round pairs the best left with the worst."""
     lines = [0]
     for _ in range(rounds):
         lines = [seed for line in lines for seed in (line, 2 * len(lines) - 1 - line)]
@@ -18,14 +18,14 @@ def bracket(rounds: int) -> list[int]:
 
 
 class Knockout(InRounds):
-    """The field's order is its seeding."""
+    """A knockout, seeded in the field's order."""
 
     def __init__(self, field: Field, draws: Draws, kept: KeptPairings) -> None:
-        """Raises InputError."""
+        """Plan the bracket. Raises InputError."""
         entrants, self._most_extra = len(field.names), field.settings.tie_breaks
         super().__init__(field, draws, kept, (entrants - 1).bit_length(), self._most_extra)
         self._seeds = {name: seed for seed, name in enumerate(field.names)}
-        self._unpaired = entrants - 1 + (entrants >= 4)
+        self._unpaired = entrants if entrants >= 4 else entrants - 1
         check_length(self.length, "Lower --openings.")
 
     @property

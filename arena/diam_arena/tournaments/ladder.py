@@ -27,21 +27,21 @@ _USUAL_MEETINGS = 10
 """The default budget, in meetings for each entrant in the field."""
 _SMALLEST_WAVE = 4
 _GROWTH = 16
-"""A wave is at least the meetings so far over this, which keeps the number of fits small."""
+"""The meetings so far are at most this many times a new wave, which keeps the fits few."""
 
 
 class Ladder(Tournament):
     def __init__(self, field: Field, draws: Draws, kept: KeptPairings) -> None:
-        """Raises InputError."""
+        """Set the budget. Raises InputError."""
         self._field, self._draws, self._kept = field, draws, kept
         entrants, size, each = len(field.names), field.group_size, field.games_per_opening
         self._games = field.settings.games or _USUAL_MEETINGS * entrants * each
         self._budget = self._games // each
-        """In meetings, like the counts below."""
+        """The budget in meetings, the unit of the counts below."""
         if self._budget < (least := -(-entrants // size)):
             raise InputError(
-                f"--games {self._games} is too few for each of {entrants} entrants to play from both sides. "
-                f"Raise it to {least * each:,} or more."
+                f"--games {self._games} is too few for each of {entrants} entrants to play from both sides.",
+                f"Raise it to {least * each:,} or more.",
             )
         self._floor = max(1, self._budget * size // entrants // 2)
         """Half a fair share, which a late entrant gets even if the budget is spent."""
@@ -54,7 +54,7 @@ class Ladder(Tournament):
         self._groups: Counter[tuple[str, ...]] = Counter()
         self._unrated: deque[dict[str, tuple[GameSpec, float | None]]] = deque()
         self._awaited: dict[str, dict[str, tuple[GameSpec, float | None]]] = {}
-        """By game: its wave, which holds team 0's score."""
+        """Each awaited game's wave, which holds team 0's score."""
         self._ratings = RunningRatings()
 
     @property
@@ -104,7 +104,7 @@ class Ladder(Tournament):
             yield from games_of(self._field.pairing(group), [start], self._field.settings.max_plies)
 
     def _rate_all_but_the_last_wave(self) -> bool:
-        """Returns False if some of those results are still to come."""
+        """Count the results of all waves but the last. Returns False if some are still to come."""
         while len(self._unrated) > 1:
             if not self._awaited.keys().isdisjoint(self._unrated[0]):
                 return False

@@ -1,19 +1,10 @@
 """Chooses who should meet next, so that each game teaches the most about the ranking.
 
-It keeps no state, and knows no budget, store or clock. The budgeted ladder is one caller. One that runs for
-weeks goes round like this:
-
-    fit = ratings.fit()                         # results/ratings/running.py
-    candidates = [Candidate(name, *fit.of(name), meetings=..., met=...) for name in active]
-    if not is_settled(candidates, error=25):
-        for one, other in choose(candidates, 8, Random()):
-            start = draw_start(book, settings, secret, label=str(serial_number))      # draws.py
-            play(games_of(both_sides(...), [start], settings.max_plies))              # games.py
-
+It keeps no state, and knows no budget, store or clock, so both ladders can use it.
 Count meetings that are under way in `meetings` and `met`, or the same ones may be chosen again.
 
 An entrant's claim to the next meeting falls as 1 / `meetings`, so a newcomer goes first and nobody starves.
-Its error, `favour` and time each scale the claim. Where old entrants have thousands of meetings, count only
+Its error and its time each scale the claim. Where old entrants have thousands of meetings, count only
 recent ones, or a newcomer will have every meeting until it has caught up.
 
 Its opponent is a near neighbour by rating, blurred by their errors, whom it has seldom met and who has a
@@ -31,9 +22,9 @@ from statistics import median
 from diam_arena.results.ratings.scale import ELO_PER_LOGIT
 
 _NEIGHBOURS = 16
-"""How many are considered on each side."""
+"""How many opponents are considered on each side of a rating."""
 _BLUR = 0.3
-"""In standard errors."""
+"""How far a rating is blurred, in standard errors."""
 _MOST_FOR_ERROR = 1.3
 _MOST_FOR_TIME = 4.0
 _OPPONENTS_CLAIM = 4
@@ -44,25 +35,15 @@ _REMATCH = 0.6
 class Candidate:
     name: str
     rating: float
-    """In Elo. For a new version, its predecessor's is a good guess."""
+    """The rating in Elo. For a new version, its predecessor's is a good guess."""
     error: float
     """The rating's standard error: a few hundred for a newcomer."""
     meetings: int = 0
     """How often it has been chosen."""
     met: Mapping[str, int] = field(default_factory=dict)
-    """By name: how often they have met."""
-    favour: float = 1.0
-    """Above 0. With 2, it gets about twice the meetings."""
+    """How often it has met each other entrant, by name."""
     seconds: float = 0.0
     """The time that it has used in those meetings. One slower than most gets fewer, down to a quarter."""
-
-
-def is_settled(candidates: Sequence[Candidate], error: float, enough: int = 200) -> bool:
-    """Whether more games would teach little: each is rated to within `error`, or has `enough` meetings.
-
-    The second is for an entrant that always wins or always loses, whose error never becomes small.
-    """
-    return all(each.error <= error or each.meetings >= enough for each in candidates)
 
 
 def choose(
@@ -72,14 +53,14 @@ def choose(
     size: int = 2,
     among: Iterable[str] | None = None,
 ) -> list[tuple[str, ...]]:
-    """`count` meetings of `size` names, the most useful first. Each has one of `among`, if that is given.
+    """Choose `count` meetings of `size` names, the most useful first, each with one of any `among`.
 
     With too few candidates there are none. The order of `candidates` does not matter.
     """
-    chooser = (
-        _Chooser(sorted(candidates, key=lambda each: each.name), random) if len(candidates) >= size else None
-    )
-    return chooser.meetings(count, size, None if among is None else set(among)) if chooser else []
+    if len(candidates) < size:
+        return []
+    chooser = _Chooser(sorted(candidates, key=lambda each: each.name), random)
+    return chooser.meetings(count, size, None if among is None else set(among))
 
 
 class _Chooser:
@@ -127,7 +108,7 @@ class _Chooser:
         return group
 
     def _worth(self, group: Sequence[int], at: int) -> float:
-        """A logarithm."""
+        """Return the logarithm of how much is gained if `at` joins `group`."""
         worth = _OPPONENTS_CLAIM * math.log(self._claim(at))
         for member in group:
             gap = abs(self._blurred[member] - self._blurred[at]) / ELO_PER_LOGIT
@@ -138,13 +119,12 @@ class _Chooser:
 
 
 def _weights(candidates: Sequence[Candidate]) -> list[float]:
-    """What scales each claim. Errors are compared as they would be after equal numbers of meetings."""
+    """Return what scales each claim. Errors are compared as they would be after equal numbers of meetings."""
     doubts = [max(each.error, 1) * math.sqrt(each.meetings + 1) for each in candidates]
     paces = [each.seconds / max(each.meetings, 1) for each in candidates]
     usual_doubt, usual_pace = median(doubts), median([pace for pace in paces if pace] or [1])
     return [
-        each.favour
-        * min(max(doubt / usual_doubt, 1 / _MOST_FOR_ERROR), _MOST_FOR_ERROR)
+        min(max(doubt / usual_doubt, 1 / _MOST_FOR_ERROR), _MOST_FOR_ERROR)
         / min(max(pace / usual_pace, 1), _MOST_FOR_TIME)
-        for each, doubt, pace in zip(candidates, doubts, paces, strict=True)
+        for doubt, pace in zip(doubts, paces, strict=True)
     ]

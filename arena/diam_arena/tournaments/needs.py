@@ -1,4 +1,4 @@
-"""On a ladder that never ends: whose rating is unsure, and who would gain from more games."""
+"""Says whose rating is unsure on a ladder that never ends, and who would gain from more games."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from diam_arena.game.records import BotKey
 from diam_arena.tournaments.games import Contender
 
 FIRST_GAMES = 20
-"""Until it has these, a version is new, and plays first."""
+"""How many games a version needs before it stops being new, and playing first."""
 _SURE_ERROR = 50
 _LEADERS = 3
 # Each goal is a standard error in Elo, and the games that will do for one that always wins or always loses.
@@ -40,8 +40,11 @@ class Rated:
 
 
 def wanting_games(field: Sequence[Rated], anchor: str | None) -> set[str]:
-    """Leaders have a stricter goal, since luck may have put them there. So has the anchor, on which every
-    interval rests. A competition's close lowers no goal, or a lucky late upload would keep its luck."""
+    """Return the names of those whose ratings have not reached their goals.
+
+    Leaders have a stricter goal, since luck may have put them there. So has the anchor, on which every
+    interval rests. A competition's close lowers no goal, or a lucky late upload would keep its luck.
+    """
     entrants = sorted((each for each in field if not each.is_house_bot), key=lambda each: -each.rating)
     leaders = {anchor, *(each.name for each in entrants[: max(_LEADERS, len(entrants) // 20)])}
 

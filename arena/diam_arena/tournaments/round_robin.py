@@ -32,7 +32,7 @@ class RoundRobin(Tournament):
         gauntlet: str | Sequence[str] | None = None,
         teams: Teams | None = None,
     ) -> None:
-        """With a `gauntlet`, it has only the games of the entrants with those names. Raises InputError."""
+        """Plan the games, or with a `gauntlet` only those of the named entrants. Raises InputError."""
         self.contenders, self.starts, self.settings = contenders, starts, settings
         self._field = Field(contenders, settings, teams)
         self._runners = [gauntlet] if isinstance(gauntlet, str) else list(dict.fromkeys(gauntlet or ()))
@@ -83,11 +83,11 @@ class RoundRobin(Tournament):
 
 
 def _level_rounds(names: Sequence[str], size: int) -> Iterator[list[Group]]:
-    """Every group of `size`, in rounds that give each entrant the same share."""
+    """Yield every group of `size`, in rounds that give each entrant the same share."""
     if size == 1:
         yield [(name,) for name in names]
     elif size == 2:
-        ring: list[str | None] = [*names, *[None] * (len(names) % 2)]
+        ring: list[str | None] = [*names, None] if len(names) % 2 else [*names]
         for _ in range(len(ring) - 1):
             facing = zip(ring[: len(ring) // 2], reversed(ring), strict=False)
             yield [(one, other) for one, other in facing if one and other]
@@ -98,7 +98,7 @@ def _level_rounds(names: Sequence[str], size: int) -> Iterator[list[Group]]:
 
 
 def _rotations(entrants: int, size: int) -> Iterator[list[tuple[int, ...]]]:
-    """With the entrants in a ring, a round is one shape of group at every point of the ring."""
+    """Yield rounds, each of which is one shape of group at every point of a ring of the entrants."""
 
     def turned(shape: tuple[int, ...], by: int) -> tuple[int, ...]:
         return tuple(sorted((place + by) % entrants for place in shape))
@@ -112,7 +112,7 @@ def _rotations(entrants: int, size: int) -> Iterator[list[tuple[int, ...]]]:
 
 
 def _spread_out(groups: list[tuple[int, ...]]) -> Iterator[tuple[int, ...]]:
-    """In sweeps, in each of which nobody plays twice."""
+    """Order the groups in sweeps, in each of which nobody plays twice."""
     while groups:
         busy: set[int] = set()
         later = []

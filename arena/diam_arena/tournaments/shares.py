@@ -1,4 +1,4 @@
-"""On a ladder that never ends: what each entrant has had of late, in meetings and in time.
+"""Counts the meetings and the time that each entrant has had of late, on a ladder that never ends.
 
 All goes by an entrant's name and not its version, so that a new upload earns no new share.
 """
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from diam_arena.game.records import GameRecord
 
 _SLOW_GAME = 1.0
-"""In seconds of one entrant's own time."""
+"""The seconds of its own in a game above which an entrant is slow."""
 _MEETINGS_EACH = 10
 _FEWEST_KEPT = 200
 _FREE_SECONDS = 10.0
@@ -21,14 +21,14 @@ class Use:
     """One meeting."""
 
     names: tuple[str, ...]
-    """The first is the one for whom it was chosen, which is charged for all its time."""
+    """Those who meet. It was chosen for the first, who is charged for all its time."""
     seconds: float = 0.0
     is_recent: bool = True
 
 
 class Shares:
     def __init__(self, paces: Mapping[str, float]) -> None:
-        """`paces` are as `slow` gave them."""
+        """Begin with the `paces` that `slow` last gave."""
         self.meetings: Counter[str] = Counter()
         self.met: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._charged: defaultdict[str, float] = defaultdict(float)
@@ -36,7 +36,7 @@ class Shares:
         self._recent: deque[Use] = deque()
 
     def pace(self, name: str) -> float | None:
-        """Its own seconds in a game, if they are known."""
+        """Return an entrant's own seconds in a game, if they are known."""
         return self._paces.get(name)
 
     def is_slow(self, name: str) -> bool:
@@ -67,7 +67,7 @@ class Shares:
                 del self.met[name][rival]
 
     def charge(self, use: Use, record: GameRecord, playing: Collection[str]) -> None:
-        """`playing` are those whose version in it is still their latest."""
+        """Count a game's time. `playing` are those whose version in it is still their latest."""
         for name, seconds in _seconds_of(record).items():
             if name in playing:
                 # One slow game makes it slow at once, and it takes several to be quick again.
@@ -77,7 +77,7 @@ class Shares:
                 self._charged[use.names[0]] += seconds
 
     def in_turn(self, names: Iterable[str]) -> set[str]:
-        """Those who have not had much more time than another. The rest wait, but may be opponents."""
+        """Return those who have not had much more time than another. The rest may only be opponents."""
         charged = {name: self._charged.get(name, 0.0) for name in names}
         most = _FREE_SECONDS + 2 * min(charged.values(), default=0)
         return {name for name, seconds in charged.items() if seconds <= most}

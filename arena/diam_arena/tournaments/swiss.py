@@ -19,16 +19,16 @@ from diam_arena.tournaments.in_rounds import InRounds, KeptPairings
 
 
 class Swiss(InRounds):
-    """The field's order is its seeding. No round depends on how many follow, so more can be added later."""
+    """A Swiss, seeded in the field's order. No round depends on those that follow, so more can be added."""
 
     def __init__(self, field: Field, draws: Draws, kept: KeptPairings) -> None:
-        """Raises InputError."""
+        """Plan the rounds. Raises InputError."""
         entrants = len(field.names)
         super().__init__(field, draws, kept, field.settings.rounds or (entrants - 1).bit_length())
         if entrants % 2 and self._round_count > entrants:
             raise InputError(
-                f"With {entrants} entrants, {self._round_count} rounds would give someone a second bye. "
-                f"Lower --rounds to {entrants}, or add a bot."
+                f"With {entrants} entrants, {self._round_count} rounds would give someone a second bye.",
+                f"Lower --rounds to {entrants}, or add a bot.",
             )
         check_length(self.length, "Lower --openings or --rounds.")
 
@@ -61,7 +61,7 @@ Sides = frozenset[str]
 
 
 def pair_round(scores: Mapping[str, int], met: Counter[Sides]) -> list[tuple[str, ...]]:
-    """`scores` is in the order of the seeds. Returns the meetings from the top down, and any bye last."""
+    """Pair a round from the top down, with any bye last. `scores` is in the order of the seeds."""
     order = sorted(scores, key=lambda name: -scores[name])
     field = _Matching(scores, order, met)
     meetings = field.best(met)
@@ -82,14 +82,15 @@ class _Matching:
         self._scores, self._met = scores, met
         self._from_last = {name: at for at, name in enumerate(reversed(order))}
         self._line: list[str | None] = []
-        """Neighbours in it are the best pairs. None stands for the bye."""
+        """The entrants in an order where neighbours are the best pairs. None stands for the bye."""
         for _, group in groupby(order, key=scores.__getitem__):
             level = list(group)
             half = len(level) // 2
             self._line += filter(
                 None, (name for two in zip_longest(level[:half], level[half:]) for name in two)
             )
-        self._line += [None] * (len(order) % 2)
+        if len(order) % 2:
+            self._line.append(None)
         # Each kind of cost outweighs all that the lesser kinds can add up to.
         size = len(self._line)
         self._gap_cost = size**3
@@ -110,7 +111,7 @@ class _Matching:
             block *= 2
 
     def with_a_way_on(self, meetings: list[Sides]) -> list[Sides]:
-        """`meetings`, or the best without one of them, if only that lets the next round have no repeat."""
+        """Keep `meetings`, or pair without one of them if only that spares the next round a repeat."""
         size = len(self._line)
         if len(self._met) + len(meetings) >= size * (size - 1) // 2:
             return meetings

@@ -47,11 +47,11 @@ class _Hush:
 
 
 class Background:
-    """`run` and `close` are for other threads, and the rest for its own."""
+    """An event loop on its own thread. `run` and `close` are for other threads, and the rest for it."""
 
     def __init__(self) -> None:
         self.failure: BaseException | None = None
-        """Once there is one, every wait raises it."""
+        """The error that has ended everything, which every wait then raises."""
         self.on_failure: Callable[[], None] = lambda: None
         self._changed = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()

@@ -28,18 +28,18 @@ class _Listed:
     packed: PackedBot
     asked: set[Node] = field(default_factory=set)
     first_build: tuple[str, Program] | None = None
-    """With the name of the worker that made it."""
+    """The name of the worker that built it first, and what came of that."""
     is_accepted: bool = False
     error: ArenaError | None = None
     """Why it was not accepted."""
     users: int = 0
-    """The builds, batches and jobs that need it."""
+    """How many builds, batches and jobs need it."""
     is_forgotten: bool = False
     notes: set[str] = field(default_factory=set)
 
 
 class Catalogue:
-    """Use it from the background loop."""
+    """The entered bots and the workers that have each, for use in the background loop."""
 
     def __init__(
         self, roll: Roll, background: Background, outbox: Outbox, notify: Callable[[str], None]
@@ -122,7 +122,7 @@ class Catalogue:
         return keys <= node.built and all(self._bots[key].is_accepted for key in keys)
 
     def check(self, nodes: list[Node], keys: set[BotKey]) -> None:
-        """Raises ArenaError if it is no use to wait for one of `nodes` to have all these bots."""
+        """Raise ArenaError if it is no use to wait for one of `nodes` to have all these bots."""
         for key in keys:
             if refusal := self._bots[key].error if key in self._bots else self._refused.get(key):
                 raise refusal.with_traceback(None)
@@ -197,13 +197,19 @@ class Catalogue:
 
 
 def _compare(bot: _Listed, node: Node, program: Program) -> None:
-    """A bot forfeits for its build only if that fails everywhere. Raises MachineError."""
+    """Raise MachineError if this build differs from the first, so that no bot forfeits for a machine."""
     mine = node.name, program
     first = bot.first_build = bot.first_build or mine
     if bool(first[1].failure) != bool(program.failure):
         (good, _), (bad, failed) = (first, mine) if program.failure else (mine, first)
         raise MachineError(
-            f"{program.name} is fit to play on {good} but not on {bad}, so the machines differ. "
+            f"{program.name} is fit to play on {good} but not on {bad}, so the machines differ.",
             f"Make them alike, or stop one of those workers. On {bad}, {program.name} {failed.failure}"
-            f"\n{failed.build_log[-2000:]}".rstrip()
+            f"\n{failed.build_log[-2000:]}".rstrip(),
+        )
+    if not (program.failure or first[1].failure) and (odd := first[1].imports ^ program.imports):
+        raise MachineError(
+            f"{program.name} imports {', '.join(sorted(odd))}, "
+            f"which only one of {first[0]} and {node.name} has.",
+            "Install the same packages on every worker, or list them in the bot's requirements.txt.",
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from diam_arena.bots.attached import ATTACHED
-from diam_arena.bots.builds.program import Program, is_sealed
+from diam_arena.bots.builds.program import Program
 from diam_arena.bots.source import Source
 from diam_arena.engine.cluster.background import Background
 from diam_arena.engine.cluster.catalogue import Catalogue
@@ -36,8 +36,8 @@ class ClusterExecutor:
         # With `auto`, whether a bot was sandboxed would depend on which worker it happened to get.
         sandboxed = settings.sandbox != "off"
         hidden = tuple(str(path.absolute()) for path in private)
-        # A build that could reach an open scheduler could leave the sandbox by way of it.
-        sealed = is_sealed(settings) or (self._link.is_open_to_all and not settings.build_network)
+        # A build with the network could read a worker's proxy password, or reach an open scheduler.
+        sealed = not settings.build_network
         terms = WorkerSettings(
             sandboxed, hidden, settings.build_time, settings.offline, sealed, settings.trace
         )
@@ -192,7 +192,7 @@ class ClusterExecutor:
         raise WorkerLost(f"{_TRIES} workers in a row went away with them")
 
     def _choose(self, keys: set[BotKey]) -> Node | None:
-        """Of the workers that have these bots and room, one with a free core, and then the warmest."""
+        """Choose a worker that has these bots and room: one with a free core first, and then the warmest."""
         self._roll.say_if_empty()
         nodes = self._roll.working()
         self._catalogue.check(nodes, keys)

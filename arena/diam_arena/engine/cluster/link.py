@@ -34,7 +34,7 @@ _TLS_SETTINGS = "Dask's settings distributed.comm.tls.ca-file, client.cert and c
 
 
 def full_address(written: str) -> str:
-    """With Dask's usual port if it has none, and with TLS if that is set up. Raises InputError."""
+    """Complete an address with Dask's usual port, and with TLS if that is set up. Raises InputError."""
     found = _ADDRESS.fullmatch(written.strip())
     if not found or not 0 < int(found[3] or 1) < 1 << 16:
         raise InputError(
@@ -44,14 +44,14 @@ def full_address(written: str) -> str:
     certified = dask.config.get("distributed.comm.tls.client.cert", None)
     scheme = (found[1] or ("tls" if certified else "tcp")).lower()
     if scheme == "tls" and not (certified and dask.config.get("distributed.comm.tls.ca-file", None)):
-        raise InputError(f"--cluster {written} needs certificates. Give them in {_TLS_SETTINGS}.")
+        raise InputError(f"--cluster {written} needs certificates.", f"Give them in {_TLS_SETTINGS}.")
     if scheme == "tcp" and dask.config.get("distributed.comm.require-encryption", None):
-        raise InputError(f"--cluster {written}: Dask's settings require encryption. Use a tls:// address.")
+        raise InputError(f"--cluster {written}: Dask's settings require encryption.", "Use a tls:// address.")
     return f"{scheme}://{found[2]}:{found[3] or 8786}"
 
 
 class _Call:
-    """Unpickling it makes the call. So the scheduler, which unpickles each task, needs no Diam Arena."""
+    """A call that is made by unpickling it, so that the scheduler needs no Diam Arena."""
 
     def __init__(self, function: Callable[..., object], *arguments: object) -> None:
         self._call = function, arguments
@@ -61,7 +61,7 @@ class _Call:
 
 
 class Link:
-    """Use it from one event loop. `workers` and `check` raise MachineError once the scheduler is lost."""
+    """A scheduler's client, for one event loop. It raises MachineError once the scheduler is lost."""
 
     def __init__(self, address: str) -> None:
         self.address = address
@@ -69,12 +69,12 @@ class Link:
         self._client: Any = None
 
     async def connect(self) -> None:
-        """Raises InputError or MachineError."""
+        """Connect to the scheduler. Raises InputError or MachineError."""
         client: Any = distributed.Client
         try:
             self._client = client(self.address, asynchronous=True, set_as_default=False, name="diam-arena")
         except (OSError, ValueError) as error:
-            raise InputError(f"Cannot load the certificates: {error}. Check {_TLS_SETTINGS}.") from None
+            raise InputError(f"Cannot load the certificates: {error}.", f"Check {_TLS_SETTINGS}.") from None
         try:
             await self._client
         except Exception as error:
@@ -82,12 +82,12 @@ class Link:
             if self.is_open_to_all:
                 hint = "it does not want tls://"
             raise MachineError(
-                f"Cannot reach a scheduler at {self.address}: {_why(error)}. "
-                f"Check that `dask scheduler` runs at that address, and that {hint}."
+                f"Cannot reach a scheduler at {self.address}: {_why(error)}.",
+                f"Check that `dask scheduler` runs at that address, and that {hint}.",
             ) from None
 
     async def workers(self) -> dict[str, int]:
-        """The number of threads of each worker, by address."""
+        """Return the number of threads of each worker, by address."""
         self.check()
         asking = asyncio.ensure_future(self._client.nthreads())
         try:
@@ -116,8 +116,8 @@ class Link:
 
     def _lost(self) -> MachineError:
         return MachineError(
-            f"Lost the scheduler at {self.address}. The games stored so far are safe. "
-            "Once it is back, run the same command again to play the rest."
+            f"Lost the scheduler at {self.address}. The games stored so far are safe.",
+            "Once it is back, run the same command again to play the rest.",
         )
 
     async def close(self) -> None:
@@ -140,7 +140,7 @@ class SessionLine:
         self._listening: asyncio.Task[None] | None = None
 
     async def edition(self) -> str:
-        """That worker's `remote.edition()`, or why it has none. It assumes nothing of the code there."""
+        """Return that worker's `remote.edition()`. It assumes nothing of the code there."""
         function = _Call(pkgutil.resolve_name, f"{remote.__name__}:{remote.edition.__name__}")
         task = self._submit(_new_key("edition"), _Call(operator.call, function))
         return str(await self._result(task))
@@ -213,11 +213,11 @@ class SessionLine:
             raise RemoteLost from None
         except (ImportError, AttributeError) as error:
             raise MachineError(
-                f"It lacks this version of Diam Arena ({_why(error)}). {SAME_INSTALL}"
+                f"It lacks this version of Diam Arena ({_why(error)}).", f"{SAME_INSTALL}"
             ) from None
         except Exception as error:
             raise MachineError(
-                f"Dask failed: {_why(error)}. Check that all machines have the same version of Dask."
+                f"Dask failed: {_why(error)}.", "Check that all machines have the same version of Dask."
             ) from None
 
     def drop(self) -> None:
@@ -229,7 +229,7 @@ class SessionLine:
 
 
 def _new_key(job: str) -> str:
-    """Dask groups tasks by the words before the first number."""
+    """Make a task's key. Dask groups tasks by the words before the first number."""
     return f"diam-{job}-0{os.urandom(12).hex()}"
 
 

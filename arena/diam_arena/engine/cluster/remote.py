@@ -45,9 +45,9 @@ class RemoteLost(Exception):
 
 class WorkerInfo(NamedTuple):
     name: str
-    """For messages, and for each game's `host`."""
+    """The worker's name in messages, and in each game's `host`."""
     machine: str
-    """Equal for workers that share cores."""
+    """A text that is equal for workers that share cores."""
     cores: list[int]
 
 
@@ -65,7 +65,7 @@ class WorkerSettings(NamedTuple):
 
 @cache
 def edition() -> str:
-    """What must be equal wherever games are played. Every release answers under this name.
+    """Name the code, which must be equal wherever games are played. Every release answers under this name.
 
     Two installs from a repository can have one version number and different code, hence the hash.
     """
@@ -79,7 +79,7 @@ def edition() -> str:
 
 
 def serve(lease: str, method: Callable[..., object], *arguments: object) -> bytes:
-    """The body of every task. Its result or its error is pickled, so that Dask neither walks nor logs it."""
+    """Run a task, and pickle its result or its error, so that Dask neither walks nor logs it."""
     answer: object
     try:
         if method is RemoteSession.open:
@@ -96,7 +96,7 @@ def serve(lease: str, method: Callable[..., object], *arguments: object) -> byte
 
 
 class RemoteSession:
-    """The coordinator calls `open` and `set_up` first. `cores` are those that it allots, which only grow."""
+    """One executor's part of a worker. `open` and `set_up` come first, and `cores` only ever grow."""
 
     def __init__(self, lease: str) -> None:
         self._lease = lease
@@ -105,7 +105,7 @@ class RemoteSession:
         self._executor: LocalExecutor | None = None
         self._sources: dict[BotKey, Source] = {}
         self._warm: dict[int, frozenset[BotKey]] = {}
-        """By core, as the coordinator was last told."""
+        """The warm bots of each core, as the coordinator was last told."""
         self._news: queue.SimpleQueue[tuple[int, object]] = queue.SimpleQueue()
 
     def open(self, terms: WorkerSettings) -> WorkerInfo:
@@ -181,7 +181,7 @@ class RemoteSession:
     def play(
         self, cores: Sequence[int], games: Sequence[GameSpec]
     ) -> tuple[list[Played], dict[int, frozenset[BotKey]]]:
-        """With the games come the warm bots of each core where they have changed."""
+        """Play a batch, and return with it the warm bots of each core where they have changed."""
         executor = self._on(cores)
         results = executor.submit(games).result()
         for played in results:

@@ -28,7 +28,7 @@ class Node:
     line: SessionLine
     name: str
     info: WorkerInfo | None = None
-    """Set once it is fit to play."""
+    """What it says of itself, once it is fit to play."""
     refusal: MachineError | None = None
     cores: list[int] = field(default_factory=list)
     batches: int = 0
@@ -36,17 +36,17 @@ class Node:
     """The builds and jobs that it has in hand."""
     built: set[BotKey] = field(default_factory=set)
     unbuilt: dict[BotKey, ArenaError] = field(default_factory=dict)
-    """Why it cannot have a bot."""
+    """For each bot that it cannot have, the reason."""
     warm: dict[int, frozenset[BotKey]] = field(default_factory=dict)
-    """By core, as last heard."""
+    """The warm bots of each core, as last heard."""
     shipping: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def says(self, error: Error) -> Error:
-        return type(error)(f"Worker {self.name}: {error}")
+        return type(error)(f"Worker {self.name}: {error.cause}", error.cure)
 
 
 class Roll:
-    """`jobs` caps the cores. `on_cores` is told of each node when it gets its first."""
+    """A cluster's workers. `jobs` caps their cores, and `on_cores` is told when one gets its first."""
 
     def __init__(
         self,
@@ -80,7 +80,7 @@ class Roll:
             self._notify(f"Playing on {count(self.cores, 'core')} of {count(len(self.nodes), 'worker')}.")
 
     def working(self) -> list[Node]:
-        """The nodes that have cores. Raises MachineError if there are workers, and all are unfit."""
+        """Return the nodes that have cores. Raises MachineError if there are workers, and all are unfit."""
         nodes = self.nodes.values()
         if nodes and len(refusals := [each.refusal for each in nodes if each.refusal]) == len(nodes):
             raise refusals[0].with_traceback(None)
@@ -126,7 +126,9 @@ class Roll:
     async def _enlist(self, node: Node) -> None:
         try:
             if (theirs := await node.line.edition()) != self._edition:
-                raise MachineError(f"It has {theirs}, but this machine has {self._edition}. {SAME_INSTALL}")
+                raise MachineError(
+                    f"It has {theirs}, but this machine has {self._edition}.", f"{SAME_INSTALL}"
+                )
             info = await node.line.open(self._terms)
             node.name = info.name
             await node.line.call(RemoteSession.set_up)
@@ -147,7 +149,7 @@ class Roll:
             self._notify(f"Worker {node.name} joins with {count(len(node.cores), 'core')}.")
 
     def _allot_cores(self) -> None:
-        """A core for each thread, and no core twice: a game that shared one would cheat its bots of time."""
+        """Give each thread a core, and no core twice: sharing one would cheat a game's bots of time."""
         fit = [(node, node.info) for node in self.nodes.values() if node.info]
         taken = {(info.machine, core) for node, info in fit for core in node.cores}
         idle = [node for node, _ in fit if not node.cores]

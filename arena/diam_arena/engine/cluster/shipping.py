@@ -24,10 +24,10 @@ _NO_PATH: Any = None
 
 class PackedBot(NamedTuple):
     source: Source
-    """Without its paths, which mean nothing on another machine and may not even unpickle there."""
+    """The bot without its paths, which mean nothing on another machine and may not unpickle there."""
     built_in: bool
     size: int
-    """Of its archive."""
+    """The length of its archive."""
 
 
 def without_paths(program: Program) -> Program:
@@ -50,11 +50,11 @@ class Outbox:
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._archives: dict[str, _Archive] = {}
-        """By digest, in the order of their places."""
+        """The archives by digest, in the order of their places."""
         self._lock = threading.Lock()
 
     def pack(self, source: Source) -> PackedBot:
-        """Hold its files until `release`. Raises MachineError."""
+        """Pack a bot's files, and hold them until `release`. Raises MachineError."""
         with self._lock:
             if self._file.closed:
                 raise closed()
@@ -77,7 +77,7 @@ class Outbox:
         return self._archives[source.digest]
 
     def _close_gaps(self) -> None:
-        """Once half of the file is waste, so that it stays in proportion to the bots that are entered."""
+        """Compact the file once half of it is waste, so that it stays in proportion to the bots."""
         if self._file.seek(0, os.SEEK_END) <= 2 * sum(each.size for each in self._archives.values()):
             return
         end = 0
@@ -131,7 +131,7 @@ class Inbox:
         self._entries: dict[BotKey, CacheEntry] = {}
 
     def lacks(self, bot: PackedBot) -> bool:
-        """From now until `release`, the bot's files are kept from pruning."""
+        """Whether the bot's files must be sent. They are kept from pruning until `release`."""
         self.release(bot.source.key)
         entry = self._entries[bot.source.key] = CacheEntry(cache_folder(), f"shipped-{bot.source.digest}")
         return not entry.is_ready()
@@ -156,7 +156,9 @@ class Inbox:
                 archive.extraction_filter = lambda member, _: member
                 archive.extractall(entry.folder)
             if digest_of(entry.folder, source.files, source.recipe) != source.digest:
-                raise MachineError(f"The files of {source.name} changed as they were sent. Run this again.")
+                raise MachineError(
+                    f"The files of {source.name} changed as they were sent.", "Run this again."
+                )
             entry.finish()
 
     def source(self, bot: PackedBot) -> Source:

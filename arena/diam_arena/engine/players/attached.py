@@ -35,7 +35,7 @@ class _Listener:
         except zmq.ZMQError as error:
             self.close()
             raise InputError(
-                f"Cannot listen on port {port}: {error.strerror}. Choose another port."
+                f"Cannot listen on port {port}: {error.strerror}.", "Choose another port."
             ) from None
         self.endpoint = self._socket.get_string(zmq.LAST_ENDPOINT)
         self.peer: bytes | None = None
@@ -56,7 +56,7 @@ class _Listener:
             self._socket.send_multipart([peer, b"", msgpack.packb(message)])
 
     def receive(self, wait_ms: int) -> object:
-        """The seated bot's next message, or NOTHING. Raises BadMessage."""
+        """Return the seated bot's next message, or NOTHING. Raises BadMessage."""
         if not self._socket.poll(wait_ms):
             self._note_departures()
             return NOTHING
@@ -91,7 +91,7 @@ class _Listener:
 
 
 class _SeatedLine:
-    """To whoever has the seat. A REQ socket hears nothing until it has replied, however late."""
+    """The line to whoever has the seat. A REQ socket hears nothing until it has replied, however late."""
 
     silence_hint = " To debug, use --move-time none."
 
@@ -120,7 +120,7 @@ class _SeatedLine:
 
 
 class AttachedPlayer(ProcessPlayer):
-    """Only its moves are timed: the arena waits as long as it takes for anything else."""
+    """A bot that its author started. Only its moves are timed: for all else the arena waits."""
 
     def __init__(self, program: Program, limits: Limits, setup: TableSetup, nth_seat: int) -> None:
         super().__init__(program, limits, StartHistory(), setup)
@@ -178,7 +178,7 @@ class AttachedPlayer(ProcessPlayer):
             self._exchange.tell(message)
 
     def leave(self) -> None:
-        """The league is over."""
+        """Tell the bot that the league is over, and stop listening."""
         for _ in range(_LAST_WORDS_TICKS):
             if self._line.owes_reply and self._listener.peer:
                 self._line.collect_debt()

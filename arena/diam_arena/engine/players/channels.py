@@ -28,7 +28,7 @@ _send, _recv, _get = _Backend.send, _Backend.recv, _Backend.get
 
 
 def events_of(monitor: "zmq.Socket[bytes]") -> Iterator[tuple[int, int]]:
-    """Each waiting event, with its descriptor. pyzmq's own reader would load asyncio in every worker."""
+    """Yield each waiting event, with its descriptor. pyzmq's own reader would load asyncio."""
     while _get(monitor, _EVENTS) & _READABLE:
         yield struct.unpack("=Hi", monitor.recv_multipart()[0])
 
@@ -38,16 +38,16 @@ class Channel(Protocol):
     """The likely cure for a bot that says nothing."""
 
     def send(self, message: Message) -> None:
-        """Raises BadMessage if the bot does not take its messages."""
+        """Send `message` without waiting. Raises BadMessage if the bot does not take its messages."""
 
     def receive(self, wait_ms: int) -> object:
-        """The next decoded message, or NOTHING. Raises BadMessage."""
+        """Return the next decoded message, or NOTHING. Raises BadMessage."""
 
     def hang_up(self) -> str | None:
-        """What the bot did, if it can no longer be heard. Raises BadMessage."""
+        """Say what the bot did, if it can no longer be heard. Raises BadMessage."""
 
     def seal(self) -> None:
-        """The bot has said hello, so nobody else need connect."""
+        """Admit nobody else, now that the bot has said hello."""
 
     def close(self) -> None: ...
 
@@ -164,7 +164,7 @@ class StdioChannel:
         return "closed its stdout, which carries its messages." if self._closed else None
 
     def seal(self) -> None:
-        """Nobody else can reach a pipe."""
+        """Do nothing, since nobody else can reach a pipe."""
 
     def close(self) -> None:
         for descriptor in (self._to_bot, self._from_bot):

@@ -25,12 +25,12 @@ _FLOOD_BYTES = 24 << 20
 # A dying process drops its connection first, and that must be called a crash.
 _TIME_TO_DIE = 1.0
 _LEAST_SHARE = 1 / 20
-"""Of a core. A bot that gets less either gives its turns away, or is on a machine too busy to play on."""
+"""The share of a core below which a bot is giving its turns away, or the machine is too busy to play on."""
 _TIME_TO_TRY_THE_CORE = 0.5
 
 
 class Conversation(Exchange):
-    """After a Forfeit or a Stall it must be closed: a late reply may still be on its way."""
+    """An exchange with one process. Close it after a Forfeit or a Stall, since a late reply may come."""
 
     def __init__(
         self,
@@ -74,7 +74,7 @@ class Conversation(Exchange):
         return Exchange.ask(self, request, limit)
 
     def _ask_a_debtor(self, request: Message, limit: float) -> Message:
-        """What it took while suspended comes off this turn. Between games it costs the bot its process."""
+        """Ask a bot that ran while suspended, which shortens this turn, or else costs it its process."""
         debt, self.suspension.debt = self.suspension.debt, 0.0
         if debt >= limit or self.suspension.was_killed or request["type"] != "turn":
             raise Forfeit(
@@ -108,7 +108,7 @@ class Conversation(Exchange):
             watch.excuse_wait(self._doubt(watch), 0.0)
 
     def _doubt(self, watch: Stopwatch) -> float:
-        """Where waits are not counted: how much of what was charged may have been one.
+        """Return how much of what was charged may have been a wait, on a system that counts none.
 
         That is time when the bot did not run and no core was free, as far as it showed that it wanted one.
         """

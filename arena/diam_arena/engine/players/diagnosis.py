@@ -25,7 +25,7 @@ _BAD_ADDRESS = ("SIGSEGV", "SIGBUS", "an access violation")
 
 
 def diagnosed(forfeit: Forfeit, log: str, program: Program, *, log_bytes: int | None = None) -> Forfeit:
-    """For any forfeit of a process, and for a `program` that has a `failure`.
+    """Add its diagnosis to the forfeit of a process, or of a `program` that has a `failure`.
 
     Unless `log_bytes` says otherwise, as much of the log is kept as leaves the detail within its limit.
     """
@@ -89,7 +89,8 @@ def _crash(forfeit: Forfeit, output: "Output", own: "OwnFiles") -> Diagnosis:
         return found
     if status == 0 and forfeit.awaited == "hello":
         is_python = any(name.endswith(".py") for name in own.run) and not own.mentions("DIAM_TOKEN")
-        return output.crash() or Diagnosis("ended without saying hello", cure=cures.CALL_RUN * is_python)
+        cure = cures.CALL_RUN if is_python else ""
+        return output.crash() or Diagnosis("ended without saying hello", cure=cure)
     if status == 0:
         return Diagnosis(ending, cure=cures.STAY_IN_LOOP)
     # Programs say why they give up, as `sys.exit("why")` does, and exit with 1, or 2 for a bad argument.

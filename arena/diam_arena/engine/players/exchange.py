@@ -23,11 +23,11 @@ MEASURE_EVERY = 0.010
 _QUICK = 0.001
 _WORTH_MEASURING = 0.002
 _FROZEN = 1.0
-"""After a stall this long, even a replayed game is not kept."""
+"""The length of a stall after which even a replayed game is not kept."""
 _SLOWEST_WORK = 20
 
 Tracer = Callable[[str, object], None]
-"""Is given the sender, "arena" or "bot", and each message."""
+"""A function that is given the sender, "arena" or "bot", and each message."""
 
 
 class Line(Protocol):
@@ -41,13 +41,13 @@ class Line(Protocol):
 
 
 class Exchange:
-    """By itself it sees nothing of the bot but its messages. A subclass can measure and police it."""
+    """Timed requests to a bot, of which it sees only the messages. A subclass can police the process."""
 
     def __init__(self, line: Line, suspend_others: Callable[[], None], trace: Tracer | None) -> None:
         self.seconds = 0.0
         """What was charged for the last request."""
         self.excused = 0.0
-        """What was not charged for it."""
+        """What was not charged for the last request."""
         self.is_replay = False
         """Whether the machine has spoilt this game before. The bot then has the benefit of every doubt."""
         self._line = line
@@ -66,7 +66,7 @@ class Exchange:
         self._line.send(request)
 
     def ask(self, request: Message, limit: float) -> Message:
-        """The checked reply to `request`, within `limit` seconds. Raises Forfeit or Stall."""
+        """Return the checked reply to `request`, within `limit` seconds. Raises Forfeit or Stall."""
         # This repeats `tell`, so that tracing is not on the bot's clock.
         request["id"] = self._id = self._id + 1
         if self._trace:
@@ -149,14 +149,14 @@ class Exchange:
         return self._own_wait - before
 
     def _begin_waiting(self, is_answered: bool) -> None:
-        """Called once for each request that was not quick."""
+        """Get ready to watch a request that was not quick."""
 
     def _measure(self) -> Reading:
         """What the bot has done since the last call. Raises Forfeit."""
         return Reading(0.0)
 
     def _weigh(self, watch: Stopwatch) -> None:
-        """Called after each reading, to excuse what it does not show."""
+        """Excuse any time that the last reading does not show."""
 
     def _is_out_of_time(self, watch: Stopwatch, silent_until: float) -> bool:
         return silent_until - watch.excused > watch.limit
@@ -165,11 +165,11 @@ class Exchange:
         return Forfeit("timeout", what)
 
     def _keep_watch(self) -> int:
-        """Called at each tick. Returns how many milliseconds the next may last. Raises BadMessage."""
+        """Police the bot at a tick, and return how many milliseconds the next may last. Raises BadMessage."""
         return TICK_MS
 
     def _listen(self, wait_ms: int) -> object:
-        """The reply or NOTHING. Raises BadMessage or Forfeit."""
+        """Return the reply or NOTHING. Raises BadMessage or Forfeit."""
         return self._line.receive(wait_ms)
 
 

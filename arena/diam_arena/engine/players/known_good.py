@@ -38,16 +38,16 @@ done.wait(100)
 
 
 def stop_if_short(what: str, workspace: Path, runs: tuple[Path, ...] = ()) -> None:
-    """Raises MachineError, whose message starts with `what`, if the machine lacks something just now."""
+    """Stop with a MachineError that begins with `what`, if the machine lacks something just now."""
     if lack := shortage(writes=[workspace], runs=runs):
-        raise MachineError(f"{what} {lack} Then run the same command again.")
+        raise MachineError(f"{what} {lack}", "Then run the same command again.")
 
 
 def try_known_good(failed: Program, sandbox: Sandbox | None, workspace: Path) -> None:
     """Start a bot that is known to work, as `failed` was started. Raises MachineError if that fails too."""
     what = f"The machine could not start {failed.name}."
     if not failed.folder.is_dir():
-        raise MachineError(f"{what} Its copy in {failed.folder} has gone. Run the same command again.")
+        raise MachineError(f"{what} Its copy in {failed.folder} has gone.", "Run the same command again.")
     stop_if_short(what, workspace, (failed.folder,) if _runs_own_machine_code(failed) else ())
     program = Program(
         failed.name,
@@ -70,13 +70,14 @@ def try_known_good(failed: Program, sandbox: Sandbox | None, workspace: Path) ->
         stop_if_short(what, workspace)
         said = one_line(log.rpartition("\n")[2] or forfeit.what).rstrip(".")
         raise MachineError(
-            f"{what} A bot that is known to work fails in the same conditions: {said}. Mend that, or "
-            "lower --jobs if it speaks of threads, files or memory, and run the same command again."
+            f"{what} A bot that is known to work fails in the same conditions: {said}.",
+            "Mend that, or "
+            "lower --jobs if it speaks of threads, files or memory, and run the same command again.",
         ) from None
 
 
 def _runs_own_machine_code(program: Program) -> bool:
-    """A script that an interpreter reads runs even from a disk that is mounted with noexec."""
+    """Whether it needs a disk without noexec, as a script that an interpreter reads does not."""
     command = program.folder / program.command[0]
     with suppress(OSError, ValueError):
         if os.path.dirname(program.command[0]) and command.is_relative_to(program.folder):

@@ -39,7 +39,7 @@ _TERMINAL_SETTINGS = ("TERM", "TERMINFO", "COLORTERM", "NO_COLOR", "PYTHONBREAKP
 
 @dataclass
 class Launched:
-    """Closing `resources` ends the process, and removes its sockets and its scratch folder."""
+    """A bot's running process. Closing `resources` ends it, and removes its sockets and scratch folder."""
 
     tree: ProcessTree
     channel: Channel
@@ -53,7 +53,7 @@ class Launched:
 
 
 def bot_environment(program: Program, home: str) -> dict[str, str]:
-    """The same for every bot on every machine, as far as can be, so that games repeat."""
+    """Return a bot's environment, which is as alike on every machine as can be, so that games repeat."""
     env = clean_environment(home) | {
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
@@ -77,7 +77,7 @@ def launch_bot(
     terminal: bool = False,
     memory_limit: int | None = None,
 ) -> Launched:
-    """Raises Forfeit if the program cannot be run, and MachineError if the machine cannot run it.
+    """Start a bot. Raises Forfeit if the program is at fault, and MachineError if the machine is.
 
     The token starts with the name of `workspace`, by which leftover processes can be found.
     With `terminal`, each stream that carries no messages is the arena's own, and the log stays empty.
@@ -106,7 +106,7 @@ def launch_bot(
 
 def _cannot_start(program: Program, lack: str) -> MachineError:
     return MachineError(
-        f"The machine could not start {program.name}. {lack} Then run the same command again."
+        f"The machine could not start {program.name}. {lack}", "Then run the same command again."
     )
 
 
@@ -157,7 +157,7 @@ def _launch(
 
 
 def _receive_listener(handover: socket.socket, log: Log) -> int:
-    """No code of the bot has run yet, so a failure here is the machine's."""
+    """Receive the sandbox's listening socket. No bot has run yet, so a failure is the machine's."""
     if sys.platform != "win32":
         for descriptor in socket.recv_fds(handover, 1, 1)[1]:
             os.set_blocking(descriptor, False)

@@ -17,13 +17,13 @@ class Meter:
     def __init__(
         self, tree: ProcessTree, memory_limit: int | None, wrappers: int, couriers: Collection[int]
     ) -> None:
-        """`wrappers` of the tree's processes are not the bot's. The threads `couriers` carry its mail."""
+        """Meter a tree, of which `wrappers` processes are not the bot's. `couriers` carry its messages."""
         self.peak_memory = 0
         self.threads = 0
         self.cpu = 0.0
         self._tree = tree
         self._resident = 0
-        """At the last reading, with shared pages counted for each process."""
+        """The size at the last reading, with shared pages counted for each process."""
         self._shared: int | None = None
         self._memory_limit = memory_limit or math.inf
         self._wrappers = wrappers
@@ -31,7 +31,7 @@ class Meter:
         self._times: dict[int, tuple[float, float]] = {}
 
     def read(self) -> Reading:
-        """Raises Forfeit."""
+        """Measure the bot. Raises Forfeit if it is past a limit."""
         usage = self._tree.usage()
         used, self.cpu = max(0.0, usage.cpu_seconds - self.cpu), usage.cpu_seconds
         reading = Reading(used, self._waits() if scheduling.COUNTS_WAITS else ())
@@ -66,7 +66,7 @@ class Meter:
         return Forfeit("memory", f"used {used}, past its limit of {limit}.")
 
     def _waits(self) -> list[tuple[float, float]]:
-        """A thread that has lowered its priority has chosen to wait, and is left out."""
+        """List each waiting thread's times, except for one that chose to wait by lowering its priority."""
         before, self._times = self._times, {}
         waits = []
         for thread in (*self._tree.threads(), *self._couriers):
@@ -78,7 +78,7 @@ class Meter:
         return waits
 
     def queue(self) -> dict[int, float]:
-        """The threads that want a core, each with how long it had run at the last reading."""
+        """Return the threads that want a core, each with how long it had run at the last reading."""
         return {
             thread: times[0]
             for thread, times in self._times.items()

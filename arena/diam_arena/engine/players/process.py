@@ -53,7 +53,7 @@ class StartHistory:
     """The last failed start that an experiment showed to be its own, with the end of its log."""
     had_second_chance: bool = False
     wears_out: bool = False
-    """It has failed in a process kept from other pairings, so none is kept for it any more."""
+    """Whether it has failed in a process kept from other pairings, after which none is kept."""
 
 
 @dataclass
@@ -67,11 +67,13 @@ class TableSetup:
 
 
 class ProcessPlayer:
+    """One seat's bot, with the process that it has just now, if any."""
+
     def __init__(self, program: Program, limits: Limits, history: StartHistory, setup: TableSetup) -> None:
         self.program = program
         self.conversation: Conversation | None = None
         self.trace: Tracer | None = None
-        """Takes effect with the next process."""
+        """What is told of each message, from the next process on."""
         self.hello_name: str | None = None
         self.peak_memory = 0
         self.waited = 0.0
@@ -136,7 +138,7 @@ class ProcessPlayer:
         return self.conversation
 
     def _failed_start(self, forfeit: Forfeit, awaited: Literal["hello", "start"]) -> Forfeit:
-        """Raises Stall or MachineError unless the bot is to blame."""
+        """Return the forfeit for a failed start. Raises Stall or MachineError if the bot is blameless."""
         history = self._history
         self.close()
         forfeit = self._unless_killed(forfeit)
@@ -164,7 +166,7 @@ class ProcessPlayer:
         return reply.get("move"), reply.get("info"), conversation.seconds
 
     def _failed_move(self, forfeit: Forfeit) -> Forfeit:
-        """Raises Stall or MachineError unless the bot is to blame."""
+        """Return the forfeit for a failed move. Raises Stall or MachineError if the bot is blameless."""
         self.close()
         forfeit = self._unless_killed(forfeit)
         if forfeit.reason != "memory":
@@ -177,7 +179,7 @@ class ProcessPlayer:
         return diagnosed(forfeit, self._log, self.program)
 
     def _unless_killed(self, forfeit: Forfeit) -> Forfeit:
-        """Raises Stall or MachineError if the process may have been ended from outside."""
+        """Return the forfeit, or raise Stall or MachineError if the process may have been killed."""
         if forfeit.status is None or not was_killed(forfeit.status):
             return forfeit
         if memory_kills() == self._memory_kills_before:
@@ -191,8 +193,8 @@ class ProcessPlayer:
         if free < allowed:
             raise MachineError(
                 f"The machine ran out of memory, and killed {self.program.name}. It has {free >> 20:,} MB "
-                f"free, and that bot may use {allowed >> 20:,} MB. Close other programs, or lower --jobs or "
-                "--memory, and run the same command again."
+                f"free, and that bot may use {allowed >> 20:,} MB.",
+                "Close other programs, or lower --jobs or --memory, and run the same command again.",
             )
         return Forfeit("memory", f"was killed by the kernel, for taking all of {free >> 20:,} MB at once.")
 
@@ -231,7 +233,7 @@ class ProcessPlayer:
         return conversation.peak_memory - self._first_size <= room / 4
 
     def take_log(self) -> str:
-        """What it has printed since the last call. This also brings `peak_memory` up to date."""
+        """Return what it has printed since the last call. This also brings `peak_memory` up to date."""
         log, self._log = self._log, ""
         if self.conversation:
             # A traceback should name the author's file, not its copy in the cache.
@@ -249,7 +251,7 @@ class ProcessPlayer:
 
 
 def dismiss(players: Collection[ProcessPlayer]) -> None:
-    """Give their processes a moment to quit, all at once, and then end them."""
+    """Give the players' processes a moment to quit, all at once, and then end them."""
     conversations = [player.conversation for player in players if player.conversation]
     try:
         for conversation in conversations:

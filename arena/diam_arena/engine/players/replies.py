@@ -26,7 +26,7 @@ _KINDS = {
 
 
 class BadMessage(Exception):
-    """`what` completes a sentence that starts with the bot's name.
+    """A breach of the protocol. `what` completes a sentence that starts with the bot's name.
 
     Where it quotes the bot, `cause` says the same without the quote, so that such faults group together.
     """
@@ -84,7 +84,7 @@ def _bin_for_str() -> BadMessage:
 
 
 def check_hello(value: Any, token: str) -> str | None:
-    """The name that the bot gives itself, if any."""
+    """Check a hello, and return the name that the bot gives itself, if any."""
     if isinstance(value, dict) and type(value.get("protocol")) is int and value["protocol"] != PROTOCOL:
         raise BadMessage(f"asked for protocol {value['protocol']}, but this arena speaks {PROTOCOL}.")
     if not (

@@ -23,7 +23,7 @@ class Reading(NamedTuple):
 
     cpu: float
     threads: Sequence[tuple[float, float]] = ()
-    """How long each has run, and has waited for a core."""
+    """How long each thread has run, and has waited for a core."""
 
 
 @dataclass(slots=True)
@@ -35,7 +35,7 @@ class _Gap:
 
 
 class Stopwatch:
-    """All times are seconds since the request was sent."""
+    """The account of one request, whose times are all in seconds since it was sent."""
 
     def __init__(self, limit: float) -> None:
         self.limit = limit
@@ -44,9 +44,9 @@ class Stopwatch:
         """When the referee last stopped listening."""
         self.cpu = 0.0
         self.waited = 0.0
-        """Not charged, because others had the core."""
+        """The time that is not charged because others had the core."""
         self.stalled = 0.0
-        """Not charged, because the machine stood still."""
+        """The time that is not charged because the machine stood still."""
         self.read_at = 0.0
         self._gaps: deque[_Gap] = deque(maxlen=_GAPS_KEPT)
 
@@ -59,7 +59,7 @@ class Stopwatch:
         return self.elapsed - self.excused
 
     def read(self, now: float, reading: Reading, stall: float = 0.0, stall_began: float = 0.0) -> None:
-        """`stall` is how long the referee was just away, neither working nor waiting for a core."""
+        """Take in a reading. `stall` is how long the referee was just away, with a core free for it."""
         since, self.read_at = self.read_at, now
         self.cpu += reading.cpu
         if (unused := now - since - reading.cpu) > 0:

@@ -30,11 +30,13 @@ from diam_arena.system.sandbox import Sandbox
 
 T = TypeVar("T")
 MOST_TRIES = 4
-"""A game that stalls this often stops the league. After the first, only the machine's gross failures do."""
+"""How many stalls of one game stop the league. After the first, only gross failures count as one."""
 _MOST_HISTORIES = 4096
 
 
 class GameTable:
+    """One core's seats, and the processes that wait for them."""
+
     def __init__(
         self,
         programs: Mapping[BotKey, Program],
@@ -44,7 +46,7 @@ class GameTable:
         workspace: Path | None = None,
         tables: int = 1,
     ) -> None:
-        """`workspace` is a new folder for sockets and scratch files, which `close` removes.
+        """Make a table. `workspace` is a new folder for sockets and scratch files, which `close` removes.
 
         `tables` is how many share this machine, and so its room for waiting processes.
         """
@@ -60,7 +62,7 @@ class GameTable:
         self._seated: list[ProcessPlayer] = []
 
     def seat(self, spec: GameSpec) -> list[ProcessPlayer]:
-        """The players for `spec`, by seat. A name with no Program is left out, for the caller to fill."""
+        """Return the players for `spec`, by seat. A name with no Program is left for the caller to fill."""
         leaving, players = dict(self._players), {}
         for seat, name in enumerate(spec.seats):
             if program := self._programs.get(bot := spec.bot(seat)):
@@ -112,7 +114,7 @@ class GameTable:
         return Played(record, logs, trace, sum(not isinstance(each, SecondChance) for each in stalls))
 
     def retry_stalls(self, attempt: Callable[[], T], on_stall: Callable[[Stall], None] = lambda _: None) -> T:
-        """What `attempt` returns once it raises no Stall. Raises MachineError if it always does.
+        """Repeat `attempt` until it raises no Stall. Raises MachineError if it always does.
 
         After each stall the seated players lose their processes and logs, and start anew when next asked.
         """
@@ -138,8 +140,8 @@ class GameTable:
             if tries == MOST_TRIES:
                 raise MachineError(
                     f"The machine stalled in {MOST_TRIES} tries of one game ({stall}), so its clocks "
-                    "cannot be trusted. Close other programs, lower --jobs or allow more time, and run "
-                    "the same command again."
+                    "cannot be trusted.",
+                    "Close other programs, lower --jobs or allow more time, and run the same command again.",
                 )
             on_stall(stall)
 
@@ -151,7 +153,7 @@ class GameTable:
             self._attached.pop(key).leave()
 
     def warm(self) -> set[BotKey]:
-        """The bots that have a live process."""
+        """Return the bots that have a live process."""
         return self._warm.bots() | {key[0] for key, player in self._players.items() if player.conversation}
 
     def suspend(self) -> None:

@@ -17,7 +17,7 @@ _ARENAS_THREADS_FOR_A_BOT = 2
 _LONGEST_WAIT = 600.0
 _LOOK_EVERY = 0.25
 _FREE_SHARE = 1 / 8
-"""Of the machine's memory. With less than this free, waiting processes make way."""
+"""The share of the machine's memory below which waiting processes make way."""
 
 SeatKey = tuple[BotKey, int, Limits, str]
 """A bot, which of its seats in a game this is, its limits and its process group. A process serves one."""
@@ -96,7 +96,7 @@ class WarmPlayers:
         dismiss(self.take_all(keys.__contains__))
 
     def make_way(self) -> bool:
-        """The machine has run short: end them all, and keep half as many from now on. Were there any?"""
+        """End them all, and keep half as many from now on. Returns whether there were any."""
         if not (count := len(self._waiting)):
             return False
         self._budget = self._budget._replace(bots=count // 2)
@@ -114,7 +114,7 @@ class WarmPlayers:
                     player.close()
 
     def look_after(self) -> None:
-        """Between games: end those that have waited long, and some more if the machine is pressed."""
+        """End those that have waited long, and more if the machine is pressed. Call it between games."""
         if not self._waiting or (now := time.monotonic()) - self._looked < _LOOK_EVERY:
             return
         self._looked = now
