@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from diam_arena.game.records import GameRecord
+from diam_arena.game.records import FORFEITS, GameRecord
 from diam_arena.report.page.listing import Listing
 from diam_arena.results.tables import Scoreline
 from diam_protocol._for_arena import SEAT_TEAMS
@@ -22,11 +22,12 @@ def score_data(score: Scoreline) -> dict[str, int]:
     return {"wins": score.wins, "draws": score.draws, "losses": score.losses}
 
 
-def endings(listing: Listing) -> list[tuple[str, int]]:
+def endings(listing: Listing) -> list[tuple[str, int, bool]]:
+    """Each reason with its number of games, and whether it is a forfeit. The commonest comes first."""
     counted = Counter[str]()
     for kind, games in zip(listing.kinds, listing.counts, strict=True):
         counted[kind.ending.reason] += games
-    return counted.most_common()
+    return [(reason, games, reason in FORFEITS) for reason, games in counted.most_common()]
 
 
 def first_player(listing: Listing) -> dict[str, int]:

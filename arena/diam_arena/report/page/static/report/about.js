@@ -10,8 +10,7 @@ import { link } from "./league.js";
 /** @import {League, View} from "./league.js" */
 
 /** @param {League} league */
-function endingsCard({ endings, outcomes, games: all }) {
-  const forfeits = outcomes.filter((each) => each.at_fault.length).map((each) => each.reason);
+function endingsCard({ endings, games: all }) {
   return card(
     "How games ended",
     el(
@@ -20,14 +19,14 @@ function endingsCard({ endings, outcomes, games: all }) {
       el(
         "tbody",
         {},
-        endings.map(([reason, games]) =>
+        endings.map(([reason, games, isForfeit]) =>
           el(
             "tr",
             { "data-key": reason },
             el("th", { scope: "row" }, el("a", { href: link("games", { reason }) }, reasonName(reason))),
             el("td.number", {}, number(games)),
             el("td.number.quiet", {}, games < all / 100 ? "<1%" : percent(games / all)),
-            el("td.bar", {}, meter(games / all, forfeits.includes(reason) ? "bad" : "")),
+            el("td.bar", {}, meter(games / all, isForfeit ? "bad" : "")),
           ),
         ),
       ),

@@ -38,7 +38,7 @@ import { nameOf } from "../components/parts.js";
  * @property {string[]} names
  * @property {Bot[]} bots
  * @property {(Score & {names: string[]})[]} partnerships
- * @property {[string, number][]} endings
+ * @property {[string, number, boolean][]} endings
  * @property {Score} first_player
  * @property {{counts: number[], shortest: number, median: number, longest: number} | null} lengths
  * @property {number} per_decade
