@@ -4,6 +4,7 @@ import json
 from collections.abc import Container
 from dataclasses import asdict, dataclass, field, fields
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from diam_arena.settings import Limits
@@ -105,6 +106,10 @@ class GameRecord:
     """By seat."""
     waited_ms: list[float] = field(default_factory=list)
     """By seat: the time of its moves that was not charged, because the machine kept it waiting."""
+
+    def __reduce__(self) -> tuple[type["GameRecord"], tuple[Any, ...]]:
+        """Pickle by position, which is quicker than the default for a class with slots."""
+        return GameRecord, _values_of(self)
 
     def side(self, team: int) -> tuple[str, ...]:
         """The distinct entrants of a team, sorted."""
@@ -219,4 +224,5 @@ def _as_data(value: Fault | Limits) -> dict[str, Any]:
 
 
 _FIELDS = tuple(item.name for item in fields(GameRecord))
+_values_of = attrgetter(*_FIELDS)
 _ENCODER = json.JSONEncoder(separators=(",", ":"), default=_as_data, check_circular=False)

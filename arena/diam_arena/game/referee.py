@@ -26,9 +26,7 @@ def play_game(spec: GameSpec, players: Sequence[Player]) -> GameRecord:
     """Play one game between `players`, by seat. A Stall passes through, and leaves no record."""
     seats = len(spec.seats)
     teams = SEAT_TEAMS[seats]
-    game = Game(players=seats, max_plies=spec.max_plies)
-    for move in spec.opening:
-        game.play(move)
+    game = _after_opening(spec.opening, seats, spec.max_plies).copy()
     times: list[float | None] = [None] * len(spec.opening)
     infos: list[str | None] = [None] * len(spec.opening)
 
@@ -60,6 +58,15 @@ def play_game(spec: GameSpec, players: Sequence[Player]) -> GameRecord:
         versions=list(spec.versions) or None,
         limits=list(spec.limits),
     )
+
+
+@lru_cache(1024)
+def _after_opening(opening: tuple[str, ...], players: int, max_plies: int) -> Game:
+    """The game after `opening`, which every pairing shares. Copy it before playing."""
+    game = Game(players=players, max_plies=max_plies)
+    for move in opening:
+        game.play(move)
+    return game
 
 
 @lru_cache(1)

@@ -72,7 +72,7 @@ class Tally:
         return (self._if_large if is_large and self._if_large else self._evidence).rate(rows, anchor)
 
     def _pair_up(self, record: GameRecord, sides: Sides) -> None:
-        start = (*record.seeds, record.repeat, *record.moves[: record.opening])
+        start = (record.round, record.repeat, *record.moves[: record.opening])
         other_way = (sides[1], sides[0], start)
         if winners := self._unpaired.get(other_way):
             self._pairs += 1
