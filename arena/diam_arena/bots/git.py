@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from diam_arena.bots.contents import MOST_BYTES, MOST_FILES
-from diam_arena.bots.revisions import public_url
 from diam_arena.errors import InputError, MachineError
 from diam_arena.system.children import DEVNULL, Child, run
 from diam_arena.system.commands import find_command
@@ -159,6 +158,11 @@ class Repository:
             raise MachineError("A bot from a commit needs git, which is not on the PATH.", "Install git.")
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         return [str(git), "-C", str(self.folder), *settings, *words]
+
+
+def public_url(text: str) -> str:
+    """Take user names and passwords out of the URLs in `text`. Over HTTP, a user name is often a token."""
+    return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
 
 
 def _environment(protocols: str) -> dict[str, str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
+from diam_arena.bots.git import fetched, local, public_url
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
 from diam_arena.text import one_line
@@ -35,11 +36,6 @@ class Revision:
             return f"{self.place}{at}"
         inside = f"{_SUBDIRECTORY}{self.inside}" if self.inside else ""
         return f"{URL_PREFIX}{public_url(self.place)}{at}{inside}"
-
-
-def public_url(text: str) -> str:
-    """Take user names and passwords out of the URLs in `text`. Over HTTP, a user name is often a token."""
-    return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
 
 
 def is_revision(word: str, folder: Path = Path()) -> bool:
@@ -89,8 +85,6 @@ def revision_source(revision: Revision, read: Callable[[Path], Source]) -> Sourc
 
     Raises InputError or MachineError.
     """
-    from diam_arena.bots.git import fetched, local
-
     shown = one_line(revision.spelt(revision.name), 500)
     try:
         if revision.name is not None and not re.fullmatch(r"[^-:^\0][^\0]*", revision.name):

@@ -10,7 +10,8 @@ from pathlib import Path
 from diam_arena.bots.builtin import DEFAULT_LEAGUE, is_builtin
 from diam_arena.bots.entrant import Entrant, entered, parse_entrant
 from diam_arena.bots.finding import check_number, find_source, named_apart, source_of
-from diam_arena.bots.revisions import URL_PREFIX, public_url
+from diam_arena.bots.git import public_url
+from diam_arena.bots.revisions import URL_PREFIX
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
 from diam_arena.leagues.league_file import Team
