@@ -129,6 +129,16 @@ def test_a_folder_keeps_its_seed_and_its_guards_as_entrants_come_change_and_go(o
     assert (match.contest, match.seed) == (True, first.settings.seed)
 
 
+def test_a_contest_names_the_versions_that_came_after_its_openings_were_drawn():
+    remember(plan("a.py", "b.py", "c.py", out="club"))
+    notes = []
+    plan("a.py", "b.py", "c.py", "greedy", out="club", notes=notes)
+    assert len(notes) == 1
+    write(Path("b.py"), "# changed")
+    plan("a.py", "b.py", "c.py", "d.py", out="club", notes=notes)
+    assert "openings were drawn: b, d." in notes[-1]
+
+
 def test_the_default_folder_mixes_no_trial_with_a_contest():
     out, seed = "results/latest", plan("entries", "greedy", "expert").settings.seed
     remember(plan(out=out))

@@ -24,7 +24,7 @@ from diam_arena.results.store import RosterRow, Run
 from diam_arena.settings import Settings
 from diam_arena.system.folders import cache_folder
 from diam_arena.system.sandbox import choose_sandbox
-from diam_arena.text import count
+from diam_arena.text import count, one_line
 
 _FEWEST_PROGRAMS = 3
 _WAIVERS = ("sandbox", "packages", "build_network")
@@ -84,6 +84,8 @@ def with_seed(
         _note_unguarded_games(earlier, notify)
     if "seed" in settings.given or not (settings.contest or contests):
         return settings
+    if contests:
+        _note_new_versions(sources, contests, notify)
     # An old run that tried another --seed does not change what the folder's own command plays.
     usual = [run for run in old if run.settings.seed == Settings.seed]
     if usual or contests:
@@ -125,6 +127,18 @@ def _note_unguarded_games(earlier: Sequence[Run], notify: Callable[[str], None])
         )
     if any(run.is_trial and _programs(run.roster) for run in earlier):
         notify("Games from before this was a contest stay stored, but are played again under its guards.")
+
+
+def _note_new_versions(
+    sources: Sequence[Source], contests: Sequence[Run], notify: Callable[[str], None]
+) -> None:
+    known = {row.version for run in contests for row in run.roster}
+    if new := [each.name for each in sources if each.version not in known and not each.builtin]:
+        notify(
+            f"New or changed since this contest's openings were drawn: {one_line(', '.join(new))}. "
+            "If its public report is out, their authors know the openings. "
+            "For new openings, choose a new --out."
+        )
 
 
 def _guards(settings: Settings) -> Iterator[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from diam_arena.engine.retries import tries_named
+from diam_arena.engine.retries import GameTries
 from diam_arena.engine.tournament import Tournament
 from diam_arena.errors import MachineError
 from diam_arena.leagues.contest import require_sandbox
@@ -14,7 +14,6 @@ from diam_arena.leagues.planning import LeaguePlan
 from diam_arena.leagues.workload import Workload, jobs_for, missing_toolchain, store_in
 from diam_arena.results.store import RosterRow, Run, Store
 from diam_arena.results.store.pairings import Pairings
-from diam_arena.results.store.search import latest_tries, never_started
 from diam_arena.settings import Limits
 from diam_arena.text import count, printable, span
 from diam_arena.tournaments.games import contenders_of
@@ -94,20 +93,17 @@ def _walk(tournament: Tournament, store: Store | None, run: Run) -> tuple[Worklo
     Also returns, by entrant, the stored games that it lost in a run in which it never started.
     """
     work, unstarted = Workload(), Counter[str]()
-    retried = tries_named(store, run) if store else ()
-    latest = latest_tries(store) if store else {}
-    lost_unstarted = never_started(store, store.run_number + 1) if store else {}
+    tries = GameTries(store, run) if store else None
     takes_results = tournament.needs_results and run.kind != "match"
     while games := tournament.next_games():
         for spec in games:
-            game_id = latest.get(spec.id, spec.id)
-            if store and store.has(game_id) and game_id not in retried:
+            if tries and not tries.is_to_play(spec.id):
                 work.stored += 1
-                unstarted.update(lost_unstarted.get(game_id, ()))
+                unstarted.update(tries.unstarted_in(spec.id))
             else:
                 work.add(spec)
             # An earlier try leads to the same pairings, since those that were played stand.
-            if store and takes_results and (record := store.get(game_id)):
+            if tries and takes_results and (record := tries.record_of(spec.id)):
                 tournament.add(spec, record)
     return work, unstarted
 
