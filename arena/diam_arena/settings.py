@@ -265,7 +265,7 @@ class Settings:
     )
     build_time: int | None = _setting("10min", "TIME", parse_duration, "Limit for each bot's build.")
     offline: bool = _flag("Give builds no network.")
-    build_network: bool = _flag("Let a contest's builds use the network.")
+    build_network: bool = _flag("Let builds use the network in a contest, or with your proxy's password.")
     skip_unbuildable: bool = _flag("Go on without entrants whose repository, files or toolchain are missing.")
     keep_attached: bool = _flag("Count an attached bot's earlier games, because its code has not changed.")
     cluster: str | None = _setting(None, "ADDRESS", some_text, "Play on the workers of this Dask scheduler.")
