@@ -215,7 +215,8 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
     @transaction.atomic
     def save_as(self, by: Account) -> Competition:
         """Save the competition with its house bots, and log what that organiser changed."""
-        competition, given, is_new = self.instance, self.cleaned_data, self.instance.id is None
+        competition: Competition = self.instance
+        given, is_new = self.cleaned_data, competition.id is None
         competition.rules = {"move_time": "none"} | {name: given[name] for name in _RULES if given[name]}
         keep_limits(competition)
         set_house_bots(self.save(), given["house_bots"])

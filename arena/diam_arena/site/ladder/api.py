@@ -53,7 +53,7 @@ class SeatLog(Schema):
     faults: list[OwnFault]
 
 
-class Records:
+class SeenRecords:
     def __init__(self, games: SeenGames) -> None:
         self._games = games
 
@@ -73,9 +73,9 @@ def list_games(
     opponent: str = "",
     result: Literal["", "won", "drawn", "lost"] = "",
     version: int | None = None,
-) -> Records:
+) -> SeenRecords:
     """Rated games, the newest first. `opponent`, `result` and `version` are those of `entrant`."""
-    return Records(ladder_games(visit_of(request, slug), entrant, opponent, result, version))
+    return SeenRecords(ladder_games(visit_of(request, slug), entrant, opponent, result, version))
 
 
 @router.get("/competitions/{slug}/games/{id}", response=answers(GameOut))

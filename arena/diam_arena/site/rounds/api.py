@@ -10,7 +10,7 @@ from ninja.pagination import paginate
 
 from diam_arena.site import access
 from diam_arena.site.api import WITH_TOKEN, answers, visit_of
-from diam_arena.site.ladder.api import GameOut, Records, SeatLog
+from diam_arena.site.ladder.api import GameOut, SeatLog, SeenRecords
 from diam_arena.site.rounds import rules
 from diam_arena.site.rounds.models import Round
 from diam_arena.site.rounds.results import SeenRound, seen_round
@@ -102,9 +102,9 @@ def get_round(request: HttpRequest, slug: str, number: int) -> dict[str, Any]:
 
 @router.get("/competitions/{slug}/rounds/{number}/games", response=answers(list[GameOut]))
 @paginate
-def list_round_games(request: HttpRequest, slug: str, number: int, entrant: str = "") -> Records:
+def list_round_games(request: HttpRequest, slug: str, number: int, entrant: str = "") -> SeenRecords:
     """A round's games, the newest first. Of a final, those that have been revealed."""
-    return Records(seen_round(visit_of(request, slug), number).games(entrant))
+    return SeenRecords(seen_round(visit_of(request, slug), number).games(entrant))
 
 
 @router.get("/competitions/{slug}/rounds/{number}/games/{id}/logs", response=answers(list[SeatLog]))
