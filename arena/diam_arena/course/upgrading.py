@@ -45,7 +45,7 @@ _RELEASE_1_COMMENT = re.compile(
 
 
 @dataclass(frozen=True)
-class Records:
+class FolderRecords:
     """What a grading folder knows, in today's form. It is not yet written, since the command may fail."""
 
     memory: Memory
@@ -62,18 +62,18 @@ class Records:
             write_record(out / EXPORTS, self.upgraded_exports)
 
 
-def open_folder(out: Path, column: str | None) -> Records:
+def open_folder(out: Path, column: str | None) -> FolderRecords:
     """Read the folder `out` of any release. `column` is that of --gradebook-column. Raises InputError."""
     is_graded = (out / GRADES).exists() and (out / SUMMARY).exists()
     ledger = _ledger_from_table(out) if is_graded and not (out / LEDGER).exists() else read_ledger(out)
     if has_memory(out):
-        return Records(read_memory(out), ledger, read_holding(out / SUBMISSIONS), {})
+        return FolderRecords(read_memory(out), ledger, read_holding(out / SUBMISSIONS), {})
     if (out / SUBMISSIONS / INDEX).exists():
         holding = read_holding(out / SUBMISSIONS)
     else:
         holding = _holding_from_ledger(out, ledger)
     _add_digests(holding, out / SUBMISSIONS)
-    return Records(_memory(out, ledger, holding), ledger, holding, _exports(out, column))
+    return FolderRecords(_memory(out, ledger, holding), ledger, holding, _exports(out, column))
 
 
 def _stored_grading(out: Path) -> tuple[int | None, list[tuple[str, str]]]:
