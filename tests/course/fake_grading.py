@@ -77,13 +77,13 @@ class Machine(FakeExecutor):
 
 
 class Course:
-    """A teacher's folder, with the download `class` and the results `out`."""
+    """A teacher's folder, with the download `class` and the results `out`. `is_real` runs the bots."""
 
-    def __init__(self, folder, monkeypatch):
+    def __init__(self, folder, monkeypatch, is_real=False):
         self.folder, self.out, self.machine = folder, folder / "out", Machine()
         self.assignment = rubric(folder)
         opened = lambda *_: nullcontext(self.machine)  # noqa: E731
-        for module in ("engine.session", "course.grading.checks"):
+        for module in () if is_real else ("engine.session", "course.grading.checks"):
             monkeypatch.setattr(f"diam_arena.{module}.open_executor", opened)
         monkeypatch.setattr("diam_arena.course.request.analyse_losses", lambda *_: None)
         # Comparing the code has its own tests, and would take most of the time here.

@@ -13,6 +13,7 @@ from diam_arena.bots.builtin import BUILTIN_FOLDER
 from diam_arena.bots.finding import find_source
 from diam_arena.game import solver
 from diam_arena.results.store import Store
+from tests.course.fake_grading import Course
 from tests.course.helpers import RUNG, SEED, feedback, grade, rows, rubric, text_of
 from tests.course.made_up_class import MadeUpClass, bot, write_tree
 from tests.support import ARENA, arena, games, league, need_sandbox, sdk_bot, table, wait_until
@@ -25,11 +26,13 @@ def stored(out):
         return [json.loads(line) for (line,) in store.query("SELECT record FROM games ORDER BY number")]
 
 
-def test_points_follow_the_stored_games_and_not_the_name_or_the_class(tmp_path):
-    assignment = rubric(tmp_path, rungs=RUNG.format("greedy", 70, "90%", 2))
+def test_points_follow_the_stored_games_and_not_the_name_or_the_class(tmp_path, monkeypatch):
+    course = Course(tmp_path, monkeypatch, is_real=True)
+    course.rubric(rungs=RUNG.format("greedy", 70, "90%", 2))
     folder = write_tree(tmp_path / "class", {"ann.py": bot(2), "greedy.py": bot(2)})
     out = tmp_path / "out"
-    assert "a folder of files with 2 submissions" in grade(folder, out, assignment, *OFF).stderr
+    course.grade()
+    assert "a folder of files with 2 submissions" in course.told[0]
     played = {name: [g for g in games(out) if name in g["seats"]] for name in ("ann", "greedy (student)")}
     assert [(g["moves"], g["seeds"]) for g in played["ann"]] == [
         (g["moves"], g["seeds"]) for g in played["greedy (student)"]
@@ -54,8 +57,8 @@ def test_points_follow_the_stored_games_and_not_the_name_or_the_class(tmp_path):
 
     before = stored(out)
     write_tree(folder, {"abe.py": bot(1)})
-    assert "12 games: 8 already stored, 4 to play" in grade(folder, out, assignment, "--dry-run").stdout
-    grade(folder, out, assignment, *OFF)
+    assert "12 games: 8 already stored, 4 to play" in course.grade(dry_run=True)
+    course.grade()
     assert stored(out)[:8] == before and all("abe" in game["seats"] for game in stored(out)[8:])
     assert len(stored(out)) == 12 and rows(out)["ann"] == ann
 
@@ -153,11 +156,13 @@ def test_a_groups_copies_play_once_and_earn_alike(tmp_path):
     assert {row["bot"] for row in table(out / "league/standings.csv")} == {"Reds", "Blues-Cy (3)"}
 
 
-def test_a_bad_manifest_or_build_earns_0_with_the_reason_and_none_of_the_teachers_paths(tmp_path):
+def test_a_bad_manifest_or_build_earns_0_with_the_reason_and_none_of_the_teachers_paths(
+    tmp_path, monkeypatch
+):
     failing = 'build = ["{python}", "-c", "exit(\'a made-up compiler error\')"]\nrun = ["./bot"]\n'
     write_tree(tmp_path / "class", {"ann/bot.toml": "run = [", "bo/bot.toml": failing})
     out = tmp_path / "out"
-    grade(tmp_path / "class", out, rubric(tmp_path), *OFF)
+    Course(tmp_path, monkeypatch, is_real=True).grade()
     assert [(row["status"], row["points"]) for row in rows(out).values()] == [("no_start", "0")] * 2
     pages = [text_of(feedback(out, name) / "feedback.html") for name in ("ann", "bo")]
     assert "bot.toml is not valid TOML" in pages[0] and "a made-up compiler error" in pages[1]

@@ -12,9 +12,10 @@ from diam_arena.bots.source import Source
 from diam_arena.check import Report
 from diam_arena.course.grading import check_job
 from diam_arena.course.grading.plan import STAFF_LIMITS, Plan, distinct, rung_limits
-from diam_arena.course.grading.tries import Progress, StoredGames
+from diam_arena.course.grading.tries import Progress
 from diam_arena.engine.executor import JobTimeout
 from diam_arena.engine.opening import open_executor
+from diam_arena.engine.retries import GameTries
 from diam_arena.engine.session import Session
 from diam_arena.errors import InputError, MachineError
 from diam_arena.results.store import STORE_NAME, Store
@@ -95,14 +96,14 @@ class Checks:
 
     def run(self, undo: ExitStack) -> None:
         """Build and check the bots that need it. The bots' folders are read-only until `undo` closes."""
-        plan, games = self._plan, StoredGames(self._session.store)
+        plan, games = self._plan, GameTries(self._session.store)
         wanted = {each.source.name for each in plan.wanted if each.source}
         retried = {each.source.name for each in plan.examinees if each.source and each.id in plan.retry}
         needed = []
         for source in distinct(each.source for each in plan.examinees if each.source):
             if source.name not in retried and (report := self._stored(source)):
                 self.reports[source.name] = report
-                if all(map(games.has, plan.schedule([source]))):
+                if all(map(games.is_graded, plan.schedule([source]))):
                     continue
             if source.name in wanted:
                 needed.append(source)

@@ -12,7 +12,8 @@ from diam_arena.course.grading.examinees import Examinee
 from diam_arena.course.grading.failures import named
 from diam_arena.course.grading.plan import Plan, distinct
 from diam_arena.course.grading.scoring import Grade, scored, ungraded, unstarted
-from diam_arena.course.grading.tries import Progress, StoredGames, Tries, play_fairly
+from diam_arena.course.grading.tries import Progress, Tries, play_fairly
+from diam_arena.engine.retries import GameTries
 from diam_arena.engine.session import Session
 from diam_arena.errors import MachineError
 from diam_arena.game import solver
@@ -83,8 +84,10 @@ def _play_rungs(
     The stored games of those who are not wanted stay in the tables, and none of theirs is played.
     """
     wanted = {sources[each.id].name for each in plan.wanted if each.id in sources}
-    stored = StoredGames(session.store)
-    schedule = [s for s in plan.schedule(sources.values()) if wanted.intersection(s.seats) or stored.has(s)]
+    stored = GameTries(session.store)
+    schedule = [
+        s for s in plan.schedule(sources.values()) if wanted.intersection(s.seats) or stored.is_graded(s)
+    ]
     retry = sorted({f"bot:{sources[key].name}" for key in plan.retry if key in sources})
     rungs = [rung.name for rung in plan.assignment.rungs]
     return play_fairly(session, "grade", schedule, notify, progress, retry, rungs)

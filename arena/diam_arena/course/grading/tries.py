@@ -5,11 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Protocol, TypeVar
 
-from diam_arena.engine.retries import SecondTries
+from diam_arena.engine.retries import GameTries, SecondTries
 from diam_arena.engine.session import Session, start_run
 from diam_arena.game.records import GameRecord, GameSpec
-from diam_arena.results.store import Store
-from diam_arena.results.store.search import latest_tries, never_started
 
 T = TypeVar("T")
 Tries = dict[str, list[str]]
@@ -19,22 +17,6 @@ _MOST_HANGS = 3
 
 class Progress(Protocol):
     def __call__(self, items: Iterable[T], done: int, total: int, noun: str = ...) -> Iterator[T]: ...
-
-
-class StoredGames:
-    def __init__(self, store: Store) -> None:
-        self._store, self._latest = store, latest_tries(store)
-        self._unstarted = never_started(store, store.run_number + 1)
-
-    def has(self, spec: GameSpec) -> bool:
-        """Whether the runner would leave the game alone: every try that it is due is stored."""
-        tournament = SecondTries([spec], list_both=True)
-        while each := next(iter(tournament.next_games()), None):
-            record = self._store.get(self._latest.get(each.id, each.id))
-            if not record or record.id in self._unstarted:
-                return False
-            tournament.add(each, record)
-        return True
 
 
 def play_fairly(
@@ -62,8 +44,8 @@ def play_fairly(
             f"The rung {hung} has hung {_MOST_HANGS} times, so it plays no more. Mend it, and grade again."
         )
         watched.remove(hung)
-        stored = StoredGames(session.store)
-        schedule = [spec for spec in schedule if hung not in spec.seats or stored.has(spec)]
+        stored = GameTries(session.store)
+        schedule = [spec for spec in schedule if hung not in spec.seats or stored.is_graded(spec)]
 
 
 def _play(
