@@ -14,7 +14,7 @@ from diam_arena.results.analysis.league import analyse_games, unanalysed
 from diam_arena.results.analysis.wording import mark_text
 from diam_arena.results.store import Store
 from diam_arena.results.store.analyses import analysis_of
-from tests.support import ARENA, arena, games, league, wait_until
+from tests.support import ARENA, ROOT, arena, games, league, wait_until
 
 pytest.importorskip("numba", reason="needs the [solver] extra")
 
@@ -150,3 +150,9 @@ def test_the_deepest_sound_analysis_is_shown_and_a_damaged_one_is_made_again(out
     assert depths == {ids[0]: 1, ids[1]: 3}
     with Store.open(out) as store:
         assert unanalysed(store, 3) == ids[:1]
+
+
+def test_the_analysis_of_an_old_store_is_kept(tmp_path):
+    shutil.copy(ROOT / "tests/results/store/formats/1/league.sqlite", tmp_path)
+    arena("analyse", tmp_path, "--depth", 3)
+    assert len(read_analyses(tmp_path)) == 4

@@ -17,6 +17,8 @@ import pytest
 
 from diam_arena import InputError, open_results, play_league
 from diam_arena.bots.finding import find_source
+from diam_arena.leagues.dry_run import describe
+from diam_arena.leagues.planning import plan_league
 from diam_arena.report.runs import runs_text
 from diam_arena.results.store import RosterRow, Run, Store, upgrade
 from diam_arena.results.store.analyses import analysis_of
@@ -183,5 +185,5 @@ def test_a_league_of_built_in_bots_resumes_without_playing_a_game_again(tmp_path
 
 def test_a_league_of_files_resumes_under_the_same_ids(tmp_path):
     bots = sorted((FORMATS / "1").glob("*.py"))
-    done = arena("league", *bots, "--openings", 2, "--dry-run", "--out", copy_of("1", tmp_path))
-    assert "4 games: 4 already stored" in done.stdout
+    planned = plan_league(bots, {"openings": 2, "out": str(copy_of("1", tmp_path))}, print)
+    assert "4 games: 4 already stored" in describe(planned)
