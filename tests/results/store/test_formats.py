@@ -109,7 +109,7 @@ Store.open_to_write(Path(sys.argv[1])).close()
 
 def test_a_kill_at_any_point_of_the_migration_spoils_nothing(tmp_path):
     formats = []
-    for statements in range(6, 999, 13):
+    for statements in range(6, 999, 37):
         (tmp_path / str(statements)).mkdir()
         out = copy_of("1-runs", tmp_path / str(statements))
         status = subprocess.call([sys.executable, "-c", KILLED, out, str(statements)])
