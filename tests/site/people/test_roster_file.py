@@ -62,3 +62,12 @@ def test_a_doubtful_roster_is_refused_with_its_cure(data, words):
     with pytest.raises(Refusal) as refusal:
         read_roster("class.csv", data)
     assert words in str(refusal.value)
+
+
+def test_a_person_whose_role_is_student_is_not_taken_for_the_header():
+    text = b"bo@x.edu,Bo Ray,Teacher\nann@x.edu,Ann Lee,Student\ncy@x.edu,Cy Day,Auditor"
+    assert [each.email for each in read_roster("class.csv", text).people] == [
+        "bo@x.edu",
+        "ann@x.edu",
+        "cy@x.edu",
+    ]

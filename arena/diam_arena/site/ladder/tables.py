@@ -126,11 +126,19 @@ class Links:
         return {"href": f"{self._address}{entrant}", "own": entrant == self._own} if self._address else {}
 
 
+def badges(*candidates: tuple[dict[str, str], object]) -> list[dict[str, str]]:
+    """Return each badge whose condition holds."""
+    return [badge for badge, applies in candidates if applies]
+
+
 def ladder_data(rows: Iterable[LadderRow], links: Links) -> dict[str, Any]:
     return {
         "rows": [
             {name: getattr(row, name) for name in _FIGURES}
-            | {"name": row.entrant, "badges": [HOUSE_BADGE] * row.is_house_bot + [_UNSURE] * row.is_unsure}
+            | {
+                "name": row.entrant,
+                "badges": badges((HOUSE_BADGE, row.is_house_bot), (_UNSURE, row.is_unsure)),
+            }
             | links.of(row.entrant_id)
             for row in rows
         ]

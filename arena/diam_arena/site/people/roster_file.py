@@ -59,7 +59,9 @@ def read_roster(file_name: str, data: bytes) -> RosterFile:
 
 
 def _columns(row: Sequence[str]) -> dict[str, int]:
-    """Find the column of each kind that `row` has a title for."""
+    """Find the column of each kind that `row` has a title for. A row with an address is a person's."""
+    if any(_EMAIL.search(cell[:500]) for cell in row[:200]):
+        return {}
     titles = [plain(cell[:100]) for cell in row[:200]]
     found = {
         kind: next((titles.index(title) for title in known.split() if title in titles), None)

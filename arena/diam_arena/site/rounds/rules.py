@@ -75,7 +75,8 @@ def plan(by: Account, round: Round, *, weekly: bool = False) -> Round:
         round.weekly_at = round.cut_off.astimezone(competition.zone).time()
     _save_new(round)
     when = f"{round.cut_off.astimezone(competition.zone):%Y-%m-%d %H:%M}"
-    log_action(by, f"planned {round.name} ({round.format}) for {when}{', and weekly' * weekly}", competition)
+    repeat = ", and weekly" if weekly else ""
+    log_action(by, f"planned {round.name} ({round.format}) for {when}{repeat}", competition)
     return round
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from diam_arena.site.changes import until_changed
 from diam_arena.site.competitions.models import Competition
-from diam_arena.site.ladder.tables import HOUSE_BADGE, Links
+from diam_arena.site.ladder.tables import HOUSE_BADGE, Links, badges
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.rounds.models import Round, RoundEntry
 from diam_arena.site.rounds.rules import rounds_of
@@ -126,18 +126,21 @@ def season_table(competition: Competition) -> list[SeasonRow]:
 
 
 def _who(entrant: Entrant, links: Links) -> dict[str, Any]:
-    badges = [HOUSE_BADGE] * entrant.is_house_bot + [_DISQUALIFIED] * bool(entrant.disqualified_for)
-    badges += [_WITHDRAWN] * entrant.is_withdrawn
-    return {"name": entrant.name, "badges": badges} | links.of(entrant.id)
+    own = badges(
+        (HOUSE_BADGE, entrant.is_house_bot),
+        (_DISQUALIFIED, entrant.disqualified_for),
+        (_WITHDRAWN, entrant.is_withdrawn),
+    )
+    return {"name": entrant.name, "badges": own} | links.of(entrant.id)
 
 
 def _movement(rows: Iterable[RoundRow | SeasonRow]) -> list[object]:
-    return ["movement"] * any(row.movement is not None for row in rows)
+    return ["movement"] if any(row.movement is not None for row in rows) else []
 
 
 def round_data(rows: Sequence[RoundRow], columns: Iterable[object], links: Links) -> dict[str, Any]:
     """Return a round's data for the `standings` component, with its format's `columns` but no rating."""
-    byes = [_BYES] * any(row.figures.get("byes") for row in rows)
+    byes = [_BYES] if any(row.figures.get("byes") for row in rows) else []
     return {
         "columns": [*_movement(rows), *(each for each in columns if each != "elo"), *byes, "version"],
         "rows": [
