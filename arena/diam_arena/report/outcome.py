@@ -28,7 +28,7 @@ class Ending(NamedTuple):
     reason: str
     winner: int | None
     faults: tuple[tuple[int, str], ...]
-    """Each as its seat and its reason."""
+    """The seat and the reason of each fault."""
     giver: int | None
     """The seat that gave the game away, by resigning or by making the other side's diam."""
 

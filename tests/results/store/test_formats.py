@@ -17,6 +17,7 @@ import pytest
 
 from diam_arena import InputError, open_results, play_league
 from diam_arena.bots.finding import find_source
+from diam_arena.game.book import load_book
 from diam_arena.leagues.dry_run import describe
 from diam_arena.leagues.planning import plan_league
 from diam_arena.report.runs import runs_text
@@ -154,8 +155,17 @@ def test_an_old_runs_schedule_has_the_ids_of_a_round_robin(players, gauntlet):
         settings = Settings.parse({"players": players, "partners": partners, "openings": 2, **gauntlet})
         contenders = [Contender(row.name, row.version, settings.limits()) for row in roster]
         today = RoundRobin(contenders, starts_for(settings, print), settings, gauntlet.get("gauntlet"))
-        ids = upgrade._schedule_of(Run("league", settings, roster))
+        ids = upgrade._schedule_of(Run("league", settings, roster), load_book("standard", players))
         assert sorted(ids) == sorted(spec.id for spec in today)
+
+
+def test_an_old_runs_games_are_found_though_its_own_book_is_gone(tmp_path):
+    out = copy_of("1-runs", tmp_path)
+    expected = [list(open_results(out, run=run).games()) for run in (1, 2, 3)]
+    with closing(sqlite3.connect(out / "league.sqlite")) as connection, connection:
+        connection.execute("UPDATE runs SET run = json_set(run, '$.settings.book', 'gone.txt')")
+    Store.open_to_write(out).close()
+    assert [list(open_results(out, run=run).games()) for run in (1, 2, 3)] == expected
 
 
 def test_an_old_store_refuses_a_readers_write_that_would_be_lost(tmp_path):

@@ -13,8 +13,7 @@ from itertools import combinations, permutations, product
 from pathlib import Path
 from zlib import crc32
 
-from diam_arena.errors import InputError
-from diam_arena.game.book import choose_openings, load_book
+from diam_arena.game.book import Opening, choose_openings, is_named, load_book
 from diam_arena.game.ids import game_id, seats_key, second_try_id, start_key
 from diam_arena.game.records import GameRecord
 from diam_arena.results.store import schema
@@ -58,7 +57,7 @@ def _upgrade_run(connection: sqlite3.Connection, number: int, text: str) -> Run:
     run = Run.from_json(json.dumps(data), number)
     count = "SELECT count(*) FROM schedules WHERE run = ?"
     if not connection.execute(count, (number,)).fetchone()[0]:
-        rows = ((number, *row) for row in enumerate(_schedule_of(run), 1))
+        rows = ((number, *row) for row in enumerate(_schedule_of(run, _book_of(connection, run)), 1))
         connection.executemany("INSERT INTO schedules VALUES (?, ?, ?)", rows)
     data["length"] = connection.execute(count, (number,)).fetchone()[0] or None
     if runner := _runner_of(run):
@@ -74,14 +73,23 @@ def _runner_of(run: Run) -> RosterRow | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _schedule_of(run: Run) -> Iterator[str]:
+def _book_of(connection: sqlite3.Connection, run: Run) -> list[Opening]:
+    """The run's book. A user's own may have moved or changed since, so the stored games stand in for it."""
+    if is_named(run.settings.book):
+        return load_book(run.settings.book, run.settings.players)
+    openings = set()
+    for line, crc in connection.execute("SELECT record, crc FROM games"):
+        if schema.is_sound(line, crc):
+            record = replace(GameRecord.from_json(line), versions=None)
+            if _completed(record, list(_guesses(record, [run]))).versions:
+                openings.add(tuple(record.moves[: record.opening]))
+    return sorted(openings)
+
+
+def _schedule_of(run: Run, book: Sequence[Opening]) -> Iterator[str]:
     """The ids of a run's games. There are none where its entrants, settings and book cannot tell."""
     settings, runner = run.settings, _runner_of(run)
-    if run.kind == "grade" or (settings.gauntlet and not runner):
-        return
-    try:
-        book = load_book(settings.book, settings.players)
-    except InputError:
+    if run.kind == "grade" or not book or (settings.gauntlet and not runner):
         return
     openings, limits = choose_openings(book, settings.openings, settings.seed), settings.limits()
     starts = [start_key(*opening, settings.seed, settings.max_plies) for opening in openings]
