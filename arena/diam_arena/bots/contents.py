@@ -7,7 +7,7 @@ import re
 import shutil
 import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -18,6 +18,9 @@ from diam_arena.errors import InputError, MachineError
 MOST_FILES = 20_000
 MOST_BYTES = 1 << 30
 MOST_DEPTH = 32
+
+Shown = Callable[[Path], str]
+"""A function that says what an error calls a path."""
 
 _CLUTTER = re.compile(
     r"__pycache__|__MACOSX|\.(git|hg|svn|idea|vs|vscode|hypothesis|ipynb_checkpoints|cache|\w+_cache|DS_Store)"
@@ -37,19 +40,20 @@ _COMPILED = (".o", ".obj", ".class", ".hi")
 _NATIVE = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 
-def list_files(folder: Path, *, built: bool) -> tuple[str, ...]:
+def list_files(folder: Path, *, built: bool, shown: Shown = str) -> tuple[str, ...]:
     """List a bot's files as sorted relative paths, without caches and editors' files.
 
     Raises InputError past the limits.
     """
     files: list[str] = []
     size = 0
-    for entry in _walk(folder, _output_folders(folder) if built else (), 0):
+    for entry in _walk(folder, _output_folders(folder) if built else (), 0, shown):
         files.append(Path(entry.path).relative_to(folder).as_posix())
         size += entry.stat(follow_symlinks=False).st_size
         if len(files) > MOST_FILES or size > MOST_BYTES:
             raise InputError(
-                f"{folder} is past the limit for a bot, {MOST_FILES:,} files and {MOST_BYTES >> 30} GB.",
+                f"{shown(folder)} is past the limit for a bot, "
+                f"{MOST_FILES:,} files and {MOST_BYTES >> 30} GB.",
                 "Give the bot a folder of its own.",
             )
     return tuple(sorted(files))
@@ -94,9 +98,9 @@ def without_compiled(folder: Path, files: tuple[str, ...], recipe: Recipe) -> tu
     return tuple(str(path) for path in paths if not is_output(path))
 
 
-def _walk(folder: Path, skipped: tuple[str, ...], depth: int) -> Iterator[os.DirEntry[str]]:
+def _walk(folder: Path, skipped: tuple[str, ...], depth: int, shown: Shown) -> Iterator[os.DirEntry[str]]:
     if depth > MOST_DEPTH:
-        raise InputError(f"{folder} is more than {MOST_DEPTH} folders deep in a bot.", "Flatten it.")
+        raise InputError(f"{shown(folder)} is more than {MOST_DEPTH} folders deep in a bot.", "Flatten it.")
     with os.scandir(folder) as entries:
         for entry in entries:
             if _CLUTTER.fullmatch(entry.name) or entry.name in skipped:
@@ -104,7 +108,7 @@ def _walk(folder: Path, skipped: tuple[str, ...], depth: int) -> Iterator[os.Dir
             if entry.is_symlink() or entry.is_file():
                 yield entry
             elif entry.is_dir() and not any(Path(entry.path, name).exists() for name in _FOREIGN_MARKERS):
-                yield from _walk(Path(entry.path), (), depth + 1)
+                yield from _walk(Path(entry.path), (), depth + 1, shown)
 
 
 def digest_of(folder: Path, files: Iterable[str], recipe: Recipe) -> str:

@@ -11,34 +11,41 @@ from pathlib import Path
 from diam_arena.bots import requirements
 from diam_arena.bots.attached import PREFIX, attached_source
 from diam_arena.bots.builtin import BUILTIN, builtin_source, is_builtin
-from diam_arena.bots.contents import MOST_BYTES, digest_of, list_files, without_compiled
+from diam_arena.bots.contents import MOST_BYTES, Shown, digest_of, list_files, without_compiled
 from diam_arena.bots.entrant import Entrant, entered, parse_entrant
 from diam_arena.bots.revisions import read_revision, revision_source
 from diam_arena.bots.source import PYTHON, Recipe, Source
-from diam_arena.errors import InputError
+from diam_arena.errors import InputError, MachineError
 from diam_arena.text import one_line
 
 MOST_ENTRANTS = 1000
 _KINDS = "a built-in name, a .py file, or a folder with a bot.py or a bot.toml"
 
 
-def find_source(bot: str | Path) -> Source:
-    """The bot for a built-in name, a path or a commit. A Path is only ever a path. Raises InputError."""
+def find_source(bot: str | Path, shown: Shown | None = None) -> Source:
+    """Return the bot for a built-in name, a path or a commit. A Path is only ever a path. Raises InputError.
+
+    `shown` is for a copy that the arena made, whose place would mean nothing to the bot's author. It says
+    what errors call each path. A copy that cannot be read is not the author's fault, and is a MachineError.
+    """
     if isinstance(bot, str) and is_builtin(bot):
         return builtin_source(bot)
-    path = Path(os.path.abspath(os.path.expanduser(bot)))
+    path, show = Path(os.path.abspath(os.path.expanduser(bot))), shown or str
     try:
         if path.is_dir():
-            return _from_folder(path)
+            return _from_folder(path, show)
         if path.is_file():
-            return _from_folder(path.parent) if path.name == "bot.toml" else _from_file(path)
+            return _from_folder(path.parent, show) if path.name == "bot.toml" else _from_file(path, show)
     except OSError as error:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}.", "Check the path.") from None
+        kind = MachineError if shown else InputError
+        raise kind(f"Cannot read {error.filename}: {error.strerror}.", "Check the path.") from None
     if isinstance(bot, str) and (revision := read_revision(bot)):
         return revision_source(revision, find_source)
     nearby = [other.name for pattern in ("*.py", "*/") for other in islice(path.parent.glob(pattern), 2000)]
     if same := [name for name in nearby if one_line(name) == one_line(path.name) and name != path.name]:
-        return find_source(path.with_name(same[0]))
+        return find_source(path.with_name(same[0]), shown)
+    if shown:
+        raise InputError(f"{shown(path)} is missing.", "Hand the work in again.")
     is_path = path.suffix or len(Path(bot).parts) > 1
     close = get_close_matches(path.name[:100], nearby if is_path else [*BUILTIN, *nearby], n=1)
     hint = f'Did you mean "{close[0]}"?' if close else f"The built-in bots are {', '.join(BUILTIN)}."
@@ -46,15 +53,26 @@ def find_source(bot: str | Path) -> Source:
     raise InputError(f'Unknown bot "{bot}"{where}. A bot is {_KINDS}.', hint)
 
 
-def _from_file(path: Path) -> Source:
+def shown_within(folder: Path, name: str) -> Shown:
+    """Make a `shown` for `find_source`, which calls `folder` by `name` and its files by their paths in it."""
+
+    def shown(path: Path) -> str:
+        inside = os.path.relpath(path, folder)
+        return name if inside == os.curdir else inside
+
+    return shown
+
+
+def _from_file(path: Path, shown: Shown) -> Source:
     if path.suffix.lower() != ".py":
-        has_manifest = path.with_name("bot.toml").exists()
-        cure = f"Give its folder, {path.parent}" if has_manifest else "Start one with: diam-arena new mybot"
-        raise InputError(f"{path} is not a bot. A bot is {_KINDS}.", cure)
+        cure = "Start one with: diam-arena new mybot"
+        if path.with_name("bot.toml").exists():
+            cure = f"Give its folder, {shown(path.parent)}"
+        raise InputError(f"{shown(path)} is not a bot. A bot is {_KINDS}.", cure)
     real = path.resolve()
     if real.stat().st_size > MOST_BYTES:
         raise InputError(
-            f"{path} is past the limit for a bot, {MOST_BYTES >> 30} GB.", "Is it the right file?"
+            f"{shown(path)} is past the limit for a bot, {MOST_BYTES >> 30} GB.", "Is it the right file?"
         )
     # -P keeps the file's folder off the import path, so that a bot called random.py can import random.
     recipe = Recipe(run=(PYTHON, "-P", "--", real.name))
@@ -63,23 +81,23 @@ def _from_file(path: Path) -> Source:
     return Source(one_line(path.stem), path, real.parent, (real.name,), recipe, digest, neighbours)
 
 
-def _from_folder(folder: Path) -> Source:
+def _from_folder(folder: Path, shown: Shown) -> Source:
     name = None
     if (folder / "bot.toml").is_file():
         from diam_arena.bots.manifest import read_manifest
 
-        name, recipe = read_manifest(folder / "bot.toml")
+        name, recipe = read_manifest(folder / "bot.toml", shown)
     elif (folder / "bot.py").is_file():
         recipe = Recipe(run=(PYTHON, "bot.py"))
     elif near := [name for name in os.listdir(folder) if name.lower() in ("bot.py", "bot.toml")]:
         raise InputError(
-            f"{folder} holds {near[0]}, whose letter case matters.", f"Rename it to {near[0].lower()}."
+            f"{shown(folder)} holds {near[0]}, whose letter case matters.", f"Rename it to {near[0].lower()}."
         )
     else:
         raise InputError(
-            f"{folder} holds neither a bot.py nor a bot.toml.", "Add one, or name the bot's .py file."
+            f"{shown(folder)} holds neither a bot.py nor a bot.toml.", "Add one, or name the bot's .py file."
         )
-    files = list_files(folder, built=bool(recipe.build))
+    files = list_files(folder, built=bool(recipe.build), shown=shown)
     if recipe.build:
         files = without_compiled(folder, files, recipe)
     if requirements.FILE in files:

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from diam_arena.bots.contents import Shown
 from diam_arena.bots.source import Recipe
-from diam_arena.config import read_table, read_toml
+from diam_arena.config import parse_toml, read_table
+from diam_arena.errors import InputError
+from diam_arena.files import CONFIG_BYTES, decode
 from diam_arena.settings import one_of
 from diam_arena.text import for_system
 
@@ -53,9 +56,15 @@ class _Manifest:
     needs: Annotated[tuple[str, ...], _needs] = ()
 
 
-def read_manifest(path: Path) -> tuple[str | None, Recipe]:
-    """Return the bot's name, if it gives one, and its recipe. Raises InputError."""
-    return parse_manifest(read_toml(path), str(path))
+def read_manifest(path: Path, shown: Shown = str) -> tuple[str | None, Recipe]:
+    """Return the bot's name, if it gives one, and its recipe. Raises InputError or OSError."""
+    where = shown(path)
+    if path.stat().st_size > CONFIG_BYTES:
+        raise InputError(
+            f"{where} is larger than the limit of {CONFIG_BYTES >> 20} MB.", "Is it the right file?"
+        )
+    text = re.sub(r"\r\n?", "\n", decode(path.read_bytes()))
+    return parse_manifest(parse_toml(text, where), where)
 
 
 def parse_manifest(table: dict[str, Any], where: str) -> tuple[str | None, Recipe]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
+from diam_arena.bots.contents import Shown
 from diam_arena.bots.git import fetched, local, public_url
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
@@ -80,7 +81,7 @@ def _read_url(text: str) -> Revision:
     return Revision(host[0] + path if at else address, name if at else None, True, inside.strip("/"))
 
 
-def revision_source(revision: Revision, read: Callable[[Path], Source]) -> Source:
+def revision_source(revision: Revision, read: Callable[[Path, Shown], Source]) -> Source:
     """Return the Source of a bot in a commit, which `read` makes from its exported files.
 
     Raises InputError or MachineError.
@@ -101,11 +102,7 @@ def revision_source(revision: Revision, read: Callable[[Path], Source]) -> Sourc
         copy = repository.export(commit, inside)
     except InputError as error:
         raise InputError(f"{shown}: {error.cause}", error.cure) from None
-    try:
-        source = read(copy)
-    except InputError as error:
-        # The path of the cache's copy would mean nothing to the user.
-        raise InputError(*(part.replace(str(copy), shown) for part in (error.cause, error.cure))) from None
+    source = read(copy, lambda path: os.sep.join([shown, *path.parts[len(copy.parts) :]]))
     # An exported folder is named by its contents, so a name that is not that one came from a bot.toml.
     name = unquote(origin.name).removesuffix(".git") if source.name == copy.name else source.name
     return replace(

@@ -18,8 +18,10 @@ HOW_TO_BE_RUNNABLE = (
     else "A script needs a first line like #!/bin/sh, without Windows line ends, "
     "and a binary must be built for this system."
 )
+_ACCESS_VIOLATION = 0xC0000005
+_ABORT = 0xC0000409
 _WINDOWS_ENDS = {
-    0xC0000005: "an access violation",
+    _ACCESS_VIOLATION: "an access violation",
     0xC000001D: "an instruction that this processor lacks",
     0xC0000094: "a division by zero",
     0xC00000FD: "a stack overflow",
@@ -27,7 +29,7 @@ _WINDOWS_ENDS = {
     0xC0000139: "a DLL of the wrong version",
     0xC000013A: "Ctrl-C or Ctrl-Break",
     0xC0000374: "a corrupt heap",
-    0xC0000409: "an abort",
+    _ABORT: "an abort",
 }
 
 
@@ -75,29 +77,42 @@ def kill_descendants(prefix: str) -> None:
         kill_marked(prefix)
 
 
-def describe_exit(status: int) -> str:
-    """Put an exit status into words that complete "the program ...".
-
-    A shell or the sandbox reports signal n as status 128 + n.
-    """
-    if sys.platform == "win32":
-        if status >= 1 << 31:
-            cause = _WINDOWS_ENDS.get(status)
-            return (
-                f"was ended by {cause} (status {status:#x})" if cause else f"exited with status {status:#x}"
-            )
-    else:
+def _signal_of(status: int) -> signal.Signals | None:
+    """Return the signal behind an exit status. A shell or the sandbox reports signal n as status 128 + n."""
+    if sys.platform != "win32":
         with suppress(ValueError):
-            number = signal.Signals(-status if status < 0 else status - 128)
-            return f"was killed by {number.name} ({signal.strsignal(number)})"
-    return f"exited with status {status}"
+            return signal.Signals(-status if status < 0 else status - 128)
+    return None
+
+
+def describe_exit(status: int) -> str:
+    """Put an exit status into words that complete "the program ..."."""
+    if number := _signal_of(status):
+        return f"was killed by {number.name} ({signal.strsignal(number)})"
+    if cause := _WINDOWS_ENDS.get(status):
+        return f"was ended by {cause} (status {status:#x})"
+    return f"exited with status {status:#x}" if status >= 1 << 31 else f"exited with status {status}"
 
 
 def was_killed(status: int) -> bool:
     """Whether a program ended as it does when the kernel or another program ends it."""
     if sys.platform == "win32":
         return False
-    return (-status if status < 0 else status - 128) in (signal.SIGKILL, signal.SIGTERM)
+    return _signal_of(status) in (signal.SIGKILL, signal.SIGTERM)
+
+
+def used_a_bad_address(status: int) -> bool:
+    """Whether the system ended a program for touching memory that was not its own."""
+    if sys.platform == "win32":
+        return status == _ACCESS_VIOLATION
+    return _signal_of(status) in (signal.SIGSEGV, signal.SIGBUS)
+
+
+def ended_itself(status: int) -> bool:
+    """Whether a program exited or aborted, as a runtime does once it has reported an error."""
+    if status in _WINDOWS_ENDS:
+        return status == _ABORT
+    return _signal_of(status) in (None, signal.SIGABRT)
 
 
 def shell_command(words: Iterable[str]) -> str:

@@ -224,7 +224,7 @@ class Libraries:
                 f'starter\'s libraries either: "{said}".',
                 CHECK_THE_NETWORK,
             )
-        why = diagnose_build(result.output, untouched, Path(os.devnull), f"it {result.problem}").headline
+        why = diagnose_build(result.output, untouched, Path(os.devnull), f"it {result.problem}")[0].headline
         cause = (
             f"{name} was made from the {title} starter, and on this machine even the untouched "
             f"starter does not {verb} ({why})."

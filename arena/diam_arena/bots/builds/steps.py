@@ -141,14 +141,14 @@ class BuildSteps:
 
     def _failure(self, source: Source, attempt: Attempt, hint: str, folder: Path, log: Path) -> BuildFailure:
         what = f"failed to build: {attempt.title} {attempt.result.problem}"
-        found = diagnose_build(attempt.output, source, folder, what)
+        found, is_named = diagnose_build(attempt.output, source, folder, what)
         if bound := attempt.result.bound:
-            found = Diagnosis(what, cure=_CURES[bound], log=found.log)
+            found, is_named = Diagnosis(what, cure=_CURES[bound], log=found.log), False
         found = replace(found, cure=hint or found.cure)
         lines = [
-            f"{source.name} {found.headline}."
-            if found.cause.startswith(what)
-            else f"{source.name} failed to build: {found.headline}",
+            f"{source.name} failed to build: {found.headline}"
+            if is_named
+            else f"{source.name} {found.cause}.",
             *(f"    {line}" for line in found.log.split("\n")),
             found.cure and f"Likely cure: {found.cure}",
             f"Its output is in {log}",

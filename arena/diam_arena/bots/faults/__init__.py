@@ -79,18 +79,17 @@ class Output:
         return name, nearest.get(name)
 
 
-def diagnose_build(output: str, source: Source, folder: Path, problem: str) -> Diagnosis:
-    """Diagnose a build of `source` that failed in `folder`.
+def diagnose_build(output: str, source: Source, folder: Path, problem: str) -> tuple[Diagnosis, bool]:
+    """Diagnose a build of `source` that failed in `folder`, and say whether its output named the cause.
 
-    `problem` is the cause if the output gives none.
+    If it named none, the cause is `problem`.
     """
-    own = OwnFiles(source.folder, source.recipe.build)
-    said = Output(output, own, folder)
-    found = said.build_error()
-    if not found:
-        words = "" if said.lines[-1].startswith("$ ") else said.last_words()
-        found = Diagnosis(f'{problem} after printing "{words}"' if words else problem)
-    return replace(found, log=said.excerpt())
+    said = Output(output, OwnFiles(source.folder, source.recipe.build), folder)
+    if found := said.build_error():
+        return replace(found, log=said.excerpt()), True
+    words = "" if said.lines[-1].startswith("$ ") else said.last_words()
+    cause = f'{problem} after printing "{words}"' if words else problem
+    return Diagnosis(cause, log=said.excerpt()), False
 
 
 def build_excerpt(output: str, folder: Path, size: int) -> str:

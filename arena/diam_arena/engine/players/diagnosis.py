@@ -8,7 +8,7 @@ from diam_arena.bots.builds.program import Program
 from diam_arena.game import cures
 from diam_arena.game.player import Forfeit
 from diam_arena.game.records import Diagnosis
-from diam_arena.system.processes import describe_exit
+from diam_arena.system.processes import describe_exit, ended_itself, used_a_bad_address
 from diam_protocol._for_arena import TEXT_BYTES
 
 if TYPE_CHECKING:
@@ -19,9 +19,6 @@ _BY_HAND = "This is a Diam bot: the arena starts it"
 _FIXED_HEAP = re.compile(r"(-Xmx)\d+[mg]|(--max-old-space-size=)\d+", re.IGNORECASE)
 # What a detail adds: a seat, a ply and the log's heading.
 _FRAMING_BYTES = 50
-# A runtime that reports an error exits, or aborts. Any other signal came unannounced.
-_ABORTED = ("SIGABRT", "an abort", "exited with")
-_BAD_ADDRESS = ("SIGSEGV", "SIGBUS", "an access violation")
 
 
 def diagnosed(forfeit: Forfeit, log: str, program: Program, *, log_bytes: int | None = None) -> Forfeit:
@@ -79,13 +76,9 @@ def _crash(forfeit: Forfeit, output: "Output", own: "OwnFiles") -> Diagnosis:
     if (status := forfeit.status) is None:
         return forfeit.diagnosis
     ending = describe_exit(status)
-    if any(sign in ending for sign in _BAD_ADDRESS):
+    if used_a_bad_address(status):
         return Diagnosis(ending, cure=cures.BAD_ADDRESS)
-    if (
-        status != 0
-        and any(sign in ending for sign in _ABORTED)
-        and (found := output.crash(at_start=forfeit.awaited == "hello"))
-    ):
+    if status != 0 and ended_itself(status) and (found := output.crash(at_start=forfeit.awaited == "hello")):
         return found
     if status == 0 and forfeit.awaited == "hello":
         is_python = any(name.endswith(".py") for name in own.run) and not own.mentions("DIAM_TOKEN")
