@@ -2,6 +2,7 @@ import io
 import zipfile
 
 import pytest
+from django.utils import timezone
 
 from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.bots.finding import find_source
@@ -62,6 +63,52 @@ def test_an_upload_with_no_usable_bot_is_told_why(club, name, data, said):
     assert version.status == "rejected" and said in version.detail
     assert str(club.folder.path) not in version.detail
     assert not club.folder.unpacked(version.id).exists()
+
+
+def starter_naming(folder, language, manifest, old, new):
+    write_starter(folder, language)
+    text = (folder / manifest).read_text("utf-8")
+    assert old in text
+    write(folder / manifest, text.replace(old, new, 1))
+    return zipped({name: (folder / name).read_bytes() for name in find_source(folder).files})
+
+
+@pytest.mark.parametrize(
+    ("language", "manifest", "place", "more", "library"),
+    [
+        ("rust", "Cargo.toml", "[dependencies]", '\nitoa = "1"', "itoa"),
+        ("javascript", "package.json", '"dependencies": {', '"left-pad": "1",', "left-pad"),
+        ("go", "go.mod", "require (", "\ngolang.org/x/text v0.3.0", "golang.org/x/text"),
+        (
+            "java",
+            "pom.xml",
+            "<dependencies>",
+            "<dependency><groupId>org.x</groupId><artifactId>y</artifactId></dependency>",
+            "org.x:y",
+        ),
+    ],
+)
+def test_a_library_beyond_the_starters_is_rejected_by_name_unbuilt_and_holds_no_round(
+    club, tmp_path, language, manifest, place, more, library
+):
+    files = [
+        starter_naming(tmp_path / name, language, manifest, place, place + added)
+        for name, added in (("plain", ""), ("greedy", more))
+    ]
+    plain, greedy = (club.upload("ann", file_name="bot.zip", data=data) for data in files)
+    round = club.main.rounds.create(number=1, cut_off=timezone.now(), openings=1, has_house_bots=True)
+    club.decided(greedy)
+    assert statuses(plain, greedy) == ["active", "rejected"]
+    assert f"This bot asks for {library}, which the rules do not allow." in greedy.detail
+    assert [step["name"] for step in greedy.steps] == ["upload"]
+    club.until(lambda: round.refresh_from_db() or round.status != "planned")
+    assert round.entries.get(entrant=plain.entrant).version == plain
+
+
+def test_a_python_bots_requirements_are_no_reason_to_reject_it(club):
+    manifest = 'run = ["{python}", "bot.py"]\nbuild = ["true"]'
+    data = zipped({"bot.py": RANDOM_BOT, "bot.toml": manifest, "requirements.txt": "pytest\n-e ../sdk"})
+    assert club.decided(club.upload("ann", file_name="bot.zip", data=data)).status == "active"
 
 
 def test_every_competition_is_a_contest_whose_bots_cannot_see_the_arena(club):

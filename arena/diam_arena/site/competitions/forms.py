@@ -109,7 +109,7 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
         choices=LANGUAGES,
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="Tick none to allow any.",
+        help_text="Tick none to allow any. A change holds for later uploads: bots that have passed play on.",
     )
     packages = _limit(
         "Python packages", "Besides the SDK, like numpy, scipy. They must be installed on the server.", False

@@ -48,7 +48,7 @@ def require_upload(file: Path) -> None:
 
 
 def apart(unpacking: Callable[[], T]) -> T:
-    """Unpack in another process, since an archive may take much memory or time."""
+    """Unpack or read an upload in another process, since that may take much memory or time."""
     with _at_once, closing(Helper(usable_cores()[0])) as helper:
         timer = threading.Timer(_LONGEST, helper.abort)
         timer.daemon = True

@@ -15,12 +15,12 @@ from diam_arena.check import Report, Step, StepFailure
 from diam_arena.game.records import BotKey
 from diam_arena.settings import Limits
 from diam_arena.site.competitions.models import Competition
-from diam_arena.site.runner import worker
+from diam_arena.site.folder import SiteFolder
+from diam_arena.site.runner import unpacking, worker
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
 from diam_arena.site.runner.snapshots import Rules, VersionRow, version_rows
 from diam_arena.site.runner.troubles import worded
-from diam_arena.site.runner.unpacking import unpacked
 from diam_arena.site.runner.worker import NoBotError, Unpacked
 from diam_arena.site.uploads.languages import require_languages
 from diam_arena.site.uploads.models import Version
@@ -30,7 +30,7 @@ from diam_arena.text import count
 _MACHINE = "The server is in trouble, which is no fault of yours. The organisers can see why."
 _LONGEST_PAUSE = 3600
 Status = Version.Status
-UNPACKED = Step("upload", "holds a bot, in a language that is allowed", "passed")
+UNPACKED = Step("upload", "holds a bot whose language and libraries are allowed", "passed")
 _LONGEST_DETAIL = 20_000
 
 
@@ -38,7 +38,7 @@ _LONGEST_DETAIL = 20_000
 class _Check:
     upload: VersionRow
     rules: Rules
-    unpacking: Future[Unpacked]
+    admitting: Future[Unpacked]
     checking: Future[Report] | None = None
     began: float = field(default_factory=time.monotonic)
     steps: dict[str, Step] = field(default_factory=dict)
@@ -66,7 +66,7 @@ class CheckDuty(Duty):
         self._waiting = version_rows(Version.objects.filter(status=Version.Status.WAITING))
 
     def bots_in_use(self) -> Iterator[BotKey]:
-        return (each.unpacking.result().source.key for each in self._under_way.values() if each.checking)
+        return (each.admitting.result().source.key for each in self._under_way.values() if each.checking)
 
     def close(self) -> None:
         self._bots.kept.pop(CheckDuty, None)
@@ -104,7 +104,7 @@ class CheckDuty(Duty):
             self._hold(upload, error, 0)
             return
         show_progress(upload, ())
-        work = self._bots.in_background(partial(unpacked, self._bots.folder, upload, rules.settings))
+        work = self._bots.in_background(partial(_admitted, self._bots.folder, upload, rules))
         self._under_way[upload.entrant_id] = _Check(upload, rules, work)
         self._last_turn[upload.entrant_id] = time.monotonic()
 
@@ -122,15 +122,14 @@ class CheckDuty(Duty):
         return True
 
     def _advance(self, check: _Check) -> bool:
-        if not check.unpacking.done():
+        if not check.admitting.done():
             return False
         upload, settings = check.upload, check.rules.settings
-        source, notes = check.unpacking.result()
+        source, notes = check.admitting.result()
         if upload.is_house_bot:
             accept(upload, source.version, (), ())
             return True
         if not check.checking:
-            require_languages(source, check.rules.languages)
             check.steps[UNPACKED.name] = UNPACKED
             job = partial(worker.check, settings.limits(), settings.players)
             check.checking = self._bots.run(
@@ -169,6 +168,16 @@ class CheckDuty(Duty):
         self._no_retry_until[upload.entrant_id] = now + min(_LONGEST_PAUSE, 3 * took)
         hold(upload, worded(error) if is_its_own else _MACHINE, lacks_toolchain=is_its_own)
         self._bots.are_changed = True
+
+
+def _admitted(folder: SiteFolder, upload: VersionRow, rules: Rules) -> Unpacked:
+    """Unpack an upload, and raise NoBotError unless its languages and its libraries are allowed."""
+    found = unpacking.unpacked(folder, upload, rules.settings)
+    if not upload.is_house_bot:
+        require_languages(found.source, rules.languages)
+        if found.source.recipe.build:
+            unpacking.apart(partial(worker.require_starters_libraries, found.source))
+    return found
 
 
 def _rules_for(upload: VersionRow) -> Rules:
