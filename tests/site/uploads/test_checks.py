@@ -1,15 +1,18 @@
+import errno
 import io
 import zipfile
 
 import pytest
 from django.utils import timezone
 
+from diam_arena.bots import finding
 from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import STRATEGY_FILES, write_starter
 from diam_arena.errors import MachineError
 from diam_arena.site.runner.snapshots import Rules, version_rows
 from diam_arena.site.runner.status import status_of
+from diam_arena.site.runner.worker import unpack
 from diam_arena.site.uploads import jobs as verdicts
 from diam_arena.site.uploads.jobs import CheckDuty
 from diam_arena.site.uploads.languages import languages_used
@@ -63,6 +66,15 @@ def test_an_upload_with_no_usable_bot_is_told_why(club, name, data, said):
     assert version.status == "rejected" and said in version.detail
     assert str(club.folder.path) not in version.detail
     assert not club.folder.unpacked(version.id).exists()
+
+
+def test_a_disk_that_fails_while_an_upload_is_read_is_no_verdict(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.EIO, "Input/output error", "bot.py")
+
+    monkeypatch.setattr(finding, "digest_of", fail)
+    with pytest.raises(MachineError, match="Input/output error"):
+        unpack(write(tmp_path / "sent", RANDOM_BOT), "bot.py", tmp_path / "place")
 
 
 def starter_naming(folder, language, manifest, old, new):

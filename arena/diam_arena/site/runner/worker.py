@@ -1,7 +1,6 @@
 """The work that the runner gives to other processes, where no upload can harm it."""
 
 import json
-import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +9,11 @@ from typing import NamedTuple
 from diam_arena.bots.builds.libraries import STARTERS, wanted_by
 from diam_arena.bots.builds.manifests import ManifestError
 from diam_arena.bots.builds.program import Program
-from diam_arena.bots.finding import find_source
+from diam_arena.bots.finding import find_source, shown_within
 from diam_arena.bots.source import Source
 from diam_arena.check import Report, check_program
 from diam_arena.engine.helper import say
-from diam_arena.errors import InputError, MachineError
+from diam_arena.errors import InputError
 from diam_arena.files import replacing
 from diam_arena.settings import Limits
 from diam_arena.submissions import take_upload
@@ -47,12 +46,9 @@ def unpack(file: Path, file_name: str, place: Path) -> Unpacked:
     if work.bot is None:
         raise NoBotError("\n".join([work.problem or "", *notes]))
     try:
-        source = find_source(work.bot)
+        source = find_source(work.bot, shown_within(work.folder, "The upload"))
     except InputError as error:
-        if isinstance(error.__context__, OSError):
-            raise MachineError(str(error)) from None
-        said = str(error).replace(f"{work.folder}{os.sep}", "").replace(str(work.folder), "The upload")
-        raise NoBotError("\n".join([said, *notes])) from None
+        raise NoBotError("\n".join([str(error), *notes])) from None
     with replacing(place / _MADE) as made:
         bot = str(work.bot.relative_to(place))
         json.dump({"bot": bot, "from": file.name, "digest": source.digest, "notes": notes}, made)
