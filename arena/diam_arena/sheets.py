@@ -27,13 +27,15 @@ class Spreadsheet:
 
     name: str
     header: Row
-    """Empty if no row is a header. All the rows are then in `rows`."""
+    """The columns' titles. If no row is a header this is empty, and all the rows are in `rows`."""
     rows: Rows
-    """Each is as long as the header, if there is one."""
+    """The rows below the header, each made as long as the header."""
     lines: list[int]
     """The line on which each row ends."""
     encoding: str
-    """Python's name for it."""
+    """Python's name for the file's encoding."""
+    has_title_rows: bool = False
+    """Whether rows above the header were left out."""
 
     def records(self, *titles: str) -> Iterator[tuple[int, dict[str, str]]]:
         """Yield each row's line, and its cells under `titles`. A column that is missing gives empty cells.
@@ -79,9 +81,8 @@ def read_sheet(data: bytes, name: str, header_score: Callable[[Row, Row], int]) 
         # Spreadsheets leave off the empty cells at a row's end.
         rows.append(row[: len(header) or None] + [""] * (len(header) - len(row)))
         lines.append(line)
-    return Spreadsheet(
-        name, header, rows, lines, "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else encoding
-    )
+    encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else encoding
+    return Spreadsheet(name, header, rows, lines, encoding, has_title_rows=bool(start))
 
 
 def _layout(text: str, header_score: Callable[[Row, Row], int]) -> tuple[str, int | None]:

@@ -3,10 +3,12 @@
 tests/data/release-1-grades.zip is its output for `CLASS`, without the feedback, logs and pages' contents.
 """
 
+import csv
 import zipfile
 
 import pytest
 
+from diam_arena.course.upgrading import open_folder
 from tests.course.helpers import RUNG, grade, rows, rubric
 from tests.course.made_up_class import bot, write_tree, zip_of
 from tests.support import ROOT, games, table
@@ -56,3 +58,12 @@ def test_a_late_download_alone_adds_to_its_class(tmp_path, out):
     said = grade(tmp_path / "late.zip", out, rubric(tmp_path, rungs=RUNGS), "--dry-run").stdout
     assert "10 games: 2 already stored, 8 to play." in said
     assert "damaged: undecided. hw.zip is damaged" in said
+
+
+def test_its_table_may_have_been_saved_again_with_semicolons(out):
+    ledger, lines = open_folder(out, None).ledger, table(out / "grades.csv")
+    with (out / "grades.csv").open("w", encoding="utf-8", newline="") as file:
+        saved = csv.DictWriter(file, list(lines[0]), delimiter=";")
+        saved.writeheader()
+        saved.writerows(line | {"points": line["points"] and f"{line['points']},00"} for line in lines)
+    assert open_folder(out, None).ledger == ledger and len(ledger.rows) == 5

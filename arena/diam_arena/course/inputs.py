@@ -21,7 +21,6 @@ from diam_arena.course.memory import (
     OPTIONS,
     SETTINGS,
     Identity,
-    forgotten_if_interrupted,
     has_memory,
     write_memory,
 )
@@ -31,13 +30,13 @@ from diam_arena.course.rubric.assignment import PUBLIC_SEED, read_assignment
 from diam_arena.course.rubric.marks import read_marks
 from diam_arena.course.rubric.overrides import Override, read_overrides
 from diam_arena.course.similarity import earlier_classes
-from diam_arena.course.upgrading import open_folder
+from diam_arena.course.undo import all_or_nothing, finish_undo, snapshot, undone_if_interrupted
+from diam_arena.course.upgrading import open_folder, require_no_replaced_bot
 from diam_arena.errors import InputError
 from diam_arena.files import read_text
 from diam_arena.settings import Settings, flag_of
 from diam_arena.submissions import SUBMISSIONS, Download, Intake, Stage, staged
 from diam_arena.submissions.json_records import MOST_BYTES
-from diam_arena.submissions.sources import full_name
 from diam_arena.submissions.work import some
 
 Notify = Callable[[str], None]
@@ -74,6 +73,7 @@ class Inputs:
 
     def __init__(self, asked: Request) -> None:
         self.out = out = Settings.parse(asked.flags).out
+        finish_undo(out)
         self._records = open_folder(out, asked.gradebook_column)
         self._memory = memory = self._records.memory.without(asked.forget)
         self._named_book, given = asked.gradebook, asked.lasting()
@@ -200,12 +200,13 @@ class Inputs:
             # their modes, so that copies of the feedback can be read.
             with suppress(OSError):
                 self.out.chmod(0o700)
-        if not is_upgraded:
-            undo.enter_context(forgotten_if_interrupted(self.out))
+        undo.enter_context(snapshot(self.out))
         self._records.save_upgrade(self.out)
-        download = stage.commit()
-        # The memory comes last, since it marks the folder as upgraded.
-        write_memory(self._memory, self.out, self._request.gradebook)
+        with all_or_nothing(self.out):
+            download = stage.commit()
+            write_memory(self._memory, self.out, self._request.gradebook)
+        if not is_upgraded:
+            undo.enter_context(undone_if_interrupted(self.out))
         return download
 
     def plan(self, download: Download, paths: Sequence[Path], notify: Notify) -> Plan:
@@ -257,16 +258,8 @@ class Inputs:
     def require_no_step_back(self, download: Download, plan: Plan) -> None:
         """Raise InputError if the plan would mix two rubrics, or put older work in the place of newer."""
         require_fit(self._records.ledger, plan)
-        graded = {row.id: row.version for row in self._records.ledger.rows}
-        old_bots = set() if self._request.as_newest else {*self._memory.unrecorded_bots}
-        for each in plan.submitted:
-            bot = each.source if each.id in download.new_work else None
-            if bot and bot.key in old_bots and graded.get(each.id) not in (None, "", bot.digest):
-                raise InputError(
-                    f"This download is older than the last: its work by {full_name(each.submission)} was "
-                    "graded before, and has since been replaced.",
-                    "Give the newer one, or add --as-newest.",
-                )
+        if not self._request.as_newest:
+            require_no_replaced_bot(self._records, download, plan)
 
     def _notes(self, download: Download) -> Iterator[str]:
         yield from kit_notes(self._rubric, self._request.assignment)

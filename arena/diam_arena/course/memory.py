@@ -1,9 +1,8 @@
 """What a grading folder remembers of the commands that graded into it, and whether another fits them."""
 
 import os
-import shutil
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,7 @@ from typing import Any
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, read_assignment
 from diam_arena.errors import InputError
 from diam_arena.files import replacing
-from diam_arena.submissions import SUBMISSIONS
 from diam_arena.submissions.json_records import read_record, write_record
-from diam_arena.system.file_trees import remove
 from diam_arena.text import suggest
 
 SETTINGS = ("build_time", "offline", "build_network")
@@ -21,9 +18,8 @@ SETTINGS = ("build_time", "offline", "build_network")
 _OF_THE_GRADEBOOK = ("gradebook", "gradebook_column", "groups")
 OPTIONS = (*_OF_THE_GRADEBOOK, "earlier")
 """The other flags that are remembered, and can be forgotten."""
-_RECORD = ".grading.json"
-_COPIES = ".gradebook"
-_UNDO = ".undo"
+RECORD = ".grading.json"
+COPIES = ".gradebook"
 
 
 @dataclass(frozen=True)
@@ -110,7 +106,7 @@ class Memory:
                 raise InputError(f"{out} was graded with {where}.", "Name it with --assignment FILE.")
             flags = {"assignment": Path(path), **flags}
         if name := flags.get("gradebook"):
-            flags["gradebook"] = out / _COPIES / name
+            flags["gradebook"] = out / COPIES / name
             if not os.path.isfile(flags["gradebook"]):
                 raise InputError(
                     f"{out} was graded with {name}, and has no copy of it.",
@@ -127,13 +123,13 @@ class Memory:
 
 
 def has_memory(out: Path) -> bool:
-    return (out / _RECORD).exists()
+    return (out / RECORD).exists()
 
 
 def read_memory(out: Path) -> Memory:
     """Return the memory of a folder that has one. Raises InputError."""
     cure = "Delete it, and grade again with --assignment and every other flag."
-    memory = read_record(out / _RECORD, Memory, cure)
+    memory = read_record(out / RECORD, Memory, cure)
     if memory.assignment and memory.assignment.path:
         # A term's folder may be moved or copied with the assignment in it. Two drives have no relative path.
         with suppress(ValueError):
@@ -145,40 +141,12 @@ def read_memory(out: Path) -> Memory:
 
 def write_memory(memory: Memory, out: Path, gradebook: Path | None) -> None:
     """Write `memory`, and the copy of `gradebook` that it names. Raises MachineError."""
-    copies = out / _COPIES
+    copies = out / COPIES
     if gradebook:
         copies.mkdir(exist_ok=True)
         with replacing(copies / gradebook.name) as file:
             file.buffer.write(gradebook.read_bytes())
-    write_record(out / _RECORD, replace(memory, home=str(out.resolve())))
+    write_record(out / RECORD, replace(memory, home=str(out.resolve())))
     for copy in copies.glob("*"):
         if not (gradebook and copy.samefile(copies / gradebook.name)):
             copy.unlink()
-
-
-@contextmanager
-def forgotten_if_interrupted(out: Path) -> Iterator[None]:
-    """Put the folder's class and memory back as they were, if Ctrl-C ends the block.
-
-    That is how a teacher takes back a wrong download. The games stay stored, so the same command goes on.
-    """
-    undo, names = out / _UNDO, (_RECORD, _COPIES, SUBMISSIONS)
-    remove(undo)
-    undo.mkdir()
-    try:
-        for name in (name for name in names if (out / name).exists()):
-            if (out / name).is_dir():
-                shutil.copytree(out / name, undo / name, symlinks=True)
-            else:
-                shutil.copy2(out / name, undo / name)
-        try:
-            yield
-        except KeyboardInterrupt:
-            # A second command that came between two of this one's locks may have removed the copies.
-            for name in names if undo.is_dir() else ():
-                remove(out / name)
-                if (undo / name).exists():
-                    (undo / name).rename(out / name)
-            raise
-    finally:
-        remove(undo)

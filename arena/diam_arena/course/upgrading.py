@@ -4,9 +4,7 @@ Release 1 kept no records but the store, grades.csv and the filled-in gradebook.
 held submissions and the exports, the last two with fewer facts than today. Neither had a memory.
 """
 
-import csv
 import html
-import io
 import json
 import re
 from contextlib import ExitStack, suppress
@@ -17,7 +15,8 @@ from pathlib import Path
 from diam_arena.course.exports import CHANGED_GRADEBOOK, GRADEBOOK, MOODLE_FEEDBACK
 from diam_arena.course.feedback.student import FEEDBACK, PAGE
 from diam_arena.course.feedback.summary import SUMMARY
-from diam_arena.course.ledger.history import LEDGER, Ledger, read_ledger, write_ledger
+from diam_arena.course.grading.plan import Plan
+from diam_arena.course.ledger.history import LEDGER, Ledger, read_ledger, read_table, write_ledger
 from diam_arena.course.ledger.rows import GRADES, Row
 from diam_arena.course.memory import Identity, Memory, has_memory, read_memory
 from diam_arena.course.own_check import RUBRIC
@@ -27,12 +26,13 @@ from diam_arena.course.platforms.gradebook.names import comment_key
 from diam_arena.errors import InputError
 from diam_arena.files import read_text
 from diam_arena.results.store import STORE_NAME, Store
-from diam_arena.sheets import cell_text
-from diam_arena.submissions import SUBMISSIONS, folders
+from diam_arena.sheets import cell_text, number
+from diam_arena.submissions import SUBMISSIONS, Download, folders
 from diam_arena.submissions.held import HELD, INDEX, Held, Holding, holding_of, read_holding
 from diam_arena.submissions.json_records import MOST_BYTES, write_record
 from diam_arena.submissions.merging import arrivals
 from diam_arena.submissions.reading import read_download
+from diam_arena.submissions.sources import full_name
 from diam_arena.submissions.taking import digest_of_work
 from diam_arena.submissions.uploads import Parcel
 from diam_arena.submissions.work import Work, some
@@ -76,6 +76,23 @@ def open_folder(out: Path, column: str | None) -> FolderRecords:
     return FolderRecords(_memory(out, ledger, holding), ledger, holding, _exports(out, column))
 
 
+def require_no_replaced_bot(records: FolderRecords, download: Download, plan: Plan) -> None:
+    """Raise InputError if the download brings back work that was replaced under an earlier release.
+
+    Those releases kept no history of the work, so only the store's checks show it.
+    """
+    graded = {row.id: row.version for row in records.ledger.rows}
+    old_bots = {*records.memory.unrecorded_bots}
+    for each in plan.submitted:
+        bot = each.source if each.id in download.new_work else None
+        if bot and bot.key in old_bots and graded.get(each.id) not in (None, "", bot.digest):
+            raise InputError(
+                f"This download is older than the last: its work by {full_name(each.submission)} was "
+                "graded before, and has since been replaced.",
+                "Give the newer one, or add --as-newest.",
+            )
+
+
 def _stored_grading(out: Path) -> tuple[int | None, list[tuple[str, str]]]:
     """Return the seed of the store's grading, if any, and the name and version of every bot checked."""
     if not (out / STORE_NAME).exists():
@@ -90,12 +107,11 @@ def _stored_grading(out: Path) -> tuple[int | None, list[tuple[str, str]]]:
 
 def _ledger_from_table(out: Path) -> Ledger:
     """Make the ledger from grades.csv, which is all that release 1 kept of the grades."""
-    table = csv.DictReader(io.StringIO(read_text(out / GRADES, MOST_BYTES)))
     try:
-        header = list(table.fieldnames or ())
+        header, lines = read_table(out / GRADES)
         columns = tuple(header[header.index("points") + 1 : header.index("late")])
-        rows = [_row(line, columns) for line in table]
-    except (ValueError, KeyError, TypeError, csv.Error):
+        rows = [_row(line, columns) for line in lines]
+    except (ValueError, KeyError, InputError):
         raise InputError(
             f"{out / GRADES} is not as the arena wrote it, so changes to the grades cannot be told.",
             "Move it elsewhere, and grade the whole class again.",
@@ -111,18 +127,24 @@ def _ledger_from_table(out: Path) -> Ledger:
 
 
 def _row(line: dict[str, str], columns: tuple[str, ...]) -> Row:
-    points = float(line["points"]) if line["points"] else None
+    points = _points(line["points"]) if line["points"] else None
     row = Row(
         id=cell_text(line["id"]),
         student=cell_text(line["student"]),
         status=line["status"],
         points=points,
-        cells={column: float(line[column]) for column in columns if line[column]},
+        cells={column: _points(line[column]) for column in columns if line[column]},
         late=line["late"],
         reason=line["reason"],
         attention=() if points else (line["reason"],),
     )
     return replace(row, adjustments=(row.reason,)) if row.adjustment else row
+
+
+def _points(cell: str) -> float:
+    if (points := number(cell, grouped=False)) is None:
+        raise ValueError(cell)
+    return points
 
 
 def _holding_from_ledger(out: Path, ledger: Ledger) -> Holding:

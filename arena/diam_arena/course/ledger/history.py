@@ -1,7 +1,5 @@
 """The rows of the latest grading, and every change that a regrade has made to a grade."""
 
-import csv
-import io
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,7 +12,8 @@ from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.scoring import headings
 from diam_arena.course.ledger.rows import GRADES, Row, write_rows
 from diam_arena.errors import InputError
-from diam_arena.files import read_text, replacing, write_csv
+from diam_arena.files import read_bytes, replacing, write_csv
+from diam_arena.sheets import read_sheet
 from diam_arena.submissions.json_records import MOST_BYTES, read_record, write_record
 
 CHANGES = "changes.csv"
@@ -144,7 +143,7 @@ def keep_edited_table(ledger: Ledger, out: Path) -> Path | None:
         return None
     with TemporaryDirectory() as scratch:
         write_rows(Path(scratch, GRADES), ledger.rows, ledger.columns)
-        with suppress(csv.Error):
+        with suppress(InputError):
             found, written = _cells(out / GRADES), _cells(Path(scratch, GRADES))
             if len(found) == len(written) and all(map(_is_within, found, written)):
                 return None
@@ -162,7 +161,16 @@ def _is_within(found: dict[str, str], written: dict[str, str]) -> bool:
 
 def _cells(table: Path) -> list[dict[str, str]]:
     """Read the table without `attention`, which also holds the gradebook's questions."""
-    return [row | {"attention": ""} for row in csv.DictReader(io.StringIO(read_text(table, MOST_BYTES)))]
+    return [row | {"attention": ""} for row in read_table(table)[1]]
+
+
+def read_table(table: Path) -> tuple[list[str], list[dict[str, str]]]:
+    """Return the header and the rows of a grades.csv, however it was saved again. Raises InputError."""
+    sheet = read_sheet(read_bytes(table, MOST_BYTES), str(table), lambda row, _: "id" in row)
+    # Rows above the header are someone's notes, which must not be passed over.
+    if not sheet.header or sheet.has_title_rows:
+        raise InputError(f"{table} does not start with its header.")
+    return sheet.header, [dict(zip(sheet.header, row, strict=True)) for row in sheet.rows]
 
 
 def write_ledger(ledger: Ledger, out: Path) -> None:
