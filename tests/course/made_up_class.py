@@ -89,7 +89,8 @@ def zip_of(files, encoding=None):
                 old_names[written.encode()] = name.encode(encoding)
             info = zipfile.ZipInfo(written)
             # Windows writes names in DOS's code pages, and calls itself system 0.
-            info.create_system = 0 if encoding in ("cp437", "cp850") else 3
+            # So do some tools that write UTF-8, for which the spelling "utf_8" stands.
+            info.create_system = 0 if encoding in ("cp437", "cp850", "utf_8") else 3
             archive.writestr(info, _bytes(data), zipfile.ZIP_DEFLATED)
     packed = buffer.getvalue()
     for stand_in, name in old_names.items():

@@ -98,6 +98,7 @@ def test_an_account_that_joins_the_roster_is_one_row_with_its_overrides_and_game
     for name in ("later.zip", "first.zip"):
         course.grade(name)
         assert course.column("points") == {"s1": "95"} and not course.machine.played
+        assert ("taken to be account:ann" in course.column("attention")["s1"]) == (not names_accounts)
         assert (
             len(list(course.out.glob("submissions/[!.]*"))) == len(list(course.out.glob("feedback/*"))) == 1
         )

@@ -141,3 +141,25 @@ def test_a_wrong_list_is_refused(tmp_path, rows, message):
 )
 def test_times(text):
     assert read_time(text) == datetime(2026, 6, 2, 21, 5)
+
+
+@pytest.mark.parametrize("text", ["01.03.2026 9:30", "1.3.2026 09:30", "2026/3/1 9:30", "2026-03-01 9:30:00"])
+def test_times_without_leading_zeros(text):
+    assert read_time(text) == datetime(2026, 3, 1, 9, 30)
+    assert read_time("1/3/2026 9:30") is None
+
+
+@pytest.mark.parametrize(("start", "kinds"), [("HW3_", []), ("HW3_cs_", ["identity"])])
+def test_blackboard_without_receipts_says_where_an_id_is_a_guess(tmp_path, start, kinds):
+    found = taken(
+        tmp_path, {f"{start}{who}_attempt_2026-03-01-10-00-00_bot.py": BOT for who in ("ann", "bo")}
+    )
+    assert [[each.kind for each in found[who].concerns] for who in ("ann", "bo")] == [kinds, kinds]
+
+
+@pytest.mark.parametrize(("header", "lacking"), [("id", "student"), ("student", "id"), ("login", "id")])
+def test_a_list_that_lacks_a_column_is_refused(tmp_path, header, lacking):
+    files = {"ann/bot.py": BOT, "bo/bot.py": OTHER}
+    with pytest.raises(InputError, match=f'submissions.csv with no column "{lacking}"'):
+        taken(tmp_path, files | {"submissions.csv": f"{header},handed_in\nann,2026-03-01 09:30\n"})
+    assert list(taken(tmp_path, files | {"submissions.csv": "id,score\n1,2\n"})) == ["ann", "bo"]

@@ -105,7 +105,7 @@ def test_junk_is_left_out_and_does_not_count_against_the_limits(tmp_path):
 @pytest.mark.parametrize(
     ("name", "encoding"),
     [
-        *(("Übung für José", encoding) for encoding in ("utf-8", "cp437", "cp850", "cp1252")),
+        *(("Übung für José", encoding) for encoding in ("utf-8", "utf_8", "cp437", "cp850", "cp1252")),
         *(("Søren Ångström Conceição", encoding) for encoding in ("cp850", "cp1252")),
         ("Łukasz Dvořák Żółć", "cp1250"),
         *(("Домашнее задание", encoding) for encoding in ("cp866", "cp1251")),

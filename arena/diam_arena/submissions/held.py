@@ -48,6 +48,8 @@ class Held:
     """The platform's name or number for the assignment, where the download gives it."""
     former_id: str = ""
     """The id that the site gave them before they were on its roster."""
+    is_former_id_guessed: bool = False
+    """Whether only equal files and times tie `former_id` to this student, since no list named an account."""
     is_plain: bool = False
     """Whether its download named nothing but the id, as a folder of repositories does."""
     is_removed: bool = False

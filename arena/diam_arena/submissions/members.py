@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import IO, Literal, cast
 
 from diam_arena.errors import MachineError
-from diam_arena.files import decode
+from diam_arena.files import decode, decode_and_name
 
 MAX_ENTRIES = 100_000
 MAX_DEPTH = 24
@@ -270,5 +270,7 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
         if tag == 0x7075 and extra[4:9] == struct.pack("<BI", 1, zlib.crc32(raw)):
             return extra[9 : 4 + size].decode(errors="replace")
         extra = extra[4 + size :]
-    # Linux and macOS store a name's own bytes. Windows uses DOS's code page, of which 850 is the Western one.
-    return decode(raw) if info.create_system in _MADE_ON_UNIX else raw.decode("cp850")
+    # Linux and macOS store a name's own bytes, and so do many tools that say "made on DOS". Windows itself
+    # uses DOS's code page. The Western one, 850, is unknown to `decode`, which takes it for other encodings.
+    name, encoding = decode_and_name(raw)
+    return name if encoding == "utf-8" or info.create_system in _MADE_ON_UNIX else raw.decode("cp850")

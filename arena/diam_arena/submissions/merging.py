@@ -132,6 +132,9 @@ class Merger:
         history = dict.fromkeys((*old.superseded, old.version))
         new.superseded = [each for each in history if each != new.version]
         new.former_id = old.former_id
+        new.is_former_id_guessed = (
+            old.is_former_id_guessed and OFF_ROSTER + new.upload.account != old.former_id
+        )
         if new.version == old.version and not as_newest:
             new.is_order_unproven = old.is_order_unproven
             new.doubts = old.doubts if new.download == old.download else []
@@ -168,13 +171,15 @@ class Merger:
             if other not in present and other.startswith(OFF_ROSTER) != key.startswith(OFF_ROSTER)
         ]
         found = [each for each in others if _is_same_account(each, new)]
-        if others and not found and (key not in self._students or self._students[key].upload.is_missing):
+        is_guess = not found
+        if others and is_guess and (key not in self._students or self._students[key].upload.is_missing):
             # Without the account's name, the proof is one upload, to the second, that nobody else has.
             is_alone = sum(each.version == new.version for each in came) == 1
             found = [each for each in others if is_alone and each.version == new.version]
         if len(found) != 1:
             return
         (old,) = found
+        old.is_former_id_guessed |= is_guess
         if key.startswith(OFF_ROSTER):
             old.former_id = key
             new.upload.id, new.upload.student = old.upload.id, old.upload.student

@@ -7,7 +7,7 @@ from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 
-from diam_arena.bots.finding import find_source
+from diam_arena.bots.finding import find_source, shown_within
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
 from diam_arena.submissions import Submission, take_in
@@ -20,10 +20,9 @@ def source_of(submission: Submission) -> Source | str:
     if submission.bot is None:
         return submission.problem or ""
     try:
-        return find_source(submission.bot)
+        return find_source(submission.bot, shown_within(submission.folder, "The submission"))
     except InputError as error:
-        folder = os.path.abspath(submission.folder)
-        return str(error).replace(folder + os.sep, "").replace(folder, "The submission")
+        return str(error)
 
 
 def full_name(submission: Submission) -> str:

@@ -139,6 +139,9 @@ class Stage:
             work = gather(members_of(path, self._into), uploaded=not path.is_dir())
             work.notes.append(f"The work that was handed in is replaced by {path.name}.")
         parcel = replace(each.upload, concerns=[*each.upload.concerns, *each.doubts])
+        if each.is_former_id_guessed:
+            text = f"This is taken to be {each.former_id}, only because both sent the same files at one time."
+            parcel.concerns.append(Concern("identity", text))
         taken = take(parcel, work, place, self._entry_points.get(key), given)
         if not each.origin:
             taken = replace(taken, known_from="override")

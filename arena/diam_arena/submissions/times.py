@@ -10,6 +10,11 @@ _MONTHS = (
     *("jan|ene|gen", "feb|fev", "mar|maa|mrt", "apr|avr|abr", "may|mai|mei|mag", "jun|juin|giu"),
     *("jul|juil|lug", "aug|aou|ago", "sep|set", "oct|okt|out|ott", "nov", "dec|dez|dic"),
 )
+# Spreadsheets write 2026/3/1 or 1.3.2026, and neither has a second meaning.
+_IN_NUMBERS = (
+    r"(?P<year>\d{4})[/-](?P<month>\d{1,2})[/-](?P<day>\d{1,2})",
+    r"(?P<day>\d{1,2})\.(?P<month>\d{1,2})\.(?P<year>\d{4})",
+)
 _DAY_FIRST = r"(?P<day>\d{1,2})\.? (?:de )?(?P<month>[a-z]{3,10})\.?,? (?:de )?"
 _MONTH_FIRST = r"(?P<month>[a-z]{3,10})\.? (?P<day>\d{1,2}),? "
 # A file's name cannot hold a colon, so 9:33 may come as 933.
@@ -22,9 +27,9 @@ _REST = (
 def read_time(text: str) -> datetime | None:
     """Read a date and time. Return None if it is in doubt, like 01/02/2026 or a day with no time."""
     text = " ".join(text[:100].split())
-    # Spreadsheets write 2026/03/01 or 01.03.2026, and neither has a second meaning.
-    text = re.sub(r"^(\d{4})/(\d\d)/(\d\d) ", r"\1-\2-\3 ", text)
-    text = re.sub(r"^(\d\d)\.(\d\d)\.(\d{4}) ", r"\3-\2-\1 ", text)
+    for form in _IN_NUMBERS:
+        if found := re.fullmatch(form + r" (?P<hour>\d{1,2})(?P<rest>:.*)", text):
+            text = "{year}-{month:0>2}-{day:0>2} {hour:0>2}{rest}".format_map(found.groupdict())
     if re.match(r"\d{4}-\d\d-\d\d[T ]\d", text):
         with suppress(ValueError):
             return datetime.fromisoformat(text)

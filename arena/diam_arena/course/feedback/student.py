@@ -17,7 +17,7 @@ from diam_arena.course.own_check import RUBRIC, own_command
 from diam_arena.files import replacing
 from diam_arena.game.records import GameRecord
 from diam_arena.report.debug_command import debug_command
-from diam_arena.report.outcome import Ending
+from diam_arena.report.outcome import Ending, losing_mark
 from diam_arena.report.page.viewer import embed, replay_data
 from diam_arena.results.analysis.wording import mark_text
 from diam_arena.results.store import Store
@@ -132,9 +132,8 @@ def how_it_was_lost(record: GameRecord, analysis: GameAnalysis | None, name: str
     how = f"{Ending.of(record).why(record.seats)} after {plies} plies"
     if name in record.faults_by_bot():
         return how, plies
-    for mark in reversed(analysis.marks if analysis else ()):
-        if mark.blunder or mark.lost_in:
-            return f"{how}. Ply {mark.ply}: {mark_text(mark)}", mark.ply + 1
+    if mark := losing_mark(record, analysis):
+        return f"{how}. Ply {mark.ply}: {mark_text(mark)}", mark.ply + 1
     return how, plies
 
 

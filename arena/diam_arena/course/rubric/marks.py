@@ -1,6 +1,5 @@
 """The teacher's own marks for an item of the rubric, from a CSV file."""
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ from diam_arena.course.rubric import fields
 from diam_arena.course.rubric.assignment import Assignment, MarkedItem
 from diam_arena.errors import InputError
 from diam_arena.files import read_bytes
-from diam_arena.sheets import Row, cell_id, read_sheet, title_key
+from diam_arena.sheets import Row, cell_id, number, read_sheet, title_key
 from diam_arena.text import one_line
 
 _MOST_BYTES = 16 << 20
@@ -57,7 +56,11 @@ def _read(item: MarkedItem) -> dict[str, Mark]:
             points = fields.points(written)
         except ValueError as error:
             raise InputError(f'{where}: "{written}": {error}') from None
-        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", written) and 1000 * points <= item.points:
+        if (
+            "," in written
+            and number(written) != number(written, grouped=False)
+            and 1000 * points <= item.points
+        ):
             raise InputError(
                 f'{where}: the comma in "{written}" could mark thousands or decimals.',
                 "Leave it out, or use a point.",

@@ -56,6 +56,13 @@ def blackboard(entries: Entries) -> Layout | None:
         with_work = [time for time, names in attempts.items() if any(map(is_work, names))]
         time = max(with_work or attempts)
         upload = Parcel(one_line(user), one_line(student))
+        # With no receipt to show where the title ends, any underscore in the shared start may be the place.
+        if not named and title.count("_") > 1:
+            text = (
+                f'No receipt gives the user name, so "{who}" is read as the title "{title[:-1]}" and the '
+                f'user "{user}". Download the assignment again with its receipts, or check the name.'
+            )
+            upload.concerns.append(Concern("identity", one_line(text, 500)))
         with suppress(ValueError):
             upload.handed_in = datetime(*map(int, time.split("-")))  # type: ignore[arg-type]
         originals = {stored: own for own, stored in _RECEIPT_FILE.findall(receipts.get((who, time), ""))}

@@ -26,6 +26,7 @@ _COLUMNS = (
     *("id", "student", "group", "handed_in", "folder", "email", "attention", "due"),
     *("account", "sent", "listed_at"),
 )
+_NEEDED = ("id", "student")
 _LIST_BYTES = 8 << 20
 
 
@@ -123,12 +124,18 @@ def _rows(entries: Entries) -> list[dict[str, str]]:
         raise LayoutError(f"has a {LIST} that {error}.", "Write it again.") from None
     if len(data) > _LIST_BYTES:
         raise LayoutError(f"has a {LIST} larger than the limit of {_LIST_BYTES >> 20} MB.", "Shorten it.")
-    sheet = read_sheet(data, LIST, _is_header)
-    if not sheet.header:
+    sheet = read_sheet(data, LIST, _header_score)
+    if lacking := [title for title in _NEEDED if title not in map(title_key, sheet.header)]:
+        folders = {name for name, members in entries.items() if is_folder(members)}
+        if any(cell_text(cell) in folders for row in sheet.rows for cell in row):
+            raise LayoutError(
+                f'has a {LIST} with no column "{lacking[0]}".',
+                'Its header needs "id" and "student". If the file is no list of the class, take it out.',
+            )
         return []
     rows = [{title: cell_text(cell) for title, cell in row.items()} for _, row in sheet.records(*_COLUMNS)]
     return [row if row["id"] in entries else row | {"id": cell_id(row["id"])} for row in rows]
 
 
-def _is_header(row: Row, _below: Row) -> bool:
-    return {"id", "student"} <= {*map(title_key, row[:50])}
+def _header_score(row: Row, _below: Row) -> int:
+    return len({*_NEEDED} & {*map(title_key, row[:50])})
