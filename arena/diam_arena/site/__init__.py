@@ -8,7 +8,7 @@ Each feature has a folder, with those of these files that it needs, and its temp
     models.py  its tables, with the QuerySets and properties that say what a row means
     rules.py   what people can do, as plain functions that raise a Refusal when they will not
     forms.py   its forms
-    pages.py   its views, which urls.py gives their addresses
+    pages.py   its views, with their addresses at the foot
     api.py     its routes under /api/v1
     jobs.py    what the runner does for it
 

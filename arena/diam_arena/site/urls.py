@@ -3,16 +3,16 @@
 from django.urls import include, path
 
 from diam_arena.site import middleware
-from diam_arena.site.accounts import urls as accounts
+from diam_arena.site.accounts import pages as accounts
 from diam_arena.site.api import api, api_guide
-from diam_arena.site.competitions import urls as competitions
-from diam_arena.site.courses import urls as courses
-from diam_arena.site.ladder import urls as ladder
-from diam_arena.site.people import urls as people
-from diam_arena.site.rounds import urls as rounds
-from diam_arena.site.runner import urls as runner
-from diam_arena.site.uploads import urls as uploads
-from diam_arena.site.visitors import urls as visitors
+from diam_arena.site.competitions import pages as competitions
+from diam_arena.site.courses import pages as courses
+from diam_arena.site.ladder import pages as ladder
+from diam_arena.site.people import pages as people
+from diam_arena.site.rounds import pages as rounds
+from diam_arena.site.runner import pages as runner
+from diam_arena.site.uploads import pages as uploads
+from diam_arena.site.visitors import pages as visitors
 
 for feature in ("competitions", "uploads", "ladder", "rounds"):
     api.add_router("", f"diam_arena.site.{feature}.api.router")

@@ -1,8 +1,12 @@
 """A person's own account, one-time links, and the organisers' list of accounts and their log."""
 
+from allauth.account import views as passwords
+from allauth.socialaccount import views as providers
+from allauth.socialaccount.providers.openid_connect import views as openid
 from django.contrib.auth import login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import include, path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -10,6 +14,7 @@ from diam_arena.site import access
 from diam_arena.site.accounts import identities, rules
 from diam_arena.site.accounts.forms import PasswordForm
 from diam_arena.site.accounts.models import Account
+from diam_arena.site.accounts.sign_in import FirstSignIn
 from diam_arena.site.action_log import OrganiserAction
 from diam_arena.site.refusals import Missing, Refusal
 from diam_arena.site.views import (
@@ -105,3 +110,30 @@ def reset_link(request: HttpRequest, number: int) -> HttpResponse:
 def action_log(request: HttpRequest) -> HttpResponse:
     actions = OrganiserAction.objects.select_related("account", "competition").order_by("-id")
     return render(request, "accounts/action_log.html", {"page": paged(request, actions)})
+
+
+# Of allauth's pages, only those that need no mail.
+_SIGN_IN = [
+    path("login/", passwords.login, name="account_login"),
+    path("logout/", passwords.logout, name="account_logout"),
+    path("signup/", passwords.signup, name="account_signup"),
+    path("inactive/", passwords.account_inactive, name="account_inactive"),
+    path("password/change/", passwords.password_change, name="account_change_password"),
+    path("password/set/", passwords.password_set, name="account_set_password"),
+    path("oidc/signup/", FirstSignIn.as_view(), name="socialaccount_signup"),
+    path("oidc/cancelled/", providers.login_cancelled, name="socialaccount_login_cancelled"),
+    path("oidc/<provider_id>/login/", openid.login, name="openid_connect_login"),
+    path("oidc/<provider_id>/login/callback/", openid.callback, name="openid_connect_callback"),
+]
+
+SITE = [
+    path("accounts/", include(_SIGN_IN)),
+    path("account", account, name="account"),
+    path("account/tokens/<int:number>/revoke", revoke, name="revoke"),
+    path("account/links/<int:number>/remove", unlink, name="unlink"),
+    path("welcome/<slug:secret>", welcome, name="welcome"),
+    path("organise/log", action_log, name="action_log"),
+    path("organise/accounts", list_accounts, name="accounts"),
+    path("organise/accounts/<int:number>", change_account, name="change_account"),
+    path("organise/accounts/<int:number>/reset", reset_link, name="reset_link"),
+]

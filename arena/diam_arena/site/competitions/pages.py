@@ -8,6 +8,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.urls import path
 from django.views.decorators.http import require_safe
 
 from diam_arena.bots.starters import starter_files
@@ -110,3 +111,15 @@ def settings(request: HttpRequest, visit: Visit) -> HttpResponse:
         form.save_as(organiser_of(request))
         return done(request, "The settings are saved.", "settings")
     return competition_page(request, visit, "competitions/settings.html", form=form)
+
+
+SITE = [
+    path("", home, name="home"),
+    path("organise/new", new_competition, name="new_competition"),
+]
+COMPETITION = [
+    path("rules", rules_page, name="rules"),
+    path("rules.md", rules_file, name="rules_file"),
+    path("starters/<slug:language>.zip", starter, name="starter"),
+    path("manage/settings", settings, name="settings"),
+]

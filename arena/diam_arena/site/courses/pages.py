@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
+from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.course.kit import HANDOUT, KIT
@@ -159,3 +160,15 @@ def remove(request: HttpRequest, visit: Visit) -> HttpResponse:
 def submissions(request: HttpRequest, visit: Visit) -> FileResponse:
     file = hand_ins.class_zip(rules.required_course(visit.competition))
     return FileResponse(file, as_attachment=True, filename=f"{visit.slug}-submissions.zip")
+
+
+COMPETITION = [
+    path("assignment/", assignment, name="assignment"),
+    path("assignment/<path:name>", kit_file, name="kit_file"),
+    path("kit.zip", kit, name="kit"),
+    path("versions/<int:number>/feedback", feedback, name="feedback"),
+    path("versions/<int:number>/feedback.zip", feedback_files, name="feedback_files"),
+    path("manage/course", manage, name="course"),
+    path("manage/course/remove", remove, name="remove_assignment"),
+    path("manage/submissions.zip", submissions, name="submissions"),
+]

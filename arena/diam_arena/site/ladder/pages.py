@@ -7,7 +7,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
-from django.urls import reverse
+from django.urls import path, reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.engine.retries import REASONS
@@ -254,3 +254,17 @@ def retries(request: HttpRequest, visit: Visit) -> HttpResponse:
         reasons=REASONS,
         rivals=standings(competition),
     )
+
+
+COMPETITION = [
+    path("", table, name="standings"),
+    path("entrants/<int:number>", entrant, name="entrant"),
+    path("games", games, name="games"),
+    path("games/<slug:game_id>", game, name="game"),
+    path("games/<slug:game_id>/file", game_file, name="game_file"),
+    path("matches", challenge, name="challenge"),
+    path("matches/<int:match>", match, name="match"),
+    path("matches/<int:match>/games/<slug:game_id>", game, name="match_game"),
+    path("matches/<int:match>/games/<slug:game_id>/file", game_file, name="match_game_file"),
+    path("manage/retries", retries, name="retries"),
+]

@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
+from django.urls import path, reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.site import access
@@ -145,3 +145,19 @@ def disqualify(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
         entrants.disqualify(organiser_of(request), entrant, request.POST.get("reason", ""))
     text = f"{entrant.name} is {'disqualified' if entrant.disqualified_for else 'reinstated'}."
     return done(request, text, "entrant", number)
+
+
+SITE = [
+    path("join/<slug:code>", join, name="join"),
+]
+COMPETITION = [
+    path("mine/rename", rename, name="rename"),
+    path("mine/withdraw", withdraw, name="withdraw"),
+    path("mine/leave", leave, name="leave"),
+    path("manage/people", people, name="people"),
+    path("manage/people.csv", roster_links, name="roster_links"),
+    path("manage/people/<int:number>/remove", remove_member, name="remove_member"),
+    path("manage/roster", roster, name="roster"),
+    path("manage/invitation", renew_invitation, name="renew_invitation"),
+    path("manage/entrants/<int:number>/disqualify", disqualify, name="disqualify"),
+]

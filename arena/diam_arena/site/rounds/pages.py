@@ -5,11 +5,12 @@ from urllib.parse import urlencode
 
 from django.conf import settings
 from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
-from django.urls import reverse
+from django.urls import path, reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.engine.retries import REASONS
 from diam_arena.site.access import Visit
+from diam_arena.site.ladder import pages as ladder_pages
 from diam_arena.site.ladder.tables import Links
 from diam_arena.site.refusals import Missing, Refusal
 from diam_arena.site.rounds import results, rules
@@ -187,3 +188,21 @@ def export(request: HttpRequest, visit: Visit) -> FileResponse:
     write_export(visit.competition, file)
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=f"{visit.slug}-pages.zip")
+
+
+COMPETITION = [
+    path("rounds", season, name="season"),
+    path("rounds/<int:round>", round_page, name="round"),
+    path("rounds/<int:round>/games", ladder_pages.games, name="round_games"),
+    path("rounds/<int:round>/games/<slug:game_id>", ladder_pages.game, name="round_game"),
+    path("rounds/<int:round>/games/<slug:game_id>/file", ladder_pages.game_file, name="round_game_file"),
+    path("rounds/<int:round>/show", show, name="show"),
+    path("rounds/<int:round>/programme", programme, name="programme"),
+    path("rounds/<int:round>/cancel", cancel, name="cancel_round"),
+    path("rounds/<int:round>/count", count_again, name="count_round"),
+    path("rounds/<int:round>/without/<int:version>", pass_over, name="pass_over"),
+    path("rounds/<int:round>/retry", retry, name="retry_round"),
+    path("rounds/<int:round>/reveal", reveal, name="reveal"),
+    path("manage/rounds", plan, name="plan_rounds"),
+    path("manage/pages.zip", export, name="export"),
+]

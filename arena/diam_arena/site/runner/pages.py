@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.urls import path
 from django.views.decorators.http import require_safe
 
 from diam_arena.site.competitions.models import Competition
@@ -55,3 +56,9 @@ def status(request: HttpRequest) -> HttpResponse:
         "competitions": Competition.objects.annotate(joined=joined).order_by("-id"),
     }
     return render(request, "runner/status.html", context)
+
+
+SITE = [
+    path("health", health, name="health"),
+    path("organise/", status, name="status"),
+]

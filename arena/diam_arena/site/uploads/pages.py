@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
-from django.urls import reverse
+from django.urls import path, reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.report.debug_command import debug_command
@@ -91,3 +91,11 @@ def go_back(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
     visit.require_own(found.entrant)
     rules.go_back_to(found)
     return done(request, f"Version {found.id} plays again, with the games that it had.", "mine")
+
+
+COMPETITION = [
+    path("mine", mine, name="mine"),
+    path("mine/upload", upload, name="upload"),
+    path("versions/<int:number>", version, name="version"),
+    path("versions/<int:number>/play", go_back, name="go_back"),
+]

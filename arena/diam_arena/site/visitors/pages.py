@@ -9,7 +9,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import redirect, render
-from django.urls import reverse
+from django.urls import path, reverse
 from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_POST, require_safe
 
@@ -184,3 +184,16 @@ def allow(request: HttpRequest, visit: Visit) -> HttpResponse:
     if request.POST.get("from") == "entrant":
         return done(request, text, "entrant", visit.own_entrant().id)
     return done(request, text, "mine")
+
+
+SITE = [
+    path("play", anywhere, name="play_anywhere"),
+    path("learn", learn, name="learn"),
+]
+COMPETITION = [
+    path("play", choose, name="play"),
+    path("play/<int:number>", board, name="visitor_game"),
+    path("play/<int:number>/state", state, name="visitor_state"),
+    path("play/<int:number>/review", review, name="visitor_review"),
+    path("mine/visitors", allow, name="allow_visitors"),
+]
