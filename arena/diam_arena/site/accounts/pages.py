@@ -10,29 +10,19 @@ from django.urls import include, path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from diam_arena.site import access
+from diam_arena.site import access, views
 from diam_arena.site.accounts import identities, rules
 from diam_arena.site.accounts.forms import PasswordForm
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.sign_in import FirstSignIn
 from diam_arena.site.action_log import OrganiserAction
 from diam_arena.site.refusals import Missing, Refusal
-from diam_arena.site.views import (
-    account_of,
-    done,
-    for_organisers,
-    form_page,
-    organiser_of,
-    paged,
-    searched,
-    site_address,
-)
 
 
-@form_page
+@views.form_page
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
-    me = access.signed_in(account_of(request))
+    me = access.signed_in(views.account_of(request))
     context = {
         "new_token": rules.add_token(me, request.POST.get("label", "")) if request.method == "POST" else "",
         "tokens": me.tokens.order_by("-id"),
@@ -41,26 +31,26 @@ def account(request: HttpRequest) -> HttpResponse:
             for each in identities.identities_of(me)
         ],
         "memberships": me.memberships.select_related("competition", "entrant").order_by("-id"),
-        "address": site_address(request),
+        "address": views.site_address(request),
     }
     return render(request, "accounts/account.html", context)
 
 
 @require_POST
 def revoke(request: HttpRequest, number: int) -> HttpResponse:
-    deleted, _ = access.signed_in(account_of(request)).tokens.filter(id=number).delete()
+    deleted, _ = access.signed_in(views.account_of(request)).tokens.filter(id=number).delete()
     if not deleted:
         raise Missing("token of yours", "It may have been revoked already.")
-    return done(request, "That token no longer works.", "account")
+    return views.done(request, "That token no longer works.", "account")
 
 
 @require_POST
 def unlink(request: HttpRequest, number: int) -> HttpResponse:
-    identities.remove_identity(access.signed_in(account_of(request)), number)
-    return done(request, "That link is removed, and no longer signs in to this account.", "account")
+    identities.remove_identity(access.signed_in(views.account_of(request)), number)
+    return views.done(request, "That link is removed, and no longer signs in to this account.", "account")
 
 
-@form_page
+@views.form_page
 @never_cache
 def welcome(request: HttpRequest, secret: str) -> HttpResponse:
     owner = rules.live_link(secret).account
@@ -78,38 +68,38 @@ def welcome(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 @require_safe
-@for_organisers
+@views.for_organisers
 def list_accounts(request: HttpRequest) -> HttpResponse:
-    found = Account.objects.filter(username__icontains=searched(request)).order_by(
+    found = Account.objects.filter(username__icontains=views.searched(request)).order_by(
         "-is_organiser", "username"
     )
-    return render(request, "accounts/accounts.html", {"page": paged(request, found)})
+    return render(request, "accounts/accounts.html", {"page": views.paged(request, found)})
 
 
 @require_POST
-@for_organisers
+@views.for_organisers
 def change_account(request: HttpRequest, number: int) -> HttpResponse:
     account = rules.account_numbered(number)
-    text = rules.change_account(organiser_of(request), account, request.POST.get("change", ""))
-    return done(request, f"You {text}.", "accounts")
+    text = rules.change_account(views.organiser_of(request), account, request.POST.get("change", ""))
+    return views.done(request, f"You {text}.", "accounts")
 
 
 @require_POST
 @never_cache
-@for_organisers
+@views.for_organisers
 def reset_link(request: HttpRequest, number: int) -> HttpResponse:
     account = rules.account_numbered(number)
-    link = site_address(request) + rules.issue_reset_link(organiser_of(request), account)
+    link = views.site_address(request) + rules.issue_reset_link(views.organiser_of(request), account)
     return render(
         request, "accounts/reset_link.html", {"owner": account, "link": link, "days": rules.LINK_LIFE.days}
     )
 
 
 @require_safe
-@for_organisers
+@views.for_organisers
 def action_log(request: HttpRequest) -> HttpResponse:
     actions = OrganiserAction.objects.select_related("account", "competition").order_by("-id")
-    return render(request, "accounts/action_log.html", {"page": paged(request, actions)})
+    return render(request, "accounts/action_log.html", {"page": views.paged(request, actions)})
 
 
 # Of allauth's pages, only those that need no mail.

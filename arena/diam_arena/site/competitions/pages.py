@@ -12,7 +12,7 @@ from django.urls import path
 from django.views.decorators.http import require_safe
 
 from diam_arena.bots.starters import starter_files
-from diam_arena.site import access
+from diam_arena.site import access, views
 from diam_arena.site.access import Visit
 from diam_arena.site.competitions.forms import CompetitionForm
 from diam_arena.site.competitions.models import Competition
@@ -22,26 +22,13 @@ from diam_arena.site.ladder.tables import standings
 from diam_arena.site.people.rules import carry_people_over
 from diam_arena.site.refusals import Missing
 from diam_arena.site.rounds.tables import champion_of
-from diam_arena.site.views import (
-    account_of,
-    competition_page,
-    done,
-    download,
-    for_organisers,
-    form_page,
-    in_competition,
-    organiser_of,
-    paged,
-    site_address,
-    zipped,
-)
 
 WON_POSITION = {"position": "OM/R/RO/B/MB/-/BO/-"}
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    page = paged(request, access.best_to_start_in(account_of(request)), 12)
+    page = views.paged(request, access.best_to_start_in(views.account_of(request)), 12)
     tables = [(competition, standings(competition), champion_of(competition)) for competition in page]
     return render(request, "competitions/home.html", {"page": page, "tables": tables, "board": WON_POSITION})
 
@@ -51,43 +38,43 @@ def _rules_context(request: HttpRequest, visit: Visit) -> dict[str, Any]:
     return {
         "terms": terms_of(competition),
         "languages": languages_of(competition),
-        "address": site_address(request),
+        "address": views.site_address(request),
         "game_rules": render_to_string("competitions/diam.md", {"players": competition.players}),
     }
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def rules_page(request: HttpRequest, visit: Visit) -> HttpResponse:
-    return competition_page(
+    return views.competition_page(
         request, visit, "competitions/rules.html", board=WON_POSITION, **_rules_context(request, visit)
     )
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def rules_file(request: HttpRequest, visit: Visit) -> HttpResponse:
     context = {"competition": visit.competition, **_rules_context(request, visit)}
-    return download(f"{visit.slug}-rules.md", render_to_string("competitions/rules.md", context))
+    return views.download(f"{visit.slug}-rules.md", render_to_string("competitions/rules.md", context))
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def starter(request: HttpRequest, visit: Visit, language: str) -> HttpResponse:
     if language not in languages_of(visit.competition):
         raise Missing("starter in this competition", "Its rules list the languages.")
-    return download(f"starter-{language}.zip", _zipped(language))
+    return views.download(f"starter-{language}.zip", _zipped(language))
 
 
 @cache
 def _zipped(language: str) -> bytes:
-    return zipped("mybot", starter_files(language))
+    return views.zipped("mybot", starter_files(language))
 
 
-@form_page
-@for_organisers
+@views.form_page
+@views.for_organisers
 def new_competition(request: HttpRequest) -> HttpResponse:
-    by = organiser_of(request)
+    by = views.organiser_of(request)
     old = access.visit(by, request.GET["after"]).competition if "after" in request.GET else None
     form = CompetitionForm(Competition(follows=old), request.POST or None, like=old)
     with transaction.atomic() if form.is_bound else nullcontext():
@@ -98,19 +85,19 @@ def new_competition(request: HttpRequest) -> HttpResponse:
                 text = "The new season is made, with the old one's people. They each need to upload a bot."
             if old:
                 text += f" {carry_assignment_over(old, new)}"
-            return done(request, text, "people", new.slug)
+            return views.done(request, text, "people", new.slug)
     return render(request, "competitions/new_competition.html", {"form": form, "old": old})
 
 
-@form_page
-@in_competition
-@for_organisers
+@views.form_page
+@views.in_competition
+@views.for_organisers
 def settings(request: HttpRequest, visit: Visit) -> HttpResponse:
     form = CompetitionForm(visit.competition, request.POST or None)
     if form.is_valid():
-        form.save_as(organiser_of(request))
-        return done(request, "The settings are saved.", "settings")
-    return competition_page(request, visit, "competitions/settings.html", form=form)
+        form.save_as(views.organiser_of(request))
+        return views.done(request, "The settings are saved.", "settings")
+    return views.competition_page(request, visit, "competitions/settings.html", form=form)
 
 
 SITE = [

@@ -8,7 +8,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.course.kit import HANDOUT, KIT
-from diam_arena.site import access
+from diam_arena.site import access, views
 from diam_arena.site.access import Visit
 from diam_arena.site.accounts.names import folded
 from diam_arena.site.courses import hand_ins, rules
@@ -16,20 +16,6 @@ from diam_arena.site.courses.models import course_of, score_of
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.refusals import Missing
 from diam_arena.site.uploads.models import Version
-from diam_arena.site.views import (
-    competition_page,
-    done,
-    download,
-    for_organisers,
-    form_page,
-    in_competition,
-    organiser_of,
-    paged,
-    searched,
-    sent_file,
-    site_address,
-    zipped,
-)
 
 _BOARD = re.compile(r"!\[(.*)\]\(board\.svg\)")
 _MOST_FAULTS = 8
@@ -67,31 +53,31 @@ def score_context(visit: Visit, version: Version) -> dict[str, Any]:
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def assignment(request: HttpRequest, visit: Visit) -> HttpResponse:
     course = rules.required_course(visit.competition)
     # The page has the title, and Markdown here shows neither images nor the closing comment.
     handout = rules.kit_files(course)[HANDOUT].decode().lstrip().partition("\n")[2].rpartition("<!--")[0]
     board = [*_BOARD.finditer(handout)][-1]
-    return competition_page(
+    return views.competition_page(
         request,
         visit,
         "courses/assignment.html",
         course=course,
         handout=(handout[: board.start()], board[1], handout[board.end() :]),
-        address=site_address(request),
+        address=views.site_address(request),
     )
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def kit(request: HttpRequest, visit: Visit) -> HttpResponse:
     course = rules.required_course(visit.competition)
-    return download(f"{visit.slug}-kit.zip", zipped(KIT, rules.kit_files(course)))
+    return views.download(f"{visit.slug}-kit.zip", views.zipped(KIT, rules.kit_files(course)))
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def kit_file(request: HttpRequest, visit: Visit, name: str) -> HttpResponse:
     """Serve one file of the kit, so that the handout's links work."""
     if (data := rules.kit_files(rules.required_course(visit.competition)).get(name)) is None:
@@ -100,41 +86,41 @@ def kit_file(request: HttpRequest, visit: Visit, name: str) -> HttpResponse:
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def feedback(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     page = hand_ins.feedback_page(visit, access.private_version(visit, number))
     return HttpResponse(page, headers={"Content-Security-Policy": _FEEDBACK_POLICY})
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def feedback_files(request: HttpRequest, visit: Visit, number: int) -> FileResponse:
     file = hand_ins.open_feedback(visit, access.private_version(visit, number))
     return FileResponse(file, as_attachment=True, filename=f"feedback-v{number}.zip")
 
 
-@form_page
-@in_competition
-@for_organisers
+@views.form_page
+@views.in_competition
+@views.for_organisers
 def manage(request: HttpRequest, visit: Visit) -> HttpResponse:
     competition = visit.competition
     if request.method == "POST":
-        text = rules.set_assignment(organiser_of(request), competition, *sent_file(request))
-        return done(request, text, "course")
+        text = rules.set_assignment(views.organiser_of(request), competition, *views.sent_file(request))
+        return views.done(request, text, "course")
     if not (course := course_of(competition)):
-        return competition_page(request, visit, "courses/course.html")
-    everyone, word = hand_ins.students(course), folded(searched(request))
+        return views.competition_page(request, visit, "courses/course.html")
+    everyone, word = hand_ins.students(course), folded(views.searched(request))
     found = [
         each
         for each in everyone
         if word in folded(f"{each.id} {each.name} {each.member.entrant.name if each.member.entrant else ''}")
     ]
-    return competition_page(
+    return views.competition_page(
         request,
         visit,
         "courses/course.html",
         course=course,
-        page=paged(request, found),
+        page=views.paged(request, found),
         size=len(everyone),
         passed=sum(each.has_passed for each in everyone),
         uploaded=sum(bool(each.version) for each in everyone),
@@ -147,16 +133,16 @@ def manage(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 
 @require_POST
-@in_competition
-@for_organisers
+@views.in_competition
+@views.for_organisers
 def remove(request: HttpRequest, visit: Visit) -> HttpResponse:
-    rules.remove_assignment(organiser_of(request), visit.competition)
-    return done(request, "This is no longer a course. The uploads and aliases stay.", "course")
+    rules.remove_assignment(views.organiser_of(request), visit.competition)
+    return views.done(request, "This is no longer a course. The uploads and aliases stay.", "course")
 
 
 @require_safe
-@in_competition
-@for_organisers
+@views.in_competition
+@views.for_organisers
 def submissions(request: HttpRequest, visit: Visit) -> FileResponse:
     file = hand_ins.class_zip(rules.required_course(visit.competition))
     return FileResponse(file, as_attachment=True, filename=f"{visit.slug}-submissions.zip")

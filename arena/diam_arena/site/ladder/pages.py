@@ -15,6 +15,7 @@ from diam_arena.report.debug_command import debug_command
 from diam_arena.report.outcome import losing_ply, outcome_text
 from diam_arena.report.page.viewer import replay_data
 from diam_arena.results.store.search import GameFilter
+from diam_arena.site import views
 from diam_arena.site.access import Visit, visible_competitions
 from diam_arena.site.accounts.names import folded
 from diam_arena.site.changes import until_changed
@@ -38,16 +39,6 @@ from diam_arena.site.rounds.results import seen_round
 from diam_arena.site.rounds.rules import next_round, round_numbered
 from diam_arena.site.rounds.tables import champion_of
 from diam_arena.site.runner.models import live_runner
-from diam_arena.site.views import (
-    competition_page,
-    done,
-    download,
-    for_organisers,
-    form_page,
-    in_competition,
-    paged,
-    searched,
-)
 
 _SCORES = {1.0: "1", 0.5: "\u00bd", 0.0: "0"}
 _TONES = {1.0: "won", 0.5: "drawn", 0.0: "lost"}
@@ -80,7 +71,7 @@ def game_rows(
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def games(request: HttpRequest, visit: Visit, round: int | None = None) -> HttpResponse:
     asked = {name: request.GET.get(name, "").strip() for name in ("entrant", "opponent", "result", "version")}
     context: dict[str, Any] = {"asked": asked, "results": RESULTS, "rivals": standings(visit.competition)}
@@ -88,13 +79,13 @@ def games(request: HttpRequest, visit: Visit, round: int | None = None) -> HttpR
     seen, words = None if round is None else seen_round(visit, round), [*asked.values()][:3]
     try:
         found = seen.games(*words) if seen else ladder_games(visit, words[0], words[1], words[2], version)
-        page = paged(request, found, 30)
+        page = views.paged(request, found, 30)
         subject = entrant_named(visit.competition, asked["entrant"]) if asked["entrant"] else None
         rows = game_rows(visit, page.object_list, subject, request.path)
         context |= {"page": page, "rows": rows, "subject": subject}
     except Refusal as refusal:
         context["problem"] = refusal
-    return competition_page(request, visit, "ladder/games.html", round=seen and seen.round, **context)
+    return views.competition_page(request, visit, "ladder/games.html", round=seen and seen.round, **context)
 
 
 def _details(visit: Visit, game_id: str, match: int | None, round: int | None) -> GameDetails:
@@ -112,7 +103,7 @@ def _file_name(details: GameDetails) -> str:
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def game(
     request: HttpRequest, visit: Visit, game_id: str, match: int | None = None, round: int | None = None
 ) -> HttpResponse:
@@ -131,7 +122,7 @@ def game(
         else {}
     )
     lost_at = losing_ply(record, analysis) if has_lost else None
-    return competition_page(
+    return views.competition_page(
         request,
         visit,
         "ladder/game.html",
@@ -149,30 +140,30 @@ def game(
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def game_file(
     request: HttpRequest, visit: Visit, game_id: str, match: int | None = None, round: int | None = None
 ) -> HttpResponse:
     details = _details(visit, game_id, match, round)
     details.require_own_seat(visit)
-    return download(_file_name(details), details.game.record.to_json() + "\n")
+    return views.download(_file_name(details), details.game.record.to_json() + "\n")
 
 
 @require_POST
-@in_competition
+@views.in_competition
 def challenge(request: HttpRequest, visit: Visit) -> HttpResponse:
     asked = rules.ask_for_match(visit, request.POST.get("rival", ""))
     return redirect("match", visit.slug, asked.id)
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def match(request: HttpRequest, visit: Visit, match: int) -> HttpResponse:
     asked = rules.match_numbered(visit, match)
     played = games_with_ids(visit, settings.SITE_FOLDER.unrated(visit.slug), asked.games)
     rows = game_rows(visit, played, asked.version.entrant, f"{request.path}/games")
     tally = [(tone, sum(row["tone"] == tone for row in rows)) for tone in RESULTS]
-    return competition_page(request, visit, "ladder/match.html", match=asked, rows=rows, tally=tally)
+    return views.competition_page(request, visit, "ladder/match.html", match=asked, rows=rows, tally=tally)
 
 
 @until_changed
@@ -184,15 +175,17 @@ def _latest_games(competition: Competition) -> tuple[int, str]:
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def table(request: HttpRequest, visit: Visit) -> HttpResponse:
-    everyone, word = standings(visit.competition), folded(searched(request))
-    page = paged(request, [row for row in everyone if word in folded(row.entrant)] if word else everyone)
+    everyone, word = standings(visit.competition), folded(views.searched(request))
+    page = views.paged(
+        request, [row for row in everyone if word in folded(row.entrant)] if word else everyone
+    )
     rows = list(page)
     if (own := visit.entrant) and not word:
         rows += [row for row in everyone if row.key == own.key and row not in rows]
     games, latest = _latest_games(visit.competition)
-    return competition_page(
+    return views.competition_page(
         request,
         visit,
         "ladder/standings.html",
@@ -213,7 +206,10 @@ def table(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 def entrant_summary(request: HttpRequest, visit: Visit, entrant: Entrant) -> dict[str, Any]:
     """Return what an entrant's own page shares with the one that everyone sees."""
-    everyone, page = standings(visit.competition), paged(request, tables.versions_of(visit, entrant), 10)
+    everyone, page = (
+        standings(visit.competition),
+        views.paged(request, tables.versions_of(visit, entrant), 10),
+    )
     standing = next((row for row in everyone if row.entrant_id == entrant.id), None)
     return {
         "entrant": entrant,
@@ -229,23 +225,25 @@ def entrant_summary(request: HttpRequest, visit: Visit, entrant: Entrant) -> dic
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def entrant(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     found = entrant_numbered(visit.competition, number)
-    return competition_page(request, visit, "ladder/entrant.html", **entrant_summary(request, visit, found))
+    return views.competition_page(
+        request, visit, "ladder/entrant.html", **entrant_summary(request, visit, found)
+    )
 
 
-@form_page
-@in_competition
-@for_organisers
+@views.form_page
+@views.in_competition
+@views.for_organisers
 def retries(request: HttpRequest, visit: Visit) -> HttpResponse:
     competition = visit.competition
     if request.method == "POST":
         rules.ask_for_retry(visit, request.POST.get("kind", ""), request.POST.get("what", ""))
-        return done(request, "The runner will play those games again.", "retries")
-    page = paged(request, competition.retries.order_by("-id"), 20)
+        return views.done(request, "The runner will play those games again.", "retries")
+    page = views.paged(request, competition.retries.order_by("-id"), 20)
     rows = [(each, *renamed(competition, [each.word.replace(":", " ", 1), each.outcome])) for each in page]
-    return competition_page(
+    return views.competition_page(
         request,
         visit,
         "ladder/retries.html",

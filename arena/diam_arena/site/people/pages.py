@@ -10,37 +10,23 @@ from django.shortcuts import render
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from diam_arena.site import access
+from diam_arena.site import access, views
 from diam_arena.site.access import Visit
 from diam_arena.site.accounts.sign_in import INVITED
 from diam_arena.site.ladder.tables import standings
 from diam_arena.site.people import entrants, rules
 from diam_arena.site.people.roster_file import read_roster
-from diam_arena.site.views import (
-    account_of,
-    competition_page,
-    done,
-    download,
-    for_organisers,
-    form_page,
-    in_competition,
-    organiser_of,
-    paged,
-    searched,
-    sent_file,
-    site_address,
-)
 from diam_arena.text import count, csv_cell
 
 
-@form_page
+@views.form_page
 def join(request: HttpRequest, code: str) -> HttpResponse:
-    me = account_of(request)
+    me = views.account_of(request)
     invitation = rules.invitation_for(me, code)
     if request.method == "POST":
         competition = rules.accept(access.signed_in(me), code)
         joined = invitation.entrant.name if invitation.entrant else competition.title
-        return done(request, f"You have joined {joined}.", "mine", competition.slug)
+        return views.done(request, f"You have joined {joined}.", "mine", competition.slug)
     if me is None and invitation.entrant is None:
         request.session[INVITED] = code
     own = access.Visit(me, invitation.competition).entrant
@@ -48,103 +34,103 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
 
 
 @require_POST
-@in_competition
+@views.in_competition
 def rename(request: HttpRequest, visit: access.Visit) -> HttpResponse:
     entrant = entrants.name_entrant(visit, request.POST.get("name", ""))
-    return done(request, f"Your entrant is now called {entrant.name}.", "mine")
+    return views.done(request, f"Your entrant is now called {entrant.name}.", "mine")
 
 
 @require_POST
-@in_competition
+@views.in_competition
 def withdraw(request: HttpRequest, visit: access.Visit) -> HttpResponse:
     withdrawn = "back" not in request.POST
     entrants.set_withdrawn(visit.own_entrant(), withdrawn)
     text = (
         "Your entrant has left the table. Its games are kept." if withdrawn else "Your entrant plays again."
     )
-    return done(request, text, "mine")
+    return views.done(request, text, "mine")
 
 
 @require_POST
-@in_competition
+@views.in_competition
 def leave(request: HttpRequest, visit: access.Visit) -> HttpResponse:
     rules.leave_entrant(visit)
-    return done(request, "You have left that entrant. Your next upload starts a new one.", "mine")
+    return views.done(request, "You have left that entrant. Your next upload starts a new one.", "mine")
 
 
 @require_safe
-@in_competition
-@for_organisers
+@views.in_competition
+@views.for_organisers
 def people(request: HttpRequest, visit: Visit) -> HttpResponse:
     everyone = visit.competition.members
     rows = everyone.select_related("account", "entrant").order_by("roster_name", "account__username", "id")
-    if word := searched(request):
+    if word := views.searched(request):
         fields = ("account__username", "entrant__name", "roster_id", "roster_name", "roster_email")
         rows = rows.filter(Q(*(Q(**{f"{field}__icontains": word}) for field in fields), _connector=Q.OR))
-    return competition_page(
+    return views.competition_page(
         request,
         visit,
         "people/people.html",
-        page=paged(request, rows),
+        page=views.paged(request, rows),
         playing={row.entrant_id for row in standings(visit.competition)},
         unclaimed=everyone.filter(account=None).count(),
-        address=site_address(request),
+        address=views.site_address(request),
     )
 
 
 @require_POST
-@in_competition
-@for_organisers
+@views.in_competition
+@views.for_organisers
 def roster(request: HttpRequest, visit: Visit) -> HttpResponse:
-    found = read_roster(*sent_file(request))
+    found = read_roster(*views.sent_file(request))
     if found.skipped:
         rows = "; ".join(found.skipped[:3])
         messages.warning(request, f"Left out {count(len(found.skipped), 'row')} that named nobody: {rows}")
-    text = rules.add_roster(organiser_of(request), visit.competition, found)
-    return done(request, text, "people")
+    text = rules.add_roster(views.organiser_of(request), visit.competition, found)
+    return views.done(request, text, "people")
 
 
 @require_safe
-@in_competition
-@for_organisers
+@views.in_competition
+@views.for_organisers
 def roster_links(request: HttpRequest, visit: Visit) -> HttpResponse:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["id", "name", "email", "account", "entrant", "link"])
     for row in visit.competition.members.select_related("account", "entrant").order_by("id"):
-        link = "" if row.account else site_address(request) + reverse("join", args=[row.invitation])
+        link = "" if row.account else views.site_address(request) + reverse("join", args=[row.invitation])
         known = (row.account.username if row.account else "", row.entrant.name if row.entrant else "")
         writer.writerow(map(csv_cell, (row.roster_id, row.roster_name, row.roster_email, *known, link)))
-    return download(f"{visit.slug}-people.csv", text.getvalue().encode("utf-8-sig"))
+    return views.download(f"{visit.slug}-people.csv", text.getvalue().encode("utf-8-sig"))
 
 
 @require_POST
-@in_competition
-@for_organisers
+@views.in_competition
+@views.for_organisers
 def renew_invitation(request: HttpRequest, visit: Visit) -> HttpResponse:
-    rules.renew_invitation(organiser_of(request), visit.competition)
-    return done(request, "The old link no longer works. Those who joined by it stay.", "people")
+    rules.renew_invitation(views.organiser_of(request), visit.competition)
+    return views.done(request, "The old link no longer works. Those who joined by it stay.", "people")
 
 
 @require_POST
-@in_competition
-@for_organisers
+@views.in_competition
+@views.for_organisers
 def remove_member(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
-    rules.remove_member(organiser_of(request), visit.competition, number)
-    return done(request, "They are no longer a member.", "people")
+    rules.remove_member(views.organiser_of(request), visit.competition, number)
+    return views.done(request, "They are no longer a member.", "people")
 
 
 @require_POST
-@in_competition
-@for_organisers
+@views.in_competition
+@views.for_organisers
 def disqualify(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     entrant = entrants.entrant_numbered(visit.competition, number)
     if "back" in request.POST:
-        entrants.reinstate(organiser_of(request), entrant)
+        entrants.reinstate(views.organiser_of(request), entrant)
     else:
-        entrants.disqualify(organiser_of(request), entrant, request.POST.get("reason", ""))
+        entrants.disqualify(views.organiser_of(request), entrant, request.POST.get("reason", ""))
     text = f"{entrant.name} is {'disqualified' if entrant.disqualified_for else 'reinstated'}."
-    return done(request, text, "entrant", number)
+    return views.done(request, text, "entrant", number)
 
 
 SITE = [

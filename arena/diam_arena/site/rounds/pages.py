@@ -9,6 +9,7 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.engine.retries import REASONS
+from diam_arena.site import views
 from diam_arena.site.access import Visit
 from diam_arena.site.ladder import pages as ladder_pages
 from diam_arena.site.ladder.tables import Links
@@ -28,23 +29,14 @@ from diam_arena.site.rounds.results import (
 from diam_arena.site.rounds.rules import next_round
 from diam_arena.site.rounds.tables import SEASON_RULE, champion_of, counted_rounds, season_data, season_table
 from diam_arena.site.uploads.models import Version
-from diam_arena.site.views import (
-    competition_page,
-    done,
-    for_organisers,
-    form_page,
-    in_competition,
-    organiser_of,
-    paged,
-)
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def season(request: HttpRequest, visit: Visit) -> HttpResponse:
     competition = visit.competition
-    page = paged(request, season_table(competition), 100)
-    return competition_page(
+    page = views.paged(request, season_table(competition), 100)
+    return views.competition_page(
         request,
         visit,
         "rounds/season.html",
@@ -58,7 +50,7 @@ def season(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def round_page(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     seen = seen_round(visit, round)
     # An organiser's screen may be the projector's, so it too shows no more than everyone's, unless asked.
@@ -74,7 +66,7 @@ def round_page(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
                 f"{games}?{urlencode({'entrant': sides[0]['name'], 'opponent': sides[1]['name']})}"
             )
     entries = seen.round.entries.exclude(version__in=seen.round.passed_over).select_related("entrant")
-    return competition_page(
+    return views.competition_page(
         request,
         visit,
         "rounds/round.html",
@@ -96,7 +88,7 @@ def _final(visit: Visit, number: int) -> SeenRound:
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def show(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     """Show a final. With `?lead` an organiser reveals each game at its end, and with `?rehearse` none."""
     seen = _final(visit, round)
@@ -108,11 +100,11 @@ def show(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     # A spectator who comes late begins with the latest game.
     after = (revealed[:-1] if mode == "follow" else revealed)[-1:]
     options = {"mode": mode, "after": after[0] if after else None, "programme": programme}
-    return competition_page(request, visit, "rounds/show.html", round=seen.round, options=options)
+    return views.competition_page(request, visit, "rounds/show.html", round=seen.round, options=options)
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def programme(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     """Send the show's programme to a spectator's page, or nothing if it has the present `edition`."""
     seen = _final(visit, round).as_everyone()
@@ -121,9 +113,9 @@ def programme(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     return JsonResponse(programme_of(seen))
 
 
-@form_page
-@in_competition
-@for_organisers
+@views.form_page
+@views.in_competition
+@views.for_organisers
 def plan(request: HttpRequest, visit: Visit) -> HttpResponse:
     competition, is_final = visit.competition, "final" in request.POST
     round_form = RoundForm(competition, None if is_final else request.POST or None)
@@ -131,58 +123,58 @@ def plan(request: HttpRequest, visit: Visit) -> HttpResponse:
     if (form := final_form if is_final else round_form).is_valid():
         try:
             made = rules.plan(
-                organiser_of(request), form.instance, weekly=form.cleaned_data.get("weekly", False)
+                views.organiser_of(request), form.instance, weekly=form.cleaned_data.get("weekly", False)
             )
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
-            return done(
+            return views.done(
                 request, f"{'The final' if is_final else made.name} is planned.", "round", made.number
             )
-    return competition_page(
+    return views.competition_page(
         request, visit, "rounds/plan_rounds.html", round_form=round_form, final_form=final_form
     )
 
 
 @require_POST
-@in_competition
+@views.in_competition
 def cancel(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
-    return done(request, rules.cancel(visit, round), "season")
+    return views.done(request, rules.cancel(visit, round), "season")
 
 
 @require_POST
-@in_competition
+@views.in_competition
 def count_again(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     rules.count_again(visit, round)
-    return done(request, "It counts again.", "season")
+    return views.done(request, "It counts again.", "season")
 
 
 @require_POST
-@in_competition
+@views.in_competition
 def pass_over(request: HttpRequest, visit: Visit, round: int, version: int) -> HttpResponse:
     rules.pass_over(visit, round, version)
-    return done(request, "It goes on without that version.", "round", round)
+    return views.done(request, "It goes on without that version.", "round", round)
 
 
 @require_POST
-@in_competition
+@views.in_competition
 def retry(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     rules.retry(visit, round, request.POST.get("kind", ""), request.POST.get("what", ""))
-    return done(request, "The runner will play those games again.", "round", round)
+    return views.done(request, "The runner will play those games again.", "round", round)
 
 
 @require_POST
-@in_competition
+@views.in_competition
 def reveal(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     results.reveal(visit, round, request.POST.get("game"))
     if "game" in request.POST:
         return HttpResponse(status=204)
-    return done(request, "Everyone can now see the whole final.", "round", round)
+    return views.done(request, "Everyone can now see the whole final.", "round", round)
 
 
 @require_safe
-@in_competition
-@for_organisers
+@views.in_competition
+@views.for_organisers
 def export(request: HttpRequest, visit: Visit) -> FileResponse:
     file = TemporaryFile(dir=settings.SITE_FOLDER.path)  # noqa: SIM115
     write_export(visit.competition, file)

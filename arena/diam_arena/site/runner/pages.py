@@ -9,16 +9,13 @@ from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.http import require_safe
 
+from diam_arena.site import views
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.ladder.models import MatchRequest, RetryRequest
 from diam_arena.site.limits import site_limits
 from diam_arena.site.people.entrants import with_names
 from diam_arena.site.runner.models import RunnerStatus, live_runner
 from diam_arena.site.uploads.models import Version
-from diam_arena.site.views import (
-    for_organisers,
-    paged,
-)
 
 
 @require_safe
@@ -32,7 +29,7 @@ def health(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
-@for_organisers
+@views.for_organisers
 def status(request: HttpRequest) -> HttpResponse:
     versions = Version.objects.select_related("entrant__competition").defer("steps").order_by("id")
     waiting = versions.undecided()
@@ -47,7 +44,7 @@ def status(request: HttpRequest) -> HttpResponse:
     context = {
         "runner": runner,
         "is_up": live_runner() is not None,
-        "uploads": paged(request, waiting, 20),
+        "uploads": views.paged(request, waiting, 20),
         "matches": MatchRequest.objects.filter(finished_at=None).count(),
         "retries": RetryRequest.objects.filter(finished_at=None).count(),
         "broken_house_bots": house.exclude(entrant__in=has_another_try)[:10],

@@ -6,7 +6,7 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.report.debug_command import debug_command
-from diam_arena.site import access
+from diam_arena.site import access, views
 from diam_arena.site.competitions.rules import languages_of
 from diam_arena.site.courses.pages import course_context, score_context
 from diam_arena.site.ladder.models import MatchRequest
@@ -18,17 +18,16 @@ from diam_arena.site.rounds.rules import next_round
 from diam_arena.site.runner.models import live_runner
 from diam_arena.site.uploads import rules
 from diam_arena.site.uploads.models import Version
-from diam_arena.site.views import competition_page, done, in_competition, sent_file, site_address
 from diam_arena.text import printable
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def mine(request: HttpRequest, visit: access.Visit) -> HttpResponse:
     access.signed_in(visit.account)
     context = {
         "languages": languages_of(visit.competition),
-        "address": site_address(request),
+        "address": views.site_address(request),
         "most_bytes": site_limits().upload_size,
         "too_large": upload_too_large(),
         "round": next_round(visit.competition),
@@ -41,26 +40,26 @@ def mine(request: HttpRequest, visit: access.Visit) -> HttpResponse:
             "matches": asked.order_by("-id")[:10],
             "rivals": [row for row in standings(visit.competition) if row.entrant_id != entrant.id],
         }
-    return competition_page(request, visit, "uploads/mine.html", **context)
+    return views.competition_page(request, visit, "uploads/mine.html", **context)
 
 
 @require_POST
-@in_competition
+@views.in_competition
 def upload(request: HttpRequest, visit: access.Visit) -> HttpResponse:
     access.signed_in(visit.account)
-    version = rules.upload(visit, *sent_file(request))
+    version = rules.upload(visit, *views.sent_file(request))
     address = reverse("version", args=[visit.slug, version.id])
     is_script = request.headers.get("Accept") == "application/json"
     return JsonResponse({"page": address}, status=202) if is_script else redirect(address)
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
     found = access.private_version(visit, number)
     steps = map_texts(found.steps, lambda text: printable(with_names(visit.competition, text)))
     failure = next((step["failure"] for step in steps if step.get("failure")), None)
-    return competition_page(
+    return views.competition_page(
         request,
         visit,
         "uploads/version.html",
@@ -85,12 +84,12 @@ def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
 
 
 @require_POST
-@in_competition
+@views.in_competition
 def go_back(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
     found = access.private_version(visit, number)
     visit.require_own(found.entrant)
     rules.go_back_to(found)
-    return done(request, f"Version {found.id} plays again, with the games that it had.", "mine")
+    return views.done(request, f"Version {found.id} plays again, with the games that it had.", "mine")
 
 
 COMPETITION = [

@@ -16,11 +16,11 @@ from django.views.decorators.http import require_POST, require_safe
 from diam_arena.bots.builtin import BUILTIN
 from diam_arena.report.outcome import Ending, losing_mark
 from diam_arena.report.page.viewer import replay_data
+from diam_arena.site import views
 from diam_arena.site.access import Visit, best_to_start_in, visible_competitions
 from diam_arena.site.accounts.names import folded
 from diam_arena.site.ladder.tables import standings
 from diam_arena.site.refusals import Refusal
-from diam_arena.site.views import account_of, competition_page, done, form_page, in_competition, searched
 from diam_arena.site.visitors import rules
 from diam_arena.site.visitors.lessons import LESSONS, lessons_data, offered_moves
 from diam_arena.site.visitors.models import VisitorGame
@@ -43,7 +43,7 @@ def _visitor(request: HttpRequest, cookie: str = "") -> Visitor:
     """Return who sent a request. With no cookie they own no game, since none has the hash of an empty one."""
     browser = sha256((cookie or request.COOKIES.get(_COOKIE, "")).encode(errors="replace")).hexdigest()
     address = salted_hmac(_COOKIE, request.META.get("REMOTE_ADDR", "")).hexdigest()
-    return Visitor(account_of(request), browser, address)
+    return Visitor(views.account_of(request), browser, address)
 
 
 def _number(text: str | None, what: str, among: tuple[int, ...] = ()) -> int:
@@ -55,7 +55,7 @@ def _number(text: str | None, what: str, among: tuple[int, ...] = ()) -> int:
 @require_safe
 def anywhere(request: HttpRequest) -> HttpResponse:
     """Lead to the first competition of the front page that has a bot to play."""
-    account = account_of(request)
+    account = views.account_of(request)
     for competition in best_to_start_in(account):
         if opponents(Visit(account, competition)).exists():
             return redirect("play", competition.slug)
@@ -67,8 +67,8 @@ def learn(request: HttpRequest) -> HttpResponse:
     return render(request, "visitors/learn.html", {"count": len(LESSONS), "data": json.dumps(lessons_data())})
 
 
-@form_page
-@in_competition
+@views.form_page
+@views.in_competition
 def choose(request: HttpRequest, visit: Visit) -> HttpResponse:
     if request.method == "POST":
         return _start(request, visit)
@@ -76,13 +76,13 @@ def choose(request: HttpRequest, visit: Visit) -> HttpResponse:
     rows = [row for row in standings(visit.competition) if row.entrant_id in allowed]
     house = [(row.key.partition(":")[0], row) for row in rows if row.is_house_bot]
     house.sort(key=lambda each: [*BUILTIN, each[0]].index(each[0]))
-    others, word = [row for row in rows if not row.is_house_bot], folded(searched(request))
+    others, word = [row for row in rows if not row.is_house_bot], folded(views.searched(request))
     found = [row for row in others if word in folded(row.entrant)]
     found.sort(key=lambda row: (str(row.entrant_id) != asked, not visit.owns(row.key)))
     shown = [row for _, row in house] + found[:_MOST_SHOWN]
     chosen = min(shown, key=lambda row: (str(row.entrant_id) != asked, row.key != "greedy"), default=None)
     games = rules.latest_games(_visitor(request))
-    return competition_page(
+    return views.competition_page(
         request,
         visit,
         "visitors/choose.html",
@@ -131,16 +131,16 @@ def _state(visit: Visit, game: VisitorGame) -> dict[str, Any]:
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def board(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     game = rules.own_game(visit, _visitor(request), number)
     address = reverse("visitor_game", args=[visit.slug, number])
     data = {"address": address, "token": get_token(request), "state": _state(visit, game)}
-    return competition_page(request, visit, "visitors/board.html", game=game, data=json.dumps(data))
+    return views.competition_page(request, visit, "visitors/board.html", game=game, data=json.dumps(data))
 
 
-@form_page
-@in_competition
+@views.form_page
+@views.in_competition
 def state(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     """Send a game's state. A POST first does one of `move`, `take_back` and `resign`."""
     visitor, form = _visitor(request), request.POST
@@ -157,7 +157,7 @@ def state(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
 
 
 @require_safe
-@in_competition
+@views.in_competition
 def review(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     game, is_theirs = rules.game_to_review(visit, _visitor(request), number)
     if not game.is_over:
@@ -173,17 +173,17 @@ def review(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     replay = replay_data(record, analysis) | {"result": words}
     context = {"game": game, "is_theirs": is_theirs, "is_awaited": is_awaited, "replay": replay}
     ply = mark.ply + 1 if (mark := losing_mark(record, analysis)) else len(game.moves)
-    return competition_page(request, visit, "visitors/review.html", ply=ply, **context)
+    return views.competition_page(request, visit, "visitors/review.html", ply=ply, **context)
 
 
 @require_POST
-@in_competition
+@views.in_competition
 def allow(request: HttpRequest, visit: Visit) -> HttpResponse:
     open_to_visitors(visit, is_open := "open" in request.POST)
     text = "Visitors can now play your bot." if is_open else "Visitors can no longer play your bot."
     if request.POST.get("from") == "entrant":
-        return done(request, text, "entrant", visit.own_entrant().id)
-    return done(request, text, "mine")
+        return views.done(request, text, "entrant", visit.own_entrant().id)
+    return views.done(request, text, "mine")
 
 
 SITE = [
