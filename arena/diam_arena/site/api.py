@@ -44,7 +44,7 @@ def _nobody(request: HttpRequest) -> Account:
 
 ANYONE: list[Any] = [Token(), _reader]
 WITH_TOKEN: list[Any] = [Token(), _nobody]
-"""The `auth` of a route that needs a token. It refuses before the request's body is read."""
+"""The `auth` of a route that needs a token. The route refuses before the request's body is read."""
 
 
 def caller(request: HttpRequest) -> Account | None:

@@ -86,7 +86,7 @@ class SiteLimits:
     """The most games that one visitor may begin in an hour."""
     visitor_idle_time: _Time = 30 * 60_000
     visitor_move_time: _Time = 5000
-    """The most that a bot gets for a move against a visitor."""
+    """The most time that a bot gets for a move against a visitor."""
     keep_free: _Size = 50 << 20
     """The free space at which play pauses, so that the database still has room."""
 

@@ -15,7 +15,7 @@ from diam_arena.site.config import OpenId, read_config
 from diam_arena.site.folder import SiteFolder
 
 OPENID = "sso"
-"""The provider's name in its callback's address."""
+"""The OpenID provider's name in the address of its callback."""
 EVERY_ADDRESS = ("0.0.0.0", "::")
 _SITE = "diam_arena.site"
 _HTTPS = {

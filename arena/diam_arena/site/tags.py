@@ -35,7 +35,7 @@ _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 class Tab(NamedTuple):
     label: str
     routes: str
-    """The names of the routes at which the tab is lit. It leads to the first."""
+    """The names of the routes at which the tab is lit. The tab leads to the first."""
     is_shown: Callable[[Visit], bool] = lambda visit: True
 
 

@@ -18,12 +18,12 @@ class Competition(models.Model):
         ROSTER = "roster"
 
     slug = models.SlugField(unique=True)
-    """The short name, which names a folder and never changes."""
+    """The competition's short name, which names a folder and never changes."""
     title = models.CharField(max_length=100)
     description = models.TextField(blank=True)
     """The organisers' own words about the competition, in Markdown."""
     rules = models.JSONField(default=dict)
-    """Settings as a league file has them: players, limits, book and packages."""
+    """The competition's settings, as a league file has them: players, limits, book and packages."""
     languages = models.JSONField(default=list)
     """The languages that bots may be written in. Empty allows any."""
     anchor = models.CharField(max_length=40, default="random")
@@ -40,7 +40,7 @@ class Competition(models.Model):
     """The ladder's secret seed, which no route shows."""
     unrated_seed = models.CharField(max_length=32, default=new_secret)
     follows = models.ForeignKey("self", models.PROTECT, null=True, related_name="sequels")
-    """The season from which this one was started."""
+    """The earlier competition whose next season this competition is."""
 
     @property
     def zone(self) -> ZoneInfo:

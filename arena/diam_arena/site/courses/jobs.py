@@ -35,7 +35,7 @@ from diam_arena.text import printable
 
 _LONGEST_PAUSE = 3600
 _places: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
-"""A lock for each place of scoring, since one that was stopped may still be ending when the next begins."""
+"""A lock for each place of scoring, since a stopped scoring may still be ending when the next begins."""
 
 
 @dataclass
@@ -43,7 +43,7 @@ class _Scoring:
     upload: VersionRow
     rubric: Assignment
     can_wait: bool
-    """Whether it gives way to an upload that somebody is waiting for. Its games so far stay stored."""
+    """Whether the scoring gives way to an upload that somebody waits for. Its games so far stay stored."""
     executor: Lent
     result: Future[dict[str, Any]]
     began: float
@@ -58,7 +58,7 @@ class ScoreDuty(Duty):
         self._rungs: list[BotKey] = []
         self._waiting: list[VersionRow] = []
         self._awaited: set[int] = set()
-        """Each entrant's newest upload, and the one that it plays."""
+        """Each entrant's newest upload, and the version that the entrant plays."""
         self._last_turn: dict[int, float] = {}
         self._scoring: _Scoring | None = None
 

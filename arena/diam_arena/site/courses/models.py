@@ -61,7 +61,7 @@ class Score(models.Model):
 
     version = models.OneToOneField(Version, models.PROTECT, related_name="score")
     status = models.CharField(max_length=16)
-    """The status as in grades.csv, but never `pending`: that upload has no row yet."""
+    """The upload's status as in grades.csv. It is never `pending`, since a pending upload has no Score."""
     points = models.FloatField(null=True)
     maximum = models.FloatField()
     passed_check = models.BooleanField()

@@ -47,7 +47,7 @@ class SeenGame:
     """One game as one visitor may see it."""
 
     record: GameRecord
-    """The record, with names. What is private to an entrant is there only for `own_seats`."""
+    """The game's record, with current names. What is private to an entrant is there only for `own_seats`."""
     entrants: list[Entrant | None]
     """The entrant in each seat."""
     own_seats: list[int]

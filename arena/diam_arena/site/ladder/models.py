@@ -62,7 +62,7 @@ class RetryRequest(models.Model):
 
     competition = models.ForeignKey(Competition, models.PROTECT, related_name="retries")
     word = models.CharField(max_length=200)
-    """The games' name as for --retry, with its prefix, and an entrant by its key."""
+    """The games to play again, named as for --retry with the prefix. An entrant is named by its key."""
     asked_at = models.DateTimeField(default=timezone.now)
     outcome = models.TextField(blank=True)
     finished_at = models.DateTimeField(null=True, db_index=True)

@@ -22,7 +22,7 @@ from diam_arena.tournaments.needs import FIRST_GAMES, is_unsure
 _MOST_EXACT = 1200
 """The most versions with exact intervals, whose time grows by the cube.
 
-Past it, retired ones get estimates.
+Past that number, retired versions get estimates.
 """
 _DIGITS = 2
 """The decimals that the fit can vouch for. Ranks and seedings compare these, retired versions' too."""

@@ -19,7 +19,7 @@ from diam_arena.results.store.analyses import GameAnalysis
 from diam_arena.system.machine import usable_cores
 
 _PATIENCE = 0.25
-"""How long a page waits, in seconds. The first search on a machine takes longer, since it compiles."""
+"""The seconds that a page waits for the solver. A machine's first search takes longer, since it compiles."""
 _LONGEST_SEARCH = 10
 _MOST_KEPT = 1000
 _MOST_WAITING = 20

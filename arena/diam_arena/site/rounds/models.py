@@ -48,7 +48,7 @@ class Round(models.Model):
     """How many openings each meeting has."""
     cut_off = models.DateTimeField()
     weekly_at = models.TimeField(null=True)
-    """The series' time on the competition's clock. Only a series' last round has it."""
+    """When a weekly series' rounds fall, on the competition's clock. Only the series' last round has it."""
     planned_at = models.DateTimeField(default=timezone.now)
     seed = models.BigIntegerField(default=new_seed)
     salt = models.CharField(max_length=32, default=new_secret)
@@ -58,7 +58,7 @@ class Round(models.Model):
     """The games to play again, named as for --retry. Each word makes a further run in the round's folder."""
 
     top = models.PositiveSmallIntegerField(null=True)
-    """How many entrants qualify. It makes the round a final, as which it has the next three too."""
+    """How many entrants qualify for a final. None means that the round is no final."""
     qualifier = models.ForeignKey("self", models.PROTECT, null=True, related_name="finals")
     """The round from which a final's entrants qualify, or None for the ladder."""
     has_house_bots = models.BooleanField(default=True)
@@ -71,7 +71,7 @@ class Round(models.Model):
     rules = models.JSONField(default=dict)
     """The competition's rules when the round began."""
     book = models.JSONField(null=True)
-    """The round's own openings, once they are made. Empty if it samples the competition's book."""
+    """The round's own openings, once made. Empty if the round samples the competition's book."""
     book_size = models.PositiveIntegerField(default=0)
     """The `--size` for which `diam-arena book` makes all the round's openings."""
     games = models.PositiveIntegerField(default=0)
@@ -80,7 +80,7 @@ class Round(models.Model):
     finished_at = models.DateTimeField(null=True)
     """When the round got its table, which it keeps even while some games are played again."""
     run = models.PositiveSmallIntegerField(default=1)
-    """The run in the round's folder from which its table comes."""
+    """The run in the round's folder from which the round's table comes."""
 
     objects = RoundQuerySet.as_manager()
 

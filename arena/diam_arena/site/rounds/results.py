@@ -22,7 +22,7 @@ from diam_arena.site.rounds.tables import RoundRow, round_data, round_table
 from diam_arena.site.uploads.models import Version
 
 Stages = list[dict[str, Any]]
-"""The `rounds` of the components bracket and show."""
+"""A round's stages, as the `bracket` and `show` components take them in `rounds`."""
 
 
 class SeenRound:

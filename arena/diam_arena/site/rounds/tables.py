@@ -30,7 +30,7 @@ class RoundRow:
     entrant: Entrant
     version: int
     movement: int | None
-    """The places gained since the round before, if the entrant played in that."""
+    """The places gained since the round before, or None if the entrant did not play in both."""
     figures: dict[str, Any]
 
 
@@ -42,7 +42,7 @@ class SeasonRow:
     movement: int | None
     """The places gained through the last round."""
     by_round: dict[int, float]
-    """The points earned in each round, by its number."""
+    """The points earned in each round, by the round's number."""
 
 
 def counted_rounds(competition: Competition) -> list[Round]:

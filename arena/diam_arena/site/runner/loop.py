@@ -29,7 +29,7 @@ _POLL = 0.1
 _REFRESH_EVERY = 3.0
 _LEAST_BETWEEN_REFRESHES = 0.25
 _PROOF = 10.0
-"""The seconds for which a duty must work to be over its trouble."""
+"""The seconds for which a duty must work before its trouble counts as over."""
 _MACHINE = "machine"
 
 

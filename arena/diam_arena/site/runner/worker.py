@@ -30,7 +30,7 @@ class NoBotError(InputError):
 class Unpacked(NamedTuple):
     source: Source
     notes: tuple[str, ...] = ()
-    """What was made of untidy work."""
+    """Notes that tell the owner how an untidy upload was read."""
 
 
 def check(limits: Limits, players: int, program: Program, sandbox: Sandbox | None, workspace: Path) -> Report:

@@ -42,7 +42,7 @@ class _Check:
     checking: Future[Report] | None = None
     began: float = field(default_factory=time.monotonic)
     steps: dict[str, Step] = field(default_factory=dict)
-    """The steps so far. They go by name, since a job that lost its worker begins again."""
+    """The check's steps so far. They go by name, since a job that lost its worker begins again."""
     shown: int = 0
 
 

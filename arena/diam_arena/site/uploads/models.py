@@ -58,11 +58,11 @@ class Version(models.Model):
     size = models.BigIntegerField(default=0)
     status = models.CharField(max_length=16, choices=Status, default=Status.WAITING, db_index=True)
     digest = models.CharField(max_length=200, blank=True)
-    """The version's id in stored games. Uploads of identical files have the same, and so share games."""
+    """The version's id in stored games. Uploads of identical files share it, and so share games."""
     detail = models.TextField(blank=True)
-    """What its owner is told: the cause and the cure of a rejection, or what was made of untidy work."""
+    """What the version's owner is told: a rejection's cause and cure, or how an untidy upload was read."""
     steps = models.JSONField(default=list)
-    """The steps of the check so far, as `check --json` gives them. They are for its owner."""
+    """The steps of the check so far, as `check --json` gives them. They are for the version's owner."""
     lacks_toolchain = models.BooleanField(default=False)
     """Whether the last check could not begin, since the server does not have the bot's language."""
 

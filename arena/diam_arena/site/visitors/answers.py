@@ -32,7 +32,7 @@ class MoveRequest(NamedTuple):
     limits: Limits
     """The competition's limits. The bot is told its time by these, so that it thinks as on the ladder."""
     most_ms: int
-    """The most time that the bot is told it has, and the only limit that is enforced."""
+    """The most time that the bot is told it has for the move. No clock of `limits` is enforced."""
 
     @property
     def longest(self) -> float:

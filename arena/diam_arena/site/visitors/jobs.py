@@ -29,7 +29,7 @@ from diam_arena.text import count
 from diam_arena.tournaments.endless import Readiness
 
 _LIVELY = timedelta(seconds=60)
-"""How long after a game's move a core is kept for it, so that its next waits for no rated game."""
+"""How long a core is kept for a game after a move, so that the next move waits for no rated game."""
 _NOTICEABLE = timedelta(seconds=3)
 _TIDY_EVERY = 600.0
 _MOST_IN_A_JOB = 50
@@ -41,7 +41,7 @@ class _Turn:
     upload: VersionRow
     settings: Settings
     begun: threading.Event | None = None
-    """The event that is set when the turn's job begins, once it has one."""
+    """An event that is set when the turn's job begins, or None until the turn has a job."""
 
     def question(self) -> MoveRequest:
         game, limits = self.game, self.upload.contender(self.settings).limits

@@ -36,7 +36,7 @@ class VisitorGame(models.Model):
     entrant = models.ForeignKey(Entrant, models.CASCADE, related_name="visitor_games")
     account = models.ForeignKey(Account, models.CASCADE, null=True, related_name="visitor_games")
     browser = models.CharField(max_length=64, db_index=True)
-    """A hash of the visitor's cookie. It owns a game that has no account."""
+    """A hash of the visitor's cookie, which says whose a game is if the visitor has no account."""
     address = models.CharField(max_length=64, db_index=True)
     """A keyed hash of where the visitor came from."""
     players = models.PositiveSmallIntegerField(default=2)
@@ -44,7 +44,7 @@ class VisitorGame(models.Model):
     """The visitor's seats, all of one team. The bot has the others."""
     seed = models.IntegerField(default=new_seed)
     move_ms = models.IntegerField()
-    """The most that the bot is given for a move, whatever its competition allows."""
+    """The most time that the bot is given for a move, whatever its competition allows."""
     keeps_info = models.BooleanField(default=False)
     moves = models.JSONField(default=list)
     times_ms = models.JSONField(default=list)
@@ -56,9 +56,9 @@ class VisitorGame(models.Model):
     reason = models.CharField(max_length=20, blank=True)
     """Why the game ended: a reason of the referee's, or an ending in `visitors.rules`."""
     fault = models.JSONField(null=True)
-    """The bot's fault, as the fields of a Diagnosis, which are private to its owner."""
+    """The bot's fault, as the fields of a Diagnosis, which are private to the bot's owner."""
     revision = models.IntegerField(default=0)
-    """A count of changes, so that a move which was meant for another position is never played."""
+    """A count of the game's changes, so that a move which was meant for another position is never played."""
     started_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now, db_index=True)
     idle_limit = models.DurationField()

@@ -21,7 +21,7 @@ from diam_protocol import Game, IllegalMoveError
 from diam_protocol._for_arena import PASS, SEAT_TEAMS
 
 GAVE_UP, LEFT, IDLE, UNANSWERED, STOPPED = "gave_up", "left", "idle", "unanswered", "stopped"
-"""Endings that the referee does not know. Its "resign" is always the bot's."""
+"""The endings that the referee does not know. The referee's "resign" is always the bot's."""
 KEPT_FOR = timedelta(days=7)
 _MOST_KEPT = 10_000
 _BROWSERS_AT_AN_ADDRESS = 10
