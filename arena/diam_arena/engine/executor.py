@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from diam_arena.bots.builds.program import Program
 from diam_arena.bots.source import Source
-from diam_arena.engine.helper import WorkerLost
+from diam_arena.engine.helper import JobTimeout, WorkerLost
 from diam_arena.errors import ArenaError, InputError, MachineError
 from diam_arena.game.records import BotKey, GameSpec, Played
 from diam_arena.system.sandbox import Sandbox
@@ -18,10 +18,6 @@ T = TypeVar("T")
 
 Job = Callable[[Program, Sandbox | None, Path], T]
 """Work that is given a bot, the sandbox and a workspace. It must be picklable, and safe to run twice."""
-
-
-class JobTimeout(MachineError):
-    """A job ran past its limit, and its processes were ended."""
 
 
 class WorkerStatus(NamedTuple):

@@ -27,6 +27,7 @@ from diam_arena.system.machine import pin, prepare_to_host_bots
 from diam_arena.system.pipes import take_stdin
 from diam_arena.system.processes import describe_exit, kill_descendants, kill_marked
 from diam_arena.system.shortages import shortage
+from diam_arena.text import span
 
 T = TypeVar("T")
 
@@ -36,6 +37,10 @@ _SECONDS_TO_EXIT = 10
 
 class WorkerLost(Exception):
     """A worker went away with its work, which can be done again."""
+
+
+class JobTimeout(MachineError):
+    """A job ran past its limit, and its processes were ended."""
 
 
 class Note(NamedTuple):
@@ -73,7 +78,7 @@ class Helper:
             self._process = Child(command, grace=_SECONDS_TO_EXIT, detached=True)
         except OSError as error:
             cure = shortage(error) or "Close other programs, or lower --jobs."
-            raise MachineError(f"Cannot start a worker: {error}.", f"{cure}") from None
+            raise MachineError(f"Cannot start a worker: {error}.", cure) from None
         self._writing = threading.Lock()
 
     @property
@@ -81,9 +86,40 @@ class Helper:
         return self._process.stdin.closed or self._process.poll() is not None
 
     def call(
-        self, function: Callable[..., T], *arguments: object, on_note: Callable[[Any], None] | None = None
+        self,
+        function: Callable[..., T],
+        *arguments: object,
+        on_note: Callable[[Any], None] | None = None,
+        limit: float | None = None,
     ) -> T:
-        """Call `function` in the helper. Raises WorkerLost, or an ArenaError for whatever it raised."""
+        """Call `function` in the helper. Raises WorkerLost, or an ArenaError for whatever it raised.
+
+        After `limit` seconds the helper is aborted, and this raises JobTimeout.
+        """
+        if limit is None:
+            return self._call(function, arguments, on_note)
+        is_late = threading.Event()
+
+        def give_up() -> None:
+            is_late.set()
+            self.abort()
+
+        timer = threading.Timer(limit, give_up)
+        timer.daemon = True
+        timer.start()
+        try:
+            return self._call(function, arguments, on_note)
+        except WorkerLost:
+            if is_late.is_set():
+                raise JobTimeout(f"The job was stopped after {span(limit)}.") from None
+            raise
+        finally:
+            timer.cancel()
+            timer.join()
+
+    def _call(
+        self, function: Callable[..., T], arguments: tuple[object, ...], on_note: Callable[[Any], None] | None
+    ) -> T:
         # Pickled twice, so that a call which cannot be loaded is an error, and no break in the stream.
         self._write(pickle.dumps((function, arguments)))
         try:
@@ -188,8 +224,13 @@ def _listen(source: BinaryIO, calls: "queue.SimpleQueue[bytes | None]", workspac
     _leave(workspace, 1)
 
 
+def interrupt_once() -> None:
+    """Make the first SIGINT or SIGTERM raise KeyboardInterrupt. Later ones cannot cut the cleaning short."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+
+
 def _stop(*_: object) -> None:
-    # Only once, so that the cleaning up is never cut short.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt
@@ -213,8 +254,7 @@ def main() -> None:
     pin(int(sys.argv[2]))
     prepare_to_host_bots()
     with suppress(KeyboardInterrupt):
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, _stop)
+        interrupt_once()
         with suppress(BrokenPipeError):
             try:
                 threading.Thread(target=_listen, args=(take_stdin(), calls, workspace), daemon=True).start()

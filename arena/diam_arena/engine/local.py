@@ -4,6 +4,7 @@ import platform
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -97,25 +98,12 @@ class LocalExecutor:
         what = f"The job on {source.name}"
 
         def work(slot: Slot) -> T:
-            helper, is_late = slot.new_helper(), threading.Event()
-
-            def give_up() -> None:
-                is_late.set()
-                helper.abort()
-
-            timer = threading.Timer(threading.TIMEOUT_MAX if limit is None else limit, give_up)
-            timer.daemon = True
-            timer.start()
-            try:
-                return helper.call(job, program.result(), self._sandbox, helper.workspace, on_note=on_note)
-            except WorkerLost:
-                if limit is not None and is_late.is_set():
-                    raise JobTimeout(f"{what} was stopped after {span(limit)}.") from None
-                raise
-            finally:
-                timer.cancel()
-                timer.join()
-                helper.close()
+            with closing(slot.new_helper()) as helper:
+                arguments = program.result(), self._sandbox, helper.workspace
+                try:
+                    return helper.call(job, *arguments, on_note=on_note, limit=limit)
+                except JobTimeout:
+                    raise JobTimeout(f"{what} was stopped after {span(limit or 0)}.") from None
 
         def start(_: object) -> None:
             if not (error := program.exception()):
