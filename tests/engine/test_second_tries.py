@@ -2,6 +2,7 @@ import pytest
 
 from diam_arena.engine.retries import GameTries, SecondTries
 from diam_arena.game.ids import second_try_id
+from diam_arena.leagues.workload import Workload
 from diam_arena.results.store import Store
 from tests.engine.fakes import FakeExecutor, play, record_of, round_robin
 
@@ -45,3 +46,16 @@ def test_a_game_is_graded_once_it_has_every_try_that_it_is_due(tmp_path, stop_af
     with Store.open(tmp_path) as store:
         tries = GameTries(store)
         assert [at for at, spec in enumerate(GAMES) if not tries.is_graded(spec)] == open_games
+
+
+def test_a_dry_run_counts_a_second_try_that_is_still_due(tmp_path):
+    def left():
+        work = Workload()
+        work.add_games(GAMES, tmp_path)
+        return work.left
+
+    assert left() == len(GAMES)
+    play(tmp_path, round_robin("abc", openings=2), FakeExecutor(judge), "abc")
+    assert left() == len(AGAIN)
+    play(tmp_path, SecondTries(GAMES, list_both=True), FakeExecutor(judge), "abc")
+    assert left() == 0

@@ -15,3 +15,9 @@ def test_a_dry_run_names_a_missing_toolchain(tmp_path, skip, outcome, games):
     missing, _, rest = text.partition(outcome)
     assert "ann" in missing and "no-such-compiler" in missing
     assert rest.startswith(f"\n{games} games: 0 already stored")
+
+
+def test_a_dry_run_takes_a_store_that_was_never_set_up_for_an_empty_one(tmp_path):
+    (tmp_path / "league.sqlite").touch()
+    plan = plan_league(["random", "greedy"], {"out": str(tmp_path), "openings": 1}, print)
+    assert describe(plan).startswith("2 games: 0 already stored")

@@ -164,7 +164,7 @@ def _changes(old: Run, new: Run) -> Iterator[str]:
 def _changed(old: RosterRow, new: RosterRow) -> str | None:
     if (old.args, old.env) != (new.args, new.env):
         return "arguments or variables"
-    # A run of format 1 left a graded bot's packages out of its version.
+    # What follows a + is no change of files, but the allowed packages or an attached bot's run.
     if old.version.partition("+")[0] != new.version.partition("+")[0]:
         return "files"
     return "own limits" if old.own_limits != new.own_limits else None

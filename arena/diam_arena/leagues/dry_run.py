@@ -1,6 +1,5 @@
 """What `league --dry-run` and `match --dry-run` say. It runs no bot, and changes nothing."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -11,7 +10,7 @@ from diam_arena.engine.tournament import Tournament
 from diam_arena.errors import MachineError
 from diam_arena.leagues.contest import require_sandbox
 from diam_arena.leagues.planning import LeaguePlan
-from diam_arena.leagues.workload import Workload, jobs_for, missing_toolchain, store_in
+from diam_arena.leagues.workload import Workload, jobs_for, missing_toolchain
 from diam_arena.results.store import RosterRow, Run, Store
 from diam_arena.results.store.pairings import Pairings
 from diam_arena.settings import Limits
@@ -26,11 +25,11 @@ def describe(plan: LeaguePlan, retry: Sequence[str] = ()) -> str:
     settings, missing = plan.settings, _missing_toolchains(plan)
     sources = [each for each in plan.sources if not (settings.skip_unbuildable and each.name in missing)]
     sources = [each for each in sources if each.name not in plan.left_out(sources)]
-    with store_in(settings.out) as store:
+    with Store.open_if_there(settings.out) as store:
         tournament = plan.tournament(sources, _Unsaved(store))
         roster = tuple(map(RosterRow.of, sources))
         run = Run(plan.kind, settings, roster, retry=tuple(retry), state=tournament.state())
-        paired, unstarted = _walk(tournament, store, run)
+        paired = _walk(tournament, store, run)
         limits = {each.name: each.limits for each in contenders_of(sources, settings)}
         paces, sampled = _paces(store, limits) if store else ({}, 0)
     # Games that are not paired yet are taken to be like those that are.
@@ -41,7 +40,7 @@ def describe(plan: LeaguePlan, retry: Sequence[str] = ()) -> str:
     lines = [*_missing_sandbox(plan), *missing.values(), bound + work.count_line(f" in {settings.out}")]
     lines += [
         f"{name} never started. If it starts now, {count(games, 'stored game')} will be played again too."
-        for name, games in unstarted.items()
+        for name, games in paired.unstarted.items()
     ]
     if paired.left and paces:
         usual, jobs = fmean(paces.values()), jobs_for(settings)
@@ -87,25 +86,18 @@ class _Unsaved:
         self._new[key] = data
 
 
-def _walk(tournament: Tournament, store: Store | None, run: Run) -> tuple[Workload, Counter[str]]:
-    """Count a tournament's games as far as the stored results pair them.
-
-    Also returns, by entrant, the stored games that it lost in a run in which it never started.
-    """
-    work, unstarted = Workload(), Counter[str]()
+def _walk(tournament: Tournament, store: Store | None, run: Run) -> Workload:
+    """Count a tournament's games as far as the stored results pair them."""
+    work = Workload()
     tries = GameTries(store, run) if store else None
     takes_results = tournament.needs_results and run.kind != "match"
     while games := tournament.next_games():
         for spec in games:
-            if tries and not tries.is_to_play(spec.id):
-                work.stored += 1
-                unstarted.update(tries.unstarted_in(spec.id))
-            else:
-                work.add(spec)
+            work.add(spec, tries)
             # An earlier try leads to the same pairings, since those that were played stand.
             if tries and takes_results and (record := tries.record_of(spec.id)):
                 tournament.add(spec, record)
-    return work, unstarted
+    return work
 
 
 def _paces(store: Store, limits: Mapping[str, Limits]) -> tuple[dict[str, float], int]:

@@ -31,7 +31,7 @@ class Seeding:
         kept, rest = list(names[: self.top]), names[self.top or len(names) :]
         level = [name for name in rest if self.ranks.get(name) == self.ranks.get(kept[-1])]
         if self.begun:
-            # Release 2 cut such a tie by name, and a stage that has begun keeps its entrants.
+            # A stage that has begun keeps its entrants, however such a tie was cut then.
             level = [name for name in level if name in self.begun.names or name in self.begun.teams]
         return kept + level
 

@@ -8,19 +8,17 @@ from pathlib import Path
 from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
-from diam_arena.results.store import STORE_NAME, RosterRow, Run, Store
+from diam_arena.results.store import RosterRow, Run, Store
 from diam_arena.text import one_line
 
 
 def stored_runs(folder: Path) -> list[Run]:
     """The folder's runs, the latest first. It changes nothing there."""
-    if not (folder / STORE_NAME).is_file():
-        return []
     try:
-        with Store.open(folder) as store:
-            return list(store.runs())
+        with Store.open_if_there(folder) as store:
+            return list(store.runs()) if store else []
     except InputError:
-        # It is empty, or else whatever opens it next says what is wrong with it.
+        # Whatever opens it next says what is wrong with it.
         return []
 
 

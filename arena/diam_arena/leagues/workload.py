@@ -2,16 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from diam_arena.bots.builds.builder import Builder
 from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.bots.source import Source
+from diam_arena.engine.retries import GameTries
 from diam_arena.game.records import GameSpec
-from diam_arena.results.store import STORE_NAME, Store
+from diam_arena.results.store import Store
 from diam_arena.settings import Settings
 from diam_arena.system.machine import usable_cores
 from diam_arena.text import count, span
@@ -27,16 +27,6 @@ def missing_toolchain(source: Source, settings: Settings) -> str:
     return ""
 
 
-@contextmanager
-def store_in(folder: Path) -> Iterator[Store | None]:
-    """The folder's store, if it has one yet."""
-    if (folder / STORE_NAME).exists():
-        with Store.open(folder) as store:
-            yield store
-    else:
-        yield None
-
-
 def jobs_for(settings: Settings) -> int:
     """How many games are played at once. How many cores a cluster will have is not known."""
     return settings.jobs or (1 if settings.cluster else len(usable_cores()))
@@ -49,14 +39,20 @@ class Workload:
     stored: int = 0
     left: int = 0
     games_of: Counter[str] = field(default_factory=Counter)
-    """By entrant: its games that are left."""
+    """How many games each entrant has left."""
     total: float = 0.0
     """The most seconds that the games left can take, one after another."""
     longest: float = 0.0
     """The most seconds that one of them can take."""
+    unstarted: Counter[str] = field(default_factory=Counter)
+    """How many of the stored games each entrant lost in a run in which it never started."""
 
-    def add(self, spec: GameSpec) -> None:
-        """Count a game that is left to play."""
+    def add(self, spec: GameSpec, tries: GameTries | None) -> None:
+        """Count a game as stored or as left to play, as a run with these `tries` would."""
+        if tries and not tries.is_to_play(spec.id):
+            self.stored += 1
+            self.unstarted.update(tries.unstarted_in(spec.id))
+            return
         bound = longest_game(spec)
         self.left += 1
         self.games_of.update(set(spec.seats))
@@ -64,13 +60,15 @@ class Workload:
         self.longest = max(self.longest, bound)
 
     def add_games(self, specs: Iterable[GameSpec], folder: Path, again: Collection[str] = ()) -> None:
-        """Count games that `folder` may hold. Those of the entrants `again` are left to play even so."""
-        with store_in(folder) as store:
+        """Count graded games that `folder` may hold. One is left to play until it has every try that is due.
+
+        Those of the entrants `again` are left to play even so.
+        """
+        with Store.open_if_there(folder) as store:
+            tries = GameTries(store) if store else None
             for spec in specs:
-                if store and store.has(spec.id) and not any(name in again for name in spec.seats):
-                    self.stored += 1
-                else:
-                    self.add(spec)
+                is_done = tries and tries.is_graded(spec) and not any(name in again for name in spec.seats)
+                self.add(spec, tries if is_done else None)
 
     def count_line(self, where: str = "") -> str:
         """Say how many games are stored and how many are left. `where` is like ` in results/club`."""

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -66,6 +66,17 @@ class Store:
             return store
 
     @classmethod
+    @contextmanager
+    def open_if_there(cls, folder: Path) -> Iterator[Self | None]:
+        """Open the store as `open` does, or give None if `folder` has none yet, or one not yet set up."""
+        with ExitStack() as resources:
+            store = None
+            with suppress(NoLeagueError):
+                if (folder / STORE_NAME).exists():
+                    store = resources.enter_context(cls.open(folder))
+            yield store
+
+    @classmethod
     def open_to_write(cls, folder: Path) -> Self:
         """Open the store in `folder`, made or upgraded if need be. No other writer can then have it."""
         with ExitStack() as resources, explained(folder):
@@ -126,7 +137,7 @@ class Store:
         self._chosen = run
         if self.run().length is None and run < latest and not self.last_position(run):
             raise InputError(
-                f"Run {run} is from release 1, which did not record its games.",
+                f"Run {run} has no record of which games are its own.",
                 "Run its command again: the stored games are not played twice.",
             )
 
