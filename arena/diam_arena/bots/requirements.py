@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from diam_arena.bots.source import PYTHON, Recipe
+from diam_arena.bots.source import PYTHON, Recipe, first_bytes
 from diam_arena.files import CONFIG_BYTES, decode
 
 FILE = "requirements.txt"
@@ -18,15 +18,15 @@ def are_wanted(folder: Path, recipe: Recipe) -> bool:
 
     A build that names it installs it in its own way. Raises OSError.
     """
-    if PYTHON not in recipe.run or FILE in " ".join(recipe.build) or (folder / FILE).is_symlink():
+    if PYTHON not in recipe.run or FILE in " ".join(recipe.build):
         return False
     return bool(wanted_in(folder))
 
 
 def wanted_in(folder: Path) -> str:
     """Return the lines of the requirements.txt in `folder` that ask for something. Raises OSError."""
-    with (folder / FILE).open("rb") as file:
-        return "".join(f"{line}\n" for line in asking_lines(decode(file.read(CONFIG_BYTES))))
+    text = decode(first_bytes(folder / FILE, CONFIG_BYTES))
+    return "".join(f"{line}\n" for line in asking_lines(text))
 
 
 def asking_lines(text: str) -> list[str]:

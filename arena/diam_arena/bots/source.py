@@ -2,11 +2,14 @@
 
 import hashlib
 import json
+import stat
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from diam_arena.files import decode
 from diam_arena.game.records import BotKey
 
 PYTHON = "{python}"
@@ -15,6 +18,14 @@ HEAP = "{heap_mb}"
 # Outside its heap, a JVM or Node takes about this much, and more as the heap grows.
 _RUNTIME_MB = 64
 _SMALLEST_MB = 16
+
+
+def first_bytes(path: Path, limit: int) -> bytes:
+    """Read at most `limit` bytes of a bot's file. A link or a pipe reads as empty. Raises OSError."""
+    if not stat.S_ISREG(path.lstat().st_mode):
+        return b""
+    with path.open("rb") as file:
+        return file.read(limit)
 
 
 def expand(command: tuple[str, ...]) -> tuple[str, ...]:
@@ -104,6 +115,13 @@ class Source:
     @property
     def key(self) -> BotKey:
         return self.name, self.version
+
+    def first_text(self, name: str) -> str:
+        """Return the beginning of one of the bot's files, or nothing if it has no such plain file."""
+        with suppress(OSError):
+            if name in self.files:
+                return decode(first_bytes(self.folder / name, 1 << 16))
+        return ""
 
 
 def with_heap(command: Sequence[str], env: Mapping[str, str]) -> list[str]:

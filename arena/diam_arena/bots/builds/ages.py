@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from diam_arena.bots.builds.toolchains import how_to_update, is_missing, start_of
+from diam_arena.bots.builds.toolchains import how_to_update, is_missing
 from diam_arena.bots.builds.trials import Trials
 from diam_arena.bots.source import Source
 
@@ -48,7 +48,7 @@ def too_old(source: Source, trials: Trials, output: str | None = None) -> tuple[
     for name, need in _VERSION_NEEDS.items():
         if is_missing(name) or (output is not None and not re.search(need.refusal, output)):
             continue
-        texts = [start_of(source, manifest) for manifest in need.manifests]
+        texts = [source.first_text(manifest) for manifest in need.manifests]
         texts += [" ".join(source.recipe.build)] if name == "javac" else []
         asked = re.findall(need.asked, "\n".join(texts), re.MULTILINE)
         wanted = max((_RUST_EDITIONS.get(each, each) for each in asked), key=_numbers, default="")

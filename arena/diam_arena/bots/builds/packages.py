@@ -12,7 +12,6 @@ from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
-from diam_arena.bots.builds.toolchains import start_of
 from diam_arena.bots.source import PYTHON, Source
 from diam_arena.system.commands import Access, worth_showing
 from diam_arena.system.python import import_path, python_paths
@@ -58,7 +57,7 @@ def imported_by(source: Source, folder: Path) -> frozenset[str]:
     imported: set[str] = set()
     while name := next((each for each in unread if mentioned.intersection(unread[each])), None):
         del unread[name]
-        for origin, listed in _IMPORT.findall(start_of(source, name)):
+        for origin, listed in _IMPORT.findall(source.first_text(name)):
             modules = [origin] if origin else listed.split(",")
             imported.update(re.split(r"[. ]", module.strip())[0] for module in modules)
             mentioned.update(re.findall(r"\w+", f"{origin} {listed}"))

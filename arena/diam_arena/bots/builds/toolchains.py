@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -105,16 +104,6 @@ def commands_for(source: Source, words: Iterable[str]) -> list[str]:
         if word and is_bare(word) and PYTHON not in word and not is_header(word):
             names += [word, *_IMPLIED.get(word, ())]
     return list(dict.fromkeys(names))
-
-
-def start_of(source: Source, name: str) -> str:
-    """The first part of one of the bot's files, or nothing if it has no such plain file."""
-    path = source.folder / name
-    with suppress(OSError):
-        if name in source.files and not path.is_symlink():
-            with path.open("rb") as file:
-                return file.read(1 << 16).decode(errors="replace")
-    return ""
 
 
 def is_missing(name: str) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from diam_arena.bots.builtin import SAMPLES
 from diam_arena.bots.contents import MOST_DEPTH, MOST_FILES
+from diam_arena.bots.source import first_bytes
 from diam_arena.bots.starters import STRATEGY_FILES
 
 _LIBRARIES = ("node_modules", "target", "vendor", "site-packages", "__pycache__")
@@ -63,11 +63,8 @@ class OwnFiles:
 
     def read(self, name: str) -> bytes:
         """The beginning of one of `names`. A link or a pipe reads as empty."""
-        path = self.folder / name
         with suppress(OSError):
-            if stat.S_ISREG(path.lstat().st_mode):
-                with path.open("rb") as file:
-                    return file.read(_MOST_READ)
+            return first_bytes(self.folder / name, _MOST_READ)
         return b""
 
     def mentions(self, *words: str) -> bool:
