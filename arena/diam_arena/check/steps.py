@@ -19,7 +19,7 @@ from diam_arena.engine.players.diagnosis import diagnosed
 from diam_arena.engine.players.table import GameTable
 from diam_arena.game import cures
 from diam_arena.game.player import Forfeit, Player
-from diam_arena.game.records import Diagnosis, GameSpec
+from diam_arena.game.records import Diagnosis, GameSpec, seat_at
 from diam_arena.game.referee import play_game
 from diam_arena.settings import Limits
 from diam_arena.system.processes import describe_exit
@@ -162,7 +162,7 @@ class _Trial:
 
     def _game(self, players: int, plies: int, seed: int, max_plies: int = DEFAULT_MAX_PLIES) -> GameSpec:
         """A game from the first `plies` of the line, with the bot in the seat that is then to move."""
-        name, own = self._program.name, TURN_ORDER[players][plies % 4]
+        name, own = self._program.name, seat_at(players, plies)
         seats = tuple(name if seat == own else f"the rival of {name}" for seat in range(players))
         game_id = f"{players:x}{plies:07x}{seed:08x}"
         return GameSpec(

@@ -71,14 +71,10 @@ def command(
 
 
 def _position_of(text: str | None, moves: str, players: int | None) -> "Position":
+    from diam_arena.workbench.question import read_position
     from diam_protocol import IllegalMoveError, NotationError, Position, parse_move
 
-    try:
-        position = Position(players=players or 2) if text is None else Position.parse(text)
-    except NotationError as error:
-        raise InputError(f"--position: {error}.") from None
-    if players not in (None, position.players):
-        raise InputError(f"--position has {position.players} players, not {players}.", "Leave --players out.")
+    position = Position(players=players or 2) if text is None else read_position(text, players)
     try:
         for move in moves.replace(",", " ").split():
             position = position.play(parse_move(move))

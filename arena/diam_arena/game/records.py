@@ -16,6 +16,11 @@ BotKey = tuple[str, str]
 """An entrant's name and version."""
 
 
+def seat_at(players: int, ply: int) -> int:
+    """Return the seat that is to move at `ply` in a game of that many players."""
+    return TURN_ORDER[players][ply % 4]
+
+
 @dataclass(slots=True)
 class GameSpec:
     """A game to be played. `seats`, `seeds`, `limits` and `versions` go by seat."""
@@ -116,8 +121,8 @@ class GameRecord:
         return tuple(sorted({name for name, of in zip(self.seats, self.teams, strict=True) if of == team}))
 
     def seat_at(self, ply: int) -> int:
-        """The seat that is to move at `ply`."""
-        return TURN_ORDER[self.players][ply % 4]
+        """Return the seat that is to move at `ply`."""
+        return seat_at(self.players, ply)
 
     def bot_at(self, ply: int) -> str:
         """The entrant that is to move at `ply`."""

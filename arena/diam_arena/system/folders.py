@@ -121,19 +121,13 @@ def is_on_network(folder: Path) -> bool:
 
 
 def _mounts() -> list[tuple[str, str]]:
-    """Each mount point, and its kind of file system."""
-    with suppress(OSError):
-        if sys.platform == "linux":
-            rows = (line.split() for line in Path("/proc/self/mounts").read_bytes().splitlines())
-            return [(_unescaped(row[1]), os.fsdecode(row[2])) for row in rows]
-        import psutil
+    """List each mount point with its kind of file system."""
+    import psutil
 
+    with suppress(OSError):
+        # Windows marks a network drive only in its options.
         return [
-            (each.mountpoint, "smb" if "remote" in each.opts else each.fstype)
+            (each.mountpoint, "smb" if "remote" in each.opts.split(",") else each.fstype)
             for each in psutil.disk_partitions(all=True)
         ]
     return []
-
-
-def _unescaped(place: bytes) -> str:
-    return os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda found: bytes([int(found[1], 8)]), place))

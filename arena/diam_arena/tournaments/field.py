@@ -94,7 +94,7 @@ def digest_of(*values: object) -> str:
 
 def check_length(games: int, cure: str) -> None:
     if games > MOST_GAMES:
-        raise InputError(f"That makes {games:,} games, past the limit of {MOST_GAMES:,}.", f"{cure}")
+        raise InputError(f"That makes {games:,} games, past the limit of {MOST_GAMES:,}.", cure)
 
 
 def _partnerships(group: Sequence[Contender]) -> Pairing:

@@ -8,14 +8,14 @@ from textwrap import fill
 from diam_arena.engine.players.process import ProcessPlayer
 from diam_arena.engine.players.table import GameTable
 from diam_arena.game.player import Player, Reply, Stall
-from diam_arena.game.records import GameRecord, GameSpec
+from diam_arena.game.records import GameRecord, GameSpec, seat_at
 from diam_arena.game.referee import play_game
 from diam_arena.report.outcome import Ending
 from diam_arena.settings import Limits
 from diam_arena.text import one_line, printable, span
 from diam_arena.workbench.hosting import Host
 from diam_protocol import Game, IllegalMoveError, NotationError, Position, parse_move
-from diam_protocol._for_arena import PASS, SEAT_COLOURS, SEAT_TEAMS, TURN_ORDER, Message, seat_seed
+from diam_protocol._for_arena import PASS, SEAT_COLOURS, SEAT_TEAMS, Message, seat_seed
 
 _HELP = """\
 Win with a diam: two pieces of one of your team's colours on the same level, 2 to 4, of facing cells.
@@ -51,9 +51,7 @@ class _Commentary:
         """
         for ply in range(len(self.moves), len(history)):
             if history[ply] == PASS:
-                _say(
-                    f"Ply {ply}: no legal move for {self.names[TURN_ORDER[len(self.names)][ply % 4]]}: pass."
-                )
+                _say(f"Ply {ply}: no legal move for {self.names[seat_at(len(self.names), ply)]}: pass.")
         self.moves = list(history)
 
 

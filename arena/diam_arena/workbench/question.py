@@ -74,16 +74,22 @@ def from_moves(game: Game, seed: int, limits: Limits) -> Question:
     return Question(game, game.position.seat, seed, limits)
 
 
+def read_position(text: str, players: int | None) -> Position:
+    """Read --position, which must agree with any --players. Raises InputError."""
+    try:
+        position = Position.parse(text)
+    except NotationError as error:
+        raise InputError(f"--position: {error}.") from None
+    if players not in (None, position.players):
+        raise InputError(f"--position has {position.players} players, not {players}.", "Leave --players out.")
+    return position
+
+
 def from_position(
     text: str, moves: str, players: int | None, max_plies: int, seed: int, limits: Limits
 ) -> Question:
     """The turn after `moves` from a position, with no history. Raises InputError."""
-    try:
-        start = Position.parse(text)
-    except NotationError as error:
-        raise InputError(f"--position: {error}.") from None
-    if players not in (None, start.players):
-        raise InputError(f"--position has {start.players} players, not {players}.", "Leave --players out.")
+    start = read_position(text, players)
     try:
         game = Game(moves, start=start, max_plies=max_plies)
     except (NotationError, IllegalMoveError) as error:

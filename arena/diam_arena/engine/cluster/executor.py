@@ -18,6 +18,7 @@ from diam_arena.engine.cluster.roll import Node, Roll
 from diam_arena.engine.cluster.shipping import Outbox, PackedBot
 from diam_arena.engine.cores import warmth
 from diam_arena.engine.executor import Job, WorkerLost, WorkerStatus, bots_of, failed, local_only
+from diam_arena.engine.worker import Terms
 from diam_arena.errors import ArenaError, MachineError
 from diam_arena.game.records import BotKey, GameSpec, Played
 from diam_arena.settings import Settings
@@ -38,15 +39,15 @@ class ClusterExecutor:
         hidden = tuple(str(path.absolute()) for path in private)
         # A build with the network could read a worker's proxy password, or reach an open scheduler.
         sealed = not settings.build_network
-        terms = WorkerSettings(
-            sandboxed, hidden, settings.build_time, settings.offline, sealed, settings.trace
-        )
+        terms = Terms(None, settings.build_time, settings.offline, sealed, settings.trace)
         self._builds_can_escape = sandboxed and not (sealed or settings.offline) and self._link.is_open_to_all
         self._notify = notify
         self._depth = 1
         self._outbox = Outbox()
         self._background = Background()
-        self._roll = Roll(self._link, self._background, terms, settings.jobs, self._say)
+        self._roll = Roll(
+            self._link, self._background, WorkerSettings(sandboxed, hidden, terms), settings.jobs, self._say
+        )
         self._catalogue = Catalogue(self._roll, self._background, self._outbox, self._say)
 
     @property

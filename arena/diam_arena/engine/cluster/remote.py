@@ -57,10 +57,8 @@ class WorkerSettings(NamedTuple):
     sandboxed: bool
     hidden: tuple[str, ...]
     """The coordinator's private paths, in case this machine has them too."""
-    build_time: int | None
-    offline: bool
-    sealed: bool
-    trace: bool
+    terms: Terms
+    """The terms of its games. They have no sandbox, since each worker finds its own."""
 
 
 @cache
@@ -108,9 +106,9 @@ class RemoteSession:
         """The warm bots of each core, as the coordinator was last told."""
         self._news: queue.SimpleQueue[tuple[int, object]] = queue.SimpleQueue()
 
-    def open(self, terms: WorkerSettings) -> WorkerInfo:
+    def open(self, settings: WorkerSettings) -> WorkerInfo:
         threading.Thread(target=self._close_with_lease, daemon=True).start()
-        self._terms = terms
+        self._settings = settings
         name = self._dask.port if self._dask.name == self._dask.address else self._dask.name
         self._name = one_line(f"{platform.node()}:{name}")
         machine = platform.node()
@@ -120,15 +118,14 @@ class RemoteSession:
         return WorkerInfo(self._name, machine, sorted(usable_cores()))
 
     def set_up(self) -> None:
-        security, terms = self._dask.security, self._terms
+        security, settings = self._dask.security, self._settings
         # Whoever holds a key of the cluster can run anything on it.
         keys = (security.tls_worker_key, security.tls_worker_cert, security.tls_client_key)
-        hidden = [Path(path) for path in (*terms.hidden, *keys) if path and os.path.exists(path)]
-        sandbox = choose_sandbox("on" if terms.sandboxed else "off", [cache_folder(), *hidden], _ignore)
+        hidden = [Path(path) for path in (*settings.hidden, *keys) if path and os.path.exists(path)]
+        sandbox = choose_sandbox("on" if settings.sandboxed else "off", [cache_folder(), *hidden], _ignore)
         with _opening_or_closing:
             if self._lease in _sessions:
-                own_terms = Terms(sandbox, terms.build_time, terms.offline, terms.sealed, terms.trace)
-                self._executor = LocalExecutor(own_terms, _ignore)
+                self._executor = LocalExecutor(settings.terms._replace(sandbox=sandbox), _ignore)
 
     def _on(self, cores: Sequence[int]) -> LocalExecutor:
         if not self._executor:

@@ -33,7 +33,9 @@ def events_of(monitor: "zmq.Socket[bytes]") -> Iterator[tuple[int, int]]:
         yield struct.unpack("=Hi", monitor.recv_multipart()[0])
 
 
-class Channel(Protocol):
+class Line(Protocol):
+    """What an exchange needs to talk with a bot."""
+
     silence_hint: str
     """The likely cure for a bot that says nothing."""
 
@@ -42,6 +44,10 @@ class Channel(Protocol):
 
     def receive(self, wait_ms: int) -> object:
         """Return the next decoded message, or NOTHING. Raises BadMessage."""
+
+
+class Channel(Line, Protocol):
+    """A line to a bot that the arena started."""
 
     def hang_up(self) -> str | None:
         """Say what the bot did, if it can no longer be heard. Raises BadMessage."""

@@ -7,9 +7,8 @@ in which the referee measures the bot and notes how late it woke itself.
 import json
 from collections.abc import Callable
 from time import perf_counter, process_time
-from typing import Protocol
 
-from diam_arena.engine.players.channels import NOTHING
+from diam_arena.engine.players.channels import NOTHING, Line
 from diam_arena.engine.players.replies import BadMessage, check_reply
 from diam_arena.engine.players.stopwatch import Reading, Stopwatch
 from diam_arena.game.player import Forfeit, Stall
@@ -28,16 +27,6 @@ _SLOWEST_WORK = 20
 
 Tracer = Callable[[str, object], None]
 """A function that is given the sender, "arena" or "bot", and each message."""
-
-
-class Line(Protocol):
-    """What an exchange needs of a Channel."""
-
-    silence_hint: str
-
-    def send(self, message: Message) -> None: ...
-
-    def receive(self, wait_ms: int) -> object: ...
 
 
 class Exchange:
