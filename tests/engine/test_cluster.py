@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from diam_arena.bots.attached import attached_source
+from diam_arena.bots.source import attached_source
 from diam_arena.engine.cluster.background import Background
 from diam_arena.engine.cluster.shipping import Outbox
 from diam_arena.engine.session import Session

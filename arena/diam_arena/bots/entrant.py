@@ -7,10 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
-from diam_arena.bots.attached import ATTACHED, PREFIX
 from diam_arena.bots.builtin import is_builtin
 from diam_arena.bots.revisions import is_revision
-from diam_arena.bots.source import Source
+from diam_arena.bots.source import ATTACH_PREFIX, ATTACHED, Source
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings
 from diam_arena.text import for_system, one_line
@@ -90,7 +89,7 @@ def parse_entrant(text: str, folder: Path = Path()) -> Entrant:
     """
 
     def is_bot(word: str) -> bool:
-        is_name = (is_builtin(word) and " " not in word) or word.startswith(PREFIX)
+        is_name = (is_builtin(word) and " " not in word) or word.startswith(ATTACH_PREFIX)
         return (
             is_name
             or os.path.lexists(folder / os.path.expanduser(for_system(word)))

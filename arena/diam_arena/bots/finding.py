@@ -8,13 +8,12 @@ from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 
-from diam_arena.bots import requirements
-from diam_arena.bots.attached import PREFIX, attached_source
 from diam_arena.bots.builtin import BUILTIN, builtin_source, is_builtin
 from diam_arena.bots.contents import MOST_BYTES, Shown, digest_of, list_files, without_compiled
 from diam_arena.bots.entrant import Entrant, entered, parse_entrant
+from diam_arena.bots.manifest import REQUIREMENTS_FILE, read_manifest, wants_requirements
 from diam_arena.bots.revisions import read_revision, revision_source
-from diam_arena.bots.source import PYTHON, Recipe, Source
+from diam_arena.bots.source import ATTACH_PREFIX, PYTHON, Recipe, Source, attached_source
 from diam_arena.errors import InputError, MachineError
 from diam_arena.text import one_line
 
@@ -84,8 +83,6 @@ def _from_file(path: Path, shown: Shown) -> Source:
 def _from_folder(folder: Path, shown: Shown) -> Source:
     name = None
     if (folder / "bot.toml").is_file():
-        from diam_arena.bots.manifest import read_manifest
-
         name, recipe = read_manifest(folder / "bot.toml", shown)
     elif (folder / "bot.py").is_file():
         recipe = Recipe(run=(PYTHON, "bot.py"))
@@ -100,8 +97,8 @@ def _from_folder(folder: Path, shown: Shown) -> Source:
     files = list_files(folder, built=bool(recipe.build), shown=shown)
     if recipe.build:
         files = without_compiled(folder, files, recipe)
-    if requirements.FILE in files:
-        recipe = replace(recipe, requirements=requirements.are_wanted(folder, recipe))
+    if REQUIREMENTS_FILE in files:
+        recipe = replace(recipe, requirements=wants_requirements(folder, recipe))
     return Source(
         one_line(name or folder.name), folder, folder, files, recipe, digest_of(folder, files, recipe)
     )
@@ -145,7 +142,7 @@ def source_of(bot: str | Path | Source | Entrant) -> Source:
     """Return the Source of an entrant, in whichever form it is given. Raises InputError."""
     if isinstance(bot, Entrant):
         return entered(source_of(bot.bot if isinstance(bot.bot, str) else Path(bot.bot)), bot)
-    if isinstance(bot, str) and bot.startswith(PREFIX):
+    if isinstance(bot, str) and bot.startswith(ATTACH_PREFIX):
         return attached_source(bot)
     return bot if isinstance(bot, Source) else find_source(bot)
 

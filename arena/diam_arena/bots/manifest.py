@@ -1,4 +1,4 @@
-"""Reads bot.toml, which says how a bot is built and started."""
+"""Reads the files that say how a bot is built and started: bot.toml, and a Python bot's requirements.txt."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from diam_arena.bots.contents import Shown
-from diam_arena.bots.source import Recipe
+from diam_arena.bots.source import PYTHON, Recipe, first_bytes
 from diam_arena.config import parse_toml, read_table
 from diam_arena.errors import InputError
 from diam_arena.files import CONFIG_BYTES, decode
@@ -15,6 +15,9 @@ from diam_arena.text import for_system
 
 # These names reach a compiler and a search of the PATH, outside the sandbox.
 _NEED = re.compile(r"\w[\w.+-]*|(\w[\w.+-]*/)+\w[\w.+-]*\.h(pp)?")
+REQUIREMENTS_FILE = "requirements.txt"
+# `pip freeze` lists the arena. A bot has it already, and a package of that name would be a stranger's.
+_NOT_TO_INSTALL = re.compile(r"\s*+(#.*|diam[-_.](arena|protocol)(?![\w.-]).*|.*#egg=diam.arena.*)?", re.I)
 
 
 def _name(value: object) -> str:
@@ -70,3 +73,24 @@ def read_manifest(path: Path, shown: Shown = str) -> tuple[str | None, Recipe]:
 def parse_manifest(table: dict[str, Any], where: str) -> tuple[str | None, Recipe]:
     manifest = read_table(_Manifest, table, where)
     return manifest.name, Recipe(manifest.run, manifest.build, manifest.transport, manifest.needs)
+
+
+def wants_requirements(folder: Path, recipe: Recipe) -> bool:
+    """Whether the arena installs this bot's requirements.txt.
+
+    A build that names it installs it in its own way. Raises OSError.
+    """
+    if PYTHON not in recipe.run or REQUIREMENTS_FILE in " ".join(recipe.build):
+        return False
+    return bool(wanted_in(folder))
+
+
+def wanted_in(folder: Path) -> str:
+    """Return the lines of the requirements.txt in `folder` that ask for something. Raises OSError."""
+    text = decode(first_bytes(folder / REQUIREMENTS_FILE, CONFIG_BYTES))
+    return "".join(f"{line}\n" for line in asking_lines(text))
+
+
+def asking_lines(text: str) -> list[str]:
+    lines = re.sub(r"\\\r?\n", " ", text).splitlines()
+    return [line for line in lines if not _NOT_TO_INSTALL.fullmatch(line)]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import stat
 import sys
 from collections.abc import Mapping, Sequence
@@ -9,8 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from diam_arena.errors import InputError
 from diam_arena.files import decode
 from diam_arena.game.records import BotKey
+from diam_arena.text import one_line
 
 PYTHON = "{python}"
 HEAP = "{heap_mb}"
@@ -18,6 +21,9 @@ HEAP = "{heap_mb}"
 # Outside its heap, a JVM or Node takes about this much, and more as the heap grows.
 _RUNTIME_MB = 64
 _SMALLEST_MB = 16
+ATTACH_PREFIX = "attach:"
+ATTACHED = "attached"
+"""The transport of a bot that its author starts by hand. Its files are unseen, so it is its version too."""
 
 
 def first_bytes(path: Path, limit: int) -> bytes:
@@ -134,3 +140,16 @@ def with_heap(command: Sequence[str], env: Mapping[str, str]) -> list[str]:
         return [word for at, word in enumerate(command) if HEAP not in word or not at]
     heap = max(_SMALLEST_MB, int(limit) * 7 // 8 - _RUNTIME_MB)
     return [word.replace(HEAP, str(heap)) for word in command]
+
+
+def attached_source(argument: str) -> Source:
+    """Read `attach:NAME` or `attach:NAME:PORT` into a Source. Raises InputError."""
+    found = re.fullmatch(rf"{ATTACH_PREFIX}([^:]*[^:\s][^:]*)(?::([0-9]{{1,5}}))?", argument[:200])
+    if not found or (found[2] and not 1024 <= int(found[2]) < 65535):
+        raise InputError(
+            f'"{argument}" is not an attached bot.',
+            "Write attach:NAME, or attach:NAME:PORT with a port from 1024 to 65534.",
+        )
+    return Source(
+        one_line(found[1]), None, Path(), (), Recipe((found[2] or "0",), transport=ATTACHED), ATTACHED
+    )

@@ -9,10 +9,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.builds.cache import CacheEntry
 from diam_arena.bots.builds.program import Program
-from diam_arena.bots.source import Source
+from diam_arena.bots.source import ATTACHED, Source
 from diam_arena.engine.cores import Pool, Slot, Task
 from diam_arena.engine.executor import (
     Job,

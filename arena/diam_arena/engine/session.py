@@ -8,10 +8,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Self
 
-from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.builds.confinement import quiet_if_trusted
 from diam_arena.bots.builds.toolchains import MissingToolchainError
-from diam_arena.bots.source import Source
+from diam_arena.bots.source import ATTACHED, Source
 from diam_arena.engine.executor import Executor, local_only
 from diam_arena.engine.opening import open_executor
 from diam_arena.engine.runner import Runner

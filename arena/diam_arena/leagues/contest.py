@@ -14,11 +14,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.builds.confinement import quiet_if_trusted
 from diam_arena.bots.builtin import is_builtin
 from diam_arena.bots.revisions import URL_PREFIX
-from diam_arena.bots.source import Source
+from diam_arena.bots.source import ATTACHED, Source
 from diam_arena.leagues.entrants import Lineup
 from diam_arena.results.store import RosterRow, Run
 from diam_arena.settings import Settings

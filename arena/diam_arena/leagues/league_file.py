@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from diam_arena.bots.attached import PREFIX
 from diam_arena.bots.builtin import is_builtin
 from diam_arena.bots.entrant import Entrant, parse_entrant
 from diam_arena.bots.revisions import URL_PREFIX
+from diam_arena.bots.source import ATTACH_PREFIX
 from diam_arena.config import Section, beside, read_table, read_toml, some_text
 from diam_arena.errors import InputError
 from diam_arena.game.book import is_named
@@ -114,4 +114,4 @@ def _entrant_beside(folder: Path, entrant: Entrant) -> Entrant:
 
 
 def _bot_beside(folder: Path, bot: str) -> str:
-    return bot if is_builtin(bot) or bot.startswith((PREFIX, URL_PREFIX)) else str(beside(folder, bot))
+    return bot if is_builtin(bot) or bot.startswith((ATTACH_PREFIX, URL_PREFIX)) else str(beside(folder, bot))

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from diam_arena.bots.attached import PREFIX
 from diam_arena.bots.builtin import builtin_source, is_builtin
 from diam_arena.bots.entrant import Entrant
+from diam_arena.bots.source import ATTACH_PREFIX
 from diam_arena.errors import InputError
 from diam_arena.leagues.entrants import Lineup
 from diam_arena.leagues.league_file import Team
@@ -95,7 +95,7 @@ def read_seeding(settings: Settings, own_runs: Sequence[Run]) -> Seeding | None:
 
 def _entrant(row: RosterRow) -> Entrant:
     if row.is_attached:
-        return Entrant(PREFIX + row.name, **row.own_limits)  # type: ignore[arg-type]
+        return Entrant(ATTACH_PREFIX + row.name, **row.own_limits)  # type: ignore[arg-type]
     # A built-in bot, such as master:10, brings its own arguments again.
     own = len(builtin_source(row.bot).args) if is_builtin(row.bot) else 0
     return Entrant(row.bot, name=row.name, args=row.args[own:], env=row.env, **row.own_limits)

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from diam_arena.bots.attached import ATTACHED
-from diam_arena.bots.source import Source
+from diam_arena.bots.source import ATTACHED, Source
 from diam_arena.errors import InputError
 from diam_arena.results.store import RosterRow, Run, Store
 from diam_arena.text import one_line

@@ -7,12 +7,11 @@ the arena measures, and from what happens to programs that are known to work.
 import re
 from dataclasses import dataclass
 
-from diam_arena.bots.builds.ages import too_old
 from diam_arena.bots.builds.fetching import FETCHERS
 from diam_arena.bots.builds.registries import CHECK_THE_NETWORK, REGISTRIES, Registry, any_complaint
 from diam_arena.bots.builds.shell import BuildShell, CommandResult
 from diam_arena.bots.builds.toolchains import MissingToolchainError, is_missing, lacking, toolchain_of
-from diam_arena.bots.builds.trials import Trials
+from diam_arena.bots.builds.trials import Trials, too_old
 from diam_arena.bots.source import Source
 from diam_arena.errors import MachineError, RegistryError
 

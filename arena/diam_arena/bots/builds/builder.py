@@ -12,7 +12,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.builds import packages
 from diam_arena.bots.builds.cache import CacheEntry, prune
 from diam_arena.bots.builds.program import BuildFailure, Program
@@ -27,8 +26,8 @@ from diam_arena.bots.builds.toolchains import (
     toolchain_of,
 )
 from diam_arena.bots.contents import copy_files
-from diam_arena.bots.requirements import FILE as REQUIREMENTS_FILE
-from diam_arena.bots.source import PYTHON, Source, expand
+from diam_arena.bots.manifest import REQUIREMENTS_FILE
+from diam_arena.bots.source import ATTACHED, PYTHON, Source, expand
 from diam_arena.errors import MachineError, missing_extra
 from diam_arena.game import solver
 from diam_arena.system.commands import Access, access_to, find_command, is_bare, launchable

@@ -20,10 +20,9 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.builds.program import Program
 from diam_arena.bots.builtin import BUILTIN_FOLDER
-from diam_arena.bots.source import Confinement, Source
+from diam_arena.bots.source import ATTACHED, Confinement, Source
 from diam_arena.errors import MachineError
 from diam_arena.files import replacing
 from diam_arena.settings import Settings

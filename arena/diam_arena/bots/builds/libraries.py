@@ -18,7 +18,6 @@ from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
-from diam_arena.bots.builds.ages import too_old
 from diam_arena.bots.builds.cache import CacheEntry
 from diam_arena.bots.builds.fetching import FETCHERS, clean_for_lending, require_lendable
 from diam_arena.bots.builds.manifests import FORMATS, Library, ManifestError, named_in
@@ -26,7 +25,7 @@ from diam_arena.bots.builds.mirrors import read_mirrors
 from diam_arena.bots.builds.registries import CHECK_THE_NETWORK, REGISTRIES, any_complaint
 from diam_arena.bots.builds.shell import Bounds, BuildShell, CommandResult
 from diam_arena.bots.builds.toolchains import MissingToolchainError, commands_for, how_to_update, is_missing
-from diam_arena.bots.builds.trials import Trials, why_not_fetched
+from diam_arena.bots.builds.trials import Trials, too_old, why_not_fetched
 from diam_arena.bots.builtin import SAMPLES
 from diam_arena.bots.faults import diagnose_build
 from diam_arena.bots.finding import find_source

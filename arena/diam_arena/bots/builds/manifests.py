@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from diam_arena.bots.requirements import asking_lines
+from diam_arena.bots.manifest import asking_lines
 from diam_arena.bots.source import Source
 from diam_arena.config import parse_toml
 from diam_arena.errors import InputError

@@ -15,8 +15,7 @@ from diam_arena.bots.builds.packages import LISTING, pip_command
 from diam_arena.bots.builds.program import Program
 from diam_arena.bots.builds.toolchains import is_header
 from diam_arena.bots.contents import copy_files
-from diam_arena.bots.requirements import FILE as REQUIREMENTS_FILE
-from diam_arena.bots.requirements import wanted_in
+from diam_arena.bots.manifest import REQUIREMENTS_FILE, wanted_in
 from diam_arena.bots.source import Confinement, Source, expand
 from diam_arena.errors import FullDiskError, MachineError
 from diam_arena.system.capacity import memory_kills

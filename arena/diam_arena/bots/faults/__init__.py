@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from diam_arena.bots.faults.compilers import complaint, first_error
-from diam_arena.bots.faults.crashes import last_error
 from diam_arena.bots.faults.output import Finding, Frame, excerpt, frames_in, lines_of
 from diam_arena.bots.faults.own_files import OwnFiles, spelt
+from diam_arena.bots.faults.reported import complaint, first_error, last_error
 from diam_arena.bots.faults.slips import cure_for, why_missing, windows_script
 from diam_arena.bots.source import Source
 from diam_arena.game.records import Diagnosis

@@ -7,9 +7,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
-from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.builds.program import Program
-from diam_arena.bots.source import Source
+from diam_arena.bots.source import ATTACHED, Source
 from diam_arena.engine.cluster.background import Background
 from diam_arena.engine.cluster.catalogue import Catalogue
 from diam_arena.engine.cluster.link import Link, full_address

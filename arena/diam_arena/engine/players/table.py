@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
-from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.builds.program import Program
+from diam_arena.bots.source import ATTACHED
 from diam_arena.engine.players.attached import AttachedPlayer
 from diam_arena.engine.players.exchange import trace_line
 from diam_arena.engine.players.process import (

@@ -5,9 +5,8 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from diam_arena.bots.attached import ATTACHED
 from diam_arena.bots.entrant import typed
-from diam_arena.bots.source import Source
+from diam_arena.bots.source import ATTACHED, Source
 from diam_arena.settings import Settings
 from diam_arena.version import __version__
 
