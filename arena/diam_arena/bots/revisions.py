@@ -25,7 +25,7 @@ class Revision:
     place: str
     """The bot's path in a working tree, or a repository's URL."""
     name: str | None
-    """Whatever git takes for a commit. None is a URL's default branch."""
+    """The commit, as anything that git takes for one. None is a URL's default branch."""
     is_url: bool = False
     inside: str = ""
     """The bot's path in the repository at a URL."""

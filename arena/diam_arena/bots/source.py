@@ -17,7 +17,7 @@ from diam_arena.text import one_line
 
 PYTHON = "{python}"
 HEAP = "{heap_mb}"
-"""In a bot's `run`, the heap for a runtime that would size it by the machine, and takes no variable."""
+"""The word in a bot's `run` that stands for its heap, for a runtime that would size that by the machine."""
 # Outside its heap, a JVM or Node takes about this much, and more as the heap grows.
 _RUNTIME_MB = 64
 _SMALLEST_MB = 16
@@ -47,9 +47,9 @@ class Recipe:
     transport: str = "ipc"
     needs: tuple[str, ...] = ()
     uses_solver: bool = False
-    """Its build compiles the solver, and so holds for one install of it."""
+    """Whether the build compiles the solver, and so holds for only one install of it."""
     requirements: bool = False
-    """Its requirements.txt is installed before the build."""
+    """Whether the bot's requirements.txt is installed before the build."""
 
     @property
     def is_built(self) -> bool:
@@ -61,11 +61,11 @@ class Confinement:
     """The packages and the user that somebody else's bot is kept to."""
 
     packages: tuple[str, ...] = ()
-    """The distributions that it may import, besides the SDK."""
+    """The distributions that the bot may import, besides the SDK."""
     user: int | None = None
-    """The user id that builds and runs it, where there can be no sandbox."""
+    """The user id that builds and runs the bot, where there can be no sandbox."""
     all_but_arena: bool = False
-    """Whether it may import every other package, and so needs no list."""
+    """Whether the bot may import every package but the arena, and so needs no list."""
 
 
 @dataclass(frozen=True)
@@ -82,24 +82,27 @@ class Source:
     digest: str
     """A hash of the files and the recipe."""
     neighbours: tuple[str, ...] = ()
-    """For a lone file: the modules beside it, which its copy cannot import."""
+    """The modules beside a bot that is a lone file, which its copy cannot import."""
     confinement: Confinement | None = None
     args: tuple[str, ...] = ()
-    """Added to the recipe's `run`. Like `env`, they are no part of the build."""
+    """The arguments that are added to the recipe's `run`. Like `env`, they are no part of the build."""
     env: tuple[tuple[str, str], ...] = ()
-    """Sorted by name."""
+    """The bot's own environment variables, sorted by name."""
     own_limits: tuple[tuple[str, str], ...] = ()
     """The settings, as written, in which this entrant differs from its league."""
     builtin: str | None = None
     """What a built-in bot is entered by, whatever name it is given."""
     play_digest: str | None = None
-    """Stands for a built-in bot's `digest` in its version, and changes only when its play does."""
+    """What stands for a built-in bot's `digest` in its version. It changes only when the bot's play does."""
     commit: str | None = None
-    """For a bot from git: the commit's full hash."""
+    """The commit's full hash, for a bot from git."""
     pinned: str | None = None
-    """For a bot from git: what to type for that very commit."""
+    """What to type for that very commit, for a bot from git."""
     libraries: Mapping[str, tuple[str, ...]] | None = field(default=None, hash=False)
-    """By language, the only libraries that its manifest may name besides the starter's. Others are free."""
+    """The only libraries that the bot's manifest may name besides the starter's, by language.
+
+    A language that is not listed is free.
+    """
 
     @property
     def version(self) -> str:

@@ -22,18 +22,18 @@ class StepFailure:
     reason: str
     """A forfeit's reason, "resign", or "bad_input" for a bot that cannot even be read."""
     detail: str
-    """Its first line holds the headline."""
+    """The whole failure as text, whose first line holds the headline."""
     cure: str = ""
     sent: str | None = None
     """The last request, as JSON."""
     received: str | None = None
-    """Its reply as JSON, if one came and could be decoded."""
+    """The bot's reply as JSON, if one came and could be decoded."""
     log: str = ""
     """The end of what the bot printed."""
     turn: Asked | None = None
     cause: str = ""
     place: str = ""
-    """This and `cause` are as in Diagnosis. Release 1 stored neither."""
+    """Where the failure arose in the bot's own code, if that is known. It and `cause` are as in Diagnosis."""
 
     @property
     def headline(self) -> str:

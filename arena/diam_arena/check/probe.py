@@ -29,7 +29,10 @@ class Twist(Enum):
     UNKNOWN_TYPES = auto()
     PAUSES = auto()
     SAME_PROCESS = auto()
-    """A league quietly replaces a process that fails between games. Here that is a fault."""
+    """The twist in which one process must go on from one game to the next.
+
+    A league would quietly replace one that failed between games, but here that is a fault.
+    """
 
 
 def _position(turn: Message) -> Position:
@@ -49,13 +52,13 @@ class Probe:
         self.told = ""
         """The type of the last request, once the process is past its start-up."""
         self.moves = 0
-        """Made in this game."""
+        """How many moves the bot has made in this game."""
         self.games = 0
-        """Begun by this process."""
+        """How many games this process has begun."""
         self.forfeit: Forfeit | None = None
-        """Of this game. A game's record keeps less of it."""
+        """The forfeit of this game, if any. A game's record keeps less of it."""
         self.ended_unheard = False
-        """Whether its last process could not be run, or ended before it had said anything."""
+        """Whether the bot's last process could not be run, or ended before it had said anything."""
         self.slowest_start: float | None = None
         self.slowest_move: float | None = None
         self.peak_memory = 0

@@ -38,8 +38,10 @@ LINE = (
     *("O@a", "M@h", "R@c", "B@a", "O@a", "M@c", "R@c", "B@a"),
     *("O@h", "M@e", "R@e", "B@e", "O@e", "M@g", "R@g", "B@f", "c3d"),
 )
-"""Legal for 2, 3 and 4 players, and it places every piece. The solver finds no forced win at any point of
-it, so a bot that is asked there has no cause to resign."""
+"""A game that is legal for 2, 3 and 4 players, and places every piece.
+
+The solver finds no forced win at any point of it, so a bot that is asked there has no cause to resign.
+"""
 _OPENING = 4
 _ALL_PLACED = 16
 _LONGEST_GAME = 40
@@ -51,9 +53,9 @@ class _Plan(NamedTuple):
     name: str
     title: str
     run: Callable[[], str | None]
-    """Returns a note, if it has one. Raises Forfeit or Stall."""
+    """The function that takes the step, and returns a note if it has one. It raises Forfeit or Stall."""
     vital: bool = False
-    """If it fails, later steps would only fail in the same way."""
+    """Whether later steps would only fail in the same way if this one fails."""
 
 
 def check_program(

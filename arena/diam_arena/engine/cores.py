@@ -42,11 +42,11 @@ class Task:
     work: Callable[["Slot"], Any]
     future: Future[Any] = field(default_factory=Future)
     wanted: AbstractSet[BotKey] = frozenset()
-    """The bots that it would like its slot to have warm."""
+    """The bots that the task would like its slot to have warm."""
     slot: "Slot | None" = None
     """The only slot that will do, if there is one."""
     exclusive: Hashable = None
-    """A key that makes its tasks run one after another, and in one slot if they can."""
+    """A key whose tasks run one after another, and in one slot if they can."""
 
 
 class Slot:

@@ -26,7 +26,7 @@ class WorkerStatus(NamedTuple):
     busy: int
     """How many of the cores have a batch, a build or a job."""
     trouble: str = ""
-    """Why it is given no work, if it is unfit."""
+    """Why the worker is given no work, if it is unfit."""
 
 
 class Cores(Protocol):

@@ -36,7 +36,7 @@ _TRIES = 3
 class _Entered:
     program: Future[Program] = field(default_factory=Future)
     lease: CacheEntry | None = None
-    """The hold on its place in the cache. The worker that built it may be lost, so it is kept here."""
+    """The hold on the bot's place in the cache. The worker that built it may be lost, so it is kept here."""
 
 
 class LocalExecutor:

@@ -35,7 +35,7 @@ class GameTries:
     def __init__(self, store: Store, run: Run | None = None) -> None:
         """Look at the store as `run` does, which may have no number yet. Raises InputError."""
         self.first_tries: dict[str, str] = {}
-        """For the id of each new try, that of the game's first."""
+        """The id of the game's first try, by the id of each new try."""
         self.named = tries_named(store, run) if run else set()
         """The ids of the stored tries that are to be replaced."""
         self._store = store
@@ -150,7 +150,7 @@ class SecondTries(Tournament):
     def __init__(self, games: Collection[GameSpec], *, list_both: bool) -> None:
         """Take the games. Unless `list_both`, the tables leave out a first try that has a second."""
         self.tries: dict[str, list[str]] = {}
-        """For the id of each of `games`, the ids of its stored tries. The last is the one that counts."""
+        """The ids of each game's stored tries, by the game's id. The last is the one that counts."""
         self._games, self._list_both = games, list_both
         self._has_begun = False
         self._awaited = len(games)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 BATCH_SECONDS = 0.25
-"""No game of a batch starts after this, which bounds what a kill can lose."""
+"""The time after which no game of a batch starts, which bounds what a kill can lose."""
 _MOST_MEMORY = 256 << 20
 
 
@@ -41,7 +41,7 @@ class Worker:
         """Start a worker. `tables` is how many share the machine's budget for warm processes."""
         self.helper = Helper(core)
         self.has: set[BotKey] = set()
-        """The bots that it has built or been sent."""
+        """The bots that the worker has built or been sent."""
         self.warm: frozenset[BotKey] = frozenset()
         self._setup = terms, self.helper.workspace, tables
         self._sent: set[BotKey] = set()

@@ -30,11 +30,11 @@ class Forfeit(Exception):
         self.what = what
         self.diagnosis = diagnosis or _USUAL.get(reason) or Diagnosis(one_line(what.removesuffix(".")))
         self.status = status
-        """The exit status, if its process ended by itself."""
+        """The exit status, if the bot's process ended by itself."""
         self.seen = reason
         """What the arena saw. Unlike `reason`, it tells a crash at start-up from silence."""
         self.awaited = ""
-        """At start-up: "hello", or "start" for the answer to that."""
+        """What the bot owed at start-up: "hello", or "start" for the answer to that message."""
 
     def at_start(self, awaited: Literal["hello", "start"]) -> "Forfeit":
         """This forfeit as it counts for a process that had yet to send what was `awaited`."""

@@ -34,9 +34,9 @@ class GameSpec:
     max_plies: int
     versions: tuple[str, ...] = ()
     round: int = 0
-    """From 1, in a format that has rounds. It is no part of the id."""
+    """The game's round, from 1, in a format that has rounds. It is no part of the id."""
     process_group: str = ""
-    """Games of different groups never share a bot's process. It is no part of the id."""
+    """A group whose games share no bot's process with other groups' games. It is no part of the id."""
 
     def bot(self, seat: int) -> BotKey:
         return self.seats[seat], self.versions[seat] if self.versions else ""
@@ -47,9 +47,9 @@ class Diagnosis:
     """Why a bot failed. Each part is empty if it is not known. All of it is private to the bot's owner."""
 
     cause: str = ""
-    """Like `KeyError: 25`."""
+    """What went wrong, like `KeyError: 25`."""
     place: str = ""
-    """In the bot's own code, like `bot.py line 9`."""
+    """Where it went wrong in the bot's own code, like `bot.py line 9`."""
     cure: str = ""
     log: str = ""
     """The end of what the bot printed."""
@@ -67,7 +67,7 @@ class Fault:
     seat: int
     reason: str
     detail: str
-    """All of it as text, whose first line says the most."""
+    """The whole fault as text, whose first line says the most."""
     diagnosis: Diagnosis = Diagnosis()
 
     @property
@@ -96,21 +96,21 @@ class GameRecord:
     repeat: int = 0
     max_plies: int = 200
     memory_mb: list[float | None] = field(default_factory=list)
-    """By seat: the peak resident memory seen."""
+    """The peak resident memory that was seen, by seat."""
     isolation: list[str] = field(default_factory=list)
-    """By seat: "sandbox", "process" (suspended, not sandboxed) or "attached" (neither)."""
+    """Each seat's isolation: "sandbox", "process" (suspended, not sandboxed) or "attached" (neither)."""
     hello_names: list[str | None] = field(default_factory=list)
-    """By seat: what the bot calls itself."""
+    """What each seat's bot calls itself."""
     host: str = "local"
     round: int | None = None
-    """This and the next three are None where they are not known, as in some games of release 1."""
+    """The game's round. Like `played_at`, `versions` and `limits`, it is None where it is not known."""
     played_at: str | None = None
     versions: list[str] | None = None
-    """By seat."""
+    """The version of each seat's bot."""
     limits: list[Limits] | None = None
-    """By seat."""
+    """The limits that each seat played under."""
     waited_ms: list[float] = field(default_factory=list)
-    """By seat: the time of its moves that was not charged, because the machine kept it waiting."""
+    """The time of each seat's moves that was not charged, because the machine kept it waiting."""
 
     def __reduce__(self) -> tuple[type["GameRecord"], tuple[Any, ...]]:
         """Pickle by position, which is quicker than the default for a class with slots."""
@@ -200,11 +200,11 @@ class Played(NamedTuple):
 
     record: GameRecord
     logs: list[str]
-    """By seat."""
+    """What each seat's bot printed."""
     trace: list[str]
-    """JSON lines, if asked for."""
+    """The game's messages as JSON lines, if they were asked for."""
     stalls: int
-    """How many tries were thrown away."""
+    """How many tries of the game were thrown away."""
 
 
 def _fault_of(data: dict[str, Any]) -> Fault:

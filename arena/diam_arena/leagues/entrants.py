@@ -24,11 +24,11 @@ from diam_arena.text import one_line, suggest
 @dataclass(frozen=True)
 class Lineup:
     sources: Sequence[Source]
-    """In the order of the seeds."""
+    """The entrants' bots, in the order of the seeds."""
     teams: dict[str, tuple[str, ...]] = field(default_factory=dict)
     gauntlet: tuple[str, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)
-    """Those whose work holds no bot or cannot be read, with the reason."""
+    """The entrants whose work holds no bot or cannot be read, each with the reason."""
     gathered: bool = False
     """Whether a download, a folder of bots or a URL was entered."""
 

@@ -42,7 +42,7 @@ class LeaguePlan:
     settings: Settings
     lineup: Lineup
     openings: Sequence[GameStart] | Draws
-    """Those that every pairing plays, or the draws of a format that pairs by results."""
+    """The openings that every pairing plays, or the draws of a format that pairs by results."""
     sprt: tuple[float, float] | None = None
 
     @property

@@ -21,7 +21,7 @@ class Seeding:
 
     run: Run
     ranks: dict[str, int]
-    """In the order of its table."""
+    """Each entrant's rank in the earlier stage, in the order of its table."""
     top: int | None
     begun: Run | None
     """This stage's latest run, if it is being resumed."""

@@ -43,7 +43,7 @@ class Workload:
     total: float = 0.0
     """The most seconds that the games left can take, one after another."""
     longest: float = 0.0
-    """The most seconds that one of them can take."""
+    """The most seconds that one game that is left can take."""
     unstarted: Counter[str] = field(default_factory=Counter)
     """How many of the stored games each entrant lost in a run in which it never started."""
 

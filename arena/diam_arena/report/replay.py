@@ -28,12 +28,12 @@ class Replay:
 
     record: GameRecord
     debug: dict[str, str]
-    """By bot: its `debug` command for this game, without `--ply`."""
+    """Each bot's `debug` command for this game, without `--ply`."""
     analysis: GameAnalysis | None = None
     logs: list[str] = field(default_factory=list)
-    """By seat."""
+    """What each seat's bot printed."""
     run: Run | None = None
-    """The one that had these entrants, if the game is from a results folder."""
+    """The run that had these entrants, if the game is from a results folder."""
 
 
 def load_replay(path: Path, prefix: str | None = None) -> Replay:

@@ -33,7 +33,7 @@ class RunTables:
     """A run with its tables. Printing it shows them as the command does."""
 
     folder: Path | None
-    """None once the results folder is gone."""
+    """The results folder, or None once it is gone."""
     run: Run
     tables: Tables
     scheduled: int

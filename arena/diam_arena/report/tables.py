@@ -20,7 +20,7 @@ _WIDEST_IN_MARKDOWN = 100
 _MOST_FORFEITS = 12
 _MOST_TIES = 8
 _LONGEST_TABLE = 64
-"""In the terminal, for all but the standings."""
+"""The most rows that the terminal shows of any table but the standings."""
 _SCORE = ("Games", "W", "D", "L", "Points")
 _WORDS = {"Bot", "Team", "Bots", "Points against", "Partnership", "Against", "Reached", "Tie-break"}
 _WORDS |= {"Round", "Meeting", "Result"}

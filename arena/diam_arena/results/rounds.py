@@ -21,12 +21,12 @@ class MeetingGames:
 
     games: list[str] = field(default_factory=list)
     halves: Counter[str] = field(default_factory=Counter)
-    """By side: its points, doubled."""
+    """Each side's points, doubled."""
     forfeits: Counter[str] = field(default_factory=Counter)
 
 
 PlayedByMeeting = Mapping[tuple[int, frozenset[str]], MeetingGames]
-"""By round and sides."""
+"""The stored games of each meeting, by its round and its sides."""
 
 
 def rounds_of(state: Mapping[str, Any], played: PlayedByMeeting) -> list[RoundMeetings]:

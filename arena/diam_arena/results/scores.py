@@ -17,7 +17,7 @@ from diam_arena.results.store.outcomes import (
 
 _AT_ONCE = 20_000
 _Side = tuple[BotKey, float, str | None]
-"""Its score, and its fault."""
+"""One side of a game: its bot, its score, and its fault."""
 
 
 @dataclass(slots=True)

@@ -77,7 +77,7 @@ def _buchholz(tables: Tables, points: Mapping[str, float]) -> dict[str, float]:
 class Measure(NamedTuple):
     name: str
     values: Mapping[str, float]
-    """By bot. More is better."""
+    """Each bot's figure, of which more is better."""
 
 
 class Place(NamedTuple):

@@ -46,20 +46,20 @@ class Standing:
     losses: int
     forfeits: int
     points: float
-    """In a Swiss, with those of its bye."""
+    """The bot's points, which in a Swiss include those of its bye."""
     sonneborn_berger: float
     elo: float | None
     elo_low: float | None
     elo_high: float | None
     tie_break: str | None = None
-    """If it is level with another: what settled its rank, like "Buchholz", or else "shared"."""
+    """What settled the rank of a bot that is level with another, like "Buchholz", or else "shared"."""
     buchholz: float | None = None
-    """This and `byes` are a Swiss's."""
+    """The Buchholz score. Only a Swiss has this and `byes`."""
     byes: int | None = None
     seed: int | None = None
-    """This and `reached` are a knockout's."""
+    """The bot's seed. Only a knockout has this and `reached`."""
     reached: str | None = None
-    """Like "Champion" or "Quarter-finals"."""
+    """How far the bot came, like "Champion" or "Quarter-finals"."""
 
 
 @dataclass
@@ -78,21 +78,21 @@ class Meeting:
     """The games of two bots in one round, or one bot's bye."""
 
     sides: tuple[str, ...]
-    """In a knockout, the upper line of the bracket first."""
+    """The sides that meet. In a knockout, the upper line of the bracket is first."""
     points: tuple[float, ...]
     games: tuple[str, ...]
-    """The ids of those that are stored."""
+    """The ids of the meeting's stored games."""
     finished: bool
     winner: str | None
-    """None while it is unfinished, and for a level meeting of a Swiss."""
+    """The side that won. It is None while the meeting is unfinished, and for a level meeting of a Swiss."""
     settled: str | None = None
-    """A sentence, if the points of its usual games did not name the winner."""
+    """A sentence on how the meeting was settled, if the points of its usual games did not name the winner."""
     place: int = 0
-    """From 0, in its round. In a bracket, the winners at places 2n and 2n + 1 meet at place n."""
+    """The place in the round, from 0. In a bracket, the winners at places 2n and 2n + 1 meet at place n."""
     for_third: bool = False
-    """It is played beside the final, and is no part of the bracket."""
+    """Whether this is the meeting for third place, which is beside the final and no part of the bracket."""
     forfeits: tuple[int, ...] = ()
-    """By side, unless it is a bye."""
+    """How many games each side forfeited. A bye has no entry."""
 
     @property
     def is_bye(self) -> bool:
@@ -103,9 +103,9 @@ class Meeting:
 class RoundMeetings:
     number: int
     name: str
-    """Like "Round 2" or "Semi-finals"."""
+    """The round's name, like "Round 2" or "Semi-finals"."""
     meetings: list[Meeting]
-    """Empty until it is paired."""
+    """The round's meetings, of which there are none until it is paired."""
 
 
 @dataclass(frozen=True)
@@ -125,27 +125,27 @@ class Tables:
     crosstable: dict[tuple[str, str], Scoreline]
     """The first bot's score in games against the second. Bots that never met have no entry."""
     partnerships: list[tuple[tuple[str, ...], Scoreline]]
-    """Best first; empty unless partners were mixed."""
+    """Each partnership's score, with the best first. It is empty unless partners were mixed."""
     forfeits: list[Forfeits]
     ratings: Ratings
     games: int
     format: str = "round-robin"
-    """Or "gauntlet", "swiss", "knockout" or "ladder"."""
+    """The league's format: "round-robin", "gauntlet", "swiss", "knockout" or "ladder"."""
     ranked_by: tuple[str, ...] = ("points",)
-    """In words: "points", "rating" or "the round reached", and then what breaks a tie."""
+    """What ranks the bots, in words: "points", "rating" or "the round reached", and then the tie-breaks."""
     columns: tuple[str, ...] = ()
     """The fields of Standing after `tie_break` that this format fills."""
     ties: list[str] = field(default_factory=list)
-    """For each set of bots that are level, a sentence or two on what broke the tie."""
+    """A sentence or two on what broke the tie, for each set of bots that are level."""
     rounds: list[RoundMeetings] = field(default_factory=list)
-    """Of a Swiss or a knockout, with those still to come."""
+    """The rounds of a Swiss or a knockout, with those still to come."""
     gauntlet: list[Versus] = field(default_factory=list)
     teams: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Each team's entrants. Games name those, and every table here names the team."""
     pairs: int = 0
     """How often two sides have played an opening both ways round."""
     same_side_pairs: int = 0
-    """Those of `pairs` in which the same side of the board won both games."""
+    """How many of `pairs` had the same side of the board win both games."""
     moves_ms: float = 0.0
     """The time charged for all moves."""
     waited_ms: float = 0.0

@@ -15,7 +15,10 @@ from diam_arena.results.tables import Forfeits, Scoreline, Tables, Versus
 
 Sides = tuple[tuple[str, ...], tuple[str, ...]]
 _MOST_PROFILED = 200
-"""With few games each, `Evidence` solves a matrix for each bot's interval, which for 1,000 takes minutes."""
+"""The most bots for which `Evidence` is used.
+
+With few games each, it solves a matrix for each bot's interval, which for 1,000 bots takes minutes.
+"""
 
 
 class Tally:

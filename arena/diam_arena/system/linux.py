@@ -25,7 +25,7 @@ _GROUP, _SESSION, _REAPED_USER, _REAPED_SYSTEM, _RESIDENT = 2, 3, 13, 14, 21
 _USER_CLOCK, _CPU_CLOCK = 1, 2
 
 _roots: set[int] = set()
-"""Of this process's live trees. With many of them, each must pass over the others cheaply."""
+"""The first process of each live tree that was started here. Each tree must pass over the others cheaply."""
 
 
 def _threads(pid: int) -> list[int]:

@@ -11,11 +11,11 @@ from diam_arena.text import printable
 
 CAPACITY = 1 << 20
 MOST_DESCRIPTORS = 1 << 20 if LINUX_FACILITIES else 1024
-"""`select` takes none with a higher number."""
+"""The limit on a descriptor's number, since `select` takes none that is higher."""
 _NEARLY_FULL = 48 << 10
 _SPARE_PIPES = 8
 KEPT_BYTES = 16 * 1024
-"""Of a game's output, this much of the beginning is kept, and this much of the end."""
+"""How much is kept of the beginning of a game's output, and as much again of its end."""
 
 
 if sys.platform == "win32":

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import psutil
 
 MARK = "DIAM_TOKEN"
-"""Children inherit this variable, which finds them again after they have left their parent."""
+"""The variable that children inherit, which finds them again after they have left their parent."""
 
 
 class Usage(NamedTuple):
@@ -18,9 +18,12 @@ class Usage(NamedTuple):
 
     cpu_seconds: float
     resident: int
-    """Summed over the processes, so shared pages count more than once. On Linux, with unmapped ones."""
+    """The resident memory, summed over the processes, so that shared pages count more than once.
+
+    On Linux it includes shared pages that are not mapped.
+    """
     peak: int
-    """The most that any one process is known to have held."""
+    """The most memory that any one process is known to have held."""
     processes: int
     threads: int
     """What counts against the user's limit on processes. Only on Linux is that each thread."""

@@ -36,7 +36,7 @@ class Sandbox:
 
     bwrap: str
     hidden: tuple[Path, ...] = ()
-    """Kept out of sight even when they lie inside something that is shown, like /usr/src/app."""
+    """The paths that are kept out of sight even inside something that is shown, like /usr/src/app."""
     is_old: bool = False
     """Whether bubblewrap is older than 0.8."""
     limits_scratch: bool = True

@@ -14,13 +14,13 @@ from typing import NamedTuple
 
 class _Calls(NamedTuple):
     architecture: int
-    """As the kernel's audit system numbers it."""
+    """The processor's architecture, as the kernel's audit system numbers it."""
     keyring: tuple[int, ...]
-    """add_key, request_key and keyctl."""
+    """The numbers of add_key, request_key and keyctl."""
     memory: tuple[int, ...]
-    """shmget, msgget and memfd_secret."""
+    """The numbers of shmget, msgget and memfd_secret."""
     leaving: tuple[int, ...]
-    """setpgid, setsid and sched_setaffinity."""
+    """The numbers of setpgid, setsid and sched_setaffinity."""
 
 
 _CALLS = {

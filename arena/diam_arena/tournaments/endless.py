@@ -68,7 +68,7 @@ class OnRequest(Tournament):
 
     def __init__(self) -> None:
         self.awaited: set[str] = set()
-        """The ids of those that are not stored yet."""
+        """The ids of the games that were handed over, and are not stored yet."""
         self._handed: list[GameSpec] = []
 
     @property
@@ -94,7 +94,7 @@ class _Meeting:
     use: Use
     held: list[GameSpec]
     is_heavy: bool
-    """Whether one of its bots is slow, or may be. Its games are then played one at a time."""
+    """Whether one of the meeting's bots is slow, or may be. Its games are then played one at a time."""
     out: int = 0
 
 

@@ -16,7 +16,7 @@ from diam_protocol._for_arena import SEAT_TEAMS
 MOST_GAMES = 10_000_000
 
 Teams = Mapping[str, Sequence[str]]
-"""For each team's name, those of its two entrants."""
+"""The names of each team's two entrants, by the team's name."""
 
 
 class Field:

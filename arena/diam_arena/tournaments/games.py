@@ -79,7 +79,7 @@ class Seated(NamedTuple):
     limits: tuple[Limits, ...]
     key: bytes
     is_second: bool
-    """Whether it repeats a seating, as when two who are in no team play as many games as two teams."""
+    """Whether this repeats a seating, as when two who are in no team play as many games as two teams."""
 
 
 def seated(pairing: Pairing) -> list[Seated]:

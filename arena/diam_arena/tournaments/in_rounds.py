@@ -35,7 +35,7 @@ class InRounds(Tournament):
             )
         self._field, self._draws, self._kept, self._round_count = field, draws, kept, round_count
         self.usual_openings = round_count * settings.openings
-        """How many openings its rounds take, without any that break a tie."""
+        """How many openings the rounds take, without any that break a tie."""
         self._meeting_games = settings.openings * field.games_per_opening
         entrants = [*map(field.identity, field.names)]
         self._key = digest_of(

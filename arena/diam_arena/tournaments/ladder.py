@@ -27,7 +27,7 @@ _USUAL_MEETINGS = 10
 """The default budget, in meetings for each entrant in the field."""
 _SMALLEST_WAVE = 4
 _GROWTH = 16
-"""The meetings so far are at most this many times a new wave, which keeps the fits few."""
+"""How many times a new wave's size the meetings so far may be, which keeps the fits few."""
 
 
 class Ladder(Tournament):
@@ -44,7 +44,7 @@ class Ladder(Tournament):
                 f"Raise it to {least * each:,} or more.",
             )
         self._floor = max(1, self._budget * size // entrants // 2)
-        """Half a fair share, which a late entrant gets even if the budget is spent."""
+        """The meetings that a late entrant gets even if the budget is spent: half a fair share."""
         self._key = digest_of("ladder", field.rules(), draws.digest)
         self._names = {field.identity(name): name for name in field.names}
         self._identities = {name: identity for identity, name in self._names.items()}

@@ -39,11 +39,14 @@ class Candidate:
     error: float
     """The rating's standard error: a few hundred for a newcomer."""
     meetings: int = 0
-    """How often it has been chosen."""
+    """How often the entrant has been chosen."""
     met: Mapping[str, int] = field(default_factory=dict)
-    """How often it has met each other entrant, by name."""
+    """How often the entrant has met each other one, by name."""
     seconds: float = 0.0
-    """The time that it has used in those meetings. One slower than most gets fewer, down to a quarter."""
+    """The time that the entrant has used in its meetings.
+
+    One slower than most gets fewer, down to a quarter.
+    """
 
 
 def choose(

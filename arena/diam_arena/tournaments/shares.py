@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from diam_arena.game.records import GameRecord
 
 _SLOW_GAME = 1.0
-"""The seconds of its own in a game above which an entrant is slow."""
+"""The seconds that an entrant may use in a game before it counts as slow."""
 _MEETINGS_EACH = 10
 _FEWEST_KEPT = 200
 _FREE_SECONDS = 10.0
@@ -21,7 +21,7 @@ class Use:
     """One meeting."""
 
     names: tuple[str, ...]
-    """Those who meet. It was chosen for the first, who is charged for all its time."""
+    """The entrants who meet. The meeting was chosen for the first, who is charged for all its time."""
     seconds: float = 0.0
     is_recent: bool = True
 

@@ -19,12 +19,12 @@ from diam_protocol._for_arena import PASS, Message, start_message, turn_message
 @dataclass(frozen=True)
 class Question:
     game: Game
-    """Up to the move that is asked for."""
+    """The game up to the move that is asked for."""
     seat: int
     """The seat to move, unless the question is only why this one did not start."""
     seed: int
     limits: Limits
-    """The bot is told its time by these, so that it thinks as it did. Nothing enforces them."""
+    """The limits by which the bot is told its time, so that it thinks as it did. Nothing enforces them."""
     record: GameRecord | None = None
     notes: list[str] = field(default_factory=list)
     run: Run | None = None

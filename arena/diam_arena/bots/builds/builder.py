@@ -54,7 +54,7 @@ class Builder:
     limit_ms: int | None = 600_000
     offline: bool = False
     sealed: bool = False
-    """Whether builds get their libraries from the arena and have no network. It takes the sandbox."""
+    """Whether builds get their libraries from the arena and have no network. This needs the sandbox."""
     memory_bytes: int = 4 << 30
     disk_bytes: int = 4 << 30
     _failures: dict[Path, BuildFailure] = field(default_factory=dict, init=False)

@@ -206,11 +206,11 @@ class Fetcher(NamedTuple):
     """How the arena gets the libraries of one language."""
 
     fetch: Callable[[Sequence[Library], BuildShell], CommandResult]
-    """Fills the shell's home. The libraries must have passed their format's check."""
+    """The function that fills a shell's home with libraries, which must have passed their format's check."""
     tool: str
-    """Its command. pip has none, since the arena's Python runs it."""
+    """The package manager's command. pip has none, since the arena's Python runs it."""
     parts: tuple[str, ...]
-    """Where in a home the libraries then lie. Settings, which may hold passwords, lie elsewhere."""
+    """Where in a home the fetched libraries lie. Settings, which may hold passwords, lie elsewhere."""
     known: Library
     """A small library that the registry has for sure."""
 

@@ -47,13 +47,13 @@ class Starter(NamedTuple):
 
     title: str
     binding: str
-    """Its ZeroMQ library. What the starter cannot do, no bot with the same version of that can."""
+    """The starter's ZeroMQ library. What the starter cannot do, no bot with the same version of it can."""
     compiled: tuple[str, ...] = ()
-    """Where in a home folder its tools keep compiled libraries."""
+    """Where in a home folder the language's tools keep compiled libraries."""
     by_hand: tuple[str, ...] = ()
-    """Starts it, where a build does not show that the toolchain understands the code."""
+    """The command that starts the starter, where a build does not show that the toolchain understands it."""
     stubs: Mapping[str, str] = {}
-    """Files to replace, where its own code is slow to compile and the libraries' shows as much."""
+    """Files to replace, where the starter's own code is slow to compile and the libraries' shows as much."""
 
 
 STARTERS = {

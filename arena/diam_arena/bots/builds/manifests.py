@@ -34,10 +34,13 @@ class Library(NamedTuple):
     version: str = ""
     """A version or a range, in the language's own notation."""
     options: tuple[str, ...] = ()
-    """Features, extras or exclusions. For a crate's pin, its checksum."""
+    """The library's features, extras or exclusions. A crate's pin has its checksum here."""
     kind: Literal["library", "plugin", "managed", "pin", "own", "elsewhere"] = "library"
-    """`managed` and `pin` fix a version without asking for the library. `own` is a pattern for further files
-    to read, and `elsewhere` is not from the registry. Neither of those leaves this module."""
+    """How the manifest names the library.
+
+    `managed` and `pin` fix a version without asking for it. `own` is a pattern for further files to read, and
+    `elsewhere` is not from the registry. Those last two never leave this module.
+    """
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}".strip()
@@ -51,7 +54,7 @@ class ManifestError(Exception):
 
 
 _Read = Callable[[str], str]
-"""Gives the text of one of the bot's files, or nothing if there is none."""
+"""A function that gives the text of one of the bot's files, or nothing if there is none."""
 
 
 def _cargo(read: _Read, path: str) -> Iterator[Library]:

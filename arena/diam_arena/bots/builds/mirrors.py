@@ -52,12 +52,12 @@ class Mirrors:
 
     env: dict[str, str]
     files: dict[str, str]
-    """Contents by path in the home folder."""
+    """The contents of each file of settings, by its path in the home folder."""
     visible: tuple[Path, ...]
     """Certificates and local mirrors that the settings name."""
     system_files: tuple[Path, ...]
     passwords: tuple[str, ...]
-    """Those that fetching needs, as in a proxy's address. A build can read them."""
+    """The passwords that fetching needs, as in a proxy's address. A build can read them."""
 
 
 def read_mirrors(*, passwords: bool) -> Mirrors:

@@ -18,7 +18,7 @@ from diam_arena.system.python import import_path, python_paths
 from diam_arena.system.sandbox import BOT_FOLDER
 
 LISTING = ".requirements.txt"
-"""The lines of the bot's file that ask for something."""
+"""The file that is given to pip, with the lines of requirements.txt that ask for something."""
 PACKAGES = ".packages"
 _IMPORT = re.compile(r"^[ \t]*+(?:from ++\.*+([\w.]*+) ++)?import ++([\w., ]*)", re.MULTILINE)
 _MOST_READ = 500

@@ -22,7 +22,7 @@ class BuildFailure(NamedTuple):
     """Why a bot cannot start at all."""
 
     detail: str
-    """Completes a sentence that starts with the bot's name."""
+    """The reason, in words that complete a sentence that starts with the bot's name."""
     output: str = ""
     diagnosis: Diagnosis | None = None
 
@@ -33,7 +33,7 @@ class Program:
 
     name: str
     folder: Path
-    """The built copy."""
+    """The folder of the bot's built copy."""
     command: tuple[str, ...]
     transport: str = "ipc"
     version: str = ""
@@ -41,16 +41,16 @@ class Program:
     visible: tuple[Path, ...] = ()
     """What the sandbox must show besides the system: Python, and any toolchain."""
     failure: str | None = None
-    """Why it cannot start at all; completes a sentence that starts with its name."""
+    """Why the bot cannot start at all, in words that complete a sentence that starts with its name."""
     neighbours: tuple[str, ...] = ()
     hidden: tuple[Path, ...] = ()
     """What the sandbox must hide from this program alone."""
     build_log: str = ""
     """The output of a build that failed."""
     diagnosis: Diagnosis | None = None
-    """The cause of its `failure`."""
+    """The cause of the `failure`, if there is one."""
     imports: frozenset[str] = frozenset()
-    """The packages that it imports from this machine's Python. Another machine may lack them."""
+    """The packages that the bot imports from this machine's Python. Another machine may lack them."""
 
     @property
     def key(self) -> BotKey:

@@ -15,14 +15,14 @@ class Registry(NamedTuple):
 
     tools: tuple[str, ...]
     manifest: str
-    """The file in which a bot lists what it needs from here."""
+    """The file in which a bot lists what it needs from this registry."""
     unreachable: str
     not_at_hand: str = _NEVER
-    """What they say offline of a library that is not on the disk."""
+    """A pattern for what the `tools` say offline of a library that is not on the disk."""
     lock: str = ""
     """The file that fixes the versions of the libraries' own libraries."""
     too_new: str = _NEVER
-    """What they say of a library that needs a later toolchain."""
+    """A pattern for what the `tools` say of a library that needs a later toolchain."""
 
     def complaint(self, output: str, *, offline: bool = False) -> str | None:
         """Return the line of `output` which says that fetching from here failed."""
@@ -76,7 +76,7 @@ REGISTRIES = {
         r"^(curl: \((5|6|7|28|35|60)\)|fatal: unable to access 'http|wget: unable to resolve)",
     ),
 }
-"""By language, and then the other ways in which a build may fetch."""
+"""Each language's registry, and then the other ways in which a build may fetch."""
 
 CHECK_THE_NETWORK = "Check the network, and the mirror and proxy settings."
 # As the C library, Java and Node word it, for any program.

@@ -68,14 +68,14 @@ class CommandResult(NamedTuple):
     """How one command of a build ended."""
 
     problem: str | None
-    """Completes a sentence that starts with the command. None if it succeeded."""
+    """What went wrong, in words that complete a sentence that starts with the command, or None."""
     output: str
     bound: Bound | None = None
-    """The one that it passed."""
+    """The limit that the command passed, if any."""
     least_free: Mapping[Path, int] = {}
-    """The fewest free bytes that were seen in each of the shell's `places` while it ran."""
+    """The fewest free bytes that were seen in each of the shell's `places` while the command ran."""
     saw_memory_kill: bool = False
-    """Whether the system killed some process meanwhile, for want of memory."""
+    """Whether the system killed some process for want of memory while the command ran."""
 
 
 class Attempt(NamedTuple):

@@ -30,7 +30,7 @@ class Toolchain(NamedTuple):
     brew: str
     site: str
     trial: str = ""
-    """An argument with which each of its commands does nothing, and succeeds."""
+    """An argument with which each of the toolchain's commands does nothing, and succeeds."""
 
 
 _XCODE, _MSYS = "xcode-select --install", "MSYS2 (msys2.org)"

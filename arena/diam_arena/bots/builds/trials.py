@@ -51,7 +51,7 @@ class Trials:
 
     sandbox: Sandbox | None
     has_network: bool
-    """Whether bots' builds have it, and so the trials too."""
+    """Whether bots' builds have the network, and so the trials too."""
     _versions: dict[str, str] = field(default_factory=dict)
 
     @contextmanager
@@ -139,7 +139,7 @@ class _VersionNeed(NamedTuple):
     """A pattern for what a toolchain says when it is too old."""
     manifests: tuple[str, ...]
     asked: str
-    """A pattern for the least version, in those files or in the build's command."""
+    """A pattern for the least version that is asked for, in `manifests` or in the build's command."""
 
 
 _VERSION = r"(\d{1,4}(?:\.\d{1,4}){0,2})"

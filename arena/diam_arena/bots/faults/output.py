@@ -40,7 +40,7 @@ class Frame(NamedTuple):
     path: str
     line: str
     rows: range
-    """The lines of the output that show it."""
+    """The lines of the output that show this frame."""
 
 
 class Finding(NamedTuple):
@@ -50,7 +50,7 @@ class Finding(NamedTuple):
     row: int
     """The line of the output that gives the cause."""
     frames: Sequence[Frame] = ()
-    """The nearest to the error first."""
+    """The places that led to the error, with the nearest first."""
 
 
 def lines_of(output: str, *folders: Path) -> list[str]:

@@ -31,11 +31,11 @@ class OwnFiles:
 
     folder: Path
     command: tuple[str, ...] = ()
-    """What was run in it: the bot or its build."""
+    """The command that was run in `folder`: the bot's or its build's."""
     neighbours: tuple[str, ...] = ()
-    """As in Source."""
+    """The modules beside a bot that is a lone file, which its copy cannot import."""
     is_confined: bool = False
-    """Whether an assignment or a league chooses its packages."""
+    """Whether an assignment or a league chooses the bot's packages."""
 
     @cached_property
     def names(self) -> list[str]:

@@ -28,12 +28,12 @@ class _Listed:
     packed: PackedBot
     asked: set[Node] = field(default_factory=set)
     first_build: tuple[str, Program] | None = None
-    """The name of the worker that built it first, and what came of that."""
+    """The name of the worker that built the bot first, and what came of that."""
     is_accepted: bool = False
     error: ArenaError | None = None
-    """Why it was not accepted."""
+    """Why the bot was not accepted."""
     users: int = 0
-    """How many builds, batches and jobs need it."""
+    """How many builds, batches and jobs need the bot."""
     is_forgotten: bool = False
     notes: set[str] = field(default_factory=set)
 

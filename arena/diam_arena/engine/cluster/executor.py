@@ -25,7 +25,7 @@ from diam_arena.settings import Settings
 T = TypeVar("T")
 
 _TRIES = 3
-"""When a cluster shrinks, one batch can meet several workers that are about to go."""
+"""How often lost work is tried. When a cluster shrinks, it can meet several workers that are about to go."""
 
 
 class ClusterExecutor:

@@ -58,7 +58,7 @@ class WorkerSettings(NamedTuple):
     hidden: tuple[str, ...]
     """The coordinator's private paths, in case this machine has them too."""
     terms: Terms
-    """The terms of its games. They have no sandbox, since each worker finds its own."""
+    """The terms of the worker's games. They have no sandbox, since each worker finds its own."""
 
 
 @cache

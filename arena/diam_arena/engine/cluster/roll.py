@@ -28,15 +28,15 @@ class Node:
     line: SessionLine
     name: str
     info: WorkerInfo | None = None
-    """What it says of itself, once it is fit to play."""
+    """What the worker says of itself, once it is fit to play."""
     refusal: MachineError | None = None
     cores: list[int] = field(default_factory=list)
     batches: int = 0
     other_work: int = 0
-    """The builds and jobs that it has in hand."""
+    """The builds and jobs that the worker has in hand."""
     built: set[BotKey] = field(default_factory=set)
     unbuilt: dict[BotKey, ArenaError] = field(default_factory=dict)
-    """For each bot that it cannot have, the reason."""
+    """The reason for each bot that the worker cannot have."""
     warm: dict[int, frozenset[BotKey]] = field(default_factory=dict)
     """The warm bots of each core, as last heard."""
     shipping: asyncio.Lock = field(default_factory=asyncio.Lock)

@@ -27,7 +27,7 @@ class PackedBot(NamedTuple):
     """The bot without its paths, which mean nothing on another machine and may not unpickle there."""
     built_in: bool
     size: int
-    """The length of its archive."""
+    """The length of the bot's archive, in bytes."""
 
 
 def without_paths(program: Program) -> Program:

@@ -50,10 +50,10 @@ class StartHistory:
     silent_at: float = 0.0
     ignores_end: bool = False
     own_failure: tuple[str, str] | None = None
-    """The last failed start that an experiment showed to be its own, with the end of its log."""
+    """The last failed start that an experiment showed to be the bot's own fault, with the end of its log."""
     had_second_chance: bool = False
     wears_out: bool = False
-    """Whether it has failed in a process kept from other pairings, after which none is kept."""
+    """Whether the bot has failed in a process kept from other pairings, after which none is kept."""
 
 
 @dataclass
@@ -73,7 +73,7 @@ class ProcessPlayer:
         self.program = program
         self.conversation: Conversation | None = None
         self.trace: Tracer | None = None
-        """What is told of each message, from the next process on."""
+        """The function that is told of each message, from the next process on."""
         self.hello_name: str | None = None
         self.peak_memory = 0
         self.waited = 0.0

@@ -17,7 +17,7 @@ class Suspension:
         self.debt = 0.0
         """CPU time that the bot has taken while suspended. Its reader may reset it."""
         self.was_killed = False
-        """Whether it was killed for waking itself again and again."""
+        """Whether the bot was killed for waking itself again and again."""
         self._tree = tree
         self._times: dict[int, CpuTime] = {}
         self._allowance = 0.0

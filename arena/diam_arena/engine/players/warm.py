@@ -20,7 +20,7 @@ _FREE_SHARE = 1 / 8
 """The share of the machine's memory below which waiting processes make way."""
 
 SeatKey = tuple[BotKey, int, Limits, str]
-"""A bot, which of its seats in a game this is, its limits and its process group. A process serves one."""
+"""What one process serves: a bot, which of its seats in a game this is, its limits and its process group."""
 
 
 class Budget(NamedTuple):

@@ -64,7 +64,7 @@ class Solver:
     """
 
     deadline = math.inf
-    """Searches raise OutOfTime once `time.perf_counter()` passes this. Another thread may set it."""
+    """The value of `time.perf_counter()` past which searches raise OutOfTime. Another thread may set it."""
 
     def __init__(self, memory: int = MEMORY) -> None:
         """Make a solver whose table has at most `memory` bytes. Raises MachineError.

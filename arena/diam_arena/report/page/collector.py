@@ -29,7 +29,10 @@ class Conduct:
     limits: Limits | None = None
     isolation: set[str] = field(default_factory=set)
     causes: dict[tuple[str, str], Cause] = field(default_factory=dict)
-    """By reason and headline. A bot may word every fault anew, so the later ones share an empty headline."""
+    """The bot's faults, by reason and headline.
+
+    A bot may word every fault anew, so the later ones share an empty headline.
+    """
 
     def add_fault(self, game: str, fault: Fault) -> None:
         key = fault.reason, fault.headline

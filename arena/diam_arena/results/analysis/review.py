@@ -7,7 +7,10 @@ from diam_protocol import Position
 from diam_protocol._for_arena import PASS
 
 LOSS_DEPTH = 9
-"""For showing a loser its blunder: past the built-in rungs, at a small part of the cost of the games."""
+"""The depth at which a loser is shown its blunder.
+
+It is past the built-in rungs, and costs far less than the games.
+"""
 _DRAWS = ("repetition", "move_limit")
 
 

@@ -11,9 +11,12 @@ from diam_arena.results.ratings._observations import Floats, Group
 from diam_arena.results.ratings.scale import ELO_PER_LOGIT
 
 _PRIOR = 0.25
-"""Half a game, in pairs."""
+"""The wins, and the losses, that each strength adds: half a game, counted in pairs."""
 _UNSEEN_PRECISION = (ELO_PER_LOGIT / 500) ** 2
-"""What no game can show, such as the gap between constant partners, is taken as 0 give or take 500 Elo."""
+"""The precision of what no game can show, such as the gap between constant partners.
+
+That is taken as 0, give or take 500 Elo.
+"""
 _SHARES = (0.5, 0.5, -0.5, -0.5)
 
 
@@ -36,7 +39,10 @@ class Model:
         values, vectors = np.linalg.eigh(self._gram(np.ones_like(self.pairs)))
         unseen = vectors[:, values < 1e-10 * values[-1]]
         self.unseen: Floats = unseen @ unseen.T
-        """Projects onto the changes of strength that affect no pairing. A common shift is always one."""
+        """The projection onto the changes of strength that affect no pairing.
+
+        A common shift is always one.
+        """
         self._ridge = _UNSEEN_PRECISION * self.unseen
 
         self.strength: Floats = np.zeros(self.size)

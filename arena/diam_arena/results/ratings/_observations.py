@@ -24,13 +24,13 @@ class Group:
 
     bots: list[int]
     members: Integers
-    """Four rows and a column for each pairing: two places in `bots` for one side, two for the other."""
+    """A column for each pairing, with two places in `bots` for one side and then two for the other."""
     pairing: Integers
-    """By observation, like the next three."""
+    """Each observation's pairing. `opening`, `score` and `weight` go by observation too."""
     opening: Integers
-    """Equal for observations that share the opening and its repeat number, across pairings."""
+    """A number that is equal for observations that share the opening and its repeat, across pairings."""
     score: Floats
-    """The first side's, from 0 to 1."""
+    """The first side's score, from 0 to 1."""
     weight: Floats
     games: int
     repeats: int

@@ -14,14 +14,14 @@ _UNKNOWN_ERROR = 350.0
 _PRIOR = 0.5
 """The games won, and those lost, that each strength adds."""
 _RIDGE = 1e-7
-"""Keeps a matrix invertible."""
+"""A small addition that keeps a matrix invertible."""
 _POOLING = 0.55
 """The weight of a normal prior as wide as the field. In simulated ladders, 0 stretches the scale by a sixth
 and 1 shrinks it by a fourteenth."""
 _VAGUE = (ELO_PER_LOGIT / 5000) ** 2
-"""Bounds the interval of what no game can show, such as the gap between constant partners."""
+"""The bound on the interval of what no game can show, such as the gap between constant partners."""
 _CLOSE = 1e-5
-"""In logits."""
+"""The length of a step, in logits, below which a fit is finished."""
 _LONGEST_STEP = 2.0
 _DOUBT = 0.5
 """A squared residual added for each fitted strength, as in `_intervals`."""

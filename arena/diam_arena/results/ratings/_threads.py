@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _lock = threading.RLock()
-"""The limit is the whole process's, so two threads that overlapped could leave it lowered."""
+"""A lock on the limit, which is the whole process's. Two threads that overlapped could leave it lowered."""
 
 
 @contextmanager

@@ -22,13 +22,13 @@ class Rating:
     low: float
     high: float
     group: int
-    """Ratings compare only within a group. Groups count from 1, the largest first."""
+    """The bot's group, within which alone ratings compare. Groups count from 1, the largest first."""
 
 
 @dataclass(frozen=True, slots=True)
 class Ratings:
     by_name: dict[str, Rating]
-    """A bot with no rated game is absent."""
+    """Each bot's rating. A bot with no rated game is absent."""
     warnings: list[str]
 
 

@@ -14,12 +14,12 @@ from diam_arena.results.ratings.evidence import fingerprints
 from diam_arena.results.ratings.scale import ELO_PER_LOGIT
 
 ERROR_RATE = 0.05
-"""Of each kind."""
+"""The chance of accepting the wrong hypothesis, whichever is true."""
 BOUND = log((1 - ERROR_RATE) / ERROR_RATE)
 _MOST_ELO = 2000
 _SCORES = (0, 0.25, 0.5, 0.75, 1)
 _EMPTY = 0.001
-"""Stands in for a count of 0, so that a hypothesis may expect a score that has not come up."""
+"""What stands in for a count of 0, so that a hypothesis may expect a score that has not come up."""
 
 
 def log_likelihood_ratio(pairs: Sequence[float], elo0: float, elo1: float) -> float:

@@ -19,11 +19,11 @@ class MarkedMove:
     better_line: tuple[str, ...] = ()
     """A better move, then best play up to the diam if it wins."""
     loses_in: int | None = None
-    """Set for a blunder: the move loses by force, and no loss was known before it."""
+    """The distance to the loss, for a blunder: a move that loses by force, with no loss known before."""
     missed_win_in: int | None = None
-    """Set if there was a forced win, and none is known after the move."""
+    """The distance to a forced win that was there, if none is known after the move."""
     lost_in: int | None = None
-    """Set if every move loses, and the one that was to blame lies before the search could see it."""
+    """The distance to the loss, if every move loses and the one to blame came before the search saw it."""
 
     @property
     def move(self) -> str:
@@ -43,9 +43,9 @@ class GameAnalysis:
     depth: int
     marks: tuple[MarkedMove, ...]
     moves: tuple[int, ...]
-    """By seat: the moves that it chose."""
+    """How many moves each seat chose."""
     chances: tuple[int, ...]
-    """By seat: at how many of those it had a forced win."""
+    """At how many of its moves each seat had a forced win."""
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "GameAnalysis":

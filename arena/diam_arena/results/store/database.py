@@ -25,9 +25,9 @@ from diam_arena.results.store.upgrade import is_old, upgrade
 from diam_arena.system.folders import LockHeldError, locked
 
 SCHEDULED = "schedules CROSS JOIN games USING (id) WHERE schedules.run = ?1 AND games.run <= ?1"
-"""Run ?1's games, less those that only a later run played."""
+"""The SQL for the games of run ?1, less those that only a later run played."""
 _CHECKED_WHOLE = 32 << 20
-"""A store up to this size is checked before it is written to. In any store, a game is checked when read."""
+"""The size up to which a store is checked before it is written to. Any game is checked when it is read."""
 _PAGE = 500
 
 
@@ -67,7 +67,7 @@ class Store:
 
     @classmethod
     @contextmanager
-    def open_if_there(cls, folder: Path) -> Iterator[Self | None]:
+    def open_if_there(cls, folder: Path) -> Iterator["Store | None"]:
         """Open the store as `open` does, or give None if `folder` has none yet, or one not yet set up."""
         with ExitStack() as resources:
             store = None

@@ -7,7 +7,7 @@ from diam_arena.game.records import GameRecord
 from diam_arena.text import file_name, printable
 
 BYTES_PER_BOT = 32 << 20
-"""Past this, only a bot's faults are logged; past twice this, nothing is."""
+"""The size of a bot's logs past which only its faults are logged. Past twice this, nothing is."""
 _BLOCK = 4096
 
 

@@ -18,7 +18,7 @@ class RosterRow:
     name: str
     version: str
     bot: str
-    """The built-in name, the path or the commit that it was entered by."""
+    """The built-in name, the path or the commit that the bot was entered by."""
     args: tuple[str, ...] = ()
     env: dict[str, str] = field(default_factory=dict)
     own_limits: dict[str, str] = field(default_factory=dict)
@@ -53,24 +53,24 @@ class Run:
     """One run of a command: its settings, its entrants and how far it came."""
 
     kind: str
-    """The command that made it: league, match or grade."""
+    """The command that made the run: league, match or grade."""
     settings: Settings
     roster: tuple[RosterRow, ...]
     skipped: dict[str, str] = field(default_factory=dict)
-    """Entrants left out, with the reason."""
+    """The entrants that were left out, each with the reason."""
     started: str = field(default_factory=_now)
     version: str = __version__
     retry: tuple[str, ...] = ()
     """What --retry was given."""
     length: int | None = None
-    """The number of games in its tournament, if that is known."""
+    """The number of games in the run's tournament, if that is known."""
     finished: bool = False
     state: dict[str, Any] = field(default_factory=dict)
-    """What its tournament's tables need besides the games."""
+    """What the tournament's tables need besides the games."""
     knows_contests: bool = True
-    """Whether the release that played it told contests from other runs, which releases 1 and 2 did not."""
+    """Whether the run was tested for being a contest. Releases 1 and 2 had no such test."""
     number: int = 0
-    """Runs count from 1, once they are stored."""
+    """The run's number, which counts from 1 once it is stored."""
 
     @property
     def names(self) -> list[str]:

@@ -20,7 +20,7 @@ class GameFilter:
     opponent: str | None = None
     reason: str | None = None
     run: int | None = None
-    """Only the games in that run's tables."""
+    """The run in whose tables the games must be."""
     ids: tuple[str, ...] | None = None
 
 
