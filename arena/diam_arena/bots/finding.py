@@ -138,10 +138,10 @@ def typed_source(text: str) -> Source:
     return entered(find_source(os.fspath(entrant.bot)), entrant)
 
 
-def source_of(bot: str | Path | Source | Entrant) -> Source:
+def entrant_source(bot: str | Path | Source | Entrant) -> Source:
     """Return the Source of an entrant, in whichever form it is given. Raises InputError."""
     if isinstance(bot, Entrant):
-        return entered(source_of(bot.bot if isinstance(bot.bot, str) else Path(bot.bot)), bot)
+        return entered(entrant_source(bot.bot if isinstance(bot.bot, str) else Path(bot.bot)), bot)
     if isinstance(bot, str) and bot.startswith(ATTACH_PREFIX):
         return attached_source(bot)
     return bot if isinstance(bot, Source) else find_source(bot)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from diam_arena.bots.builtin import DEFAULT_LEAGUE, is_builtin
 from diam_arena.bots.entrant import Entrant, entered, parse_entrant
-from diam_arena.bots.finding import check_number, find_source, named_apart, source_of
+from diam_arena.bots.finding import check_number, entrant_source, find_source, named_apart
 from diam_arena.bots.git import public_url
 from diam_arena.bots.revisions import URL_PREFIX
 from diam_arena.bots.source import Source
@@ -162,7 +162,7 @@ class _Entry:
     def _member(self, entrant: Entrant) -> int:
         """A team's bot: one that was entered and is in no team yet, or else a new copy."""
         named = [at for at, each in enumerate(self.sources) if entrant == Entrant(each.name)]
-        source = self.sources[named[0]] if len(named) == 1 else source_of(entrant)
+        source = self.sources[named[0]] if len(named) == 1 else entrant_source(entrant)
         free = [at for at in (named if len(named) == 1 else self._same_as(source)) if at not in self.in_teams]
         is_new_name = bool(entrant.name) and all(self.sources[at].name != source.name for at in self.chosen)
         at = free[0] if free and not is_new_name else self._append(source, is_chosen=is_new_name)
@@ -171,7 +171,7 @@ class _Entry:
 
     def runner(self, bot: str) -> int:
         entrant = parse_entrant(bot)
-        source = source_of(entrant)
+        source = entrant_source(entrant)
         same = [
             at for at in self._same_as(source) if not entrant.name or self.sources[at].name == source.name
         ]
@@ -211,7 +211,7 @@ class _Entry:
                 inside = path.iterdir() if path.is_dir() else ()
                 paths = {one_line(each.name.removesuffix(".py")): each for each in inside}
                 return [entered(self._as_if_named(each, paths.get(each.name)), entrant) for each in sources]
-        return [source_of(entrant)]
+        return [entrant_source(entrant)]
 
     def _as_if_named(self, copy: Source, path: Path | None) -> Source:
         """A bot in a folder of bots, as it would be if its own `path` had been given."""

@@ -7,7 +7,7 @@ from diam_arena.game.book import Opening, choose_openings, load_book
 from diam_arena.game.records import GameSpec
 from diam_arena.settings import Settings
 from diam_arena.tournaments.field import digest_of
-from diam_arena.tournaments.games import GameStart, check_room_to_move, note_reuse, start_of
+from diam_arena.tournaments.games import GameStart, check_room_to_move, game_start, note_reuse
 from diam_protocol._for_arena import seat_seed
 
 
@@ -26,7 +26,7 @@ def draw_start(
         return int.from_bytes(blake2b(digest_of(label, *words).encode(), key=key, digest_size=16).digest())
 
     opening = book[(drawn("opening") + number) % len(book)]
-    return start_of(opening, number // len(book), drawn("seed", number), settings)
+    return game_start(opening, number // len(book), drawn("seed", number), settings)
 
 
 def own_seeds(spec: GameSpec, secret: int) -> tuple[int, ...]:
@@ -53,7 +53,7 @@ class Draws:
     def in_round(self, round: int, index: int) -> GameStart:
         """Return the start at `index` in the order. No game has the id of another round's."""
         repeat, at = divmod(index, len(self._book))
-        return start_of(self._book[at], repeat, int(digest_of(self._secret, round), 16), self._settings)
+        return game_start(self._book[at], repeat, int(digest_of(self._secret, round), 16), self._settings)
 
     def for_meeting(self, names: Sequence[str], earlier_meetings: int) -> GameStart:
         return draw_start(self._book, self._settings, self._secret, digest_of(names), earlier_meetings)

@@ -41,10 +41,10 @@ def starts_for(settings: Settings, notify: Callable[[str], None]) -> list[GameSt
     note_reuse(len(book), settings.openings, settings, notify)
     chosen = choose_openings(book, settings.openings, settings.seed)
     check_room_to_move((opening for opening, _ in chosen), settings)
-    return [start_of(opening, repeat, settings.seed, settings) for opening, repeat in chosen]
+    return [game_start(opening, repeat, settings.seed, settings) for opening, repeat in chosen]
 
 
-def start_of(opening: Opening, repeat: int, seed: int, settings: Settings) -> GameStart:
+def game_start(opening: Opening, repeat: int, seed: int, settings: Settings) -> GameStart:
     seeds = tuple(seat_seed(seed, opening, repeat, seat) for seat in range(settings.players))
     # A process that plays an opening from both sides would know its rival's seed from the game before.
     secret = seed if settings.contest and not settings.fresh_process else None
