@@ -94,6 +94,22 @@ def test_a_roster_gives_each_person_a_link_that_works_once(olga, main):
     assert program_of("zoe").post("/api/v1/competitions/main/versions", file()).status_code == 403
 
 
+def test_a_roster_that_may_be_misread_says_so_and_is_mended_by_a_clean_copy(olga, main):
+    def add(text, encoding):
+        sent = file("class.csv", text.encode(encoding))
+        return notes(submit(olga, PEOPLE, "/c/main/manage/roster", **sent))
+
+    assert "class.csv is not in UTF-8" in add("id,name,email\n0071,Joanna Bšk,jb@x.edu", "cp1250")
+    # The spreadsheet that saved it again has dropped the zeros.
+    clean = "id,name,email\n71,Joanna Bąk,jb@x.edu"
+    said = add(clean, "utf-8")
+    assert "corrected in 1 row" in said and "UTF-8" not in said
+    assert main.members.get(roster_id="0071").roster_name == "Joanna Bąk"
+    assert "corrected" not in add(clean, "utf-8")
+    assert "no heading that the site knows" in add("Nr albumu;Imię;Adres\n74;Ewa;e@x.edu", "utf-8")
+    assert "class.csv" not in add("Bo Li,bo2@x.edu\ncy@x.edu", "utf-8")
+
+
 def test_disqualifying_can_be_undone_and_only_its_entrant_learns_why(world):
     olga, page = browser_of(world.olga), f"/c/main/entrants/{world.entrant.id}"
     action = f"/c/main/manage/entrants/{world.entrant.id}/disqualify"

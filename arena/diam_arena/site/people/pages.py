@@ -86,6 +86,8 @@ def roster(request: HttpRequest, visit: Visit) -> HttpResponse:
     if found.skipped:
         rows = "; ".join(found.skipped[:3])
         messages.warning(request, f"Left out {count(len(found.skipped), 'row')} that named nobody: {rows}")
+    for note in found.notes:
+        messages.warning(request, note)
     text = rules.add_roster(views.organiser_of(request), visit.competition, found)
     return views.done(request, text, "people")
 

@@ -37,6 +37,8 @@ class RosterFile:
     people: list[Person] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     """The rows that have no id and no address, such as a total."""
+    notes: list[str] = field(default_factory=list)
+    """What the organiser should check, since the file may have been misread."""
 
 
 def read_roster(file_name: str, data: bytes) -> RosterFile:
@@ -55,7 +57,24 @@ def read_roster(file_name: str, data: bytes) -> RosterFile:
         raise Refusal(f"No people were found in {name}.", _CURE)
     if len(roster.people) > MOST_PEOPLE:
         raise Refusal(f"{name} lists {count(len(roster.people), 'row')}, past the limit of {MOST_PEOPLE:,}.")
+    if not sheet.encoding.startswith("utf-"):
+        roster.notes.append(
+            f"{name} is not in UTF-8, and was read as {sheet.encoding}. "
+            'If names look wrong, save it as "CSV UTF-8" and add it again.'
+        )
+    if not sheet.header and any(map(_may_hold_an_id, sheet.rows)):
+        roster.notes.append(
+            f"{name} has no heading that the site knows, so each person's address is their id. "
+            'To use a column of ids, remove these people, head the columns "id", "name" and "email", '
+            "and add the file again."
+        )
     return roster
+
+
+def _may_hold_an_id(row: Sequence[str]) -> bool:
+    """Whether a row has a digit beside its address."""
+    rest, addresses = _EMAIL.subn("", one_line(" ".join(row), 2000))
+    return bool(addresses) and any(map(str.isdecimal, rest))
 
 
 def _columns(row: Sequence[str]) -> dict[str, int]:

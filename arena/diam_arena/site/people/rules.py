@@ -137,6 +137,7 @@ def add_roster(by: Account, competition: Competition, roster: RosterFile) -> str
     listed = {person.id for person in roster.people}
     # A spreadsheet drops an id's leading zeros, and the address then tells that it is the same person.
     by_email = {row.roster_email: row for row in rows if row.roster_email and row.roster_id not in listed}
+    before = {row: (row.roster_name, row.roster_email) for row in rows}
     new, kept, readdressed = [], [], {}
     for person in roster.people:
         if row := by_id.get(person.id):
@@ -146,6 +147,7 @@ def add_roster(by: Account, competition: Competition, roster: RosterFile) -> str
             row.roster_email = person.email or row.roster_email
             kept.append(row)
         elif row := by_email.pop(person.email, None):
+            row.roster_name = person.name or row.roster_name
             kept.append(row)
         else:
             new.append(Member(competition=competition, **dict(zip(_ROSTER_FIELDS, person, strict=True))))
@@ -160,6 +162,8 @@ def add_roster(by: Account, competition: Competition, roster: RosterFile) -> str
     text = f"{count(len(new), 'new row')}, and {len(kept):,} that it had already"
     log_action(by, f"uploaded a roster with {text}", competition)
     said = [f"The roster has {text}."]
+    if changed := sum(before[row] != (row.roster_name, row.roster_email) for row in kept):
+        said.append(f"The name or address was corrected in {count(changed, 'row')}.")
     if absent := len(rows) - len(kept):
         said.append(f"{absent:,} who are not in this file stay on it.")
     for note in (notes := list(filter(None, notes))):
