@@ -9,10 +9,11 @@ from diam_arena.bots import finding
 from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import STRATEGY_FILES, write_starter
+from diam_arena.engine.helper import JobTimeout
 from diam_arena.errors import MachineError
+from diam_arena.site.runner import worker
 from diam_arena.site.runner.snapshots import Rules, version_rows
 from diam_arena.site.runner.status import status_of
-from diam_arena.site.runner.worker import unpack
 from diam_arena.site.uploads import jobs as verdicts
 from diam_arena.site.uploads.jobs import CheckDuty
 from diam_arena.site.uploads.languages import languages_used
@@ -74,7 +75,7 @@ def test_a_disk_that_fails_while_an_upload_is_read_is_no_verdict(tmp_path, monke
 
     monkeypatch.setattr(finding, "digest_of", fail)
     with pytest.raises(MachineError, match="Input/output error"):
-        unpack(write(tmp_path / "sent", RANDOM_BOT), "bot.py", tmp_path / "place")
+        worker.unpack(write(tmp_path / "sent", RANDOM_BOT), "bot.py", tmp_path / "place")
 
 
 def starter_naming(folder, language, manifest, old, new):
@@ -115,6 +116,16 @@ def test_a_library_beyond_the_starters_is_rejected_by_name_unbuilt_and_holds_no_
     assert [step["name"] for step in greedy.steps] == ["upload"]
     club.until(lambda: round.refresh_from_db() or round.status != "planned")
     assert round.entries.get(entrant=plain.entrant).version == plain
+
+
+def test_a_manifest_that_takes_minutes_to_read_is_the_entrants_fault(club, monkeypatch):
+    def overrun(_):
+        raise JobTimeout("The job was stopped.")
+
+    monkeypatch.setattr(worker, "require_starters_libraries", overrun)
+    data = zipped({"bot.toml": 'run = ["./bot"]\nbuild = ["cargo", "build"]', "Cargo.toml": ""})
+    version = club.decided(club.upload("ann", file_name="bot.zip", data=data))
+    assert version.status == "rejected" and "took minutes to read" in version.detail
 
 
 def test_a_python_bots_requirements_are_no_reason_to_reject_it(club):

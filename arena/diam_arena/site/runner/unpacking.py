@@ -50,12 +50,7 @@ def require_upload(file: Path) -> None:
 def apart(unpacking: Callable[[], T]) -> T:
     """Unpack or read an upload in another process, since that may take much memory or time."""
     with _at_once, closing(Helper(usable_cores()[0])) as helper:
-        timer = threading.Timer(_LONGEST, helper.abort)
-        timer.daemon = True
-        timer.start()
         try:
-            return helper.call(unpacking)
+            return helper.call(unpacking, limit=_LONGEST)
         except WorkerLost as error:
-            raise MachineError(f"Its unpacking was cut short, or took over {_LONGEST} s: {error}.") from None
-        finally:
-            timer.cancel()
+            raise MachineError(f"Its unpacking was cut short: {error}.") from None

@@ -12,6 +12,7 @@ from django.db.models import Q
 
 from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.check import Report, Step, StepFailure
+from diam_arena.engine.helper import JobTimeout
 from diam_arena.game.records import BotKey
 from diam_arena.settings import Limits
 from diam_arena.site.competitions.models import Competition
@@ -175,8 +176,15 @@ def _admitted(folder: SiteFolder, upload: VersionRow, rules: Rules) -> Unpacked:
     found = unpacking.unpacked(folder, upload, rules.settings)
     if not upload.is_house_bot:
         require_languages(found.source, rules.languages)
-        if found.source.recipe.build:
-            unpacking.apart(partial(worker.require_starters_libraries, found.source))
+        try:
+            if found.source.recipe.build:
+                unpacking.apart(partial(worker.require_starters_libraries, found.source))
+        except JobTimeout:
+            # An ordinary manifest takes milliseconds, and this must not pass for the machine's trouble.
+            raise NoBotError(
+                "The files that name this bot's libraries took minutes to read.",
+                "Make them as short as the starter's.",
+            ) from None
     return found
 
 
