@@ -1,7 +1,5 @@
 """Stored games, with current names in place of keys, and with only what their reader may see."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +7,9 @@ from typing import Any
 
 from django.conf import settings
 
-from diam_arena.errors import InputError
 from diam_arena.game.records import Diagnosis, Fault, GameRecord
-from diam_arena.results.store import NoLeagueError, Store
+from diam_arena.results.store import Store
 from diam_arena.results.store.analyses import GameAnalysis, analysis_of
-from diam_arena.results.store.connection import STORE_NAME
 from diam_arena.results.store.logs import read_log
 from diam_arena.results.store.outcomes import last_number
 from diam_arena.results.store.search import GameFilter, count_games, find_games, replaced_tries
@@ -26,20 +22,6 @@ from diam_arena.text import printable
 
 RESULTS = {"won": 1.0, "drawn": 0.5, "lost": 0.0}
 _MOST_OFFSET = 1 << 40
-
-
-@contextmanager
-def _opened(folder: Path) -> Iterator[Store | None]:
-    """Open a folder's store, or give None if the runner has not made it yet."""
-    try:
-        store = Store.open(folder)
-    except InputError as error:
-        if (folder / STORE_NAME).exists() and not isinstance(error, NoLeagueError):
-            raise
-        yield None
-    else:
-        with store:
-            yield store
 
 
 @dataclass(frozen=True)
@@ -88,7 +70,7 @@ class SeenGames:
 
     @cached_property
     def _count(self) -> int:
-        with _opened(self._folder) as store:
+        with Store.open_if_there(self._folder) as store:
             if store is None:
                 return 0
             # No game is ever deleted, so all of them can be counted without reading the index.
@@ -99,7 +81,7 @@ class SeenGames:
 
     def __getitem__(self, part: slice) -> list[SeenGame]:
         start, most = min(part.start or 0, _MOST_OFFSET), part.stop - (part.start or 0)
-        with _opened(self._folder) as store:
+        with Store.open_if_there(self._folder) as store:
             if store is None:
                 return []
             found = find_games(store, self._wanted, newest_first=True, offset=start, limit=most)
@@ -132,7 +114,7 @@ def wanted_games(
 
 
 def games_with_ids(visit: Visit, folder: Path, ids: list[str]) -> list[SeenGame]:
-    with _opened(folder) as store:
+    with Store.open_if_there(folder) as store:
         return _seen(visit, store, [found for each in ids if (found := store.get(each))]) if store else []
 
 
@@ -172,7 +154,7 @@ class GameDetails:
 def game_details(visit: Visit, game_id: str, folder: Path | None = None) -> GameDetails:
     """Return one game with its analysis and the visitor's logs. `folder` is by default the ladder's."""
     folder = folder or settings.SITE_FOLDER.ladder(visit.slug)
-    with _opened(folder) as store:
+    with Store.open_if_there(folder) as store:
         if store is None or (record := store.get(game_id)) is None:
             raise Missing("game", "Give its whole id.")
         [game] = _seen(visit, store, [record])

@@ -3,7 +3,6 @@
 import _thread
 import json
 import os
-import signal
 import sys
 import threading
 import time
@@ -16,6 +15,7 @@ from typing import BinaryIO
 
 import psutil
 
+from diam_arena.engine.helper import interrupt_once
 from diam_arena.settings import Settings
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.crowd import Crowd
@@ -87,8 +87,7 @@ def _end_with(parent: BinaryIO) -> None:
 def main() -> None:
     folder = SiteFolder(Path(sys.argv[1]))
     settings = Settings.parse(json.loads(sys.argv[2])).for_contest()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _stop)
+    interrupt_once()
     with suppress(KeyboardInterrupt):
         threading.Thread(target=_end_with, args=(take_stdin(),), daemon=True).start()
         # The runner of a server that was killed may still be ending.
@@ -96,12 +95,6 @@ def main() -> None:
             _run(folder, settings, int(sys.argv[3]))
     # A usual exit would wait on the thread that is reading stdin.
     os._exit(0)
-
-
-def _stop(*_: object) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
 
 
 def _cpu_seconds(pid: int) -> float:

@@ -5,10 +5,11 @@ import secrets
 from django.db import models
 from django.utils import timezone
 
+from diam_arena.game.records import seat_at
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.people.models import Entrant
 from diam_protocol import Game
-from diam_protocol._for_arena import PASS, SEAT_TEAMS, TURN_ORDER
+from diam_protocol._for_arena import PASS, SEAT_TEAMS
 
 
 def new_seed() -> int:
@@ -77,7 +78,7 @@ class VisitorGame(models.Model):
         return self.state == self.State.OVER
 
     def seat_at(self, ply: int) -> int:
-        return int(TURN_ORDER[self.players][ply % 4])
+        return seat_at(self.players, ply)
 
     def replayed(self) -> Game:
         return Game(self.moves, players=self.players)
