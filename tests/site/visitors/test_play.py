@@ -290,5 +290,5 @@ def test_the_limits_are_read_from_site_toml(site):
     limits = read_config(site).limits
     assert (limits.visitor_idle_time, limits.visitor_games) == (600_000, 3)
     site.settings.write_text('[limits]\nvisitor_move_time = "none"')
-    with pytest.raises(InputError, match="visitor_move_time: a site needs this limit"):
+    with pytest.raises(InputError, match='visitor_move_time = "none": a site needs this limit'):
         read_config(site)
