@@ -4,6 +4,8 @@ from contextlib import suppress
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests import forked
+
 # As the command line does. On a busy machine, the threads of numpy take minutes over a large fit.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -22,6 +24,12 @@ def private_cache(tmp_path_factory, pytestconfig):
         (cache / "solver").symlink_to(pytestconfig.cache.mkdir("solver"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DIAM_ARENA_CACHE", str(cache))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_starts(private_cache):
+    with forked.serving():
         yield
 
 

@@ -20,19 +20,25 @@ import typer
 from diam_arena.errors import ArenaError
 from diam_arena.results.store import Store
 from diam_arena.system.sandbox import choose_sandbox
+from tests import forked
 
 ROOT = Path(__file__).parent.parent
 ARENA = [sys.executable, "-m", "diam_arena"]
 
 
 def arena(*arguments, status=0, env=None, **options):
-    """Run diam-arena, and check its exit status and that the arena itself showed no traceback."""
+    """Run diam-arena, and check its exit status and that the arena itself showed no traceback.
+
+    It starts as a new Python if the test sets a variable or gives an option that a fork would miss.
+    """
+    can_fork = not env and options.keys() <= {"cwd", "input", "timeout"}
+    words, needed = (can_fork and forked.command()) or (ARENA, {})
     done = subprocess.run(
-        [*ARENA, *map(str, arguments)],
+        [*words, *map(str, arguments)],
         capture_output=True,
         encoding="utf-8",
         env=os.environ | (env or {}),
-        **{"timeout": 240, **options},
+        **{"timeout": 240, **needed, **options},
     )
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
@@ -48,9 +54,11 @@ def flags_of(command):
 
 
 def league(out, *arguments, **options):
-    """Play a league with limits that a noisy machine meets, unless `arguments` say otherwise."""
+    """Play a league on one worker, in limits that a noisy machine meets, unless `arguments` differ."""
     generous = ["--openings", "1", "--move-time", "60s", "--start-time", "60s"]
-    return arena("league", "--out", out, *generous, *arguments, **options)
+    # A second worker, with bots of its own, would cost half as much again. A cluster brings its own.
+    jobs = [] if "--cluster" in arguments else ["--jobs", "1"]
+    return arena("league", "--out", out, *generous, *jobs, *arguments, **options)
 
 
 def games(out):

@@ -184,7 +184,7 @@ def test_a_late_worker_gets_bots_as_they_were_and_a_killed_ones_build_ends(empty
 def test_a_league_equals_a_local_one_whatever_befalls_its_cluster(empty_cluster, tmp_path):
     need_sandbox()
     entrants = ["random", sdk_bot(tmp_path / "slow.py", "time.sleep(0.004)"), "--openings", "40"]
-    league(tmp_path / "local", *entrants)
+    league(tmp_path / "local", *entrants, "--jobs", 2)
     out = tmp_path / "out"
 
     def plays_on():

@@ -14,7 +14,7 @@ from tests.support import ARENA, arena, games, league, sdk_bot, table, write
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_every_record_replays_to_its_result(tmp_path, players):
-    done = league(tmp_path, "random", "greedy", "mirror", "--players", players, "--openings", 2)
+    done = league(tmp_path, "random", "greedy", "mirror", "--players", players, "--openings", 2, "--jobs", 2)
     points = Counter()
     for record in games(tmp_path):
         assert Game(record["moves"], players=players).outcome() == (record["winner"], record["reason"])
@@ -102,7 +102,8 @@ def test_a_hundred_entrants_need_few_file_descriptors(tmp_path):
     # A descriptor leaked for each entrant or each process would pass this limit.
     few = lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))  # noqa: E731
     quitters = [write(tmp_path / f"quits{n}/bot.toml", 'run = ["true"]').parent for n in range(96)]
-    league(tmp_path / "out", *bots, *quitters, "--gauntlet", quitters[0], "random", preexec_fn=few)
+    entrants = [*bots, *quitters, "--gauntlet", quitters[0], "random"]
+    league(tmp_path / "out", *entrants, "--jobs", 2, preexec_fn=few)
     assert len(table(tmp_path / "out/standings.csv")) == 100 and len(games(tmp_path / "out")) == 198
 
 

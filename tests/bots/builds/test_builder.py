@@ -69,7 +69,7 @@ def test_a_failed_build_shows_the_compiler_and_forfeits_and_the_league_goes_on(t
     need("cc")
     source = "".join(f"int f{n}(void) {{ return slip_{n}; }}\n" for n in range(40))
     folder = bot(tmp_path / "ann", {"a.c": source}, build=["cc", "-o", "bot", "a.c"], run=["./bot"])
-    done = league(tmp_path / "out", folder, "random", "greedy")
+    done = league(tmp_path / "out", folder, "random", "greedy", "--jobs", 2)
     assert re.search(r"ann failed to build: a\.c:1: .*slip_0", done.stderr)
     assert "slip_39" in Path(done.stderr.split("Its output is in ")[1].split("\n")[0]).read_text()
     played = games(tmp_path / "out")
