@@ -2,7 +2,8 @@
 PYTHON ?= python3 python3.14 python3.13 python3.12 python3.11
 BENCH ?= referee solver site
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --dist loadfile
+# Without cached bytecode, each of the thousands of processes that the tests start would compile its imports.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --dist loadfile
 
 .PHONY: league serve test test-slow test-oldest test-windows lint bench soak fuzz
 

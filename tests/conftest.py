@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import suppress
 
@@ -31,6 +32,17 @@ def private_cache(tmp_path_factory, pytestconfig):
 def quick_starts(private_cache):
     with forked.serving():
         yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What the tests import lives to the end, and searching it for garbage costs each worker seconds."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _forbid_skip(report):
