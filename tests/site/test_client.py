@@ -65,6 +65,13 @@ def test_a_bad_answer_is_told_and_the_token_is_sent_once(answer, kind, said):
     assert said in str(error.value) and len(requests) == 1
 
 
+def test_an_unknown_competition_is_answered_with_a_known_one(monkeypatch):
+    monkeypatch.setattr(Client, "_competitions", lambda _: [{"slug": "main"}, {"slug": "spring"}])
+    with answering(404) as (client, _), pytest.raises(InputError, match='no competition "Main"') as error:
+        client.upload("Main", "bot.py", b"pass")
+    assert error.value.cure == 'Did you mean "main"?'
+
+
 @pytest.mark.parametrize("url", ["https://ann@site.example", "https://:word@site.example", "site.example"])
 def test_an_address_must_name_a_site_and_nothing_else(url):
     with pytest.raises(InputError, match="expected the site's address"):

@@ -65,5 +65,9 @@ def command(
             notify(f"{site.path} held no site, so a new one was made there.")
         if action == "token":
             print(new_token(target, organiser, notify))
+        elif action == "promote":
+            print(promote(target))
         else:
-            print(promote(target) if action == "promote" else reset_link(target))
+            print(reset_link(target))
+            if not url:
+                notify("The link has the default address. If the site has another, give that as --url.")

@@ -20,13 +20,17 @@ from diam_arena.bots.contents import list_files
 from diam_arena.bots.finding import find_source
 from diam_arena.errors import InputError, MachineError
 from diam_arena.files import decode
-from diam_arena.text import one_line
+from diam_arena.text import one_line, suggest
 
 TOKEN_VARIABLE = "DIAM_API_TOKEN"
 _MOST_BYTES = 1 << 30
 _LONGEST_ANSWER = 1 << 20
 _TIMEOUT = 60
 _LONGEST_ABSENCE = 120
+
+
+class _MissingError(InputError):
+    """The site has nothing at that address, or nothing that the token's account may see."""
 
 
 class UnreachableError(MachineError):
@@ -119,8 +123,7 @@ class Client:
 
     def usual_competition(self) -> str:
         """Return the competition that the token's account is in, or `main` if it is in none."""
-        listed = self._call("/competitions?limit=1000", fields={"items"})["items"]
-        own = [one_line(each["slug"]) for each in listed if each["is_member"]]
+        own = [one_line(each["slug"]) for each in self._competitions() if each["is_member"]]
         if len(own) > 1:
             raise InputError(
                 f"You are in several competitions: {', '.join(own)}.", "Name one with --competition."
@@ -128,9 +131,18 @@ class Client:
         return own[0] if own else "main"
 
     def upload(self, competition: str, file_name: str, data: bytes) -> dict[str, Any]:
-        return self._call(
-            f"/competitions/{quote(competition, safe='')}/versions", (one_line(file_name), data)
-        )
+        route = f"/competitions/{quote(competition, safe='')}/versions"
+        try:
+            return self._call(route, (one_line(file_name), data))
+        except _MissingError:
+            names = [one_line(each["slug"]) for each in self._competitions()]
+            raise InputError(
+                f'{self._origin} has no competition "{one_line(competition, 60)}" that you can see.',
+                suggest(competition, names) if names else "Ask an organiser for an invitation.",
+            ) from None
+
+    def _competitions(self) -> list[dict[str, Any]]:
+        return list(self._call("/competitions?limit=1000", fields={"items"})["items"])
 
     def verdict(self, version: dict[str, Any], notify: Callable[[str], None]) -> dict[str, Any]:
         """Wait until `version` is checked, even through a restart of the site, and return it."""
@@ -204,7 +216,7 @@ class Client:
                 f"{site} does not know that token.",
                 f"Make a new one on your account's page there, and set {TOKEN_VARIABLE} to it.",
             )
-        kind = UnreachableError if status >= 500 else InputError
+        kind = UnreachableError if status >= 500 else _MissingError if status == 404 else InputError
         is_plain = response.headers.get("Content-Type", "text/plain").startswith("text/plain")
         if said := one_line(str(_object(data).get("detail") or (decode(data) if is_plain else "")), 1000):
             return kind(said)

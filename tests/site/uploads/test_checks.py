@@ -40,6 +40,7 @@ def test_of_several_quick_uploads_the_last_that_passes_plays(club):
     rejected = club.decided(versions[-1])
     assert statuses(*versions) == ["retired", "active", "rejected"]
     assert [club.folder.unpacked(each.id).exists() for each in versions] == [False, True, False]
+    assert rejected.detail.startswith('It failed at the step "starts".')
     assert "It fell over." in rejected.detail and "Stand it up." in rejected.detail
     assert [(step["name"], step["status"]) for step in rejected.steps] == [
         ("upload", "passed"),

@@ -220,7 +220,9 @@ def reject_unread(upload: VersionRow, why: str) -> None:
 
 
 def reject(upload: VersionRow, steps: Sequence[Step], notes: Sequence[str]) -> None:
-    failures = (f"Failed: {step.title}.\n{step.failure.explain()}" for step in steps if step.failure)
+    failures = (
+        f'It failed at the step "{step.title}".\n{step.failure.explain()}' for step in steps if step.failure
+    )
     _write(upload, Status.REJECTED, steps, *failures, "\n".join(notes))
 
 
