@@ -79,3 +79,9 @@ def test_any_bytes_become_text(data):
 @given(st.text("a \x1b$B(éŁж課😀"))
 def test_utf_8_is_never_taken_for_anything_else(text):
     assert decode(f"#{text}".encode()) == f"#{text}"
+
+
+def test_polish_that_also_fits_iso_8859_2_is_read_as_a_spreadsheet_wrote_it():
+    names = ["Łukasz Nowak", "Anna Kamińska", "Paweł Dąbrowski", "Michał Wójcik", "Joanna Bąk"]
+    text = "id;full_name\n" + "".join(f"1;{name}\n" for name in names)
+    assert [name for _, name in records(text.encode("cp1250"))] == names

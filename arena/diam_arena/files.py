@@ -27,6 +27,8 @@ def decode_and_name(data: bytes) -> tuple[str, str]:
 
     # The two libraries spell one encoding's name differently.
     label = chardetng_py.detect(data, allow_utf8=True).replace("cp874", "windows-874")
+    # Short Polish text fits both of these, and spreadsheets write only the second.
+    label = {"iso-8859-2": "windows-1250"}.get(label.lower(), label)
     text, encoding = webencodings.decode(data, label)
     return text, encoding.codec_info.name
 

@@ -22,6 +22,7 @@ from diam_arena.text import one_line
 
 _MOST_BYTES = 64 << 20
 _NAME_THE_ROW = "To name its row, give an override with gradebook_id."
+_IF_MISREAD = 'If names look wrong, save it as "CSV UTF-8".'
 
 
 @dataclass(frozen=True)
@@ -234,7 +235,7 @@ class Gradebook:
             elif most != self.maximum:
                 yield f'{points} are scaled to the maximum of "{self.column}", which is {self.maximum:g}.'
         if not self._encoding.startswith("utf-"):
-            yield f"{self.path.name} is not in UTF-8, and was read as {self._encoding}."
+            yield f"{self.path.name} is not in UTF-8, and was read as {self._encoding}. {_IF_MISREAD}"
 
     def _match_submissions(self, submissions: Collection[Submission]) -> Matches:
         names = {each.id: each.student for each in submissions}
@@ -245,9 +246,12 @@ class Gradebook:
         if submissions and not matches.rows:
             its, theirs = one_line(self.sheet.students[0].id), one_line(next(iter(submissions)))
             ids = f'Its ids are like "{its}", and theirs like "{theirs}".'
+            cure = (
+                "Download both from the same assignment, and from Canvas without anonymous grading. Folders "
+                "and files must be named by the id."
+            )
             raise InputError(
                 f"No row of {self.path} matches a submission. {next(iter(matches.conflicts.values()), ids)}",
-                "Download both from the same assignment, and from Canvas without anonymous grading. Folders "
-                "and files must be named by the id.",
+                cure if self._encoding.startswith("utf-") else f"{_IF_MISREAD} {cure}",
             )
         return matches
