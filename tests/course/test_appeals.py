@@ -131,7 +131,7 @@ def test_only_keeps_everyone_elses_rows_pages_and_games(course):
     before, page = rows(course.out), (feedback(course.out, "bo") / "feedback.html").read_bytes()
     write_tree(course.folder / "class", {"ann.py": WINS, "di.py": WINS})
     course.decide('id = "bo", extra = 9')
-    assert "these have no grade yet: di" in course.grade(only=["ann"])
+    assert "these have no grade yet: di" in course.grade(only=["ann"], forget=["feedback"])
     assert rows(course.out) == before | {"ann": rows(course.out)["ann"]}
     assert course.column("points")["ann"] == "100" and course.machine.checked == ["ann"]
     assert (feedback(course.out, "bo") / "feedback.html").read_bytes() == page
@@ -148,7 +148,7 @@ def test_a_late_download_adds_a_row_and_an_edit_on_the_platform_is_left(course):
     ann, bo, cy = ((at, name, SENT, "") for at, name in enumerate(("Ann", "Bo", "Cy"), 1))
     course.grade("all.zip", gradebook=worksheet(course, ann, bo, cy))
     sheet = worksheet(course, (*ann, "30.00"), (*bo, "55.00"), cy)
-    assert "--overwrite-edits" in course.grade("late.zip", gradebook=sheet)
+    assert "--overwrite-edits" in course.grade("late.zip", gradebook=sheet, forget=["feedback"])
     assert filled(course) == {"1": "30.00", "3": "100.00"} and len(rows(course.out)) == 3
     assert filled(course, "gradebook-changed.csv") == {"3": "100.00"}
     course.grade("all.zip", "late.zip", gradebook=sheet, overwrite_edits=True)

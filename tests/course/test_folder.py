@@ -151,7 +151,7 @@ def test_a_file_that_was_reused_for_the_next_assignment_regrades_nobody(course, 
 
 def test_work_in_no_known_order_that_lowers_a_grade_is_put_to_the_teacher(hw3):
     for _ in range(2):
-        hw3.grade(download(hw3, "other.zip", Ann_1=WINS, Bo_2=LOSES))
+        hw3.grade(download(hw3, "other.zip", Ann_1=WINS, Bo_2=LOSES), forget=["feedback"])
         assert hw3.column("points") == {"1": "100", "2": "30"} and not hw3.column("attention")["1"]
         assert "replaced work that earned 100 points" in hw3.column("attention")["2"]
     hw3.grade("other.zip", as_newest=True)
@@ -245,7 +245,7 @@ def test_older_work_in_a_download_never_seen_is_put_to_the_teacher(hw3):
     hw3.grade(download(hw3, "unseen.zip", Ann_1=LOSES, Bo_2=WINS, Cy_3=WINS))
     assert hw3.column("points") == {"1": "100", "2": "100", "3": "100"}
     assert "gone back to it" in hw3.column("attention")["1"]
-    hw3.grade("unseen.zip", as_newest=True)
+    hw3.grade("unseen.zip", as_newest=True, forget=["feedback"])
     assert hw3.column("points")["1"] == "30" and not any(hw3.column("attention").values())
 
 
@@ -318,7 +318,7 @@ def test_the_gradebook_is_kept_and_an_older_one_changes_nothing(course):
     course.rubric('late_penalty = "20%"')
     first = worksheet(course, (1, "Ann", SENT, "")).rename(course.folder / "first.csv")
     course.grade(download(course, "all.zip", Ann_1=LOSES), gradebook=first)
-    course.grade(download(course, "late.zip", Ann_1=WINS))
+    course.grade(download(course, "late.zip", Ann_1=WINS), forget=["feedback"])
     assert "came after the worksheet" in course.column("attention")["1"]
     course.grade("late.zip", gradebook=worksheet(course, (1, "Ann", f"{SENT} - 3 hours late", "")))
     (course.folder / "sheet.csv").unlink()

@@ -54,7 +54,7 @@ def test_the_first_download_given_again_does_not_undo_a_late_one(course):
     first = {f"Ann_1{FILE}": LOSES, f"Bo_2{FILE}": LOSES + "#"}
     write_tree(course.folder, {"all.zip": zip_of(first), "late.zip": zip_of({f"Ann_1{FILE}": WINS})})
     for download in ("all.zip", "late.zip"):
-        course.grade(download)
+        course.grade(download, forget=["feedback"])
     assert "all.zip is older" in course.grade("late.zip", "all.zip")
     assert course.column("points") == {"1": "100", "2": "30"} and not any(course.column("attention").values())
     course.grade("all.zip", as_newest=True)

@@ -22,6 +22,7 @@ GRADEBOOK = "gradebook-filled.csv"
 CHANGED_GRADEBOOK = "gradebook-changed.csv"
 MOODLE_FEEDBACK = "feedback-moodle.zip"
 _TOO_HIGH = "A total above the maximum is in the file to upload only once an override has settled = true."
+_UNACCEPTED = "Its grade is in the file to upload only once you have settled that."
 _SECOND_UPLOAD = {
     "moodle": "Moodle will skip the new one's rows, which have changed there. Download the worksheet",
     "canvas": "the new one would undo any grade that was since edited in Canvas. Export the gradebook",
@@ -87,7 +88,7 @@ def _marks(ledger: Ledger, plan: Plan) -> Iterator[StudentGrade]:
             contested=submission.is_contested,
             row=examinee.row,
             late=submission.late,
-            doubt=_TOO_HIGH if is_too_high else "",
+            doubt=_TOO_HIGH if is_too_high else _UNACCEPTED if examinee.may_know_openings else "",
             keep=bool(decisions) and decisions[-1].keep_grade,
             replaces=tuple(each.replace_grade for each in decisions if each.replace_grade is not None),
         )

@@ -13,7 +13,7 @@ from diam_arena.course.exports import CHANGED_GRADEBOOK, GRADEBOOK
 from diam_arena.course.feedback.summary import SUMMARY
 from diam_arena.course.grading.examinees import ROW, Roster, is_for_a_row
 from diam_arena.course.grading.lateness import by_its_own_deadline, notes_on_times, with_doubts_on_time
-from diam_arena.course.grading.openings import who_may_still_hand_in
+from diam_arena.course.grading.openings import Disclosure, who_may_still_hand_in, with_doubt_on_openings
 from diam_arena.course.grading.plan import Plan, make_plan, narrowed
 from diam_arena.course.kit import kit_beside, kit_notes
 from diam_arena.course.ledger.history import require_fit
@@ -209,6 +209,15 @@ class Inputs:
             undo.enter_context(undone_if_interrupted(self.out))
         return download
 
+    def remember_disclosure(self, plan: Plan) -> None:
+        """Record that feedback is about to hold lost games, if that first shows private openings."""
+        seed, earlier = plan.settings.seed, self._memory.disclosures
+        if plan.hides_games or seed == PUBLIC_SEED or seed in earlier:
+            return
+        shown = Disclosure(datetime.now(UTC), [each.submission.files for each in plan.submitted])
+        self._memory = replace(self._memory, disclosures={**earlier, seed: shown})
+        write_memory(self._memory, self.out, self._request.gradebook)
+
     def plan(self, download: Download, paths: Sequence[Path], notify: Notify) -> Plan:
         request, alone = self._request, download.kind == "single"
         download, roster = (download, None) if alone else self._annotated(download)
@@ -253,7 +262,14 @@ class Inputs:
                 worksheet = {key: self._memory.gradebook_knows.get(key) for key in members}
         submissions = (*download.submissions, *apart)
         doubted = (with_doubts_on_time(each, policy, download.kind, worksheet) for each in submissions)
-        return replace(download, submissions=tuple(doubted)), roster
+        shown = self._memory.disclosures.get(self._memory.seed or 0)
+        checked = (
+            with_doubt_on_openings(
+                each, shown, policy, has_own_time=worksheet.get(each.id, each.version) == each.version
+            )
+            for each in doubted
+        )
+        return replace(download, submissions=tuple(checked)), roster
 
     def require_no_step_back(self, download: Download, plan: Plan) -> None:
         """Raise InputError if the plan would mix two rubrics, or put older work in the place of newer."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from diam_arena.course.grading.openings import Disclosure
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, read_assignment
 from diam_arena.errors import InputError
 from diam_arena.files import replacing
@@ -83,15 +84,19 @@ class Memory:
     """By id, the version of the work that the folder had when the newest gradebook came."""
     unrecorded_bots: Sequence[tuple[str, str]] = ()
     """The name and the version of each bot that was graded before the folder recorded replaced work."""
+    disclosures: Mapping[int, Disclosure] = field(default_factory=dict)
+    """When feedback first showed the openings, by their seed."""
     home: str = ""
     """Where the folder lay when this was written."""
 
     def without(self, flags: Sequence[str]) -> "Memory":
         """Return this memory after `--forget` of each of `flags`. Raises InputError."""
         memory, names = self, {flag.removeprefix("--").replace("-", "_") for flag in flags}
-        for name in sorted(names - {*OPTIONS, *SETTINGS}):
-            known = [each.replace("_", "-") for each in (*OPTIONS, *SETTINGS)]
+        for name in sorted(names - {*OPTIONS, *SETTINGS, "feedback"}):
+            known = [each.replace("_", "-") for each in (*OPTIONS, *SETTINGS, "feedback")]
             raise InputError(f'--forget "{name}": the folder cannot forget that.', suggest(name, known))
+        if "feedback" in names:
+            memory = replace(memory, disclosures={})
         if "gradebook" in names:
             names.update(_OF_THE_GRADEBOOK)
             memory = replace(memory, column="", gradebooks=(), gradebook_knows={})

@@ -55,6 +55,8 @@ def carry_out(request: Request, notify: Notify, progress: Progress) -> tuple[str
             home = AtHome(request.submissions[0], str(request.assignment) if request.assignment else None)
             text = write_own_results(graded, plan, home)
         else:
+            if any(grade.losses for grade in graded.grades):
+                inputs.remember_disclosure(plan)
             exports = Exports(inputs.book, download.kind == "moodle", request.overwrite_edits)
             text = write_class_results(graded, plan, exports, inputs.earlier, inputs.kit)
         return f"\n{text}", graded.troubles

@@ -16,12 +16,13 @@ NOTHING_SENT = "No work was found under this name."
 class Concern:
     """A reason for the teacher to look. It may name a classmate, so it is not for the student."""
 
-    kind: Literal["draft", "choice", "conflict", "identity", "files", "time"]
+    kind: Literal["draft", "choice", "conflict", "identity", "files", "time", "openings"]
     """What the concern is about.
 
     A `choice` is the arena's, among programs or attempts. In a `conflict` the evidence on whose work it is
     disagrees, so no gradebook row is filled in; a doubt about `identity` does not stop that. `files` that the
-    bot names are out of its reach. The `time` that it was handed in is in doubt.
+    bot names are out of its reach. The `time` that it was handed in is in doubt. It may have been
+    written with the private `openings` at hand.
     """
     text: str
 
@@ -82,6 +83,11 @@ class Submission:
     """A text that stands for what they handed in, and when. A replacement file does not change it."""
     is_order_unproven: bool = False
     """Whether it replaced other work only because its download was given later."""
+
+    @property
+    def files(self) -> str:
+        """The digest of what they handed in, whenever that was."""
+        return self.version.partition(" ")[0]
 
     @property
     def is_contested(self) -> bool:

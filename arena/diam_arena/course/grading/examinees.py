@@ -78,6 +78,12 @@ class Examinee:
         override = last_setting(self.overrides, "entry")
         return override.entry if override else None
 
+    @property
+    def may_know_openings(self) -> bool:
+        """Whether the work came after feedback showed the openings, and the teacher has yet to accept it."""
+        is_doubted = any(each.kind == "openings" for each in self.submission.concerns)
+        return is_doubted and not self.has_override("settled", "points", "file")
+
     def has_override(self, *keys: str) -> bool:
         return any(override.sets(*keys) for override in self.overrides)
 
@@ -117,7 +123,7 @@ def examinees_of(
         sharers = _sharers(submission, overrides, submitted, roster) if submission.id in submitted else ()
         for key, row, name in sharers:
             theirs = (*_as_shown_to(row, own), *by_row[key])
-            doubts = tuple(each for each in submission.concerns if each.kind == "conflict")
+            doubts = tuple(each for each in submission.concerns if each.kind in ("conflict", "openings"))
             examinees.append(
                 replace(
                     host,

@@ -1,14 +1,49 @@
-"""Whether the class's openings must still be kept from the students."""
+"""Whether the class's openings must still be kept from the students, and whose work may know them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 
 from diam_arena.course.grading.examinees import Examinee
 from diam_arena.course.rubric.late import LatePolicy, moment_text
 from diam_arena.course.rubric.overrides import last_setting
+from diam_arena.submissions import Concern, Submission
 
 # A time that names no zone has surely passed only once it has in the last zone on Earth.
 _LAST_ZONE = timezone(timedelta(hours=-12))
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """The first time that feedback showed a seed's openings."""
+
+    at: datetime
+    work: Sequence[str]
+    """The digests of all the work that the folder had then."""
+
+
+def with_doubt_on_openings(
+    submission: Submission, shown: Disclosure | None, policy: LatePolicy, *, has_own_time: bool
+) -> Submission:
+    """Return the submission with a concern if it may have been written after its openings were shown.
+
+    `has_own_time` says that its `handed_in` is about this version, and not from an older worksheet.
+    """
+    if not shown or submission.known_from != "download" or submission.files in shown.work:
+        return submission
+    if submission.handed_in and has_own_time and _at_the_latest(submission.handed_in, policy) < shown.at:
+        return submission
+    text = (
+        f"This work came after feedback with the private openings was written, on {moment_text(shown.at)}, "
+        "so it could be tuned to them. If you accept it, give an override with settled = true. If no student "
+        "has had that feedback, grade again with --forget feedback."
+    )
+    return replace(submission, concerns=(*submission.concerns, Concern("openings", text)))
+
+
+def _at_the_latest(moment: datetime, policy: LatePolicy) -> datetime:
+    placed = policy.placed(moment)
+    return placed.replace(tzinfo=placed.tzinfo or _LAST_ZONE)
 
 
 def who_may_still_hand_in(
@@ -23,8 +58,7 @@ def who_may_still_hand_in(
     """
 
     def is_ahead(moment: datetime) -> bool:
-        placed = policy.placed(moment)
-        return placed.replace(tzinfo=placed.tzinfo or _LAST_ZONE) + policy.grace > now
+        return _at_the_latest(moment, policy) + policy.grace > now
 
     if policy.deadline and is_ahead(policy.deadline):
         return f"the deadline, {moment_text(policy.deadline)}, is still to come"

@@ -13,6 +13,7 @@ _DECIDED_BY = {
     "files": ("points", "file"),
     "time": ("points", *ON_LATENESS),
     "identity": ("file",),
+    "openings": ("points", "file"),
 }
 """The overrides that decide each kind of concern. A conflict ends only once its row is known."""
 
