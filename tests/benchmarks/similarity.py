@@ -9,7 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from diam_arena.course.similarity import Comparison, write_similarity
+from diam_arena.course.similarity.comparing import Comparison
+from diam_arena.course.similarity.report import write_similarity
 from tests.course.similarity.made_up_code import made_up_class
 
 SIZE, COPIES, TARGET_SECONDS = 1000, 20, 60

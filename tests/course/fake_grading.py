@@ -10,7 +10,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from diam_arena.check import Report, Step, StepFailure
-from diam_arena.course.request import Request, carry_out
+from diam_arena.course.inputs import Request
+from diam_arena.course.request import carry_out
 from diam_arena.game import cures
 from diam_arena.game.records import Diagnosis, Fault
 from tests.course.helpers import ONE_RUNG, rows, rubric

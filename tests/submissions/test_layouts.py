@@ -6,7 +6,7 @@ import pytest
 
 from diam_arena.errors import InputError
 from diam_arena.submissions import HandedIn, Intake, staged, take_in, write_download
-from diam_arena.submissions.times import read_time
+from diam_arena.times import read_time
 from tests.course.made_up_class import PDF, bot, write_tree, zip_of
 
 BOT, OTHER, MODULAR = bot(), bot(salt=1), bot(search="from search import best")

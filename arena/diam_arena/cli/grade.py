@@ -121,7 +121,8 @@ def command(
       diam-arena grade submissions.zip --out grades --only 7021
       diam-arena grade mybot --assignment rubric.toml
     """
-    from diam_arena.course.request import Request, carry_out
+    from diam_arena.course.inputs import Request
+    from diam_arena.course.request import carry_out
 
     request = Request(
         submissions,

@@ -1,21 +1,21 @@
 """The files that go back to the course platform."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import re
+import zipfile
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from diam_arena.course.feedback.student import FEEDBACK, feedback_files
 from diam_arena.course.grading.examinees import Examinee
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.ledger.history import Ledger
 from diam_arena.course.ledger.rows import Row
-from diam_arena.course.platforms.gradebook import (
-    Filled,
-    Gradebook,
-    StudentGrade,
-    withheld_feedback,
-    write_moodle_feedback,
-)
+from diam_arena.course.platforms.gradebook.book import Filled, Gradebook
+from diam_arena.course.platforms.gradebook.filling import StudentGrade
 from diam_arena.course.rubric.overrides import Override, row_id
+from diam_arena.files import replacing
+from diam_arena.submissions import Submission
 from diam_arena.text import count, one_line
 
 GRADEBOOK = "gradebook-filled.csv"
@@ -146,3 +146,44 @@ def _write_feedback(book: Gradebook, ledger: Ledger, plan: Plan, unsettled: Coll
     if sharers := "; ".join(row.name for row in apart):
         notes.append(f"{MOODLE_FEEDBACK} cannot address these, so send their pages yourself: {sharers}.")
     return notes
+
+
+def withheld_feedback(submissions: Sequence[Submission], book: Gradebook) -> tuple[set[str], list[str]]:
+    """Return the ids whose feedback must stay out of the zip, and what to tell the teacher.
+
+    Raises InputError.
+
+    The zip's only address is a number, and some versions of Moodle read a group's as a participant's.
+    """
+    withheld = {each.id for each in submissions if each.is_contested}
+    members = book.members(submissions)
+    withheld |= {
+        each.id for each in submissions if each.id in book.roster and each.id not in members.get(each.id, ())
+    }
+    names = "; ".join(each.student for each in submissions if each.id in withheld)
+    note = (
+        f"The feedback zip lacks these, as their number may be another's. Send their pages yourself: {names}."
+    )
+    return withheld, [note] if withheld else []
+
+
+def write_moodle_feedback(path: Path, feedback: Iterable[tuple[str, str, Iterable[Path]]]) -> list[str]:
+    """Write the zip from each submission's id, student and feedback files, as a Moodle download gave them.
+
+    The files keep their own names, which must differ for one student and not start with `.` or `~`.
+    Returns the ids left out because they are not numbers: Moodle has no way to address its default group.
+    Raises MachineError.
+    """
+    left_out = []
+    with replacing(path) as file, zipfile.ZipFile(file.buffer, "w") as archive:
+        for key, student, files in feedback:
+            if not re.fullmatch("[0-9]+", key):
+                left_out.append(key)
+                continue
+            # Moodle cuts at underscores, and goes by the number alone. Every version takes the last one.
+            name = re.sub(r'[_/\\:*?"<>|]+', " ", one_line(student, 80)).strip(" .~") or "Participant"
+            for source in files:
+                member = zipfile.ZipInfo(f"{name}_{key}_assignsubmission_file_/{source.name}")
+                member.external_attr = 0o644 << 16
+                archive.writestr(member, source.read_bytes(), zipfile.ZIP_DEFLATED)
+    return left_out

@@ -24,19 +24,20 @@ from diam_arena.course.memory import (
     has_memory,
     write_memory,
 )
-from diam_arena.course.platforms.gradebook import Answers, Gradebook, read_gradebook
+from diam_arena.course.platforms.gradebook.book import Gradebook, read_gradebook
+from diam_arena.course.platforms.gradebook.matching import Answers
 from diam_arena.course.rubric.aliases import derived
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, read_assignment
 from diam_arena.course.rubric.marks import read_marks
 from diam_arena.course.rubric.overrides import Override, read_overrides
-from diam_arena.course.similarity import earlier_classes
+from diam_arena.course.similarity.authors import earlier_classes
 from diam_arena.course.undo import all_or_nothing, finish_undo, snapshot, undone_if_interrupted
 from diam_arena.course.upgrading import open_folder, require_no_replaced_bot
 from diam_arena.errors import InputError
 from diam_arena.files import read_text
+from diam_arena.json_records import MOST_BYTES
 from diam_arena.settings import Settings, flag_of
 from diam_arena.submissions import SUBMISSIONS, Download, Intake, Stage, staged
-from diam_arena.submissions.json_records import MOST_BYTES
 from diam_arena.submissions.work import some
 
 Notify = Callable[[str], None]

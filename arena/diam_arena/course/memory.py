@@ -11,7 +11,7 @@ from diam_arena.course.grading.openings import Disclosure
 from diam_arena.course.rubric.assignment import PUBLIC_SEED, Assignment, read_assignment
 from diam_arena.errors import InputError
 from diam_arena.files import replacing
-from diam_arena.submissions.json_records import read_record, write_record
+from diam_arena.json_records import read_record, write_record
 from diam_arena.text import suggest
 
 SETTINGS = ("build_time", "offline", "build_network")

@@ -32,7 +32,9 @@ from diam_arena.course.ledger.history import (
 )
 from diam_arena.course.ledger.rows import GRADES, Row, common_causes, row_of, write_rows
 from diam_arena.course.rubric.overrides import OVERRIDES, offer_overrides
-from diam_arena.course.similarity import SIMILARITY_PAGE, Author, Comparison, student, write_similarity
+from diam_arena.course.similarity.authors import Author, student
+from diam_arena.course.similarity.comparing import Comparison
+from diam_arena.course.similarity.report import SIMILARITY_PAGE, write_similarity
 from diam_arena.files import replacing
 from diam_arena.submissions.sources import full_name
 from diam_arena.submissions.work import some

@@ -20,8 +20,6 @@ from diam_arena.results.store import STORE_NAME, Store
 from diam_arena.settings import Settings
 from diam_arena.system.sandbox import choose_sandbox
 
-__all__ = ["Request", "carry_out"]
-
 
 def carry_out(request: Request, notify: Notify, progress: Progress) -> tuple[str, Sequence[str]]:
     """Grade, and return the text to print and the machine's troubles.

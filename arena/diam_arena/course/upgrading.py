@@ -20,21 +20,21 @@ from diam_arena.course.ledger.history import LEDGER, Ledger, read_ledger, read_t
 from diam_arena.course.ledger.rows import GRADES, Row
 from diam_arena.course.memory import Identity, Memory, has_memory, read_memory
 from diam_arena.course.own_check import RUBRIC
-from diam_arena.course.platforms.gradebook import read_gradebook
+from diam_arena.course.platforms.gradebook.book import read_gradebook
 from diam_arena.course.platforms.gradebook.filling import EXPORTS, Exports, History, read_exports
 from diam_arena.course.platforms.gradebook.names import comment_key
 from diam_arena.errors import InputError
 from diam_arena.files import read_text
+from diam_arena.json_records import MOST_BYTES, write_record
 from diam_arena.results.store import STORE_NAME, Store
 from diam_arena.sheets import cell_text, number
 from diam_arena.submissions import SUBMISSIONS, Download, folders
 from diam_arena.submissions.held import HELD, INDEX, Held, Holding, holding_of, read_holding
-from diam_arena.submissions.json_records import MOST_BYTES, write_record
 from diam_arena.submissions.merging import arrivals
+from diam_arena.submissions.parcels import Parcel
 from diam_arena.submissions.reading import read_download
 from diam_arena.submissions.sources import full_name
 from diam_arena.submissions.taking import digest_of_work
-from diam_arena.submissions.uploads import Parcel
 from diam_arena.submissions.work import Work, some
 
 _DEFAULT_COLUMNS = ("check", "no_forfeits", "vs_random", "vs_greedy", "vs_lookahead", "vs_expert")

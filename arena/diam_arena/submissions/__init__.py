@@ -7,11 +7,11 @@ from diam_arena.submissions import starters
 from diam_arena.submissions.junk import is_litter
 from diam_arena.submissions.layouts.listed import HandedIn, write_download
 from diam_arena.submissions.members import archive_stem
+from diam_arena.submissions.parcels import Parcel
 from diam_arena.submissions.reading import members_of
 from diam_arena.submissions.records import Concern, Download, Submission
 from diam_arena.submissions.staging import Intake, Stage, staged
 from diam_arena.submissions.taking import gather, take
-from diam_arena.submissions.uploads import Parcel
 from diam_arena.submissions.work import BOT_FILES
 from diam_arena.text import one_line
 

@@ -1,16 +1,36 @@
 """Finds the bot among a student's files. Where two things could be it, neither is chosen."""
 
+import ast
 import json
 import re
 import sys
+import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from diam_arena.submissions import python_files, recognising, starters
-from diam_arena.submissions.candidates import MANY, find_candidates
+from diam_arena.submissions import python_files, starters
 from diam_arena.submissions.members import split
+from diam_arena.submissions.names import original
 from diam_arena.submissions.records import Concern
-from diam_arena.submissions.work import BOT_FILES, Name, Work, is_reading_matter, is_source, some
+from diam_arena.submissions.work import (
+    BOT_FILES,
+    PROGRAM_MAGIC,
+    Name,
+    Work,
+    is_code,
+    is_reading_matter,
+    is_source,
+    some,
+    source_text,
+)
+
+MANY = 30  # Candidates are compared in pairs.
+_PARSED_BYTES = 100_000
+_CODE = re.compile(
+    r"^[ \t]{0,40}(#!/|#include ?[<\"]|package [\w.]+;?$|(pub )?fn \w+|func \w+|def \w+|function \w+ ?\("
+    r"|(public )?class \w+ ?[({:]|(const|let) \w+ =|import [\w.]+;?$|from [\w.]+ import |require[ (][\"'])",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -29,12 +49,12 @@ def find_entry(work: Work, chosen: str | None, given: Collection[str]) -> EntryP
     `chosen` is the teacher's entry point, and `given` has the marks of the files that were handed out.
     """
     candidates, programs = find_candidates(work, given)
-    hidden = recognising.hidden_programs(work)
+    hidden = hidden_programs(work)
     is_declared = programs or any(
         name.suffix.lower() != ".py" or name.name == "bot.py" for name in candidates
     )
     if revealed := [name for name in hidden if not is_declared or name == Name(*split(chosen or ""))]:
-        recognising.reveal(work, revealed)
+        reveal(work, revealed)
         candidates, programs = find_candidates(work, given)
     if chosen is not None:
         named = _named(work, chosen, candidates)
@@ -179,14 +199,132 @@ def _no_bot(work: Work) -> EntryPoint:
     names = sorted(work.files)
     for fits, problem in (
         (_is_packed, "{} cannot be unpacked: only zip and tar archives can."),
-        (recognising.is_notebook, "{} is a notebook, and a bot must be a program, such as bot.py."),
+        (is_notebook, "{} is a notebook, and a bot must be a program, such as bot.py."),
         (_is_page, "Only a text or a link was handed in ({}), and no file of code."),
     ):
         if found := [name for name in names if fits(name, work.files[name])]:
             return EntryPoint(None, problem.format(some(found[:1])), True)
     code = [name for name in names if is_source(name.name) or name.suffix == ".jar"]
-    if code := code or [name for name in names if recognising.holds_code(work.files[name])]:
+    if code := code or [name for name in names if holds_code(work.files[name])]:
         return EntryPoint(None, f"There is code ({some(code, 3)}), but no bot.toml says how to run it.", True)
     if not names:
         return EntryPoint(None, "The submission holds no files.", bool(work.notes))
     return EntryPoint(None, f"There is no code, only {some(names, 3)}.")
+
+
+def find_candidates(work: Work, given: Collection[str]) -> tuple[list[Name], list[Name]]:
+    """Return the files that mark a bot (manifests, strategy files and Python programs), and all programs."""
+    modules = {name: data for name, data in sorted(work.files.items()) if python_files.may_be_bot(name)}
+    programs = [name for name, data in modules.items() if python_files.plays(data)]
+    manifests = [name for name in work.files if name.name == "bot.toml"]
+    marks = [*manifests, *(name for name in modules if name.name == "bot.py"), *starters.marks(work)]
+    if len(marks) > MANY or len(programs) * len(marks) > MANY**2:
+        return sorted(marks if len(marks) > MANY else {*marks, *programs}), programs
+    found: list[Name] = []
+    # The sort is stable, so in one folder a manifest comes first.
+    for mark in sorted(marks, key=lambda mark: len(mark.parts)):
+        above = BOT_FILES if mark.name in BOT_FILES else ("bot.toml",)
+        if not any(other.name in above and _covers(work, other, mark) for other in found):
+            found.append(mark)
+    found = [rival for mark in found for rival in _rivals(work, mark, programs, given)]
+    declared = [mark for mark in found if mark.name in BOT_FILES][:MANY]
+    found += [name for name in programs if all(_competes(work, name, mark) for mark in declared)]
+    if not found:
+        imported = {word for data in modules.values() for word in python_files.imports(data)}
+        found = [name for name in modules if name.stem not in imported] or list(modules)
+    if not found and len(work.files) == 1:
+        found = [name for name in work.files if name.suffix == ".py"]
+    return _distinct(work, sorted(set(found))), programs
+
+
+def _covers(work: Work, mark: Name, other: Name) -> bool:
+    """Whether `other` is only a file in the bot that `mark` marks."""
+    is_apart = any((folder in mark.parents) != (folder in other.parents) for folder in work.uploads)
+    return mark.parent in other.parents and not is_apart
+
+
+def _competes(work: Work, program: Name, mark: Name) -> bool:
+    """Whether `program` lies above a bot, or was handed in apart from it."""
+    return not _covers(work, mark, program) and (bool(work.uploads) or program.parent in mark.parents)
+
+
+def _rivals(work: Work, mark: Name, programs: list[Name], given: Collection[str]) -> list[Name]:
+    """Return `mark`, or the programs that the student may have meant instead of bot.py, or both."""
+    bot = mark.with_name("bot.py")
+    if mark.name not in BOT_FILES:
+        return [mark]
+    if mark.name == "bot.toml" and b"bot.py" not in work.files[mark]:
+        return [mark]
+    others = [name for name in programs if name != bot and _covers(work, mark, name)]
+    if bot not in work.files:
+        return others if others and b'"bot.py"' in work.files[mark] else [mark]
+    if bot not in programs and mark == bot:
+        callers = [name for name in others if "bot" in python_files.imports(work.files[name])]
+        is_called = not python_files.imports(work.files[bot]).isdisjoint(name.stem for name in others)
+        return [bot] if is_called else callers or [bot, *others]
+    if starters.mark_of(work.files[bot]) in given:
+        return [bot, *others] if others else [mark]
+    versions = [name for name in others if original(name) == bot]
+    return [bot, *versions] if versions else [mark]
+
+
+def _distinct(work: Work, candidates: list[Name]) -> list[Name]:
+    """Return one of each set of copies, as when a bot is handed in both zipped and loose."""
+    if not 1 < len(candidates) <= MANY:
+        return candidates
+    distinct: dict[object, Name] = {}
+    for name in sorted(candidates, key=lambda name: len(name.parts)):
+        depth = len(name.parent.parts)
+        rivals = {rival.parts[depth:] for rival in candidates if name.parent in rival.parents}
+        elsewhere = {parts[:-1] for parts in rivals if parts[:-1]}
+        beside = frozenset(
+            (other, data)
+            for other, data in work.beneath(name.parent).items()
+            if not is_reading_matter(other.name)
+            and other.parts not in rivals
+            and not any(other.parts[: len(folder)] == folder for folder in elsewhere)
+        )
+        distinct.setdefault((work.files[name], beside), name)
+    return sorted(distinct.values())
+
+
+def is_notebook(name: Name, data: bytes) -> bool:
+    ends = data[:2000] + data[-2000:]
+    return name.suffix.lower() == ".ipynb" or (b'"nbformat"' in ends and b'"cells"' in ends)
+
+
+def holds_code(data: bytes) -> bool:
+    if data.startswith(PROGRAM_MAGIC):
+        return True
+    text = source_text(data[:_PARSED_BYTES])
+    return not data.startswith(b"%PDF") and ("diam_protocol" in text or bool(_CODE.search(text)))
+
+
+def hidden_programs(work: Work) -> list[Name]:
+    """Return the Python programs whose names do not end in .py."""
+    suspects = [
+        name
+        for name, data in sorted(work.files.items())
+        if not is_code(name.name) and not is_reading_matter(name.name) and len(data) <= _PARSED_BYTES
+        if python_files.plays(data) and not is_notebook(name, data)
+    ]
+    return [name for name in suspects[:10] if _is_python(work.files[name])]
+
+
+def reveal(work: Work, names: list[Name]) -> None:
+    """Give each of these Python programs the suffix .py."""
+    for old in names:
+        if work.is_free(new := old.with_name(f"{old.stem}.py")):
+            # An editor that added .txt may have saved it in UTF-16 too, which Python does not read.
+            work.files[new] = source_text(work.files.pop(old).replace(b"\r\n", b"\n")).encode()
+            work.note_renaming(old, new)
+            work.concerns.append(Concern("choice", f"{old} holds a Python bot, and was taken as {new.name}."))
+
+
+def _is_python(data: bytes) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(source_text(data))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True

@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 
 from diam_arena.errors import InputError
+from diam_arena.json_records import read_record, write_record
 from diam_arena.submissions import folders
-from diam_arena.submissions.json_records import read_record, write_record
+from diam_arena.submissions.parcels import Parcel
 from diam_arena.submissions.records import Concern, Kind
-from diam_arena.submissions.uploads import Parcel
 from diam_arena.submissions.work import Name, Work
 
 HELD = ".held"

@@ -10,9 +10,9 @@ from typing import Literal
 from diam_arena.errors import InputError
 from diam_arena.submissions.held import Held, Holding
 from diam_arena.submissions.layouts.listed import OFF_ROSTER
+from diam_arena.submissions.parcels import Layout
 from diam_arena.submissions.records import NAMED, PLATFORMS, Concern, Kind
 from diam_arena.submissions.taking import digest_of_work, gather
-from diam_arena.submissions.uploads import Layout
 from diam_arena.submissions.work import some
 from diam_arena.text import count, one_line
 

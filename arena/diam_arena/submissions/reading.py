@@ -19,8 +19,8 @@ from diam_arena.submissions.members import (
     list_folder,
     split,
 )
+from diam_arena.submissions.parcels import Layout, LayoutError, Parcel
 from diam_arena.submissions.records import NAMED, PLATFORMS
-from diam_arena.submissions.uploads import Layout, LayoutError, Parcel
 from diam_arena.submissions.work import is_code, some
 from diam_arena.text import count, one_line
 

@@ -15,10 +15,10 @@ from diam_arena.submissions.held import Held, Holding
 from diam_arena.submissions.junk import is_litter
 from diam_arena.submissions.layouts import moodle
 from diam_arena.submissions.merging import Merger, kind_of
+from diam_arena.submissions.parcels import Layout, Parcel
 from diam_arena.submissions.reading import describe, members_of, read_download, require_one_bot
 from diam_arena.submissions.records import NOTHING_SENT, PLATFORMS, Concern, Download, Submission
 from diam_arena.submissions.taking import digest_of_files, gather, take
-from diam_arena.submissions.uploads import Layout, Parcel
 from diam_arena.submissions.work import some
 from diam_arena.system.file_trees import remove
 

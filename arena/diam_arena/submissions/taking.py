@@ -8,10 +8,10 @@ from diam_arena.submissions import folders
 from diam_arena.submissions.entry import EntryPoint, find_entry
 from diam_arena.submissions.members import PackedFile, UnreadableError
 from diam_arena.submissions.names import restore_names
+from diam_arena.submissions.parcels import Parcel
 from diam_arena.submissions.reach import widen
 from diam_arena.submissions.records import Concern, Submission
 from diam_arena.submissions.unpacking import unpack
-from diam_arena.submissions.uploads import Parcel
 from diam_arena.submissions.work import Name, Work
 from diam_arena.text import one_line
 

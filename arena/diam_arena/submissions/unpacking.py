@@ -1,11 +1,14 @@
 """Gathers one student's files, through any archives, within bounds on size, count and depth."""
 
+import posixpath
+import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
 from diam_arena.bots.contents import MOST_FILES
-from diam_arena.submissions import spares
+from diam_arena.bots.source import PYTHON
 from diam_arena.submissions.junk import Sifted, is_litter, sift
 from diam_arena.submissions.members import (
     MAX_DEPTH,
@@ -15,8 +18,18 @@ from diam_arena.submissions.members import (
     archive_stem,
     list_archive,
 )
-from diam_arena.submissions.uploads import start_of
-from diam_arena.submissions.work import BOT_FILES, TOP, Name, Work, is_code, portable, some
+from diam_arena.submissions.parcels import start_of
+from diam_arena.submissions.work import (
+    BOT_FILES,
+    PROGRAM_MAGIC,
+    TOP,
+    Name,
+    Work,
+    is_code,
+    is_source,
+    portable,
+    some,
+)
 
 MAX_BYTES = 64 << 20
 MAX_FILES = 2_000
@@ -28,6 +41,7 @@ _MOST_LIBRARIES = 50
 MAX_SPARED_BYTES = 256 << 20
 # Zips that are not for unpacking.
 _PACKED = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".pages", ".jar", ".whl", ".npz", ".pt", ".pth")
+_MOST_LINKS = 50
 
 
 def unpack(members: list[PackedFile], uploaded: bool) -> Work:
@@ -41,7 +55,7 @@ def unpack(members: list[PackedFile], uploaded: bool) -> Work:
     work = unpacker.work
     for reason, names in unpacker.left_out.items():
         work.notes.append(f"Left out {reason}: {some(names)}.")
-    spares.set_programs_aside(work)
+    set_programs_aside(work)
     _unwrap(work)
     return work
 
@@ -58,7 +72,7 @@ class _Unpacker:
 
     def take(self, members: list[PackedFile], at: Name, nesting: int, uploaded: bool = False) -> None:
         sifted = sift(members)
-        links = dict(spares.followed(sifted.kept))
+        links = dict(followed(sifted.kept))
         members = [member for member in sifted.kept if member.kind != "link" or member not in links]
         files = [member for member in members if member.kind != "folder" and self._is_allowed(member, at)]
         self._files += len(files)
@@ -90,7 +104,7 @@ class _Unpacker:
     def _spare_libraries(self, sifted: Sifted, at: Name) -> None:
         spared = set()
         for parts, members in list(sifted.usable.items())[:_MOST_LIBRARIES]:
-            if ".." not in parts and spares.is_run_from(self.work, self._folder(at, parts[:-1]) / parts[-1]):
+            if ".." not in parts and is_run_from(self.work, self._folder(at, parts[:-1]) / parts[-1]):
                 spared.add("/".join(parts))
                 unlisted = [
                     replace(inner, parts=folder.parts + inner.parts)
@@ -99,7 +113,7 @@ class _Unpacker:
                     if not any(map(is_litter, inner.parts))
                 ]
                 members = members + unlisted
-                self._spare([*members, *(f for _, files in spares.followed(members) for f in files)], at)
+                self._spare([*members, *(f for _, files in followed(members) for f in files)], at)
         if left_out := [name for name in sifted.left_out if name not in spared]:
             self.left_out["environments and generated folders"] += left_out
 
@@ -217,3 +231,67 @@ def _is_package(work: Work, folder: Name) -> bool:
         return False
     is_relative = folder / "__init__.py" in work.files and work.mentions("from .")
     return is_relative or work.mentions(f"from {folder}.") or work.mentions(f"import {folder}.")
+
+
+def is_run_from(work: Work, path: Name) -> bool:
+    """Whether a folder of libraries or of built things is part of a bot that has no build to make it."""
+    home = _home(work, path)
+    if home is None or (manifest := work.manifest(home)).get("build"):
+        return False
+    run = manifest.get("run", [PYTHON])
+    is_implied = path.name == "node_modules" and PYTHON not in run
+    return is_implied or _is_quoted(work, path.name)
+
+
+def _home(work: Work, path: Name) -> Name | None:
+    return next((up for up in path.parents if any(up / name in work.files for name in BOT_FILES)), None)
+
+
+def _is_quoted(work: Work, name: str) -> bool:
+    return any(work.mentions(before + name) for before in "\"'/")
+
+
+def set_programs_aside(work: Work) -> None:
+    """Take compiled programs out of the work, since they would pass for up to date, and not run here.
+
+    So it is left out beside a Makefile, unless nothing will make it again.
+    """
+    made = {name.parent for name in work.files if name.name.lower() == "makefile"}
+    sources = {name.stem for name in work.files if is_source(name.name)}
+    built = [
+        name
+        for name, data in work.files.items()
+        if name.suffix in ("", ".o", ".exe", ".class")
+        and data.startswith(PROGRAM_MAGIC)
+        and made.intersection(name.parents)
+    ]
+    needed = {name for name in built[:200] if _is_needed(work, name, sources)}
+    for name in built:
+        data = work.files.pop(name)
+        if name in needed:
+            work.spared[name] = data
+    if left_out := [name for name in built if name not in needed]:
+        work.notes.append(f"Left out compiled files: {some(left_out)}.")
+
+
+def _is_needed(work: Work, program: Name, sources: set[str]) -> bool:
+    if (home := _home(work, program)) is None:
+        return False
+    manifest = work.manifest(home)
+    if build := manifest.get("build"):
+        has_source = program.stem.partition("$")[0] in sources
+        return build[0] == "chmod" or (program.suffix in (".o", ".class") and not has_source)
+    return PYTHON not in manifest.get("run", [PYTHON]) or _is_quoted(work, program.name)
+
+
+def followed(members: list[PackedFile]) -> Iterator[tuple[PackedFile, list[PackedFile]]]:
+    """Yield each link that leads to files among `members`, with those files under the link's own name."""
+    for link in [member for member in members if member.target and ".." not in member.parts][:_MOST_LINKS]:
+        target = link.target()[:1000] if link.target else ""
+        if not target or re.match(r"/|[A-Za-z]:", target):
+            continue
+        parts = tuple(posixpath.normpath("/".join((*link.parts[:-1], target))).split("/"))
+        if ".." not in parts and link.parts[: len(parts)] != parts:
+            found = [each for each in members if each.kind == "file" and each.parts[: len(parts)] == parts]
+            if found:
+                yield link, [replace(each, parts=link.parts + each.parts[len(parts) :]) for each in found]

@@ -7,7 +7,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from diam_arena.course.platforms.gradebook import StudentGrade, read_gradebook, write_moodle_feedback
+from diam_arena.course.exports import write_moodle_feedback
+from diam_arena.course.platforms.gradebook.book import read_gradebook
+from diam_arena.course.platforms.gradebook.filling import StudentGrade
 from diam_arena.errors import InputError
 from diam_arena.submissions import take_in
 from tests.course.made_up_class import CANVAS_COLUMN, MadeUpClass, write_tree, zip_of

@@ -9,8 +9,11 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from diam_arena.course.platforms.gradebook import Answers, StudentGrade, read_gradebook, withheld_feedback
-from diam_arena.course.platforms.gradebook.statuses import read_status
+from diam_arena.course.exports import withheld_feedback
+from diam_arena.course.platforms.gradebook.book import read_gradebook
+from diam_arena.course.platforms.gradebook.filling import StudentGrade
+from diam_arena.course.platforms.gradebook.matching import Answers
+from diam_arena.course.platforms.gradebook.platforms import read_status
 from diam_arena.course.upgrading import open_folder
 from diam_arena.errors import InputError
 from diam_arena.submissions import Intake, staged

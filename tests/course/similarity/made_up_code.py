@@ -8,7 +8,7 @@ import ast
 import builtins
 import random
 
-from diam_arena.course.similarity import Author
+from diam_arena.course.similarity.authors import Author
 from diam_arena.course.similarity.tokens import Text
 
 _SEARCHES = (

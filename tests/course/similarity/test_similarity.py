@@ -7,15 +7,10 @@ import pytest
 
 from diam_arena.bots.builtin import BUILTIN_FOLDER
 from diam_arena.bots.starters import STRATEGY_FILES
-from diam_arena.course.similarity import (
-    Comparison,
-    authors,
-    earlier_classes,
-    lexer,
-    student,
-    tokens,
-    write_similarity,
-)
+from diam_arena.course.similarity import authors, lexer, tokens
+from diam_arena.course.similarity.authors import earlier_classes, student
+from diam_arena.course.similarity.comparing import Comparison
+from diam_arena.course.similarity.report import write_similarity
 from diam_arena.course.similarity.tokens import Text
 from diam_arena.submissions import take_in
 from tests.course.helpers import grade, rubric, text_of

@@ -13,8 +13,8 @@ from diam_arena.course.grading.scoring import headings
 from diam_arena.course.ledger.rows import GRADES, Row, write_rows
 from diam_arena.errors import InputError
 from diam_arena.files import read_bytes, replacing, write_csv
+from diam_arena.json_records import MOST_BYTES, read_record, write_record
 from diam_arena.sheets import read_sheet
-from diam_arena.submissions.json_records import MOST_BYTES, read_record, write_record
 
 CHANGES = "changes.csv"
 LEDGER = ".grades.json"

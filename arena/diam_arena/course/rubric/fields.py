@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from diam_arena.config import switch
 from diam_arena.settings import milliseconds
-from diam_arena.submissions.times import read_time
 from diam_arena.text import one_line
+from diam_arena.times import read_time
 
 _MOST_POINTS = 1_000_000
 _LONGEST = timedelta(weeks=50_000)

@@ -6,11 +6,11 @@ from contextlib import suppress
 from datetime import datetime
 
 from diam_arena.files import decode
+from diam_arena.submissions.parcels import Entries, Layout, LayoutError, Parcel, is_work, renamed, start_of
 from diam_arena.submissions.records import Concern
-from diam_arena.submissions.times import read_time
-from diam_arena.submissions.uploads import Entries, Layout, LayoutError, Parcel, is_work, renamed, start_of
 from diam_arena.submissions.work import some
 from diam_arena.text import one_line
+from diam_arena.times import read_time
 
 # The word before the time is "attempt" in the teacher's language.
 BLACKBOARD = re.compile(

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from diam_arena.submissions.parcels import Entries, Layout, Parcel, is_folder, renamed
 from diam_arena.submissions.records import Concern
-from diam_arena.submissions.uploads import Entries, Layout, Parcel, is_folder, renamed
 from diam_arena.text import one_line
 
 _END = r"_(?:(?P<attachment>\d{1,20})_(?P<file>.+)|(?P<page>(?:text|link)\.html))"

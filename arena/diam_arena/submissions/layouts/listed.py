@@ -11,11 +11,11 @@ from typing import IO
 
 from diam_arena.sheets import Row, cell_id, cell_text, read_sheet, title_key
 from diam_arena.submissions.members import UnreadableError, list_folder
+from diam_arena.submissions.parcels import Entries, Layout, LayoutError, Parcel, is_folder, renamed
 from diam_arena.submissions.records import Concern
-from diam_arena.submissions.times import read_time
-from diam_arena.submissions.uploads import Entries, Layout, LayoutError, Parcel, is_folder, renamed
 from diam_arena.submissions.work import BOT_FILES, portable
 from diam_arena.text import csv_cell, file_name
+from diam_arena.times import read_time
 
 LIST = "submissions.csv"
 OFF_ROSTER = "account:"

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
+from diam_arena.submissions.parcels import Entries, Layout, Parcel, renamed
 from diam_arena.submissions.records import Concern
-from diam_arena.submissions.uploads import Entries, Layout, Parcel, renamed
 from diam_arena.submissions.work import some
 from diam_arena.text import one_line
 

@@ -13,12 +13,12 @@ from diam_arena.course.platforms.gradebook.matching import Answers, Matches, mat
 from diam_arena.course.platforms.gradebook.platforms import Sheet
 from diam_arena.errors import InputError
 from diam_arena.files import read_bytes, replacing
+from diam_arena.json_records import write_record
 from diam_arena.sheets import read_sheet
 from diam_arena.submissions import Concern, Download, Submission
-from diam_arena.submissions.json_records import write_record
 from diam_arena.submissions.records import PLATFORMS
-from diam_arena.submissions.times import read_time
 from diam_arena.text import one_line
+from diam_arena.times import read_time
 
 _MOST_BYTES = 64 << 20
 _NAME_THE_ROW = "To name its row, give an override with gradebook_id."

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from diam_arena.course.platforms.gradebook.names import comment_key, plain
 from diam_arena.course.platforms.gradebook.platforms import Sheet, Student
-from diam_arena.submissions.json_records import read_record
+from diam_arena.json_records import read_record
 from diam_arena.text import csv_cell, one_line
 
 _KEEP = "keep_grade = true"
