@@ -69,8 +69,6 @@ class Exports:
 
 def _marks(ledger: Ledger, plan: Plan) -> Iterator[StudentGrade]:
     rows = {row.id: row for row in ledger.rows}
-    league = plan.assignment.league
-    most = round(plan.assignment.maximum + (league.bonus if league else 0), 2)
     # The rows are matched on the evidence of the whole class, also of those whom --only leaves ungraded.
     for examinee in plan.examinees:
         submission = examinee.submission
@@ -78,7 +76,7 @@ def _marks(ledger: Ledger, plan: Plan) -> Iterator[StudentGrade]:
             continue
         row = rows.get(examinee.id) or Row(examinee.id, submission.student, "pending", None, {})
         decisions = [each for each in _own(examinee) if each.sets("keep_grade", "replace_grade")]
-        is_too_high = (row.points or 0) > most and not examinee.has_override("settled")
+        is_too_high = (row.points or 0) > plan.assignment.most_points and not examinee.has_override("settled")
         yield StudentGrade(
             id=row.id,
             student=submission.student,

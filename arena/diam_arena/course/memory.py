@@ -18,7 +18,7 @@ SETTINGS = ("build_time", "offline", "build_network")
 """The settings that bear on a grade. Turning the sandbox off is not one: it is asked for each time."""
 _OF_THE_GRADEBOOK = ("gradebook", "gradebook_column", "groups")
 OPTIONS = (*_OF_THE_GRADEBOOK, "earlier")
-"""The other flags that are remembered, and can be forgotten."""
+"""The flags besides SETTINGS that a folder remembers, and can forget."""
 RECORD = ".grading.json"
 COPIES = ".gradebook"
 
@@ -28,7 +28,7 @@ class Identity:
     """What tells one assignment from another."""
 
     path: str | None
-    """The path of its file. It is empty for the default rubric, and None if it is not known."""
+    """The path of the assignment's file. It is empty for the default rubric, and None if it is not known."""
     title: str | None
     seed: int
     deadline: str = ""
@@ -87,7 +87,7 @@ class Memory:
     disclosures: Mapping[int, Disclosure] = field(default_factory=dict)
     """When feedback first showed the openings, by their seed."""
     home: str = ""
-    """Where the folder lay when this was written."""
+    """The path of the grading folder when this memory was written."""
 
     def without(self, flags: Sequence[str]) -> "Memory":
         """Return this memory after `--forget` of each of `flags`. Raises InputError."""

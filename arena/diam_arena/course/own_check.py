@@ -13,7 +13,7 @@ from diam_arena.course.grading.plan import installed_packages
 from diam_arena.course.rubric.assignment import read_assignment
 from diam_arena.errors import InputError
 from diam_arena.submissions import Intake, is_download, staged
-from diam_arena.submissions.sources import source_of
+from diam_arena.submissions.sources import bot_of
 from diam_arena.system.processes import shell_command
 
 RUBRIC = "rubric.toml"
@@ -50,7 +50,7 @@ def handed_in(bot: str, entry: str | None) -> Iterator[Source]:
         staged([path], Path(scratch), Intake(single=True, entry=entry)) as stage,
     ):
         (submission,) = stage.download.submissions
-        found = source_of(submission)
+        found = bot_of(submission)
         if isinstance(found, str):
             raise InputError(found, "To name it, add --entry FILE." if submission.candidates else "")
         yield replace(found, name=submission.id)

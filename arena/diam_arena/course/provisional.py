@@ -1,12 +1,10 @@
 """Grades one bot as its student would at home, but on an executor that has other work too."""
 
 import zipfile
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from diam_arena.course.feedback.student import feedback_files, write_feedback
 from diam_arena.course.grading.grader import Graded, grading, unanalysed_losses
@@ -22,7 +20,6 @@ from diam_arena.results.store.analyses import add_analyses
 from diam_arena.submissions import Download, Submission
 from diam_arena.system.file_trees import remove
 
-T = TypeVar("T")
 _LONGEST_REVIEW = 600
 
 
@@ -38,7 +35,7 @@ def grade_alone(plan: Plan, feedback: Path) -> Grade:
 
     In place of a pending grade it raises ArenaError.
     """
-    with grading(plan, _ignore, _unshown) as graded:
+    with grading(plan, _ignore) as graded:
         (grade,) = graded.grades
         if grade.status != "pending":
             _review_losses(graded, plan)
@@ -69,7 +66,3 @@ def _review_losses(graded: Graded, plan: Plan) -> None:
 
 def _ignore(_: str) -> None:
     pass
-
-
-def _unshown(items: Iterable[T], done: int, total: int, noun: str = "") -> Iterator[T]:
-    return iter(items)

@@ -16,9 +16,9 @@ from diam_arena.course.grading.tries import Progress
 from diam_arena.course.inputs import Inputs, Notify, Request
 from diam_arena.course.outputs import write_class_results, write_own_results
 from diam_arena.engine.opening import open_executor
+from diam_arena.leagues.contest import require_sandbox
 from diam_arena.results.store import STORE_NAME, Store
 from diam_arena.settings import Settings
-from diam_arena.system.sandbox import choose_sandbox
 
 
 def carry_out(request: Request, notify: Notify, progress: Progress) -> tuple[str, Sequence[str]]:
@@ -65,7 +65,7 @@ def _require_machine(settings: Settings, notify: Notify) -> None:
     if settings.cluster:
         with open_executor(settings, notify):
             return
-    choose_sandbox(settings.sandbox, [], lambda _: None)
+    require_sandbox(settings)
 
 
 @contextmanager

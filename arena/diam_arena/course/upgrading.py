@@ -26,7 +26,7 @@ from diam_arena.course.platforms.gradebook.names import comment_key
 from diam_arena.errors import InputError
 from diam_arena.files import read_text
 from diam_arena.json_records import MOST_BYTES, write_record
-from diam_arena.results.store import STORE_NAME, Store
+from diam_arena.results.store import Store
 from diam_arena.sheets import cell_text, number
 from diam_arena.submissions import SUBMISSIONS, Download, folders
 from diam_arena.submissions.held import HELD, INDEX, Held, Holding, holding_of, read_holding
@@ -52,7 +52,7 @@ class FolderRecords:
     ledger: Ledger
     holding: Holding
     upgraded_exports: dict[str, Exports]
-    """By column. It is empty unless an earlier release made them."""
+    """An earlier release's exports in today's form, by the gradebook's column. Otherwise it is empty."""
 
     def save_upgrade(self, out: Path) -> None:
         """Write what had to be converted, apart from the memory and the holding, which a grading writes."""
@@ -95,10 +95,8 @@ def require_no_replaced_bot(records: FolderRecords, download: Download, plan: Pl
 
 def _stored_grading(out: Path) -> tuple[int | None, list[tuple[str, str]]]:
     """Return the seed of the store's grading, if any, and the name and version of every bot checked."""
-    if not (out / STORE_NAME).exists():
-        return None, []
-    with Store.open(out) as store:
-        if not store.run_number or store.run().kind != "grade":
+    with Store.open_if_there(out) as store:
+        if store is None or not store.run_number or store.run().kind != "grade":
             return None, []
         keys = store.query("SELECT key FROM checks")
         bots = {(name, version) for name, version, *_ in (json.loads(key) for (key,) in keys)}

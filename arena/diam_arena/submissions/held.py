@@ -30,30 +30,30 @@ class Held:
     upload: Parcel
     kind: Kind
     origin: str
-    """The path of the download that it came in."""
+    """The path of the download that the work came in."""
     folder: str = ""
-    """The name of its folder, once it has one."""
+    """The name of the student's folder, once they have one."""
     anonymous: bool = False
     files: str = ""
     """A digest of the work."""
     superseded: list[str] = field(default_factory=list)
-    """The versions that this one has replaced."""
+    """The versions of the student's work that this one has replaced."""
     is_order_unproven: bool = False
-    """Whether it replaced other work only because its download was given later."""
+    """Whether this work replaced other work only because its download was given later."""
     doubts: list[Concern] = field(default_factory=list)
-    """What comparing the downloads has raised."""
+    """The concerns that comparing the downloads has raised."""
     download: str = ""
-    """A digest of the download that it came in."""
+    """A digest of the download that the work came in."""
     assignment: str = ""
     """The platform's name or number for the assignment, where the download gives it."""
     former_id: str = ""
-    """The id that the site gave them before they were on its roster."""
+    """The id that the site gave this student before they were on its roster."""
     is_former_id_guessed: bool = False
     """Whether only equal files and times tie `former_id` to this student, since no list named an account."""
     is_plain: bool = False
-    """Whether its download named nothing but the id, as a folder of repositories does."""
+    """Whether the work's download named nothing but the id, as a folder of repositories does."""
     is_removed: bool = False
-    """Whether the teacher has taken them out, by deleting their folder."""
+    """Whether the teacher has taken this student out, by deleting their folder."""
     written: str = ""
     """A digest of the folder as it was unpacked, by which an edit is noticed."""
     load: Callable[[], Work] = Work
@@ -77,7 +77,7 @@ class Holding:
 
     students: dict[str, Held] = field(default_factory=dict)
     removed: dict[str, Held] = field(default_factory=dict)
-    """Those whom the teacher has taken out. Only new work brings them back."""
+    """The students whom the teacher has taken out. Only new work brings them back."""
     seen: list[str] = field(default_factory=list)
     """The digests of the downloads that have been taken in."""
 

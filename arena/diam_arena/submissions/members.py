@@ -44,7 +44,7 @@ class UnreadableError(Exception):
 @dataclass(frozen=True)
 class PackedFile:
     parts: tuple[str, ...]
-    """The parts of its path as the archive gives them, so perhaps with `..`."""
+    """The parts of the file's path as the archive gives them, so perhaps with `..`."""
     kind: Literal["file", "folder", "link"]
     size: int = 0
     open: Callable[[], IO[bytes]] = io.BytesIO

@@ -28,11 +28,11 @@ class Parcel:
     email: str = ""
     due: datetime | None = None
     account: str = ""
-    """Their account on the site."""
+    """The student's account on the site."""
     listed_at: datetime | None = None
-    """When the site wrote the list that this is from."""
+    """When the site wrote the list that names this parcel."""
     number: int | None = None
-    """Canvas's number for the newest of its files. A later upload gets a higher one."""
+    """Canvas's number for the newest of the parcel's files. A later upload gets a higher one."""
     is_missing: bool = False
     """Whether the list has this person, and says that they handed nothing in."""
 
@@ -63,13 +63,13 @@ def is_work(name: str) -> bool:
     return is_source(name) or archive_stem(name) is not None or name.lower().endswith(_UNOPENED)
 
 
-def renamed(members: list[PackedFile], name: str) -> list[PackedFile]:
+def under_name(members: list[PackedFile], name: str) -> list[PackedFile]:
     """Return `members` with their first part replaced by `name`, or dropped if there is none."""
     moved = [replace(member, parts=((name,) if name else ()) + member.parts[1:]) for member in members]
     return [member for member in moved if member.parts]
 
 
-def start_of(file: PackedFile) -> bytes:
+def first_bytes(file: PackedFile) -> bytes:
     with suppress(UnreadableError):
         return file.read(64 << 10)
     return b""

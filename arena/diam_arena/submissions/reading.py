@@ -55,7 +55,7 @@ def read_download(
     With `joins_folders` it adds to a class of plain folders, so an archive of one folder is one student.
     """
     if not os.path.exists(path):
-        raise InputError(f"{path} does not exist.", f"{_EXPECTED}")
+        raise InputError(f"{path} does not exist.", _EXPECTED)
     source, target = path.resolve(), into.resolve()
     if source.is_relative_to(target):
         raise InputError(
@@ -71,7 +71,7 @@ def read_download(
         elif source.is_file() and (stem := archive_stem(name) or ""):
             members, name = list_archive(file_member(source, (name,)), allowance, stack), stem
         else:
-            raise InputError(f"{path} is not a zip, a tar, a folder or a .py file.", f"{_EXPECTED}")
+            raise InputError(f"{path} is not a zip, a tar, a folder or a .py file.", _EXPECTED)
         if single:
             layout = Layout("single", [Parcel(one_line(name), one_line(name), members)])
         else:
@@ -84,7 +84,7 @@ def read_download(
         raise InputError(f"{path} {error.cause}", error.cure) from None
     if not layout.uploads or (layout.kind == "single" and not layout.uploads[0].members):
         only = f", only {some(layout.strays)}" if layout.strays else ""
-        raise InputError(f"{path} holds no submissions{only}.", f"{_EXPECTED}")
+        raise InputError(f"{path} holds no submissions{only}.", _EXPECTED)
     return layout
 
 

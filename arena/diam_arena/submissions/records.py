@@ -50,19 +50,19 @@ class Submission:
     candidates: tuple[str, ...] = ()
     """The files of `folder` that could be the entry point, if there is a choice to make."""
     late: bool = False
-    """Whether the platform marks it late: Canvas in its download, Moodle in the worksheet."""
+    """Whether the platform marks the work late: Canvas in its download, Moodle in the worksheet."""
     group: str | None = None
     """The group, when the download holds one copy of its work for each member.
 
     A group that appears once looks like a student, with the group's name as `student`.
     """
     notes: tuple[str, ...] = ()
-    """What was left out, renamed or added. They speak of this submission alone."""
+    """Sentences on what was left out, renamed or added. They speak of this submission alone."""
     concerns: tuple[Concern, ...] = ()
     handed_in: datetime | None = None
-    """When it came. Without a zone it is as the platform showed it to the teacher."""
+    """When the work came. Without a zone, the time is as the platform showed it to the teacher."""
     late_by: timedelta | None = None
-    """How late Moodle's worksheet says it is, after any extension there.
+    """How late Moodle's worksheet says the work is, after any extension there.
 
     Moodle rounds it down to two units.
     """
@@ -71,18 +71,18 @@ class Submission:
     email: str = ""
     """The address that a list of submissions gives, for finding the gradebook's row."""
     due: datetime | None = None
-    """The deadline that such a list says the student was shown, on the clock of `handed_in`."""
+    """The deadline that a list of submissions says the student was shown, on the clock of `handed_in`."""
     known_from: Literal["download", "roster", "override"] = "download"
-    """What names this person.
+    """Where this person's name comes from.
 
     Someone on a `roster` has handed nothing in. An `override` gives work to an id that no download has.
     """
     former_id: str = ""
-    """The id that the site gave them before they were on its roster."""
+    """The id that the site gave this student before they were on its roster."""
     version: str = ""
-    """A text that stands for what they handed in, and when. A replacement file does not change it."""
+    """A text that stands for what was handed in, and when. A replacement file does not change it."""
     is_order_unproven: bool = False
-    """Whether it replaced other work only because its download was given later."""
+    """Whether this work replaced other work only because its download was given later."""
 
     @property
     def files(self) -> str:
@@ -106,4 +106,4 @@ class Download:
     new_work: frozenset[str] = frozenset()
     """The ids whose work the class's folder has not seen before."""
     stranger: str = ""
-    """Why it looks like another assignment's than the work that the folder holds, if it does."""
+    """Why the download looks like another assignment's than the folder's work, if it does."""

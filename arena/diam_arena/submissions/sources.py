@@ -15,7 +15,7 @@ from diam_arena.system.folders import cache_folder, locked
 from diam_arena.text import one_line
 
 
-def source_of(submission: Submission) -> Source | str:
+def bot_of(submission: Submission) -> Source | str:
     """Return the submission's bot, or why it has none, in words that name no folder of the teacher's."""
     if submission.bot is None:
         return submission.problem or ""
@@ -47,7 +47,7 @@ def download_entrants(
     sources, problems, choices = [], [], []
     for submission in download.submissions:
         name = submission.student if namesakes[submission.student] == 1 else full_name(submission)
-        found = source_of(submission)
+        found = bot_of(submission)
         if isinstance(found, Source):
             sources.append(replace(found, name=one_line(name)))
             choices += [f"{name}: {each.text}" for each in submission.concerns]

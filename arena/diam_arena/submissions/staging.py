@@ -28,17 +28,17 @@ class Intake:
     """What the teacher says about the downloads. Each mapping is by id."""
 
     entry_points: Mapping[str, str] = field(default_factory=dict)
-    """A file or folder within a submission, such as one of its `candidates`."""
+    """The file or folder that is each student's bot, by id, such as one of the `candidates`."""
     replacements: Mapping[str, Path] = field(default_factory=dict)
     """A file, archive or folder to grade in place of what was handed in."""
     roster: Mapping[str, str] = field(default_factory=dict)
-    """The gradebook's names."""
+    """The names in the gradebook, by id."""
     kit: Path | None = None
     """The folder that was handed out."""
     single: bool = False
     """Whether all of the one download is one student's."""
     entry: str | None = None
-    """The entry point of that one student."""
+    """The entry point, when the download is a `single` student's."""
     as_newest: bool = False
     """Whether the downloads' work counts even where it is known to be older than the folder's."""
 

@@ -18,7 +18,7 @@ from diam_arena.submissions.members import (
     archive_stem,
     list_archive,
 )
-from diam_arena.submissions.parcels import start_of
+from diam_arena.submissions.parcels import first_bytes
 from diam_arena.submissions.work import (
     BOT_FILES,
     PROGRAM_MAGIC,
@@ -209,7 +209,7 @@ class _Unpacker:
 def _hidden_archive_stem(file: PackedFile) -> str | None:
     """Return the stem of a zip or a tar that has lost its suffix, or gained another."""
     name = Name(file.parts[-1])
-    start = b"" if name.suffix.lower() in (*_PACKED, ".gz") else start_of(file)
+    start = b"" if name.suffix.lower() in (*_PACKED, ".gz") else first_bytes(file)
     is_archive = start.startswith((b"PK\3\4", b"\x1f\x8b")) or start[257:262] == b"ustar"
     return name.stem if is_archive else None
 

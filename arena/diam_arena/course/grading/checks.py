@@ -18,7 +18,7 @@ from diam_arena.engine.opening import open_executor
 from diam_arena.engine.retries import GameTries
 from diam_arena.engine.session import Session
 from diam_arena.errors import InputError, MachineError
-from diam_arena.results.store import STORE_NAME, Store
+from diam_arena.results.store import Store
 from diam_arena.results.store.checks import add_check, stored_check
 from diam_arena.settings import Limits
 from diam_arena.system.file_trees import read_only
@@ -55,9 +55,9 @@ def check_rungs(plan: Plan, notify: Callable[[str], None]) -> dict[str, Report]:
     """
     pairs = zip(plan.assignment.rungs, plan.staff, strict=True)
     due = {_key(source, STAFF_LIMITS, plan): (rung, source) for rung, source in pairs if rung.is_private}
-    if due and (plan.settings.out / STORE_NAME).exists():
-        with Store.open(plan.settings.out) as store:
-            due = {key: pair for key, pair in due.items() if not stored_check(store, key)}
+    if due:
+        with Store.open_if_there(plan.settings.out) as store:
+            due = {key: pair for key, pair in due.items() if not (store and stored_check(store, key))}
     if not due:
         return {}
     reports = {}
@@ -74,7 +74,7 @@ def check_rungs(plan: Plan, notify: Callable[[str], None]) -> dict[str, Report]:
             try:
                 reports[key] = next(_as_done({future: source}))[1].result()
             except JobTimeout:
-                raise InputError(f"The rung {rung.name} does not get through its check.", f"{slow}") from None
+                raise InputError(f"The rung {rung.name} does not get through its check.", slow) from None
             for failure in (step.failure for step in reports[key].failures if step.failure):
                 cure = f"Mend it. {slow}" if failure.reason == "timeout" else "Mend it."
                 raise InputError(f"The rung {rung.name} fails its check.", f"{cure}\n{failure.explain()}")

@@ -26,9 +26,9 @@ class Roster(NamedTuple):
     """What a gradebook says of the class."""
 
     names: Mapping[str, str]
-    """Each row's name, by its id."""
+    """The name in each row of the gradebook, by the row's id."""
     members: Mapping[str, Sequence[str]]
-    """The ids of each submission's rows."""
+    """The ids of the gradebook's rows for each submission, by the submission's id."""
     has_group_numbers: bool = False
     """Whether the submissions' ids are groups' numbers, which can equal people's."""
 
@@ -45,9 +45,9 @@ class Examinee:
     marks: Mapping[str, Mark]
     """The teacher's marks, by the item's name."""
     shares: str = ""
-    """The id of the submission that holds their work, for a partner or a member who is graded apart."""
+    """The id of the submission that holds the work, for a partner or a member who is graded apart."""
     row: str = ""
-    """Their id in the gradebook, if they have no submission of their own to be matched by."""
+    """The person's id in the gradebook, if they have no submission of their own to be matched by."""
 
     @property
     def id(self) -> str:

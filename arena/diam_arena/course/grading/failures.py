@@ -15,7 +15,7 @@ _MOST_KINDS = 5
 
 class Failure(NamedTuple):
     where: str
-    """Where it showed, like `Forfeited 2 games (crash)`."""
+    """Where the failure showed, like `Forfeited 2 games (crash)`."""
     cause: str
     """The cause, in words that are the same for all students who made this slip."""
     headline: str
@@ -23,7 +23,7 @@ class Failure(NamedTuple):
     cure: str
     detail: str
     is_forfeit: bool = False
-    """Whether it is from a graded game, whose opening the `detail` can then show."""
+    """Whether the failure is from a graded game, whose opening the `detail` can then show."""
 
     @property
     def sentence(self) -> str:

@@ -12,7 +12,7 @@ from diam_arena.course.grading.examinees import Examinee
 from diam_arena.course.grading.failures import named
 from diam_arena.course.grading.plan import Plan, distinct
 from diam_arena.course.grading.scoring import Grade, scored, ungraded, unstarted
-from diam_arena.course.grading.tries import Progress, Tries, play_fairly
+from diam_arena.course.grading.tries import Progress, Tries, play_fairly, unshown
 from diam_arena.engine.retries import GameTries
 from diam_arena.engine.session import Session
 from diam_arena.errors import MachineError
@@ -39,7 +39,7 @@ class Graded:
 def grading(
     plan: Plan,
     notify: Callable[[str], None],
-    progress: Progress,
+    progress: Progress = unshown,
     rung_checks: Mapping[str, Report] | None = None,
 ) -> Iterator[Graded]:
     """Grade, doing only what the store lacks, and keep the store open within the block. Raises ArenaError.

@@ -19,7 +19,7 @@ class Disclosure:
 
     at: datetime
     work: Sequence[str]
-    """The digests of all the work that the folder had then."""
+    """The digests of all the work that the folder had when the openings were shown."""
 
 
 def with_doubt_on_openings(

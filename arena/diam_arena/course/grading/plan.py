@@ -17,7 +17,7 @@ from diam_arena.errors import InputError
 from diam_arena.game.records import GameSpec
 from diam_arena.settings import Limits, Settings
 from diam_arena.submissions import Download, Submission
-from diam_arena.submissions.sources import source_of
+from diam_arena.submissions.sources import bot_of
 from diam_arena.text import one_line
 from diam_arena.tournaments.games import Contender, GameStart, both_sides, games_of, starts_for
 
@@ -36,12 +36,12 @@ class Plan:
     starts: Sequence[GameStart]
     self_grading: bool
     private: Sequence[Path]
-    """What no bot may see."""
+    """The files and folders that no bot may see."""
     notes: Sequence[str]
     has_rubric_file: bool = True
     """Whether the rubric is from a file. If not, it is the default one, and the students have no copy."""
     only: frozenset[str] = frozenset()
-    """The ids to grade, unless it is everyone."""
+    """The ids to grade. It is empty when everyone is graded."""
     retry: frozenset[str] = frozenset()
     """The ids whose check and games are done again."""
     hides_games: bool = False
@@ -146,7 +146,7 @@ def narrowed(plan: Plan, only: Iterable[str], retry: Iterable[str]) -> Plan:
                 f"{name} is {other}" for other, name in names.items() if key.casefold() in name.casefold()
             ]
             hint = f"{'; '.join(near[:3])}." if near else "The ids are in the first column of grades.csv."
-            raise InputError(f'{flag} "{key}": no submission has this id.', f"{hint}")
+            raise InputError(f'{flag} "{key}": no submission has this id.', hint)
     # The new games count for all who have that bot, such as a group's members, so all get new rows.
     bots = {each.source.name for each in plan.examinees if each.source and each.id in retry}
     retry |= {each.id for each in plan.examinees if each.source and each.source.name in bots}
@@ -163,7 +163,7 @@ def _bots(
     named: dict[tuple[str, str], Source] = {}
     taken = {source.name for source in staff}
     for submission in download.submissions:
-        found, name = source_of(submission), submission.group or submission.former_id or submission.id
+        found, name = bot_of(submission), submission.group or submission.former_id or submission.id
         if isinstance(found, Source):
             key = name, found.digest
             if key not in named:

@@ -32,7 +32,7 @@ _EXTRA = "Extra marks"
 class Adjustment(NamedTuple):
     title: str
     points: float | None
-    """What it adds. It is None for a decision that adds nothing by itself, or that waits for the grade."""
+    """The points added, or None for a decision that adds nothing by itself or waits for the grade."""
     reason: str
 
     def __str__(self) -> str:
@@ -122,7 +122,7 @@ class Grade:
     examinee: Examinee
     status: Status
     problem: str = ""
-    """Why it was not graded in full."""
+    """Why the submission was not graded in full."""
     check: Report | None = None
     items: list[Item] = field(default_factory=list)
     losses: list[Loss] = field(default_factory=list)
@@ -234,7 +234,7 @@ def scored(
         faults += [fault for record in records if (fault := record.faults_by_bot().get(source.name))]
         ladder.append(_rung_item(heading, rung, scores))
     failed, forfeited = check_failures(check, examinee), forfeit_failures(faults, examinee)
-    games = sum(2 * rung.openings for rung in assignment.rungs)
+    games = sum(rung.games for rung in assignment.rungs)
     grade.failures = [*failed, *forfeited]
     grade.items = [
         _check_item(checking, failed),

@@ -11,12 +11,17 @@ from diam_arena.game.records import GameRecord, GameSpec
 
 T = TypeVar("T")
 Tries = dict[str, list[str]]
-"""The ids of each game's stored tries, by its own. The last is the one that counts."""
+"""The ids of each game's stored tries, by the game's id. The last is the one that counts."""
 _MOST_HANGS = 3
 
 
 class Progress(Protocol):
     def __call__(self, items: Iterable[T], done: int, total: int, noun: str = ...) -> Iterator[T]: ...
+
+
+def unshown(items: Iterable[T], done: int, total: int, noun: str = "") -> Iterator[T]:
+    """Be a Progress that shows nothing."""
+    return iter(items)
 
 
 def play_fairly(

@@ -49,12 +49,12 @@ class Row:
     version: str = ""
     """The digest of the bot that was graded."""
     folder: str = ""
-    """The name of their folder of unpacked work."""
+    """The name of the student's folder of unpacked work."""
     feedback: str = ""
-    """The name of their folder of feedback."""
+    """The name of the student's folder of feedback."""
     shares: str = ""
     gradebook_row: str = ""
-    """Their id in the gradebook, if they have no submission of their own."""
+    """The student's id in the gradebook, if they have no submission of their own."""
     work: str = ""
     """The version of what was handed in."""
     rulings: str = ""
@@ -64,7 +64,7 @@ class Row:
     is_order_unproven: bool = False
     """Whether `work` replaced other work only because its download was given later."""
     replaced_points: float | None = None
-    """What that other work earned, if it was more."""
+    """The points of the work that `work` replaced in no known order, if that earned more."""
 
     @property
     def name(self) -> str:
@@ -183,7 +183,7 @@ def attention(grade: Grade, assignment: Assignment, borrowed: Sequence[str] = ()
             yield concern.text
     if is_open("points"):
         yield from borrowed
-    most = round(assignment.maximum + (assignment.league.bonus if assignment.league else 0), 2)
+    most = assignment.most_points
     if grade.points is not None and grade.points > most and is_open():
         yield f"Has {grade.points:g} points, and the most to be earned is {most:g}."
     if grade.points is None and grade.status == "missing" and not examinee.has_override("extra"):

@@ -41,6 +41,11 @@ class Rung:
     """How long a private bot may take over a move before it is taken to hang."""
 
     @property
+    def games(self) -> int:
+        """The number of games that a student plays on this rung, which is each opening from both sides."""
+        return 2 * self.openings
+
+    @property
     def is_private(self) -> bool:
         return not isinstance(self.bot, str)
 
@@ -61,7 +66,7 @@ class MarkedItem:
     name: str
     points: float
     file: Path | None
-    """The marks. The students' copy of the rubric has None."""
+    """The CSV file of this item's marks. The students' copy of the rubric has None."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +93,11 @@ class Assignment:
         """The most points that can be earned, without any bonus."""
         others = sum(rung.points for rung in self.rungs) + sum(item.points for item in self.marked)
         return round(self.check_points + self.no_forfeit_points + others, 2)
+
+    @property
+    def most_points(self) -> float:
+        """The most points that can be earned, with the league's bonus."""
+        return round(self.maximum + (self.league.bonus if self.league else 0), 2)
 
     def settings(self, **others: object) -> Settings:
         """Return how its games are played. `others` are further settings, as written."""

@@ -79,7 +79,7 @@ class Override:
     id: Line
     reason: Line
     member: Annotated[str | None, fields.line] = None
-    """The gradebook's id for the one member of this group whom it concerns."""
+    """The gradebook's id for the one member of a group whom this override concerns."""
     entry: Annotated[str | None, fields.line] = None
     file: Annotated[str | None, fields.path_text] = None
     points: Annotated[float | None, fields.points] = None
@@ -92,7 +92,7 @@ class Override:
     """The id of the gradebook's row that gets this grade, where the arena cannot tell whose work it is."""
     settled: Switch = False
     keep_grade: Switch = False
-    """Whether their grade on the platform is left as it is."""
+    """Whether the student's grade on the platform is left as it is."""
     replace_grade: Annotated[str | None, _cell] = None
     """The grade on the platform that the arena's may replace. A later edit there is asked about again."""
 

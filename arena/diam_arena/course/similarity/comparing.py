@@ -78,7 +78,7 @@ class Pair:
     student: Author
     other: Author
     share: float
-    """The part of the smaller one's own code that the other has too, from 0 to 1. Rare code weighs more."""
+    """The part of the smaller program's own code that both have, from 0 to 1. Rare code weighs more."""
     prints: int
 
 

@@ -14,10 +14,10 @@ from diam_arena.submissions.parcels import (
     Layout,
     LayoutError,
     Parcel,
+    first_bytes,
     is_folder,
     is_work,
-    renamed,
-    start_of,
+    under_name,
 )
 from diam_arena.submissions.work import BOT_FILES, Name, is_reading_matter, is_source, some, source_text
 from diam_arena.text import one_line
@@ -67,7 +67,7 @@ def classmates_beside(members: list[PackedFile]) -> tuple[str, list[str]]:
         if is_folder(found):
             return any(member.parts[-1] in BOT_FILES for member in found)
         is_draft = "bot" in name.lower() or name.startswith("test")
-        return name.endswith(".py") and not is_draft and python_files.plays(start_of(found[0]))
+        return name.endswith(".py") and not is_draft and python_files.plays(first_bytes(found[0]))
 
     own = next((name for name in BOT_FILES if name in entries), "")
     return own, [name for name, found in sorted(entries.items()) if own and is_a_students(name, found)]
@@ -122,10 +122,10 @@ def is_one_bot(entries: Entries) -> bool:
         for name, members in entries.items()
         if name not in files and any(is_source(member.parts[-1]) for member in members)
     }
-    programs = [file for file in modules if python_files.plays(start_of(file))]
+    programs = [file for file in modules if python_files.plays(first_bytes(file))]
     if len(programs) == 1:
         has_tests = any(name.startswith("test_") for name in files) or "tests" in with_code
-        imported = python_files.imports(start_of(programs[0])) & {Name(name).stem for name in entries}
+        imported = python_files.imports(first_bytes(programs[0])) & {Name(name).stem for name in entries}
         imported -= sys.stdlib_module_names
         return bool(imported) or (len(modules) == 1 and has_tests and with_code <= _PARTS_OF_A_PROJECT)
     return not modules and bool(with_code) and with_code <= _PARTS_OF_A_PROJECT
@@ -139,8 +139,8 @@ def one_each(entries: Entries) -> Layout:
         if name.startswith("."):
             layout.strays.append(name)
         elif is_folder(members):
-            found.append((name, name, renamed(members, "")))
-        elif is_work(name) or (not is_reading_matter(name) and python_files.plays(start_of(members[0]))):
+            found.append((name, name, under_name(members, "")))
+        elif is_work(name) or (not is_reading_matter(name) and python_files.plays(first_bytes(members[0]))):
             found.append((archive_stem(name) or Name(name).stem, name, members))
         else:
             layout.strays.append(name)
@@ -173,7 +173,7 @@ def _signs_of_a_platform(loose: list[str], entries: Entries) -> list[str]:
             for cut in _SEPARATOR.finditer(name):
                 tails[name[: cut.end()]][name[cut.end() :]] = name
     for name in loose:
-        data = start_of(entries[name][0]) if is_source(name) else b""
+        data = first_bytes(entries[name][0]) if is_source(name) else b""
         words = {*re.findall(r"[\w.]+", source_text(data))}
         words |= {f"{module}.py" for module in python_files.imports(data) - sys.stdlib_module_names}
         for cut in _SEPARATOR.finditer(name):

@@ -6,7 +6,15 @@ from contextlib import suppress
 from datetime import datetime
 
 from diam_arena.files import decode
-from diam_arena.submissions.parcels import Entries, Layout, LayoutError, Parcel, is_work, renamed, start_of
+from diam_arena.submissions.parcels import (
+    Entries,
+    Layout,
+    LayoutError,
+    Parcel,
+    first_bytes,
+    is_work,
+    under_name,
+)
 from diam_arena.submissions.records import Concern
 from diam_arena.submissions.work import some
 from diam_arena.text import one_line
@@ -38,7 +46,7 @@ def blackboard(entries: Entries) -> Layout | None:
         if found := BLACKBOARD.fullmatch(name):
             people[found["who"]][found["time"]][name] = found
             if found["suffix"] == ".txt":
-                receipts[found["who"], found["time"]] = decode(start_of(members[0])).replace("\r", "")
+                receipts[found["who"], found["time"]] = decode(first_bytes(members[0])).replace("\r", "")
         else:
             strays.append(name)
     if not receipts and not any("_attempt_" in name for name in entries):
@@ -69,9 +77,11 @@ def blackboard(entries: Entries) -> Layout | None:
         for name, found in attempts[time].items():
             if found["suffix"] != ".txt":
                 own = re.split(r"[/\\]", originals.get(name, ""))[-1].strip()
-                upload.members += renamed(entries[name], own or found["file"] or f"upload{found['suffix']}")
+                upload.members += under_name(
+                    entries[name], own or found["file"] or f"upload{found['suffix']}"
+                )
             elif len(attempts[time]) == 1:
-                upload.members += renamed(entries[name], "text.html")
+                upload.members += under_name(entries[name], "text.html")
         if len(attempts) > 1:
             text = f"Of {len(attempts)} attempts, the last that has code is graded, from {time}."
             upload.concerns.append(Concern("choice", text))
@@ -118,7 +128,7 @@ def _together(user: str, attempts: _Attempts, entries: Entries) -> Parcel:
     for text in sorted(attempts, key=times.__getitem__) if in_order else attempts:
         for name, found in attempts[text].items():
             upload.student = one_line(found["name"])
-            for member in renamed(entries[name], found["file"] or ""):
+            for member in under_name(entries[name], found["file"] or ""):
                 files["" if in_order else text, member.parts] = member
     upload.members = list(files.values())
     if len(attempts) > 1:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from diam_arena.submissions.parcels import Entries, Layout, Parcel, is_folder, renamed
+from diam_arena.submissions.parcels import Entries, Layout, Parcel, is_folder, under_name
 from diam_arena.submissions.records import Concern
 from diam_arena.text import one_line
 
@@ -56,7 +56,7 @@ def read(entries: Entries, roster: Mapping[str, str]) -> Layout | None:
     for name, reading in readings.items():
         upload = uploads.setdefault(reading.id, Parcel(reading.id, one_line(reading.name) or reading.id))
         upload.late |= reading.late
-        upload.members += renamed(entries[name], reading.file)
+        upload.members += under_name(entries[name], reading.file)
         if name in doubts and not upload.concerns:
             upload.concerns.append(doubts[name].question(name))
         if reading.attachment:

@@ -11,7 +11,7 @@ from typing import IO
 
 from diam_arena.sheets import Row, cell_id, cell_text, read_sheet, title_key
 from diam_arena.submissions.members import UnreadableError, list_folder
-from diam_arena.submissions.parcels import Entries, Layout, LayoutError, Parcel, is_folder, renamed
+from diam_arena.submissions.parcels import Entries, Layout, LayoutError, Parcel, is_folder, under_name
 from diam_arena.submissions.records import Concern
 from diam_arena.submissions.work import BOT_FILES, portable
 from diam_arena.text import csv_cell, file_name
@@ -95,7 +95,7 @@ def read(entries: Entries) -> Layout | None:
         upload = Parcel(
             key,
             row["student"] or key,
-            renamed(entries[folder], "") if folder else [],
+            under_name(entries[folder], "") if folder else [],
             group=group or None,
             handed_in=_time(row["handed_in"]),
             concerns=[Concern("choice", text)] if (text := row["attention"]) else [],

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from diam_arena.submissions.parcels import Entries, Layout, Parcel, renamed
+from diam_arena.submissions.parcels import Entries, Layout, Parcel, under_name
 from diam_arena.submissions.records import Concern
 from diam_arena.submissions.work import some
 from diam_arena.text import one_line
@@ -23,7 +23,7 @@ def read(entries: Entries) -> Layout:
             student = one_line(found["name"])
             key = found["id"] or student
             upload = claims[key].setdefault(student, Parcel(key, student))
-            upload.members += renamed(members, found["file"] or "")
+            upload.members += under_name(members, found["file"] or "")
         else:
             layout.strays.append(name)
     for key, uploads in claims.items():

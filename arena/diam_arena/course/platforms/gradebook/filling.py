@@ -23,9 +23,9 @@ class History:
     """All that was exported for one row. Not every export is uploaded, so the platform may hold any of it."""
 
     grades: list[float] = field(default_factory=list)
-    """The grades, the oldest first."""
+    """The grades that the arena has exported for this row, the oldest first."""
     comments: list[str] = field(default_factory=list)
-    """The comments, each as its `comment_key`."""
+    """The comments that the arena has exported for this row, each as its `comment_key`."""
     sheet: str = ""
     """A hash of the gradebook that the last grade was filled into. It is empty if that is not known."""
     is_change: bool = False

@@ -20,7 +20,7 @@ class Answers:
     has_groups: bool = False
     """Whether Canvas lists each group once, under the group's name and one member's id."""
     rows: Mapping[str, str] = field(default_factory=dict)
-    """The id of a submission's row, by its own."""
+    """The id of the row that an override gives a submission, by the submission's id."""
 
 
 @dataclass

@@ -52,7 +52,7 @@ class Status:
     late: bool = False
     late_by: timedelta | None = None
     has_unread_time: bool = False
-    """Whether it holds a number that is no date, in words that are not known. That may be lateness."""
+    """Whether the status has a number that is no date, in unknown words. That may be lateness."""
 
     @property
     def is_extended(self) -> bool:

@@ -126,7 +126,7 @@ def results_so_far(root: Path, scratch: Path, user: int | None) -> Iterator[dict
     )
     for rungs in dict.fromkeys(stages):
         plan = replace(whole, assignment=replace(whole.assignment, rungs=rungs))
-        with grading(plan, print, lambda items, done, total, noun="": iter(items)) as graded:
+        with grading(plan, print) as graded:
             (grade,) = graded.grades
             for trouble in (*graded.troubles, *grade.staff_faults):
                 print(trouble)
@@ -148,7 +148,7 @@ def _public(assignment: Assignment) -> Assignment:
 
 
 def _games(rungs: tuple[Rung, ...]) -> int:
-    return sum(2 * rung.openings for rung in rungs)
+    return sum(rung.games for rung in rungs)
 
 
 def _write(root: Path, results: dict[str, Any]) -> None:

@@ -24,7 +24,7 @@ def seconds_needed(assignment: Assignment) -> float | None:
     by_clock = limits.clock_ms and seats * limits.clock_ms + _TYPICAL_MOVES * limits.increment_ms
     if not (bounds := [each for each in (by_move, by_clock) if each]):
         return None
-    games = sum(2 * rung.openings for rung in assignment.rungs) + _MOVES_IN_A_CHECK / _TYPICAL_MOVES
+    games = sum(rung.games for rung in assignment.rungs) + _MOVES_IN_A_CHECK / _TYPICAL_MOVES
     build = max(_BUILD_SECONDS.get(language, 0) for language in assignment.languages)
     return build + games * (min(bounds) / 1000 + _SECONDS_A_GAME)
 
