@@ -177,3 +177,11 @@ def test_a_refused_command_writes_nothing(course):
     with pytest.raises(InputError, match="single bot"):
         course.grade("class/ann.py")
     assert course.snapshot() == before
+
+
+def test_marks_from_a_spreadsheet_get_a_full_stop_and_a_hint_on_lost_zeros(course):
+    course.rubric(rungs=ONE_RUNG + '[[item]]\nname = "report"\npoints = 20\nfile = "report.csv"\n')
+    marks = "id;points;comment\n71;10;\nbo;0;None came\n"
+    write_tree(course.folder, {"class/0071.py": WINS, "class/bo.py": LOSES, "report.csv": marks})
+    assert "71 may be 0071." in course.grade() and course.column("points")["0071"] == ""
+    assert "None came." in course.column("reason")["bo"]

@@ -142,6 +142,11 @@ def examinees_of(
     ):
         if unknown := sorted(keys - ids):
             notes.append(f"{lead} for ids that no submission has: {one_line(', '.join(unknown), 1000)}.")
+            if padded := sorted(key for key in ids if key.lstrip("0") in unknown):
+                notes.append(
+                    f"{padded[0].lstrip('0')} may be {padded[0]}. A spreadsheet drops an id's leading zeros "
+                    "unless its column is formatted as text."
+                )
     return examinees
 
 

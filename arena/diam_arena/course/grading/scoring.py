@@ -284,7 +284,9 @@ def _finished(grade: Grade, assignment: Assignment) -> Grade:
     for heading in filter(_is_marked, headings(assignment)):
         if mark := grade.examinee.marks.get(heading.title):
             reason = f"Marked {mark.points:g} of {heading.maximum:g} for {heading.title}. {mark.comment}"
-            grade.items.append(Item(heading, mark.points, reason.strip()))
+            # Other sentences follow the comment in the student's reason.
+            ending = "." if mark.comment[-1:].isalnum() else ""
+            grade.items.append(Item(heading, mark.points, reason.strip() + ending))
         elif not grade.examinee.has_override("points"):
             grade.unmarked.append(heading.title)
     total = None if grade.is_waiting else sum(item.points for item in grade.items)
