@@ -229,7 +229,7 @@ def test_a_russian_worksheet_in_which_everyone_has_full_marks(tmp_path):
     data = "\n".join(";".join(row) for row in before).encode("cp1251")
     filled, rows = fill(tmp_path, data, [StudentGrade("2", "Выдуманный 2", 4, 5, replaces=("5",))])
     assert changes(before, rows) == {(2, "Оценка"): "4.00"}
-    assert filled.notes[-1] == "in.csv is not in UTF-8, and was read as cp1251."
+    assert filled.notes[-1].endswith('was read as cp1251. If names look wrong, save it as "CSV UTF-8".')
 
 
 @pytest.mark.parametrize(
