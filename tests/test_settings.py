@@ -97,6 +97,7 @@ def test_a_manifest_as_people_save_it(tmp_path, encoding):
         (r'bots = ["ann\bot.py"]', "forward slashes"),
         ("move_time = 100ms", "in quotes"),
         ("openings =\xa05", "special space"),
+        ('title = "Spring\nCup"', "several lines"),
         ("book = \u201cnone\u201d", "curly quotes"),
         ("a = " + "[" * 5000 + "]" * 5000, "nests too deeply"),
     ],

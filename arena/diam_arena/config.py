@@ -202,6 +202,8 @@ def _toml_cure(line: str) -> str:
         return _BACKSLASH_CURE
     if re.search("[\u2018\u2019\u201c\u201d]", line):
         return 'Replace the curly quotes with straight ones (").'
+    if line.count('"') == 1:
+        return 'Close the quotes on that line. Text of several lines starts and ends with three (""").'
     return 'Write each setting once, as key = value, with text in quotes: "100ms", or ["node", "bot.js"].'
 
 

@@ -101,7 +101,8 @@ def command(
         typer.Option(
             "--forget",
             metavar="FLAG",
-            help="Do without a flag that --out remembers, such as gradebook or offline. It can be repeated.",
+            help="Do without a flag that --out remembers, such as gradebook or offline. "
+            "With feedback, say that no student has had their feedback yet. It can be repeated.",
             show_default=False,
         ),
     ] = None,
