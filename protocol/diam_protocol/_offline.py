@@ -58,8 +58,9 @@ def play_game(
 ) -> Game:
     """Play `first` as team 0 against `second` in this process, and return the finished game.
 
-    The seats get the seeds that a league with this `seed` gives them for this opening. `time_ms` is
-    told to the bots but not enforced. A bot's exception or illegal move is raised, not scored.
+    The seats get the seeds that a league with this `seed` gives them for this opening, unless it is a
+    contest. `time_ms` is told to the bots but not enforced. A bot's exception or illegal move is raised,
+    not scored.
     """
     game = Game(opening, players=players, max_plies=max_plies)
     time_ms = plain(time_ms)

@@ -67,7 +67,10 @@ def test_memory_lasts_for_one_game(out):
         assert counts and counts == [str(n + 1) for n in range(len(counts))]
 
 
-def test_a_game_in_one_process_repeats_the_arenas(out):
+def test_a_game_in_one_process_repeats_the_arenas(tmp_path):
+    # Many bots would make a contest, whose entrants get seeds that nobody can work out at home.
+    out = tmp_path / "out"
+    league(out, sdk_bot(tmp_path / "global_random.py", HONEST["global_random"]), "random")
     bots = {
         "random": lambda turn: turn.random.choice(turn.legal_moves),
         "global_random": lambda turn: random.choice(turn.legal_moves),
