@@ -67,7 +67,8 @@ def make_site(path, entrants, games):
         with transaction.atomic():
             for number in range(entrants):
                 entrant = main.entrants.create(key=f"e-{number:012x}", name=f"bot{number}")
-                main.members.create(account=Account.objects.create(username=entrant.name), entrant=entrant)
+                member = main.community.members.create(account=Account.objects.create(username=entrant.name))
+                member.places.create(entrant=entrant, competition=main)
                 data = new_bot().encode()
                 file = folder.upload(sha256(data).hexdigest())
                 file.write_bytes(data)

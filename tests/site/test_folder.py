@@ -6,6 +6,7 @@ import threading
 import zipfile
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib import import_module
 
 import pytest
 from django.apps import apps
@@ -53,8 +54,7 @@ def test_an_upgrade_takes_addresses_out_of_the_tables(club):
     Account.objects.create(username="zoe@x.edu")
     for key, name in enumerate(("zoe@x.edu", "zoe@x.edu 2", "Entrant 3", "M@x")):
         club.main.entrants.create(key=key, name=name)
-    MigrationExecutor(connection).migrate([("site", "0001_initial")])
-    make_ready(club.folder, print, has_sole_use=True)
+    import_module("diam_arena.site.migrations.0002_hide_addresses").hide_addresses(apps, None)
     names = club.main.entrants.filter(is_house_bot=False).order_by("id").values_list("name", flat=True)
     assert list(names) == ["Entrant 4", "Entrant 5", "Entrant 3", "M@x"]
 

@@ -8,7 +8,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 
 from diam_arena.site.accounts import rules as tokens
-from diam_arena.site.competitions.models import Competition
+from diam_arena.site.competitions.models import Community, Competition
 from tests.site import routes
 from tests.site.courses import routes as routes_course
 from tests.site.rounds import routes as routes_season
@@ -47,7 +47,7 @@ def answers(world, routes, roles):
         "unrated": world.match.games[0],
         "token": world.ann.tokens.first().id,
         "welcome": tokens.new_link(world.ann),
-        "invitation": world.main.invitation,
+        "invitation": world.main.community.invitation,
     }
     for feature in FEATURES:
         parts |= feature.furnish(world)
@@ -105,7 +105,8 @@ def test_each_role_gets_its_answer_and_nothing_that_is_another_s(world):
 
 
 def test_a_competition_for_members_shows_outsiders_nothing(world):
-    Competition.objects.update(is_public=False, admission="invitation", title="Hidden title")
+    Community.objects.update(admission="invitation")
+    Competition.objects.update(is_public=False, title="Hidden title")
     inside = [route for route in ROUTES if re.match(r"/c/|/api/v1/(competitions|versions)/", route.address)]
     for route, role, response, text in answers(world, inside, (None, "out", "cy")):
         if role == "cy":

@@ -18,6 +18,8 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.first_start import make_main
 from diam_arena.site.ladder.models import MatchRequest
+from diam_arena.site.people import places
+from diam_arena.site.people.entrants import admit
 from diam_arena.site.runner.models import RunnerStatus
 from diam_arena.site.uploads import rules as versions
 from tests.report.made_up_league import crashed, made_up_game, store_league
@@ -67,6 +69,11 @@ def upload(account, data=b"pass", slug="main", name="bot.py"):
     return versions.upload(Visit(account, Competition.objects.get(slug=slug)), name, data)
 
 
+def join(account, entrant):
+    """Put an account in an entrant's team, whatever the rules say."""
+    places.put(admit(account, entrant.competition.community), entrant)
+
+
 def _games(old, new, rival):
     """ann's first version crashes against bob, and her second beats him, and loses to greedy."""
     ann, bob = new.entrant.key, rival.entrant.key
@@ -110,7 +117,7 @@ def make_world():
     rejected.status, rejected.detail = "rejected", failure.explain()
     rejected.steps = Report(steps).to_dict()["steps"]
     rejected.save()
-    main.members.create(account=people["mate"], entrant=new.entrant)
+    join(people["mate"], new.entrant)
     rival = rate(upload(people["bob"], b"bob-private-source"), 500, 200, is_unsure=True)
     main.entrants.filter(id=rival.entrant_id).update(name=f"Bob {MARKUP}")
     rate(upload(people["cy"], b"cy"), 50)
@@ -126,7 +133,9 @@ def make_world():
     RunnerStatus.objects.create(
         seen_at=now + timedelta(hours=1), workers=workers, activity="playing the ladder"
     )
-    row = main.members.create(roster_id="17", roster_name=f"Roster {MARKUP}", roster_email="r@example.edu")
+    row = main.community.members.create(
+        roster_id="17", roster_name=f"Roster {MARKUP}", roster_email="r@example.edu"
+    )
     uploads = {"old": old, "new": new, "rejected": rejected, "rival": rival}
     return SimpleNamespace(
         **people, **uploads, main=main, entrant=new.entrant, games=games, match=match, row=row

@@ -1,17 +1,18 @@
 """Who may see and do what. Every page and every route of the API asks here.
 
 A competition is for everyone if it is public, and else for its members and the organisers; to all others it
-does not exist. Source, logs, `info` and fault details are for their entrant's members and the organisers.
+does not exist. Source, logs, `info` and fault details are for their entrant's members and the staff. Whoever
+made an upload can always have it back. A role holds in one community only.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from django.db.models import Q, QuerySet
 
 from diam_arena.site.accounts.models import Account
-from diam_arena.site.competitions.models import Competition
-from diam_arena.site.people.models import Entrant, Member
+from diam_arena.site.competitions.models import Community, Competition
+from diam_arena.site.courses.models import Course
+from diam_arena.site.people.models import Entrant, Member, Role
 from diam_arena.site.refusals import Forbidden, Missing, NotSignedIn, required
 from diam_arena.site.uploads.models import Version
 
@@ -35,53 +36,106 @@ def visible_competitions(account: Account | None) -> QuerySet[Competition]:
         return Competition.objects.filter(is_public=True)
     if account.is_organiser:
         return Competition.objects.all()
-    return Competition.objects.filter(Q(is_public=True) | Q(id__in=account.memberships.values("competition")))
+    own = account.memberships.present().values("community")
+    return Competition.objects.filter(Q(is_public=True) | Q(community__in=own))
 
 
-@dataclass
-class Visit:
-    """Someone at a competition that they may see. It lasts for one request."""
+class CommunityVisit:
+    """Someone at a course or a competition that they may see. It lasts for one request."""
 
-    account: Account | None
-    competition: Competition
-
-    @property
-    def slug(self) -> str:
-        return self.competition.slug
+    def __init__(self, account: Account | None, community: Community) -> None:
+        self.account, self.community = account, community
 
     @cached_property
-    def member(self) -> Member | None:
-        if self.account is None:
-            return None
-        return self.competition.members.select_related("entrant").filter(account=self.account).first()
+    def record(self) -> Member | None:
+        """The visitor's record in this community, even if they have been dropped."""
+        return self.community.members.filter(account=self.account).first() if self.account else None
 
     @property
-    def entrant(self) -> Entrant | None:
-        """The visitor's entrant in this competition, if they have one."""
-        return self.member.entrant if self.member else None
+    def member(self) -> Member | None:
+        """The visitor as a present member, if they are one."""
+        return None if self.record is None or self.record.is_dropped else self.record
 
     @property
     def is_organiser(self) -> bool:
         return self.account is not None and self.account.is_organiser
 
     @property
+    def role(self) -> str | None:
+        """The visitor's role here, or None for an outsider. An organiser is a teacher everywhere."""
+        if self.is_organiser:
+            return Role.TEACHER
+        return self.member.role if self.member else None
+
+    @property
+    def is_staff(self) -> bool:
+        return self.role in (Role.ASSISTANT, Role.TEACHER)
+
+    @property
+    def is_teacher(self) -> bool:
+        return self.role == Role.TEACHER
+
+    def require_staff(self) -> Account:
+        account = signed_in(self.account)
+        if not self.is_staff:
+            raise Forbidden("This is for staff and organisers.", "Ask one of them to do it.")
+        return account
+
+    def require_teacher(self) -> Account:
+        account = signed_in(self.account)
+        if not self.is_teacher:
+            raise Forbidden("This is for teachers and organisers.", "Ask one of them to do it.")
+        return account
+
+    @property
+    def is_barred(self) -> bool:
+        """Whether the visitor was dropped from a course, to which only a teacher can bring them back."""
+        return self.record is not None and self.record.is_dropped and self.community.is_course
+
+    @property
     def may_enter(self) -> bool:
         """Whether the visitor is a member, or can become one without an invitation."""
-        is_open_to_all = self.competition.admission == Competition.Admission.OPEN
-        return is_open_to_all or self.is_organiser or self.member is not None
+        is_open_to_all = self.community.admission == Community.Admission.OPEN
+        return self.role is not None or (is_open_to_all and not self.is_barred)
+
+
+class CourseVisit(CommunityVisit):
+    def __init__(self, account: Account | None, course: Course) -> None:
+        super().__init__(account, course.community)
+        self.course, self.slug = course, course.slug
+
+
+class Visit(CommunityVisit):
+    def __init__(self, account: Account | None, competition: Competition) -> None:
+        super().__init__(account, competition.community)
+        self.competition, self.slug = competition, competition.slug
+
+    @cached_property
+    def entrant(self) -> Entrant | None:
+        """The visitor's entrant in this competition, if they have one."""
+        return self.member.entrant_in(self.competition) if self.member else None
 
     def owns(self, key: str) -> bool:
         return self.entrant is not None and self.entrant.key == key
 
     def sees_private(self, key: str) -> bool:
         """Whether the visitor may read the source, logs, `info` and faults of the entrant with that key."""
-        return self.is_organiser or self.owns(key)
+        return self.is_staff or self.owns(key)
 
     def require_private(self, *keys: str) -> None:
         """Refuse unless the visitor may read what is private to at least one of those entrants."""
         signed_in(self.account)
         if not any(map(self.sees_private, keys)):
-            raise Forbidden("That is another entrant's. Only its own people and the organisers have it.")
+            raise Forbidden("That is another entrant's. Only its own people and the staff have it.")
+
+    def sees_version(self, version: Version) -> bool:
+        """Whether the visitor may read an upload, its check and its score. Its uploader always may."""
+        is_uploader = self.account is not None and version.uploaded_by_id == self.account.id
+        return is_uploader or self.sees_private(version.entrant.key)
+
+    def require_version(self, version: Version) -> None:
+        if not self.sees_version(version):
+            self.require_private(version.entrant.key)
 
     def require_own(self, entrant: Entrant) -> None:
         if not self.owns(entrant.key):
@@ -96,12 +150,13 @@ class Visit:
 
 def best_to_start_in(account: Account | None) -> list[Competition]:
     """Return the competitions that an account sees: first those that it is in or can enter, newest first."""
-    own = set(account.memberships.values_list("competition", flat=True)) if account else set()
+    own = set(account.memberships.present().values_list("community", flat=True)) if account else set()
 
     def place(each: Competition) -> tuple[bool, bool, bool, int]:
-        return each.has_closed, each.id not in own, each.admission != Competition.Admission.OPEN, -each.id
+        is_shut = each.community.admission != Community.Admission.OPEN
+        return each.has_closed, each.community_id not in own, is_shut, -each.id
 
-    return sorted(visible_competitions(account), key=place)
+    return sorted(visible_competitions(account).select_related("community"), key=place)
 
 
 def visit(account: Account | None, slug: str) -> Visit:
@@ -109,22 +164,34 @@ def visit(account: Account | None, slug: str) -> Visit:
 
     It is the rule of `visible_competitions`, by queries that most pages need anyway.
     """
-    for competition in Competition.objects.filter(slug=slug).select_related("course"):
+    for competition in Competition.objects.filter(slug=slug).select_related(
+        "coursework", "community__course"
+    ):
         found = Visit(account, competition)
         if competition.is_public or found.is_organiser or found.member:
             return found
     raise Missing("competition")
 
 
+def visit_course(account: Account | None, slug: str) -> CourseVisit:
+    """Return an account's visit to a course that it is in or can enter, or raise Missing."""
+    for course in Course.objects.filter(slug=slug).select_related("community"):
+        if (found := CourseVisit(account, course)).may_enter:
+            return found
+    raise Missing("course")
+
+
 def visit_version(account: Account | None, version_id: int) -> tuple[Visit, Version]:
-    visible = Version.objects.filter(entrant__competition__in=visible_competitions(account))
+    """Return a version in a competition that the account may see, or one that it uploaded anywhere."""
+    own = Q(uploaded_by=account) if account else Q()
+    visible = Version.objects.filter(Q(entrant__competition__in=visible_competitions(account)) | own)
     version = required(visible.select_related("entrant__competition"), Missing("version"), id=version_id)
     return Visit(account, version.entrant.competition), version
 
 
 def private_version(visit: Visit, version_id: int) -> Version:
-    """Return a version in this competition, which only its own people and the organisers may have."""
+    """Return a version in this competition, which only its team, its uploader and the staff may have."""
     versions = Version.objects.entered_in(visit.competition).select_related("entrant__competition")
     found = required(versions, Missing("version"), id=version_id)
-    visit.require_private(found.entrant.key)
+    visit.require_version(found)
     return found

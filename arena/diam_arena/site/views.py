@@ -39,6 +39,38 @@ def in_competition(view: View) -> View:
     return visited
 
 
+def in_course(view: View) -> View:
+    """Give a view an `access.CourseVisit` in place of the slug."""
+
+    @wraps(view)
+    def visited(request: HttpRequest, slug: str, **parts: Any) -> HttpResponseBase:
+        return view(request, access.visit_course(account_of(request), slug), **parts)
+
+    return visited
+
+
+def for_staff(view: View) -> View:
+    """Refuse a view to all but assistants and teachers. Put it below `in_competition` or `in_course`."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, visit: access.CommunityVisit, **parts: Any) -> HttpResponseBase:
+        visit.require_staff()
+        return view(request, visit, **parts)
+
+    return checked
+
+
+def for_teachers(view: View) -> View:
+    """Refuse a view to all but teachers. Put it below `in_competition` or `in_course`."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, visit: access.CommunityVisit, **parts: Any) -> HttpResponseBase:
+        visit.require_teacher()
+        return view(request, visit, **parts)
+
+    return checked
+
+
 def for_organisers(view: View) -> View:
     """Refuse a view to all but organisers. Put it below `in_competition`, which may hide the page."""
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from diam_arena.site.accounts import rules as tokens
 from diam_arena.site.accounts.models import Account, OneTimeLink
-from diam_arena.site.competitions.models import Competition
+from diam_arena.site.competitions.models import Community, Competition
 from diam_arena.site.first_start import prepare
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.refusals import Conflict
@@ -135,8 +135,9 @@ def test_a_link_ends_with_its_grounds_and_ends_the_account_s_tokens(world):
 
 def test_a_closed_site_makes_accounts_only_for_the_invited(main, configure):
     configure(sign_up="invited")
-    Competition.objects.update(admission="invitation", is_public=False)
-    ann, link = Client(), f"/join/{main.invitation}"
+    Community.objects.update(admission="invitation")
+    Competition.objects.update(is_public=False)
+    ann, link = Client(), f"/join/{main.community.invitation}"
     assert "by invitation" in ann.post("/accounts/signup/", {"username": "ann", **PASSWORDS}).text
     ann.get(link)
     (late := Client()).get(link)
@@ -177,10 +178,11 @@ def test_people_share_an_entrant_by_its_link(world):
     [link] = re.findall(r"/join/\w+", browser_of(world.ann).get(MINE).text)
     Competition.objects.update(team_size=2)
     assert "is full" in notes(submit(cy, link, link))
-    Competition.objects.update(team_size=3, admission="invitation")
+    Competition.objects.update(team_size=3)
+    Community.objects.update(admission="invitation")
     assert browser_of(world.out).post(link).status_code == 403
     assert "You have joined ann" in notes(submit(cy, link, link))
-    assert Entrant.objects.get(name="cy").is_withdrawn
+    assert not Entrant.objects.get(name="cy").is_attended
     assert upload(world.cy).entrant == world.entrant
     assert cy.get(source).getvalue() == b"ann-private-source 2"
     cy.post(f"{MINE}/leave")

@@ -82,7 +82,7 @@ def owner_of(row):
 
 @pytest.fixture
 def row(main):
-    return main.members.create(roster_id="7", roster_email="zoe@x.edu")
+    return main.community.members.create(roster_id="7", roster_email="zoe@x.edu")
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_a_later_roster_goes_by_what_the_provider_said_last(main):
     sign_up("3", "eve", email="zoe@x.edu")
     olga = browser_of(Account.objects.create(username="olga", is_organiser=True))
     olga.post("/c/main/manage/roster", file("roster.csv", b"id,email\n7,zoe@x.edu"))
-    assert owner_of(main.members.get()) == "later"
+    assert owner_of(main.community.members.get()) == "later"
 
 
 def send_roster(rows):
@@ -141,7 +141,9 @@ def test_rows_follow_their_addresses_when_a_slip_is_corrected_and_work_follows_i
     send_roster("7,bo@x.edu\n8,zoe@x.edu")
     version = upload(Account.objects.get(username="zoe"))
     assert "7 is no longer with the account bo" in send_roster("7,zoe@x.edu\n8,bo@x.edu")
-    rows = main.members.order_by("roster_id").values_list("roster_id", "account__username", "entrant")
+    rows = main.community.members.order_by("roster_id").values_list(
+        "roster_id", "account__username", "places__entrant"
+    )
     assert list(rows) == [("7", "zoe", version.entrant_id), ("8", "bo", None)]
 
 
@@ -155,9 +157,9 @@ def test_an_old_sign_in_claims_no_row_since_its_address_may_have_passed_on(main)
     sign_up("1", "graduate", **ZOE)
     SocialAccount.objects.update(last_login=timezone.now() - timedelta(days=15))
     send_roster("7,zoe@x.edu")
-    assert owner_of(main.members.get()) is None
+    assert owner_of(main.community.members.get()) is None
     sign_up("2", "newcomer", **ZOE)
-    assert owner_of(main.members.get()) == "newcomer"
+    assert owner_of(main.community.members.get()) == "newcomer"
 
 
 def test_someone_whose_row_is_with_another_account_is_told_and_so_are_the_organisers(main, row):

@@ -8,7 +8,7 @@ from django.test import Client
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import OrganiserAction
 from diam_arena.site.competitions.forms import CompetitionForm
-from diam_arena.site.competitions.models import Competition
+from diam_arena.site.competitions.models import Community, Competition
 from diam_arena.site.competitions.rules import house_bots
 from diam_arena.site.ladder.tables import standings
 from diam_arena.site.people.models import Entrant
@@ -71,7 +71,7 @@ def test_a_bad_setting_is_marked_where_it_is(olga):
 
 
 def test_a_roster_gives_each_person_a_link_that_works_once(olga, main):
-    Competition.objects.update(admission="roster")
+    Community.objects.update(admission="roster")
 
     def add(text):
         return notes(
@@ -85,12 +85,12 @@ def test_a_roster_gives_each_person_a_link_that_works_once(olga, main):
     rows = list(csv.DictReader(io.StringIO(olga.get(f"{PEOPLE}.csv").content.decode("utf-8-sig"))))
     assert [(row["id"], row["name"]) for row in rows] == [("007", "Zoë Roy"), ("8", "'=1+1"), ("9", "Cy")]
     zoe, eve = (browser_of(Account.objects.create(username=name)) for name in ("zoe", "eve"))
-    assert eve.post(f"/join/{main.invitation}").status_code == 404
+    assert eve.post(f"/join/{main.community.invitation}").status_code == 404
     assert [each.post(rows[0]["link"]).status_code for each in (zoe, eve)] == [302, 404]
     assert "on this roster already" in zoe.post(rows[1]["link"]).text
     assert program_of("zoe").post("/api/v1/competitions/main/versions", file()).status_code == 202
-    olga.post(f"{PEOPLE}/{main.members.get(roster_id='007').id}/remove")
-    assert Entrant.objects.get(name="zoe").is_withdrawn
+    olga.post(f"{PEOPLE}/{main.community.members.get(roster_id='007').id}/remove")
+    assert not Entrant.objects.get(name="zoe").is_attended
     assert program_of("zoe").post("/api/v1/competitions/main/versions", file()).status_code == 403
 
 
@@ -104,7 +104,7 @@ def test_a_roster_that_may_be_misread_says_so_and_is_mended_by_a_clean_copy(olga
     clean = "id,name,email\n71,Joanna Bąk,jb@x.edu"
     said = add(clean, "utf-8")
     assert "corrected in 1 row" in said and "UTF-8" not in said
-    assert main.members.get(roster_id="0071").roster_name == "Joanna Bąk"
+    assert main.community.members.get(roster_id="0071").roster_name == "Joanna Bąk"
     assert "corrected" not in add(clean, "utf-8")
     assert "no heading that the site knows" in add("Nr albumu;Imię;Adres\n74;Ewa;e@x.edu", "utf-8")
     assert "class.csv" not in add("Bo Li,bo2@x.edu\ncy@x.edu", "utf-8")

@@ -4,7 +4,7 @@ import zipfile
 
 from django.conf import settings
 
-from diam_arena.site.courses.models import Course, Score
+from diam_arena.site.courses.models import Course, Coursework, Score
 from tests.site.routes import EVERYONE, ORGANISERS, ORGANISERS_DO, OWNER, C, Route
 from tests.site.world import MARKUP
 
@@ -38,6 +38,9 @@ def score(version, points=POINTS, causes=None, *, passed_check=True):
 
 def furnish(world):
     """Add what these routes need to the world. Returns the parts of their addresses."""
-    Course.objects.get_or_create(competition=world.main, defaults={"text": f"title = '''Task {MARKUP} '''"})
+    Course.objects.get_or_create(slug="main", community=world.main.community)
+    Coursework.objects.get_or_create(
+        competition=world.main, defaults={"text": f"title = '''Task {MARKUP} '''"}
+    )
     score(world.new, causes={f"ann-private-cause {MARKUP}": "ann-private-cure"})
     return {"scored": world.new.id}

@@ -17,14 +17,14 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.forms import CompetitionForm
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.courses import hand_ins
-from diam_arena.site.courses.models import Course, Score
+from diam_arena.site.courses.models import Coursework, Score
 from diam_arena.site.people import rules as members
 from diam_arena.site.people.models import Member
 from diam_arena.site.uploads import rules as versions
 from diam_arena.site.uploads.models import Version
 from tests.site.courses.routes import POINTS, score
 from tests.site.test_routes import ROUTES, answers
-from tests.site.world import browser_of, file, notes, program_of, rate, submit, upload
+from tests.site.world import browser_of, file, join, notes, program_of, rate, submit, upload
 
 PAGE = "/c/main/manage/course"
 LATE = 'deadline = "{}"\n[late]\ngrace = "15min"\nper_day = "10%"\n'
@@ -74,7 +74,9 @@ def listed(client):
 
 def student(name, roster_id="", roster_name=""):
     account = Account.objects.create_user(name)
-    Competition.objects.get().members.create(account=account, roster_id=roster_id, roster_name=roster_name)
+    Competition.objects.get().community.members.create(
+        account=account, roster_id=roster_id, roster_name=roster_name
+    )
     return account
 
 
@@ -130,7 +132,7 @@ def test_the_kit_is_the_command_s_and_nothing_private_is_kept_or_opened(olga, tm
 def test_a_bad_assignment_is_refused_and_changes_nothing(olga, text, told):
     before = list(Competition.objects.values())
     assert told in assign(olga, text)
-    assert not Course.objects.exists() and list(Competition.objects.values()) == before
+    assert not Coursework.objects.exists() and list(Competition.objects.values()) == before
 
 
 @pytest.mark.parametrize("limits", ['move_time = "250ms"\npackages = ["msgpack"]', 'clock = "10s+0.1s"'])
@@ -144,7 +146,7 @@ def test_the_competition_keeps_to_the_assignment_s_limits(olga, limits):
 
     assert "the assignment sets memory" in save(memory="1GB")
     assert save(title="Another") == "The settings are saved."
-    rules, rubric = Settings.parse(Competition.objects.get().rules), Course.objects.get().rubric
+    rules, rubric = Settings.parse(Competition.objects.get().rules), Coursework.objects.get().rubric
     assert rules.limits() == rubric.settings(packages=rubric.packages or "sdk").limits()
 
 
@@ -189,11 +191,11 @@ def test_the_zip_has_each_student_s_right_upload_and_says_what_is_in_doubt(olga)
     score(send(who["failed"], "failed 2", -8, "rejected"), 0, passed_check=False)
     send(who["held"], "held 2", -1, "waiting")
     send(who["mate"], "mate alone")
-    who["mate"].memberships.update(entrant=first["pair"].entrant)
+    join(who["mate"], first["pair"].entrant)
     send(who["left"], "left 1")
-    who["left"].memberships.update(entrant=None)
+    who["left"].memberships.get().places.update(state="past")
     send(who["banned"], "banned 1")
-    Competition.objects.get().entrants.filter(members__account=who["banned"]).update(
+    Competition.objects.get().entrants.filter(places__member__account=who["banned"]).update(
         disqualified_for="Copied."
     )
     send(student("IDLE"), "stranger 1")
@@ -237,7 +239,7 @@ def test_a_student_is_told_what_lateness_costs_and_cannot_then_change_teams(olga
         members.accept(bob, late.entrant.invitation)
     assign(olga, LATE.format(f"{timezone.now() + timedelta(days=2):%Y-%m-%d}"))
     members.accept(bob, late.entrant.invitation)
-    assert bob.memberships.get().entrant == late.entrant
+    assert bob.memberships.get().entrant_in(late.entrant.competition) == late.entrant
 
 
 def test_the_commonest_faults_are_those_of_each_latest_upload(olga):
@@ -272,7 +274,7 @@ def test_no_route_gives_a_classmate_away(world):
     assert "hidden-account" in seen["ann"] and str(POINTS) in seen["ann"]
     assert "hidden-" not in seen["bob"] and str(POINTS) not in seen["bob"]
     assert "hidden-newcomer" not in seen["ann"] and newcomer.entrant.name in seen["bob"]
-    world.ann.memberships.update(entrant=None)
+    world.ann.memberships.get().places.update(state="past")
     assert "hidden-" not in browser_of(world.mate).get(f"/c/main/versions/{world.new.id}").text
 
 
@@ -282,5 +284,5 @@ def test_a_student_s_number_is_never_also_their_name(site):
 
 
 def test_an_upload_s_time_keeps_its_zone_while_the_site_knows_no_deadline(site):
-    course = Course(competition=Competition(time_zone="Europe/Paris"), text='title = "x"')
+    course = Coursework(competition=Competition(time_zone="Europe/Paris"), text='title = "x"')
     assert course.time_of(datetime(2030, 3, 1, 22, 30, tzinfo=UTC)).isoformat() == "2030-03-01T23:30:00+01:00"

@@ -31,6 +31,7 @@ from diam_arena.site.rounds.openings import Made
 from diam_arena.site.rounds.tables import points_earned
 from diam_arena.site.uploads import rules as versions
 from diam_arena.site.uploads.models import Version
+from tests.site.world import join
 
 PARIS = ZoneInfo("Europe/Paris")
 API = "/api/v1/competitions/main"
@@ -418,7 +419,7 @@ def test_a_final_shows_only_what_its_revealed_games_tell(season):
         club.decided(season.upload(name))
     season.rate_by_strength()
     owner = Account.objects.create_user("ann")
-    club.main.members.create(account=owner, entrant=club.main.entrants.get(name="ann"))
+    join(owner, club.main.entrants.get(name="ann"))
     client = Client()
     client.force_login(owner)
     final = season.final(top=4)

@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 
 from diam_arena.site.competitions.forms import CompetitionForm
-from diam_arena.site.competitions.models import Competition
+from diam_arena.site.competitions.models import Community, Competition
 from diam_arena.site.courses import rules as assignments
 from diam_arena.site.people import entrants
 from diam_arena.site.rounds.models import Round
@@ -79,8 +79,10 @@ def test_an_entrant_is_told_which_version_played(world):
 
 
 def test_the_front_page_leads_to_a_competition_that_the_visitor_can_enter(world):
-    course = Competition.objects.create(slug="course", title="Course", admission="roster")
-    course.members.create(account=world.out)
+    course = Competition.objects.create(
+        slug="course", title="Course", community=Community.objects.create(admission="roster")
+    )
+    course.community.members.create(account=world.out)
     for client, slug in ((Client(), "main"), (browser_of(world.out), "course")):
         assert f'href="/c/{slug}/rules">Get a starter' in client.get("/").text
 
@@ -118,13 +120,15 @@ def test_a_new_season_has_the_old_one_s_settings_and_people_but_no_uploads(world
     Competition.objects.update(
         rules={"move_time": "70ms"}, time_zone="Asia/Tokyo", closes_at="2020-01-01T00:00Z"
     )
-    entrants.disqualify(world.olga, world.cy.memberships.get().entrant, "Copied")
+    entrants.disqualify(world.olga, world.cy.memberships.get().entrant_in(world.main), "Copied")
     olga, page = browser_of(world.olga), "/organise/new?after=main"
     olga.post(page, filled(olga.get(page).context["form"], slug="next", people="on"))
     new = Competition.objects.get(slug="next")
     assert (new.rules["move_time"], new.time_zone, new.closes_at) == ("70ms", "Asia/Tokyo", None)
     assert list(
-        new.members.order_by("id").values_list("account__username", "entrant__name", "roster_id")
+        new.community.members.order_by("id").values_list(
+            "account__username", "places__entrant__name", "roster_id"
+        )
     ) == [
         ("ann", "ann", ""),
         ("mate", "ann", ""),
@@ -132,7 +136,10 @@ def test_a_new_season_has_the_old_one_s_settings_and_people_but_no_uploads(world
         ("cy", None, ""),
         (None, None, "17"),
     ]
-    assert new.seed != world.main.seed and not new.members.filter(invitation=world.row.invitation).exists()
+    assert (
+        new.seed != world.main.seed
+        and not new.community.members.filter(invitation=world.row.invitation).exists()
+    )
     assert not new.entrants.filter(is_house_bot=False, versions__isnull=False).exists()
     assert browser_of(world.ann).get("/c/next/mine").status_code == 200
 
@@ -144,8 +151,8 @@ def test_a_course_s_next_season_has_its_assignment_without_the_deadline(world):
     olga, page = browser_of(world.olga), "/organise/new?after=main"
     answer = olga.post(page, filled(olga.get(page).context["form"], slug="next", people="on"), follow=True)
     new = Competition.objects.get(slug="next")
-    assert (new.course.deadline, new.course.assignment.maximum) == (
+    assert (new.coursework.deadline, new.coursework.assignment.maximum) == (
         None,
-        world.main.course.assignment.maximum,
+        world.main.coursework.assignment.maximum,
     )
     assert "with no deadline" in answer.text and not new.entrants.filter(name="ann").exists()

@@ -12,7 +12,7 @@ from django.utils import timezone
 from diam_arena.errors import InputError
 from diam_arena.site import client
 from diam_arena.site.accounts.models import Account
-from diam_arena.site.competitions.models import Competition
+from diam_arena.site.competitions.models import Community, Competition
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.uploads import rules as versions
 from diam_arena.site.uploads.models import Version
@@ -114,10 +114,10 @@ def test_a_full_disk_refuses_an_upload_and_recovers(main, site, configure, monke
     ],
 )
 def test_an_upload_needs_an_open_door(main, change, status, words):
-    Competition.objects.update(**change)
+    (Community if "admission" in change else Competition).objects.update(**change)
     found, detail = refusal(program_of("ann").post(UPLOAD, file()))
     assert (found, words in detail) == (status, True)
-    assert not main.members.exists()
+    assert not main.community.members.exists()
 
 
 def test_going_back_swaps_two_passed_versions_and_keeps_their_ratings(world):
@@ -155,12 +155,12 @@ def test_submit_goes_to_its_senders_own_competition_and_never_guesses_between_tw
     program, sender = program_of("di"), client.Client("http://testserver", "unused")
     monkeypatch.setattr(sender, "_call", lambda route, **_: program.get(f"/api/v1{route}").json())
     di, cup = Account.objects.get(username="di"), Competition.objects.create(slug="cup", is_public=False)
-    main.members.create(roster_id="unclaimed")
+    main.community.members.create(roster_id="unclaimed")
     assert not any(each["is_member"] for each in Client().get("/api/v1/competitions").json()["items"])
     assert sender.usual_competition() == "main"
-    cup.members.create(account=di)
+    cup.community.members.create(account=di)
     assert sender.usual_competition() == "cup"
-    main.members.create(account=di)
+    main.community.members.create(account=di)
     with pytest.raises(InputError, match=r"main, cup\. Name one with --competition"):
         sender.usual_competition()
     assert client.competition_in("https://a.example/c/cup/rules") == "cup"

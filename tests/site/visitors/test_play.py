@@ -166,7 +166,7 @@ def test_an_entrant_is_played_only_while_its_owner_allows_it(world):
     assert visitor.state["result"]["detail"] == "Alias is no longer open to visitors."
     assert (visitor.state["undoable"], owner.state["turn"]) == ([], "visitor")
     # One who has left the team is no owner any more.
-    world.ann.memberships.update(entrant=None)
+    world.ann.memberships.get().places.update(state="past")
     assert "infos" not in owner.state["replay"]
 
 

@@ -30,7 +30,11 @@ def account(request: HttpRequest) -> HttpResponse:
             (each, identities.address_of(each), bool(identities.vouched_address(each)))
             for each in identities.identities_of(me)
         ],
-        "memberships": me.memberships.select_related("competition", "entrant").order_by("-id"),
+        "memberships": [
+            (competition, member.entrant_in(competition))
+            for member in me.memberships.present().order_by("-id")
+            for competition in member.community.competitions.order_by("-id")
+        ],
         "address": views.site_address(request),
     }
     return render(request, "accounts/account.html", context)

@@ -96,10 +96,10 @@ class OpenIdAccounts(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
 def _join_rosters(request: HttpRequest, account: Account, sociallogin: SocialLogin) -> None:
     if address := identities.vouched_address(sociallogin.account):
-        for competition in claim_by_address(account, address):
+        for community in claim_by_address(account, address):
             messages.warning(
                 request,
-                f"Another account has your place on the roster of {competition.title}. "
+                f"Another account has your place on the roster of {community.home.title}. "
                 "If it is yours, sign in to that one. If not, tell an organiser.",
             )
     elif not account.memberships.exists():

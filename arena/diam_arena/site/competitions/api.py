@@ -32,5 +32,9 @@ class CompetitionOut(Schema):
 def list_competitions(request: HttpRequest) -> QuerySet[Competition]:
     """The competitions that you may see."""
     account = caller(request)
-    own = Member.objects.filter(competition=OuterRef("id"), account=account).exclude(account=None)
+    own = (
+        Member.objects.present()
+        .filter(community=OuterRef("community"), account=account)
+        .exclude(account=None)
+    )
     return access.visible_competitions(account).annotate(is_member=Exists(own)).order_by("id")

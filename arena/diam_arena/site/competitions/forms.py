@@ -31,7 +31,7 @@ _SECTIONS = {
     "Games": ("players", "book", "max_plies", "move_time", "clock", "start_time", "memory"),
     "Bots": ("languages", "packages", "house_bots", "anchor"),
 }
-_OUTSIDE_THE_MODEL = (*_RULES, "house_bots")
+_OUTSIDE_THE_MODEL = (*_RULES, "house_bots", "admission")
 _ADMISSIONS = {
     "open": "Anyone with an account",
     "invitation": "Whoever has the invitation link",
@@ -135,6 +135,7 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def _values(self, competition: Competition) -> dict[str, Any]:
         values = {name: getattr(competition, name, None) for name in self.base_fields}
+        values["admission"] = competition.community.admission if competition.community_id else "open"
         for name in ("opens_at", "closes_at"):
             if moment := values[name]:
                 values[name] = moment.astimezone(competition.zone).replace(tzinfo=None)
@@ -220,6 +221,8 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
         competition.rules = {"move_time": "none"} | {name: given[name] for name in _RULES if given[name]}
         keep_limits(competition)
         set_house_bots(self.save(), given["house_bots"])
+        competition.community.admission = given["admission"]
+        competition.community.save(update_fields=["admission"])
         if is_new:
             log_action(by, "made the competition", competition)
         elif changes := "; ".join(self._changes()):

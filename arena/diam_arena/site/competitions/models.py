@@ -1,6 +1,7 @@
-"""Competitions. The web process writes them."""
+"""Competitions, and their communities. The web process writes them."""
 
 import secrets
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.db import models
@@ -11,12 +12,29 @@ def new_secret() -> str:
     return secrets.token_hex(16)
 
 
-class Competition(models.Model):
+class Community(models.Model):
+    """The people of one course, or of one competition that belongs to none, and how they get in."""
+
     class Admission(models.TextChoices):
         OPEN = "open"
         INVITATION = "invitation"
         ROSTER = "roster"
 
+    admission = models.CharField(max_length=16, choices=Admission, default=Admission.OPEN)
+    invitation = models.CharField(max_length=32, default=new_secret)
+
+    @property
+    def is_course(self) -> bool:
+        return hasattr(self, "course")
+
+    @property
+    def home(self) -> Any:
+        """The course or the lone competition whose people these are. Either has a slug and a title."""
+        return self.course if self.is_course else self.competitions.get()
+
+
+class Competition(models.Model):
+    community = models.ForeignKey(Community, models.PROTECT, related_name="competitions")
     slug = models.SlugField(unique=True)
     """The competition's short name, which names a folder and never changes."""
     title = models.CharField(max_length=100)
@@ -32,8 +50,6 @@ class Competition(models.Model):
     closes_at = models.DateTimeField(null=True, blank=True)
     time_zone = models.CharField(max_length=64, default="UTC")
     is_public = models.BooleanField(default=True)
-    admission = models.CharField(max_length=16, choices=Admission, default=Admission.OPEN)
-    invitation = models.CharField(max_length=32, default=new_secret)
     team_size = models.PositiveSmallIntegerField(default=4)
     """How many people may share an entrant."""
     seed = models.CharField(max_length=32, default=new_secret)
@@ -41,6 +57,12 @@ class Competition(models.Model):
     unrated_seed = models.CharField(max_length=32, default=new_secret)
     follows = models.ForeignKey("self", models.PROTECT, null=True, related_name="sequels")
     """The earlier competition whose next season this competition is."""
+
+    def save(self, *given: Any, **named: Any) -> None:
+        """Save the competition. One that was given no community gets its own."""
+        if not hasattr(self, "community"):
+            self.community = Community.objects.create()
+        super().save(*given, **named)
 
     @property
     def zone(self) -> ZoneInfo:
@@ -52,7 +74,7 @@ class Competition(models.Model):
 
     @property
     def is_course(self) -> bool:
-        return hasattr(self, "course")
+        return hasattr(self, "coursework")
 
     @property
     def is_open(self) -> bool:

@@ -14,9 +14,9 @@ from diam_arena.course.feedback.student import PAGE
 from diam_arena.course.ledger.rows import Row, SharedCause, causes
 from diam_arena.course.rubric.late import length_text
 from diam_arena.site.access import Visit
-from diam_arena.site.courses.models import Course, score_of
+from diam_arena.site.courses.models import Coursework, score_of
 from diam_arena.site.people.entrants import with_names
-from diam_arena.site.people.models import Member
+from diam_arena.site.people.models import Entrant, Member
 from diam_arena.site.refusals import Conflict, DiskFull, Missing
 from diam_arena.site.uploads.models import Version
 from diam_arena.submissions import HandedIn, write_download
@@ -26,7 +26,7 @@ from diam_arena.text import one_line
 Status = Version.Status
 
 
-def uploads_in(course: Course) -> QuerySet[Version]:
+def uploads_in(course: Coursework) -> QuerySet[Version]:
     sent = Version.objects.entered_in(course.competition).uploaded()
     return sent.select_related("score").defer("steps", "detail", "score__items").order_by("id")
 
@@ -36,13 +36,13 @@ def counting(uploads: Sequence[Version]) -> Version | None:
     return next((each for each in uploads if each.status == Status.ACTIVE), uploads[-1] if uploads else None)
 
 
-def lateness(course: Course, version: Version) -> str:
+def lateness(course: Coursework, version: Version) -> str:
     """Say how late an upload is, or nothing if it is on time."""
     by = course.late_by(version.uploaded_at)
     return f"{length_text(by)} late" if by else ""
 
 
-def penalty(course: Course, version: Version) -> tuple[float, str]:
+def penalty(course: Coursework, version: Version) -> tuple[float, str]:
     """Return what lateness would take off an upload's provisional score, and why."""
     policy, by, score = course.assignment.late, course.late_by(version.uploaded_at), score_of(version)
     return policy.charge(by, (score and score.points) or 0) if by and policy.costs else (0, "")
@@ -57,6 +57,7 @@ class CourseStudent:
     late: str = ""
     is_in_team: bool = False
     doubts: Sequence[str] = ()
+    entrant: Entrant | None = None
 
     @property
     def id(self) -> str:
@@ -88,21 +89,27 @@ class CourseStudent:
         return "passed" if self.has_passed else "fails the check"
 
 
-def students(course: Course) -> list[CourseStudent]:
+def students(course: Coursework) -> list[CourseStudent]:
     """Return every member but organisers who are off the roster. Those who have not passed come first."""
     by_entrant, by_account = defaultdict(list), defaultdict(list)
     for upload in uploads_in(course):
         by_entrant[upload.entrant_id].append(upload)
         by_account[upload.uploaded_by_id].append(upload)
-    everyone = course.competition.members.select_related("account", "entrant")
-    members = list(everyone.exclude(roster_id="", account__is_organiser=True))
-    has_roster, sizes = any(each.roster_id for each in members), Counter(each.entrant_id for each in members)
+    members = list(course.competition.community.members.students().select_related("account"))
+    entrants = {
+        each.member_id: each.entrant for each in course.competition.places.held().select_related("entrant")
+    }
+    has_roster, sizes = (
+        any(each.roster_id for each in members),
+        Counter(entrants.get(each.id) for each in members),
+    )
     found = []
     for member in members:
-        own = by_entrant.get(member.entrant_id or 0)
+        entrant = entrants.get(member.id)
+        own = by_entrant.get(entrant.id) if entrant else None
         uploads = own or (by_account[member.account_id] if member.account_id else [])
         student = CourseStudent(
-            member, uploads, counting(uploads), is_in_team=bool(own) and sizes[member.entrant_id] > 1
+            member, uploads, counting(uploads), is_in_team=bool(own) and sizes[entrant] > 1, entrant=entrant
         )
         if student.version:
             student.late = lateness(course, student.version)
@@ -120,11 +127,11 @@ def _on_whose(student: CourseStudent, is_own: bool, has_roster: bool) -> Iterato
         yield "This account is not on the roster. If it is a student's, have them open their roster link."
     if not is_own:
         yield "They uploaded this for an entrant that they have since left."
-    elif member.entrant and member.entrant.disqualified_for:
-        yield f"Disqualified on the site: {one_line(member.entrant.disqualified_for)}"
+    elif student.entrant and student.entrant.disqualified_for:
+        yield f"Disqualified on the site: {one_line(student.entrant.disqualified_for)}"
 
 
-def _on_which(course: Course, version: Version, uploads: Sequence[Version]) -> Iterator[str]:
+def _on_which(course: Coursework, version: Version, uploads: Sequence[Version]) -> Iterator[str]:
     last = uploads[-1]
     if last.status in Version.UNDECIDED:
         yield f"v{last.id} has not been checked yet. Download again once it has."
@@ -140,7 +147,7 @@ def _on_which(course: Course, version: Version, uploads: Sequence[Version]) -> I
             yield f"No upload passed the check. The last is handed in, though v{best.id} scored more."
 
 
-def _is_past_grace(course: Course, version: Version) -> bool:
+def _is_past_grace(course: Coursework, version: Version) -> bool:
     by = course.late_by(version.uploaded_at)
     return bool(by and by > course.assignment.late.grace)
 
@@ -149,7 +156,7 @@ def _points(version: Version) -> float:
     return ((score := score_of(version)) and score.points) or 0
 
 
-def commonest_faults(course: Course, everyone: Sequence[CourseStudent]) -> list[SharedCause]:
+def commonest_faults(course: Coursework, everyone: Sequence[CourseStudent]) -> list[SharedCause]:
     """Count the faults in the students' latest uploads. Until one is scored, its check names them."""
     latest = {each.id: each.uploads[-1] for each in everyone if each.uploads}
     rejected = uploads_in(course).filter(status=Status.REJECTED, id__in=[each.id for each in latest.values()])
@@ -170,7 +177,7 @@ def commonest_faults(course: Course, everyone: Sequence[CourseStudent]) -> list[
     return causes(rows)
 
 
-def _handed_in(course: Course, student: CourseStudent) -> HandedIn:
+def _handed_in(course: Coursework, student: CourseStudent) -> HandedIn:
     member, version = student.member, student.version
     account = member.account.username if member.account else ""
     if not version:
@@ -179,7 +186,7 @@ def _handed_in(course: Course, student: CourseStudent) -> HandedIn:
         student.id,
         student.name,
         settings.SITE_FOLDER.upload(version.sha256),
-        group=member.entrant.name if member.entrant and student.is_in_team else None,
+        group=student.entrant.name if student.entrant and student.is_in_team else None,
         time=course.time_of(version.uploaded_at),
         file_name=version.file_name,
         email=member.roster_email,
@@ -189,7 +196,7 @@ def _handed_in(course: Course, student: CourseStudent) -> HandedIn:
     )
 
 
-def class_zip(course: Course) -> IO[bytes]:
+def class_zip(course: Coursework) -> IO[bytes]:
     """Return the class's work as a zip for `grade`, in an open temporary file."""
     everyone = students(course)
     if not any(each.version for each in everyone):
@@ -211,7 +218,7 @@ def class_zip(course: Course) -> IO[bytes]:
 
 def open_feedback(visit: Visit, version: Version) -> IO[bytes]:
     """Open the zip that holds an upload's feedback page and its lost games."""
-    visit.require_private(version.entrant.key)
+    visit.require_version(version)
     if not score_of(version):
         raise Missing("feedback yet", "The version's page shows it once the upload is scored.")
     try:

@@ -20,7 +20,7 @@ from diam_arena.course.rubric.assignment import Assignment
 from diam_arena.errors import MachineError
 from diam_arena.game.records import BotKey
 from diam_arena.site.competitions.models import Competition
-from diam_arena.site.courses.models import Course, Score
+from diam_arena.site.courses.models import Coursework, Score
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner import unpacking
 from diam_arena.site.runner.bots import Bots
@@ -54,7 +54,7 @@ class ScoreDuty(Duty):
 
     def __init__(self, bots: Bots, competition: Competition, log: Callable[[str], None]) -> None:
         self._bots, self._competition = bots, competition
-        self._course: Course | None = None
+        self._course: Coursework | None = None
         self._rungs: list[BotKey] = []
         self._waiting: list[VersionRow] = []
         self._awaited: set[int] = set()
@@ -63,7 +63,7 @@ class ScoreDuty(Duty):
         self._scoring: _Scoring | None = None
 
     def refresh(self) -> None:
-        course = Course.objects.filter(competition=self._competition).first()
+        course = Coursework.objects.filter(competition=self._competition).first()
         if (course and course.text) != (self._course and self._course.text):
             self._course = course
             self._rungs = [staff_bot(r).key for r in course.assignment.rungs if r.bot] if course else []
@@ -123,7 +123,7 @@ class ScoreDuty(Duty):
         troubles.clear((Score, upload.id))
         self._waiting = [each for each in self._waiting if each.id != upload.id]
         with transaction.atomic():
-            course = Course.objects.filter(competition=self._competition).first()
+            course = Coursework.objects.filter(competition=self._competition).first()
             if course and course.rubric == scoring.rubric:
                 Score.objects.update_or_create(version_id=upload.id, defaults=scoring.result.result())
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from diam_arena.course.grading.lateness import after
 from diam_arena.course.rubric.assignment import Assignment, assignment_from
-from diam_arena.site.competitions.models import Competition
+from diam_arena.site.competitions.models import Community, Competition
 from diam_arena.site.uploads.models import Version
 
 
@@ -19,11 +19,24 @@ def _parsed(text: str) -> Assignment:
 
 
 class Course(models.Model):
-    """The assignment that makes a competition a course. The web process writes it."""
+    """A community with any number of assignments. The web process writes it."""
 
-    competition = models.OneToOneField(Competition, models.PROTECT, related_name="course")
+    slug = models.SlugField(unique=True)
+    title = models.CharField(max_length=100)
+    time_zone = models.CharField(max_length=64, default="UTC")
+    community = models.OneToOneField(Community, models.PROTECT, related_name="course")
+
+
+class Coursework(models.Model):
+    """One assignment of a course, which is played as a competition. The web process writes it."""
+
+    competition = models.OneToOneField(Competition, models.PROTECT, related_name="coursework")
     text = models.TextField()
     """The assignment as TOML, less all that is private. The seed and the paths are never stored."""
+
+    @property
+    def course(self) -> Course:
+        return self.competition.community.course
 
     @property
     def assignment(self) -> Assignment:
@@ -72,8 +85,8 @@ class Score(models.Model):
     """The causes of the upload's failures, each with its cure."""
 
 
-def course_of(competition: Competition) -> Course | None:
-    return getattr(competition, "course", None)
+def coursework_of(competition: Competition) -> Coursework | None:
+    return getattr(competition, "coursework", None)
 
 
 def score_of(version: Version) -> Score | None:

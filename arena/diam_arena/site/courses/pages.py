@@ -12,7 +12,7 @@ from diam_arena.site import access, views
 from diam_arena.site.access import Visit
 from diam_arena.site.accounts.names import folded
 from diam_arena.site.courses import hand_ins, rules
-from diam_arena.site.courses.models import course_of, score_of
+from diam_arena.site.courses.models import coursework_of, score_of
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.refusals import Missing
 from diam_arena.site.uploads.models import Version
@@ -29,7 +29,7 @@ _FEEDBACK_POLICY = (
 
 def course_context(visit: Visit, entrant: Entrant | None) -> dict[str, Any]:
     """Return what an entrant hands in, for its own pages."""
-    if not (course := course_of(visit.competition)):
+    if not (course := coursework_of(visit.competition)):
         return {}
     version = (
         hand_ins.counting(list(hand_ins.uploads_in(course).filter(entrant=entrant))) if entrant else None
@@ -43,7 +43,7 @@ def course_context(visit: Visit, entrant: Entrant | None) -> dict[str, Any]:
 
 
 def score_context(visit: Visit, version: Version) -> dict[str, Any]:
-    if version.entrant.is_house_bot or not (course := course_of(visit.competition)):
+    if version.entrant.is_house_bot or not (course := coursework_of(visit.competition)):
         return {}
     return course_context(visit, version.entrant) | {
         "score": score_of(version),
@@ -107,13 +107,13 @@ def manage(request: HttpRequest, visit: Visit) -> HttpResponse:
     if request.method == "POST":
         text = rules.set_assignment(views.organiser_of(request), competition, *views.sent_file(request))
         return views.done(request, text, "course")
-    if not (course := course_of(competition)):
+    if not (course := coursework_of(competition)):
         return views.competition_page(request, visit, "courses/course.html")
     everyone, word = hand_ins.students(course), folded(views.searched(request))
     found = [
         each
         for each in everyone
-        if word in folded(f"{each.id} {each.name} {each.member.entrant.name if each.member.entrant else ''}")
+        if word in folded(f"{each.id} {each.name} {each.entrant.name if each.entrant else ''}")
     ]
     return views.competition_page(
         request,

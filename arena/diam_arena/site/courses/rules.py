@@ -23,7 +23,7 @@ from diam_arena.settings import Settings
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
 from diam_arena.site.competitions.models import Competition
-from diam_arena.site.courses.models import Course, Score, course_of
+from diam_arena.site.courses.models import Course, Coursework, Score, coursework_of
 from diam_arena.site.people.entrants import give_aliases
 from diam_arena.site.refusals import Conflict, DiskFull, Missing, Refusal, TooLarge
 from diam_arena.text import one_line
@@ -32,8 +32,8 @@ from diam_arena.tournaments.games import starts_for
 _LIMITS = ("players", "move_time", "clock", "start_time", "memory", "max_plies", "packages")
 
 
-def required_course(competition: Competition) -> Course:
-    if (course := course_of(competition)) is None:
+def required_course(competition: Competition) -> Coursework:
+    if (course := coursework_of(competition)) is None:
         raise Missing("assignment", "This competition is not a course.")
     return course
 
@@ -59,7 +59,7 @@ def _public_text(file_name: str, data: bytes) -> str:
         public = assignment.for_students() | {"notes": assignment.notes}
         # The handout says that there is such a book.
         text = tomli_w.dumps(public | ({"book": "private"} if assignment.has_own_book else {}))
-        _require_playable(Course(text=text).rubric, name)
+        _require_playable(Coursework(text=text).rubric, name)
     except ArenaError as error:
         if ".toml" not in name.lower():
             raise Refusal(
@@ -84,21 +84,21 @@ def _require_playable(rubric: Assignment, name: str) -> None:
         raise missing_extra("solver", "A master rung")
 
 
-def _rules_of(course: Course) -> dict[str, Any]:
+def _rules_of(course: Coursework) -> dict[str, Any]:
     """Return the competition's rules under which the site's check is the assignment's."""
     rubric = course.rubric
     written = rubric.settings(packages=", ".join(rubric.packages) or "sdk").written()
     return {name: written.get(name, "none") for name in (*_LIMITS, "fresh_process")}
 
 
-def _differing(course: Course) -> list[str]:
+def _differing(course: Coursework) -> list[str]:
     own, due = Settings.parse(course.competition.rules), Settings.parse(_rules_of(course))
     return [name for name in _LIMITS if (getattr(own, name) or None) != (getattr(due, name) or None)]
 
 
 def keep_limits(competition: Competition) -> None:
     """Give a course its assignment's limits before it is saved, or refuse settings that part from them."""
-    if competition.id and (course := course_of(competition)):
+    if competition.id and (course := coursework_of(competition)):
         if differing := _differing(course):
             raise Conflict(
                 f"Nothing was saved, because the assignment sets {' and '.join(differing)}.",
@@ -110,12 +110,15 @@ def keep_limits(competition: Competition) -> None:
 @transaction.atomic
 def set_assignment(by: Account, competition: Competition, file_name: str, data: bytes) -> str:
     """Set a competition's assignment from a file, and say what followed from that."""
-    old = Course.objects.filter(competition=competition).first()
-    course = Course(id=old.id if old else None, competition=competition, text=_public_text(file_name, data))
+    old = Coursework.objects.filter(competition=competition).first()
+    course = Coursework(
+        id=old.id if old else None, competition=competition, text=_public_text(file_name, data)
+    )
     said = ["The assignment is set.", *_fit_competition(course, old)]
     course.save()
     competition.save()
     if not old:
+        _make_course(competition)
         give_aliases(competition)
         said.append("Students now see one another only by alias.")
     elif old.rubric != course.rubric:
@@ -125,20 +128,26 @@ def set_assignment(by: Account, competition: Competition, file_name: str, data: 
     return " ".join(said)
 
 
+def _make_course(competition: Competition) -> None:
+    named = {name: getattr(competition, name) for name in ("slug", "title", "time_zone")}
+    Course.objects.get_or_create(community=competition.community, defaults=named)
+
+
 def carry_assignment_over(old: Competition, new: Competition) -> str:
     """Copy any assignment to the next season, and say what the teacher must still do."""
-    if not (course := course_of(old)):
+    if not (course := coursework_of(old)):
         return ""
     kept = {name: value for name, value in tomllib.loads(course.text).items() if name != "deadline"}
-    course = Course(competition=new, text=tomli_w.dumps(kept))
+    course = Coursework(competition=new, text=tomli_w.dumps(kept))
     said = ["It has the old assignment, with no deadline: upload yours under Course to set one."]
     said += _fit_competition(course, None)
     course.save()
     new.save()
+    _make_course(new)
     return " ".join(said)
 
 
-def _fit_competition(course: Course, old: Course | None) -> Iterator[str]:
+def _fit_competition(course: Coursework, old: Coursework | None) -> Iterator[str]:
     competition, differing = course.competition, _differing(course)
     if "players" in differing:
         raise Conflict(
@@ -163,7 +172,7 @@ def _fit_competition(course: Course, old: Course | None) -> Iterator[str]:
         competition.languages = list(dict.fromkeys([*competition.languages, *course.assignment.languages]))
 
 
-def shuts_out(course: Course) -> bool:
+def shuts_out(course: Coursework) -> bool:
     """Whether uploads end before the deadline, or at it though the assignment has terms for late work."""
     policy, closes_at = course.assignment.late, course.competition.closes_at
     if not (course.deadline and closes_at):
@@ -184,7 +193,7 @@ def _drop_scores(competition: Competition) -> None:
     Score.objects.filter(version__entrant__competition=competition).delete()
 
 
-def kit_files(course: Course) -> dict[str, bytes]:
+def kit_files(course: Coursework) -> dict[str, bytes]:
     """Return the kit's files by their paths in it. Callers must not alter the result."""
     return _kit_files(course.text)
 
@@ -193,7 +202,7 @@ def kit_files(course: Course) -> dict[str, bytes]:
 def _kit_files(text: str) -> dict[str, bytes]:
     try:
         with TemporaryDirectory() as scratch:
-            write_kit(Course(text=text).assignment, Path(scratch), lambda _: None)
+            write_kit(Coursework(text=text).assignment, Path(scratch), lambda _: None)
             kit = Path(scratch, KIT)
             return {
                 p.relative_to(kit).as_posix(): p.read_bytes() for p in sorted(kit.rglob("*")) if p.is_file()

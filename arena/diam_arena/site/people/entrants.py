@@ -1,19 +1,18 @@
 """Entrants: making one, its name, and whether it plays."""
 
-import secrets
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import Any
 
 from django.db import transaction
 
-from diam_arena.course.rubric.aliases import alias
 from diam_arena.site.access import Visit, signed_in
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.names import checked_name, is_address, is_among
 from diam_arena.site.action_log import log_action
-from diam_arena.site.competitions.models import Competition
-from diam_arena.site.people.models import ENTRANT_KEY, Entrant, new_entrant_key
+from diam_arena.site.competitions.models import Community, Competition
+from diam_arena.site.people import places
+from diam_arena.site.people.models import ENTRANT_KEY, Entrant, Member, Role, new_alias, new_entrant_key
 from diam_arena.site.refusals import Conflict, Forbidden, Missing, Refusal, required
 from diam_arena.text import one_line
 
@@ -26,27 +25,41 @@ def enter(visit: Visit) -> Entrant:
         raise Forbidden(
             f"{competition.title} admits people by invitation.", "Ask an organiser for your link."
         )
-    member, _ = competition.members.get_or_create(account=account)
-    if member.entrant is None:
+    member = admit(account, visit.community)
+    if (entrant := member.entrant_in(competition)) is None:
         taken = list(competition.entrants.values_list("name", flat=True))
         own = (account.username if number == 1 else f"{account.username} {number}" for number in count(1))
-        is_private = competition.is_course or is_address(account.username)
-        name = next(name for name in (_aliases() if is_private else own) if not is_among(name, taken))
-        member.entrant = competition.entrants.create(key=new_entrant_key(), name=name)
-        member.save(update_fields=["entrant"])
-    return member.entrant
+        is_private = visit.community.is_course or is_address(account.username)
+        name = next(name for name in (_aliases(member) if is_private else own) if not is_among(name, taken))
+        entrant = competition.entrants.create(key=new_entrant_key(), name=name)
+        places.put(member, entrant)
+    return entrant
 
 
-def _aliases() -> Iterator[str]:
+def admit(account: Account, community: Community) -> Member:
+    """Return an account's record in a community, made if need be. A dropped one returns as a student."""
+    member, _ = community.members.get_or_create(account=account)
+    if member.is_dropped:
+        member.is_dropped, member.role = False, Role.STUDENT
+        member.save()
+    return member
+
+
+def _aliases(member: Member) -> Iterator[str]:
+    """Yield a member's alias, and then others, for when a team that they have left still bears it."""
+    yield member.alias
+    taken = set(member.community.members.values_list("alias", flat=True))
     while True:
-        yield alias(secrets.randbits(64), "")
+        yield new_alias(taken)
 
 
 def give_aliases(competition: Competition) -> None:
     """Give an alias to all but the house bots, since a name that someone chose may be their own too."""
     taken = set(competition.entrants.values_list("name", flat=True))
     for entrant in competition.entrants.filter(is_house_bot=False):
-        entrant.name = next(name for name in _aliases() if name not in taken)
+        first = entrant.members.order_by("id").first()
+        names = _aliases(first) if first else [new_alias(taken)]
+        entrant.name = next(name for name in names if name not in taken or name == entrant.name)
         entrant.save(update_fields=["name"])
         taken.add(entrant.name)
 
@@ -101,12 +114,12 @@ def _named(text: str, names: dict[str, str]) -> str:
 def name_entrant(visit: Visit, wanted: str) -> Entrant:
     """Name the visitor's entrant, even before its first upload. It cannot pass for a rival or an account."""
     entrant, name = enter(visit), checked_name(wanted)
-    if entrant.competition.is_course:
+    if visit.community.is_course:
         raise Conflict("In a course the site chooses each alias, so that none gives a student away.")
     if entrant.competition.has_closed:
         raise Conflict(f"{entrant.competition.title} has closed, so its names stay as they are.")
     rivals = entrant.competition.entrants.exclude(id=entrant.id).values_list("name", flat=True)
-    strangers = Account.objects.exclude(memberships__entrant=entrant).values_list("username", flat=True)
+    strangers = Account.objects.exclude(memberships__in=entrant.members).values_list("username", flat=True)
     if is_among(name, [*rivals, *strangers]):
         raise Conflict(f'The name "{name}" is taken.', "Choose another.")
     entrant.name = name

@@ -23,13 +23,16 @@ from diam_arena.text import count, csv_cell
 def join(request: HttpRequest, code: str) -> HttpResponse:
     me = views.account_of(request)
     invitation = rules.invitation_for(me, code)
+    competition = (
+        invitation.entrant.competition if invitation.entrant else invitation.community.competitions.last()
+    )
     if request.method == "POST":
-        competition = rules.accept(access.signed_in(me), code)
+        rules.accept(access.signed_in(me), code)
         joined = invitation.entrant.name if invitation.entrant else competition.title
         return views.done(request, f"You have joined {joined}.", "mine", competition.slug)
     if me is None and invitation.entrant is None:
         request.session[INVITED] = code
-    own = access.Visit(me, invitation.competition).entrant
+    own = access.Visit(me, competition).entrant
     return render(request, "people/join.html", {"invitation": invitation, "own": own})
 
 
@@ -62,16 +65,21 @@ def leave(request: HttpRequest, visit: access.Visit) -> HttpResponse:
 @views.in_competition
 @views.for_organisers
 def people(request: HttpRequest, visit: Visit) -> HttpResponse:
-    everyone = visit.competition.members
-    rows = everyone.select_related("account", "entrant").order_by("roster_name", "account__username", "id")
+    everyone = visit.community.members.present()
+    rows = everyone.select_related("account").order_by("roster_name", "account__username", "id")
     if word := views.searched(request):
-        fields = ("account__username", "entrant__name", "roster_id", "roster_name", "roster_email")
-        rows = rows.filter(Q(*(Q(**{f"{field}__icontains": word}) for field in fields), _connector=Q.OR))
+        fields = ("account__username", "places__entrant__name", "roster_id", "roster_name", "roster_email")
+        rows = rows.filter(
+            Q(*(Q(**{f"{field}__icontains": word}) for field in fields), _connector=Q.OR)
+        ).distinct()
+    page = views.paged(request, rows)
+    for member in page:
+        member.entrant = member.entrant_in(visit.competition)
     return views.competition_page(
         request,
         visit,
         "people/people.html",
-        page=views.paged(request, rows),
+        page=page,
         playing={row.entrant_id for row in standings(visit.competition)},
         unclaimed=everyone.filter(account=None).count(),
         address=views.site_address(request),
@@ -99,9 +107,10 @@ def roster_links(request: HttpRequest, visit: Visit) -> HttpResponse:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["id", "name", "email", "account", "entrant", "link"])
-    for row in visit.competition.members.select_related("account", "entrant").order_by("id"):
+    for row in visit.community.members.present().select_related("account").order_by("id"):
         link = "" if row.account else views.site_address(request) + reverse("join", args=[row.invitation])
-        known = (row.account.username if row.account else "", row.entrant.name if row.entrant else "")
+        entrant = row.entrant_in(visit.competition)
+        known = (row.account.username if row.account else "", entrant.name if entrant else "")
         writer.writerow(map(csv_cell, (row.roster_id, row.roster_name, row.roster_email, *known, link)))
     return views.download(f"{visit.slug}-people.csv", text.getvalue().encode("utf-8-sig"))
 

@@ -36,7 +36,10 @@ def status(request: HttpRequest) -> HttpResponse:
     house = versions.filter(entrant__is_house_bot=True, entrant__is_withdrawn=False)
     has_another_try = house.exclude(status=Version.Status.REJECTED).values("entrant")
     free = shutil.disk_usage(settings.SITE_FOLDER.path).free
-    joined = Count("members", filter=Q(members__account__isnull=False))
+    joined = Count(
+        "community__members",
+        filter=Q(community__members__account__isnull=False, community__members__is_dropped=False),
+    )
     if runner := RunnerStatus.objects.first():
         runner.trouble, runner.activity = (
             with_names(None, text) for text in (runner.trouble, runner.activity)

@@ -28,8 +28,8 @@ class VersionQuerySet(models.QuerySet["Version"]):
         return self.filter(status=Version.Status.ACTIVE)
 
     def eligible(self) -> Self:
-        """Keep the versions whose entrant is neither withdrawn nor disqualified."""
-        return self.filter(entrant__is_withdrawn=False, entrant__disqualified_for="")
+        """Keep the versions whose entrant may play."""
+        return self.filter(models.Exists(Entrant.objects.eligible().filter(id=models.OuterRef("entrant"))))
 
     def playing(self) -> Self:
         """Keep the versions that play now, which is at most one of each entrant."""

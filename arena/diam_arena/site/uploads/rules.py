@@ -91,7 +91,7 @@ def _sync_names(folder: Path) -> None:
 
 
 def open_source(visit: Visit, version: Version) -> BinaryIO:
-    visit.require_private(version.entrant.key)
+    visit.require_version(version)
     if not version.sha256:
         raise Missing("upload", "A house bot comes with Diam Arena.")
     path: Path = settings.SITE_FOLDER.upload(version.sha256)
