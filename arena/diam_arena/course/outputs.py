@@ -19,8 +19,10 @@ from diam_arena.course.feedback.student import (
 from diam_arena.course.feedback.summary import SUMMARY, write_summary
 from diam_arena.course.grading.class_league import LEAGUE_FOLDER
 from diam_arena.course.grading.copies import Copy, find_copies
+from diam_arena.course.grading.examinees import Examinee
 from diam_arena.course.grading.grader import Graded
 from diam_arena.course.grading.plan import Plan
+from diam_arena.course.grading.scoring import Grade
 from diam_arena.course.ledger.history import (
     CHANGES,
     Change,
@@ -72,10 +74,7 @@ def write_class_results(
     `earlier` and `kit` are for comparing the code.
     """
     out, old = plan.settings.out, read_ledger(plan.settings.out)
-    copies = list(find_copies(plan.authors))
-    comparison = Comparison([student(each.submission) for each in plan.authors], earlier, kit)
-    borrowed = _borrowed(copies, comparison)
-    rows = [row_of(grade, plan, borrowed.get(grade.examinee.id, ())) for grade in graded.grades]
+    rows, copies, comparison = compared_rows(graded.grades, plan, plan.authors, earlier, kit)
     ledger, edited = regraded(old, rows, plan), keep_edited_table(old, out)
     write_ledger(ledger, out)
     _write_tables(ledger, graded, plan)
@@ -121,6 +120,22 @@ def write_class_results(
     return printable("\n\n".join(filter(None, parts)))
 
 
+def compared_rows(
+    grades: Sequence[Grade],
+    plan: Plan,
+    authors: Sequence[Examinee],
+    earlier: Sequence[Author],
+    kit: Path | None,
+) -> tuple[list[Row], list[Copy], Comparison]:
+    """Compare the code of `authors`, and return the grades' rows with what that has found."""
+    counting = {grade.examinee.id: grade.examinee for grade in grades}
+    authors = [counting.get(each.id, each) for each in authors]
+    copies = list(find_copies(authors))
+    comparison = Comparison([student(each.submission) for each in authors], earlier, kit)
+    borrowed = _borrowed(copies, comparison)
+    return [row_of(grade, plan, borrowed.get(grade.examinee.id, ())) for grade in grades], copies, comparison
+
+
 def _borrowed(copies: Sequence[Copy], comparison: Comparison) -> dict[str, list[str]]:
     """Say, by id, why the code seems to be that of a bot which comes with the arena."""
     found = {
@@ -146,7 +161,11 @@ def _notes_on_only(rows: Sequence[Row], plan: Plan) -> Iterator[str]:
         ("have no grade yet", [each for each, row in others if not row]),
         (
             "have other files than those that were graded",
-            [c for c, row in others if row and c.source and row.version not in ("", c.source.digest)],
+            [
+                c
+                for c, row in others
+                if row and c.source and row.version not in ("", *(s.digest for s in c.sources))
+            ],
         ),
     ):
         if left:

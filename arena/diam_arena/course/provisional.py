@@ -1,26 +1,20 @@
 """Grades one bot as its student would at home, but on an executor that has other work too."""
 
 import zipfile
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from diam_arena.course.feedback.student import feedback_files, write_feedback
-from diam_arena.course.grading.grader import Graded, grading, unanalysed_losses
+from diam_arena.course.grading.grader import grading
+from diam_arena.course.grading.losses import analyse_losses
 from diam_arena.course.grading.plan import Plan, make_plan
-from diam_arena.course.grading.review_job import review
 from diam_arena.course.grading.scoring import Grade
 from diam_arena.course.rubric.assignment import Assignment
 from diam_arena.engine.executor import Executor
-from diam_arena.errors import ArenaError, MachineError
+from diam_arena.errors import MachineError
 from diam_arena.files import replacing
-from diam_arena.game import solver
-from diam_arena.results.store.analyses import add_analyses
 from diam_arena.submissions import Download, Submission
 from diam_arena.system.file_trees import remove
-
-_LONGEST_REVIEW = 600
 
 
 def plan_alone(rubric: Assignment, submission: Submission, out: Path, executor: Executor) -> Plan:
@@ -38,7 +32,7 @@ def grade_alone(plan: Plan, feedback: Path) -> Grade:
     with grading(plan, _ignore) as graded:
         (grade,) = graded.grades
         if grade.status != "pending":
-            _review_losses(graded, plan)
+            analyse_losses(graded, plan)
             folder = write_feedback(grade, plan, graded.store).parent
             with (
                 replacing(feedback) as file,
@@ -53,15 +47,6 @@ def grade_alone(plan: Plan, feedback: Path) -> Grade:
         # Or the game that the opponent spoilt would stand for ever.
         remove(plan.settings.out)
     raise MachineError(" ".join([grade.problem, *graded.troubles, *grade.staff_faults]))
-
-
-def _review_losses(graded: Graded, plan: Plan) -> None:
-    """Have the solver find the losing moves. The page can do without, so a failure here holds no score up."""
-    source, store = graded.grades[0].examinee.source, graded.store
-    lost = [*filter(None, map(store.get, unanalysed_losses(graded)))]
-    if lost and source and plan.executor and solver.available():
-        with suppress(ArenaError):
-            add_analyses(store, plan.executor.run(source, partial(review, lost), _LONGEST_REVIEW).result())
 
 
 def _ignore(_: str) -> None:

@@ -11,7 +11,8 @@ from diam_arena.course.exports import Exports
 from diam_arena.course.feedback.student import AtHome
 from diam_arena.course.grading.checks import check_rungs
 from diam_arena.course.grading.dry_run import describe_plan
-from diam_arena.course.grading.grader import analyse_losses, grading
+from diam_arena.course.grading.grader import grading
+from diam_arena.course.grading.losses import analyse_losses
 from diam_arena.course.grading.tries import Progress
 from diam_arena.course.inputs import Inputs, Notify, Request
 from diam_arena.course.outputs import write_class_results, write_own_results
@@ -44,7 +45,7 @@ def carry_out(request: Request, notify: Notify, progress: Progress) -> tuple[str
         plan = inputs.plan(download, paths, lambda _: None)
         try:
             graded = stack.enter_context(grading(plan, notify, progress, rung_checks))
-            analyse_losses(graded, plan.settings.jobs, progress)
+            analyse_losses(graded, plan, progress)
         except KeyboardInterrupt:
             notify("Interrupted, so no grades were written. Run the same command again to go on.")
             raise

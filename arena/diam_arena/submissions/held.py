@@ -18,6 +18,8 @@ from diam_arena.submissions.records import Concern, Kind
 from diam_arena.submissions.work import Name, Work
 
 HELD = ".held"
+TIMELY = ".timely"
+"""The folder for timely work that has later work beside it. It is laid out like the folder above it."""
 INDEX = f"{HELD}/index.json"
 _SEEN = f"{HELD}/downloads.json"
 _ABOUT = "about.json"
@@ -57,7 +59,9 @@ class Held:
     written: str = ""
     """A digest of the folder as it was unpacked, by which an edit is noticed."""
     load: Callable[[], Work] = Work
-    """Reads the work, from its download or from where it is kept. This alone is not stored."""
+    """Reads the work, from its download or from where it is kept. It is not stored."""
+    load_timely: Callable[[], Work] = Work
+    """Reads the work of the upload's `timely` in the same way."""
 
     @property
     def version(self) -> str:
@@ -89,6 +93,7 @@ def read_holding(into: Path) -> Holding:
     everyone = read_record(into / INDEX, list[Held], _cure(into))
     for each in everyone:
         each.load = partial(_stored_work, into, each.folder)
+        each.load_timely = partial(_stored_work, into / TIMELY, each.folder)
     seen = read_record(into / _SEEN, list[str], _cure(into)) if (into / _SEEN).exists() else []
     return holding_of(into, everyone, seen)
 
@@ -106,10 +111,14 @@ def holding_of(into: Path, everyone: Sequence[Held], seen: list[str]) -> Holding
 def write_holding(into: Path, holding: Holding) -> None:
     rows = []
     for each in (*holding.students.values(), *holding.removed.values()):
-        rows.append(vars(each) | {"upload": replace(each.upload, members=[])})
-        del rows[-1]["load"]
+        rows.append(vars(each) | {"upload": _emptied(each.upload)})
+        del rows[-1]["load"], rows[-1]["load_timely"]
     write_record(into / INDEX, rows)
     write_record(into / _SEEN, holding.seen)
+
+
+def _emptied(upload: Parcel) -> Parcel:
+    return replace(upload, members=[], timely=upload.timely and _emptied(upload.timely))
 
 
 def store_work(into: Path, folder: str, work: Work) -> None:
@@ -120,6 +129,8 @@ def store_work(into: Path, folder: str, work: Work) -> None:
         "uploads": sorted(map(str, work.uploads)),
         "renamed": {str(old): str(new) for old, new in work.renamed.items()},
     }
+    with folders.writing(into):
+        (into / HELD).mkdir(parents=True, exist_ok=True)
     with folders.writing(into), zipfile.ZipFile(work_file(into, folder), "w") as archive:
         archive.writestr(zipfile.ZipInfo(_ABOUT), json.dumps(about))
         for part, files in (("files", work.files), ("spared", work.spared)):
@@ -148,4 +159,5 @@ def work_file(into: Path, folder: str) -> Path:
 
 
 def _cure(into: Path) -> str:
+    into = into.parent if into.name == TIMELY else into
     return f"Delete the folder {into}, and give all the downloads again. No game is lost."

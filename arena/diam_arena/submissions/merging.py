@@ -221,9 +221,12 @@ def arrivals(path: Path, layout: Layout) -> list[Held]:
         each.is_plain, each.assignment = layout.kind not in NAMED, layout.assignment
         each.load = partial(gather, upload.members, uploaded=not each.is_plain, canvas=each.kind == "canvas")
         each.files = digest_of_work(each.load())
+        if upload.timely:
+            each.load_timely = partial(gather, upload.timely.members, uploaded=not each.is_plain)
         came.append(each)
     facts = sorted(
         f"{each.upload.id} {each.upload.student} {each.upload.group} {each.upload.due} {each.version}"
+        + (f" {each.upload.timely.handed_in}" if each.upload.timely else "")
         for each in came
     )
     digest = blake2b("\n".join(facts).encode(errors="replace"), digest_size=16).hexdigest()
@@ -295,7 +298,7 @@ def _follow(old: Held, new: Held, path: Path) -> None:
     if new.is_plain and before.student != before.id:
         # A plain folder has only the id to give.
         now.student, now.late, now.handed_in = before.student, before.late, before.handed_in
-        now.due, now.email, new.kind = before.due, before.email, old.kind
+        now.due, now.extension, now.email, new.kind = before.due, before.extension, before.email, old.kind
     is_named = old.kind == new.kind == "moodle" and not (old.anonymous or new.anonymous)
     if is_named and before.student != now.student:
         raise InputError(

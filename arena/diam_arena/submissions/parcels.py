@@ -27,6 +27,7 @@ class Parcel:
     concerns: list[Concern] = field(default_factory=list)
     email: str = ""
     due: datetime | None = None
+    extension: datetime | None = None
     account: str = ""
     """The student's account on the site."""
     listed_at: datetime | None = None
@@ -35,6 +36,8 @@ class Parcel:
     """Canvas's number for the newest of the parcel's files. A later upload gets a higher one."""
     is_missing: bool = False
     """Whether the list has this person, and says that they handed nothing in."""
+    timely: "Parcel | None" = None
+    """The student's last work from before the deadline, if this work is later."""
 
 
 @dataclass

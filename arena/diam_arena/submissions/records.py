@@ -72,6 +72,8 @@ class Submission:
     """The address that a list of submissions gives, for finding the gradebook's row."""
     due: datetime | None = None
     """The deadline that a list of submissions says the student was shown, on the clock of `handed_in`."""
+    extension: datetime | None = None
+    """The student's own later deadline, if a list of submissions gives one."""
     known_from: Literal["download", "roster", "override"] = "download"
     """Where this person's name comes from.
 
@@ -83,6 +85,8 @@ class Submission:
     """A text that stands for what was handed in, and when. A replacement file does not change it."""
     is_order_unproven: bool = False
     """Whether this work replaced other work only because its download was given later."""
+    timely: "Submission | None" = None
+    """The student's last work from before the deadline, if this work is later. Its folder has this name."""
 
     @property
     def files(self) -> str:

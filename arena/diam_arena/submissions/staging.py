@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from diam_arena.files import replacing
 from diam_arena.submissions import folders, held, starters
-from diam_arena.submissions.held import Held, Holding
+from diam_arena.submissions.held import TIMELY, Held, Holding
 from diam_arena.submissions.junk import is_litter
 from diam_arena.submissions.layouts import moodle
 from diam_arena.submissions.merging import Merger, kind_of
@@ -124,7 +124,6 @@ class Stage:
 
     def _unpack(self, everyone: Mapping[str, Held], given: Collection[str]) -> list[Submission]:
         names = folders.folder_names({key: each.upload.student for key, each in everyone.items()})
-        (self._scratch / held.HELD).mkdir()
         submissions = []
         for key in sorted(everyone, key=lambda key: (everyone[key].upload.student.casefold(), key)):
             everyone[key].folder = names[key]
@@ -143,6 +142,10 @@ class Stage:
             text = f"This is taken to be {each.former_id}, only because both sent the same files at one time."
             parcel.concerns.append(Concern("identity", text))
         taken = take(parcel, work, place, self._entry_points.get(key), given)
+        if parcel.timely and self._holding:
+            held.store_work(self._scratch / TIMELY, each.folder, each.load_timely())
+        if parcel.timely and not path:
+            taken = self._with_timely(taken, parcel, each, given)
         if not each.origin:
             taken = replace(taken, known_from="override")
         elif each.upload.is_missing and not path:
@@ -152,6 +155,19 @@ class Stage:
         return replace(
             taken, former_id=each.former_id, version=each.version, is_order_unproven=each.is_order_unproven
         )
+
+    def _with_timely(
+        self, late: Submission, parcel: Parcel, each: Held, given: Collection[str]
+    ) -> Submission:
+        """Unpack the timely work too. An entry point that only one piece has is meant for that piece."""
+        assert parcel.timely
+        place, chosen = self._scratch / TIMELY / each.folder, self._entry_points.get(parcel.id)
+        timely = take(parcel.timely, each.load_timely(), place, chosen, given)
+        if chosen and late.bot and not timely.bot:
+            timely = take(parcel.timely, each.load_timely(), place, None, given)
+        elif chosen and timely.bot and not late.bot:
+            late = take(parcel, each.load(), late.folder, None, given)
+        return replace(late, timely=timely)
 
     def _find_edits(self, before: Collection[Held], replaced: Collection[str]) -> dict[Path, Path]:
         """Return the `replaced` folders that were edited by hand, each with a place to keep it."""
@@ -185,22 +201,31 @@ class Stage:
             submissions = tuple(map(self._put_in_place, self.download.submissions))
             if self._holding:
                 self._remember(self._holding)
+            self._drop_old_timely_work()
         return replace(self.download, submissions=submissions)
 
     def _put_in_place(self, each: Submission) -> Submission:
         folders.write(self._moved(each.folder), folders.read(each.folder))
+        if each.timely:
+            each = replace(each, timely=self._put_in_place(each.timely))
         return replace(each, folder=self._moved(each.folder), bot=each.bot and self._moved(each.bot))
 
     def _remember(self, holding: Holding) -> None:
         (self._into / held.HELD).mkdir(exist_ok=True)
-        for path in (self._scratch / held.HELD).iterdir():
+        for path in (*self._scratch.glob(f"{held.HELD}/*"), *self._scratch.glob(f"{TIMELY}/{held.HELD}/*")):
             if not (place := self._moved(path)).exists() or not filecmp.cmp(path, place, shallow=False):
+                place.parent.mkdir(parents=True, exist_ok=True)
                 with replacing(place) as file, path.open("rb") as original:
                     shutil.copyfileobj(original, file.buffer)
         held.write_holding(self._into, holding)
         for name in self._given_up:
             remove(self._into / name)
             remove(held.work_file(self._into, name))
+
+    def _drop_old_timely_work(self) -> None:
+        for path in (*self._into.glob(f"{TIMELY}/[!.]*"), *self._into.glob(f"{TIMELY}/{held.HELD}/*")):
+            if not (self._scratch / path.relative_to(self._into)).exists():
+                remove(path)
 
     def _moved(self, path: Path) -> Path:
         return self._into / path.relative_to(self._scratch)

@@ -50,6 +50,7 @@ def take(upload: Parcel, work: Work, folder: Path, chosen: str | None, given: Co
         handed_in=upload.handed_in,
         email=upload.email,
         due=upload.due,
+        extension=upload.extension,
     )
 
 

@@ -27,6 +27,7 @@ from diam_arena.version import __version__
 
 FEEDBACK = "feedback"
 PAGE = "feedback.html"
+PAGE_WITHOUT_GAMES = "feedback-no-games.html"
 _MOST_REPLAYS = 100
 
 
@@ -79,9 +80,19 @@ def write_feedback(grade: Grade, plan: Plan, store: Store, home: AtHome | None =
             replays.append(_replay(grade, loss, record, store, files[-1].name, debug))
     for stale in {*folder.glob("lost-*.json")} - {*files}:
         stale.unlink()
+    _write_page(files[0], grade, plan, replays, home)
+    return files[0]
+
+
+def write_page_without_games(grade: Grade, plan: Plan, folder: Path) -> None:
+    """Write the page that a student may see while the openings must still be kept from the class."""
+    _write_page(folder / PAGE_WITHOUT_GAMES, grade, replace(plan, hides_games=True), [], None)
+
+
+def _write_page(path: Path, grade: Grade, plan: Plan, replays: list[LostGame], home: AtHome | None) -> None:
     submission = grade.examinee.submission
     write_page(
-        files[0],
+        path,
         f"{plan.assignment.title}: {submission.student}",
         "feedback.html",
         grade=grade,
@@ -93,7 +104,6 @@ def write_feedback(grade: Grade, plan: Plan, store: Store, home: AtHome | None =
         grade_command=command_for("grade", grade, plan, home),
         placeholder=not home,
     )
-    return files[0]
 
 
 def _write_game(path: Path, grade: Grade, loss: Loss, store: Store) -> GameRecord:

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack
+from concurrent.futures import Future
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from typing import TypeVar
 
@@ -11,13 +11,15 @@ from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.bots.source import Source
 from diam_arena.check import Report
 from diam_arena.course.grading import check_job
-from diam_arena.course.grading.plan import STAFF_LIMITS, Plan, distinct, rung_limits
+from diam_arena.course.grading.plan import STAFF_LIMITS, Plan, bots_of, rung_limits
 from diam_arena.course.grading.tries import Progress
+from diam_arena.course.grading.waiting import as_done
 from diam_arena.engine.executor import JobTimeout
 from diam_arena.engine.opening import open_executor
 from diam_arena.engine.retries import GameTries
 from diam_arena.engine.session import Session
 from diam_arena.errors import InputError, MachineError
+from diam_arena.game.records import BotKey
 from diam_arena.results.store import Store
 from diam_arena.results.store.checks import add_check, stored_check
 from diam_arena.settings import Limits
@@ -40,14 +42,6 @@ def _key(source: Source, limits: Limits, plan: Plan) -> str:
     return json.dumps([source.name, source.version, limits.fingerprint(), plan.settings.players])
 
 
-def _as_done(futures: Mapping[Future[T], Source]) -> Iterator[tuple[Source, Future[T]]]:
-    waiting = set(futures)
-    while waiting:
-        # The timeout lets Ctrl-C through on Windows.
-        done, waiting = wait(waiting, 0.5, FIRST_COMPLETED)
-        yield from ((futures[future], future) for future in done)
-
-
 def check_rungs(plan: Plan, notify: Callable[[str], None]) -> dict[str, Report]:
     """Check the private rungs, and return the new verdicts by their keys in the store.
 
@@ -61,7 +55,12 @@ def check_rungs(plan: Plan, notify: Callable[[str], None]) -> dict[str, Report]:
     if not due:
         return {}
     reports = {}
-    with open_executor(plan.settings, notify, [plan.settings.out, *plan.private]) as executor:
+    hidden = [plan.settings.out, *plan.private]
+    with (
+        nullcontext(plan.executor)
+        if plan.executor
+        else open_executor(plan.settings, notify, hidden) as executor
+    ):
         for key, (rung, source) in due.items():
             notify(f"Checking the rung {rung.name}. It must search to a fixed depth.")
             patience = rung.patience_ms / 1000
@@ -72,7 +71,7 @@ def check_rungs(plan: Plan, notify: Callable[[str], None]) -> dict[str, Report]:
                 'like patience = "5min".'
             )
             try:
-                reports[key] = next(_as_done({future: source}))[1].result()
+                reports[key] = next(as_done([future], executor)).result()
             except JobTimeout:
                 raise InputError(f"The rung {rung.name} does not get through its check.", slow) from None
             for failure in (step.failure for step in reports[key].failures if step.failure):
@@ -85,10 +84,9 @@ class Checks:
     """Readies the students' bots. One that has a stored verdict and all its games is not even built."""
 
     def __init__(self, plan: Plan, session: Session, progress: Progress) -> None:
-        self.reports: dict[str, Report] = {}
-        """The verdicts, by the bot's name."""
-        self.pending: dict[str, str] = {}
-        """Why a bot cannot be graded on this machine now, by its name."""
+        self.reports: dict[BotKey, Report] = {}
+        self.pending: dict[BotKey, str] = {}
+        """Why each of these bots cannot be graded on this machine now."""
         self.troubles: list[str] = []
         """Faults of the machine, other than missing toolchains."""
         self._plan, self._session, self._progress = plan, session, progress
@@ -97,18 +95,20 @@ class Checks:
     def run(self, undo: ExitStack) -> None:
         """Build and check the bots that need it. The bots' folders are read-only until `undo` closes."""
         plan, games = self._plan, GameTries(self._session.store)
-        wanted = {each.source.name for each in plan.wanted if each.source}
-        retried = {each.source.name for each in plan.examinees if each.source and each.id in plan.retry}
+        wanted = {source.key for source in bots_of(plan.wanted)}
+        retried = {source.key for source in bots_of(e for e in plan.examinees if e.id in plan.retry)}
         needed = []
-        for source in distinct(each.source for each in plan.examinees if each.source):
-            if source.name not in retried and (report := self._stored(source)):
-                self.reports[source.name] = report
+        for source in bots_of(plan.examinees):
+            if source.key not in retried and (report := self._stored(source)):
+                self.reports[source.key] = report
                 if all(map(games.is_graded, plan.schedule([source]))):
                     continue
-            if source.name in wanted:
+            if source.key in wanted:
                 needed.append(source)
         self._build(needed, undo)
-        self._check([each for each in needed if each.name not in self.reports | self.pending])
+        self._check(
+            [each for each in needed if each.key not in self.reports and each.key not in self.pending]
+        )
 
     def _stored(self, source: Source) -> Report | None:
         if not (stored := stored_check(self._session.store, _key(source, self._limits, self._plan))):
@@ -123,7 +123,7 @@ class Checks:
         is_bare = sources and is_local and not choose_sandbox(settings.sandbox, [], lambda _: None)
         building = {self._session.executor.enter(source): source for source in sources}
         for source, program in self._results(building, "submissions built"):
-            if program.failure and source.name in self.reports:
+            if program.failure and source.key in self.reports:
                 self._hold(source, MachineError(f"{source.name} was built before, but now {program.failure}"))
             elif is_bare and not program.failure:
                 undo.enter_context(read_only(program.folder))
@@ -144,13 +144,14 @@ class Checks:
                 self._keep(source, report)
 
     def _keep(self, source: Source, report: Report) -> None:
-        self.reports[source.name] = report
+        self.reports[source.key] = report
         key = _key(source, self._limits, self._plan)
         add_check(self._session.store, key, report.to_dict())
 
     def _results(self, futures: Mapping[Future[T], Source], noun: str = "") -> Iterator[tuple[Source, T]]:
-        done = _as_done(futures)
-        for source, future in self._progress(done, 0, len(futures), noun) if noun and futures else done:
+        done = as_done(futures, self._session.executor)
+        for future in self._progress(done, 0, len(futures), noun) if noun and futures else done:
+            source = futures[future]
             try:
                 result = future.result()
             except MachineError as error:
@@ -159,12 +160,12 @@ class Checks:
                 yield source, result
 
     def _hold(self, source: Source, error: MachineError) -> None:
-        self.reports.pop(source.name, None)
+        self.reports.pop(source.key, None)
         if isinstance(error, MissingToolchainError):
-            self.pending[source.name] = str(error)
+            self.pending[source.key] = str(error)
         else:
             self.troubles.append(str(error))
-            self.pending[source.name] = "The grading machine had trouble with it."
+            self.pending[source.key] = "The grading machine had trouble with it."
 
 
 def _may_be_the_load(report: Report) -> bool:

@@ -9,6 +9,7 @@ from diam_arena.course.grading.tries import Progress, play_fairly
 from diam_arena.course.rubric.aliases import alias, derived
 from diam_arena.course.rubric.assignment import League
 from diam_arena.engine.session import Session
+from diam_arena.game.records import BotKey
 from diam_arena.settings import Settings
 from diam_arena.submissions.sources import full_name
 from diam_arena.tournaments.games import starts_for
@@ -34,18 +35,18 @@ def league_of(
     # Its report shows its seed, which therefore must not give the assignment's away.
     seed, out = derived(plan.settings.seed, "league"), str(plan.settings.out / LEAGUE_FOLDER)
     settings = Settings.parse({**plan.settings.given, "seed": seed, "openings": league.openings, "out": out})
-    renamed: dict[str, Source] = {}
+    renamed: dict[BotKey, Source] = {}
     taken = set()
     for submission in (each.submission for each in plan.examinees):
         source = sources.get(submission.id)
-        if source and source.name not in renamed:
+        if source and source.key not in renamed:
             name = submission.group or full_name(submission)
             name = alias(plan.settings.seed, source.name) if league.aliases else name
             while name in taken:
                 name += "+"
             taken.add(name)
-            renamed[source.name] = replace(source, name=name)
-    return settings.for_contest(), {key: renamed[source.name] for key, source in sources.items()}
+            renamed[source.key] = replace(source, name=name)
+    return settings.for_contest(), {key: renamed[source.key] for key, source in sources.items()}
 
 
 def round_robin(settings: Settings, sources: list[Source], notify: Callable[[str], None]) -> RoundRobin:
@@ -66,9 +67,8 @@ def play_league(
     from diam_arena.report.results import write_results
 
     settings, entrants = league_of(plan, league, sources)
-    with Session(
-        settings, distinct(entrants.values()), notify, [plan.settings.out, *plan.private]
-    ) as session:
+    bots, hidden = distinct(entrants.values()), [plan.settings.out, *plan.private]
+    with Session(settings, bots, notify, hidden, plan.executor) as session:
         if len(session.sources) < 2:
             return {}
         play_fairly(session, "league", list(round_robin(settings, session.sources, notify)), notify, progress)

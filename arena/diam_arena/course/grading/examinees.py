@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -48,10 +49,21 @@ class Examinee:
     """The id of the submission that holds the work, for a partner or a member who is graded apart."""
     row: str = ""
     """The person's id in the gradebook, if they have no submission of their own to be matched by."""
+    timely: "Examinee | None" = None
+    """The same person with their timely work, if both that and this later work are to be graded."""
 
     @property
     def id(self) -> str:
         return self.submission.id
+
+    @property
+    def pieces(self) -> "list[Examinee]":
+        """This person with each piece of work that is graded."""
+        return [self, self.timely] if self.timely else [self]
+
+    @property
+    def sources(self) -> list[Source]:
+        return [each.source for each in self.pieces if each.source]
 
     @property
     def has_sent_nothing(self) -> bool:
@@ -90,6 +102,7 @@ class Examinee:
 
 def examinees_of(
     bots: Iterable[tuple[Submission, Source | str]],
+    timely_bots: Mapping[str, Source | str],
     policy: LatePolicy,
     overrides: Sequence[Override],
     marks: Marks,
@@ -98,7 +111,7 @@ def examinees_of(
 ) -> list[Examinee]:
     """Return everyone who gets a grade.
 
-    Overrides and marks that find nobody are told in `notes`. Raises InputError.
+    `timely_bots` is by id. Overrides and marks that find nobody are told in `notes`. Raises InputError.
     """
     found = list(bots)
     present = {submission.former_id: submission.id for submission, _ in found if submission.former_id}
@@ -135,6 +148,7 @@ def examinees_of(
                     row=row,
                 )
             )
+    examinees = [_with_timely(each, timely_bots.get(each.shares or each.id), policy) for each in examinees]
     ids = {examinee.id for examinee in examinees}
     for lead, keys in (
         ("Overrides are set", {row_id(each) for each in overrides if each.entry is None}),
@@ -148,6 +162,37 @@ def examinees_of(
                     "unless its column is formatted as text."
                 )
     return examinees
+
+
+def _with_timely(late: Examinee, bot: Source | str | None, policy: LatePolicy) -> Examinee:
+    """Add the timely work. It stays if an extension covers the later work, so that none lowers a grade."""
+    work = late.submission.timely
+    if work is None or bot is None:
+        return late
+    of_the_person = (each for each in late.submission.concerns if each.kind in ("conflict", "identity"))
+    submission = replace(
+        work,
+        id=late.id,
+        student=late.submission.student,
+        group=late.submission.group,
+        version=late.submission.version,
+        concerns=(*of_the_person, *work.concerns),
+    )
+    # What the teacher has said of the lateness is about the late work.
+    overrides = tuple(_without_lateness(late.overrides))
+    source, problem = (bot, "") if isinstance(bot, Source) else (None, bot)
+    lateness = lateness_of(submission, policy, overrides)
+    timely = replace(
+        late, submission=submission, source=source, problem=problem, lateness=lateness, overrides=overrides
+    )
+    return replace(late, timely=timely)
+
+
+def _without_lateness(overrides: Iterable[Override]) -> Iterator[Override]:
+    for each in overrides:
+        # An override that is left with nothing to change is refused.
+        with suppress(InputError):
+            yield replace(each, late_by=None, late_penalty=None)
 
 
 def _unmatched(

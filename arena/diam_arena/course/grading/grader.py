@@ -1,27 +1,24 @@
 """Carries a plan out: checks, then games, then the class's league, then points."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 
 from diam_arena.bots.source import Source
 from diam_arena.check import Report
+from diam_arena.course.grading.better import better
 from diam_arena.course.grading.checks import Checks, check_rungs, starts
 from diam_arena.course.grading.class_league import LeaguePlace, play_league
 from diam_arena.course.grading.examinees import Examinee
 from diam_arena.course.grading.failures import named
-from diam_arena.course.grading.plan import Plan, distinct
+from diam_arena.course.grading.plan import Plan, bots_of, distinct
 from diam_arena.course.grading.scoring import Grade, scored, ungraded, unstarted
 from diam_arena.course.grading.tries import Progress, Tries, play_fairly, unshown
 from diam_arena.engine.retries import GameTries
 from diam_arena.engine.session import Session
 from diam_arena.errors import MachineError
-from diam_arena.game import solver
-from diam_arena.results.analysis.review import LOSS_DEPTH
 from diam_arena.results.store import Store
-from diam_arena.results.store.analyses import analysis_of
 from diam_arena.results.store.checks import add_check
-from diam_arena.system.machine import usable_cores
 
 _NO_LEAGUE = "Its games in the league could not be played, because this machine lacks a toolchain."
 
@@ -55,27 +52,28 @@ def grading(
         checks = Checks(plan, session, progress)
         with ExitStack() as undo:
             checks.run(undo)
-            playing = {name for name, report in checks.reports.items() if starts(report)}
-            sources = {c.id: c.source for c in plan.examinees if c.source and c.source.name in playing}
-            session.sources, session.skipped = distinct([*sources.values(), *plan.staff]), checks.pending
+            playing = {key for key, report in checks.reports.items() if starts(report)}
+            sources = [source for source in bots_of(plan.examinees) if source.key in playing]
+            # Timely and late work share a name, and so a row of the run's roster.
+            session.sources = list({source.name: source for source in (*sources, *plan.staff)}.values())
+            session.skipped = {name: why for (name, _), why in checks.pending.items()}
             tries = _play_rungs(plan, session, sources, notify, progress)
             session.executor.close()
-            places = {}
-            if plan.assignment.league and len(playing) > 1:
-                notify("Now the league among the class.")
-                places = play_league(plan, plan.assignment.league, sources, notify, progress)
-                if plan.assignment.league.bonus:
-                    checks.pending |= {sources[key].name: _NO_LEAGUE for key in sources.keys() - places}
-        grades = [
-            _grade(each, plan, checks, places.get(each.id), session.store, tries) for each in plan.wanted
-        ]
-        yield Graded(grades, session.store, checks.troubles)
+            marker = _Marker(plan, checks, session.store, tries)
+            if league := plan.assignment.league:
+                counting = ((each.id, marker.counting(each).source) for each in plan.examinees)
+                entrants = {key: source for key, source in counting if source and source.key in playing}
+                if len(distinct(entrants.values())) > 1:
+                    notify("Now the league among the class.")
+                    marker.places = play_league(plan, league, entrants, notify, progress)
+                    marker.unplaced = entrants.keys() - marker.places.keys() if league.bonus else set()
+        yield Graded([marker.grade(each) for each in plan.wanted], session.store, checks.troubles)
 
 
 def _play_rungs(
     plan: Plan,
     session: Session,
-    sources: Mapping[str, Source],
+    sources: Sequence[Source],
     notify: Callable[[str], None],
     progress: Progress,
 ) -> Tries:
@@ -83,47 +81,60 @@ def _play_rungs(
 
     The stored games of those who are not wanted stay in the tables, and none of theirs is played.
     """
-    wanted = {sources[each.id].name for each in plan.wanted if each.id in sources}
+    wanted = {source.key for source in bots_of(plan.wanted)}
     stored = GameTries(session.store)
     schedule = [
-        s for s in plan.schedule(sources.values()) if wanted.intersection(s.seats) or stored.is_graded(s)
+        spec
+        for source in sources
+        for spec in plan.schedule([source])
+        if source.key in wanted or stored.is_graded(spec)
     ]
-    retry = sorted({f"bot:{sources[key].name}" for key in plan.retry if key in sources})
+    retried = {source.key for source in bots_of(each for each in plan.examinees if each.id in plan.retry)}
+    retry = sorted({f"bot:{source.name}" for source in sources if source.key in retried})
     rungs = [rung.name for rung in plan.assignment.rungs]
     return play_fairly(session, "grade", schedule, notify, progress, retry, rungs)
 
 
-def _grade(
-    examinee: Examinee, plan: Plan, checks: Checks, place: LeaguePlace | None, store: Store, tries: Tries
-) -> Grade:
-    submission, source = examinee.submission, examinee.source
-    if source is None:
-        if examinee.has_sent_nothing:
-            return ungraded(examinee, "missing", examinee.problem, plan)
-        if submission.undecided:
-            return ungraded(examinee, "undecided", examinee.problem, plan)
-        return ungraded(examinee, "no_start" if submission.bot else "no_code", examinee.problem, plan)
-    if source.name in checks.pending:
-        return ungraded(examinee, "pending", named(checks.pending[source.name], examinee), plan)
-    report = checks.reports[source.name]
-    if not starts(report):
-        return unstarted(examinee, report, plan)
-    return scored(examinee, report, place, plan, store, tries)
+@dataclass
+class _Marker:
+    """Works out grades from the checks and the stored games."""
 
+    plan: Plan
+    checks: Checks
+    store: Store
+    tries: Tries
+    places: Mapping[str, LeaguePlace] = field(default_factory=dict)
+    unplaced: Collection[str] = ()
+    """The ids of those whose bonus waits, since their bots could not play in the league."""
 
-def unanalysed_losses(graded: Graded) -> list[str]:
-    lost = dict.fromkeys(loss.game for grade in graded.grades for loss in grade.losses)
-    return [game for game in lost if not analysis_of(graded.store, game)]
+    def counting(self, examinee: Examinee) -> Examinee:
+        """Return the examinee with the work that counts, which is the one to play in the league."""
+        return self._better(examinee, examinee.timely).examinee if examinee.timely else examinee
 
+    def grade(self, examinee: Examinee) -> Grade:
+        choice = None
+        if examinee.timely:
+            chosen = self._better(examinee, examinee.timely)
+            examinee, choice = chosen.examinee, chosen.choice
+        if examinee.id in self.unplaced:
+            return ungraded(examinee, "pending", _NO_LEAGUE, self.plan)
+        return replace(self._one(examinee, self.places.get(examinee.id)), choice=choice)
 
-def analyse_losses(graded: Graded, jobs: int | None, progress: Progress) -> None:
-    """Have the solver find the losing moves, if it is installed."""
-    if not solver.available():
-        return
-    if ids := unanalysed_losses(graded):
-        from diam_arena.results.analysis.league import analyse_games
+    def _better(self, late: Examinee, timely: Examinee) -> Grade:
+        return better(self._one(late, None), self._one(timely, None))
 
-        solvers = [solver.Solver(16 << 20) for _ in range(jobs or len(usable_cores()))]
-        with closing(analyse_games(graded.store, ids, solvers, LOSS_DEPTH)) as analysed:
-            for _ in progress(analysed, 0, len(ids), "lost games analysed"):
-                pass
+    def _one(self, examinee: Examinee, place: LeaguePlace | None) -> Grade:
+        submission, source, plan = examinee.submission, examinee.source, self.plan
+        if source is None:
+            if examinee.has_sent_nothing:
+                return ungraded(examinee, "missing", examinee.problem, plan)
+            if submission.undecided:
+                return ungraded(examinee, "undecided", examinee.problem, plan)
+            return ungraded(examinee, "no_start" if submission.bot else "no_code", examinee.problem, plan)
+        if (report := self.checks.reports.get(source.key)) is None:
+            return ungraded(
+                examinee, "pending", named(self.checks.pending.get(source.key, ""), examinee), plan
+            )
+        if not starts(report):
+            return unstarted(examinee, report, plan)
+        return scored(examinee, report, place, plan, self.store, self.tries)

@@ -41,6 +41,8 @@ def by_its_own_deadline(submission: Submission, policy: LatePolicy) -> Submissio
 
     An assignment's deadline that has no zone is read on the list's clock.
     """
+    if submission.timely:
+        submission = replace(submission, timely=_without_doubts_on_time(submission.timely, policy))
     due, time, deadline = submission.due, submission.handed_in, policy.deadline
     if not (due and time):
         return submission
@@ -49,12 +51,12 @@ def by_its_own_deadline(submission: Submission, policy: LatePolicy) -> Submissio
     due, time = due.replace(tzinfo=due.tzinfo or time.tzinfo), time.replace(tzinfo=time.tzinfo or due.tzinfo)
     by = max(after(time, due), timedelta())
     if deadline and not deadline.tzinfo:
-        clock = time.astimezone(due.tzinfo) if due.tzinfo else time
-        submission = replace(submission, handed_in=clock.replace(tzinfo=None))
+        extension = submission.extension and _on_clock(submission.extension, due)
+        submission = replace(submission, handed_in=_on_clock(time, due), extension=extension)
         is_same = deadline == due.replace(tzinfo=None)
     else:
         is_same = deadline is not None and not after(due, deadline)
-    if is_same or by == (_as_reported(submission, policy).by or timedelta()):
+    if is_same or submission.extension or by == (_as_reported(submission, policy).by or timedelta()):
         return submission
     text = (
         f"They were shown the deadline {moment_text(due)}, but the assignment has "
@@ -62,6 +64,18 @@ def by_its_own_deadline(submission: Submission, policy: LatePolicy) -> Submissio
         "Put the right one in the assignment, and grade again."
     )
     return replace(submission, concerns=(*submission.concerns, Concern("time", text)))
+
+
+def _without_doubts_on_time(timely: Submission, policy: LatePolicy) -> Submission:
+    """Put timely work on the list's clock. Any doubt about the deadline is raised once, for the late work."""
+    return replace(by_its_own_deadline(timely, policy), concerns=timely.concerns)
+
+
+def _on_clock(moment: datetime, other: datetime) -> datetime:
+    """Return what a clock in the zone of `other` shows at `moment`."""
+    return (moment.astimezone(other.tzinfo) if other.tzinfo and moment.tzinfo else moment).replace(
+        tzinfo=None
+    )
 
 
 def _as_reported(submission: Submission, policy: LatePolicy) -> Lateness:
@@ -72,6 +86,8 @@ def _as_reported(submission: Submission, policy: LatePolicy) -> Lateness:
     if not (policy.deadline and submission.handed_in):
         return Lateness(submission.late, submission.late_by)
     by = after(policy.placed(submission.handed_in), policy.deadline)
+    if submission.extension:
+        by = min(by, after(policy.placed(submission.handed_in), policy.placed(submission.extension)))
     if by <= timedelta() or (submission.extended and not submission.late):
         return Lateness()
     return Lateness(True, min(by, submission.late_by or by))

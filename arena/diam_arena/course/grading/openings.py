@@ -70,8 +70,9 @@ def who_may_still_hand_in(
         end = override.extension if override else extensions.get(each.row)
         if isinstance(end, timedelta):
             end = policy.deadline and policy.deadline + end
-        if end and is_ahead(end):
-            return f"{each.submission.student} has an extension to {moment_text(end)}"
+        for until in filter(None, (end, each.submission.extension)):
+            if is_ahead(until):
+                return f"{each.submission.student} has an extension to {moment_text(until)}"
         # An extension whose end is not known lasts until the work is in, or the teacher has given it up.
         is_awaited = each.has_sent_nothing and not each.has_override("points", "settled")
         if is_awaited and not end and (override or each.row in extensions):

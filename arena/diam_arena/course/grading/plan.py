@@ -129,8 +129,8 @@ def make_plan(
     settings = replace(settings, contest=True) if self_grading else settings.for_contest()
     staff = [staff_bot(rung) for rung in assignment.rungs]
     require_packages(assignment.packages)
-    bots = _bots(download, staff, Confinement(assignment.packages, user))
-    examinees = examinees_of(bots, assignment.late, overrides, marks or {}, roster, notes)
+    bots, timely_bots = _bots(download, staff, Confinement(assignment.packages, user))
+    examinees = examinees_of(bots, timely_bots, assignment.late, overrides, marks or {}, roster, notes)
     hidden = [*private, *(source.origin for source in staff if source.origin)]
     starts = starts_for(settings, notify)
     return Plan(assignment, settings, examinees, staff, starts, self_grading, hidden, notes)
@@ -148,36 +148,46 @@ def narrowed(plan: Plan, only: Iterable[str], retry: Iterable[str]) -> Plan:
             hint = f"{'; '.join(near[:3])}." if near else "The ids are in the first column of grades.csv."
             raise InputError(f'{flag} "{key}": no submission has this id.', hint)
     # The new games count for all who have that bot, such as a group's members, so all get new rows.
-    bots = {each.source.name for each in plan.examinees if each.source and each.id in retry}
-    retry |= {each.id for each in plan.examinees if each.source and each.source.name in bots}
+    bots = {bot.name for each in plan.examinees if each.id in retry for bot in each.sources}
+    retry |= {each.id for each in plan.examinees if any(bot.name in bots for bot in each.sources)}
     return replace(plan, only=only and only | retry, retry=retry)
 
 
 def _bots(
     download: Download, staff: Sequence[Source], confinement: Confinement
-) -> Iterator[tuple[Submission, Source | str]]:
-    """Yield each submission with its bot or its problem.
+) -> tuple[list[tuple[Submission, Source | str]], dict[str, Source | str]]:
+    """Return each submission with its bot or its problem, and the same for any timely work, by id.
 
-    A group's copies are one bot, so that they earn alike.
+    A group's copies are one bot, so that they earn alike. Timely work plays under the name that it would
+    have had alone, and so in the very same games.
     """
     named: dict[tuple[str, str], Source] = {}
-    taken = {source.name for source in staff}
-    for submission in download.submissions:
-        found, name = bot_of(submission), submission.group or submission.former_id or submission.id
-        if isinstance(found, Source):
-            key = name, found.digest
-            if key not in named:
-                while name in taken:
-                    name += " (student)"
-                taken.add(name)
-                named[key] = replace(found, name=name, confinement=confinement)
-            found = named[key]
-        yield submission, found
+    rungs = {source.name for source in staff}
+    taken = {*rungs}
+
+    def entered(submission: Submission, work: Submission, in_use: set[str]) -> Source | str:
+        found, name = bot_of(work), submission.group or submission.former_id or submission.id
+        if not isinstance(found, Source):
+            return found
+        key = name, found.digest
+        if key not in named:
+            while name in in_use:
+                name += " (student)"
+            taken.add(name)
+            named[key] = replace(found, name=name, confinement=confinement)
+        return named[key]
+
+    bots = [(each, entered(each, each, taken)) for each in download.submissions]
+    return bots, {each.id: entered(each, each.timely, rungs) for each in download.submissions if each.timely}
 
 
 def distinct(sources: Iterable[Source]) -> list[Source]:
     """Return each bot once, though all the members of a group have it."""
-    return list({source.name: source for source in sources}.values())
+    return list({source.key: source for source in sources}.values())
+
+
+def bots_of(examinees: Iterable[Examinee]) -> list[Source]:
+    return distinct(source for each in examinees for source in each.sources)
 
 
 def _for_one(assignment: Assignment, notes: list[str]) -> Assignment:

@@ -49,16 +49,14 @@ def adjustments(
     """
     overrides = examinee.overrides
     found = [Adjustment(title, None, each.reason) for each in overrides for title in _decisions(each)]
+    if extension := examinee.submission.extension:
+        found.append(Adjustment("Extension", None, f"The deadline was moved to {moment_text(extension)}."))
     by_hand = last_setting(overrides, "late_penalty")
     if items is None:
         waiting = [(f"{_LATE} of {by_hand.late_penalty}", by_hand)] if by_hand else []
         waiting += [(f"{_EXTRA} of {each.extra:+g}", each) for each in overrides if each.extra is not None]
         return found + [Adjustment(f"{title}, once graded", None, each.reason) for title, each in waiting]
-    if by_hand and by_hand.late_penalty is not None:
-        found.append(Adjustment(_LATE, 0 - by_hand.late_penalty.on(earned), by_hand.reason))
-    elif examinee.lateness.is_late and policy.costs:
-        points, reason = policy.charge(examinee.lateness.by, earned)
-        found.append(Adjustment(_LATE, 0 - points, reason))
+    found += _late_penalty(examinee, policy, earned)
     found += [Adjustment(_EXTRA, each.extra, each.reason) for each in overrides if each.extra is not None]
     total = round(items + sum(each.points or 0 for each in found), 2)
     if (final := last_setting(overrides, "points")) and final.points is not None:
@@ -69,6 +67,15 @@ def adjustments(
     elif total < 0:
         found.append(Adjustment("Raised to 0", -total, "No total is below 0."))
     return found
+
+
+def _late_penalty(examinee: Examinee, policy: LatePolicy, earned: float) -> Iterator[Adjustment]:
+    by_hand = last_setting(examinee.overrides, "late_penalty")
+    if by_hand and by_hand.late_penalty is not None:
+        yield Adjustment(_LATE, 0 - by_hand.late_penalty.on(earned), by_hand.reason)
+    elif examinee.lateness.is_late and policy.costs:
+        points, reason = policy.charge(examinee.lateness.by, earned)
+        yield Adjustment(_LATE, 0 - points, reason)
 
 
 def _is_personal(override: Override, examinee: Examinee) -> bool:
@@ -112,6 +119,13 @@ class Loss(NamedTuple):
     game: str
 
 
+class Choice(NamedTuple):
+    """Which of a student's two pieces of work counts."""
+
+    is_timely: bool
+    reason: str
+
+
 @dataclass
 class Grade:
     """One examinee's points and their reasons.
@@ -134,6 +148,9 @@ class Grade:
     unmarked: list[str] = field(default_factory=list)
     """The items for which the teacher has yet to give a mark."""
     adjustments: list[Adjustment] = field(default_factory=list)
+    worth: float = 0.0
+    """What the bot earned, less what lateness takes off. It is known even while a mark is awaited."""
+    choice: Choice | None = None
 
     @property
     def points(self) -> float | None:
@@ -159,7 +176,9 @@ class Grade:
         if not sentences and not any(each.points for each in self.adjustments):
             sentences.append("Full marks.")
         # The teacher's words are what an appeal turns on, so it is the rest that is cut short.
-        return one_line(" ".join([one_line(" ".join(sentences), 1000), *map(str, self.adjustments)]), 2000)
+        choice = [self.choice.reason] if self.choice else []
+        parts = [one_line(" ".join(sentences), 1000), *choice, *map(str, self.adjustments)]
+        return one_line(" ".join(parts), 2000)
 
 
 def _is_marked(heading: Heading) -> bool:
@@ -281,6 +300,8 @@ def _bonus_item(heading: Heading, place: LeaguePlace | None) -> Item:
 def _finished(grade: Grade, assignment: Assignment) -> Grade:
     """Add the teacher's marks and decisions to what the bot earned."""
     earned = sum(item.points for item in grade.items)
+    charged = sum(each.points or 0 for each in _late_penalty(grade.examinee, assignment.late, earned))
+    grade.worth = round(max(0, earned + charged), 2)
     for heading in filter(_is_marked, headings(assignment)):
         if mark := grade.examinee.marks.get(heading.title):
             reason = f"Marked {mark.points:g} of {heading.maximum:g} for {heading.title}. {mark.comment}"

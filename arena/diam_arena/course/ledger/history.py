@@ -126,6 +126,8 @@ def _outcome(row: Row) -> str:
 def _reasons(was: Row, row: Row, is_retried: bool) -> Iterator[str]:
     if was.version and row.version and was.version != row.version:
         yield "The files have changed."
+    if row.choice != was.choice and row.choice:
+        yield row.choice
     if is_retried:
         yield "Played again."
     if was.status != row.status:

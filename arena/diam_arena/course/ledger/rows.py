@@ -65,6 +65,8 @@ class Row:
     """Whether `work` replaced other work only because its download was given later."""
     replaced_points: float | None = None
     """The points of the work that `work` replaced in no known order, if that earned more."""
+    choice: str = ""
+    """Which counts and why, if the student has both timely and late work."""
 
     @property
     def name(self) -> str:
@@ -108,6 +110,7 @@ def row_of(grade: Grade, plan: Plan, borrowed: Sequence[str] = ()) -> Row:
         ),
         ruled_on=examinee.submission.version,
         is_order_unproven=examinee.submission.is_order_unproven,
+        choice=grade.choice.reason if grade.choice else "",
     )
 
 

@@ -11,7 +11,7 @@ from diam_arena.files import write_csv
 
 SIMILARITY_TABLE = "similarity.csv"
 SIMILARITY_PAGE = "similarity.html"
-_MOST_SHOWN = 100
+MOST_SHOWN = 100
 _MOST_LINES = 400
 _CONTEXT = 2
 
@@ -33,15 +33,15 @@ def write_similarity(comparison: Comparison, folder: Path, title: str) -> None:
         f"{title}: similar code",
         SIMILARITY_PAGE,
         heading=title,
-        pairs=pairs[:_MOST_SHOWN],
+        pairs=pairs[:MOST_SHOWN],
         total=len(pairs),
         least=LEAST_SHARE,
         unread=comparison.unread,
-        excerpts=lambda author, other: list(_excerpts(comparison, author, other)),
+        excerpts=lambda author, other: list(excerpts(comparison, author, other)),
     )
 
 
-def _excerpts(
+def excerpts(
     comparison: Comparison, author: Author, other: Author
 ) -> Iterator[tuple[str, list[ExcerptLine], int]]:
     """Yield each file's name, its shared lines among their neighbours, and how many more did not fit."""

@@ -24,10 +24,19 @@ OFF_ROSTER = "account:"
 Anyone chooses their account's name, so by itself it could be another's id in a gradebook."""
 _COLUMNS = (
     *("id", "student", "group", "handed_in", "folder", "email", "attention", "due"),
-    *("account", "sent", "listed_at"),
+    *("account", "sent", "listed_at", "extension", "timely_folder", "timely_handed_in"),
 )
 _NEEDED = ("id", "student")
 _LIST_BYTES = 8 << 20
+
+
+@dataclass(frozen=True)
+class TimelyWork:
+    """What a student had handed in by the deadline, before they handed in again."""
+
+    work: Path
+    time: datetime
+    file_name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,10 @@ class HandedIn:
     """Why the teacher should look."""
     due: datetime | None = None
     account: str = ""
+    timely: TimelyWork | None = None
+    """Earlier work that is graded too. The better after lateness counts."""
+    extension: datetime | None = None
+    """This student's own later deadline. It does not hold for the rest of their group."""
 
 
 def write_download(file: IO[bytes], handed_in: Iterable[HandedIn]) -> None:
@@ -58,19 +71,30 @@ def write_download(file: IO[bytes], handed_in: Iterable[HandedIn]) -> None:
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for each in handed_in:
             folder = file_name(each.id) if each.work else ""
-            time, due = (at.isoformat(timespec="seconds") if at else "" for at in (each.time, each.due))
-            cells = each.id, each.student, each.group or "", time, folder, each.email, each.attention, due
-            rows.writerow(map(csv_cell, (*cells, each.account, "yes" if each.work else "no", now)))
-            if not each.work:
-                continue
-            archive.mkdir(folder)
-            if not each.work.is_dir():
-                archive.write(each.work, f"{folder}/{portable(each.file_name or each.work.name)}")
-                continue
-            for member in list_folder(each.work, lambda _: False):
-                if member.kind == "file":
-                    archive.write(each.work.joinpath(*member.parts), "/".join((folder, *member.parts)))
+            cells = each.id, each.student, each.group or "", _written(each.time), folder, each.email
+            more = each.attention, _written(each.due), each.account, "yes" if each.work else "no", now
+            timely = ("", "")
+            if each.work:
+                _write_work(archive, folder, each.work, each.file_name)
+            if each.work and each.timely:
+                timely = f"{folder}+timely", _written(each.timely.time)
+                _write_work(archive, timely[0], each.timely.work, each.timely.file_name)
+            rows.writerow(map(csv_cell, (*cells, *more, _written(each.extension), *timely)))
         archive.writestr(LIST, table.getvalue().encode("utf-8-sig"))
+
+
+def _written(time: datetime | None) -> str:
+    return time.isoformat(timespec="seconds") if time else ""
+
+
+def _write_work(archive: zipfile.ZipFile, folder: str, work: Path, name: str | None) -> None:
+    archive.mkdir(folder)
+    if not work.is_dir():
+        archive.write(work, f"{folder}/{portable(name or work.name)}")
+        return
+    for member in list_folder(work, lambda _: False):
+        if member.kind == "file":
+            archive.write(work.joinpath(*member.parts), "/".join((folder, *member.parts)))
 
 
 def read(entries: Entries) -> Layout | None:
@@ -101,12 +125,27 @@ def read(entries: Entries) -> Layout | None:
             concerns=[Concern("choice", text)] if (text := row["attention"]) else [],
             email=row["email"],
             due=_time(row["due"]),
+            extension=_time(row["extension"]),
             account=row["account"],
             listed_at=made and made.replace(tzinfo=made.tzinfo or UTC),
             is_missing=not folder,
+            timely=_timely(row, entries) if folder and row["timely_folder"] else None,
         )
         uploads.append(upload)
-    return Layout("listed", uploads, sorted(entries.keys() - {LIST, *sent.values()}))
+    used = {LIST, *sent.values(), *(row["timely_folder"] for row in rows)}
+    return Layout("listed", uploads, sorted(entries.keys() - used))
+
+
+def _timely(row: dict[str, str], entries: Entries) -> Parcel:
+    key, folder, time = row["id"], row["timely_folder"], _time(row["timely_handed_in"])
+    if not (time and is_folder(entries.get(folder, []))):
+        lack = f'has no folder "{folder}"' if time else "not when it came"
+        raise LayoutError(
+            f'lists timely work for "{key}" in {LIST}, but {lack}.',
+            'Give both "timely_folder" and "timely_handed_in", or neither.',
+        )
+    members, due, extension = under_name(entries[folder], ""), _time(row["due"]), _time(row["extension"])
+    return Parcel(key, row["student"] or key, members, handed_in=time, due=due, extension=extension)
 
 
 def _time(written: str) -> datetime | None:
