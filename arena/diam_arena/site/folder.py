@@ -43,6 +43,10 @@ class SiteFolder:
         """Return the place of the runner's copy of a version, which it can make again from the upload."""
         return self.path / "unpacked" / str(version)
 
+    def unpacked_rung(self, file: int) -> Path:
+        """Return the place of the runner's copy of a private rung, which it can make again too."""
+        return self.path / "unpacked" / "rungs" / str(file)
+
     @property
     def backups(self) -> Path:
         return self.path / "backups"
