@@ -1,22 +1,24 @@
 import re
 import sqlite3
 from contextlib import closing
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 from django.db import connection
 from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 
-from diam_arena.site.accounts import rules as tokens
+from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Community, Competition
 from tests.site import routes
-from tests.site.courses import routes as routes_course
-from tests.site.rounds import routes as routes_season
-from tests.site.routes import IN, ROLES
-from tests.site.visitors import routes as routes_play
+from tests.site.routes import IN, OUTSIDERS, ROLES
 from tests.site.world import MARKUP, SEEDS, browser_of, file, program_of
 
-FEATURES = routes_season, routes_course, routes_play
+FEATURES = [
+    import_module(f"tests.site.{path.parent.name}.routes")
+    for path in sorted(Path(__file__).parent.glob("*/routes.py"))
+]
 ROUTES = [route for module in (routes, *FEATURES) for route in module.ROUTES]
 
 
@@ -30,27 +32,33 @@ def test_every_route_is_listed():
 
 
 def post(client, address, route):
-    if route.is_json:
-        return client.post(address, route.form, content_type="application/json")
+    if route.is_json or route.method != "POST":
+        return getattr(client, route.method.lower())(address, route.form, content_type="application/json")
     return client.post(address, route.form | (file(data=route.form["file"]) if "file" in route.form else {}))
+
+
+def add_staff(world):
+    here, elsewhere = world.main.community, Community.objects.create()
+    for name, community, role in (
+        ("asa", here, "assistant"),
+        ("tina", here, "teacher"),
+        ("otto", elsewhere, "teacher"),
+    ):
+        setattr(world, name, Account.objects.create_user(name))
+        community.members.create(account=getattr(world, name), role=role)
 
 
 def answers(world, routes, roles):
     """Each request starts from the same database."""
-    browsers = {role: browser_of(role and getattr(world, role)) for role in roles}
-    programs = {role: program_of(getattr(world, role).username) if role else Client() for role in roles}
-    tokens.new_token("ann")
-    parts = {
-        name: getattr(world, name).id for name in ("entrant", "old", "rejected", "match", "row", "ann")
-    } | {
-        "game": world.games[0].id,
-        "unrated": world.match.games[0],
-        "token": world.ann.tokens.first().id,
-        "welcome": tokens.new_link(world.ann),
-        "invitation": world.main.community.invitation,
+    add_staff(world)
+    accounts = {role: None if role == "nobody" else getattr(world, role) for role in roles}
+    browsers = {role: browser_of(account) for role, account in accounts.items()}
+    programs = {
+        role: program_of(account.username) if account else Client() for role, account in accounts.items()
     }
+    parts = {}
     for feature in FEATURES:
-        parts |= feature.furnish(world)
+        parts |= feature.furnish(world) if hasattr(feature, "furnish") else {}
     with closing(sqlite3.connect(":memory:")) as before:
         connection.connection.backup(before)
         for route in routes:
@@ -90,9 +98,14 @@ def test_each_role_gets_its_answer_and_nothing_that_is_another_s(world):
     }
     wrong, reached = [], set()
     for route, role, response, text in answers(world, ROUTES, ROLES):
-        if status_of(response) != route.answers[ROLES.index(role)]:
+        if status_of(response) != route.answers[role]:
             wrong.append((route.name, role, status_of(response)))
-        hidden = [word for owner, words in private.items() if role not in (owner, "olga") for word in words]
+        hidden = [
+            word
+            for owner, words in private.items()
+            if role not in (owner, "asa", "tina", "olga")
+            for word in words
+        ]
         wrong += [(route.name, role, word) for word in (*never, *hidden) if word in text]
         reached |= set(re.findall(r"ann-private-(\w+)", text)) if role == "ann" else set()
         policy = response["Content-Security-Policy"]
@@ -108,12 +121,12 @@ def test_a_competition_for_members_shows_outsiders_nothing(world):
     Community.objects.update(admission="invitation")
     Competition.objects.update(is_public=False, title="Hidden title")
     inside = [route for route in ROUTES if re.match(r"/c/|/api/v1/(competitions|versions)/", route.address)]
-    for route, role, response, text in answers(world, inside, (None, "out", "cy")):
+    for route, role, response, text in answers(world, inside, (*OUTSIDERS, "cy")):
         if role == "cy":
-            assert status_of(response) == route.answers[ROLES.index(role)], route
+            assert status_of(response) == route.answers[role], route
         else:
             # A POST without a token is refused before its competition is looked for.
-            lacks_token = role is None and route.form is not None and route.address.startswith("/api/")
+            lacks_token = role == "nobody" and route.form is not None and route.address.startswith("/api/")
             assert status_of(response) == (IN if lacks_token else 404), route
             assert "Hidden title" not in text
     for client in (Client(), browser_of(world.out)):

@@ -5,7 +5,15 @@ import zipfile
 from django.conf import settings
 
 from diam_arena.site.courses.models import Course, Coursework, Score
-from tests.site.routes import EVERYONE, ORGANISERS, ORGANISERS_DO, OWNER, C, Route
+from tests.site.routes import (
+    EVERYONE,
+    ORGANISERS,
+    ORGANISERS_DO,
+    OWNER,
+    C,
+    Route,
+    answers,
+)
 from tests.site.world import MARKUP
 
 ROUTES = [
@@ -20,7 +28,7 @@ ROUTES = [
     Route("course", f"{C}/manage/course", ORGANISERS_DO, {"file": b'title = "Another"'}),
     Route("remove_assignment", f"{C}/manage/course/remove", ORGANISERS_DO, {}),
     Route("submissions", f"{C}/manage/submissions.zip", ORGANISERS),
-    Route("rename", f"{C}/mine/rename", ("sign in", *(409,) * 5), {"name": "Alias"}),
+    Route("rename", f"{C}/mine/rename", answers(409), {"name": "Alias"}),
 ]
 POINTS = 61.37
 

@@ -6,7 +6,16 @@ from django.conf import settings
 from django.utils import timezone
 
 from diam_arena.site.rounds.jobs import read_results, write_results
-from tests.site.routes import API, BOTH_SIDES, EVERYONE, ORGANISERS, ORGANISERS_DO, C, Route
+from tests.site.routes import (
+    API,
+    BOTH_SIDES,
+    EVERYONE,
+    ORGANISERS,
+    ORGANISERS_DO,
+    C,
+    Route,
+    answers,
+)
 from tests.site.world import store_games
 
 ROUTES = [
@@ -18,7 +27,7 @@ ROUTES = [
     Route("show", f"{C}/rounds/3/show", EVERYONE),
     Route("programme", f"{C}/rounds/3/programme", EVERYONE),
     Route("cancel_round", f"{C}/rounds/2/cancel", ORGANISERS_DO, {}),
-    Route("count_round", f"{C}/rounds/1/count", (*ORGANISERS[:5], 409), {}),
+    Route("count_round", f"{C}/rounds/1/count", answers(403, olga=409), {}),
     Route("pass_over", C + "/rounds/2/without/{old}", ORGANISERS_DO, {}),
     Route("retry_round", f"{C}/rounds/1/retry", ORGANISERS_DO, {"kind": "reason", "what": "crash"}),
     Route("reveal", f"{C}/rounds/3/reveal", ORGANISERS_DO, {}),
@@ -26,7 +35,7 @@ ROUTES = [
     Route("plan_rounds", f"{C}/manage/rounds", ORGANISERS_DO, {"format": "swiss", "openings": 1}),
     Route("export", f"{C}/manage/pages.zip", ORGANISERS),
     Route("list_rounds", f"{API}/rounds", EVERYONE),
-    Route("list_rounds", f"{API}/rounds", (*ORGANISERS[:5], 201), {"format": "swiss"}, is_json=True),
+    Route("list_rounds", f"{API}/rounds", answers(403, olga=201), {"format": "swiss"}, is_json=True),
     Route("get_round", f"{API}/rounds/1", EVERYONE),
     Route("list_round_games", f"{API}/rounds/1/games", EVERYONE),
     Route("list_round_logs", API + "/rounds/1/games/{game}/logs", BOTH_SIDES),

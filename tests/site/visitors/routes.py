@@ -3,23 +3,33 @@
 from diam_arena.site.access import Visit
 from diam_arena.site.visitors import rules as opponents
 from diam_arena.site.visitors import rules as visitor_games
-from tests.site.routes import ENTRANTS_DO, EVERYONE, C, Route
+from tests.site.routes import (
+    ENTRANTS_DO,
+    EVERYONE,
+    C,
+    Route,
+    everyone,
+)
 from tests.site.world import MARKUP
 
-ANN = (404, 404, 404, 404, 200, 404)
-CY = (404, 404, 200, 404, 404, 404)
+ANN = everyone(404) | {"ann": 200}
+CY = everyone(404) | {"cy": 200}
 ROUTES = [
-    Route("play_anywhere", "/play", (302,) * 6),
+    Route("play_anywhere", "/play", everyone(302)),
     Route("learn", "/learn", EVERYONE),
     Route("play", f"{C}/play", EVERYONE),
-    Route("play", f"{C}/play", (302,) * 6, {"bot": 1, "players": 2, "team": 0}),
+    Route("play", f"{C}/play", everyone(302), {"bot": 1, "players": 2, "team": 0}),
     Route("visitor_game", C + "/play/{own_game}", ANN),
     Route("visitor_game", C + "/play/{failed_game}", CY),
     Route("visitor_state", C + "/play/{own_game}/state", ANN),
     Route("visitor_state", C + "/play/{own_game}/state", ANN, {"take_back": 0}),
     Route("visitor_state", C + "/play/{failed_game}/state", CY),
-    Route("visitor_review", C + "/play/{own_game}/review", (404, 404, 404, 404, 302, 404)),
-    Route("visitor_review", C + "/play/{failed_game}/review", (404, 404, 200, 404, 200, 200)),
+    Route("visitor_review", C + "/play/{own_game}/review", everyone(404) | {"ann": 302}),
+    Route(
+        "visitor_review",
+        C + "/play/{failed_game}/review",
+        everyone(404) | dict.fromkeys(("cy", "ann", "asa", "tina", "olga"), 200),
+    ),
     Route("allow_visitors", f"{C}/mine/visitors", ENTRANTS_DO, {"open": ""}),
 ]
 
