@@ -60,6 +60,10 @@ class Route(NamedTuple):
     is_json: bool = False
     method: str = "POST"
     """The method that sends the form."""
+    only_adds: bool = False
+    """Whether the form overwrites nothing, so that an older page may send it too."""
+    asks: bool = False
+    """Whether the form first asks about a loss. The answers are those after agreeing."""
 
 
 C, API = "/c/main", "/api/v1/competitions/main"

@@ -62,7 +62,7 @@ def answers(world, routes, roles):
     with closing(sqlite3.connect(":memory:")) as before:
         connection.connection.backup(before)
         for route in routes:
-            address = route.address.format(**parts)
+            address = route.address.format(**parts) + ("?confirmed=yes" if route.asks else "")
             assert resolve(address.partition("?")[0]).url_name == route.name
             for role in roles:
                 client = (programs if address.startswith("/api/") else browsers)[role]

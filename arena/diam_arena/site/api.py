@@ -14,7 +14,7 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.rules import account_with_token
 from diam_arena.site.middleware import refused
 from diam_arena.site.refusals import NotSignedIn, Refusal
-from diam_arena.site.views import site_address
+from diam_arena.site.views import noted, site_address
 
 
 class Problem(Schema):
@@ -53,7 +53,7 @@ def caller(request: HttpRequest) -> Account | None:
 
 
 def visit_of(request: HttpRequest, slug: str) -> access.Visit:
-    return access.visit(caller(request), slug)
+    return noted(request, access.visit(caller(request), slug))
 
 
 # Ninja's own pages of documentation load scripts from other hosts, so there are none.

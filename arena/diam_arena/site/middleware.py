@@ -80,19 +80,23 @@ def as_refusal(error: BaseException | None) -> Refusal | None:
     return None
 
 
+def wants_json(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/") or request.headers.get("Accept") == "application/json"
+
+
 def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     response: HttpResponse
-    if request.path.startswith("/api/") or request.headers.get("Accept") == "application/json":
+    if wants_json(request):
         response = JsonResponse({"detail": str(refusal)}, status=refusal.http_status)
         if isinstance(refusal, NotSignedIn):
             response["WWW-Authenticate"] = "Bearer"
     elif isinstance(refusal, NotSignedIn):
         return redirect_to_login(
-            request.get_full_path() if request.method == "GET" else _came_from(request) or "/"
+            request.get_full_path() if request.method == "GET" else came_from(request) or "/"
         )
-    elif request.method == "POST" and refusal.http_status in (400, 409, 413, 429) and _came_from(request):
+    elif request.method == "POST" and refusal.http_status in (400, 409, 413, 429) and came_from(request):
         messages.error(request, str(refusal))
-        return HttpResponseRedirect(_came_from(request))
+        return HttpResponseRedirect(came_from(request))
     else:
         response = render(request, "site/refusal.html", {"refusal": refusal}, status=refusal.http_status)
     if refusal.retry_after:
@@ -100,7 +104,7 @@ def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     return response
 
 
-def _came_from(request: HttpRequest) -> str:
+def came_from(request: HttpRequest) -> str:
     page = request.headers.get("Referer", "")
     return page if url_has_allowed_host_and_scheme(page, request.get_host()) else ""
 

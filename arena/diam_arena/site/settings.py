@@ -88,6 +88,7 @@ _FIXED: dict[str, Any] = {
         f"{_SITE}.middleware.Refusals",
         "django.middleware.csrf.CsrfViewMiddleware",
         "allauth.account.middleware.AccountMiddleware",
+        f"{_SITE}.repeats.ActOnce",
     ],
     "ROOT_URLCONF": f"{_SITE}.urls",
     "TEMPLATES": [

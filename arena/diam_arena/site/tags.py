@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.http import HttpRequest
+from django.middleware.csrf import get_token
 from django.template import Context, Library
 from django.urls import reverse
 from django.utils import timezone
@@ -21,6 +22,7 @@ from diam_arena.report.page import document
 from diam_arena.site.access import Visit
 from diam_arena.site.ladder.tables import LadderRow
 from diam_arena.site.limits import megabytes
+from diam_arena.site.repeats import sending
 from diam_arena.site.rounds.rules import rounds_of
 from diam_arena.site.views import account_of
 from diam_arena.site.visitors.rules import failures, may_play
@@ -95,6 +97,14 @@ register.filter("visitor_failures", failures)
 register.filter("printable", text.printable)
 register.filter("trim", lambda words: words.strip())
 register.filter("spaced", lambda word: word.replace("_", " "))
+
+
+@register.simple_tag(takes_context=True)
+def csrf_token(context: Context) -> SafeString:
+    """Replace Django's tag, so that every form also carries the stamp that repeats.py reads."""
+    request, field = context["request"], '<input type="hidden" name="{}" value="{}">'
+    fields = ("csrfmiddlewaretoken", get_token(request)), ("stamp", sending(request).stamp)
+    return format_html_join("", field, fields)
 
 
 @register.simple_tag

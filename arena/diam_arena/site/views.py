@@ -4,7 +4,7 @@ import io
 import zipfile
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -17,9 +17,12 @@ from django.views.decorators.http import require_http_methods
 
 from diam_arena.site import access
 from diam_arena.site.accounts.models import Account
-from diam_arena.site.refusals import Refusal
+from diam_arena.site.questions import confirm as confirm
+from diam_arena.site.questions import sent_file as sent_file
+from diam_arena.site.repeats import sending
 from diam_arena.site.settings import EVERY_ADDRESS
 
+C = TypeVar("C", bound=access.CommunityVisit)
 View = Callable[..., HttpResponseBase]
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -29,12 +32,20 @@ def account_of(request: HttpRequest) -> Account | None:
     return user if isinstance(user, Account) else None
 
 
+def noted(request: HttpRequest, visit: C) -> C:
+    """Note whose changes at this address make the visitor's page outdated, and return the visit."""
+    if request.method not in ("GET", "HEAD"):
+        entrant = visit.entrant if isinstance(visit, access.Visit) else None
+        sending(request).circle = "staff" if visit.is_staff else entrant.key if entrant else ""
+    return visit
+
+
 def in_competition(view: View) -> View:
     """Give a view an `access.Visit` in place of the slug."""
 
     @wraps(view)
     def visited(request: HttpRequest, slug: str, **parts: Any) -> HttpResponseBase:
-        return view(request, access.visit(account_of(request), slug), **parts)
+        return view(request, noted(request, access.visit(account_of(request), slug)), **parts)
 
     return visited
 
@@ -44,7 +55,7 @@ def in_course(view: View) -> View:
 
     @wraps(view)
     def visited(request: HttpRequest, slug: str, **parts: Any) -> HttpResponseBase:
-        return view(request, access.visit_course(account_of(request), slug), **parts)
+        return view(request, noted(request, access.visit_course(account_of(request), slug)), **parts)
 
     return visited
 
@@ -77,6 +88,7 @@ def for_organisers(view: View) -> View:
     @wraps(view)
     def checked(request: HttpRequest, *given: Any, **parts: Any) -> HttpResponseBase:
         organiser_of(request)
+        sending(request).circle = "staff"
         return view(request, *given, **parts)
 
     return checked
@@ -125,10 +137,3 @@ def zipped(folder: str, files: Mapping[str, bytes]) -> bytes:
         for name, content in files.items():
             archive.writestr(f"{folder}/{name}", content)
     return data.getvalue()
-
-
-def sent_file(request: HttpRequest) -> tuple[str, bytes]:
-    """Return the name and the bytes of the file that a form sent."""
-    if (file := request.FILES.get("file")) is None:
-        raise Refusal("Choose a file first.")
-    return file.name or "", file.read()

@@ -10,7 +10,7 @@ from django.urls import include, path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from diam_arena.site import access, views
+from diam_arena.site import access, repeats, views
 from diam_arena.site.accounts import identities, rules
 from diam_arena.site.accounts.forms import PasswordForm
 from diam_arena.site.accounts.models import Account
@@ -54,6 +54,7 @@ def unlink(request: HttpRequest, number: int) -> HttpResponse:
     return views.done(request, "That link is removed, and no longer signs in to this account.", "account")
 
 
+@repeats.slow
 @views.form_page
 @never_cache
 def welcome(request: HttpRequest, secret: str) -> HttpResponse:
@@ -108,16 +109,16 @@ def action_log(request: HttpRequest) -> HttpResponse:
 
 # Of allauth's pages, only those that need no mail.
 _SIGN_IN = [
-    path("login/", passwords.login, name="account_login"),
-    path("logout/", passwords.logout, name="account_logout"),
-    path("signup/", passwords.signup, name="account_signup"),
+    path("login/", repeats.slow(passwords.login), name="account_login"),
+    path("logout/", repeats.slow(passwords.logout), name="account_logout"),
+    path("signup/", repeats.slow(passwords.signup), name="account_signup"),
     path("inactive/", passwords.account_inactive, name="account_inactive"),
-    path("password/change/", passwords.password_change, name="account_change_password"),
-    path("password/set/", passwords.password_set, name="account_set_password"),
-    path("oidc/signup/", FirstSignIn.as_view(), name="socialaccount_signup"),
+    path("password/change/", repeats.slow(passwords.password_change), name="account_change_password"),
+    path("password/set/", repeats.slow(passwords.password_set), name="account_set_password"),
+    path("oidc/signup/", repeats.slow(FirstSignIn.as_view()), name="socialaccount_signup"),
     path("oidc/cancelled/", providers.login_cancelled, name="socialaccount_login_cancelled"),
-    path("oidc/<provider_id>/login/", openid.login, name="openid_connect_login"),
-    path("oidc/<provider_id>/login/callback/", openid.callback, name="openid_connect_callback"),
+    path("oidc/<provider_id>/login/", repeats.slow(openid.login), name="openid_connect_login"),
+    path("oidc/<provider_id>/login/callback/", repeats.slow(openid.callback), name="openid_connect_callback"),
 ]
 
 SITE = [

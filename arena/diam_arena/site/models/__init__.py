@@ -9,6 +9,7 @@ import diam_arena.site.competitions.models
 import diam_arena.site.courses.models
 import diam_arena.site.ladder.models
 import diam_arena.site.people.models
+import diam_arena.site.receipts
 import diam_arena.site.rounds.models
 import diam_arena.site.runner.models
 import diam_arena.site.uploads.models

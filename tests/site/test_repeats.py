@@ -1,0 +1,130 @@
+"""The mechanisms that test_routes.py holds every route to."""
+
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+from datetime import timedelta
+from functools import partial
+
+from django.db import connection
+from django.test import Client
+from django.utils import timezone
+
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.accounts.rules import account_with_token, new_link
+from diam_arena.site.receipts import Receipt
+from tests.site.forms import stamp
+from tests.site.world import browser_of, file, notes, program_of
+
+PLAN, UPLOAD = "/c/main/manage/rounds", "/api/v1/competitions/main/versions"
+PASSWORDS = {"password1": "a long enough one", "password2": "a long enough one"}
+
+
+def organiser(name="olga"):
+    return browser_of(Account.objects.create_user(name, is_organiser=True))
+
+
+def twin(client):
+    """The same browser, for a click that leaves before the first one's answer has come."""
+    other = Client(**client.defaults)
+    other.cookies = deepcopy(client.cookies)
+    return other
+
+
+def at_once(*sends):
+    start = threading.Barrier(len(sends))
+
+    def run(send):
+        start.wait()
+        try:
+            return send()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(sends)) as pool:
+        return list(pool.map(run, sends))
+
+
+def test_clicks_at_the_same_moment_make_one_token_and_all_show_it(main):
+    client = organiser()
+    form = stamp(client) | {"label": "laptop"}
+    pages = at_once(*(partial(twin(client).post, "/account", form) for _ in range(3)))
+    (token,) = {re.search(r"diam_[0-9a-f]{48}", page.text)[0] for page in pages}
+    assert account_with_token(token).tokens.count() == 1
+    stored = "\n".join(connection.connection.iterdump())
+    assert token not in stored
+    assert token.encode().hex().upper() not in stored
+    assert form["stamp"].partition(".")[0] not in stored
+
+
+def test_a_late_reload_neither_shows_the_token_nor_makes_another(main):
+    client = organiser()
+    form = stamp(client) | {"label": "laptop"}
+    client.post("/account", form)
+    Receipt.objects.update(sealed_until=timezone.now() - timedelta(seconds=1))
+    again = client.post("/account", form)
+    assert (again.status_code, Account.objects.get().tokens.count()) == (409, 1)
+    assert "sent that form already" in again.text
+    client.post("/account", stamp(client) | {"label": "laptop"})
+    assert Account.objects.get().tokens.count() == 2
+    assert Receipt.objects.order_by("id").first().sealed is None
+
+
+def test_the_second_click_leads_where_the_first_did_and_says_the_same(main):
+    client = organiser()
+    form = stamp(client) | {"format": "swiss", "openings": 1}
+    second = twin(client)
+    first, again = (each.post(PLAN, form, follow=True) for each in (client, second))
+    assert again.redirect_chain == first.redirect_chain
+    assert notes(again) == notes(first) != ""
+    assert main.rounds.count() == 1
+
+
+def test_a_doubled_sign_up_and_a_doubled_link_sign_in_the_click_that_counts(main):
+    link = new_link(Account.objects.create_user("bob"))
+    for address, name in ("/accounts/signup/", "ann"), (link, "bob"):
+        clients = Client(), Client()
+        form = stamp(Client(), address) | PASSWORDS | {"username": name}
+        at_once(*(partial(each.post, address, form) for each in clients))
+        assert [each.get("/account").context["me"].username for each in clients] == [name, name]
+
+
+def test_a_program_s_repeat_acts_once_unless_it_has_changed_its_mind_or_waited(main):
+    program = program_of("ann")
+
+    def send(data):
+        return program.post(UPLOAD, file(data=data)).json()["id"]
+
+    first, again = at_once(lambda: send(b"1"), lambda: send(b"1"))
+    assert first == again
+    assert [send(b"2"), send(b"1")] == [first + 1, first + 2]
+    Receipt.objects.update(sealed_until=timezone.now())
+    assert send(b"1") == first + 3
+
+
+def test_a_program_s_key_names_one_request(main):
+    program = program_of("ann")
+
+    def send(key, data):
+        return program.post(UPLOAD, file(data=data), headers={"Idempotency-Key": key})
+
+    first, other, again = send("a", b"1"), send("b", b"1"), send("a", b"1")
+    assert again.json() == first.json() != other.json()
+    assert again["Idempotent-Replayed"] == "true"
+    assert send("a", b"2").status_code == 409
+    Account.objects.get().tokens.all().delete()
+    assert send("a", b"1").status_code == 401
+
+
+def test_an_outdated_page_says_who_did_what_but_only_to_those_who_may_know(main):
+    olga, omar, ann = organiser(), organiser("omar"), Account.objects.create_user("ann")
+    stranger, address = browser_of(Account.objects.create_user("out")), f"/organise/accounts/{ann.id}"
+    old, strangers = stamp(olga), stamp(stranger)
+    omar.post(address, stamp(omar) | {"change": "suspend"})
+    page = olga.post(address, old | {"change": "promote"})
+    assert page.status_code == 409
+    assert re.search(r"omar</bdi>\s+suspended ann", page.text)
+    assert not Account.objects.get(id=ann.id).is_organiser
+    assert stranger.post(address, strangers | {"change": "promote"}).status_code == 403
+    assert olga.post(address, stamp(olga) | {"change": "promote"}).status_code == 302
