@@ -1,6 +1,7 @@
 """Times the grading of a made-up class. Run: python -m tests.benchmarks.course [default | growth]
 
-`default` grades 30 on the default rubric. `growth` grades 30 and then 300 on a rubric of two games each.
+`default` grades 200 quick Python bots on the default rubric. `growth` grades a made-up class of 30 and then
+one of 300, on a rubric of two games each.
 Every run has an empty cache, but for the compiled solver. It exits with status 1 if a target is missed.
 """
 
@@ -18,10 +19,11 @@ from typing import NamedTuple
 import psutil
 
 from tests.course.helpers import RUNG, rubric
-from tests.course.made_up_class import MadeUpClass
+from tests.course.made_up_class import MadeUpClass, bot, write_tree
 from tests.support import ARENA, games, table
 
-TARGET_SECONDS = 300
+CLASS_SIZE = 200
+TARGET_SECONDS = 600
 MOST_GROWTH = 12.5
 
 
@@ -35,12 +37,21 @@ def cpu_of_children():
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-def measure(title, size, folder, *flags):
+def quick_bots(size, folder):
+    """Each sees up to three plies, and all of them play."""
+    return [write_tree(folder / "quick", {f"s{n}/bot.py": bot(n % 4, n) for n in range(size)})]
+
+
+def made_up(size, folder):
+    made = MadeUpClass(size)
+    return [made.moodle_zip(folder), "--gradebook", made.moodle_worksheet(folder)]
+
+
+def measure(title, make, size, folder, *flags):
     """The memory is the peak of the process that grades, which alone holds anything of the whole class."""
-    made, out = MadeUpClass(size), folder / f"out-{title}-{size}"
+    out = folder / f"out-{title}-{size}"
     shutil.rmtree(folder / "cache" / "bots", ignore_errors=True)
-    inputs = [made.moodle_zip(folder), "--gradebook", made.moodle_worksheet(folder)]
-    command = [*ARENA, "grade", *inputs, "--out", out, "--jobs", "2", *flags]
+    command = [*ARENA, "grade", *make(size, folder), "--out", out, "--jobs", "2", *flags]
     began, cpu, peak = time.monotonic(), cpu_of_children(), 0
     with (folder / "log").open("w") as log:
         process = psutil.Popen(command, stdout=log, stderr=log)
@@ -68,10 +79,10 @@ def main(parts):
         warm_up = [*ARENA, "grade", "random", "--assignment", small, "--out", folder / "warm-up"]
         subprocess.run(warm_up, check=True, capture_output=True)
         if "default" in parts:
-            met &= measure("default", 30, folder).seconds <= TARGET_SECONDS
+            met &= measure("default", quick_bots, CLASS_SIZE, folder).seconds <= TARGET_SECONDS
             print(f"The target is {TARGET_SECONDS} s on 2 cores.")
         if "growth" in parts:
-            few, many = (measure("small", size, folder, "--assignment", small) for size in (30, 300))
+            few, many = (measure("small", made_up, size, folder, "--assignment", small) for size in (30, 300))
             growth = Cost(*(large / little for large, little in zip(many, few, strict=True)))
             print(
                 "Ten times the class: {:.1f} times the time, {:.1f} the CPU, {:.1f} the memory.".format(

@@ -36,6 +36,8 @@ _SYSTEM_PREFIXES = (Path("/usr"), Path("/usr/local"))
 _SDK = ("diam_protocol", "zmq", "msgpack")
 _SDK_DISTRIBUTIONS = ("pyzmq", "msgpack")
 _HOOK = """\
+import atexit
+import gc
 import sys
 from importlib.machinery import PathFinder
 
@@ -49,6 +51,8 @@ class Allowed:
 
 
 sys.meta_path.append(Allowed)
+# Collecting every object at exit takes a fifth of a quick bot's time, where each game has a new process.
+atexit.register(gc.freeze)
 """
 _WITHOUT_ARENA = f"""\
 import os

@@ -71,12 +71,13 @@ def write_feedback(grade: Grade, plan: Plan, store: Store, home: AtHome | None =
     folder.mkdir(parents=True, exist_ok=True)
     files = [folder / PAGE]
     replays: list[LostGame] = []
+    settings = plan.settings.written()
     for loss in () if plan.hides_games else grade.losses:
         files.append(folder / f"lost-{file_name(loss.rung.name)}-{loss.game[:8]}.json")
         record = _write_game(files[-1], grade, loss, store)
         if len(replays) < _MOST_REPLAYS:
             game = str(files[-1].absolute()) if home else files[-1].name
-            debug = debug_command(home.bot if home else "BOT", plan.settings.written(), game=game)
+            debug = debug_command(home.bot if home else "BOT", settings, game=game)
             replays.append(_replay(grade, loss, record, store, files[-1].name, debug))
     for stale in {*folder.glob("lost-*.json")} - {*files}:
         stale.unlink()
