@@ -18,6 +18,8 @@ from diam_arena.course.grading.examinees import Examinee
 from diam_arena.files import decode
 from diam_arena.submissions.work import is_source
 
+IDENTICAL = "Identical code"
+
 
 class Copy(NamedTuple):
     what: str
@@ -73,5 +75,5 @@ def find_copies(examinees: Iterable[Examinee]) -> Iterator[Copy]:
     for group in alike.values():
         # A group's work is copied to each of its members.
         if len({each.submission.group or each.submission.id for each in group}) > 1:
-            yield Copy("Identical code", group)
+            yield Copy(IDENTICAL, group)
     yield from (Copy(what, group, True) for what, group in borrowed.items())

@@ -115,6 +115,11 @@ def row_of(grade: Grade, plan: Plan, borrowed: Sequence[str] = ()) -> Row:
 
 
 def write_rows(path: Path, rows: Iterable[Row], columns: Sequence[str]) -> None:
+    write_csv(path, table_of(rows, columns))
+
+
+def table_of(rows: Iterable[Row], columns: Sequence[str]) -> list[tuple[str | float | None, ...]]:
+    """Return the cells of grades.csv, the header first."""
     header = ("id", "student", "status", "points", *columns, "late", "reason", "attention", "adjustments")
     lines = [
         (
@@ -125,7 +130,7 @@ def write_rows(path: Path, rows: Iterable[Row], columns: Sequence[str]) -> None:
         )
         for row in rows
     ]
-    write_csv(path, [header, *lines])
+    return [header, *lines]
 
 
 def _cell(points: float | None) -> float | None:

@@ -28,8 +28,7 @@ def read_marks(assignment: Assignment) -> Marks:
 
 
 def _read(item: MarkedItem) -> dict[str, Mark]:
-    """Read one item's marks. Several items can share a file, with a column named after each."""
-    path, own_column = item.file, title_key(item.name)
+    path = item.file
     if path is None:
         raise InputError(f"The item {item.name} names no marks.", 'Add a line like file = "marks.csv".')
     if not path.exists():
@@ -37,18 +36,27 @@ def _read(item: MarkedItem) -> dict[str, Mark]:
             f"The marks for {item.name} should be in {path}, which does not exist.",
             'Until you have them, a file with only the line "id,points" will do.',
         )
+    return marks_in(read_bytes(path, _MOST_BYTES), str(path), item)
+
+
+def marks_in(data: bytes, name: str, item: MarkedItem) -> dict[str, Mark]:
+    """Read one item's marks from the sheet called `name`, by id. Raises InputError.
+
+    Several items can share a sheet, with a column named after each.
+    """
+    own_column = title_key(item.name)
 
     def is_header(row: Row, _below: Row) -> bool:
         titles = {*map(title_key, row)}
         return "id" in titles and not titles.isdisjoint({own_column, "points"})
 
-    sheet = read_sheet(read_bytes(path, _MOST_BYTES), str(path), is_header)
+    sheet = read_sheet(data, name, is_header)
     if not sheet.header:
-        raise InputError(f"{path} has no header.", 'Its first line must name the columns "id" and "points".')
+        raise InputError(f"{name} has no header.", 'Its first line must name the columns "id" and "points".')
     column = own_column if own_column in map(title_key, sheet.header) else "points"
     marks: dict[str, Mark] = {}
     for line, row in sheet.records("id", column, "comment"):
-        where, key, written = f"{path}, line {line}", cell_id(row["id"]), one_line(row[column])
+        where, key, written = f"{name}, line {line}", cell_id(row["id"]), one_line(row[column])
         # An empty cell is no mark yet.
         if not written:
             continue

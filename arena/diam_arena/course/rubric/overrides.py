@@ -16,8 +16,8 @@ from diam_arena.files import replacing
 OVERRIDES = "overrides.toml"
 ON_LATENESS = ("late_penalty", "extension", "late_by")
 _OF_THE_WORK = ("entry", "file", "partner", "gradebook_id")
-_SET_ONCE = ("entry", "file", "gradebook_id", "points", *ON_LATENESS)
-_CHANGES = (*_SET_ONCE, "extra", "partner", "settled", "keep_grade", "replace_grade")
+SET_ONCE = ("entry", "file", "gradebook_id", "points", *ON_LATENESS)
+_CHANGES = (*SET_ONCE, "extra", "partner", "settled", "keep_grade", "replace_grade")
 _EXAMPLES = """\
 # Your decisions on single students. Grade again after an edit: this file is never overwritten.
 # `id` is the first column of grades.csv. The student sees each reason. These examples are made up:
@@ -127,7 +127,7 @@ def read_overrides(folder: Path) -> list[Override]:
     overrides = read_table(_File, read_toml(path), str(path)).override
     seen = set()
     for at, each in enumerate(overrides, 1):
-        facts = [f"sets the {key} of {row_id(each)}" for key in _SET_ONCE if each.sets(key)]
+        facts = [f"sets the {key} of {row_id(each)}" for key in SET_ONCE if each.sets(key)]
         if each.partner:
             facts.append(f"names {each.partner} as a partner")
         for fact in facts:
