@@ -1,6 +1,6 @@
 # `make league ARGS="mybot.py greedy"` passes arguments on. PYTHON names the interpreter to use.
 PYTHON ?= python3 python3.14 python3.13 python3.12 python3.11
-BENCH ?= referee solver site
+BENCH ?= referee solver site ladder
 BIN := .venv/bin
 # Without cached bytecode, each of the thousands of processes that the tests start would compile its imports.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --dist loadfile

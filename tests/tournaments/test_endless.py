@@ -21,12 +21,11 @@ class TwoCores:
     def __init__(self, field, paces=None):
         self.now, self.played, self._running, self._queue, self._order = 0.0, [], [], [], count()
         self.paces, self.away = paces or {}, set()
-        self.ladder = EndlessLadder(SecretPairs(Settings(), "secret"), self, {}, lambda: self.now)
-        self.ladder._random.seed(1)
+        self.ladder = EndlessLadder(SecretPairs(Settings(), "secret"), self, {}, lambda: self.now, seed=1)
         self.set(field)
 
     def set(self, field):
-        self.ladder.set_field(field, [each.name for each in field])
+        self.ladder.set_field(field, {each.name: 1 for each in field})
 
     def slots(self):
         return 2
@@ -102,20 +101,20 @@ def test_a_long_build_holds_up_nobody_and_with_no_wants_it_rests():
     cores = TwoCores(FIELD)
     cores.away.add("bot3")
     assert cores.play(10)["bot3"] == 0 and len(cores.played) > 90
-    cores.ladder.set_field(FIELD, [])
+    cores.ladder.set_field(FIELD, {})
     cores.play(5)
     assert cores.ladder.is_resting and not cores.play(5)
 
 
-def test_leaders_and_the_anchor_play_on_when_the_rest_are_settled():
+def test_leaders_play_on_when_the_rest_are_settled_and_a_distant_bot_stops_sooner():
     field = [rated(f"bot{number}", 300, 20, rating=number) for number in range(10)]
     field += [
         rated("random", 300, 20, -500, is_house_bot=True),
         rated("expert", 300, 20, 900, is_house_bot=True),
     ]
-    field += [rated("hopeless", 400, 200, -900), rated("vague", 60, 45, -9), rated("late", 30, 70, -9)]
-    wanting = {"bot9", "bot8", "bot7", "random", "vague", "late"}
-    assert wanting_games(field, "random") == wanting
+    field += [rated("hopeless", 100, 200, -900), rated("vague", 60, 45, -9), rated("late", 30, 70, -9)]
+    wanting = {"bot9", "bot8", "bot7", "vague", "late"}
+    assert wanting_games(field).keys() == wanting
     assert [is_unsure(19, 10), is_unsure(500, 51), is_unsure(20, 50)] == [True, True, False]
 
 

@@ -9,7 +9,7 @@ from diam_arena.engine.retries import GameTries
 from diam_arena.engine.tournament import Tournament
 from diam_arena.errors import MachineError
 from diam_arena.leagues.contest import require_sandbox
-from diam_arena.leagues.planning import LeaguePlan
+from diam_arena.leagues.planning import LeaguePlan, paired_anew
 from diam_arena.leagues.workload import Workload, jobs_for, missing_toolchain
 from diam_arena.results.store import RosterRow, Run, Store
 from diam_arena.results.store.pairings import Pairings
@@ -27,6 +27,7 @@ def describe(plan: LeaguePlan, retry: Sequence[str] = ()) -> str:
     sources = [each for each in sources if each.name not in plan.left_out(sources)]
     with Store.open_if_there(settings.out) as store:
         tournament = plan.tournament(sources, _Unsaved(store))
+        anew = paired_anew(tournament, store)
         roster = tuple(map(RosterRow.of, sources))
         run = Run(plan.kind, settings, roster, retry=tuple(retry), state=tournament.state())
         paired = _walk(tournament, store, run)
@@ -37,7 +38,12 @@ def describe(plan: LeaguePlan, retry: Sequence[str] = ()) -> str:
     scale = left / paired.left if paired.left else 0
     work = replace(paired, left=left, total=paired.total * scale)
     bound = "Up to " if settings.format == "knockout" and left else ""
-    lines = [*_missing_sandbox(plan), *missing.values(), bound + work.count_line(f" in {settings.out}")]
+    lines = [
+        *_missing_sandbox(plan),
+        *missing.values(),
+        *anew,
+        bound + work.count_line(f" in {settings.out}"),
+    ]
     lines += [
         f"{name} never started. If it starts now, {count(games, 'stored game')} will be played again too."
         for name, games in paired.unstarted.items()

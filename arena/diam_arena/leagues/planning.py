@@ -14,9 +14,9 @@ from diam_arena.leagues.league_file import OWN_SETTINGS, Bot, read_league
 from diam_arena.leagues.seeding import Seeding, read_seeding
 from diam_arena.leagues.stored_names import stored_runs, versioned
 from diam_arena.results.ratings import Sprt
-from diam_arena.results.store import Run
+from diam_arena.results.store import Run, Store
 from diam_arena.settings import Settings, flag_of
-from diam_arena.text import one_line
+from diam_arena.text import count, one_line
 from diam_arena.tournaments.draws import Draws
 from diam_arena.tournaments.field import Field
 from diam_arena.tournaments.games import GameStart, contenders_of, starts_for
@@ -74,6 +74,20 @@ class LeaguePlan:
             return _PAIRED_BY_RESULTS[settings.format](field, self.openings, {} if kept is None else kept)
         games = RoundRobin(contenders, self.openings, settings, self.lineup.gauntlet, teams)
         return Match(games, self.sprt and Sprt(*self.sprt)) if self.kind == "match" else games
+
+
+def paired_anew(tournament: Tournament, store: Store | None) -> list[str]:
+    """Return the warning that is due if a Swiss or a knockout will not go on from the folder's rounds."""
+    if not (store and store.run_number and isinstance(tournament, InRounds)) or tournament.is_paired():
+        return []
+    earlier = store.run().state
+    if earlier.get("format") != tournament.state()["format"] or not (rounds := earlier.get("rounds")):
+        return []
+    return [
+        "The entrants or the settings have changed, so every round is paired anew from round 1, and the "
+        f"{count(len(rounds), 'round')} paired so far will leave the tables. The games stay stored. To go on "
+        "from those rounds instead, run the earlier command again."
+    ]
 
 
 def plan_league(bots: Sequence[Bot], given: Mapping[str, Any], notify: Callable[[str], None]) -> LeaguePlan:

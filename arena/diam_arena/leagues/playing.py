@@ -14,7 +14,7 @@ from diam_arena.engine.runner import Runner
 from diam_arena.engine.session import Session, start_run
 from diam_arena.errors import ArenaError, InputError, machine_errors
 from diam_arena.leagues.contest import require_sandbox
-from diam_arena.leagues.planning import LeaguePlan, plan_league, plan_match
+from diam_arena.leagues.planning import LeaguePlan, paired_anew, plan_league, plan_match
 from diam_arena.leagues.results import Results, results_of
 from diam_arena.results.privacy import close_to_others
 from diam_arena.results.store import STORE_NAME
@@ -137,6 +137,8 @@ def _play(plan: LeaguePlan, retry: object, caller: _Caller) -> Results:
         session.skipped |= plan.left_out(session.sources)
         session.sources = [source for source in session.sources if source.name not in session.skipped]
         tournament = plan.tournament(session.sources, Pairings(session.store))
+        for warning in paired_anew(tournament, session.store):
+            notify(warning)
         runner = start_run(session, plan.kind, tournament, notify, words, catch_up=plan.kind == "league")
         with _writing_what_there_is(session, is_kept):
             _follow(runner, caller)

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
@@ -17,11 +17,16 @@ from diam_arena.tournaments.draws import draw_start
 from diam_arena.tournaments.games import Contender, both_sides, check_room_to_move, games_from, seated
 from diam_arena.tournaments.matchmaking import Candidate, choose
 from diam_arena.tournaments.needs import FIRST_GAMES, Rated
+from diam_arena.tournaments.placing import Placing
 from diam_arena.tournaments.shares import Shares, Use
 
 _WAVE_SECONDS = 1.0
 """About how long the games in hand should last, and so how long a new version waits for its first."""
 _MOST_FOR_A_SLOT = 32
+_PLACING_AT_ONCE = 3
+"""The meetings that a new version may have in hand, so that their results can choose its next rivals."""
+_WORTH_AT_REST = 0.5
+"""What a game is worth to an opponent that wants no more."""
 
 
 class Readiness(Enum):
@@ -101,8 +106,9 @@ class _Meeting:
 class EndlessLadder(OnRequest):
     """A ladder that never ends. Call `set_field` whenever the entrants or their ratings change.
 
-    New versions get up to half of each wave, and the rest goes to all who want games, by the time that they
-    have had. Slow bots get only half the cores while a quick one wants games. With none wanting, it rests.
+    New versions, whose rivals `Placing` chooses, get up to half of each wave. The rest goes to all who want
+    games, by the time that they have had. Slow bots get only half the cores while a quick one wants games.
+    With none wanting, it rests.
     """
 
     def __init__(
@@ -111,6 +117,7 @@ class EndlessLadder(OnRequest):
         builds: Builds,
         state: Mapping[str, Any],
         clock: Callable[[], float] = time.monotonic,
+        seed: int | None = None,
     ) -> None:
         """Go on from `state`, which may be empty. Its unfinished meetings resume if both bots still play."""
         super().__init__()
@@ -119,12 +126,13 @@ class EndlessLadder(OnRequest):
         self._unfinished: list[Any] = state.get("unfinished", [])
         self._shares = Shares(state.get("slow", {}))
         self._field: dict[str, Rated] = {}
-        self._wanting: set[str] = set()
+        self._wanting: Mapping[str, float] = {}
         self._open: dict[int, _Meeting] = {}
         self._serials: dict[str, int] = {}
         self._wave, self._chosen_at = 1, clock()
         self._nothing_until = 0.0
-        self._random = Random()
+        self._random = Random(seed)
+        self._placing = Placing(self._random)
 
     @property
     def is_resting(self) -> bool:
@@ -146,12 +154,13 @@ class EndlessLadder(OnRequest):
     def set_field(
         self,
         field: Iterable[Rated],
-        wanting: Collection[str],
+        wanting: Mapping[str, float],
         is_stored: Callable[[str], bool] = lambda _: False,
     ) -> None:
         """Take the current entrants, and give again the games that a restart left unstored."""
         before, self._field = self._field, {each.name: each for each in field}
-        self._wanting, self._nothing_until = set(wanting), 0
+        self._wanting, self._nothing_until = wanting, 0
+        self._placing.keep({each.key for each in self._field.values() if each.is_new})
         for name, each in self._field.items():
             if name in before and before[name].key != each.key:
                 self._shares.forget_pace(name)
@@ -172,9 +181,16 @@ class EndlessLadder(OnRequest):
         if (serial := self._serials.pop(spec.id, None)) is not None:
             meeting, self._nothing_until = self._open[serial], 0
             self._shares.charge(meeting.use, record, [bot[0] for bot in meeting.bots if self._plays(bot)])
+            if all(map(self._plays, meeting.bots)):
+                self._place([self._field[name] for name, _ in meeting.bots], record)
             meeting.out -= 1
             if not (meeting.out or meeting.held):
                 del self._open[serial]
+
+    def _place(self, sides: Sequence[Rated], record: GameRecord) -> None:
+        for side, rival in (sides, sides[::-1]):
+            if side.is_new:
+                self._placing.add(side, rival, record.scores[record.teams[record.seats.index(side.name)]])
 
     def next_games(self) -> list[GameSpec]:
         games = list(self._release())
@@ -216,7 +232,7 @@ class EndlessLadder(OnRequest):
         if unbuilt >= 2 * slots:
             return False
         here = {name for name, each in self._field.items() if not self._builds.is_away(each.key)}
-        wanting = self._wanting & here
+        wanting = self._wanting.keys() & here
         in_turn = self._shares.in_turn(wanting)
         new = {name for name in wanting if self._field[name].games < FIRST_GAMES}
         half = -(-slots // 2)
@@ -234,7 +250,7 @@ class EndlessLadder(OnRequest):
         self._open_some(here, slow & in_turn, half, room, half)
         self._open_some(here, in_turn, max(1, wave - (self._serial - before)), room, half)
         if self._serial > before:
-            self._wave, self._chosen_at = wave, self._clock()
+            self._wave, self._chosen_at = min(wave, self._serial - before), self._clock()
         return self._serial > before
 
     def _open_some(self, here: set[str], among: set[str], count: int, room: int, most_each: int) -> None:
@@ -248,8 +264,21 @@ class EndlessLadder(OnRequest):
         free = set(filter(fits, here)) if among else set()
         if among.isdisjoint(free):
             return
-        for names in choose([*map(self._candidate, free)], count, self._random, among=among):
+        placed = [self._field[name] for name in free if self._field[name].is_placed]
+        in_hand = Counter(each.use.names[0] for each in self._open.values())
+        candidates = [*map(self._candidate, free)]
+        for name, rival in choose(candidates, count, self._random, among=among, is_budgeted=False):
+            names = name, rival
+            if self._field[name].is_new:
+                if in_hand[name] >= max(_PLACING_AT_ONCE, most_each):
+                    continue
+                if rivals := [each for each in placed if each.name != name and fits(each.name)]:
+                    names = (
+                        name,
+                        self._placing.rival_for(self._field[name], rivals, self._shares.met[name]).name,
+                    )
             if all(map(fits, names)):
+                in_hand[name] += 1
                 self._serial += 1
                 self._begin(names, self._serial)
                 if self._open[self._serial].is_heavy:
@@ -261,4 +290,5 @@ class EndlessLadder(OnRequest):
         meetings = shares.meetings[name]
         # Below a tenth of a second, a pace says nothing that matters.
         seconds = max(shares.pace(name) or 0, 0.1) * meetings
-        return Candidate(name, each.rating, each.error, meetings, shares.met[name], seconds=seconds)
+        worth = self._wanting.get(name, _WORTH_AT_REST)
+        return Candidate(name, each.rating, each.error, meetings, shares.met[name], seconds, worth)

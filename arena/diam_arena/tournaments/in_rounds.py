@@ -60,6 +60,10 @@ class InRounds(Tournament):
             "rounds": [[dict(meeting) for meeting in meetings] for meetings in self._rounds],
         }
 
+    def is_paired(self) -> bool:
+        """Whether the first round is kept already, for just these entrants and settings."""
+        return bool(self._kept.get(self._key_of(1)))
+
     def _key_of(self, *parts: object) -> str:
         return "/".join(map(str, (self._key, *parts)))
 

@@ -47,6 +47,8 @@ class Candidate:
 
     One slower than most gets fewer, down to a quarter.
     """
+    worth: float = 1.0
+    """What a game is worth to the entrant, which scales its claim."""
 
 
 def choose(
@@ -55,20 +57,24 @@ def choose(
     random: Random,
     size: int = 2,
     among: Iterable[str] | None = None,
+    *,
+    is_budgeted: bool = True,
 ) -> list[tuple[str, ...]]:
     """Choose `count` meetings of `size` names, the most useful first, each with one of any `among`.
 
-    With too few candidates there are none. The order of `candidates` does not matter.
+    Without a budget to share out, an opponent is not chosen for having had few: that would send leaders to
+    whoever is idle, however distant. With too few candidates there are none.
+    The order of `candidates` does not matter.
     """
     if len(candidates) < size:
         return []
-    chooser = _Chooser(sorted(candidates, key=lambda each: each.name), random)
+    chooser = _Chooser(sorted(candidates, key=lambda each: each.name), random, is_budgeted=is_budgeted)
     return chooser.meetings(count, size, None if among is None else set(among))
 
 
 class _Chooser:
-    def __init__(self, candidates: Sequence[Candidate], random: Random) -> None:
-        self._all, self._random = candidates, random
+    def __init__(self, candidates: Sequence[Candidate], random: Random, *, is_budgeted: bool) -> None:
+        self._all, self._random, self._is_budgeted = candidates, random, is_budgeted
         self._weights = _weights(candidates)
         self._meetings = [each.meetings for each in candidates]
         self._met_now: Counter[tuple[int, int]] = Counter()
@@ -112,7 +118,9 @@ class _Chooser:
 
     def _worth(self, group: Sequence[int], at: int) -> float:
         """Return the logarithm of how much is gained if `at` joins `group`."""
-        worth = _OPPONENTS_CLAIM * math.log(self._claim(at))
+        worth = (
+            _OPPONENTS_CLAIM * math.log(self._claim(at)) if self._is_budgeted else math.log(self._weights[at])
+        )
         for member in group:
             gap = abs(self._blurred[member] - self._blurred[at]) / ELO_PER_LOGIT
             met = self._all[member].met.get(self._all[at].name, 0) + self._met_now[member, at]
@@ -127,7 +135,8 @@ def _weights(candidates: Sequence[Candidate]) -> list[float]:
     paces = [each.seconds / max(each.meetings, 1) for each in candidates]
     usual_doubt, usual_pace = median(doubts), median([pace for pace in paces if pace] or [1])
     return [
-        min(max(doubt / usual_doubt, 1 / _MOST_FOR_ERROR), _MOST_FOR_ERROR)
+        each.worth
+        * min(max(doubt / usual_doubt, 1 / _MOST_FOR_ERROR), _MOST_FOR_ERROR)
         / min(max(pace / usual_pace, 1), _MOST_FOR_TIME)
-        for doubt, pace in zip(doubts, paces, strict=True)
+        for each, doubt, pace in zip(candidates, doubts, paces, strict=True)
     ]

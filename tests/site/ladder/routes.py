@@ -1,6 +1,6 @@
 """The routes of the ladder, as in routes.py."""
 
-from tests.site.routes import API, BOTH_SIDES, ENTRANTS_DO, EVERYONE, ORGANISERS, ORGANISERS_DO, C, Route
+from tests.site.routes import API, BOTH_SIDES, ENTRANTS_DO, EVERYONE, TEACHERS, TEACHERS_DO, C, Route
 
 ROUTES = [
     Route("standings", f"{C}/", EVERYONE),
@@ -12,8 +12,8 @@ ROUTES = [
     Route("match", C + "/matches/{match}", BOTH_SIDES),
     Route("match_game", C + "/matches/{match}/games/{unrated}", BOTH_SIDES),
     Route("match_game_file", C + "/matches/{match}/games/{unrated}/file", BOTH_SIDES),
-    Route("retries", f"{C}/manage/retries", ORGANISERS),
-    Route("retries", f"{C}/manage/retries", ORGANISERS_DO, {"kind": "reason", "what": "timeout"}),
+    Route("retries", f"{C}/manage/retries", TEACHERS),
+    Route("retries", f"{C}/manage/retries", TEACHERS_DO, {"kind": "reason", "what": "crash"}),
     Route("list_standings", f"{API}/standings", EVERYONE),
     Route("list_games", f"{API}/games?entrant=ann", EVERYONE),
     Route("get_game", API + "/games/{game}", EVERYONE),

@@ -9,12 +9,13 @@ from diam_arena.report.results import read_tables
 from diam_arena.results.store import Store
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.ladder.models import MatchRequest, RatingPoint
+from diam_arena.site.ladder.tables import standings
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.status import status_of
 from diam_arena.site.uploads.models import Version
 from diam_arena.site.uploads.rules import go_back_to
 from diam_arena.system.file_trees import remove
-from diam_arena.tournaments.endless import Readiness
+from diam_arena.tournaments.endless import OnRequest, Readiness
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def are_in_pairs(games):
 def test_it_rates_from_the_anchor_rests_and_comes_to_the_same_after_a_restart(club, ann):
     before, games = club.ratings(), club.games()
     assert club.rating(Version.objects.get(entrant__key="random")).elo == 0
-    assert club.rating(ann).games == len(club.games(name="ann")) >= 24
+    assert club.rating(ann).games == len(club.games(name="ann")) >= 20
     assert club.rating(ann).is_unsure and RatingPoint.objects.filter(version=ann).exists()
     assert are_in_pairs(games) and len({tuple(record.seeds) for record in games}) == len(games)
     club.restart()
@@ -67,7 +68,7 @@ def test_identical_files_and_going_back_keep_their_games(club, ann):
     assert (club.rating(again), club.games()) == (first, games)
     newer = club.decided(club.upload("ann", "newer"))
     club.rest()
-    assert club.rating(newer).games >= 24 and ("ann", ann.digest) not in club.executor.entered
+    assert club.rating(newer).games >= 20 and ("ann", ann.digest) not in club.executor.entered
     games = club.games()
     go_back_to(ann)
     club.rest()
@@ -105,7 +106,7 @@ def test_new_rules_start_the_ratings_afresh_and_the_old_ones_bring_them_back(clu
     club.rest()
     new = club.games()[len(old) :]
     assert {record.limits[0].move_ms for record in new} == {50}
-    assert club.rating(ann).games == sum("ann" in record.seats for record in new) >= 24
+    assert club.rating(ann).games == sum("ann" in record.seats for record in new) >= 20
     assert ann.digest.endswith("+numpy") and len(club.scheduled()) == len(new)
     assert {tuple(record.seeds) for record in new}.isdisjoint(tuple(record.seeds) for record in old)
     change(club.main, rules={})
@@ -140,6 +141,26 @@ def test_an_unrated_match_has_its_own_seeds_and_enters_no_table(club, ann):
     assert sorted(match.games) == sorted(record.id for record in games) and len(games) == 4
     assert {tuple(record.seeds) for record in games}.isdisjoint(tuple(each.seeds) for each in club.games())
     assert club.ratings() == before
+
+
+def test_a_begun_match_ends_when_a_side_is_disqualified(club, ann, monkeypatch):
+    handed = []
+    monkeypatch.setattr(OnRequest, "next_games", lambda self: handed.extend(self.awaited) or [])
+    asked = {"asked_by": Account.objects.create(username="a"), "version": ann}
+    match = MatchRequest.objects.create(**asked, rival=Version.objects.get(entrant__key="greedy"))
+    club.until(lambda: handed)
+    change(ann.entrant, disqualified_for="Copied.")
+    club.until(lambda: match.refresh_from_db() or match.finished_at)
+    assert match.games == []
+
+
+def test_a_bot_that_wins_everything_ranks_first_and_may_be_stronger_still(club):
+    club.strengths["ann"] = 5000
+    club.decided(club.upload("ann"))
+    club.rest()
+    first = standings(club.main)[0]
+    assert (first.entrant, first.wins) == ("ann", first.games)
+    assert first.elo_high - first.elo > first.elo - first.elo_low
 
 
 def test_a_match_whose_rival_cannot_be_run_ends_and_lets_the_next_begin(club, ann):

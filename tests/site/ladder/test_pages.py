@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 from django.conf import settings
 from django.db import connection
@@ -7,10 +8,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from diam_arena.report.game_file import read_game
-from diam_arena.results.store import Store
+from diam_arena.results.store import STORE_NAME, Store
 from diam_arena.site.accounts.models import Account
-from diam_arena.site.ladder.models import MatchRequest, RatingPoint
-from diam_arena.site.ladder.tables import chart_points, standings
+from diam_arena.site.ladder.models import MatchRequest, RatingPoint, VersionRating
+from diam_arena.site.ladder.tables import chart_points, seeding_merit, standings
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.runner.models import RunnerStatus
 from diam_arena.site.uploads.models import Version
@@ -20,18 +21,43 @@ from tests.site.world import MARKUP, SEEDS, browser_of, notes, program_of, rate,
 API, BOB = "/api/v1/competitions/main", f"Bob {MARKUP}"
 
 
-def test_an_unsure_rating_ranks_by_its_lower_bound(world):
+def test_rows_rank_by_rating_however_wide_their_intervals(world):
     Version.objects.filter(id=upload(world.out).id).update(status="active", digest="unplayed")
     rate(world.cy.uploads.get(), 200)
     assert [(row.rank, row.entrant, row.elo) for row in standings(world.main)] == [
-        *[(1, "lookahead", 600), (2, "ann", 450), (3, "mirror", 400), (4, BOB, 500)],
+        *[(1, "lookahead", 600), (2, BOB, 500), (3, "ann", 450), (4, "mirror", 400)],
         *[(5, "cy", 200), (5, "greedy", 200), (7, "random", 0), (8, "out", None)],
     ]
-    page = Client().get(f"{API}/standings?offset=3&limit=1").json()
+    page = Client().get(f"{API}/standings?offset=1&limit=1").json()
     assert (page["count"], [(row["elo_low"], row["is_unsure"]) for row in page["items"]]) == (
         8,
         [(300, True)],
     )
+
+
+def test_a_rank_is_settled_while_it_is_clear_of_both_present_neighbours(world):
+    def flags():
+        rows = Client().get(f"{API}/standings?limit=4").json()["items"]
+        return [(row["leads_next"], row["is_settled"]) for row in rows]
+
+    for above, below in pairwise(standings(world.main)[:3]):
+        VersionRating.objects.filter(entrant=above.entrant_id).update(leads=below.version)
+    assert flags() == [(True, True), (True, True), (False, False), (False, False)]
+    rows = Client().get("/c/main/").context["table"]["rows"]
+    assert [badge["text"] for badge in rows[1]["badges"]] == ["unsure", "settled"]
+    assert [row["note"] for row in rows[1:3]] == [None, "too close to call with mirror"]
+    Entrant.objects.filter(id=world.rival.entrant_id).update(is_withdrawn=True)
+    assert flags()[0] == (False, False)
+
+
+def test_seeding_keeps_what_was_earned_as_far_as_a_new_versions_own_games_allow():
+    def unsure(elo):
+        return VersionRating(elo=elo, elo_low=elo - 900, error=100, is_unsure=True)
+
+    sure = VersionRating(elo=1034, error=20, is_unsure=False)
+    assert seeding_merit([unsure(1485)]) == 1289 > seeding_merit([sure]) == 1034
+    newest = None, VersionRating(), unsure(900), unsure(1200), unsure(1485), unsure(0)
+    assert [seeding_merit([each, sure]) for each in newest] == [1034, 1034, 1034, 1034, 1289, 196]
 
 
 def test_the_table_is_worked_out_once_for_each_change(world):
@@ -85,7 +111,9 @@ def test_games_are_filtered_and_paged_newest_first(world):
 
     assert found() == ([3, 2, 1, 0], 4)
     assert found(entrant="ann", limit=1, offset=1) == ([1], 3)
-    assert found(entrant="ann", result="won") == ([1], 1)
+    assert found(entrant="ann", result="won") == found(entrant="ann", result="win") == ([1], 1)
+    assert found(entrant="ann", result="loss") == ([2, 0], 2) and found(result="draw") == ([], 0)
+    assert len(Client().get("/c/main/games?entrant=ann&result=loss").context["rows"]) == 2
     assert found(entrant="ann", version=world.old.id) == ([0], 1)
     assert found(entrant="ann", version=world.rejected.id) == ([], 0)
     assert found(offset=10**30) == ([], 4)
@@ -99,6 +127,37 @@ def test_a_game_that_was_played_again_says_so(world):
         store.add([again], {again.id: world.games[0].id})
     marks = [row["is_replaced"] for row in Client().get("/c/main/games").context["rows"]]
     assert marks == [False, False, False, False, True]
+    assert Client().get("/c/main/").context["games"] == 4
+    assert "3 rated games" in Client().get("/c/main/games?entrant=ann").text
+
+
+def test_a_retry_that_fits_no_game_is_refused_and_not_announced(world):
+    olga, page = browser_of(world.olga), "/c/main/manage/retries"
+    logged = world.main.community.actions.count()
+    for kind, what in (("reason", "timeout"), ("bot", "cy")):
+        assert "the table counts no such game" in notes(submit(olga, page, page, kind=kind, what=what))
+    assert not world.main.retries.exists() and world.main.community.actions.count() == logged
+    assert "will play those games again" in notes(submit(olga, page, page, kind="reason", what="crash"))
+
+
+def test_a_replay_names_the_versions_that_played(world):
+    for game, version in zip(world.games, (world.old, world.new), strict=False):
+        page = Client().get(f"/c/main/games/{game.id}").text
+        assert f"(v{version.id})" in page and f"(v{world.rival.id})" in page
+
+
+def test_each_side_of_a_match_has_a_link_to_it_and_its_own_tally(world):
+    address = f"/c/main/matches/{world.match.id}"
+    for account, won in ((world.ann, 0), (world.bob, 1)):
+        browser = browser_of(account)
+        assert f'href="{address}"' in browser.get("/c/main/mine").text
+        assert dict(browser.get(address).context["tally"]) == {"won": won, "drawn": 0, "lost": 1 - won}
+
+
+def test_a_first_match_waits_while_the_runner_is_still_making_its_store(world):
+    MatchRequest.objects.update(games=[], finished_at=None)
+    (settings.SITE_FOLDER.unrated("main") / STORE_NAME).write_bytes(b"")
+    assert "waiting for its turn" in browser_of(world.ann).get(f"/c/main/matches/{world.match.id}").text
 
 
 def test_a_lost_game_opens_at_the_losing_move_and_gives_a_file_for_debug(world, tmp_path):

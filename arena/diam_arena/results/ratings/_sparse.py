@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -27,6 +28,8 @@ _DOUBT = 0.5
 """A squared residual added for each fitted strength, as in `_intervals`."""
 _OWN_SCATTER = 25.0
 """The information, that of 100 even games, at which a bot's own scatter counts as much as the field's."""
+_FEW_UPSETS = 5
+"""The points, taken by the weaker side of a gap, below which a symmetric interval is too short for it."""
 _LARGEST_MATRIX = 1500
 _Z = 1.959964
 
@@ -95,6 +98,46 @@ class Fit:
             found[name] = Rating(elo, elo - reach, elo + reach, groups[int(self._group[at])])
         return found
 
+    def error_between(self, one: str, other: str) -> float:
+        """Return the standard error of the gap between two of the names that `intervals` last rated."""
+        bots = [self._numbers[one], self._numbers[other]]
+        first, second = self._node[bots]
+        covariance = self._covariance
+        variance = covariance[first, first] - 2 * covariance[first, second] + covariance[second, second]
+        return float(ELO_PER_LOGIT * np.sqrt(variance * self._scatter[bots].max()))
+
+    def unmeasured(self, name: str) -> float:
+        """Return how much further from the anchor a bot may be than its interval says, negative if below.
+
+        A gap is measured by the points that the weaker side takes across it. When there are hardly any, it
+        may be far wider than it looks, but not far narrower. And the prior draws all ratings together, most
+        of all across such a gap, so what it took is added. Call `intervals` first.
+        """
+        at = self._numbers.get(name)
+        return 0.0 if at is None else float(self._unmeasured[at])
+
+    @cached_property
+    def _unmeasured(self) -> Floats:
+        order = np.lexsort((self._elo, self._group))
+        place = np.argsort(order)
+        first, second = place[self._terms[0][1]], place[self._terms[-1][1]]
+        low, high = np.minimum(first, second), np.maximum(first, second)
+
+        def across(by_pairing: Floats) -> Floats:
+            """Sum over the pairings that span each gap between neighbours by rating."""
+            return np.cumsum(
+                np.bincount(low, by_pairing, self._size) - np.bincount(high, by_pairing, self._size)
+            )
+
+        upsets = across(np.where(first < second, self._points, self._games - self._points))
+        is_thin = (upsets < _FEW_UPSETS) & (across(self._games) > 0)
+        # This follows the far end of Jeffreys's interval for a count of rare events, less the symmetric part.
+        further = np.where(is_thin, 1.5 / (upsets + _PRIOR) ** 1.5, 0)
+        shrunk = (self._covariance @ np.bincount(self._node, self._drawn_in))[self._node]
+        total = (np.cumsum(further) - further)[place] + shrunk
+        origin = total[self._anchor] if self._anchor is not None else np.median(total)
+        return np.asarray(ELO_PER_LOGIT * (total - origin))
+
     def _gaps(self, strength: Floats) -> Floats:
         return np.asarray(sum(share * strength[bots] for share, bots in self._terms))
 
@@ -127,7 +170,8 @@ class Fit:
             self._weights: Floats = games * variance
             surplus = self._points + _PRIOR * leverage - games * expected
             pooling = _POOLING / (float(self._strength.var()) + 1)
-            step = self._step(self._pull(surplus) - pooling * self._strength, pooling)
+            self._drawn_in = pooling * self._strength
+            step = self._step(self._pull(surplus) - self._drawn_in, pooling)
             length = float(np.abs(self._gaps(step)).max())
             self._strength = self._centred(self._strength + step / max(1, length / _LONGEST_STEP))
             if length < _CLOSE:
@@ -169,6 +213,7 @@ class Fit:
                     * np.bincount(node[rows] * count + node[columns], self._weights, count**2)
                 )
         covariance = np.linalg.inv(matrix.reshape(count, count) + _VAGUE * np.diag(np.bincount(node)))
+        self._node, self._covariance = node, covariance
         variance = np.zeros(len(wanted))
         for leader in np.unique(self._group[wanted]):
             inside, ours = self._group == leader, self._group[wanted] == leader

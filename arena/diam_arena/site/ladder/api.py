@@ -71,7 +71,7 @@ def list_games(
     slug: str,
     entrant: str = "",
     opponent: str = "",
-    result: Literal["", "won", "drawn", "lost"] = "",
+    result: Literal["", "win", "draw", "loss", "won", "drawn", "lost"] = "",
     version: int | None = None,
 ) -> SeenRecords:
     """Rated games, the newest first. `opponent`, `result` and `version` are those of `entrant`."""
@@ -87,7 +87,7 @@ def get_game(request: HttpRequest, slug: str, id: str) -> GameRecord:
 @router.get("/competitions/{slug}/games/{id}/logs", response=answers(list[SeatLog]))
 @paginate
 def list_logs(request: HttpRequest, slug: str, id: str) -> list[dict[str, Any]]:
-    """The log, `info` and fault details of each of your own seats. An organiser gets every seat's."""
+    """The log, `info` and fault details of each of your own seats. Staff get every seat's."""
     visit = visit_of(request, slug)
     return game_details(visit, id).private_parts(visit)
 
@@ -101,11 +101,17 @@ class StandingOut(Schema):
     elo_low: float | None
     elo_high: float | None
     is_unsure: bool
+    leads_next: bool
+    is_settled: bool
     is_house_bot: bool
 
 
 @router.get("/competitions/{slug}/standings", response=answers(list[StandingOut]))
 @paginate
 def list_standings(request: HttpRequest, slug: str) -> list[LadderRow]:
-    """The ladder's table. An unsure rating ranks by `elo_low`."""
+    """The ladder's table. `elo` is null until a version's games support a figure.
+
+    `leads_next` says that a row is clearly stronger than the next, and `is_settled` that it is clearly apart
+    from both of its neighbours.
+    """
     return standings(visit_of(request, slug).competition)

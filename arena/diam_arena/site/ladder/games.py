@@ -1,5 +1,6 @@
 """Stored games, with current names in place of keys, and with only what their reader may see."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 from django.conf import settings
 
 from diam_arena.game.records import Diagnosis, Fault, GameRecord
+from diam_arena.report.flat_tables import SCORES
 from diam_arena.results.store import Store
 from diam_arena.results.store.analyses import GameAnalysis, analysis_of
 from diam_arena.results.store.logs import read_log
@@ -20,7 +22,8 @@ from diam_arena.site.people.models import Entrant
 from diam_arena.site.refusals import Missing, Refusal
 from diam_arena.text import printable
 
-RESULTS = {"won": 1.0, "drawn": 0.5, "lost": 0.0}
+RESULTS = {"won": "win", "drawn": "draw", "lost": "loss"}
+"""The words of the pages for a result, each with that of the command line. A search takes either."""
 _MOST_OFFSET = 1 << 40
 
 
@@ -35,6 +38,8 @@ class SeenGame:
     own_seats: list[int]
     is_replaced: bool
     """Whether the game was played again, so that the later try counts."""
+    digests: Sequence[str]
+    """The digest of each seat's version, which no page shows."""
 
 
 def _seen(visit: Visit, store: Store, records: list[GameRecord]) -> list[SeenGame]:
@@ -46,7 +51,7 @@ def _seen(visit: Visit, store: Store, records: list[GameRecord]) -> list[SeenGam
         own = [seat for seat, key in enumerate(record.seats) if visit.sees_private(key)]
         names = [each.name if each else key for each, key in zip(entrants, record.seats, strict=True)]
         shown = _shown(visit.competition, record, names, own)
-        games.append(SeenGame(shown, entrants, own, record.id in again))
+        games.append(SeenGame(shown, entrants, own, record.id in again, record.versions or ()))
     return games
 
 
@@ -76,6 +81,14 @@ class SeenGames:
             # No game is ever deleted, so all of them can be counted without reading the index.
             return last_number(store) if self._wanted == GameFilter() else count_games(store, self._wanted)
 
+    def counted(self) -> int:
+        """Count the games without the tries that a later one has replaced."""
+        wanted = self._wanted
+        with Store.open_if_there(self._folder) as store:
+            replaced = replaced_tries(store) if store else set()
+            ids = tuple(replaced if wanted.ids is None else replaced.intersection(wanted.ids))
+            return len(self) - (count_games(store, replace(wanted, ids=ids)) if store and ids else 0)
+
     def __len__(self) -> int:
         return self._count
 
@@ -97,20 +110,36 @@ def ladder_games(
 def wanted_games(
     competition: Competition, entrant: str, opponent: str, result: str, version: int | None = None
 ) -> GameFilter:
-    """Return the filter for a search. `opponent`, `result` (of RESULTS) and `version` are of `entrant`."""
+    """Return the filter for a search. `opponent`, `result` and `version` are of `entrant`."""
+    score = SCORES.get(RESULTS.get(result, result))
+    if result and score is None:
+        raise Refusal(f"A result is one of: {', '.join(SCORES)}.")
     if not entrant:
-        if opponent or result or version:
+        if opponent or version or score in (0, 1):
             raise Refusal("Name an entrant too: the opponent, the result and the version are that entrant's.")
-        return GameFilter()
+        return GameFilter(score=score)
     subject, digest = entrant_named(competition, entrant), None
-    if result and result not in RESULTS:
-        raise Refusal(f"A result is one of: {', '.join(RESULTS)}.")
     if version is not None:
         digest = subject.versions.filter(id=version).values_list("digest", flat=True).first()
         if digest is None:
             raise Missing("version of that entrant", "Its page lists them.")
     rival = entrant_named(competition, opponent).key if opponent else None
-    return GameFilter(subject.key, digest, RESULTS.get(result), opponent=rival)
+    return GameFilter(subject.key, digest, score, opponent=rival)
+
+
+def versions_in(game: SeenGame) -> dict[int, int]:
+    """Map each entrant's id to the id of its version that played a game.
+
+    Uploads of the same files share their games, so this is the last of those from before the game.
+    """
+    record, found = game.record, {}
+    for entrant, digest in zip(game.entrants, game.digests, strict=False):
+        if entrant:
+            same = entrant.versions.passed().filter(digest=digest).order_by("id")
+            before = same.filter(uploaded_at__lte=record.played_at).last() if record.played_at else None
+            if version := before or same.first():
+                found[entrant.id] = version.id
+    return found
 
 
 def games_with_ids(visit: Visit, folder: Path, ids: list[str]) -> list[SeenGame]:

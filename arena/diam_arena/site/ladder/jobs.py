@@ -21,10 +21,10 @@ from diam_arena.site.runner.playing import Playing, roster_of, run_under
 from diam_arena.site.runner.snapshots import Rules, VersionRow, version_rows
 from diam_arena.site.uploads.models import Version
 from diam_arena.tournaments.endless import EndlessLadder, OnRequest, Readiness, SecretPairs
+from diam_arena.tournaments.figures import Figures, as_rated
 from diam_arena.tournaments.games import Contender
-from diam_arena.tournaments.needs import Rated, wanting_games
+from diam_arena.tournaments.needs import wanting_games
 
-_NEW = 0.0, 350.0
 OPENINGS = 2
 _PATIENCE = timedelta(minutes=10)
 """How long a match waits for a side that cannot be run. It then ends, and its asker can have others."""
@@ -62,8 +62,7 @@ class LadderDuty(Duty):
         self._anchor: BotKey | None = None
         self._was_closed = competition.has_closed
         self._scores: RunningScores | None = None
-        self._found: dict[BotKey, tuple[float, float]] = {}
-        self._guesses: dict[str, float] = {}
+        self._found: dict[BotKey, Figures] = {}
         self._rated_at: tuple[int, int, bool] | None = None
         self._fields = 0
         """How often the field has changed."""
@@ -94,6 +93,9 @@ class LadderDuty(Duty):
         if not rules.plays_like(self._rules.settings):
             raise OutdatedError
         field = version_rows(Version.objects.entered_in(competition).playing())
+        # Closing the duty ends its games at once, and the next one resumes those of all who still play.
+        if {name for name, _ in self._ladder.bots_in_play()} - {each.name for each in field}:
+            raise OutdatedError
         entrants = list(competition.entrants.values_list("key", "id", "disqualified_for"))
         self._entrants = {name: number for name, number, _ in entrants}
         # Their games go too, since a cheat may have lost some on purpose.
@@ -131,31 +133,19 @@ class LadderDuty(Duty):
 
     def _rate(self, scores: RunningScores) -> None:
         now = scores.games, self._fields, self._ladder.is_resting
-        # One that is gone back to has games, and no rating in hand.
-        is_back = self._is_field_new and any(
-            each.key in scores.counts and each.key not in self._found for each in self._field
-        )
-        if is_back or not self._rated_at or (now != self._rated_at and time.monotonic() >= self._ratings.due):
+        if not self._rated_at or (now != self._rated_at and time.monotonic() >= self._ratings.due):
             self._found = self._ratings.rate(
                 scores, self._field, self._anchor, self._entrants, is_resting=self._ladder.is_resting
             )
             self._rated_at = now
         elif not self._is_field_new:
             return
-        field = [self._rated(each, scores) for each in self._field]
-        wanting = wanting_games(field, self._competition.anchor)
-        self._ladder.set_field(field, wanting, self._store.has)
+        field = [
+            as_rated(self._contenders[each.key], self._found, is_house_bot=each.is_house_bot)
+            for each in self._field
+        ]
+        self._ladder.set_field(field, wanting_games(field), self._store.has)
         self._is_field_new = False
-
-    def _rated(self, upload: VersionRow, scores: RunningScores) -> Rated:
-        """Return a version as the ladder pairs it. A new one is taken to be as strong as the one before."""
-        games = scores.counts[upload.key].games if upload.key in scores.counts else 0
-        rating, error = self._found.get(upload.key, _NEW)
-        if games:
-            self._guesses[upload.name] = rating
-        elif self._guesses:
-            rating = self._guesses.get(upload.name) or sum(self._guesses.values()) / len(self._guesses)
-        return Rated(self._contenders[upload.key], rating, error, games, upload.is_house_bot)
 
 
 @dataclass
@@ -188,12 +178,24 @@ class MatchDuty(Duty):
             finished_at=None, version__entrant__competition=self._competition
         )
         begun = {number: match for number, match in self._matches.items() if match.games}
+        self._end_those_without_a_side(begun)
         askers, self._matches = set(), begun
         rows = waiting.order_by("id").values_list("id", "version__entrant", "asked_at", "version", "rival")
         for number, asker, asked_at, *sides in rows:
             if asker not in askers and number not in begun:
                 self._matches[number] = _Match(version_rows(Version.objects.filter(id__in=sides)), asked_at)
             askers.add(asker)
+
+    def _end_those_without_a_side(self, begun: dict[int, _Match]) -> None:
+        """End each match of an entrant that may no longer play. OutdatedError then stops its games."""
+        if not begun:
+            return
+        eligible = set(self._competition.entrants.eligible().values_list("key", flat=True))
+        ended = [number for number, match in begun.items() if {side.name for side in match.sides} - eligible]
+        for number in ended:
+            self._finish(number, [])
+        if ended:
+            raise OutdatedError
 
     def bots_in_use(self) -> Iterator[BotKey]:
         return (side.key for match in self._matches.values() for side in match.sides)

@@ -24,10 +24,14 @@ class VersionRating(models.Model):
     draws = models.IntegerField(default=0)
     forfeits = models.IntegerField(default=0)
     elo = models.FloatField(null=True)
+    """The rating, which is None until the version's games support one."""
     elo_low = models.FloatField(null=True)
     elo_high = models.FloatField(null=True)
     is_unsure = models.BooleanField(default=True)
-    """Whether the rating is still unsure, and so ranks by `elo_low`."""
+    error = models.FloatField(default=0)
+    """The standard error against the version's own opponents, so the anchor has no part in it."""
+    leads = models.IntegerField(null=True)
+    """The id of the version in the table's next row, if this one is clearly the stronger."""
 
     class Meta:
         constraints: ClassVar[list[Any]] = [

@@ -29,6 +29,7 @@ from diam_arena.site.ladder.games import (
     game_details,
     games_with_ids,
     ladder_games,
+    versions_in,
 )
 from diam_arena.site.ladder.reviews import REVIEWS
 from diam_arena.site.ladder.tables import Links, ladder_data, standings
@@ -74,6 +75,7 @@ def game_rows(
 @views.in_competition
 def games(request: HttpRequest, visit: Visit, round: int | None = None) -> HttpResponse:
     asked = {name: request.GET.get(name, "").strip() for name in ("entrant", "opponent", "result", "version")}
+    asked["result"] = {word: own for own, word in RESULTS.items()}.get(asked["result"], asked["result"])
     context: dict[str, Any] = {"asked": asked, "results": RESULTS, "rivals": standings(visit.competition)}
     version = int(asked["version"][:18]) if asked["version"].isdecimal() else None
     seen, words = None if round is None else seen_round(visit, round), [*asked.values()][:3]
@@ -82,7 +84,7 @@ def games(request: HttpRequest, visit: Visit, round: int | None = None) -> HttpR
         page = views.paged(request, found, 30)
         subject = entrant_named(visit.competition, asked["entrant"]) if asked["entrant"] else None
         rows = game_rows(visit, page.object_list, subject, request.path)
-        context |= {"page": page, "rows": rows, "subject": subject}
+        context |= {"page": page, "rows": rows, "subject": subject, "counted": found.counted()}
     except Refusal as refusal:
         context["problem"] = refusal
     return views.competition_page(request, visit, "ladder/games.html", round=seen and seen.round, **context)
@@ -116,10 +118,10 @@ def game(
     analysis, is_awaited = REVIEWS.of(record) if wants_review else (details.analysis, False)
     in_round = None if round is None else round_numbered(visit.competition, round)
     entrants = list(dict.fromkeys(filter(None, details.game.entrants)))
-    frozen = (
+    versions = (
         dict(in_round.entries.filter(entrant__in=entrants).values_list("entrant", "version"))
         if in_round
-        else {}
+        else versions_in(details.game)
     )
     lost_at = losing_ply(record, analysis) if has_lost else None
     return views.competition_page(
@@ -133,7 +135,7 @@ def game(
         ply=None if lost_at is None else min(lost_at + 1, len(record.moves)),
         is_awaited=is_awaited,
         logs=[(seat, record.seats[seat], log) for seat, log in details.logs.items()],
-        entrants=[(each, not each.is_house_bot and frozen.get(each.id)) for each in entrants],
+        entrants=[(each, not each.is_house_bot and versions.get(each.id)) for each in entrants],
         match=match,
         round=in_round,
     )
@@ -161,9 +163,13 @@ def challenge(request: HttpRequest, visit: Visit) -> HttpResponse:
 def match(request: HttpRequest, visit: Visit, match: int) -> HttpResponse:
     asked = rules.match_numbered(visit, match)
     played = games_with_ids(visit, settings.SITE_FOLDER.unrated(visit.slug), asked.games)
-    rows = game_rows(visit, played, asked.version.entrant, f"{request.path}/games")
+    sides = [asked.version, asked.rival]
+    if visit.owns(asked.rival.entrant.key):
+        sides.reverse()
+    rows = game_rows(visit, played, sides[0].entrant, f"{request.path}/games")
     tally = [(tone, sum(row["tone"] == tone for row in rows)) for tone in RESULTS]
-    return views.competition_page(request, visit, "ladder/match.html", match=asked, rows=rows, tally=tally)
+    context = {"match": asked, "own": sides[0], "rival": sides[1], "rows": rows, "tally": tally}
+    return views.competition_page(request, visit, "ladder/match.html", **context)
 
 
 @until_changed
@@ -171,7 +177,9 @@ def _latest_games(competition: Competition) -> tuple[int, str]:
     """Return the number of a ladder's games, and a list of the last few as anyone sees them."""
     anyone = Visit(None, competition)
     games = ladder_games(anyone)
-    return len(games), render_to_string("ladder/parts/games.html", {"rows": game_rows(anyone, games[:8])})
+    return games.counted(), render_to_string(
+        "ladder/parts/games.html", {"rows": game_rows(anyone, games[:8])}
+    )
 
 
 @require_safe
@@ -191,7 +199,7 @@ def table(request: HttpRequest, visit: Visit) -> HttpResponse:
         "ladder/standings.html",
         page=page,
         rows=rows,
-        table=ladder_data(rows, Links(visit)),
+        table=ladder_data(rows, Links(visit), everyone),
         entrants=len(everyone),
         games=games,
         latest=latest,
@@ -221,6 +229,7 @@ def entrant_summary(request: HttpRequest, visit: Visit, entrant: Entrant) -> dic
         "latest": game_rows(visit, SeenGames(visit, GameFilter(entrant.key))[:8], entrant),
         "is_private": visit.sees_private(entrant.key),
         "is_own": visit.owns(entrant.key),
+        "own_matches": rules.matches_of(entrant)[:10],
     }
 
 
@@ -235,7 +244,7 @@ def entrant(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
 
 @views.form_page
 @views.in_competition
-@views.for_organisers
+@views.for_teachers
 def retries(request: HttpRequest, visit: Visit) -> HttpResponse:
     competition = visit.competition
     if request.method == "POST":

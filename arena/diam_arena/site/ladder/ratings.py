@@ -1,6 +1,5 @@
 """Rates a ladder's versions, and writes the figures and their history where the pages read them."""
 
-import math
 import time
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -11,22 +10,14 @@ from django.db.models import Max
 from django.utils import timezone
 
 from diam_arena.game.records import BotKey
-from diam_arena.results.ratings import Rating
-from diam_arena.results.scores import RunningScores, label_of
+from diam_arena.results.scores import RunningScores
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.ladder.models import RatingPoint, VersionRating
 from diam_arena.site.runner.snapshots import ANCHOR_ELO, VersionRow
 from diam_arena.site.uploads.models import Version
-from diam_arena.tournaments.needs import FIRST_GAMES, is_unsure
+from diam_arena.tournaments.figures import Figures, figures_of
+from diam_arena.tournaments.needs import FIRST_GAMES
 
-_MOST_EXACT = 1200
-"""The most versions with exact intervals, whose time grows by the cube.
-
-Past that number, retired versions get estimates.
-"""
-_DIGITS = 2
-"""The decimals that the fit can vouch for. Ranks and seedings compare these, retired versions' too."""
-_Z = 1.96
 _WORTH_A_POINT = 5
 _GAPS = timedelta(seconds=5), timedelta(hours=6)
 
@@ -40,6 +31,8 @@ class _Row(NamedTuple):
     elo_low: float | None
     elo_high: float | None
     is_unsure: bool
+    error: float
+    leads: int | None
 
 
 class RatingWriter:
@@ -62,31 +55,23 @@ class RatingWriter:
         entrants: Mapping[str, int],
         *,
         is_resting: bool,
-    ) -> dict[BotKey, tuple[float, float]]:
-        """Rate all, and return the rating and error of each that is `playing`. `entrants` maps key to id."""
+    ) -> dict[BotKey, Figures]:
+        """Rate each version that has played, and return its figures. `entrants` maps a key to its id."""
         began = time.monotonic()
-        fit = scores.ratings.fit((label_of(anchor), ANCHOR_ELO) if anchor else None)
-        active = {each.key for each in playing}
-        exact = scores.counts.keys() if len(scores.counts) <= _MOST_EXACT else active | {anchor or ("", "")}
-        intervals = fit.intervals(map(label_of, exact))
-        origin = intervals.get(label_of(anchor)) if anchor else None
-        origin_error = fit.of(label_of(anchor))[1] if anchor and origin else 0.0
+        ids: dict[BotKey | None, int] = {each.key: each.id for each in playing}
+        fixed = (anchor, ANCHOR_ELO) if anchor else None
+        found = figures_of(scores.ratings, scores.counts, [each.key for each in playing], fixed)
         rows = {}
-        for bot, counts in scores.counts.items():
-            (elo, error), rating = fit.of(label_of(bot)), intervals.get(label_of(bot))
-            if bot not in exact:
-                reach = _Z * math.hypot(error, origin_error)
-                rating = Rating(elo, elo - reach, elo + reach, origin.group if origin else 1)
-            # One that no chain of games links to the anchor is on no common scale yet.
-            is_adrift = not rating or rating.group != (origin.group if origin else 1)
-            unsure = is_adrift or (bot != anchor and is_unsure(counts.games, error))
-            if bot[0] in entrants:
-                figures = _rounded(rating, _DIGITS if bot in exact else 0)
+        for (name, digest), each in found.items():
+            if name in entrants:
+                counts, rating = scores.counts[name, digest], each.rating
                 tally = counts.games, counts.wins, counts.draws, counts.forfeits
-                rows[entrants[bot[0]], bot[1]] = _Row(*tally, *figures, unsure)
+                shown = (rating.elo, rating.low, rating.high) if rating else (None, None, None)
+                doubts = each.is_unsure, round(each.error), ids.get(each.leads)
+                rows[entrants[name], digest] = _Row(*tally, *shown, *doubts)
         self._write(rows, playing, is_resting=is_resting)
         self.due = time.monotonic() + max(0.5, 10 * (time.monotonic() - began))
-        return {bot: fit.of(label_of(bot)) for bot in active}
+        return found
 
     def _write(
         self, rows: dict[tuple[int, str], _Row], playing: Collection[VersionRow], *, is_resting: bool
@@ -131,9 +116,3 @@ class RatingWriter:
         return RatingPoint(
             version_id=upload.id, at=now, elo=row.elo, elo_low=row.elo_low, elo_high=row.elo_high
         )
-
-
-def _rounded(rating: Rating | None, digits: int) -> tuple[float | None, float | None, float | None]:
-    if not rating:
-        return None, None, None
-    return round(rating.elo, digits) + 0.0, round(rating.low, digits), round(rating.high, digits)

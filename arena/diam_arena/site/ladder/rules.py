@@ -2,17 +2,22 @@
 
 from pathlib import Path
 
+from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from diam_arena.engine.retries import REASONS
+from diam_arena.engine.retries import REASONS, games_named
+from diam_arena.results.store import Store
+from diam_arena.results.store.outcomes import counting_tries
 from diam_arena.site import access
 from diam_arena.site.action_log import log_action
 from diam_arena.site.ladder.games import game_details
 from diam_arena.site.ladder.models import MatchRequest
 from diam_arena.site.limits import limit_hourly, site_limits
 from diam_arena.site.people.entrants import entrant_named, require_running
+from diam_arena.site.people.models import Entrant
 from diam_arena.site.refusals import Conflict, Missing, Refusal, required
+from diam_arena.site.runner.snapshots import Rules
 from diam_arena.text import one_line, suggest
 
 MOST_WAITING = 3
@@ -43,8 +48,15 @@ def ask_for_match(visit: access.Visit, rival_name: str) -> MatchRequest:
     return MatchRequest.objects.create(asked_by=access.signed_in(visit.account), version=ours, rival=theirs)
 
 
+def matches_of(entrant: Entrant) -> QuerySet[MatchRequest]:
+    """Return the unrated matches that an entrant asked for or was asked for, the newest first."""
+    own = entrant.versions.values("id")
+    matches = MatchRequest.objects.filter(Q(version__in=own) | Q(rival__in=own))
+    return matches.select_related("version__entrant", "rival__entrant").order_by("-id")
+
+
 def match_numbered(visit: access.Visit, number: int) -> MatchRequest:
-    """Return an unrated match, which only its two entrants and the organisers may see."""
+    """Return an unrated match, which only its two entrants and the staff may see."""
     matches = MatchRequest.objects.filter(version__entrant__competition=visit.competition)
     match = required(
         matches.select_related("version__entrant", "rival__entrant"), Missing("match"), id=number
@@ -56,8 +68,21 @@ def match_numbered(visit: access.Visit, number: int) -> MatchRequest:
 def retry_word(visit: access.Visit, kind: str, what: str, folder: Path | None = None) -> tuple[str, str]:
     """Name games to play again, for --retry and in words.
 
-    `kind` is "game", "bot" or "reason", and `folder` is by default the ladder's.
+    `kind` is "game", "bot" or "reason", and `folder` is by default the ladder's. A request that fits no game
+    which counts is refused, so that none is announced in vain.
     """
+    word, text = _named(visit, kind, what, folder)
+    with Store.open_if_there(folder or settings.SITE_FOLDER.ladder(visit.slug)) as store:
+        if store and store.run_number:
+            rules = Rules(store.run().settings, languages=())
+            runs = [each.number for each in store.runs() if rules.plays_like(each.settings)]
+            named = games_named(store, word, [word.partition(":")[2]], store.run_number + 1)
+            if counting_tries(store, named, runs):
+                return word, text
+    raise Refusal(f"You asked for {text}, but the table counts no such game. Nothing will be played again.")
+
+
+def _named(visit: access.Visit, kind: str, what: str, folder: Path | None) -> tuple[str, str]:
     competition, what = visit.competition, one_line(what)
     try:
         if kind == "game":
@@ -74,7 +99,7 @@ def retry_word(visit: access.Visit, kind: str, what: str, folder: Path | None = 
 
 @transaction.atomic
 def ask_for_retry(visit: access.Visit, kind: str, what: str) -> None:
-    by = access.organiser(visit.account)
+    by = visit.require_teacher()
     word, text = retry_word(visit, kind, what)
     _, is_new = visit.competition.retries.get_or_create(word=word, finished_at=None)
     if is_new:

@@ -1,8 +1,9 @@
 """The ladder's table and each entrant's history, from the ratings that the runner wrote."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from django.db.models import F, FilteredRelation, Q, QuerySet
@@ -14,6 +15,7 @@ from diam_arena.site.competitions.models import Competition
 from diam_arena.site.ladder.models import RatingPoint, VersionRating
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.uploads.models import Version
+from diam_arena.tournaments.figures import Z
 
 _COUNTS = ("games", "wins", "draws", "forfeits")
 _RATING = ("elo", "elo_low", "elo_high")
@@ -23,8 +25,11 @@ HOUSE_BADGE = {"text": "house", "title": "It comes with Diam Arena"}
 _UNSURE = {
     "text": "unsure",
     "tone": "warn",
-    "title": "It ranks by the low end of its interval, until it has played more",
+    "title": "Few of its games were close, so its rating may move far",
 }
+_PLACING = {"text": "being placed", "tone": "warn", "title": "Its games do not support a rating yet"}
+_SETTLED = {"text": "settled", "tone": "good", "title": "The games set it clearly apart from both neighbours"}
+_UNRATED = 0, 0, 0, 0, None, None, None, True, None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,10 @@ class LadderRow:
     elo_low: float | None
     elo_high: float | None
     is_unsure: bool
+    leads_next: bool
+    """Whether the games show that it is stronger than the next row."""
+    is_settled: bool
+    """Whether the games set it apart from both of its neighbours."""
 
     @property
     def losses(self) -> int:
@@ -51,27 +60,45 @@ class LadderRow:
 
 @until_changed
 def standings(competition: Competition) -> list[LadderRow]:
-    """Return each entrant that is playing, the best first. An unsure rating counts as its lower bound."""
+    """Return each entrant that is playing, by its rating. Those that have none yet come last."""
     playing = Version.objects.entered_in(competition).playing()
     rating = FilteredRelation("entrant__ratings", condition=Q(entrant__ratings__digest=F("digest")))
     who = ("entrant__name", "entrant_id", "entrant__key", "entrant__is_house_bot", "id")
-    figures = [f"rating__{name}" for name in (*_COUNTS, *_RATING, "is_unsure")]
-    rows: Any = playing.annotate(rating=rating).values_list(*who, *figures)
+    figures = [f"rating__{name}" for name in (*_COUNTS, *_RATING, "is_unsure", "leads")]
+    found: Any = playing.annotate(rating=rating).values_list(*who, *figures, named=True)
+    rows = sorted(found, key=lambda row: (-_merit(row), row.entrant__name.casefold()))
+    rated = [row for row in rows if row.rating__elo is not None]
+    # A lead counts only over the version that it was measured against, which may since have left the table.
+    leads = {above.id: above.rating__leads == below.id for above, below in pairwise(rated)}
+    trails = {below.id: leads[above.id] for above, below in pairwise(rated)}
     table: list[LadderRow] = []
-    rank, above = 0, math.nan
-    for place, row in enumerate(sorted(rows, key=lambda row: (-_merit(row), row[0].casefold())), 1):
-        if (merit := _merit(row)) != above:
-            rank, above = place, merit
-        # A version that has not played has no rating yet.
-        values: Any = (0, 0, 0, 0, None, None, None, True) if row[-1] is None else row[len(who) :]
+    rank, merit = 0, math.nan
+    for place, row in enumerate(rows, 1):
+        if _merit(row) != merit:
+            rank, merit = place, _merit(row)
+        *values, _ = _UNRATED if row.rating__games is None else row[len(who) :]
+        gaps = [each[row.id] for each in (leads, trails) if row.id in each]
+        values += [leads.get(row.id, False), bool(gaps) and all(gaps)]
         table.append(LadderRow(rank, *row[: len(who)], *values))
     return table
 
 
-def _merit(row: tuple[Any, ...]) -> float:
-    elo, elo_low, _, is_unsure = row[-4:]
-    merit = elo_low if is_unsure else elo
-    return -math.inf if merit is None else float(merit)
+def _merit(row: Any) -> float:
+    return -math.inf if row.rating__elo is None else float(row.rating__elo)
+
+
+def seeding_merit(history: Sequence[VersionRating | None]) -> float:
+    """Return the figure by which an entrant is seeded, from its versions' ratings, the newest first.
+
+    An unsure version keeps what the one before had earned, as far as its own games allow. So an upload just
+    before a cut-off neither costs a place nor gains one by luck.
+    """
+    merit = -math.inf
+    for each in reversed(history):
+        if each and each.elo is not None:
+            reach = Z * each.error if each.is_unsure else 0
+            merit = min(max(merit, each.elo - reach), each.elo + reach)
+    return merit
 
 
 class RatedVersion(NamedTuple):
@@ -131,13 +158,28 @@ def badges(*candidates: tuple[dict[str, str], object]) -> list[dict[str, str]]:
     return [badge for badge, applies in candidates if applies]
 
 
-def ladder_data(rows: Iterable[LadderRow], links: Links) -> dict[str, Any]:
+def ladder_data(
+    rows: Iterable[LadderRow], links: Links, everyone: Iterable[LadderRow] = ()
+) -> dict[str, Any]:
+    """Return the table's data. Rows are neighbours in `everyone`, which by default is `rows`."""
+    rows = list(rows)
+    notes = {
+        above.entrant_id: f"too close to call with {below.entrant}"
+        for above, below in pairwise(everyone or rows)
+        if below.elo is not None and not above.leads_next
+    }
     return {
         "rows": [
             {name: getattr(row, name) for name in _FIGURES}
             | {
                 "name": row.entrant,
-                "badges": badges((HOUSE_BADGE, row.is_house_bot), (_UNSURE, row.is_unsure)),
+                "badges": badges(
+                    (HOUSE_BADGE, row.is_house_bot),
+                    (_PLACING, row.elo is None),
+                    (_UNSURE, row.is_unsure and row.elo is not None),
+                    (_SETTLED, row.is_settled),
+                ),
+                "note": notes.get(row.entrant_id),
             }
             | links.of(row.entrant_id)
             for row in rows

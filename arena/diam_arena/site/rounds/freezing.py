@@ -1,6 +1,5 @@
 """Which version of each entrant plays in a round. It depends on the cut-off, however late the round is."""
 
-import math
 from collections import defaultdict
 from datetime import datetime
 from itertools import dropwhile, takewhile
@@ -11,6 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from diam_arena.site.ladder.models import VersionRating
+from diam_arena.site.ladder.tables import seeding_merit
 from diam_arena.site.rounds.models import Round, RoundEntry
 from diam_arena.site.uploads.models import Version
 
@@ -92,10 +92,6 @@ def _seeded(round: Round, histories: dict[int, list[_Sent]]) -> list[int]:
     ratings = {(each.entrant_id, each.digest): each for each in rated}
 
     def merit(entrant: int) -> float:
-        """Rank as the ladder does, but let no new version's few games cost what the one before had earned."""
-        own = [ratings.get((entrant, each.digest)) for each in histories[entrant]]
-        sure = next((each.elo for each in own if each and not each.is_unsure), None)
-        lows = [each.elo_low for each in takewhile(lambda each: not each or each.is_unsure, own) if each]
-        return max((each for each in (sure, *lows) if each is not None), default=-math.inf)
+        return seeding_merit([ratings.get((entrant, each.digest)) for each in histories[entrant]])
 
     return sorted(histories, key=lambda each: (-merit(each), each))[: round.top]

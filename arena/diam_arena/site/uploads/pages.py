@@ -9,7 +9,6 @@ from diam_arena.report.debug_command import debug_command
 from diam_arena.site import access, views
 from diam_arena.site.competitions.rules import languages_of
 from diam_arena.site.courses.pages import course_context, score_context
-from diam_arena.site.ladder.models import MatchRequest
 from diam_arena.site.ladder.pages import entrant_summary
 from diam_arena.site.ladder.tables import standings, with_ratings
 from diam_arena.site.limits import site_limits, upload_too_large
@@ -34,10 +33,8 @@ def mine(request: HttpRequest, visit: access.Visit) -> HttpResponse:
         **course_context(visit, visit.entrant),
     }
     if entrant := visit.entrant:
-        asked = MatchRequest.objects.filter(version__entrant=entrant).select_related("rival__entrant")
         context |= entrant_summary(request, visit, entrant) | {
             "people": entrant.members.select_related("account").order_by("id"),
-            "matches": asked.order_by("-id")[:10],
             "rivals": [row for row in standings(visit.competition) if row.entrant_id != entrant.id],
         }
     return views.competition_page(request, visit, "uploads/mine.html", **context)
