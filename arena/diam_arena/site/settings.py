@@ -136,6 +136,7 @@ _FIXED: dict[str, Any] = {
     "LOGIN_REDIRECT_URL": "/",
     "ACCOUNT_ADAPTER": f"{_SITE}.accounts.sign_in.Accounts",
     "ACCOUNT_SIGNUP_FIELDS": ["username*", "password1*", "password2*"],
+    "ACCOUNT_USERNAME_VALIDATORS": f"{_SITE}.accounts.names.USERNAME_VALIDATORS",
     "ACCOUNT_EMAIL_VERIFICATION": "none",
     "ACCOUNT_SESSION_REMEMBER": True,
     "SOCIALACCOUNT_ADAPTER": f"{_SITE}.accounts.sign_in.OpenIdAccounts",
