@@ -51,20 +51,32 @@ TABS = {
         Tab("Assignment", "assignment", lambda visit: visit.competition.is_course),
         Tab("Rules", "rules"),
         Tab("My bot", "mine version match match_game", lambda visit: visit.may_enter or not visit.account),
-        Tab("Manage", "people plan_rounds course retries settings", lambda visit: visit.is_organiser),
+        Tab(
+            "Manage",
+            "people plan_rounds course extensions edit_assignment retries settings",
+            lambda visit: visit.is_organiser,
+        ),
     ],
     "manage": [
         Tab("People", "people"),
         Tab("Season", "plan_rounds"),
-        Tab("Course", "course"),
+        Tab("Hand-ins", "course", lambda visit: visit.competition.is_course),
+        Tab("Extensions", "extensions", lambda visit: visit.competition.is_course),
+        Tab("Edit", "edit_assignment", lambda visit: visit.competition.is_course and visit.is_teacher),
+        Tab("Course", "course", lambda visit: visit.is_organiser and not visit.competition.is_course),
         Tab("Retries", "retries"),
         Tab("Settings", "settings"),
+    ],
+    "course": [
+        Tab("Assignments", "course_home new_assignment"),
+        Tab("Settings", "course_settings copy_course", lambda visit: visit.is_teacher),
     ],
     "organise": [
         Tab("Status", "status"),
         Tab("Accounts", "accounts reset_link"),
         Tab("Log", "action_log"),
         Tab("New competition", "new_competition"),
+        Tab("New course", "new_course"),
     ],
 }
 

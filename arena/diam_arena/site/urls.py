@@ -14,7 +14,7 @@ from diam_arena.site.runner import pages as runner
 from diam_arena.site.uploads import pages as uploads
 from diam_arena.site.visitors import pages as visitors
 
-for feature in ("competitions", "uploads", "ladder", "rounds"):
+for feature in ("competitions", "uploads", "ladder", "rounds", "courses"):
     api.add_router("", f"diam_arena.site.{feature}.api.router")
 
 _COMPETITION = [
@@ -30,6 +30,7 @@ urlpatterns = [
     *accounts.SITE,
     *competitions.SITE,
     *people.SITE,
+    *courses.SITE,
     *visitors.SITE,
     *runner.SITE,
     path("c/<slug:slug>/", include(_COMPETITION)),

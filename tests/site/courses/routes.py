@@ -1,21 +1,30 @@
 """The routes of a course, as in routes.py."""
 
 import zipfile
+from datetime import UTC, datetime
 
 from django.conf import settings
 
 from diam_arena.site.courses.models import Course, Coursework, Score
 from tests.site.routes import (
+    ENTRANTS_DO,
     EVERYONE,
     ORGANISERS,
     ORGANISERS_DO,
     OWNER,
+    STAFF,
+    TEACHERS,
+    TEACHERS_DO,
     C,
     Route,
     answers,
+    staff,
+    teachers,
 )
 from tests.site.world import MARKUP
 
+ANOTHER = {"slug": "another", "title": "Another", "time_zone": "UTC"}
+NEW = "/courses/main/assignments/new"
 ROUTES = [
     Route("assignment", f"{C}/assignment/", EVERYONE),
     Route("kit_file", f"{C}/assignment/rubric.toml", EVERYONE),
@@ -24,10 +33,36 @@ ROUTES = [
     Route("feedback_files", C + "/versions/{scored}/feedback.zip", OWNER),
     Route("version", C + "/versions/{scored}", OWNER),
     Route("get_version", "/api/v1/versions/{scored}", EVERYONE),
-    Route("course", f"{C}/manage/course", ORGANISERS),
-    Route("course", f"{C}/manage/course", ORGANISERS_DO, {"file": b'title = "Another"'}),
-    Route("remove_assignment", f"{C}/manage/course/remove", ORGANISERS_DO, {}),
-    Route("submissions", f"{C}/manage/submissions.zip", ORGANISERS),
+    Route("hand_in", C + "/versions/{scored}/hand-in", answers(403, ann=200)),
+    Route("hand_in", C + "/versions/{scored}/hand-in", answers(403, ann=302), {}),
+    Route("undo_choice", f"{C}/mine/undo-choice", ENTRANTS_DO, {}),
+    Route("course", f"{C}/manage/course", STAFF),
+    Route("course", f"{C}/manage/course", TEACHERS_DO, {"file": b'title = "Another"'}),
+    Route("remove_assignment", f"{C}/manage/course/remove", TEACHERS_DO, {}),
+    Route("submissions", f"{C}/manage/submissions.zip", TEACHERS),
+    Route("edit_assignment", f"{C}/manage/assignment", TEACHERS),
+    Route("edit_assignment", f"{C}/manage/assignment", TEACHERS, {"title": ""}),
+    Route("private_file", f"{C}/manage/assignment/private", TEACHERS_DO, {"rung": "", "file": b"O@a"}),
+    Route("extensions", f"{C}/manage/extensions", STAFF),
+    Route("extensions", f"{C}/manage/extensions", STAFF, {"until": ""}),
+    Route("withdraw_extensions", f"{C}/manage/extensions/withdraw", staff(400), {}),
+    Route("new_course", "/organise/new-course", ORGANISERS),
+    Route("new_course", "/organise/new-course", ORGANISERS_DO, ANOTHER),
+    Route("course_home", "/courses/main/", EVERYONE),
+    Route("course_settings", "/courses/main/settings", TEACHERS),
+    Route("course_settings", "/courses/main/settings", TEACHERS_DO, ANOTHER),
+    Route("copy_course", "/courses/main/copy", ORGANISERS),
+    Route("copy_course", "/courses/main/copy", ORGANISERS_DO, ANOTHER | {"starts_on": "2999-01-01"}),
+    Route("new_assignment", NEW, TEACHERS),
+    Route("new_assignment", NEW, TEACHERS_DO, {"from_file": "", "slug": "hw2", "file": b"seed = 5"}),
+    Route("bring_back", "/courses/main/assignments/main/back", TEACHERS_DO, {}),
+    Route("make_course", "/api/v1/courses", answers(403, olga=201), ANOTHER, is_json=True),
+    Route(
+        "add_assignment",
+        "/api/v1/courses/main/assignments",
+        teachers(201),
+        {"slug": "hw2", "file": b"seed = 5"},
+    ),
     Route("rename", f"{C}/mine/rename", answers(409), {"name": "Alias"}),
 ]
 POINTS = 61.37
@@ -46,9 +81,11 @@ def score(version, points=POINTS, causes=None, *, passed_check=True):
 
 def furnish(world):
     """Add what these routes need to the world. Returns the parts of their addresses."""
-    Course.objects.get_or_create(slug="main", community=world.main.community)
-    Coursework.objects.get_or_create(
-        competition=world.main, defaults={"text": f"title = '''Task {MARKUP} '''"}
-    )
+    Course.objects.get_or_create(slug="main", community=world.main.community, defaults={"title": MARKUP})
+    text = f"title = '''Task {MARKUP} '''\nbook = 'private'\ndeadline = '2999-03-06 17:00'"
+    coursework, _ = Coursework.objects.get_or_create(competition=world.main, defaults={"text": text})
+    until = datetime(2999, 3, 7, tzinfo=UTC)
+    reason = f"ann-private-extension {MARKUP}"
+    coursework.extensions.create(member=world.ann.memberships.get(), until=until, reason=reason)
     score(world.new, causes={f"ann-private-cause {MARKUP}": "ann-private-cure"})
     return {"scored": world.new.id}

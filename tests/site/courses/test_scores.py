@@ -10,21 +10,19 @@ from diam_arena.check import Report, Step, StepFailure
 from diam_arena.errors import MachineError
 from diam_arena.game import solver
 from diam_arena.game.records import Fault
-from diam_arena.site.accounts.models import Account
 from diam_arena.site.backup import back_up
 from diam_arena.site.courses.jobs import ScoreDuty
 from diam_arena.site.courses.models import Score
-from diam_arena.site.courses.rules import set_assignment
 from diam_arena.site.runner import loop
 from diam_arena.site.uploads.models import Version
 from tests.engine.fakes import done
+from tests.site.courses import helpers
 
 RUBRIC = '[[rung]]\nbot = "random"\npoints = {}\ntarget = "1%"\nopenings = {}\n'
 
 
 def assign(club, points=70, openings=4):
-    teacher, _ = Account.objects.get_or_create(username="olga", is_organiser=True)
-    set_assignment(teacher, club.main, "assignment.toml", RUBRIC.format(points, openings).encode())
+    helpers.assign(club.main, RUBRIC.format(points, openings))
 
 
 @pytest.fixture

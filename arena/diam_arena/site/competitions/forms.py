@@ -40,7 +40,7 @@ _ADMISSIONS = {
 
 
 @cache
-def _zones() -> list[tuple[str, str]]:
+def zones() -> list[tuple[str, str]]:
     places = sorted(zone for zone in available_timezones() if "/" in zone and not zone.startswith("Etc/"))
     return [(zone, zone.replace("_", " ")) for zone in ("UTC", *places)]
 
@@ -97,7 +97,7 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
     team_size = forms.IntegerField(label="People to an entrant", min_value=1, max_value=50)
     opens_at = Moment("Opens", "Empty means now.")
     closes_at = Moment("Closes", "Empty means never.")
-    time_zone = forms.ChoiceField(choices=_zones)
+    time_zone = forms.ChoiceField(choices=zones)
     players = forms.ChoiceField(choices=_same("2", "3", "4"), help_text="It cannot change later.")
     book = forms.ChoiceField(label="Opening book", choices=_same(*SHIPPED, NO_BOOK))
     max_plies = _limit("Longest game", "In plies. It is then a draw.")
@@ -152,7 +152,7 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
     def full_clean(self) -> None:
         """Validate the form, reading its times in the zone that it gives."""
         zone = self.data.get("time_zone", "")
-        with timezone.override(zone if zone in dict(_zones()) else "UTC"):
+        with timezone.override(zone if zone in dict(zones()) else "UTC"):
             super().full_clean()
 
     def clean_title(self) -> str:

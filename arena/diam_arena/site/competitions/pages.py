@@ -17,7 +17,8 @@ from diam_arena.site.access import Visit
 from diam_arena.site.competitions.forms import CompetitionForm
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.competitions.rules import languages_of, terms_of
-from diam_arena.site.courses.rules import carry_assignment_over
+from diam_arena.site.courses.course_pages import courses_of
+from diam_arena.site.courses.years import carry_assignment_over
 from diam_arena.site.ladder.tables import standings
 from diam_arena.site.people.rules import carry_people_over
 from diam_arena.site.refusals import Missing
@@ -30,7 +31,9 @@ WON_POSITION = {"position": "OM/R/RO/B/MB/-/BO/-"}
 def home(request: HttpRequest) -> HttpResponse:
     page = views.paged(request, access.best_to_start_in(views.account_of(request)), 12)
     tables = [(competition, standings(competition), champion_of(competition)) for competition in page]
-    return render(request, "competitions/home.html", {"page": page, "tables": tables, "board": WON_POSITION})
+    courses = courses_of(views.account_of(request))
+    context = {"page": page, "tables": tables, "board": WON_POSITION, "courses": courses}
+    return render(request, "competitions/home.html", context)
 
 
 def _rules_context(request: HttpRequest, visit: Visit) -> dict[str, Any]:
@@ -84,7 +87,7 @@ def new_competition(request: HttpRequest) -> HttpResponse:
                 carry_people_over(by, old, new)
                 text = "The new season is made, with the old one's people. They each need to upload a bot."
             if old:
-                text += f" {carry_assignment_over(old, new)}"
+                text += f" {carry_assignment_over(by, old, new)}"
             return views.done(request, text, "people", new.slug)
     return render(request, "competitions/new_competition.html", {"form": form, "old": old})
 

@@ -1,66 +1,48 @@
-"""What each student of a course hands in, how the class is doing, and the zip for `grade`."""
+"""What each student hands in, and choosing it.
 
-import zipfile
+Without a choice it is the version that plays. Wherever that alone might wrong the student, since it is late
+or a newer upload has not been checked, a second version goes to the grader too, and the better one counts.
+"""
+
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from tempfile import TemporaryFile
-from typing import IO
+from datetime import datetime, timedelta
+from functools import cached_property
 
-from django.conf import settings
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import Max, Q, QuerySet
+from django.db.models.functions import Coalesce
 
-from diam_arena.course.feedback.student import PAGE
-from diam_arena.course.ledger.rows import Row, SharedCause, causes
 from diam_arena.course.rubric.late import length_text
 from diam_arena.site.access import Visit
-from diam_arena.site.courses.models import Coursework, score_of
-from diam_arena.site.people.entrants import with_names
+from diam_arena.site.action_log import log_action
+from diam_arena.site.courses.models import Coursework, Pick, score_of
+from diam_arena.site.people.entrants import require_running
 from diam_arena.site.people.models import Entrant, Member
-from diam_arena.site.refusals import Conflict, DiskFull, Missing
 from diam_arena.site.uploads.models import Version
-from diam_arena.submissions import HandedIn, write_download
 from diam_arena.submissions.layouts.listed import OFF_ROSTER
 from diam_arena.text import one_line
 
 Status = Version.Status
 
 
-def uploads_in(course: Coursework) -> QuerySet[Version]:
-    sent = Version.objects.entered_in(course.competition).uploaded()
-    return sent.select_related("score").defer("steps", "detail", "score__items").order_by("id")
-
-
-def counting(uploads: Sequence[Version]) -> Version | None:
-    """Return the upload that counts, of one entrant's in order: the one that plays, or else the last."""
-    return next((each for each in uploads if each.status == Status.ACTIVE), uploads[-1] if uploads else None)
-
-
-def lateness(course: Coursework, version: Version) -> str:
-    """Say how late an upload is, or nothing if it is on time."""
-    by = course.late_by(version.uploaded_at)
-    return f"{length_text(by)} late" if by else ""
-
-
-def penalty(course: Coursework, version: Version) -> tuple[float, str]:
-    """Return what lateness would take off an upload's provisional score, and why."""
-    policy, by, score = course.assignment.late, course.late_by(version.uploaded_at), score_of(version)
-    return policy.charge(by, (score and score.points) or 0) if by and policy.costs else (0, "")
-
-
 @dataclass
-class CourseStudent:
+class HandIn:
+    """What one student hands in for one assignment."""
+
+    coursework: Coursework
     member: Member
+    entrant: Entrant | None
     uploads: Sequence[Version]
-    version: Version | None
-    """The upload that the student hands in."""
-    late: str = ""
+    """The uploads that can count for the student, the oldest first."""
+    pick: Pick | None = None
     is_in_team: bool = False
-    doubts: Sequence[str] = ()
-    entrant: Entrant | None = None
+    has_roster: bool = False
 
     @property
     def id(self) -> str:
+        """The student's id in the zip and in grades.csv."""
         return self.member.roster_id or f"{OFF_ROSTER}{self.member.account}"
 
     @property
@@ -73,161 +55,216 @@ class CourseStudent:
         return f"{OFF_ROSTER}{own}" if own.isdigit() else own
 
     @property
+    def deadline(self) -> datetime | None:
+        return self.coursework.deadline_for(self.member)
+
+    @property
+    def version(self) -> Version | None:
+        return self._graded[0]
+
+    @property
+    def timely(self) -> Version | None:
+        """The earlier version that is graded too, if there is one. The better of the two counts."""
+        return self._graded[1]
+
+    @property
+    def is_chosen(self) -> bool:
+        return self._chosen is not None
+
+    @property
+    def late_by(self) -> timedelta | None:
+        return self.version and self.lateness_of(self.version)
+
+    def lateness_of(self, version: Version) -> timedelta | None:
+        return self.coursework.late_by(version.uploaded_at, self.member)
+
+    @cached_property
+    def _chosen(self) -> Version | None:
+        return next((each for each in self.uploads if self.pick and each.id == self.pick.version_id), None)
+
+    @cached_property
+    def _graded(self) -> tuple[Version | None, Version | None]:
+        if (chosen := self._chosen) and self.pick:
+            told, own = self.pick.deadline, self.deadline
+            is_accepted = not own or (told is not None and told <= own)
+            return chosen, None if is_accepted else _leader(self._before(chosen))
+        if not (leader := _leader(self.uploads)):
+            return None, None
+        if before := self._before(leader):
+            return leader, _leader(before)
+        if unchecked := _unchecked_after(leader, self.uploads):
+            return max(unchecked, key=lambda each: (not self._before(each), each.id)), leader
+        return leader, None
+
+    def _before(self, version: Version) -> list[Version]:
+        """Return the timely uploads that a late one stands in for. Grace makes timely what it covers."""
+        if not (late_by := self.lateness_of(version)):
+            return []
+        grace = self.coursework.assignment.late.grace
+        allowed = grace if late_by > grace else timedelta()
+        return [each for each in self.uploads if (self.lateness_of(each) or allowed) <= allowed]
+
+    @property
     def has_passed(self) -> bool:
         """Whether the work passes its check. The score's is under today's limits, so it counts too."""
-        score = self.version and score_of(self.version)
-        return bool(
-            self.version and self.version.status in Version.PASSED and (not score or score.passed_check)
-        )
+        graded = [(each, score_of(each)) for each in self._graded if each]
+        return any(each.status in Version.PASSED and (not s or s.passed_check) for each, s in graded)
 
     @property
     def state(self) -> str:
         if not self.version:
             return "no upload" if self.member.account else "not joined"
-        if self.version.status in Version.UNDECIDED:
-            return "not checked yet"
-        return "passed" if self.has_passed else "fails the check"
+        if self.has_passed:
+            return "passed"
+        return "not checked" if _is_unchecked(self.version) else "fails the check"
+
+    @property
+    def left_unchecked(self) -> list[Version]:
+        """The newest timely upload, if it has no verdict and goes to no grader either."""
+        if not (self.version and self.timely):
+            return []
+        return _unchecked_after(self.timely, self._before(self.version))[-1:]
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """The reasons why staff should look at this hand-in."""
+        return [*self._on_whose(self.version), *self._on_which(self.version)] if self.version else []
+
+    def _on_whose(self, version: Version) -> Iterator[str]:
+        if self.has_roster and not self.member.roster_id:
+            yield "This account is not on the roster. If it is a student's, have them open their roster link."
+        if not self.entrant or version.entrant_id != self.entrant.id:
+            yield "They uploaded this for an entrant that they have since left."
+        elif self.entrant.disqualified_for:
+            yield f"Disqualified on the site: {one_line(self.entrant.disqualified_for)}"
+
+    def _on_which(self, version: Version) -> Iterator[str]:
+        closes_at, last = self.coursework.closes_for(self.member), self.uploads[-1]
+        if closes_at and version.uploaded_at > closes_at:
+            yield f"v{version.id} came after their uploads now end: a date or an extension has changed."
+        if self.is_chosen:
+            return
+        for each in self.left_unchecked:
+            yield f"v{each.id} was on time, but has no verdict, so it is not graded. Grade again once it has."
+        if last not in self._graded and last.status == Status.REJECTED and not _is_unchecked(last):
+            yield f"v{version.id} is handed in, since the later v{last.id} did not pass the check."
+        if version.status == Status.REJECTED and score_of(version):
+            best = max(self.uploads, key=_points)
+            if best not in self._graded and _points(best) > _points(version):
+                yield f"No upload passed the check. The last is handed in, though v{best.id} scored more."
+
+    def cost_of(self, version: Version) -> "Cost":
+        by, score = self.lateness_of(version), score_of(version)
+        if not by:
+            return Cost(version, score and score.points)
+        policy, late = self.coursework.assignment.late, f"{length_text(by)} late"
+        taken, why = policy.charge(by, _points(version)) if policy.costs else (0, f"Handed in {late}.")
+        return Cost(version, score and score.points, late, taken, why)
+
+    @property
+    def costs(self) -> list["Cost"]:
+        return [self.cost_of(each) for each in self._graded if each]
 
 
-def students(course: Coursework) -> list[CourseStudent]:
-    """Return every member but organisers who are off the roster. Those who have not passed come first."""
-    by_entrant, by_account = defaultdict(list), defaultdict(list)
-    for upload in uploads_in(course):
-        by_entrant[upload.entrant_id].append(upload)
-        by_account[upload.uploaded_by_id].append(upload)
-    members = list(course.competition.community.members.students().select_related("account"))
-    entrants = {
-        each.member_id: each.entrant for each in course.competition.places.held().select_related("entrant")
-    }
-    has_roster, sizes = (
-        any(each.roster_id for each in members),
-        Counter(entrants.get(each.id) for each in members),
-    )
-    found = []
-    for member in members:
-        entrant = entrants.get(member.id)
-        own = by_entrant.get(entrant.id) if entrant else None
-        uploads = own or (by_account[member.account_id] if member.account_id else [])
-        student = CourseStudent(
-            member, uploads, counting(uploads), is_in_team=bool(own) and sizes[entrant] > 1, entrant=entrant
-        )
-        if student.version:
-            student.late = lateness(course, student.version)
-            student.doubts = [
-                *_on_whose(student, bool(own), has_roster),
-                *_on_which(course, student.version, uploads),
-            ]
-        found.append(student)
-    return sorted(found, key=lambda each: (each.has_passed, each.name.casefold(), each.id))
+@dataclass(frozen=True)
+class Cost:
+    """What lateness would take off one version's provisional score."""
 
+    version: Version
+    points: float | None
+    late: str = ""
+    taken: float = 0
+    why: str = ""
 
-def _on_whose(student: CourseStudent, is_own: bool, has_roster: bool) -> Iterator[str]:
-    member = student.member
-    if has_roster and not member.roster_id:
-        yield "This account is not on the roster. If it is a student's, have them open their roster link."
-    if not is_own:
-        yield "They uploaded this for an entrant that they have since left."
-    elif student.entrant and student.entrant.disqualified_for:
-        yield f"Disqualified on the site: {one_line(student.entrant.disqualified_for)}"
-
-
-def _on_which(course: Coursework, version: Version, uploads: Sequence[Version]) -> Iterator[str]:
-    last = uploads[-1]
-    if last.status in Version.UNDECIDED:
-        yield f"v{last.id} has not been checked yet. Download again once it has."
-    elif last != version and last.status == Status.REJECTED:
-        yield f"v{version.id} is handed in, since the later v{last.id} did not pass the check."
-    if _is_past_grace(course, version):
-        timely = [each for each in uploads if not _is_past_grace(course, each)]
-        if before := [each for each in timely if each.status in Version.PASSED] or timely:
-            yield f"The late v{version.id} replaces v{before[-1].id}, which was on time."
-    elif version.status == Status.REJECTED:
-        best = max(uploads, key=_points)
-        if _points(best) > _points(version) and score_of(version):
-            yield f"No upload passed the check. The last is handed in, though v{best.id} scored more."
-
-
-def _is_past_grace(course: Coursework, version: Version) -> bool:
-    by = course.late_by(version.uploaded_at)
-    return bool(by and by > course.assignment.late.grace)
+    @property
+    def left(self) -> float | None:
+        return None if self.points is None else round(self.points - self.taken, 2)
 
 
 def _points(version: Version) -> float:
     return ((score := score_of(version)) and score.points) or 0
 
 
-def commonest_faults(course: Coursework, everyone: Sequence[CourseStudent]) -> list[SharedCause]:
-    """Count the faults in the students' latest uploads. Until one is scored, its check names them."""
-    latest = {each.id: each.uploads[-1] for each in everyone if each.uploads}
-    rejected = uploads_in(course).filter(status=Status.REJECTED, id__in=[each.id for each in latest.values()])
-    checked = {
-        number: {
-            with_names(course.competition, one_line(failure["cause"] or failure["headline"])): failure["cure"]
-            for step in steps
-            if (failure := step["failure"])
-        }
-        for number, steps in rejected.values_list("id", "steps")
-    }
-    rows = []
-    for student in everyone:
-        if upload := latest.get(student.id):
-            score = score_of(upload)
-            found = (score and score.causes) or checked.get(upload.id, {})
-            rows.append(Row(student.id, student.name, "", None, {}, causes=found))
-    return causes(rows)
+def _is_unchecked(version: Version) -> bool:
+    return version.status in Version.UNDECIDED or getattr(version, "is_cancelled", False)
 
 
-def _handed_in(course: Coursework, student: CourseStudent) -> HandedIn:
-    member, version = student.member, student.version
-    account = member.account.username if member.account else ""
-    if not version:
-        return HandedIn(student.id, student.name, None, email=member.roster_email, account=account)
-    return HandedIn(
-        student.id,
-        student.name,
-        settings.SITE_FOLDER.upload(version.sha256),
-        group=student.entrant.name if student.entrant and student.is_in_team else None,
-        time=course.time_of(version.uploaded_at),
-        file_name=version.file_name,
-        email=member.roster_email,
-        due=course.deadline and course.time_of(course.deadline),
-        attention=" ".join(student.doubts),
-        account=account,
+def _recency(version: Version) -> tuple[datetime, int]:
+    """Order versions by when they last came forward. Going back to one counts as uploading it again."""
+    return version.forward_at, version.id  # type: ignore[attr-defined]
+
+
+def _leader(uploads: Sequence[Version]) -> Version | None:
+    """Return the upload that would play if there were no others, or failing that the most hopeful one."""
+    if passed := [each for each in uploads if each.status in Version.PASSED]:
+        return max(passed, key=lambda each: (each.status == Status.ACTIVE, _recency(each)))
+    return max(uploads, key=lambda each: (_is_unchecked(each), each.id), default=None)
+
+
+def _unchecked_after(leader: Version, uploads: Sequence[Version]) -> list[Version]:
+    return [each for each in uploads if _is_unchecked(each) and _recency(each) > _recency(leader)]
+
+
+def uploads_in(coursework: Coursework) -> QuerySet[Version]:
+    sent = Version.objects.entered_in(coursework.competition).uploaded()
+    return sent.select_related("score").defer("steps", "detail", "score__items").order_by("id")
+
+
+def hand_ins(coursework: Coursework) -> list[HandIn]:
+    """Return the hand-in of each student who has not been dropped, in the order of their names."""
+    students = coursework.competition.community.members.students().select_related("account")
+    found = _hand_ins(coursework, list(students), uploads_in(coursework))
+    return sorted(found, key=lambda each: (each.name.casefold(), each.id))
+
+
+def hand_in_of(coursework: Coursework, member: Member) -> HandIn:
+    own = Q(entrant=member.entrant_in(coursework.competition)) | Q(uploaded_by=member.account_id or 0)
+    return _hand_ins(coursework, [member], uploads_in(coursework).filter(own))[0]
+
+
+def _hand_ins(coursework: Coursework, members: Sequence[Member], uploads: QuerySet[Version]) -> list[HandIn]:
+    competition = coursework.competition
+    everyone = competition.community.members
+    entrants = {each.member_id: each.entrant for each in competition.places.held().select_related("entrant")}
+    sizes, has_roster = Counter(entrants.values()), everyone.exclude(roster_id="").exists()
+    picks = {each.entrant_id: each for each in Pick.objects.filter(entrant__competition=competition)}
+    ends = {m.account_id: coursework.closes_for(m) for m in everyone.filter(id__in=coursework.extended)}
+    by_entrant, by_account = defaultdict(list), defaultdict(list)
+    for upload in uploads.annotate(forward_at=Coalesce(Max("choices__at"), "uploaded_at")):
+        by_entrant[upload.entrant_id].append(upload)
+        by_account[upload.uploaded_by_id].append(upload)
+
+    def is_too_late(upload: Version, member: Member) -> bool:
+        """Whether an upload was only taken because a team-mate has longer than this member."""
+        own, senders = coursework.closes_for(member), ends.get(upload.uploaded_by_id)
+        return bool(own and senders and own < upload.uploaded_at <= senders)
+
+    found = []
+    for member in members:
+        entrant = entrants.get(member.id)
+        shared = by_entrant.get(entrant.id, []) if entrant else []
+        own = shared or (by_account[member.account_id] if member.account_id else [])
+        counting = [each for each in own if not is_too_late(each, member)]
+        pick, is_in_team = picks.get(entrant.id) if entrant else None, bool(shared) and sizes[entrant] > 1
+        found.append(HandIn(coursework, member, entrant, counting, pick, is_in_team, has_roster))
+    return found
+
+
+@transaction.atomic
+def choose(visit: Visit, coursework: Coursework, version: Version) -> None:
+    """Hand in one of the visitor's own versions, whatever they upload later."""
+    visit.require_own(version.entrant)
+    require_running(version.entrant, visit.member)
+    deadline = coursework.deadline_for(visit.member)
+    Pick.objects.update_or_create(
+        entrant=version.entrant, defaults={"version": version, "deadline": deadline}
     )
+    log_action(visit.account, f"chose to hand in v{version.id}", visit.competition)
 
 
-def class_zip(course: Coursework) -> IO[bytes]:
-    """Return the class's work as a zip for `grade`, in an open temporary file."""
-    everyone = students(course)
-    if not any(each.version for each in everyone):
-        raise Conflict("No student has uploaded anything yet, so there is nothing to grade.")
-    work = [_handed_in(course, each) for each in everyone if each.version or each.member.roster_id]
-    for each in work:
-        if each.work and not each.work.is_file():
-            raise Missing(
-                "file on the server", f"The upload of {each.student} is lost: restore it from a backup."
-            )
-    try:
-        file = TemporaryFile()  # noqa: SIM115
-        write_download(file, work)
-    except OSError as error:
-        raise DiskFull from error
-    file.seek(0)
-    return file
-
-
-def open_feedback(visit: Visit, version: Version) -> IO[bytes]:
-    """Open the zip that holds an upload's feedback page and its lost games."""
-    visit.require_version(version)
-    if not score_of(version):
-        raise Missing("feedback yet", "The version's page shows it once the upload is scored.")
-    try:
-        file: IO[bytes] = settings.SITE_FOLDER.feedback(visit.slug, version.id).open("rb")
-    except FileNotFoundError:
-        raise Missing("file on the server", "Ask an organiser to restore it from a backup.") from None
-    return file
-
-
-def feedback_page(visit: Visit, version: Version) -> str:
-    with open_feedback(visit, version) as file, zipfile.ZipFile(file) as archive:
-        return archive.read(PAGE).decode()
+@transaction.atomic
+def undo_choice(visit: Visit) -> None:
+    entrant = visit.own_entrant()
+    require_running(entrant, visit.member)
+    if Pick.objects.filter(entrant=entrant).delete()[0]:
+        log_action(visit.account, "undid the choice of what to hand in", visit.competition)

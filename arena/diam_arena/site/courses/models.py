@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, lru_cache
 from hashlib import sha256
@@ -79,6 +80,11 @@ class Coursework(models.Model):
         return rubric_in(self.text)
 
     @property
+    def late_rule(self) -> str:
+        """What late work loses, in words that hold whatever a student's deadline is."""
+        return replace(self.assignment.late, deadline=None).description
+
+    @property
     def fingerprint(self) -> str:
         """A text that changes with the assignment, its seed, or any of its private files."""
         files = sorted(self.private_files.values_list("rung", "sha256", "file_name"))
@@ -135,14 +141,7 @@ class Coursework(models.Model):
     def is_open_to(self, member: Member | None) -> bool:
         return self.has_opened and not self.has_closed_for(member)
 
-    @property
-    def is_past_deadline(self) -> bool:
-        return bool(self.late_by(timezone.now()))
-
-    def time_of(self, moment: datetime) -> datetime:
-        return moment.astimezone(self.competition.zone).replace(microsecond=0)
-
-    def late_by(self, moment: datetime, member: Member | None = None) -> timedelta | None:
+    def late_by(self, moment: datetime, member: Member | None) -> timedelta | None:
         """Return how late a moment is for a member, or None. As in `grade`, only whole seconds count."""
         deadline = self.deadline_for(member)
         return (deadline and max(moment.replace(microsecond=0) - deadline, timedelta())) or None

@@ -1,24 +1,24 @@
-"""A course's pages: the assignment and the feedback for students, and the class for their teacher."""
+"""An assignment's pages for its students: the handout, feedback, and what is handed in."""
 
 import re
 from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.urls import path
+from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.course.kit import HANDOUT, KIT
 from diam_arena.site import access, views
 from diam_arena.site.access import Visit
-from diam_arena.site.accounts.names import folded
-from diam_arena.site.courses import hand_ins, rules
+from diam_arena.site.courses import course_pages, hand_ins, scores, staff_pages
+from diam_arena.site.courses.kit import kit_files
 from diam_arena.site.courses.models import coursework_of, score_of
-from diam_arena.site.people.models import Entrant
+from diam_arena.site.courses.rules import required_coursework
 from diam_arena.site.refusals import Missing
 from diam_arena.site.uploads.models import Version
 
 _BOARD = re.compile(r"!\[(.*)\]\(board\.svg\)")
-_MOST_FAULTS = 8
 # The page's own policy, in its head, allows only its one script. The sandbox gives it an origin of its own,
 # so that even that script has neither the site's cookies nor its pages.
 _FEEDBACK_POLICY = (
@@ -27,43 +27,45 @@ _FEEDBACK_POLICY = (
 )
 
 
-def course_context(visit: Visit, entrant: Entrant | None) -> dict[str, Any]:
-    """Return what an entrant hands in, for its own pages."""
-    if not (course := coursework_of(visit.competition)):
+def course_context(visit: Visit) -> dict[str, Any]:
+    """Return the visitor's own dates in an assignment, and what they hand in."""
+    if not (coursework := coursework_of(visit.competition)):
         return {}
-    version = (
-        hand_ins.counting(list(hand_ins.uploads_in(course).filter(entrant=entrant))) if entrant else None
-    )
+    member = visit.member
     return {
-        "course": course,
-        "handed_in": version,
-        "handed_in_late": version and hand_ins.lateness(course, version),
-        "is_past_deadline": course.is_past_deadline,
+        "course": coursework,
+        "hand_in": member and hand_ins.hand_in_of(coursework, member),
+        "deadline": coursework.deadline_for(member),
+        "closes_at": coursework.closes_for(member),
+        "extension": coursework.extension_of(member),
+        "has_closed": coursework.has_closed_for(member),
+        "is_past_deadline": bool(coursework.late_by(timezone.now(), member)),
     }
 
 
 def score_context(visit: Visit, version: Version) -> dict[str, Any]:
-    if version.entrant.is_house_bot or not (course := coursework_of(visit.competition)):
+    """Return an upload's score, and what it would cost. Staff see that for the student who uploaded it."""
+    if version.entrant.is_house_bot or not (context := course_context(visit)):
         return {}
-    return course_context(visit, version.entrant) | {
-        "score": score_of(version),
-        "late": hand_ins.lateness(course, version),
-        "penalty": hand_ins.penalty(course, version),
-    }
+    if not visit.owns(version.entrant.key):
+        uploader = visit.community.members.filter(account=version.uploaded_by_id or 0).first()
+        context["hand_in"] = uploader and hand_ins.hand_in_of(context["course"], uploader)
+    hand_in = context["hand_in"]
+    return context | {"score": score_of(version), "cost": hand_in and hand_in.cost_of(version)}
 
 
 @require_safe
 @views.in_competition
 def assignment(request: HttpRequest, visit: Visit) -> HttpResponse:
-    course = rules.required_course(visit.competition)
+    coursework = required_coursework(visit.competition)
     # The page has the title, and Markdown here shows neither images nor the closing comment.
-    handout = rules.kit_files(course)[HANDOUT].decode().lstrip().partition("\n")[2].rpartition("<!--")[0]
+    handout = kit_files(coursework.text)[HANDOUT].decode().lstrip().partition("\n")[2].rpartition("<!--")[0]
     board = [*_BOARD.finditer(handout)][-1]
     return views.competition_page(
         request,
         visit,
         "courses/assignment.html",
-        course=course,
+        **course_context(visit),
         handout=(handout[: board.start()], board[1], handout[board.end() :]),
         address=views.site_address(request),
     )
@@ -72,15 +74,15 @@ def assignment(request: HttpRequest, visit: Visit) -> HttpResponse:
 @require_safe
 @views.in_competition
 def kit(request: HttpRequest, visit: Visit) -> HttpResponse:
-    course = rules.required_course(visit.competition)
-    return views.download(f"{visit.slug}-kit.zip", views.zipped(KIT, rules.kit_files(course)))
+    coursework = required_coursework(visit.competition)
+    return views.download(f"{visit.slug}-kit.zip", views.zipped(KIT, kit_files(coursework.text)))
 
 
 @require_safe
 @views.in_competition
 def kit_file(request: HttpRequest, visit: Visit, name: str) -> HttpResponse:
     """Serve one file of the kit, so that the handout's links work."""
-    if (data := rules.kit_files(rules.required_course(visit.competition)).get(name)) is None:
+    if (data := kit_files(required_coursework(visit.competition).text).get(name)) is None:
         raise Missing("file in the kit", "Download the whole kit under Assignment.")
     return HttpResponse(data, "image/svg+xml" if name.endswith(".svg") else "text/plain; charset=utf-8")
 
@@ -88,73 +90,47 @@ def kit_file(request: HttpRequest, visit: Visit, name: str) -> HttpResponse:
 @require_safe
 @views.in_competition
 def feedback(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
-    page = hand_ins.feedback_page(visit, access.private_version(visit, number))
+    page = scores.feedback_page(visit, access.private_version(visit, number))
     return HttpResponse(page, headers={"Content-Security-Policy": _FEEDBACK_POLICY})
 
 
 @require_safe
 @views.in_competition
 def feedback_files(request: HttpRequest, visit: Visit, number: int) -> FileResponse:
-    file = hand_ins.open_feedback(visit, access.private_version(visit, number))
+    file = scores.open_feedback(visit, access.private_version(visit, number))
     return FileResponse(file, as_attachment=True, filename=f"feedback-v{number}.zip")
 
 
 @views.form_page
 @views.in_competition
-@views.for_organisers
-def manage(request: HttpRequest, visit: Visit) -> HttpResponse:
-    competition = visit.competition
+def hand_in(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
+    """Show what handing in a version would change and cost, and then do it."""
+    coursework, version = required_coursework(visit.competition), access.private_version(visit, number)
+    visit.require_own(version.entrant)
     if request.method == "POST":
-        text = rules.set_assignment(views.organiser_of(request), competition, *views.sent_file(request))
-        return views.done(request, text, "course")
-    if not (course := coursework_of(competition)):
-        return views.competition_page(request, visit, "courses/course.html")
-    everyone, word = hand_ins.students(course), folded(views.searched(request))
-    found = [
-        each
-        for each in everyone
-        if word in folded(f"{each.id} {each.name} {each.entrant.name if each.entrant else ''}")
-    ]
-    return views.competition_page(
-        request,
-        visit,
-        "courses/course.html",
-        course=course,
-        page=views.paged(request, found),
-        size=len(everyone),
-        passed=sum(each.has_passed for each in everyone),
-        uploaded=sum(bool(each.version) for each in everyone),
-        doubted=sum(bool(each.doubts) for each in everyone),
-        has_roster=any(each.member.roster_id for each in everyone),
-        unscored=hand_ins.uploads_in(course).filter(score=None).count(),
-        faults=hand_ins.commonest_faults(course, everyone)[:_MOST_FAULTS],
-        shuts_out=rules.shuts_out(course),
-    )
+        hand_ins.choose(visit, coursework, version)
+        return views.done(request, f"v{version.id} is handed in, whatever you upload later.", "mine")
+    context = score_context(visit, version)
+    context |= {"version": version, "costs": [context["cost"]]}
+    return views.competition_page(request, visit, "courses/hand_in.html", **context)
 
 
 @require_POST
 @views.in_competition
-@views.for_organisers
-def remove(request: HttpRequest, visit: Visit) -> HttpResponse:
-    rules.remove_assignment(views.organiser_of(request), visit.competition)
-    return views.done(request, "This is no longer a course. The uploads and aliases stay.", "course")
+def undo_choice(request: HttpRequest, visit: Visit) -> HttpResponse:
+    required_coursework(visit.competition)
+    hand_ins.undo_choice(visit)
+    return views.done(request, "Your choice is undone. See below what is handed in now.", "mine")
 
 
-@require_safe
-@views.in_competition
-@views.for_organisers
-def submissions(request: HttpRequest, visit: Visit) -> FileResponse:
-    file = hand_ins.class_zip(rules.required_course(visit.competition))
-    return FileResponse(file, as_attachment=True, filename=f"{visit.slug}-submissions.zip")
-
-
+SITE = course_pages.SITE
 COMPETITION = [
     path("assignment/", assignment, name="assignment"),
     path("assignment/<path:name>", kit_file, name="kit_file"),
     path("kit.zip", kit, name="kit"),
     path("versions/<int:number>/feedback", feedback, name="feedback"),
     path("versions/<int:number>/feedback.zip", feedback_files, name="feedback_files"),
-    path("manage/course", manage, name="course"),
-    path("manage/course/remove", remove, name="remove_assignment"),
-    path("manage/submissions.zip", submissions, name="submissions"),
+    path("versions/<int:number>/hand-in", hand_in, name="hand_in"),
+    path("mine/undo-choice", undo_choice, name="undo_choice"),
+    *staff_pages.COMPETITION,
 ]

@@ -1,211 +1,277 @@
-"""A course's assignment: setting it, the limits that it brings, and its kit."""
+"""Making, changing and removing an assignment, and the limits that it gives its competition."""
 
 import tomllib
-from collections.abc import Iterator
-from functools import lru_cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
 
-import tomli_w
 from django.db import transaction
 from django.utils import timezone
 
-from diam_arena.bots.builds.confinement import require_packages
-from diam_arena.config import parse_toml
-from diam_arena.course.grading.plan import staff_bot
-from diam_arena.course.kit import KIT, write_kit
-from diam_arena.course.rubric.assignment import Assignment, assignment_from
-from diam_arena.errors import ArenaError, InputError, missing_extra
-from diam_arena.files import CONFIG_BYTES, decode
-from diam_arena.game import solver
+from diam_arena.course.kit import new_seed
+from diam_arena.course.rubric.assignment import Assignment
 from diam_arena.settings import Settings
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
 from diam_arena.site.competitions.models import Competition
+from diam_arena.site.competitions.rules import FIRST_HOUSE_BOTS, set_house_bots
+from diam_arena.site.courses.hand_ins import hand_ins
 from diam_arena.site.courses.models import Course, Coursework, Score, coursework_of
+from diam_arena.site.courses.private_files import give_files, obstacles
+from diam_arena.site.courses.reading import on_clock
 from diam_arena.site.people.entrants import give_aliases
-from diam_arena.site.refusals import Conflict, DiskFull, Missing, Refusal, TooLarge
-from diam_arena.text import one_line
-from diam_arena.tournaments.games import starts_for
+from diam_arena.site.refusals import Conflict, Missing, Refusal
+from diam_arena.text import count, file_name
 
+LONGEST_SLUG = 40
 _LIMITS = ("players", "move_time", "clock", "start_time", "memory", "max_plies", "packages")
 
 
-def required_course(competition: Competition) -> Coursework:
-    if (course := coursework_of(competition)) is None:
-        raise Missing("assignment", "This competition is not a course.")
-    return course
+class Terms(NamedTuple):
+    """What an assignment has on the site that its file does not."""
+
+    opens_at: datetime | None = None
+    closes_at: datetime | None = None
+    team_size: int = 1
 
 
-def _public_text(file_name: str, data: bytes) -> str:
-    """Return the public part of an assignment.toml.
+def required_coursework(competition: Competition) -> Coursework:
+    if (coursework := coursework_of(competition)) is None:
+        raise Missing("assignment", "This competition is not part of a course.")
+    return coursework
 
-    No path in it is opened: students are scored without the teacher's bots, book and marks.
+
+def checked_slug(written: str) -> str:
+    slug = written.strip().lower()
+    if not slug or len(slug) > LONGEST_SLUG or file_name(slug) != slug:
+        raise Refusal(f"A short name has up to {LONGEST_SLUG} of a to z, digits and hyphens, like ai-hw1.")
+    return slug
+
+
+@transaction.atomic
+def add_assignment(by: Account, course: Course, slug: str, text: str, terms: Terms) -> Coursework:
+    """Make an assignment and its competition. `text` is from `reading`."""
+    coursework = Coursework(text=text)
+    competition = _competition_for(course, checked_slug(slug), coursework)
+    competition.opens_at, competition.closes_at, competition.team_size = terms
+    competition.title, competition.time_zone = coursework.assignment.title[:100], course.time_zone
+    competition.rules = _rules_of(coursework)
+    competition.save()
+    set_house_bots(competition, FIRST_HOUSE_BOTS)
+    coursework.competition = competition
+    coursework.save()
+    log_action(by, f"made the assignment {competition.title}", competition)
+    return coursework
+
+
+def _competition_for(course: Course, slug: str, new: Coursework) -> Competition:
+    """Return a competition for a new assignment. One that was removed unused gives up its short name."""
+    if not Competition.objects.filter(slug=slug).exists():
+        return Competition(slug=slug, community=course.community, is_public=False)
+    removed = course.assignments(removed=True).filter(competition__slug=slug).first()
+    if removed is None:
+        raise Conflict(f"The short name {slug} is taken on this site.", f"Try one like {course.slug}-{slug}.")
+    competition = removed.competition
+    is_used = (
+        competition.places.exclude(member__in=course.community.members.staff())
+        .exclude(member__account__is_organiser=True)
+        .exists()
+    )
+    if is_used or competition.players != new.rubric.settings().players:
+        raise Conflict(
+            f"A removed assignment still has the short name {slug}.",
+            "Bring it back on the course's page, or choose another name.",
+        )
+    new.id, new.seed = removed.id, new_seed()
+    removed.extensions.all().delete()
+    removed.private_files.all().delete()
+    _drop_scores(competition)
+    return competition
+
+
+@transaction.atomic
+def change_assignment(
+    by: Account,
+    competition: Competition,
+    text: str,
+    terms: Terms | None = None,
+    renamed: Mapping[str, str] | None = None,
+) -> list[str]:
+    """Give a course's competition this assignment, and say what follows from that, a sentence for each.
+
+    Without `terms` the competition keeps its own. `renamed` has the new names of private rungs.
     """
-    name = one_line(file_name, 80) or "That file"
-    if len(data) > CONFIG_BYTES:
-        raise TooLarge(f"{name} is larger than {CONFIG_BYTES >> 20} MB.", "Send only assignment.toml.")
-    if data.startswith(b"PK\3\4"):
-        raise Refusal(
-            f"{name} is a zip.", "Send only assignment.toml: the site needs none of the files beside it."
+    old = Coursework.objects.filter(competition=competition).select_related("competition").first()
+    new = Coursework.objects.filter(competition=competition).first() or Coursework(competition=competition)
+    new.text, competition = text, new.competition
+    were_late = _late_students(old) if old else set()
+    if terms:
+        competition.opens_at, competition.closes_at, competition.team_size = terms
+    said = list(_fit_competition(new, old, may_open=terms is None))
+    if old and old.competition.title == old.assignment.title[:100]:
+        competition.title = new.assignment.title[:100]
+    competition.save()
+    new.save()
+    if not old:
+        give_aliases(competition)
+        log_action(by, f"set the assignment {new.assignment.title}", competition)
+        return [*said, "Students now see one another only by alias."]
+    if _scoring_of(old.rubric) != _scoring_of(new.rubric) and _drop_scores(competition):
+        said.append("Every upload is scored again, from the games that still apply.")
+    if _checking_of(old.assignment) != _checking_of(new.assignment):
+        give_files(new, old.private_files.all(), renamed or {})
+    if changes := "; ".join(_changes(old, new)):
+        log_action(by, f"changed the assignment: {changes}", competition)
+    return [*said, *_for_students(old, new, were_late)]
+
+
+def state_of(coursework: Coursework) -> list[str]:
+    """Say what a teacher who has just saved an assignment should know of it."""
+    competition, said = coursework.competition, []
+    if competition.opens_at and not coursework.has_opened:
+        said.append(f"Students cannot see it until {on_clock(competition.opens_at, competition.zone)}.")
+    if coursework.deadline:
+        said.append(
+            f"It is due on {on_clock(coursework.deadline, competition.zone)}, {competition.time_zone}."
         )
-    try:
-        if not (table := parse_toml("\n".join(decode(data).splitlines()), name)):
-            raise InputError(
-                f"{name} is empty.", "Send the assignment.toml that `diam-arena assignment` made."
-            )
-        assignment = assignment_from(table, name)
-        public = assignment.for_students() | {"notes": assignment.notes}
-        # The handout says that there is such a book.
-        text = tomli_w.dumps(public | ({"book": "private"} if assignment.has_own_book else {}))
-        _require_playable(Coursework(text=text).rubric, name)
-    except ArenaError as error:
-        if ".toml" not in name.lower():
-            raise Refusal(
-                f"{name} is no assignment.", "Choose the assignment.toml that `diam-arena assignment` made."
-            ) from None
-        raise Refusal(error.cause, error.cure) from None
-    return text
+    return said + obstacles(coursework)
 
 
-def _require_playable(rubric: Assignment, name: str) -> None:
-    settings = rubric.settings(openings=max(rung.openings for rung in rubric.rungs))
-    if not (settings.start_time and settings.memory and (settings.move_time or settings.clock)):
-        raise InputError(
-            f"{name} lifts a limit, so one bot could stop the site.",
-            "Set start_time, memory, and move_time or clock.",
-        )
-    starts_for(settings, lambda _: None)
-    require_packages(rubric.packages)
-    if not (rungs := [staff_bot(rung) for rung in rubric.rungs if rung.bot]):
-        raise InputError(f"{name} has only private rungs, so no score can be given.", "Add a built-in one.")
-    if any(each.recipe.uses_solver for each in rungs) and not solver.available():
-        raise missing_extra("solver", "A master rung")
+def _scoring_of(rubric: Assignment) -> object:
+    """Return all that a provisional score depends on."""
+    rungs = [each for each in rubric.rungs if not each.is_private]
+    return rubric.settings(), rubric.packages, rubric.check_points, rubric.no_forfeit_points, rungs
 
 
-def _rules_of(course: Coursework) -> dict[str, Any]:
+def _checking_of(assignment: Assignment) -> object:
+    """Return all that the verdicts on the private files depend on."""
+    rungs = [(each.name, each.patience_ms) for each in assignment.rungs if each.is_private]
+    return assignment.settings().max_plies, assignment.has_own_book, rungs
+
+
+def _late_students(coursework: Coursework) -> set[int]:
+    return {each.member.id for each in hand_ins(coursework) if each.late_by}
+
+
+def _for_students(old: Coursework, new: Coursework, were_late: set[int]) -> Iterator[str]:
+    """Say what a change does to the students, and to the work that they have handed in."""
+    everyone = hand_ins(new)
+    are_late = {each.member.id for each in everyone if each.late_by}
+    if now_late := len(are_late - were_late):
+        yield f"The work of {count(now_late, 'student')} becomes late."
+    if now_timely := len(were_late - are_late):
+        yield f"The work of {count(now_timely, 'student')} is no longer late."
+    if overtaken := len(old.extended.keys() - new.extended.keys()):
+        yield f"With the new date, {count(overtaken, 'extension')} no longer gives more time."
+    if not any(each.version for each in everyone):
+        return
+    if old.has_opened and not new.has_opened:
+        yield "Students who have uploaded cannot see the assignment or their work until it opens again."
+    if not old.competition.has_closed and new.competition.has_closed:
+        yield "Uploads end at once."
+    teams = Counter(each.entrant for each in everyone if each.entrant)
+    large = sum(new.competition.team_size < size <= old.competition.team_size for size in teams.values())
+    if large:
+        yield f"Despite the new limit, {count(large, 'larger team')} will stay together."
+    if _graded_by(old.assignment) != _graded_by(new.assignment):
+        yield "Students' kits go out of date, and any grades stay as they are until you grade again."
+
+
+def _graded_by(assignment: Assignment) -> object:
+    return _scoring_of(assignment), assignment.rungs, assignment.marked, assignment.league, assignment.late
+
+
+def _changes(old: Coursework, new: Coursework) -> Iterator[str]:
+    """Say what has changed, for the log."""
+
+    def values(coursework: Coursework) -> dict[str, Any]:
+        competition = coursework.competition
+        dates = {"opening": competition.opens_at, "closing": competition.closes_at}
+        written = {name: at and on_clock(at, competition.zone) for name, at in dates.items()}
+        return tomllib.loads(coursework.text) | written | {"team size": competition.team_size}
+
+    before, after = values(old), values(new)
+    for key in {**before, **after}:
+        if before.get(key) != after.get(key):
+            yield "the notes" if key == "notes" else f"{key} to {_in_words(after.get(key))}"
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, dict):
+        return " ".join(f"{key} {each}" for key, each in value.items())
+    return ", ".join(map(_in_words, value)) if isinstance(value, list) else str(value or "none")
+
+
+def _rules_of(coursework: Coursework) -> dict[str, Any]:
     """Return the competition's rules under which the site's check is the assignment's."""
-    rubric = course.rubric
+    rubric = coursework.rubric
     written = rubric.settings(packages=", ".join(rubric.packages) or "sdk").written()
     return {name: written.get(name, "none") for name in (*_LIMITS, "fresh_process")}
 
 
-def _differing(course: Coursework) -> list[str]:
-    own, due = Settings.parse(course.competition.rules), Settings.parse(_rules_of(course))
+def _differing(coursework: Coursework, competition: Competition) -> list[str]:
+    own, due = Settings.parse(competition.rules), Settings.parse(_rules_of(coursework))
     return [name for name in _LIMITS if (getattr(own, name) or None) != (getattr(due, name) or None)]
 
 
 def keep_limits(competition: Competition) -> None:
-    """Give a course its assignment's limits before it is saved, or refuse settings that part from them."""
-    if competition.id and (course := coursework_of(competition)):
-        if differing := _differing(course):
+    """Give a competition its assignment's limits before it is saved, or refuse settings that differ."""
+    if competition.id and (coursework := coursework_of(competition)):
+        if differing := _differing(coursework, competition):
             raise Conflict(
                 f"Nothing was saved, because the assignment sets {' and '.join(differing)}.",
-                "Change that in assignment.toml, and upload it under Course.",
+                "Change that under Manage, then Edit.",
             )
-        competition.rules |= _rules_of(course)
+        competition.rules |= _rules_of(coursework)
 
 
-@transaction.atomic
-def set_assignment(by: Account, competition: Competition, file_name: str, data: bytes) -> str:
-    """Set a competition's assignment from a file, and say what followed from that."""
-    old = Coursework.objects.filter(competition=competition).first()
-    course = Coursework(
-        id=old.id if old else None, competition=competition, text=_public_text(file_name, data)
-    )
-    said = ["The assignment is set.", *_fit_competition(course, old)]
-    course.save()
-    competition.save()
-    if not old:
-        _make_course(competition)
-        give_aliases(competition)
-        said.append("Students now see one another only by alias.")
-    elif old.rubric != course.rubric:
-        _drop_scores(competition)
-        said.append("Every upload is scored again.")
-    log_action(by, f"set the assignment {course.assignment.title}", competition)
-    return " ".join(said)
-
-
-def _make_course(competition: Competition) -> None:
-    named = {name: getattr(competition, name) for name in ("slug", "title", "time_zone")}
-    Course.objects.get_or_create(community=competition.community, defaults=named)
-
-
-def carry_assignment_over(old: Competition, new: Competition) -> str:
-    """Copy any assignment to the next season, and say what the teacher must still do."""
-    if not (course := coursework_of(old)):
-        return ""
-    kept = {name: value for name, value in tomllib.loads(course.text).items() if name != "deadline"}
-    course = Coursework(competition=new, text=tomli_w.dumps(kept))
-    said = ["It has the old assignment, with no deadline: upload yours under Course to set one."]
-    said += _fit_competition(course, None)
-    course.save()
-    new.save()
-    _make_course(new)
-    return " ".join(said)
-
-
-def _fit_competition(course: Coursework, old: Coursework | None) -> Iterator[str]:
-    competition, differing = course.competition, _differing(course)
+def _fit_competition(new: Coursework, old: Coursework | None, *, may_open: bool) -> Iterator[str]:
+    competition = new.competition
+    differing = _differing(new, competition)
     if "players" in differing:
         raise Conflict(
-            f"The assignment is for {course.rubric.settings().players} players, and this competition is not.",
-            "Change the assignment, or make a competition for that many.",
+            f"The assignment is for {new.rubric.settings().players} players, and this competition is not.",
+            "That cannot change: make another assignment for that many.",
         )
     if differing and competition.rounds.playing().exists():
-        raise Conflict("A round is being played under other limits.", "Upload this once it has finished.")
-    deadline = course.deadline
-    if deadline and deadline > timezone.now() and deadline != (old and old.deadline) and shuts_out(course):
+        raise Conflict("A round is being played under other limits.", "Try again once it has finished.")
+    is_new_deadline = (
+        new.deadline and new.deadline > timezone.now() and new.deadline != (old and old.deadline)
+    )
+    if may_open and is_new_deadline and shuts_out(new):
         competition.closes_at = None
         yield "The closing date would have shut out work that it allows, so there is none now."
     if not competition.has_closed:
-        competition.rules |= _rules_of(course)
+        competition.rules |= _rules_of(new)
     elif differing:
         raise Conflict(
-            "This competition has closed, and other limits would start its ratings afresh.", "Open it again."
+            "Uploads have ended, and other limits would start the ratings afresh.",
+            "To change them, move the end of uploads too.",
         )
     if differing:
-        yield f"The competition takes its {', '.join(differing)} from it, so ratings start afresh."
+        yield f"The new {', '.join(differing)} starts the ratings in the table afresh."
     if competition.languages:
-        competition.languages = list(dict.fromkeys([*competition.languages, *course.assignment.languages]))
+        competition.languages = list(dict.fromkeys([*competition.languages, *new.assignment.languages]))
 
 
-def shuts_out(course: Coursework) -> bool:
+def shuts_out(coursework: Coursework) -> bool:
     """Whether uploads end before the deadline, or at it though the assignment has terms for late work."""
-    policy, closes_at = course.assignment.late, course.competition.closes_at
-    if not (course.deadline and closes_at):
+    policy, closes_at = coursework.assignment.late, coursework.competition.closes_at
+    if not (coursework.deadline and closes_at):
         return False
-    last = course.deadline + policy.grace
+    last = coursework.deadline + policy.grace
     return closes_at <= last if policy.costs else closes_at < last
 
 
 @transaction.atomic
-def remove_assignment(by: Account, competition: Competition) -> None:
-    required_course(competition).delete()
-    _drop_scores(competition)
-    log_action(by, "removed the assignment", competition)
+def set_removed(by: Account, coursework: Coursework, removed: bool) -> None:
+    """Remove an assignment from everyone's sight, or bring it back. Nothing is deleted."""
+    own = Coursework.objects.filter(id=coursework.id, removed_at__isnull=removed)
+    if own.update(removed_at=timezone.now() if removed else None):
+        log_action(by, f"{'removed' if removed else 'brought back'} the assignment", coursework.competition)
 
 
-def _drop_scores(competition: Competition) -> None:
-    """Delete a course's scores. Their games stay stored, so new points or targets cost none."""
-    Score.objects.filter(version__entrant__competition=competition).delete()
-
-
-def kit_files(course: Coursework) -> dict[str, bytes]:
-    """Return the kit's files by their paths in it. Callers must not alter the result."""
-    return _kit_files(course.text)
-
-
-@lru_cache(8)
-def _kit_files(text: str) -> dict[str, bytes]:
-    try:
-        with TemporaryDirectory() as scratch:
-            write_kit(Coursework(text=text).assignment, Path(scratch), lambda _: None)
-            kit = Path(scratch, KIT)
-            return {
-                p.relative_to(kit).as_posix(): p.read_bytes() for p in sorted(kit.rglob("*")) if p.is_file()
-            }
-    except (OSError, ArenaError) as error:
-        raise DiskFull from error
+def _drop_scores(competition: Competition) -> int:
+    """Delete and count the scores. Their games stay stored, so new points or targets cost none."""
+    return Score.objects.filter(version__entrant__competition=competition).delete()[0]

@@ -30,7 +30,7 @@ def mine(request: HttpRequest, visit: access.Visit) -> HttpResponse:
         "most_bytes": site_limits().upload_size,
         "too_large": upload_too_large(),
         "round": next_round(visit.competition),
-        **course_context(visit, visit.entrant),
+        **course_context(visit),
     }
     if entrant := visit.entrant:
         context |= entrant_summary(request, visit, entrant) | {

@@ -39,13 +39,13 @@ def upload(visit: Visit, file_name: str, data: bytes) -> Version:
     earlier = Version.objects.filter(Q(entrant=entrant) | own)
     limit_hourly(earlier, "uploaded_at", site_limits().uploads_an_hour, "uploads")
     _require_quota(earlier, digest, len(data))
-    _keep(settings.SITE_FOLDER.upload(digest), data)
+    keep_file(settings.SITE_FOLDER.upload(digest), data)
     return entrant.versions.create(
-        uploaded_by=visit.account, file_name=_plain_name(file_name), sha256=digest, size=len(data)
+        uploaded_by=visit.account, file_name=plain_name(file_name), sha256=digest, size=len(data)
     )
 
 
-def _plain_name(file_name: str) -> str:
+def plain_name(file_name: str) -> str:
     """Return a file's name made safe for a path and a header. Its ending, which says what it is, stays."""
     name = re.sub(r'[<>:"|?*]', "_", one_line(re.split(r"[/\\]", file_name)[-1], 1000)).replace("\\", "_")
     return name[-_LONGEST_FILE_NAME:].strip(". ") or "upload"
@@ -60,7 +60,7 @@ def _require_quota(earlier: QuerySet[Version], digest: str, size: int) -> None:
         )
 
 
-def _keep(path: Path, data: bytes) -> None:
+def keep_file(path: Path, data: bytes) -> None:
     """Write a file durably. The caller holds the database's lock, so even a kill leaves only one draft."""
     draft = path.with_name(".draft")
     try:
