@@ -7,9 +7,9 @@ from django.test import Client
 
 from diam_arena.site.competitions.forms import CompetitionForm
 from diam_arena.site.competitions.models import Community, Competition
-from diam_arena.site.courses import rules as assignments
 from diam_arena.site.people import entrants
 from diam_arena.site.rounds.models import Round
+from tests.site.courses.helpers import assign
 from tests.site.rounds.routes import furnish
 from tests.site.world import MARKUP, SEEDS, browser_of, program_of, upload
 
@@ -147,7 +147,7 @@ def test_a_new_season_has_the_old_one_s_settings_and_people_but_no_uploads(world
 def test_a_course_s_next_season_has_its_assignment_without_the_deadline(world):
     text = "deadline = 2020-01-01T00:00:00\n[late]\nper_day = 10\n"
     text += '[[rung]]\nbot = "random"\npoints = 10\ntarget = 0.8'
-    assignments.set_assignment(world.olga, world.main, "assignment.toml", text.encode())
+    assign(world.main, text)
     olga, page = browser_of(world.olga), "/organise/new?after=main"
     answer = olga.post(page, filled(olga.get(page).context["form"], slug="next", people="on"), follow=True)
     new = Competition.objects.get(slug="next")

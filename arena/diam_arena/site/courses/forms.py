@@ -142,7 +142,9 @@ class ExtensionForm(ZonedForm):
             (key, each.name if each.name == each.id else f"{each.name} ({each.id})")
             for key, each in self.everyone.items()
         ]
-        if not any(each.is_in_team for each in self.everyone.values()):
+        if coursework.competition.team_size == 1 and not any(
+            each.is_in_team for each in self.everyone.values()
+        ):
             del self.fields["teams"]
 
     def members(self) -> list[Member]:

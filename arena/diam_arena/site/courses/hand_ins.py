@@ -19,7 +19,7 @@ from diam_arena.site.access import Visit
 from diam_arena.site.action_log import log_action
 from diam_arena.site.courses.models import Coursework, Pick, score_of
 from diam_arena.site.people.entrants import require_running
-from diam_arena.site.people.models import Entrant, Member
+from diam_arena.site.people.models import Entrant, Member, Place
 from diam_arena.site.uploads.models import Version
 from diam_arena.submissions.layouts.listed import OFF_ROSTER
 from diam_arena.text import one_line
@@ -213,40 +213,48 @@ def uploads_in(coursework: Coursework) -> QuerySet[Version]:
 def hand_ins(coursework: Coursework) -> list[HandIn]:
     """Return the hand-in of each student who has not been dropped, in the order of their names."""
     students = coursework.competition.community.members.students().select_related("account")
-    found = _hand_ins(coursework, list(students), uploads_in(coursework))
+    places = coursework.competition.places.held()
+    found = _hand_ins(coursework, list(students), places, uploads_in(coursework))
     return sorted(found, key=lambda each: (each.name.casefold(), each.id))
 
 
 def hand_in_of(coursework: Coursework, member: Member) -> HandIn:
-    own = Q(entrant=member.entrant_in(coursework.competition)) | Q(uploaded_by=member.account_id or 0)
-    return _hand_ins(coursework, [member], uploads_in(coursework).filter(own))[0]
+    entrant = member.entrant_in(coursework.competition)
+    places = coursework.competition.places.held().filter(entrant=entrant)
+    uploads = uploads_in(coursework).filter(Q(entrant=entrant) | Q(uploaded_by=member.account_id or 0))
+    return _hand_ins(coursework, [member], places, uploads)[0]
 
 
-def _hand_ins(coursework: Coursework, members: Sequence[Member], uploads: QuerySet[Version]) -> list[HandIn]:
-    competition = coursework.competition
-    everyone = competition.community.members
-    entrants = {each.member_id: each.entrant for each in competition.places.held().select_related("entrant")}
+def _hand_ins(
+    coursework: Coursework, members: Sequence[Member], places: QuerySet[Place], uploads: QuerySet[Version]
+) -> list[HandIn]:
+    """Return these members' hand-ins, from the places of their teams and all that they have uploaded."""
+    everyone = coursework.competition.community.members
+    entrants = {each.member_id: each.entrant for each in places.select_related("entrant")}
     sizes, has_roster = Counter(entrants.values()), everyone.exclude(roster_id="").exists()
-    picks = {each.entrant_id: each for each in Pick.objects.filter(entrant__competition=competition)}
+    picks = {each.entrant_id: each for each in Pick.objects.filter(entrant__in=places.values("entrant"))}
     ends = {m.account_id: coursework.closes_for(m) for m in everyone.filter(id__in=coursework.extended)}
     by_entrant, by_account = defaultdict(list), defaultdict(list)
     for upload in uploads.annotate(forward_at=Coalesce(Max("choices__at"), "uploaded_at")):
         by_entrant[upload.entrant_id].append(upload)
         by_account[upload.uploaded_by_id].append(upload)
 
-    def is_too_late(upload: Version, member: Member) -> bool:
-        """Whether an upload was only taken because a team-mate has longer than this member."""
-        own, senders = coursework.closes_for(member), ends.get(upload.uploaded_by_id)
-        return bool(own and senders and own < upload.uploaded_at <= senders)
+    def counting(sent: Sequence[Version], member: Member) -> list[Version]:
+        """Leave out the uploads that were only taken because a team-mate has longer than this member."""
+        own = coursework.closes_for(member)
+        return [
+            each
+            for each in sent
+            if not (own and own < each.uploaded_at <= (ends.get(each.uploaded_by_id) or own))
+        ]
 
     found = []
     for member in members:
         entrant = entrants.get(member.id)
-        shared = by_entrant.get(entrant.id, []) if entrant else []
-        own = shared or (by_account[member.account_id] if member.account_id else [])
-        counting = [each for each in own if not is_too_late(each, member)]
+        shared = counting(by_entrant[entrant.id], member) if entrant else []
+        own = shared or counting(by_account[member.account_id or 0], member)
         pick, is_in_team = picks.get(entrant.id) if entrant else None, bool(shared) and sizes[entrant] > 1
-        found.append(HandIn(coursework, member, entrant, counting, pick, is_in_team, has_roster))
+        found.append(HandIn(coursework, member, entrant, own, pick, is_in_team, has_roster))
     return found
 
 
