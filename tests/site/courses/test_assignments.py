@@ -17,6 +17,7 @@ from diam_arena.site.courses.models import Course, Coursework
 from diam_arena.site.uploads.models import Version
 from tests.site.courses.helpers import DUE, LATE, as_shown, coursework, send, student, unzipped
 from tests.site.courses.routes import POINTS, score
+from tests.site.forms import agree
 from tests.site.test_routes import ROUTES, answers
 from tests.site.world import browser_of, file, notes, program_of, rate, submit, upload
 
@@ -80,7 +81,7 @@ aliases = false
 
 def assign(client, text):
     data = text if isinstance(text, bytes) else text.encode()
-    return notes(submit(client, PAGE, PAGE, **file("assignment.toml", data)))
+    return notes(submit(client, PAGE, PAGE, confirmed="yes", **file("assignment.toml", data)))
 
 
 def edit(client, page=EDIT, **changes):
@@ -182,7 +183,7 @@ def test_only_a_new_rubric_drops_the_scores(olga):
 def test_saving_the_form_untouched_changes_nothing(olga):
     assign(olga, EVERY_KEY)
     before = coursework()
-    assert notes(edit(olga)).startswith("It is saved.")
+    assert notes(edit(olga)).startswith("The assignment is set.")
     after = coursework()
     for name in (
         "title",
@@ -239,10 +240,11 @@ def test_an_edit_that_reaches_students_work_is_made_once_its_effects_are_read(ol
     assign(olga, DUE)
     score(send(student("ann"), "1"))
     changes = {"deadline": "2020-03-05T17:00", "check": "1"}
-    follows = edit(olga, **changes).context["follows"]
+    question = edit(olga, **changes)
+    follows = question.context["question"].losses
     assert "The work of 1 student becomes late." in follows and "scored again" in follows[0]
     assert coursework().deadline.day == 6 and Version.objects.filter(score__points=POINTS).exists()
-    edit(olga, agreed=" ".join(follows), **changes)
+    agree(olga, question)
     assert coursework().deadline.day == 5
     logged = coursework().competition.actions.last()
     assert logged.account.username == "olga" and "deadline to 2020-03-05 17:00" in logged.text
@@ -264,7 +266,7 @@ def test_a_removed_assignment_comes_back_whole_or_gives_up_its_name(olga):
     version = send(ann := student("ann"), "1")
     edit(olga, NEW, slug="oops", title="Mistake")
     for slug in "main", "oops":
-        submit(olga, "/", f"/c/{slug}/manage/course/remove")
+        submit(olga, "/", f"/c/{slug}/manage/course/remove", confirmed="yes")
     assert browser_of(ann).get("/c/main/mine").status_code == 404
     assert not browser_of(ann).get("/courses/main/").context["rows"]
     assert "Bring it back on" in edit(olga, NEW, slug="main").text

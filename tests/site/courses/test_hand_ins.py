@@ -138,8 +138,8 @@ def test_an_extension_opens_uploads_for_that_student_alone_until_it_is_withdrawn
         assert "6 Mar 2999, 17:00" in browser_of(ann).get(page).text
         assert "2999" not in browser_of(mate).get(page).text
     assert 'type="file"' in browser_of(ann).get("/c/main/mine").text
-    said = notes(submit(olga, EXTENSIONS, f"{EXTENSIONS}/withdraw", member=member.key))
-    assert said == "The common deadline holds again for ann. The work of ann is late."
+    said = notes(submit(olga, EXTENSIONS, f"{EXTENSIONS}/withdraw", member=member.key, confirmed="yes"))
+    assert said == "The common deadline holds again for ann. The work of ann then counts as late."
     assert "came after their uploads now end" in hand_in_of(coursework(), member).doubts[0]
     with pytest.raises(Conflict, match="closed"):
         upload(ann, b"3")

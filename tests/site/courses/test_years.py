@@ -60,7 +60,11 @@ def test_each_assignment_has_its_own_uploads_and_is_hidden_until_it_opens(api):
 def test_a_new_time_zone_moves_no_deadline(api, olga):
     add(api, "hw1", 'deadline = "2030-10-26 21:30"')
     before, page = coursework("hw1").deadline, "/courses/ai/settings"
-    said = notes(submit(olga, page, page, title="AI", time_zone="Europe/Berlin", ends_on="2031-01-31"))
+    said = notes(
+        submit(
+            olga, page, page, title="AI", time_zone="Europe/Berlin", ends_on="2031-01-31", admission="roster"
+        )
+    )
     # In Berlin that is the second time that it is half past two.
     assert "same moment" in said and coursework("hw1").deadline == before == datetime(
         2030, 10, 27, 1, 30, tzinfo=UTC

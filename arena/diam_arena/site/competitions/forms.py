@@ -32,7 +32,7 @@ _SECTIONS = {
     "Bots": ("languages", "packages", "house_bots", "anchor"),
 }
 _OUTSIDE_THE_MODEL = (*_RULES, "house_bots", "admission")
-_ADMISSIONS = {
+ADMISSIONS = {
     "open": "Anyone with an account",
     "invitation": "Whoever has the invitation link",
     "roster": "Those on a roster, each by a link of their own",
@@ -88,7 +88,7 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
     description = forms.CharField(
         required=False, max_length=20_000, widget=forms.Textarea({"rows": 6}), help_text="In Markdown."
     )
-    admission = forms.ChoiceField(label="Who can enter", choices=_ADMISSIONS, widget=forms.RadioSelect)
+    admission = forms.ChoiceField(label="Who can enter", choices=ADMISSIONS, widget=forms.RadioSelect)
     is_public = forms.BooleanField(
         label="Public",
         required=False,

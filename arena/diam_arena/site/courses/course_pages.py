@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from diam_arena.site import views
+from diam_arena.site import access, views
 from diam_arena.site.access import CourseVisit
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Community
@@ -19,6 +19,7 @@ from diam_arena.site.courses.forms import CopyForm, CourseForm
 from diam_arena.site.courses.hand_ins import hand_in_of
 from diam_arena.site.courses.models import Course, Coursework
 from diam_arena.site.courses.private_files import obstacles
+from diam_arena.site.people.entrants import admit
 from diam_arena.site.refusals import Missing, Refusal, required
 from diam_arena.text import count
 
@@ -97,7 +98,7 @@ def new_course(request: HttpRequest) -> HttpResponse:
 def settings(request: HttpRequest, visit: CourseVisit) -> HttpResponse:
     form = CourseForm(visit.course, request.POST or None)
     if form.is_valid():
-        years.change_course(visit.require_teacher(), course := form.course())
+        years.change_course(visit.require_teacher(), course := form.course(), form.cleaned_data["admission"])
         text = "The settings are saved."
         if course.time_zone != visit.course.time_zone and course.assignments().exists():
             text += " Each date is still the same moment, so it now reads as another hour. Check them."
@@ -164,9 +165,18 @@ def bring_back(request: HttpRequest, visit: CourseVisit, name: str) -> HttpRespo
     return views.done(request, f"{coursework.competition.title} is back, as it was.", "course_home")
 
 
+@require_POST
+@views.in_course
+def join(request: HttpRequest, visit: CourseVisit) -> HttpResponse:
+    """Join a course that admits anyone. Any other is hidden from those who are not in it."""
+    admit(access.signed_in(visit.account), visit.community)
+    return views.done(request, f"You are in {visit.course.title}.", "course_home")
+
+
 SITE = [
     path("organise/new-course", new_course, name="new_course"),
     path("courses/<slug:slug>/", home, name="course_home"),
+    path("courses/<slug:slug>/join", join, name="join_course"),
     path("courses/<slug:slug>/settings", settings, name="course_settings"),
     path("courses/<slug:slug>/copy", copy, name="copy_course"),
     path("courses/<slug:slug>/assignments/new", new_assignment, name="new_assignment"),

@@ -7,7 +7,7 @@ from django import forms
 from django.utils import timezone
 
 from diam_arena.course.rubric import fields
-from diam_arena.site.competitions.forms import Moment, zones
+from diam_arena.site.competitions.forms import ADMISSIONS, Moment, zones
 from diam_arena.site.courses.hand_ins import hand_ins
 from diam_arena.site.courses.models import Course, Coursework
 from diam_arena.site.courses.rules import LONGEST_SLUG
@@ -15,6 +15,7 @@ from diam_arena.site.courses.years import first_day
 from diam_arena.site.people.models import Member
 from diam_arena.text import one_line
 
+_OWN_FIELDS = ("title", "slug", "time_zone", "ends_on")
 _YEAR = timedelta(weeks=52)
 """A year that keeps every date on its day of the week."""
 
@@ -73,11 +74,16 @@ class _Named(forms.Form):
 class CourseForm(_Named):
     time_zone = forms.CharField(widget=forms.Select, help_text="Every date is shown on this clock.")
     ends_on = Day(label="Last day", required=False, help_text="After it, the course is listed as ended.")
+    admission = forms.ChoiceField(label="Who can join", choices=ADMISSIONS, widget=forms.RadioSelect)
 
     def __init__(self, course: Course, data: Any = None) -> None:
         self._course = course
-        initial = {name: getattr(course, name) for name in self.base_fields}
+        initial = {name: getattr(course, name) for name in _OWN_FIELDS}
         super().__init__(data, initial=initial, label_suffix="")
+        if course.id:
+            self.initial["admission"] = course.community.admission
+        else:
+            del self.fields["admission"]
         self.fields["slug"].disabled = course.id is not None
         self.fields["time_zone"].widget.choices = [
             *({course.time_zone: course.time_zone} | dict(zones())).items()
@@ -91,7 +97,8 @@ class CourseForm(_Named):
 
     def course(self) -> Course:
         """Return the course as the form has it, unsaved."""
-        return Course(id=self._course.id, community_id=self._course.community_id, **self.cleaned_data)
+        given = {name: self.cleaned_data[name] for name in _OWN_FIELDS}
+        return Course(id=self._course.id, community_id=self._course.community_id, **given)
 
 
 class CopyForm(_Named):

@@ -1,6 +1,7 @@
 """An assignment's pages for its staff: the class's hand-ins, extensions, and editing it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.contrib import messages
 from django.db import transaction
@@ -9,7 +10,7 @@ from django.shortcuts import redirect
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from diam_arena.site import access, views
+from diam_arena.site import access, repeats, views
 from diam_arena.site.access import Visit
 from diam_arena.site.accounts.names import folded
 from diam_arena.site.courses import export, extensions, private_files, reading, rules, scores, years
@@ -65,14 +66,27 @@ def _take_file(request: HttpRequest, visit: Visit) -> HttpResponse:
     """Replace the assignment with a file's. A competition that has none becomes a new course."""
     competition = visit.competition
     by = visit.require_teacher() if competition.is_course else access.organiser(visit.account)
+    repeats.about(request, "settings", visit.slug)
     text, not_kept = reading.from_file(*views.sent_file(request), competition.zone)
-    with transaction.atomic():
-        years.course_around(by, competition)
-        said = rules.change_assignment(by, competition, text)
-    state = rules.state_of(Coursework.objects.get(competition=competition))
-    return views.done(
-        request, " ".join(["The assignment is set.", *said, *not_kept, *state]), "edit_assignment"
-    )
+    years.course_around(by, competition)
+    return _change(request, visit, text, not_kept)
+
+
+def _change(
+    request: HttpRequest, visit: Visit, text: str, not_kept: Sequence[str] = (), **more: Any
+) -> HttpResponse:
+    """Change the assignment. If that reaches students' work, the teacher first reads what follows."""
+    competition = visit.competition
+    follows = rules.change_assignment(visit.require_teacher(), competition, text, **more)
+    coursework = Coursework.objects.get(competition=competition)
+    if (
+        uploads_in(coursework)
+        .filter(uploaded_by__memberships__in=visit.community.members.students())
+        .exists()
+    ):
+        views.confirm(request, "Change the assignment?", follows, "Change it")
+    said = ["The assignment is set.", *follows, *not_kept, *rules.state_of(coursework)]
+    return views.done(request, " ".join(said), "edit_assignment")
 
 
 @views.form_page
@@ -81,30 +95,18 @@ def _take_file(request: HttpRequest, visit: Visit) -> HttpResponse:
 def edit(request: HttpRequest, visit: Visit) -> HttpResponse:
     coursework = required_coursework(visit.competition)
     form = AssignmentForm(coursework.course, coursework, request.POST or None)
-    follows: list[str] = []
     if form.is_valid():
+        repeats.about(request, "settings", visit.slug)
         try:
-            with transaction.atomic():
-                by = visit.require_teacher()
-                follows = rules.change_assignment(
-                    by, visit.competition, form.text, form.terms(), form.renamed()
-                )
-                # A change that reaches students' work is made only once the teacher has read what follows.
-                is_agreed = request.POST.get("agreed", "") == " ".join(follows) or not follows
-                transaction.set_rollback(not is_agreed)
+            return _change(request, visit, form.text, terms=form.terms(), renamed=form.renamed())
         except Refusal as refusal:
             form.add_error(None, str(refusal))
-        else:
-            if is_agreed:
-                state = rules.state_of(Coursework.objects.get(id=coursework.id))
-                return views.done(request, " ".join(["It is saved.", *follows, *state]), "edit_assignment")
     return views.competition_page(
         request,
         visit,
         "courses/edit_assignment.html",
         course=coursework,
         form=form,
-        follows=follows,
         slots=private_files.slots(coursework),
         shuts_out=rules.shuts_out(coursework),
     )
@@ -124,6 +126,9 @@ def private_file(request: HttpRequest, visit: Visit) -> HttpResponse:
 @views.for_teachers
 def remove(request: HttpRequest, visit: Visit) -> HttpResponse:
     coursework = required_coursework(visit.competition)
+    uploaded = sum(bool(each.version) for each in hand_ins(coursework))
+    losses = [f"{count(uploaded, 'student')} will no longer see their uploads or any grade in it."]
+    views.confirm(request, "Remove the assignment?", losses if uploaded else [], "Remove it")
     rules.set_removed(visit.require_teacher(), coursework, True)
     messages.success(request, "The assignment is removed. Nothing is deleted, so you can bring it back.")
     return redirect("course_home", coursework.course.slug)
@@ -144,6 +149,7 @@ def extensions_page(request: HttpRequest, visit: Visit) -> HttpResponse:
     coursework, by = required_coursework(visit.competition), visit.require_staff()
     form = ExtensionForm(coursework, request.POST or None, request.GET.get("student", ""))
     if form.is_valid():
+        repeats.about(request, "extensions", visit.slug)
         members, given = form.members(), form.cleaned_data
         try:
             with transaction.atomic():
@@ -154,7 +160,7 @@ def extensions_page(request: HttpRequest, visit: Visit) -> HttpResponse:
         else:
             until = reading.on_clock(given["until"], visit.competition.zone)
             said = f"The extension to {until} holds for {_names([*members, *mates])}."
-            return views.done(request, said + _now_late(coursework, members), "extensions")
+            return views.done(request, " ".join([said, *_now_late(coursework, members)]), "extensions")
     rows = [(each, coursework.extension_of(each.member)) for each in form.everyone.values()]
     return views.competition_page(
         request,
@@ -174,18 +180,21 @@ def withdraw_extensions(request: HttpRequest, visit: Visit) -> HttpResponse:
     members = [each for each in visit.community.members.all() if each.key in keys]
     if not members:
         raise Refusal("Tick the extensions to withdraw first.")
+    repeats.about(request, "extensions", visit.slug)
     extensions.withdraw(visit.require_staff(), coursework, members)
+    late = _now_late(coursework, members)
+    views.confirm(request, "Withdraw the extension?", late, "Withdraw it")
     said = f"The common deadline holds again for {_names(members)}."
-    return views.done(request, said + _now_late(coursework, members), "extensions")
+    return views.done(request, " ".join([said, *late]), "extensions")
 
 
 def _names(members: Sequence[Member]) -> str:
     return ", ".join(each.name for each in members) if len(members) <= 5 else count(len(members), "student")
 
 
-def _now_late(coursework: Coursework, members: Sequence[Member]) -> str:
+def _now_late(coursework: Coursework, members: Sequence[Member]) -> list[str]:
     late = [each.member for each in hand_ins(coursework) if each.member in members and each.late_by]
-    return f" The work of {_names(late)} is late." if late else ""
+    return [f"The work of {_names(late)} then counts as late."] if late else []
 
 
 COMPETITION = [

@@ -39,7 +39,7 @@ def course_around(by: Account, competition: Competition) -> Course:
 
 
 @transaction.atomic
-def change_course(by: Account, course: Course) -> None:
+def change_course(by: Account, course: Course, admission: str) -> None:
     """Save a course's settings. In a new time zone every date stays the same moment."""
     old = Course.objects.get(id=course.id)
     course.save(update_fields=["title", "time_zone", "ends_on"])
@@ -54,6 +54,9 @@ def change_course(by: Account, course: Course) -> None:
         for name, label in labels.items()
         if getattr(old, name) != getattr(course, name)
     ]
+    if old.community.admission != admission:
+        Community.objects.filter(id=course.community_id).update(admission=admission)
+        changes.append(f"admission to {admission}")
     if changes:
         log_action(by, f"changed the course's {'; '.join(changes)}", course.community)
 
