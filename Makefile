@@ -3,9 +3,12 @@ PYTHON ?= python3 python3.14 python3.13 python3.12 python3.11
 BENCH ?= referee solver site ladder
 BIN := .venv/bin
 # Without cached bytecode, each of the thousands of processes that the tests start would compile its imports.
-PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --dist loadfile
+# The tools that the tests run are no part of this make, so they do not get its flags.
+PYTEST := PYTHONDONTWRITEBYTECODE= MAKEFLAGS= $(BIN)/pytest
+# Three at once suit two cores, since many tests wait for a bot.
+SPREAD := -n 3 --dist loadfile
 
-.PHONY: league serve test test-slow test-oldest test-windows lint bench soak fuzz
+.PHONY: league serve test test-slow test-both test-oldest test-windows lint bench soak fuzz
 
 league: .venv/installed
 	$(BIN)/diam-arena league $(ARGS)
@@ -13,18 +16,21 @@ league: .venv/installed
 serve: .venv/installed-server
 	$(BIN)/diam-arena serve $(ARGS)
 
-# Three at once suit two cores, since many of these tests wait for a bot.
 test: .venv/installed-dev
-	$(PYTEST) -n 3 -m "not slow and not oldest and not windows" $(ARGS)
+	$(PYTEST) $(SPREAD) -m "not slow and not oldest and not windows" $(ARGS)
 
 test-slow: .venv/installed-dev node_modules/installed
-	$(PYTEST) -n 2 -m slow $(ARGS)
+	$(PYTEST) $(SPREAD) --no-loadscope-reorder -m slow $(ARGS)
+
+# The quick and the slow in one run share their fixtures, and the quick fill the time while the last slow one ends.
+test-both: .venv/installed-dev node_modules/installed
+	$(PYTEST) $(SPREAD) --no-loadscope-reorder -m "not oldest and not windows" $(ARGS)
 
 test-oldest: .venv/installed-dev
-	$(BIN)/pytest $(ARGS) -m oldest tests/oldest
+	$(PYTEST) $(ARGS) -m oldest tests/oldest
 
 test-windows: .venv/installed-dev
-	$(BIN)/pytest $(ARGS) -m windows tests/windows
+	$(PYTEST) $(ARGS) -m windows tests/windows
 
 lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 import gc
 import os
+from collections import Counter
 from contextlib import suppress
 
 import pytest
@@ -43,6 +44,14 @@ def pytest_collection():
     finally:
         gc.freeze()
         gc.enable()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Begin with the files of slow tests, so that no worker starts a long one as the others finish."""
+    tests = Counter(item.path for item in items)
+    slow = Counter(item.path for item in items if item.get_closest_marker("slow"))
+    items.sort(key=lambda item: -slow[item.path] / tests[item.path])
 
 
 def _forbid_skip(report):

@@ -17,18 +17,20 @@ from tests.support import ROOT, games, league
 
 SPEC = (ROOT / "protocol/SPEC.md").read_text()
 SCHEMA = json.loads((ROOT / "protocol/schema.json").read_text())
+VALIDATOR = jsonschema.validators.validator_for(SCHEMA)(SCHEMA)
 VECTORS = json.loads((ROOT / "protocol/vectors/messages.json").read_text())
 MODELS = {name.lower(): getattr(messages, name) for name in messages.__all__}
 
 
 def check(message):
-    jsonschema.validate(message, SCHEMA)
+    VALIDATOR.validate(message)
     model = MODELS[message["type"]].model_validate(message)
     return model.model_dump(exclude_unset=True)
 
 
 def test_the_schema_is_the_generated_one():
     assert messages._schema() == SCHEMA, "run: python -m diam_protocol.messages > protocol/schema.json"
+    VALIDATOR.check_schema(SCHEMA)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -74,7 +76,7 @@ def test_invalid_vectors(case):
     message = replies.from_msgpack(bytes.fromhex(case["msgpack"]))
     assert message == case["json"]
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate(message, SCHEMA)
+        VALIDATOR.validate(message)
     for model in MODELS.values():
         with pytest.raises(ValidationError):
             model.model_validate(message)

@@ -39,7 +39,9 @@ def recorded(name):
 
 def unpack(name, folder):
     with tarfile.open(RELEASE / f"{name}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+        # Debian 12's Python has no filters yet, and later ones warn unless one is chosen.
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(folder)
     return folder
 
 
