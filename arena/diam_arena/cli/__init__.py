@@ -3,6 +3,8 @@
 A command's module imports the working parts inside that function, so that `--help` stays quick.
 """
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -54,7 +56,7 @@ def _run(arguments: list[str]) -> None:
         no_args_is_help=True,
         pretty_exceptions_enable=False,
     )
-    # A named command runs as the whole program: Typer loads pydantic to read the options above it.
+    # A named command runs as the whole program, so that no other command is imported.
     named = [name for name in arguments[:1] if name in COMMANDS]
     if not named:
         app.callback()(_root)
@@ -72,6 +74,10 @@ def main() -> None:
     stop_on_hang_up()
     # The arena's matrices are small, and starting a thread for each core takes longer than they do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Most objects are those of the imports, which last. Searching them for garbage, as they are made and
+    # again at the exit, would take a sixth of a short command's time.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     try:
         with machine_errors(), passing_held_files():
             _run(typed_arguments())

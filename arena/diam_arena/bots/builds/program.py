@@ -13,9 +13,11 @@ def is_sealed(settings: Settings) -> bool:
 
     They do in a contest, and wherever fetching takes a password, which a build could read.
     """
+    if settings.build_network or settings.contest:
+        return not settings.build_network
     from diam_arena.bots.builds.mirrors import read_mirrors
 
-    return not settings.build_network and (settings.contest or bool(read_mirrors(passwords=True).passwords))
+    return bool(read_mirrors(passwords=True).passwords)
 
 
 class BuildFailure(NamedTuple):

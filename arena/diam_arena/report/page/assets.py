@@ -46,7 +46,7 @@ def _link(name: str, linked: dict[str, str]) -> None:
     source = _TYPES.sub("", read(name))
     exports = ", ".join(found[2] for found in _EXPORT.finditer(source))
     body = _EXPORT.sub(r"\1 \2", _IMPORT.sub(imported, source))
-    if other_form := re.search(r"^(import|export)\b.*|.*(</script|<!--).*", body, re.MULTILINE):
+    if other_form := re.search(r"^((import|export)\b|.*(</script|<!--)).*", body, re.MULTILINE):
         raise ValueError(f"{name} cannot be put in a page of one file, because of: {other_form[0]}")
     linked[name] = f'modules["{name}"] = (() => {{\n{body}return {{ {exports} }};\n}})();\n'
 
