@@ -179,6 +179,8 @@ class BuildShell:
         if not is_other_user:
             # Cargo's compiled libraries then outlast an edit, and stay out of the built copy.
             env["CARGO_BUILD_BUILD_DIR"] = os.path.join(self.home_inside, "cargo-build")
+        # Maven ends before Java's optimising compiler can repay what it costs.
+        env["MAVEN_OPTS"] = f"-XX:TieredStopAtLevel=1 {env.get('MAVEN_OPTS', '')}".rstrip()
         if self.offline:
             env |= _OFFLINE | {name: value for name, value in env.items() if value.startswith("file:")}
         env |= {**self.access.env, **variables, "NO_COLOR": "1", MARK: f"build-{os.urandom(12).hex()}"}
