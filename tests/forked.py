@@ -21,7 +21,11 @@ _LONGEST_REQUEST = 1 << 18
 _IMPORTS = (
     *("diam_arena.cli.league", "diam_arena.leagues.playing", "diam_arena.engine.local"),
     *("diam_arena.report.results", "diam_arena.report.page.collector", "diam_arena.report.page.content"),
-    *("numpy.ma", "typer._adapters", "pydantic.plugin._loader"),
+    *("diam_arena.report.page.document", "diam_arena.results.ratings._intervals"),
+    *("diam_arena.bots.builds.mirrors", "diam_arena.system.linux", "diam_arena.course.request"),
+    *("diam_arena.course.outputs", "diam_arena.workbench.check", "diam_arena.engine.players.table"),
+    *("numpy.ma", "numpy.random", "typer._adapters", "pydantic.plugin._loader"),
+    *("chardetng_py", "filelock", "platformdirs", "psutil", "webencodings"),
 )
 _CLIENT = """
 import os, pickle, socket, sys
@@ -103,6 +107,13 @@ def _report_exit(child, client):
         os._exit(0)
 
 
+def _compile_templates():
+    from diam_arena.report.page.document import _TEMPLATES
+
+    for name in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(name)
+
+
 def _serve():
     # Some tests count their own process's children, so a server leaves the family.
     if os.fork():
@@ -111,6 +122,7 @@ def _serve():
         # Only some versions of Typer use pydantic.
         with suppress(ModuleNotFoundError):
             import_module(name)
+    _compile_templates()
     gc.freeze()
     with socket.socket(fileno=int(sys.argv[1])) as server:
         (folder, arguments), (*streams, answer) = _fork_for_each_request(server)

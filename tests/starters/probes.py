@@ -133,3 +133,22 @@ def probed(source, starter):
         assert old in source
         source = source.replace(old, new)
     return source + probe
+
+
+# Code to put before a line of the strategy. It keeps 60 to 140 MB alive, and replaces that several times.
+CHURN = {
+    "java": (
+        "    List<String> moves =",
+        "var live = new byte[60_000][]; for (int i = 0; i < 400_000; i++) live[i % 60_000] = new byte[1000];",
+    ),
+    "javascript": (
+        "  const { position",
+        "const live = []; for (let i = 0; i < 500e3; i++) live[i % 100e3] = new Array(120).fill(i);",
+    ),
+    "go": (
+        "\tfor _, move",
+        "live := make([][]byte, 140e3); "
+        "for i := range 600_000 { live[i%140e3] = append(make([]byte, 0, 1000), 1) }",
+    ),
+    "ruby": ("  win = ", "live = []; 500_000.times { |i| live[i % 100_000] = 'x' * 980 }"),
+}

@@ -24,8 +24,9 @@ from diam_arena.system.folders import cache_folder
 from diam_protocol import Position
 from tests.bots.builds.building import Site
 from tests.bots.builds.building import bot as with_manifest
+from tests.bots.faults.test_slips import faults_of
 from tests.starters.installed import DRIVERS, LINTED_IN_A_BUILD, STARTERS, installation
-from tests.starters.probes import PROBES, WITH_MEMORY, probed, strategy_of
+from tests.starters.probes import CHURN, PROBES, WITH_MEMORY, probed, strategy_of
 from tests.support import games, need, need_sandbox
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
@@ -132,6 +133,18 @@ def test_lint(user, language, tmp_path):
     shutil.copytree(DRIVERS / language, folder / "_driver")
     program = Site().prepare(with_manifest(folder, build=["sh", "_driver/lint.sh", ".", "/tmp"], needs=needs))
     assert not program.failure, program.build_log
+
+
+@pytest.mark.parametrize("starter", CHURN)
+def test_it_keeps_within_256_mb(user, starter, tmp_path):
+    """A bot whose live data fits the memory limit must not forfeit for the garbage that its runtime keeps."""
+    anchor, code = CHURN[starter]
+    folder = shutil.copytree(user.bot(starter), tmp_path / starter)
+    strategy = strategy_of(folder, starter)
+    before, _, after = strategy.read_text("utf-8").partition(anchor)
+    assert after
+    strategy.write_text(f"{before}{code}\n{anchor}{after}", "utf-8")
+    assert faults_of(folder, sandboxed=True, memory_bytes=256 << 20) == []
 
 
 def environment(program, **more):

@@ -34,7 +34,10 @@ if [ ! -e "$folder/recipe" ]; then
     testing=$(grep -oE 'pytest(-timeout)?==[0-9.]+' "$here/../../pyproject.toml")
     "$python" -m pip download --quiet --disable-pip-version-check --platform win_amd64 --python-version 3.11 \
         --only-binary :all: --dest "$folder/wheels" "$wheel" colorama $testing
-    install --find-links "Z:$folder/wheels" "Z:$wheel" $testing
+    # Under Wine, unpacking the libraries takes many times as long. Windows' pip then checks that none is missing.
+    find "$folder/wheels" -name '*.whl' ! -name 'diam_arena-*' \
+        -exec "$python" -m zipfile --extract {} "$folder/venv/Lib/site-packages" ';'
+    install "Z:$wheel" $testing
     echo "$recipe" >"$folder/recipe"
 else
     install --force-reinstall --no-deps "Z:$wheel"

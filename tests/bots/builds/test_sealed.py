@@ -86,7 +86,7 @@ REAL = {
         },
     ),
     "go": (
-        "go build -mod=mod -buildvcs=false",
+        "go build -mod=mod -buildvcs=false -gcflags='all=-N -l'",
         ["./a"],
         {
             "go.mod": "module a\ngo 1.21\nrequire github.com/cespare/xxhash/v2 v2.3.0",
