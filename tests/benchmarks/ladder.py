@@ -16,7 +16,7 @@ from tests.tournaments.endless_simulation import (
     two_leaders,
 )
 
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 """The ladder was tuned on lower seeds."""
 SEASONS = [
     ("10 entrants, 200 to 1,200", 40, spread(10, 200, 1200), better, 6),

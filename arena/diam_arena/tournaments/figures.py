@@ -16,7 +16,7 @@ Z = 1.96
 """How many standard errors a 95% interval reaches to each side."""
 _CLEAR = 2.58
 """How many standard errors make a lead clear. It is more than `Z`, since a table is looked at many times."""
-_ALLOWANCE = 1.15
+_ALLOWANCE = 1.1
 """How much an interval is widened, since a ladder chooses rivals, and when to stop, by the results so far."""
 _FEWEST_GAMES = 6
 _UNKNOWN_ERROR = 350.0

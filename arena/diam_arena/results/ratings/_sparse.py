@@ -131,8 +131,8 @@ class Fit:
 
         upsets = across(np.where(first < second, self._points, self._games - self._points))
         is_thin = (upsets < _FEW_UPSETS) & (across(self._games) > 0)
-        # This follows the far end of Jeffreys's interval for a count of rare events, less the symmetric part.
-        further = np.where(is_thin, 1.5 / (upsets + _PRIOR) ** 1.5, 0)
+        # This is about what an interval for a count of rare events adds, at its far end, to a symmetric one.
+        further = np.where(is_thin, 2 / (upsets + _PRIOR), 0)
         shrunk = (self._covariance @ np.bincount(self._node, self._drawn_in))[self._node]
         total = (np.cumsum(further) - further)[place] + shrunk
         origin = total[self._anchor] if self._anchor is not None else np.median(total)

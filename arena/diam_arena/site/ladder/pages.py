@@ -79,6 +79,9 @@ def games(request: HttpRequest, visit: Visit, round: int | None = None) -> HttpR
     context: dict[str, Any] = {"asked": asked, "results": RESULTS, "rivals": standings(visit.competition)}
     version = int(asked["version"][:18]) if asked["version"].isdecimal() else None
     seen, words = None if round is None else seen_round(visit, round), [*asked.values()][:3]
+    # This page may be on the projector, so even staff see a hidden final's games only if they ask for all.
+    if seen and "all" not in request.GET:
+        seen = seen.as_everyone()
     try:
         found = seen.games(*words) if seen else ladder_games(visit, words[0], words[1], words[2], version)
         page = views.paged(request, found, 30)
