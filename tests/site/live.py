@@ -129,10 +129,10 @@ class LiveSite:
         return {row["entrant"]: row for row in items}
 
     def rated(self, entrant, games=20):
-        """Its row, once it has that many games."""
+        """Its row, once it has that many games and a rating."""
 
         def row():
             found = self.standings().get(entrant)
-            return found and found["games"] >= games and found
+            return found and found["games"] >= games and found["elo"] is not None and found
 
         return wait_until(row, every=0.1)
