@@ -10,9 +10,10 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from collections.abc import Set as AbstractSet
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from diam_arena.engine.executor import closed
+from diam_arena.engine.executor import Stoppable, closed, stopped
 from diam_arena.engine.helper import Helper, WorkerLost, as_arena_error
 from diam_arena.engine.worker import Terms, Worker
 from diam_arena.game.records import BotKey
@@ -40,13 +41,16 @@ def least_used_cores(number: int) -> list[int]:
 @dataclass(eq=False)
 class Task:
     work: Callable[["Slot"], Any]
-    future: Future[Any] = field(default_factory=Future)
+    future: Stoppable[Any] = field(default_factory=Stoppable)
     wanted: AbstractSet[BotKey] = frozenset()
     """The bots that the task would like its slot to have warm."""
     slot: "Slot | None" = None
     """The only slot that will do, if there is one."""
     exclusive: Hashable = None
     """A key whose tasks run one after another, and in one slot if they can."""
+    helper: Helper | None = None
+    """The helper that the task has last used."""
+    is_stopped: bool = False
 
 
 class Slot:
@@ -72,10 +76,16 @@ class Slot:
         """Return the slot's worker, which is started if there is none or the last was lost."""
         self.drop_lost_worker()
         with _lock:
-            if self._is_closed:
-                raise closed()
+            task = self._live_task()
             self.worker = self.worker or self._start_worker(self.core)
+            task.helper = self.worker.helper
             return self.worker
+
+    def _live_task(self) -> Task:
+        assert self.task
+        if self._is_closed or self.task.is_stopped:
+            raise closed()
+        return self.task
 
     def drop_lost_worker(self) -> None:
         if (worker := self.worker) and worker.helper.lost:
@@ -85,9 +95,8 @@ class Slot:
     def new_helper(self) -> Helper:
         """Start a helper for the current task alone, which must close it."""
         with _lock:
-            if self._is_closed:
-                raise closed()
-            self._own_helper = Helper(self.core)
+            task = self._live_task()
+            task.helper = self._own_helper = Helper(self.core)
             return self._own_helper
 
     def stop(self) -> list[Helper]:
@@ -134,12 +143,24 @@ class Pool:
 
     def add(self, task: Task, *, urgent: bool = False) -> Future[Any]:
         with _lock:
-            if not self._is_closed:
+            if not (self._is_closed or task.is_stopped):
+                task.future.on_stop = partial(self.stop, task)
                 self._waiting.insert(0 if urgent else len(self._waiting), task)
                 _deal()
                 return task.future
         _give_up([task])
         return task.future
+
+    def stop(self, task: Task) -> None:
+        """Make a task fail with StoppedError, whether it runs, waits or is still to be added."""
+        with _lock:
+            task.is_stopped = True
+            if task.helper and any(slot.task is task for slot in self.slots):
+                task.helper.abort()
+            if task not in self._waiting:
+                return
+            self._waiting.remove(task)
+        _give_up([task])
 
     def start_one(self) -> bool:
         """Start the first waiting task that has a free slot, if any does."""
@@ -176,7 +197,7 @@ class Pool:
             _taken.remove(slot.place)
             _deal()
         if error:
-            task.future.set_exception(closed() if self._is_closed else error)
+            task.future.set_exception(closed() if self._is_closed else stopped() if task.is_stopped else error)
         elif is_wanted:
             task.future.set_result(result)
 
@@ -216,4 +237,4 @@ def _deal() -> None:
 def _give_up(tasks: Iterable[Task]) -> None:
     for task in tasks:
         if task.future.set_running_or_notify_cancel():
-            task.future.set_exception(closed())
+            task.future.set_exception(stopped() if task.is_stopped else closed())

@@ -12,12 +12,36 @@ from diam_arena.errors import ArenaError, InputError, MachineError
 from diam_arena.game.records import BotKey, GameSpec, Played
 from diam_arena.system.sandbox import Sandbox
 
-__all__ = ["Cores", "Executor", "Job", "JobTimeout", "WorkerLost", "WorkerStatus"]
+__all__ = ["Cores", "Executor", "Job", "JobTimeout", "Stoppable", "StoppedError", "WorkerLost", "WorkerStatus"]
 
 T = TypeVar("T")
 
 Job = Callable[[Program, Sandbox | None, Path], T]
 """Work that is given a bot, the sandbox and a workspace. It must be picklable, and safe to run twice."""
+
+
+class StoppedError(MachineError):
+    """Work was ended by `stop`. It says nothing about the bot or the machine, and can be done again."""
+
+
+class Stoppable(Future[T]):
+    """The future of work that can be ended while it runs, which a plain future's `cancel` cannot do."""
+
+    def __init__(self, on_stop: Callable[[], None] = lambda: None) -> None:
+        super().__init__()
+        self.on_stop = on_stop
+        # The callable refers to the work, which may be large.
+        self.add_done_callback(lambda _: setattr(self, "on_stop", lambda: None))
+
+
+def stop(future: Future[Any]) -> None:
+    """End an executor's work, and kill its processes, without waiting.
+
+    The future then fails with StoppedError, unless the work was done first. A build ends for all who wait
+    for it.
+    """
+    if isinstance(future, Stoppable):
+        future.on_stop()
 
 
 class WorkerStatus(NamedTuple):
@@ -40,7 +64,10 @@ class Cores(Protocol):
 
 
 class Executor(Cores, Protocol):
-    """Builds bots and runs work, for any thread. Work waits its turn for a core, on nobody's clock."""
+    """Builds bots and runs work, for any thread. Work waits its turn for a core, on nobody's clock.
+
+    Each future that it returns can be given to `stop`.
+    """
 
     @property
     def lost(self) -> BaseException | None:
@@ -92,6 +119,10 @@ def failed(error: ArenaError) -> Future[Any]:
     future: Future[Any] = Future()
     future.set_exception(error)
     return future
+
+
+def stopped() -> StoppedError:
+    return StoppedError("The work was stopped.")
 
 
 def closed() -> MachineError:

@@ -16,11 +16,13 @@ from diam_arena.engine.cores import Pool, Slot, Task
 from diam_arena.engine.executor import (
     Job,
     JobTimeout,
+    Stoppable,
     WorkerLost,
     WorkerStatus,
     bots_of,
     failed,
     not_entered,
+    stop,
 )
 from diam_arena.engine.worker import Terms
 from diam_arena.errors import MachineError
@@ -34,9 +36,10 @@ _TRIES = 3
 
 @dataclass
 class _Entered:
-    program: Future[Program] = field(default_factory=Future)
+    program: Stoppable[Program] = field(default_factory=Stoppable)
     lease: CacheEntry | None = None
     """The hold on the bot's place in the cache. The worker that built it may be lost, so it is kept here."""
+    has_failed: bool = False
 
 
 class LocalExecutor:
@@ -73,17 +76,26 @@ class LocalExecutor:
         def settle(step: Future[Any]) -> None:
             if error := step.exception():
                 with self._lock:
+                    if entered.has_failed:
+                        return
+                    entered.has_failed = True
                     if self._entered.get(source.key) is entered:
                         del self._entered[source.key]
                 entered.program.set_exception(error)
             elif step is building.future:
                 entered.program.set_result(step.result())
 
+        def stop_both() -> None:
+            self.pool.stop(building)
+            self.pool.stop(requiring)
+
         what = f"The build of {source.name}"
+        requiring = Task(partial(_persisting, what, require))
         building = Task(partial(_persisting, what, build), exclusive=source.digest)
+        entered.program.on_stop = stop_both
         building.future.add_done_callback(settle)
         # What the machine lacks is told before any long build, as far as can be.
-        self.pool.add(Task(partial(_persisting, what, require)), urgent=True).add_done_callback(settle)
+        self.pool.add(requiring, urgent=True).add_done_callback(settle)
         return entered.program
 
     def run(
@@ -110,7 +122,11 @@ class LocalExecutor:
             elif task.future.set_running_or_notify_cancel():
                 task.future.set_exception(error)
 
-        task = Task(partial(_persisting, what, work))
+        def stop_both() -> None:
+            self.pool.stop(task)
+            stop(program)
+
+        task = Task(partial(_persisting, what, work), Stoppable(stop_both))
         program.add_done_callback(start)
         return task.future
 

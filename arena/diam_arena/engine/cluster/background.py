@@ -74,8 +74,7 @@ class Background:
     def run(self, work: Coroutine[Any, Any, T], future: Future[T] | None = None) -> Future[T]:
         """Settle `future` with the outcome of `work`, which must mark it as running, or a new one."""
         if not future:
-            future = Future()
-            future.set_running_or_notify_cancel()
+            future = running(Future())
         with self._lock:
             if not self._is_closed:
                 self._loop.call_soon_threadsafe(self.spawn, _settle(future, work))
@@ -123,6 +122,11 @@ class Background:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._hush.close()
+
+
+def running(future: Future[T]) -> Future[T]:
+    future.set_running_or_notify_cancel()
+    return future
 
 
 async def _settle(future: Future[T], work: Coroutine[Any, Any, T]) -> None:

@@ -118,6 +118,9 @@ class Catalogue:
             for bot in bots:
                 self._let_go(bot)
 
+    def is_accepted(self, key: object) -> bool:
+        return any(bot.is_accepted for bot in self._bots.values() if bot.key == key)
+
     def has(self, node: Node, keys: set[BotKey]) -> bool:
         return keys <= node.built and all(self._bots[key].is_accepted for key in keys)
 

@@ -1,22 +1,24 @@
 """The executor for a Dask cluster, which deals batches and jobs to the workers that have their bots."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+import secrets
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
 from concurrent.futures import CancelledError, Future, wait
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
 from diam_arena.bots.builds.program import Program
 from diam_arena.bots.source import ATTACHED, Source
-from diam_arena.engine.cluster.background import Background
+from diam_arena.engine.cluster.background import Background, running
 from diam_arena.engine.cluster.catalogue import Catalogue
 from diam_arena.engine.cluster.link import Link, full_address
 from diam_arena.engine.cluster.remote import RemoteLost, RemoteSession, WorkerSettings
 from diam_arena.engine.cluster.roll import Node, Roll
 from diam_arena.engine.cluster.shipping import Outbox, PackedBot
 from diam_arena.engine.cores import warmth
-from diam_arena.engine.executor import Job, WorkerLost, WorkerStatus, bots_of, failed, local_only
+from diam_arena.engine.executor import Job, Stoppable, WorkerLost, WorkerStatus, bots_of, failed, local_only
 from diam_arena.engine.worker import Terms
 from diam_arena.errors import ArenaError, MachineError
 from diam_arena.game.records import BotKey, GameSpec, Played
@@ -26,6 +28,7 @@ T = TypeVar("T")
 
 _TRIES = 3
 """How often lost work is tried. When a cluster shrinks, it can meet several workers that are about to go."""
+_STOP_AGAIN_AFTER = 0.5
 
 
 class ClusterExecutor:
@@ -67,7 +70,7 @@ class ClusterExecutor:
                 return program
 
         try:
-            return self._background.run(work(self._pack(source)))
+            return self._background.run(work(self._pack(source)), running(self._stoppable(source.key)))
         except ArenaError as error:
             return failed(error)
 
@@ -78,7 +81,8 @@ class ClusterExecutor:
         limit: float | None = None,
         on_note: Callable[[Any], None] | None = None,
     ) -> Future[T]:
-        future: Future[T] = Future()
+        name = secrets.token_hex(8)
+        future: Future[T] = self._stoppable(name, source.key)
 
         async def on(node: Node) -> T:
             if not future.running() and not future.set_running_or_notify_cancel():
@@ -86,7 +90,7 @@ class ClusterExecutor:
             node.other_work += 1
             try:
                 result: T = await node.line.follow(
-                    on_note, RemoteSession.run, node.cores, source.key, job, limit
+                    on_note, RemoteSession.run, node.cores, name, source.key, job, limit
                 )
                 return result
             finally:
@@ -114,7 +118,8 @@ class ClusterExecutor:
         return max(1, self._roll.cores * self._depth)
 
     def submit(self, games: Sequence[GameSpec]) -> Future[list[Played]]:
-        return self._background.run(self._play(games))
+        name = secrets.token_hex(8)
+        return self._background.run(self._play(name, games), running(self._stoppable(name)))
 
     def workers(self) -> list[WorkerStatus]:
         return [
@@ -130,6 +135,27 @@ class ClusterExecutor:
     def close(self) -> None:
         self._background.close(self._link.close)
         self._outbox.close()
+
+    def _stoppable(self, *names: Hashable) -> Future[Any]:
+        """Make the future of work that the workers know by these names."""
+
+        async def tell(node: Node, name: Hashable) -> None:
+            # A late worker's build of a bot that was accepted is not this work's to stop.
+            if not self._catalogue.is_accepted(name):
+                with suppress(RemoteLost, ArenaError):
+                    await node.line.call(RemoteSession.stop, name)
+
+        async def insist() -> None:
+            # The work may still be on its way to a worker.
+            while not future.done():
+                await asyncio.gather(*(tell(node, name) for node in self._roll.working() for name in names))
+                await asyncio.sleep(_STOP_AGAIN_AFTER)
+
+        def on_stop() -> None:
+            self._background.run(insist())
+
+        future: Future[Any] = Stoppable(on_stop)
+        return future
 
     def _say(self, note: str) -> None:
         if not self._background.failure:
@@ -155,7 +181,7 @@ class ClusterExecutor:
             )
         return self._outbox.pack(source)
 
-    async def _play(self, games: Sequence[GameSpec]) -> list[Played]:
+    async def _play(self, name: str, games: Sequence[GameSpec]) -> list[Played]:
         keys = bots_of(games)
 
         async def on(node: Node) -> list[Played]:
@@ -164,7 +190,7 @@ class ClusterExecutor:
                 batch = list(takewhile(lambda spec: self._catalogue.has(node, bots_of([spec])), games))
             node.batches += 1
             try:
-                played, warm = await node.line.call(RemoteSession.play, node.cores, batch)
+                played, warm = await node.line.call(RemoteSession.play, node.cores, name, batch)
             finally:
                 node.batches -= 1
             node.warm.update(warm)

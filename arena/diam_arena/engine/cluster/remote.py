@@ -11,20 +11,20 @@ import platform
 import queue
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import distributed
 
 from diam_arena.bots.builds.program import Program
 from diam_arena.bots.source import Source
 from diam_arena.engine.cluster.shipping import Inbox, PackedBot, without_paths
-from diam_arena.engine.executor import Job, WorkerLost
+from diam_arena.engine.executor import Job, WorkerLost, stop
 from diam_arena.engine.helper import Note, as_arena_error
 from diam_arena.engine.local import LocalExecutor
 from diam_arena.engine.worker import Terms
@@ -34,6 +34,8 @@ from diam_arena.system.machine import usable_cores
 from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import one_line
 from diam_arena.version import __version__
+
+T = TypeVar("T")
 
 _sessions: dict[str, "RemoteSession"] = {}
 _opening_or_closing = threading.Lock()
@@ -105,6 +107,7 @@ class RemoteSession:
         self._warm: dict[int, frozenset[BotKey]] = {}
         """The warm bots of each core, as the coordinator was last told."""
         self._news: queue.SimpleQueue[tuple[int, object]] = queue.SimpleQueue()
+        self._under_way: dict[Hashable, Future[Any]] = {}
 
     def open(self, settings: WorkerSettings) -> WorkerInfo:
         threading.Thread(target=self._close_with_lease, daemon=True).start()
@@ -133,6 +136,16 @@ class RemoteSession:
         self._executor.pool.grow(cores)
         return self._executor
 
+    def _named(self, name: Hashable, future: Future[T]) -> Future[T]:
+        self._under_way[name] = future
+        future.add_done_callback(lambda _: self._under_way.pop(name, None))
+        return future
+
+    def stop(self, name: Hashable) -> None:
+        """Stop the build of the bot with this key, or the job or the batch of this name, if it is here."""
+        if future := self._under_way.get(name):
+            stop(future)
+
     def lacks(self, bot: PackedBot) -> bool:
         return self._inbox.lacks(bot)
 
@@ -158,17 +171,18 @@ class RemoteSession:
         source = self._sources[bot.source.key] = self._inbox.source(bot)
         building = self._on(cores).enter(source, on_note)
         building.add_done_callback(lambda _: self._inbox.release(source.key))
-        return building
+        return self._named(source.key, building)
 
     def run(
         self,
         on_note: Callable[[Any], None],
         cores: Sequence[int],
+        name: str,
         key: BotKey,
         job: Job[Any],
         limit: float | None,
     ) -> Future[Any]:
-        return self._on(cores).run(self._sources[key], job, limit, on_note)
+        return self._named(name, self._on(cores).run(self._sources[key], job, limit, on_note))
 
     def forget(self, key: BotKey) -> None:
         self._sources.pop(key, None)
@@ -176,11 +190,11 @@ class RemoteSession:
         self._on([]).forget(key)
 
     def play(
-        self, cores: Sequence[int], games: Sequence[GameSpec]
+        self, cores: Sequence[int], name: str, games: Sequence[GameSpec]
     ) -> tuple[list[Played], dict[int, frozenset[BotKey]]]:
         """Play a batch, and return with it the warm bots of each core where they have changed."""
         executor = self._on(cores)
-        results = executor.submit(games).result()
+        results = self._named(name, executor.submit(games)).result()
         for played in results:
             played.record.host = self._name
         warm = {
