@@ -1,6 +1,7 @@
 """The real loop, database and stores, on an executor that makes its results up."""
 
 import random
+from concurrent.futures import Future
 from contextlib import contextmanager
 from hashlib import sha256
 
@@ -14,7 +15,7 @@ from diam_arena.site.competitions.models import Competition
 from diam_arena.site.competitions.rules import set_house_bots
 from diam_arena.site.ladder import ratings
 from diam_arena.site.ladder.models import VersionRating
-from diam_arena.site.runner import loop, troubles, unpacking
+from diam_arena.site.runner import apart, loop, troubles
 from diam_arena.site.uploads.models import Version
 from diam_arena.tournaments import needs
 from tests.engine.fakes import FakeExecutor
@@ -109,7 +110,7 @@ def club(site, monkeypatch):
     monkeypatch.setattr(
         troubles.Troubles, "note", lambda self, about, text, *_, **__: note(self, about, text, 0.05, 0.4)
     )
-    monkeypatch.setattr(unpacking, "apart", lambda work: work())
+    monkeypatch.setattr(apart, "start", lambda work: apart.in_thread(work, Future()))
     monkeypatch.setattr(ratings.RatingWriter, "due", property(lambda _: 0, lambda *_: None), raising=False)
     for name in ("_POLL", "_REFRESH_EVERY", "_LEAST_BETWEEN_REFRESHES", "_PROOF"):
         monkeypatch.setattr(loop, name, 0.001)

@@ -197,7 +197,9 @@ class Pool:
             _taken.remove(slot.place)
             _deal()
         if error:
-            task.future.set_exception(closed() if self._is_closed else stopped() if task.is_stopped else error)
+            task.future.set_exception(
+                closed() if self._is_closed else stopped() if task.is_stopped else error
+            )
         elif is_wanted:
             task.future.set_result(result)
 

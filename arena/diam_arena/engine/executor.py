@@ -12,7 +12,16 @@ from diam_arena.errors import ArenaError, InputError, MachineError
 from diam_arena.game.records import BotKey, GameSpec, Played
 from diam_arena.system.sandbox import Sandbox
 
-__all__ = ["Cores", "Executor", "Job", "JobTimeout", "Stoppable", "StoppedError", "WorkerLost", "WorkerStatus"]
+__all__ = [
+    "Cores",
+    "Executor",
+    "Job",
+    "JobTimeout",
+    "Stoppable",
+    "StoppedError",
+    "WorkerLost",
+    "WorkerStatus",
+]
 
 T = TypeVar("T")
 

@@ -14,6 +14,7 @@ from django.conf import settings as django_settings
 from django.db import DatabaseError, connection
 
 from diam_arena.errors import InputError, MachineError
+from diam_arena.leagues.contest import require_sandbox
 from diam_arena.settings import Settings
 from diam_arena.site import web
 from diam_arena.site.config import is_on_loopback
@@ -21,11 +22,9 @@ from diam_arena.site.folder import SiteFolder, in_turn, sole_use
 from diam_arena.site.opening import database_errors, make_ready
 from diam_arena.site.runner.process import supervised
 from diam_arena.system.machine import allow_many_files
-from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import one_line
 
 _THREADS = 4
-_CONNECTIONS = 500
 
 
 def serve(
@@ -40,7 +39,7 @@ def serve(
     """Serve a site until it is interrupted. `settings` are the executor's. Raises ArenaError."""
     family, address = _address(host, port)
     is_loopback = ipaddress.ip_address(address[0]).is_loopback
-    _require_sandbox(settings, host, url, is_loopback, say)
+    _require_isolation(settings, host, url, is_loopback, say)
     proxy = _trusted_proxy(proxy, url, is_loopback)
     allow_many_files()
     with ExitStack() as stack:
@@ -64,7 +63,7 @@ def serve(
         server.run()
 
 
-def _require_sandbox(
+def _require_isolation(
     settings: Settings, host: str, url: str | None, is_loopback: bool, say: Callable[[str], None]
 ) -> None:
     if settings.sandbox == "off":
@@ -77,9 +76,7 @@ def _require_sandbox(
                 f"{cure}, or leave out --sandbox off.",
             )
         say("Bots run without a sandbox, with all your rights. Let nobody upload whom you do not trust.")
-    elif not settings.cluster:
-        # A cluster's workers each refuse to play without one.
-        choose_sandbox("on", [], lambda _: None)
+    require_sandbox(settings.for_contest())
 
 
 def _trusted_proxy(proxy: str | None, url: str | None, is_loopback: bool) -> str | None:
@@ -139,7 +136,7 @@ def _server(application: WSGIApplication, listener: socket.socket, proxy: str | 
     from waitress.utilities import RequestEntityTooLarge
 
     from diam_arena.site.limits import site_limits, upload_too_large
-    from diam_arena.site.traffic import BoundedChannel
+    from diam_arena.site.traffic import CONNECTIONS, BoundedChannel
 
     def too_large(*_: object) -> tuple[str, list[tuple[str, str]], bytes]:
         body = json.dumps({"detail": str(upload_too_large())}).encode()
@@ -156,7 +153,7 @@ def _server(application: WSGIApplication, listener: socket.socket, proxy: str | 
         application,
         sockets=[listener],
         threads=_THREADS,
-        connection_limit=_CONNECTIONS,
+        connection_limit=2 * CONNECTIONS,
         asyncore_use_poll=True,
         ident=None,
         url_scheme=django_settings.SITE_URL.partition(":")[0],

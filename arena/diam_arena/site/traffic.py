@@ -1,4 +1,4 @@
-"""How requests share the web process: its time, and its memory while they arrive."""
+"""How requests share the web process: its time, its connections, and its memory while they arrive."""
 
 import threading
 import time
@@ -12,6 +12,9 @@ from waitress.parser import HTTPRequestParser
 
 SMALL = 512 << 10
 MOST_IN_MEMORY = 8
+CONNECTIONS = 250
+"""How many connections stay open before the idlest is closed. Each one slows every request a little."""
+_SILENT = 10.0
 _large: WeakSet[HTTPRequestParser] = WeakSet()
 
 
@@ -59,4 +62,18 @@ class Parser(HTTPRequestParser):
 
 
 class BoundedChannel(HTTPChannel):
+    """A connection that makes room for itself, since waitress would let idle ones keep new visitors out."""
+
     parser_class = Parser
+
+    def add_channel(self, map: Any = None) -> None:
+        others = [each for each in self.server.active_channels.values() if not each.will_close]
+        if len(others) >= CONNECTIONS and (spare := [each for each in others if not each.requests]):
+            # One that is in the midst of an upload or a download goes only once it has fallen silent.
+            min(spare, key=_worth).will_close = True
+        super().add_channel(map)
+
+
+def _worth(channel: HTTPChannel) -> float:
+    is_in_use = channel.total_outbufs_len or (channel.request and channel.request.headers_finished)
+    return channel.last_activity + (_SILENT if is_in_use else 0)

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 import pytest
 
 from diam_arena.check import Report, Step, StepFailure
+from diam_arena.engine.executor import WorkerStatus
 from diam_arena.errors import MachineError
 from diam_arena.game import solver
 from diam_arena.game.records import Fault
@@ -68,29 +69,19 @@ def test_each_upload_is_scored_and_a_backup_has_its_games_and_feedback(course, t
         ("no_code", 0, False),
     ]
     assert list(found[1].causes.values()) == ["Stand it up."]
-    assert f"v{good.id}" not in {name for name, _ in course.executor.entered}
+    course.until(lambda: f"v{good.id}" not in {name for name, _ in course.executor.entered})
     back_up(course.folder, tmp_path / "backup.zip")
     saved = {f"competitions/main/score-{good.id}/{name}" for name in ("league.sqlite", "feedback.zip")}
     assert saved <= set(zipfile.ZipFile(tmp_path / "backup.zip").namelist())
 
 
 def test_entrants_take_turns_with_their_newest_first(course):
+    course.executor.workers = lambda: [WorkerStatus("here", 1, 0)]
     ann = [checked(course, "ann", number) for number in range(3)]
     bob = [checked(course, "bob", number) for number in range(2)]
     course.until(lambda: Score.objects.count() == 5)
     order = list(Score.objects.order_by("id").values_list("version", flat=True))
-    assert order == [each.id for each in (ann[2], bob[1], ann[1], bob[0], ann[0])]
-
-
-def test_an_old_upload_gives_way_to_a_new_one(course):
-    old, new = checked(course, "ann", 1), checked(course, "ann", 2)
-    Score.objects.create(version=new, status="graded", points=1, maximum=1, passed_check=True)
-    course.gate.clear()
-    course.until(lambda: f"v{old.id}" in course.played)
-    awaited = checked(course, "bob", 1)
-    course.until(lambda: f"v{awaited.id}" in course.played)
-    course.gate.set()
-    assert scored(course, old).id > scored(course, awaited).id
+    assert order[:2] == [ann[2].id, bob[1].id] and order.index(ann[1].id) < order.index(ann[0].id)
 
 
 def test_a_restart_loses_nothing_and_new_points_cost_no_game(course):
@@ -143,7 +134,7 @@ def test_the_machine_s_trouble_gives_no_score_and_holds_up_nobody_else(course, t
     else:
         course.executor.errors["unlucky" if trouble == "check" else f"v{held.id}"] = MachineError("No room.")
     assert scored(course, other).points == 100
-    assert f"Version {held.id}, of ann, waits for its score." in course.loop.troubles.text()
+    assert course.until(lambda: f"The score of ann's version {held.id} waits." in course.loop.troubles.text())
     assert not Score.objects.filter(version=held)
     course.executor.judge, course.executor.run, course.executor.errors = play, run, {}
     file.with_name("mended").write_bytes(data)

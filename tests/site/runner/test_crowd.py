@@ -1,5 +1,4 @@
-from diam_arena.site.runner import bots, loop
-from diam_arena.site.runner.bots import Share
+from diam_arena.site.runner import loop
 from diam_arena.site.runner.crowd import Crowd
 
 
@@ -27,20 +26,7 @@ def test_games_leave_a_core_to_a_crowd_and_still_go_on(club):
     club.decided(club.upload("ann"))
     club.rest()
     assert club.games(name="ann")
-    assert {share.slots() for share in club.loop._bots.shares} == {1}
+    assert club.loop.queue.games.cores == 1
     is_crowded[0] = False
     club.loop.step()
-    assert {share.slots() for share in club.loop._bots.shares} == {2}
-
-
-def test_games_pause_for_a_check_amid_a_crowd_but_not_for_long(club, monkeypatch):
-    club.rest()
-    share, kept = Share(club.loop._bots, "", lambda: False), club.loop._bots.kept
-    share.submit([])
-    kept.update({"a check": 2, Crowd: 0})
-    assert share.slots() == 1
-    kept.update({"a check": 1, Crowd: 1})
-    monkeypatch.setattr(bots, "_LONGEST_PAUSE", 3600)
-    assert share.slots() == 0
-    monkeypatch.setattr(bots, "_LONGEST_PAUSE", 0)
-    assert share.slots() == 1
+    assert club.loop.queue.games.cores == 2

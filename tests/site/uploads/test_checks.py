@@ -15,7 +15,6 @@ from diam_arena.site.runner import worker
 from diam_arena.site.runner.snapshots import Rules, version_rows
 from diam_arena.site.runner.status import status_of
 from diam_arena.site.uploads import jobs as verdicts
-from diam_arena.site.uploads.jobs import CheckDuty
 from diam_arena.site.uploads.languages import languages_used
 from diam_arena.site.uploads.models import Version
 from diam_arena.site.uploads.rules import go_back_to
@@ -35,9 +34,13 @@ def statuses(*versions):
     return [each.refresh_from_db() or each.status for each in versions]
 
 
-def test_of_several_quick_uploads_the_last_that_passes_plays(club):
+def test_of_several_quick_uploads_the_newest_is_checked_first_and_the_last_that_passes_plays(club):
     versions = [club.upload("ann", words) for words in ("one", "two", "broken")]
-    rejected = club.decided(versions[-1])
+    rejected = club.decided(versions[2])
+    assert statuses(*versions[:2]) == ["waiting", "waiting"]
+    assert club.decided(versions[1]).status == "active" and statuses(versions[0]) == ["waiting"]
+    club.decided(versions[0])
+    club.loop.step()
     assert statuses(*versions) == ["retired", "active", "rejected"]
     assert [club.folder.unpacked(each.id).exists() for each in versions] == [False, True, False]
     assert rejected.detail.startswith('It failed at the step "starts".')
@@ -67,7 +70,7 @@ def test_an_upload_with_no_usable_bot_is_told_why(club, name, data, said):
     version = club.decided(club.upload("ann", file_name=name, data=data))
     assert version.status == "rejected" and said in version.detail
     assert str(club.folder.path) not in version.detail
-    assert not club.folder.unpacked(version.id).exists()
+    club.until(lambda: not club.folder.unpacked(version.id).exists())
 
 
 def test_a_disk_that_fails_while_an_upload_is_read_is_no_verdict(tmp_path, monkeypatch):
@@ -111,7 +114,7 @@ def test_a_library_beyond_the_starters_is_rejected_by_name_unbuilt_and_holds_no_
     ]
     plain, greedy = (club.upload("ann", file_name="bot.zip", data=data) for data in files)
     round = club.main.rounds.create(number=1, cut_off=timezone.now(), openings=1, has_house_bots=True)
-    club.decided(greedy)
+    club.decided(greedy), club.decided(plain)
     assert statuses(plain, greedy) == ["active", "rejected"]
     assert f"This bot asks for {library}, which the rules do not allow." in greedy.detail
     assert [step["name"] for step in greedy.steps] == ["upload"]
@@ -166,22 +169,6 @@ def test_the_machines_trouble_is_no_verdict_and_is_told_to_the_organiser_alone(c
     assert "/secret" in status_of(club.loop)["trouble"] and "/secret" not in version.detail
     club.executor.errors.clear()
     assert club.decided(version).status == "active"
-
-
-def test_held_uploads_of_one_entrant_share_a_pause_which_a_new_upload_skips(club, monkeypatch):
-    hold, tries = CheckDuty._hold, []
-
-    def after_a_long_try(self, upload, error, took):
-        tries.append(upload.id)
-        hold(self, upload, error, 120)
-
-    monkeypatch.setattr(CheckDuty, "_hold", after_a_long_try)
-    club.executor.errors["endless"] = MachineError("It took too long.")
-    held = [club.upload("ann", f"endless {number}").id for number in range(2)]
-    club.until(lambda: len(tries) == 2 and not any(map(club.loop.troubles.must_wait, held)))
-    assert club.decided(club.upload("ann")).status == "active"
-    club.rest()
-    assert tries == held
 
 
 def test_a_lost_executor_is_opened_again(club):

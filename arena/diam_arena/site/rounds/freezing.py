@@ -59,8 +59,8 @@ def may_have_a_field(final: Round) -> bool:
 def freeze(round: Round) -> list[int]:
     """Begin a planned round. If it must wait for verdicts, it stays planned, and those versions are returned.
 
-    It waits through any trouble of the machine's. It does not wait for an upload in a language that the
-    server lacks, or for one that a round has passed over.
+    It waits through any trouble of the machine's, and otherwise until its Patience ends. It does not wait
+    for an upload in a language that the server lacks, or for one that a round has passed over.
     """
     competition = round.competition
     passed_over = {each for ids in competition.rounds.values_list("passed_over", flat=True) for each in ids}

@@ -27,6 +27,7 @@ from diam_arena.site.competitions.models import Competition
 from diam_arena.site.rounds.freezing import freeze
 from diam_arena.site.rounds.models import Round, RoundEntry, RoundSummary
 from diam_arena.site.rounds.openings import Made, make_openings
+from diam_arena.site.rounds.patience import Patience
 from diam_arena.site.rounds.rules import continue_series
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
@@ -114,13 +115,16 @@ class RoundDuty(Duty):
     def __init__(self, bots: Bots, competition: Competition, log: Callable[[str], None]) -> None:
         self._bots, self._competition, self._log = bots, competition, log
         self._sitting: _Sitting | None = None
+        self._patience: dict[int, Patience] = {}
 
     def refresh(self) -> None:
         self._competition.refresh_from_db()
         continue_series(self._competition)
         round = self._next()
+        self._patience = {round.id: self._patience.get(round.id) or Patience(self._bots)} if round else {}
         if round and round.status == Status.PLANNED:
             awaited = freeze(round)
+            self._patience[round.id].wait_for(round, awaited)
             is_held = Version.objects.filter(id__in=awaited).exclude(detail="").exists()
             _wait_for(self._bots, round, awaited, is_stuck=is_held)
             round = None if awaited else self._competition.rounds.filter(id=round.id).first()
@@ -129,6 +133,8 @@ class RoundDuty(Duty):
             self.close()
         if round and not self._sitting:
             self._sitting = _Sitting(self._bots, round, field, self._log)
+        if round and self._sitting:
+            self._patience[round.id].wait_for(round, self._sitting.unready)
 
     def _next(self) -> Round | None:
         unfinished = self._competition.rounds.filter(status__in=(Status.PLANNED, Status.PLAYING))
@@ -189,6 +195,8 @@ class _Sitting:
         self.resources = ExitStack()
         self.unfit: set[int] = set()
         """The versions that cannot be run just now."""
+        self.unready: set[int] = set()
+        """The versions that are unfit, or are being built."""
         competition = round.competition
         self._folder = bots.folder.round(competition.slug, round.number)
         own = {"format": round.format, "openings": round.openings, "seed": round.seed}
@@ -239,6 +247,7 @@ class _Sitting:
     def _are_ready(self) -> bool:
         states = {each.id: self._bots.ready(each, self._settings) for each in self.field}
         ready = {version for version, state in states.items() if state is Readiness.READY}
+        self.unready = states.keys() - ready
         self.unfit = self.unfit - ready | {each for each, state in states.items() if state is Readiness.UNFIT}
         _wait_for(self._bots, self.round, sorted(self.unfit), is_stuck=bool(self.unfit))
         return len(ready) == len(states)

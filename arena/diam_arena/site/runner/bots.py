@@ -1,21 +1,22 @@
-"""The bots that one executor has built, and each user's share of its cores."""
+"""The bots that one executor has built, and each tournament's share of the cores that games have."""
 
-import math
 import threading
-import time
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from diam_arena.bots.source import Confinement, Source
-from diam_arena.engine.executor import Executor, Job, WorkerLost, bots_of
+from diam_arena.engine.executor import Executor, WorkerLost, bots_of
 from diam_arena.errors import MachineError
 from diam_arena.game.records import BotKey, GameSpec, Played
 from diam_arena.settings import Settings
 from diam_arena.site.folder import SiteFolder
-from diam_arena.site.runner.crowd import Crowd
+from diam_arena.site.runner.apart import in_thread
+from diam_arena.site.runner.lent import Lent
+from diam_arena.site.runner.policy import Claim, Priority
+from diam_arena.site.runner.queue import Job, Queue
 from diam_arena.site.runner.snapshots import VersionRow
 from diam_arena.site.runner.troubles import Troubles, worded
 from diam_arena.site.runner.unpacking import unpacked
@@ -24,46 +25,36 @@ from diam_arena.tournaments.draws import own_seeds
 from diam_arena.tournaments.endless import Readiness
 
 T = TypeVar("T")
-_LONGEST_PAUSE = 3.0
+
+
+class NoLongerBuildsError(MachineError):
+    """A version that passed its check fails to build, and no fault was found with the machine."""
 
 
 class Bots:
     """The bots built on one executor. Only the loop's thread calls it, and other threads set `wake`."""
 
-    def __init__(self, folder: SiteFolder, executor: Executor, troubles: Troubles) -> None:
+    def __init__(
+        self, folder: SiteFolder, executor: Executor, troubles: Troubles, build_seconds: float
+    ) -> None:
         self.folder, self.executor, self.troubles = folder, executor, troubles
+        self.build_seconds = build_seconds
+        """The limit of one build."""
         self.wake = threading.Event()
+        self.queue = Queue(executor, troubles, self.wake.set)
         self.are_changed = False
         """Whether every duty must read the database again. Set it after changing a version."""
-        self.kept: dict[Hashable, int] = {}
-        """How many cores are kept from games, by who keeps them."""
         self.in_round: set[str] = set()
         """The competitions whose ladders wait, since a round of theirs has games to play."""
         self.shares: set[Share] = set()
-        self._building: dict[BotKey, Future[Source]] = {}
+        self._building: dict[BotKey, Job] = {}
         self._ready: dict[BotKey, Confinement | None] = {}
-        self._entered: set[BotKey] = set()
-
-    def watched(self, future: Future[T]) -> Future[T]:
-        future.add_done_callback(lambda _: self.wake.set())
-        return future
 
     def in_background(self, work: Callable[[], T]) -> Future[T]:
-        future: Future[T] = Future()
-
-        def carry_out() -> None:
-            try:
-                future.set_result(work())
-            except Exception as error:
-                future.set_exception(error)
-
-        future.set_running_or_notify_cancel()
-        threading.Thread(target=carry_out, daemon=True).start()
-        return self.watched(future)
-
-    def run(self, source: Source, job: Job[T], limit: float, on_note: Callable[[Any], None]) -> Future[T]:
-        self._entered.add(source.key)
-        return self.watched(self.executor.run(source, job, limit, on_note))
+        """Do light work in a thread. Work that needs a core is a job for the queue."""
+        future = in_thread(work, Future[T]())
+        future.add_done_callback(lambda _: self.wake.set())
+        return future
 
     def ready(self, upload: VersionRow, settings: Settings) -> Readiness:
         """Say whether a version that has passed can play, and build it if need be.
@@ -76,58 +67,62 @@ class Bots:
         if key in self._ready and self._ready[key] in (None, Confinement(settings.packages or ())):
             return Readiness.READY
         if key not in self._building:
-            self._entered.add(key)
-            self._building[key] = self.in_background(partial(self._build, upload, settings))
-        if not self._building[key].done():
-            return Readiness.SOON
-        try:
-            source = self._building.pop(key).result()
-        except Exception as error:
-            self.suspect(key, error)
-            return Readiness.UNFIT
-        if source.key == key:
-            self._ready[key] = source.confinement
-            return self.ready(upload, settings)
-        # The allowed packages are part of a version, and an upgrade may change a house bot.
-        Version.objects.filter(id=upload.id).update(digest=source.version)
-        self.are_changed = True
-        return Readiness.UNFIT
+            self._building[key] = Job(
+                key,
+                f"The build of {upload.name}'s version {upload.id}",
+                Claim(upload.name, Priority.VERDICT),
+                partial(_build, self.folder, upload, settings),
+                partial(self._finish, upload),
+                lambda _: self.executor.forget(key),
+            )
+            self.queue.offer(self, self._building.values())
+        return Readiness.SOON
 
-    def _build(self, upload: VersionRow, settings: Settings) -> Source:
-        source = unpacked(self.folder, upload, settings).source
-        if source.key == upload.key and (failure := self.executor.enter(source).result().failure):
-            raise MachineError(f"It passed its check, but now it {failure}")
-        return source
+    def note_built(self, source: Source) -> None:
+        self._ready[source.key] = source.confinement
+
+    def _finish(self, upload: VersionRow, source: Source) -> None:
+        if source.key == upload.key:
+            self.note_built(source)
+        else:
+            # The allowed packages are part of a version, and an upgrade may change a house bot.
+            Version.objects.filter(id=upload.id).update(digest=source.version)
+        del self._building[upload.key]
 
     def is_away(self, key: BotKey) -> bool:
-        return self.troubles.must_wait(key) or (key in self._building and not self._building[key].done())
+        return self.troubles.must_wait(key) or key in self._building
 
     def suspect(self, key: BotKey, error: BaseException) -> None:
         self.troubles.note(key, f"{key[0]} sits out for now. {worded(error)}", least=2, most=300)
-        if key not in self._ready:
-            self.executor.forget(key)
 
     def keep_only(self, keys: Collection[BotKey]) -> None:
-        for key in self._entered.difference(keys):
-            if key not in self._building or self._building[key].done():
-                self._building.pop(key, None)
-                self._entered.remove(key)
-                self._ready.pop(key, None)
-                self.executor.forget(key)
-                self.troubles.clear(key)
+        """Stop building all other bots, and forget those that no job has either."""
+        self._building = {key: job for key, job in self._building.items() if key in keys}
+        self.queue.offer(self, self._building.values())
+        for key in self.queue.entered.difference(keys, self.queue.bots_in_use()):
+            self.queue.entered.remove(key)
+            self._ready.pop(key, None)
+            self.executor.forget(key)
+            self.troubles.clear(key)
+
+
+def _build(folder: SiteFolder, upload: VersionRow, settings: Settings, lent: Lent) -> Source:
+    source = unpacked(folder, upload, settings, lent).source
+    if source.key == upload.key and (failure := lent.enter(source).result().failure):
+        raise NoLongerBuildsError(f"It passed its check, but now it {failure}")
+    return source
 
 
 class Share:
-    """The executor, as one Runner sees it: it has an equal part of the cores that nothing else needs."""
+    """The executor, as one Runner sees it: it has an equal part of the cores that games have."""
 
     def __init__(
         self, bots: Bots, process_group: str, must_wait: Callable[[], bool], secret: int | None = None
     ) -> None:
         """Make a share that has no core while it `must_wait`. A `secret` gives each game its own seeds."""
-        self._bots, self._executor = bots, bots.executor
+        self._bots, self._games = bots, bots.queue.games
         self._process_group, self._must_wait, self._secret = process_group, must_wait, secret
         self._batches: dict[Future[list[Played]], Sequence[GameSpec]] = {}
-        self._dealt_at = -math.inf
         self.blamed: list[BaseException] = []
         """The errors for which bots sit out."""
         bots.shares.add(self)
@@ -140,17 +135,17 @@ class Share:
         if self._must_wait():
             return 0
         busy = 1 + sum(share.is_busy for share in self._bots.shares if share is not self)
-        free = self._executor.slots() - sum(self._bots.kept.values())
-        # A crowd's core is worth a short pause in games, but no number of checks may stop them for long.
-        may_pause = self._bots.kept.get(Crowd) and time.monotonic() < self._dealt_at + _LONGEST_PAUSE
-        return max(0 if may_pause else 1, -(-free // busy))
+        return -(-self._games.slots() // busy)
 
     def submit(self, games: Sequence[GameSpec]) -> Future[list[Played]]:
         games = [replace(spec, process_group=self._process_group) for spec in games]
         if self._secret is not None:
             games = [replace(spec, seeds=own_seeds(spec, self._secret)) for spec in games]
-        future = self._bots.watched(self._executor.submit(games))
-        self._batches[future], self._dealt_at = games, time.monotonic()
+        future = self._games.submit(games)
+        self._batches[future] = games
+        # A Runner tries a bot out with one move, and waits for that in the loop's thread.
+        if games[0].max_plies == len(games[0].opening) + 1:
+            self._bots.queue.play_until(future)
         return future
 
     def review(self, *, lost_too_often: bool = False) -> None:
@@ -165,4 +160,6 @@ class Share:
                     self.blamed.append(error)
 
     def close(self) -> None:
+        """End its games at once, since nobody would store them."""
         self._bots.shares.discard(self)
+        self._games.drop(list(self._batches))

@@ -1,4 +1,4 @@
-"""What the loop needs from each of the runner's jobs."""
+"""What the loop needs from each of the runner's duties."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -18,15 +18,18 @@ class Duty(ABC):
 
     @abstractmethod
     def refresh(self) -> None:
-        """Read the database. It is called first, after each change, and every few seconds."""
+        """Read the database. It is called first, after each change, and every few seconds.
+
+        Here a duty offers the queue all the jobs that it wants done.
+        """
 
     @abstractmethod
     def step(self) -> str:
         """Do what can be done without waiting. Returns what it is busy with, or nothing."""
 
-    @abstractmethod
     def bots_in_use(self) -> Iterable[BotKey]:
-        """Name the bots that the duty needs. A bot that no duty names is forgotten."""
+        """Name the bots that the duty needs outside its jobs. Any other bot is forgotten."""
+        return ()
 
     def close(self) -> None:  # noqa: B027
         pass

@@ -1,5 +1,6 @@
 """The executor as one job has it: on as many cores as the queue allows just now, which may be none."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -39,9 +40,9 @@ class Lent:
         """Lend `executor`. Games that are given a `process_group` share no bot's process with others."""
         self.cores = 0
         self.bots: set[BotKey] = set()
-        """The bots that the borrower has entered and still needs."""
-        self.heard_at = self.began_at = 0.0
-        """When a piece of work last ended or said something, and when one last began."""
+        """The bots that the borrower has entered."""
+        self.heard_at = -math.inf
+        """When a piece of work last ended or said something."""
         self.told: deque[Callable[[], None]] = deque(maxlen=1)
         self._executor, self._wake, self._process_group = executor, wake, process_group
         self._lock = threading.RLock()
@@ -108,7 +109,7 @@ class Lent:
                 if not self._waiting or len(self._running) >= self.cores:
                     return
                 self._running.append(piece := self._waiting.popleft())
-                piece.attempt, piece.is_stopped, self.began_at = None, False, time.monotonic()
+                piece.attempt, piece.is_stopped = None, False
             try:
                 attempt = piece.call()
             except Exception as error:

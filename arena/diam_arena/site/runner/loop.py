@@ -1,5 +1,6 @@
 """The runner's loop: it gives each duty a step in turn, and keeps one's trouble from the others."""
 
+import math
 import shutil
 import time
 from collections.abc import Callable, Hashable, Iterator
@@ -18,6 +19,7 @@ from diam_arena.site.rounds.jobs import RoundDuty
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.crowd import Crowd
 from diam_arena.site.runner.duty import Duty, OutdatedError
+from diam_arena.site.runner.queue import Queue
 from diam_arena.site.runner.troubles import MendableError, Troubles, worded
 from diam_arena.site.uploads.jobs import CheckDuty
 from diam_arena.site.visitors.jobs import VisitorDuty
@@ -41,13 +43,14 @@ class Loop:
         keep_free: int,
         log: Callable[[str], None],
         is_crowded: Callable[[], bool] = lambda: False,
+        build_seconds: float = math.inf,
     ) -> None:
         """Make a loop that pauses while the folder's disk has less than `keep_free` bytes."""
         self.troubles = Troubles(log)
         self.activity = "Starting."
         self.stepped_at = time.monotonic()
         self._folder, self._open_executor, self._keep_free, self._log = folder, open_executor, keep_free, log
-        self._is_crowded = is_crowded
+        self._is_crowded, self._build_seconds = is_crowded, build_seconds
         self._resources = ExitStack()
         self._bots: Bots | None = None
         self._wanted: dict[Hashable, tuple[str, Callable[[], Duty]]] = {}
@@ -61,6 +64,10 @@ class Loop:
 
     def workers(self) -> list[WorkerStatus]:
         return bots.executor.workers() if (bots := self._bots) else []
+
+    @property
+    def queue(self) -> Queue | None:
+        return bots.queue if (bots := self._bots) else None
 
     def step(self) -> None:
         """Wait a moment for something to happen, and deal with it. It raises nothing."""
@@ -77,7 +84,7 @@ class Loop:
             bots = self._bots = self._bots or self._open()
             if bots.executor.lost:
                 raise bots.executor.lost
-            bots.kept[Crowd] = int(self._is_crowded())
+            bots.queue.kept[Crowd] = int(self._is_crowded())
             busy = ", ".join(filter(None, self._step_duties(bots)))
             self.activity = f"{busy[:1].upper()}{busy[1:]}." if busy else "Resting."
             self.troubles.clear(_MACHINE)
@@ -97,7 +104,8 @@ class Loop:
 
     def _open(self) -> Bots:
         self._data_version = -1
-        return Bots(self._folder, self._resources.enter_context(self._open_executor()), self.troubles)
+        executor = self._resources.enter_context(self._open_executor())
+        return Bots(self._folder, executor, self.troubles, self._build_seconds)
 
     def _step_duties(self, bots: Bots) -> Iterator[str]:
         if is_stale := self._is_stale(bots):
@@ -133,6 +141,9 @@ class Loop:
             # One that is about to be made anew keeps its bots, and they their troubles.
             self._in_use |= {key: set(duty.bots_in_use()) for key, (duty, _) in self._duties.items()}
             bots.keep_only(set().union(*self._in_use.values()))
+        if bots.queue.step():
+            bots.are_changed = True
+            bots.wake.set()
 
     def _is_stale(self, bots: Bots) -> bool:
         """Whether duties must read the database again. Another connection's commit changes data_version."""
@@ -147,13 +158,17 @@ class Loop:
         return True
 
     def _drop(self, key: Hashable) -> None:
-        if key in self._duties:
+        if self._bots and key in self._duties:
+            duty, _ = self._duties.pop(key)
+            self._bots.queue.offer(duty, ())
             with suppress(Exception):
-                self._duties.pop(key)[0].close()
+                duty.close()
 
     def close(self) -> None:
         """End every duty and the executor. A later `step` begins again from what is on the disk."""
         for key in list(self._duties):
             self._drop(key)
+        if self._bots:
+            self._bots.queue.close()
         self._bots = None
         self._resources.close()

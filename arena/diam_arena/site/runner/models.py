@@ -17,6 +17,10 @@ class RunnerStatus(models.Model):
     activity = models.TextField(blank=True)
     trouble = models.TextField(blank=True)
     """What is wrong with the machine, for organisers. Play is paused while it lasts."""
+    jobs = models.JSONField(default=list)
+    """The first jobs of the queue, each with the fields of a JobStatus."""
+    stall = models.TextField(blank=True)
+    """Why work is not moving, if it is not."""
 
 
 def live_runner() -> RunnerStatus | None:

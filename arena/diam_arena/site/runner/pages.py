@@ -1,6 +1,7 @@
 """The pages that say how the runner is: /health, and the organisers' status."""
 
 import shutil
+from functools import partial
 
 from django.conf import settings
 from django.db.models import Count, Q
@@ -13,7 +14,7 @@ from diam_arena.site import views
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.ladder.models import MatchRequest, RetryRequest
 from diam_arena.site.limits import site_limits
-from diam_arena.site.people.entrants import with_names
+from diam_arena.site.people.entrants import map_texts, with_names
 from diam_arena.site.runner.models import RunnerStatus, live_runner
 from diam_arena.site.uploads.models import Version
 
@@ -21,6 +22,8 @@ from diam_arena.site.uploads.models import Version
 @require_safe
 def health(request: HttpRequest) -> HttpResponse:
     if runner := live_runner():
+        if runner.stall:
+            return JsonResponse({"status": "trouble", "work": "not moving"})
         return JsonResponse({"status": "trouble" if runner.trouble else "ok"})
     response = JsonResponse({"status": "the runner is not up"}, status=503)
     # Django would log each as an error, and a monitor asks often while the runner starts.
@@ -41,8 +44,8 @@ def status(request: HttpRequest) -> HttpResponse:
         filter=Q(community__members__account__isnull=False, community__members__is_dropped=False),
     )
     if runner := RunnerStatus.objects.first():
-        runner.trouble, runner.activity = (
-            with_names(None, text) for text in (runner.trouble, runner.activity)
+        runner.trouble, runner.activity, runner.stall, runner.jobs = map_texts(
+            [runner.trouble, runner.activity, runner.stall, runner.jobs], partial(with_names, None)
         )
     context = {
         "runner": runner,

@@ -100,7 +100,9 @@ class Policy:
     """Each owner's seconds of work, which fade, and when they were counted."""
     _last_begun: Priority | None = None
 
-    def deal(self, tickets: Collection[Ticket], cores: int, now: float, *, games_wait: bool, kept: int) -> Deal:
+    def deal(
+        self, tickets: Collection[Ticket], cores: int, now: float, *, games_wait: bool, kept: int
+    ) -> Deal:
         """Share the cores out. `kept` of them are wanted free of games, and of long work past its half."""
         for each in tickets:
             if each.is_running and each.claim.priority != Priority.MOVE:

@@ -2,6 +2,7 @@
 
 import _thread
 import json
+import math
 import os
 import sys
 import threading
@@ -115,7 +116,9 @@ def _run(folder: SiteFolder, settings: Settings, keep_free: int) -> None:
     crowd = Crowd(partial(_cpu_seconds, os.getppid()))
     cores = len(usable_cores())
     takes_every_core = not settings.cluster and (settings.jobs or cores) >= cores
-    with closing(Loop(folder, opening, keep_free, log, lambda: takes_every_core and crowd.is_here())) as loop:
+    build_seconds = (settings.build_time or math.inf) / 1000
+    loop = Loop(folder, opening, keep_free, log, lambda: takes_every_core and crowd.is_here(), build_seconds)
+    with closing(loop):
         keep_reporting(loop, log)
         while True:
             loop.step()

@@ -1,14 +1,14 @@
 """The site's one queue. Duties say which jobs they want done, and `policy` says which have the cores."""
 
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from diam_arena.engine.executor import Executor, JobTimeout
+from diam_arena.engine.executor import Executor
 from diam_arena.game.records import BotKey
 from diam_arena.site.runner.apart import in_thread
 from diam_arena.site.runner.lent import Lent
@@ -54,7 +54,8 @@ class _Entry:
     result: Future[Any] | None = None
     """The outcome of the job's thread, or None until the job first has a core."""
     took: float = 0.0
-    has_failed: bool = False
+    error: Exception | None = None
+    """What the job's last try ended with."""
 
 
 class Queue:
@@ -65,8 +66,10 @@ class Queue:
         """The executor for rounds, ladders and matches, which have the cores that no job has."""
         self.kept: dict[Hashable, int] = {}
         """How many cores are kept free of games, by who keeps them."""
-        self.spent: Counter[Hashable] = Counter()
-        """The whole seconds for which each owner's jobs have run, less those that the machine spoilt."""
+        self.spent: defaultdict[Hashable, float] = defaultdict(float)
+        """The seconds for which each owner's jobs have run."""
+        self.entered: set[BotKey] = set()
+        """The bots that ended jobs have left on the executor."""
         self.status: list[JobStatus] = []
         """The jobs as of the last step, for any thread. Those that run come first."""
         self.stall = ""
@@ -94,20 +97,20 @@ class Queue:
     def running(self, offerer: Hashable) -> int:
         return sum(each.ticket.is_running for each in self._entries.values() if each.offerer == offerer)
 
+    def error_of(self, key: Hashable) -> Exception | None:
+        """Return what a job's last try ended with, until a try succeeds."""
+        return self._entries[key].error if key in self._entries else None
+
     def bots_in_use(self) -> set[BotKey]:
-        """Name the bots of the jobs under way, and of those that ended since this was last asked."""
-        found = {key for lent in self._lents() for key in lent.bots}
-        self._ended = [each for each in self._ended if each.busy]
-        return found
+        return {key for each in self._entries.values() for key in each.lent.bots}
 
     def step(self) -> bool:
         """Finish the jobs that are done, and deal the cores again. Returns whether any job was done."""
         now, entries = time.monotonic(), list(self._entries.values())
         for entry in entries:
             if entry.ticket.is_running:
-                entry.ticket.heard_at = max(entry.ticket.heard_at, entry.lent.heard_at)
                 entry.took += now - self._stepped_at
-                self.spent[entry.ticket.claim.owner] += int(now) - int(self._stepped_at)
+                self.spent[entry.ticket.claim.owner] += now - self._stepped_at
             if entry.lent.told:
                 self._attempt(entry, entry.lent.told.pop())
         done = [each for each in entries if each.result and each.result.done()]
@@ -116,6 +119,12 @@ class Queue:
         self._stepped_at = now
         self._deal(now)
         return bool(done)
+
+    def play_until(self, batch: Future[Any]) -> None:
+        """Keep the cores dealt until a batch is over, for a caller that cannot go back to the loop."""
+        while not batch.done():
+            self._deal(time.monotonic())
+            wait([batch], 0.1)
 
     def close(self) -> None:
         for entry in list(self._entries.values()):
@@ -136,6 +145,7 @@ class Queue:
         self._policy.end(entry.ticket, time.monotonic())
         entry.lent.recall()
         self._ended.append(entry.lent)
+        self.entered |= entry.lent.bots
 
     def _finish(self, entry: _Entry) -> None:
         def finish() -> None:
@@ -155,11 +165,13 @@ class Queue:
         except Exception as error:
             if self._executor.lost:
                 raise self._executor.lost from None
-            job, owner, least = entry.job, entry.ticket.claim.owner, min(max(2, 3 * entry.took), _LONGEST_PAUSE)
+            job, owner, least = (
+                entry.job,
+                entry.ticket.claim.owner,
+                min(max(2, 3 * entry.took), _LONGEST_PAUSE),
+            )
             self._end(entry)
-            self._add(job._replace(claim=entry.ticket.claim), entry.offerer).has_failed = True
-            if not isinstance(error, JobTimeout):
-                self.spent[owner] -= round(entry.took)
+            self._add(job._replace(claim=entry.ticket.claim), entry.offerer).error = error
             text = f"{job.title} waits. {worded(error)}"
             self._troubles.note(job.key, text, least, min(60 * least, _LONGEST_PAUSE))
             # An owner's failing jobs share a pause, so that many of them take no more time than one.
@@ -167,7 +179,7 @@ class Queue:
             job.on_trouble(error)
 
     def _is_due(self, entry: _Entry, now: float) -> bool:
-        if entry.result or not entry.has_failed:
+        if entry.result or not entry.error:
             return True
         if self._troubles.must_wait(entry.job.key) or now < self._paused_until.get(entry.job.claim.owner, 0):
             entry.ticket.waits_since = now
@@ -175,11 +187,15 @@ class Queue:
         return True
 
     def _deal(self, now: float) -> None:
+        self._ended = [each for each in self._ended if each.busy]
         due = {each.ticket: each for each in self._entries.values() if self._is_due(each, now)}
+        for ticket, entry in due.items():
+            ticket.heard_at = max(ticket.heard_at, entry.lent.heard_at)
         games, cores = self.games, max(1, sum(each.cores for each in self._executor.workers()))
         self._policy.games_at = now if games.busy else games.heard_at
         games_wait = games.has_work or now < games.heard_at + _BETWEEN_BATCHES
-        deal = self._policy.deal(due, cores, now, games_wait=games_wait, kept=sum(self.kept.values()))
+        kept = min(sum(self.kept.values()), cores - 1)
+        deal = self._policy.deal(due, cores, now, games_wait=games_wait, kept=kept)
         for ticket, entry in due.items():
             if deal.jobs[ticket] < entry.lent.cores:
                 entry.lent.allow(deal.jobs[ticket])

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 from diam_arena.bots.builds.libraries import STARTERS, wanted_by
 from diam_arena.bots.builds.manifests import ManifestError
@@ -16,11 +17,13 @@ from diam_arena.engine.helper import say
 from diam_arena.errors import InputError
 from diam_arena.files import replacing
 from diam_arena.settings import Limits
-from diam_arena.submissions import take_upload
+from diam_arena.submissions import Submission, take_upload
 from diam_arena.system.file_trees import remove
+from diam_arena.system.folders import locked
 from diam_arena.system.sandbox import Sandbox
 
 _MADE = "made.json"
+_LOCKS = 64
 
 
 class NoBotError(InputError):
@@ -39,9 +42,21 @@ def check(limits: Limits, players: int, program: Program, sandbox: Sandbox | Non
 
 def unpack(file: Path, file_name: str, place: Path) -> Unpacked:
     """Unpack an upload into `place`, and find its bot. Raises NoBotError or MachineError."""
+    place.parent.mkdir(parents=True, exist_ok=True)
+    # Two jobs may want one upload, and a process that was told to stop may not have gone yet.
+    with locked(place.parent / f".lock-{crc32(place.name.encode()) % _LOCKS}", wait=True):
+        return unpacked_before(file, place) or _unpack(file, file_name, place)
+
+
+def take_afresh(file: Path, file_name: str, place: Path) -> Submission:
+    """Unpack an upload into `place`, whatever an earlier try has left there."""
     remove(place)
     place.mkdir(parents=True)
-    work = take_upload(file, place / "bot", name=file_name)
+    return take_upload(file, place / "bot", name=file_name)
+
+
+def _unpack(file: Path, file_name: str, place: Path) -> Unpacked:
+    work = take_afresh(file, file_name, place)
     notes = (*work.notes, *(concern.text for concern in work.concerns))
     if work.bot is None:
         raise NoBotError("\n".join([work.problem or "", *notes]))

@@ -1,184 +1,145 @@
 """The runner's duty that takes each upload to its verdict: unpacked, built and checked."""
 
-import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Max, Q
 
 from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.check import Report, Step, StepFailure
 from diam_arena.engine.helper import JobTimeout
-from diam_arena.game.records import BotKey
 from diam_arena.settings import Limits
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner import unpacking, worker
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
+from diam_arena.site.runner.lent import Lent
+from diam_arena.site.runner.policy import Claim, Priority
+from diam_arena.site.runner.queue import Job
+from diam_arena.site.runner.repute import reputes
 from diam_arena.site.runner.snapshots import Rules, VersionRow, version_rows
 from diam_arena.site.runner.troubles import worded
 from diam_arena.site.runner.worker import NoBotError, Unpacked
 from diam_arena.site.uploads.languages import require_languages
-from diam_arena.site.uploads.models import Version
+from diam_arena.site.uploads.models import Version, VersionQuerySet
 from diam_arena.system.file_trees import remove
 from diam_arena.text import count
 
 _MACHINE = "The server is in trouble, which is no fault of yours. The organisers can see why."
-_LONGEST_PAUSE = 3600
 Status = Version.Status
 UNPACKED = Step("upload", "holds a bot whose language and libraries are allowed", "passed")
 _LONGEST_DETAIL = 20_000
 
 
-@dataclass
-class _Check:
-    upload: VersionRow
+class _Checked(NamedTuple):
     rules: Rules
-    admitting: Future[Unpacked]
-    checking: Future[Report] | None = None
-    began: float = field(default_factory=time.monotonic)
-    steps: dict[str, Step] = field(default_factory=dict)
-    """The check's steps so far. They go by name, since a job that lost its worker begins again."""
-    shown: int = 0
+    bot: Unpacked
+    report: Report | None
+    """What the check found, or None for a house bot, which needs none."""
 
 
 class CheckDuty(Duty):
-    """Checks uploads, one of each entrant's at a time and the oldest first. Entrants take turns."""
+    """Has every upload checked. An entrant's newest goes first, and none is left out for a newer one."""
 
     def __init__(self, bots: Bots) -> None:
         self._bots = bots
-        self._waiting: list[VersionRow] = []
-        self._under_way: dict[int, _Check] = {}
-        """The checks that have begun, by entrant."""
-        self._last_turn: dict[int, float] = {}
-        self._held_at: dict[int, float] = {}
-        """When each upload was last held up."""
-        self._no_retry_until: dict[int, float] = {}
-        """Each entrant's pause, so that many uploads which never get through take no more time than one."""
+        self._uploads: list[VersionRow] = []
         # The machine may have changed, so no round passes over an upload before it has been tried again.
         Version.objects.undecided().update(status=Status.WAITING, steps=[], lacks_toolchain=False)
 
     def refresh(self) -> None:
-        self._waiting = version_rows(Version.objects.filter(status=Version.Status.WAITING))
+        due = Version.objects.undecided().in_good_standing()
+        before, self._uploads = self._uploads, version_rows(due)
+        self._bots.queue.offer(self, self._jobs(due) if self._uploads else ())
+        for upload in set(before).difference(self._uploads):
+            Version.objects.filter(id=upload.id, status=Status.CHECKING).update(
+                status=Status.WAITING, steps=[]
+            )
+            self._discard_copies(upload.entrant_id)
 
-    def bots_in_use(self) -> Iterator[BotKey]:
-        return (each.admitting.result().source.key for each in self._under_way.values() if each.checking)
-
-    def close(self) -> None:
-        self._bots.kept.pop(CheckDuty, None)
-        for check in self._under_way.values():
-            if check.checking:
-                check.checking.cancel()
+    def _jobs(self, due: VersionQuerySet) -> Iterator[Job]:
+        alive = Version.objects.filter(entrant__in=due.values("entrant")).exclude(status=Status.REJECTED)
+        newest = set(alive.values("entrant").annotate(last=Max("id")).values_list("last", flat=True))
+        known, places = reputes(due), dict(due.values_list("id", "entrant__competition"))
+        competitions = Competition.objects.in_bulk(set(places.values()))
+        # The web process may have cancelled one between these queries.
+        for upload in (each for each in self._uploads if each.id in places and each.entrant_id in known):
+            priority = Priority.VERDICT if upload.id in newest else Priority.LATER
+            yield Job(
+                (Version, upload.id),
+                f"The check of {upload.name}'s version {upload.id}",
+                Claim(upload.name, priority, known[upload.entrant_id], age=-upload.id),
+                partial(_check, self._bots.folder, upload, competitions[places[upload.id]]),
+                partial(self._give_verdict, upload),
+                partial(_put_off, upload),
+            )
 
     def step(self) -> str:
-        for entrant, check in list(self._under_way.items()):
-            if self._is_over(check):
-                del self._under_way[entrant]
-                self._discard_copies(entrant)
-                self._bots.are_changed = True
-        self._waiting.sort(key=self._place)
-        for upload in list(self._waiting):
-            if len(self._under_way) >= self._bots.executor.slots():
-                break
-            if upload.entrant_id not in self._under_way and not self._must_wait(upload):
-                self._waiting.remove(upload)
-                self._begin(upload)
-        self._bots.kept[CheckDuty] = len(self._under_way)
-        return f"checking {count(len(self._under_way), 'upload')}" if self._under_way else ""
+        running = self._bots.queue.running(self)
+        return f"checking {count(running, 'upload')}" if running else ""
 
-    def _place(self, upload: VersionRow) -> tuple[float, float, int]:
-        return self._last_turn.get(upload.entrant_id, 0), self._held_at.get(upload.id, 0), upload.id
-
-    def _must_wait(self, upload: VersionRow) -> bool:
-        is_early = upload.id in self._held_at and time.monotonic() < self._no_retry_until[upload.entrant_id]
-        return is_early or self._bots.troubles.must_wait(upload.id)
-
-    def _begin(self, upload: VersionRow) -> None:
-        try:
-            rules = _rules_for(upload)
-        except Exception as error:
-            self._hold(upload, error, 0)
+    def _give_verdict(self, upload: VersionRow, found: _Checked | NoBotError) -> None:
+        if isinstance(found, NoBotError):
+            reject_unread(upload, str(found))
             return
-        show_progress(upload, ())
-        work = self._bots.in_background(partial(_admitted, self._bots.folder, upload, rules))
-        self._under_way[upload.entrant_id] = _Check(upload, rules, work)
-        self._last_turn[upload.entrant_id] = time.monotonic()
-
-    def _is_over(self, check: _Check) -> bool:
-        try:
-            if not self._advance(check):
-                return False
-        except NoBotError as error:
-            reject_unread(check.upload, str(error))
-        except Exception as error:
-            self._hold(check.upload, error, time.monotonic() - check.began)
-            return True
-        self._bots.troubles.clear(check.upload.id)
-        self._held_at.pop(check.upload.id, None)
-        return True
-
-    def _advance(self, check: _Check) -> bool:
-        if not check.admitting.done():
-            return False
-        upload, settings = check.upload, check.rules.settings
-        source, notes = check.admitting.result()
-        if upload.is_house_bot:
+        (source, notes), now = found.bot, Rules.of(Competition.objects.get(entrants=upload.entrant_id))
+        if not found.report:
             accept(upload, source.version, (), ())
-            return True
-        if not check.checking:
-            check.steps[UNPACKED.name] = UNPACKED
-            job = partial(worker.check, settings.limits(), settings.players)
-            check.checking = self._bots.run(
-                source, job, _longest(settings.limits()), lambda step: check.steps.update({step.name: step})
-            )
-        if not check.checking.done():
-            if len(steps := list(check.steps.values())) > check.shown:
-                show_progress(upload, steps)
-                check.shown = len(steps)
-            return False
-        report, now = check.checking.result(), _rules_for(upload)
-        if now.languages != check.rules.languages or not now.plays_like(settings):
+        elif now.languages != found.rules.languages or not now.plays_like(found.rules.settings):
             hold(upload, "The rules changed while it was checked.")
-        elif report.passed:
-            accept(upload, source.version, (UNPACKED, *report.steps), notes)
+        elif found.report.passed:
+            accept(upload, source.version, (UNPACKED, *found.report.steps), notes)
+            self._bots.note_built(source)
         else:
-            reject(upload, (UNPACKED, *report.steps), notes)
-        return True
+            reject(upload, (UNPACKED, *found.report.steps), notes)
 
     def _discard_copies(self, entrant: int) -> None:
-        """Delete unpacked copies that do not play: the limit on stored bytes counts only uploads."""
-        playing = Q(status=Version.Status.ACTIVE) | Q(entries__round__status="playing")
-        others = Version.objects.filter(entrant_id=entrant).exclude(playing)
+        """Delete unpacked copies that are not in use: the limit on stored bytes counts only uploads."""
+        in_use = Q(status=Status.ACTIVE) | Q(entries__round__status="playing")
+        others = Version.objects.filter(entrant_id=entrant).exclude(in_use)
+        others = others.exclude(id__in=[each.id for each in self._uploads if each.entrant_id == entrant])
         for place in map(self._bots.folder.unpacked, others.values_list("id", flat=True)):
             with suppress(OSError):
                 if place.exists():
                     remove(place)
 
-    def _hold(self, upload: VersionRow, error: Exception, took: float) -> None:
-        """Put off a check for far longer than the try took, so that one which never ends takes little."""
-        is_its_own = isinstance(error, MissingToolchainError)
-        text = f"Version {upload.id}, of {upload.name}, waits for its check. {worded(error)}"
-        least = max(10 if is_its_own else 1, 3 * took)
-        self._bots.troubles.note(upload.id, text, least, min(_LONGEST_PAUSE, 30 * least))
-        self._held_at[upload.id] = now = time.monotonic()
-        self._no_retry_until[upload.entrant_id] = now + min(_LONGEST_PAUSE, 3 * took)
-        hold(upload, worded(error) if is_its_own else _MACHINE, lacks_toolchain=is_its_own)
-        self._bots.are_changed = True
+
+def _check(
+    folder: SiteFolder, upload: VersionRow, competition: Competition, lent: Lent
+) -> _Checked | NoBotError:
+    """Unpack, build and check an upload. Whatever it raises is the machine's trouble."""
+    rules, steps = Rules.of(competition), {UNPACKED.name: UNPACKED}
+
+    def show(step: Step) -> None:
+        # Steps go by name, since a check that lost its core begins again.
+        steps[step.name] = step
+        lent.tell(partial(show_progress, upload, list(steps.values())))
+
+    lent.tell(partial(show_progress, upload, ()))
+    try:
+        bot = _admitted(folder, upload, rules, lent)
+    except NoBotError as error:
+        return error
+    if upload.is_house_bot:
+        return _Checked(rules, bot, None)
+    show(UNPACKED)
+    limits = rules.settings.limits()
+    job = partial(worker.check, limits, rules.settings.players)
+    return _Checked(rules, bot, lent.run(bot.source, job, _longest(limits), show).result())
 
 
-def _admitted(folder: SiteFolder, upload: VersionRow, rules: Rules) -> Unpacked:
+def _admitted(folder: SiteFolder, upload: VersionRow, rules: Rules, lent: Lent) -> Unpacked:
     """Unpack an upload, and raise NoBotError unless its languages and its libraries are allowed."""
-    found = unpacking.unpacked(folder, upload, rules.settings)
+    found = unpacking.unpacked(folder, upload, rules.settings, lent)
     if not upload.is_house_bot:
         require_languages(found.source, rules.languages)
         try:
             if found.source.recipe.build:
-                unpacking.apart(partial(worker.require_starters_libraries, found.source))
+                lent.apart(partial(worker.require_starters_libraries, found.source))
         except JobTimeout:
             # An ordinary manifest takes milliseconds, and this must not pass for the machine's trouble.
             raise NoBotError(
@@ -188,8 +149,9 @@ def _admitted(folder: SiteFolder, upload: VersionRow, rules: Rules) -> Unpacked:
     return found
 
 
-def _rules_for(upload: VersionRow) -> Rules:
-    return Rules.of(Competition.objects.get(entrants=upload.entrant_id))
+def _put_off(upload: VersionRow, error: BaseException) -> None:
+    is_its_own = isinstance(error, MissingToolchainError)
+    hold(upload, worded(error) if is_its_own else _MACHINE, lacks_toolchain=is_its_own)
 
 
 def _longest(limits: Limits) -> float:

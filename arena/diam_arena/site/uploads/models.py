@@ -31,6 +31,11 @@ class VersionQuerySet(models.QuerySet["Version"]):
         """Keep the versions whose entrant may play."""
         return self.filter(models.Exists(Entrant.objects.eligible().filter(id=models.OuterRef("entrant"))))
 
+    def in_good_standing(self) -> Self:
+        """Keep the versions that the server works on. A withdrawn entrant's may still be handed in."""
+        entrants = Entrant.objects.attended().filter(disqualified_for="")
+        return self.filter(models.Exists(entrants.filter(id=models.OuterRef("entrant"))))
+
     def playing(self) -> Self:
         """Keep the versions that play now, which is at most one of each entrant."""
         return self.active().eligible()
@@ -65,6 +70,8 @@ class Version(models.Model):
     """The steps of the check so far, as `check --json` gives them. They are for the version's owner."""
     lacks_toolchain = models.BooleanField(default=False)
     """Whether the last check could not begin, since the server does not have the bot's language."""
+    is_cancelled = models.BooleanField(default=False)
+    """Whether a rejected upload was only stopped before its verdict. It can still be checked."""
 
     objects = VersionQuerySet.as_manager()
 

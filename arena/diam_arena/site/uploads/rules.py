@@ -118,6 +118,7 @@ def go_back_to(version: Version) -> None:
     # The others are held up by the machine, and could pass days later, in place of the version chosen now.
     undecided.update(
         status=Version.Status.REJECTED,
+        is_cancelled=True,
         detail=f"Version {version.id} was chosen before this upload could be checked. "
         "Nothing was found wrong with it. To have it play, upload it again.",
     )

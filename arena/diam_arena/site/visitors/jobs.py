@@ -1,13 +1,11 @@
 """The bots' moves in visitors' games. They are jobs, alone on a core, so they take no rated game's time."""
 
-import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import Future
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from functools import cache, partial
-from itertools import islice
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -18,10 +16,11 @@ from diam_arena.settings import Settings
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
+from diam_arena.site.runner.lent import Lent
+from diam_arena.site.runner.policy import Claim, Priority
+from diam_arena.site.runner.queue import Job
 from diam_arena.site.runner.snapshots import Rules, VersionRow, version_rows
-from diam_arena.site.runner.troubles import worded
 from diam_arena.site.runner.unpacking import unpacked
-from diam_arena.site.runner.worker import Unpacked
 from diam_arena.site.visitors.answers import Answer, MoveFailure, MoveRequest, answers
 from diam_arena.site.visitors.models import VisitorGame
 from diam_arena.site.visitors.rules import forget_old_games, settled, under_way
@@ -40,8 +39,8 @@ class _Turn:
     game: VisitorGame
     upload: VersionRow
     settings: Settings
-    begun: threading.Event | None = None
-    """An event that is set when the turn's job begins, or None until the turn has a job."""
+    job: tuple[object, ...]
+    """The key of the job that answers the turn."""
 
     def question(self) -> MoveRequest:
         game, limits = self.game, self.upload.contender(self.settings).limits
@@ -55,117 +54,85 @@ class _Turn:
 
 
 class VisitorDuty(Duty):
-    """Gets the bots' moves, the longest wait first. Together they take at most half the cores, or one."""
+    """Gets the bots' moves in visitors' games."""
 
     def __init__(self, bots: Bots) -> None:
         self._bots = bots
-        self._turns: dict[int, _Turn] = {}
-        """The turns that wait for a move, by game."""
-        self._jobs: dict[Future[list[Answer]], list[_Turn]] = {}
-        self._sources: dict[VersionRow, Future[Unpacked]] = {}
-        self._lively = 0
+        self._turns: list[_Turn] = []
+        self._thinking: set[object] = set()
+        """The games whose job has begun."""
+        self._in_use: dict[int, BotKey] = {}
+        self._lively = self._half = 0
         self._tidy_at = 0.0
 
     def refresh(self) -> None:
         if time.monotonic() >= self._tidy_at:
             self._tidy_at = time.monotonic() + _TIDY_EVERY
             forget_old_games()
+        self._half = max(1, sum(worker.cores for worker in self._bots.executor.workers()) // 2)
         self._lively = under_way().filter(changed_at__gt=timezone.now() - _LIVELY).count()
         asking = under_way().filter(state=VisitorGame.State.BOT).order_by("changed_at")
-        self._turns = {number: turn for number, turn in self._turns.items() if turn.begun}
-        sides = cache(_side_of)
-        for game in asking.exclude(id__in=self._turns).select_related("entrant__competition"):
-            if side := sides(game.entrant):
-                self._turns[game.id] = _Turn(game, *side)
+        sides, jobs = cache(_side_of), defaultdict(list)
+        self._turns = []
+        for game in map(settled, asking.select_related("entrant__competition")):
+            if game.state == VisitorGame.State.BOT and (side := sides(game.entrant)):
+                # Starting a process is most of a move's cost. Only a house bot is known to take one game
+                # after another with no `end` between them.
+                part = hash(game.id) % self._half if side[0].is_house_bot else (game.id, game.revision)
+                self._turns.append(turn := _Turn(game, *side, (VisitorDuty, side[0].id, part)))
+                self._in_use[game.entrant_id] = turn.upload.key
+                if self._bots.ready(*side) is Readiness.READY:
+                    jobs[turn.job].append(turn)
+        self._bots.queue.offer(self, (self._job(turns[:_MOST_IN_A_JOB]) for turns in jobs.values()))
+        self._thinking &= {turn.game.id for turn in self._turns}
         # Between its moves a bot stays built.
         entrants = set(under_way().values_list("entrant", flat=True))
-        current = {turn.upload.entrant_id: turn.upload for turn in self._turns.values()}
-        self._sources = {
-            upload: source
-            for upload, source in self._sources.items()
-            if upload.entrant_id in entrants and current.get(upload.entrant_id, upload) == upload
-        }
+        self._in_use = {entrant: key for entrant, key in self._in_use.items() if entrant in entrants}
 
-    def bots_in_use(self) -> Iterator[BotKey]:
-        yield from (upload.key for upload in self._sources)
-        yield from (turn.upload.key for turn in self._turns.values())
+    def bots_in_use(self) -> Iterable[BotKey]:
+        return self._in_use.values()
 
     def close(self) -> None:
-        self._bots.kept.pop(VisitorDuty, None)
-        for job in self._jobs:
-            job.cancel()
+        self._bots.queue.kept.pop(VisitorDuty, None)
 
     def step(self) -> str:
-        for job in [each for each in self._jobs if each.done()]:
-            self._finish(job, self._jobs.pop(job))
-        most = max(1, sum(worker.cores for worker in self._bots.executor.workers()) // 2)
-        for turn in self._turns.values():
-            if not turn.begun and len(self._jobs) < most:
-                self._begin(turn.upload, turn.settings)
+        for turn in self._turns:
             self._tell(turn)
-        self._bots.kept[VisitorDuty] = min(most, max(len(self._jobs), self._lively))
-        return f"answering {count(len(self._turns), 'visitor')}" if self._jobs else ""
+        running = self._bots.queue.running(self)
+        self._bots.queue.kept[VisitorDuty] = max(0, min(self._half, self._lively) - running)
+        return f"answering {count(len(self._turns), 'visitor')}" if running else ""
 
-    def _is_held(self, upload: VersionRow) -> bool:
-        return any(map(self._bots.troubles.must_wait, (upload.key, (VisitorDuty, upload.id))))
+    def _job(self, turns: list[_Turn]) -> Job:
+        first, games = turns[0], [turn.game.id for turn in turns]
 
-    def _begin(self, upload: VersionRow, settings: Settings) -> None:
-        bots = self._bots
-        if self._is_held(upload) or bots.ready(upload, settings) != Readiness.READY:
-            return
-        if upload not in self._sources:
-            self._sources[upload] = bots.in_background(partial(unpacked, bots.folder, upload, settings))
-        if not self._sources[upload].done():
-            return
-        try:
-            source = self._sources[upload].result().source
-        except Exception as error:
-            self._hold(upload, error)
-            return
-        waiting = (turn for turn in self._turns.values() if turn.upload == upload and not turn.begun)
-        allowed = (turn for turn in waiting if settled(turn.game).state == VisitorGame.State.BOT)
-        # Starting a process is most of a move's cost. Only a house bot is known to take one game after
-        # another with no `end` between them.
-        if turns := list(islice(allowed, _MOST_IN_A_JOB if upload.is_house_bot else 1)):
-            questions, begun = [turn.question() for turn in turns], threading.Event()
-            job = bots.run(source, partial(answers, questions), questions[0].longest, lambda _: begun.set())
-            self._jobs[job] = turns
-            for turn in turns:
-                turn.begun = begun
+        def work(lent: Lent) -> list[Answer]:
+            source = unpacked(self._bots.folder, first.upload, first.settings, lent).source
+            questions, begin = [turn.question() for turn in turns], partial(self._thinking.update, games)
+            job = partial(answers, questions)
+            return lent.run(source, job, questions[0].longest, lambda _: lent.tell(begin)).result()
+
+        @transaction.atomic
+        def finish(found: list[Answer]) -> None:
+            self._thinking.difference_update(games)
+            for turn, answer in zip(turns, found, strict=False):
+                for game in turn.rows():
+                    _enter(game, answer)
+
+        title = f"The move of {first.upload.name} against a visitor"
+        return Job(first.job, title, Claim(first.job, Priority.MOVE), work, finish, lambda _: finish([]))
 
     def _tell(self, turn: _Turn) -> None:
         """Note why the bot is not thinking yet. A short wait for a core is not worth a word."""
         delay = turn.game.delay
-        if turn.begun and turn.begun.is_set():
+        if turn.game.id in self._thinking:
             delay = ""
-        elif not turn.begun and self._is_held(turn.upload):
+        elif any(map(self._bots.troubles.must_wait, (turn.upload.key, turn.job))):
             delay = VisitorGame.Delay.TROUBLE
         elif not delay and timezone.now() > turn.game.changed_at + _NOTICEABLE:
             delay = VisitorGame.Delay.QUEUE
         if delay != turn.game.delay:
             turn.game.delay = delay
             turn.rows().update(delay=delay)
-
-    def _hold(self, upload: VersionRow, error: Exception) -> None:
-        text = f"Visitors' games against {upload.name} wait. {worded(error)}"
-        self._bots.troubles.note((VisitorDuty, upload.id), text, least=2, most=120)
-        self._sources.pop(upload, None)
-
-    def _finish(self, job: Future[list[Answer]], turns: list[_Turn]) -> None:
-        """Enter a job's answers. A turn that it did not answer keeps its place in the queue."""
-        try:
-            found = job.result()
-            self._bots.troubles.clear((VisitorDuty, turns[0].upload.id))
-        except Exception as error:
-            found = []
-            self._hold(turns[0].upload, error)
-        with transaction.atomic():
-            for turn, answer in zip(turns, found, strict=False):
-                for game in turn.rows():
-                    _enter(game, answer)
-        for turn in turns:
-            turn.begun = None
-        self.refresh()
 
 
 def _enter(game: VisitorGame, answer: Answer) -> None:
