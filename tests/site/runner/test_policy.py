@@ -78,7 +78,7 @@ def test_long_work_has_half_the_cores_while_games_wait_and_all_when_nothing_does
     assert site.tick().jobs.total() == cores
 
 
-@pytest.mark.parametrize(("head_start", "most"), [(0.5, 4 * TURN + 100), (5 * TURN, 75)])
+@pytest.mark.parametrize(("head_start", "most"), [(0.5, 4 * TURN + 100), (5 * TURN, 70 + SHORT)])
 def test_a_slow_honest_build_finishes_among_hanging_ones_and_a_stream_of_uploads(head_start, most):
     site = Site()
     site.hang()

@@ -153,7 +153,8 @@ class Policy:
         return not ticket.is_running, is_new, is_heavy, claim.priority, claim.repute, ticket.waits_since
 
     def _long_place(self, ticket: Ticket, now: float) -> tuple[float, ...]:
-        return ticket.is_overdue(now), *self._place(ticket, now)
+        # Of those that run, the one with the most to lose goes on.
+        return ticket.is_overdue(now), -ticket.seconds(now), *self._place(ticket, now)
 
     def _short(self, tickets: list[Ticket], half: int, now: float) -> list[Ticket]:
         """Put short jobs in order. Moves get half of the cores at most, and take turns at a last core."""
