@@ -46,7 +46,7 @@ class ScoreDuty(Duty):
             remove(bots.folder.being_scored(competition.slug))
 
     def refresh(self) -> None:
-        coursework = Coursework.objects.filter(competition=self._competition).first()
+        coursework = Coursework.objects.filter(competition=self._competition, removed_at=None).first()
         if (text := coursework.text if coursework else None) != self._text:
             rubric = coursework.rubric if coursework else None
             if rubric != self._rubric:

@@ -150,15 +150,16 @@ class Policy:
     def _place(self, ticket: Ticket, now: float) -> tuple[float, ...]:
         claim = ticket.claim
         is_new, is_heavy = claim.repute == Repute.NEW, self._lately_used(claim.owner, now) > TURN
-        return not ticket.is_running, is_new, is_heavy, claim.priority, claim.repute, ticket.waits_since
+        return is_new, is_heavy, claim.priority, claim.repute, ticket.waits_since
 
     def _long_place(self, ticket: Ticket, now: float) -> tuple[float, ...]:
-        # Of those that run, the one with the most to lose goes on.
-        return ticket.is_overdue(now), -ticket.seconds(now), *self._place(ticket, now)
+        # Of those that run, the one with the most to lose goes on. But a first try is no way past the others.
+        is_on_trial = ticket.began_at == ticket.first_began_at and ticket.seconds(now) < 2 * SHORT
+        return ticket.is_overdue(now), 0 if is_on_trial else -ticket.seconds(now), *self._place(ticket, now)
 
     def _short(self, tickets: list[Ticket], half: int, now: float) -> list[Ticket]:
         """Put short jobs in order. Moves get half of the cores at most, and take turns at a last core."""
-        tickets = sorted(tickets, key=lambda each: self._place(each, now))
+        tickets = sorted(tickets, key=lambda each: (not each.is_running, self._place(each, now)))
         moves = [each for each in tickets if each.claim.priority == Priority.MOVE][:half]
         others = [each for each in tickets if each.claim.priority != Priority.MOVE]
         if self._last_begun == Priority.MOVE and others and not others[0].is_running:

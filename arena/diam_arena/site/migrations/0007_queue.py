@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("site", "0004_assignments"),
+        ("site", "0006_settled_ranks"),
     ]
 
     operations = [
