@@ -59,6 +59,20 @@ class TestAtRest:
         now = {slug: observing.people_of(olga, slug) for slug in SITE["people"]}
         assert differences(SITE["people"], now) == []
 
+    def test_a_competition_with_an_assignment_is_a_course_with_the_same_students_and_aliases(self, olga):
+        now = olga.api("/courses/hw3/people")["items"]
+        for old, new in zip(SITE["people"]["hw3"], now, strict=True):
+            kept = {name: old[name] for name in ("id", "name", "email")}
+            kept |= {"account": old["account"] or None, "alias": old["entrant"] or new["alias"]}
+            assert new == kept | {"role": "student", "dropped": False}
+        assert len({each["alias"] for each in now} - {""}) == len(now)
+        assert olga.get("/courses/cup/people").status_code == 404
+
+    def test_its_competitions_admit_the_same_people(self, url, olga):
+        assert "Only those on the roster" in olga.get("/courses/hw3/people").text
+        assert "Anyone with an account" in olga.get("/c/cup/manage/people").text
+        assert "Made-up Cy" in Visitor(url).get(SITE["people"]["hw3"][2]["link"]).text
+
     def test_a_student_signs_in_and_is_no_organiser(self, url):
         zoe = Visitor(url).sign_in("zoe")
         assert [zoe.get(page).status_code for page in ("/c/hw3/mine", "/organise/")] == [200, 403]

@@ -8,10 +8,11 @@ made an upload can always have it back. A role holds in one community only.
 from functools import cached_property
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Community, Competition
-from diam_arena.site.courses.models import Course
+from diam_arena.site.courses.models import Course, coursework_of
 from diam_arena.site.people.models import Entrant, Member, Role
 from diam_arena.site.refusals import Forbidden, Missing, NotSignedIn, required
 from diam_arena.site.uploads.models import Version
@@ -32,12 +33,14 @@ def organiser(account: Account | None) -> Account:
 
 
 def visible_competitions(account: Account | None) -> QuerySet[Competition]:
-    if account is None:
-        return Competition.objects.filter(is_public=True)
-    if account.is_organiser:
-        return Competition.objects.all()
-    own = account.memberships.present().values("community")
-    return Competition.objects.filter(Q(is_public=True) | Q(community__in=own))
+    """Return what an account may see. An assignment is for staff until it opens, and for none if removed."""
+    kept = Competition.objects.filter(coursework__removed_at=None)
+    if account and account.is_organiser:
+        return kept
+    own = account.memberships.present() if account else Member.objects.none()
+    is_shown = Q(is_public=True) | Q(community__in=own.values("community"))
+    is_early = Q(coursework__isnull=False, opens_at__gt=timezone.now())
+    return kept.filter((is_shown & ~is_early) | Q(community__in=own.staff().values("community")))
 
 
 class CommunityVisit:
@@ -115,6 +118,17 @@ class Visit(CommunityVisit):
         """The visitor's entrant in this competition, if they have one."""
         return self.member.entrant_in(self.competition) if self.member else None
 
+    @property
+    def has_closed(self) -> bool:
+        """Whether the visitor's uploads have ended, which an extension puts off."""
+        coursework = coursework_of(self.competition)
+        return coursework.has_closed_for(self.member) if coursework else self.competition.has_closed
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the visitor can upload now. Staff can try a competition before it opens."""
+        return (self.competition.has_opened or self.is_staff) and not self.has_closed
+
     def owns(self, key: str) -> bool:
         return self.entrant is not None and self.entrant.key == key
 
@@ -168,7 +182,10 @@ def visit(account: Account | None, slug: str) -> Visit:
         "coursework", "community__course"
     ):
         found = Visit(account, competition)
-        if competition.is_public or found.is_organiser or found.member:
+        if (coursework := coursework_of(competition)) and coursework.removed_at:
+            break
+        is_early = coursework is not None and not competition.has_opened
+        if ((competition.is_public or found.member) and not is_early) or found.is_staff:
             return found
     raise Missing("competition")
 

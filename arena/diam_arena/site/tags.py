@@ -22,6 +22,7 @@ from diam_arena.report.page import document
 from diam_arena.site.access import Visit
 from diam_arena.site.ladder.tables import LadderRow
 from diam_arena.site.limits import megabytes
+from diam_arena.site.people.teams import team_of
 from diam_arena.site.repeats import sending
 from diam_arena.site.rounds.rules import rounds_of
 from diam_arena.site.views import account_of
@@ -53,8 +54,8 @@ TABS = {
         Tab("My bot", "mine version match match_game", lambda visit: visit.may_enter or not visit.account),
         Tab(
             "Manage",
-            "people plan_rounds course extensions edit_assignment retries settings",
-            lambda visit: visit.is_organiser,
+            "people person roster plan_rounds course extensions edit_assignment retries settings",
+            lambda visit: visit.is_staff,
         ),
     ],
     "manage": [
@@ -69,6 +70,7 @@ TABS = {
     ],
     "course": [
         Tab("Assignments", "course_home new_assignment"),
+        Tab("People", "course_people course_person course_roster", lambda visit: visit.is_staff),
         Tab("Settings", "course_settings copy_course", lambda visit: visit.is_teacher),
     ],
     "organise": [
@@ -104,6 +106,7 @@ def site_context(request: HttpRequest) -> dict[str, Any]:
 
 register.filter("count", text.count)
 register.filter("megabytes", megabytes)
+register.filter("team_of", team_of)
 register.filter("may_play", may_play)
 register.filter("visitor_failures", failures)
 register.filter("printable", text.printable)

@@ -14,7 +14,7 @@ from diam_arena.site.runner import pages as runner
 from diam_arena.site.uploads import pages as uploads
 from diam_arena.site.visitors import pages as visitors
 
-for feature in ("competitions", "uploads", "ladder", "rounds", "courses"):
+for feature in ("competitions", "people", "uploads", "ladder", "rounds", "courses"):
     api.add_router("", f"diam_arena.site.{feature}.api.router")
 
 _COMPETITION = [

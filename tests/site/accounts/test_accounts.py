@@ -145,7 +145,9 @@ def test_a_closed_site_makes_accounts_only_for_the_invited(main, configure):
     assert ann.post("/accounts/signup/", {"username": "ann", "next": link, **PASSWORDS})["Location"] == link
     assert ann.get("/c/main/").status_code == 404
     assert "You have joined" in notes(ann.post(link, follow=True))
-    browser_of(Account.objects.create(username="olga", is_organiser=True)).post("/c/main/manage/invitation")
+    browser_of(Account.objects.create(username="olga", is_organiser=True)).post(
+        "/c/main/manage/invitation?confirmed=yes"
+    )
     assert (Client().get(link).status_code, ann.get("/c/main/").status_code) == (404, 200)
     assert "by invitation" in late.get("/accounts/signup/").text
 
@@ -185,5 +187,5 @@ def test_people_share_an_entrant_by_its_link(world):
     assert not Entrant.objects.get(name="cy").is_attended
     assert upload(world.cy).entrant == world.entrant
     assert cy.get(source).getvalue() == b"ann-private-source 2"
-    cy.post(f"{MINE}/leave")
+    cy.post(f"{MINE}/leave", {"confirmed": "yes"})
     assert (cy.get(source).status_code, cy.get(link).status_code) == (403, 404)

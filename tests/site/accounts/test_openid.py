@@ -15,7 +15,8 @@ from diam_arena.site.accounts.identities import vouched_address
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.config import read_config
 from diam_arena.site.settings import web_settings
-from tests.site.world import browser_of, file, notes, rate, upload
+from tests.site.people import school
+from tests.site.world import browser_of, rate, upload
 
 
 @pytest.fixture(scope="module")
@@ -124,15 +125,13 @@ def test_a_later_roster_goes_by_what_the_provider_said_last(main):
     sign_up("1", "earlier", **ZOE)
     sign_up("2", "later", **ZOE)
     sign_up("3", "eve", email="zoe@x.edu")
-    olga = browser_of(Account.objects.create(username="olga", is_organiser=True))
-    olga.post("/c/main/manage/roster", file("roster.csv", b"id,email\n7,zoe@x.edu"))
+    send_roster("7,zoe@x.edu")
     assert owner_of(main.community.members.get()) == "later"
 
 
 def send_roster(rows):
     olga, _ = Account.objects.get_or_create(username="olga", is_organiser=True)
-    roster = file("roster.csv", f"id,email\n{rows}".encode())
-    return notes(browser_of(olga).post("/c/main/manage/roster", roster, follow=True))
+    return school.send_roster(browser_of(olga), f"id,email\n{rows}", "/c/main/manage", same=["7", "8"])
 
 
 def test_rows_follow_their_addresses_when_a_slip_is_corrected_and_work_follows_its_account(main):
@@ -166,7 +165,7 @@ def test_someone_whose_row_is_with_another_account_is_told_and_so_are_the_organi
     sign_up("1", "graduate", **ZOE)
     assert "Another account has your place" in sign_up("2", "newcomer", **ZOE).text
     through_provider("2", **ZOE)
-    assert [(str(each.account), "with the account graduate" in each.text) for each in main.actions.all()] == [
+    assert [(str(each.account), "with another account" in each.text) for each in main.actions.all()] == [
         ("newcomer", True)
     ]
 

@@ -1,5 +1,3 @@
-import csv
-import io
 from datetime import UTC, datetime
 
 import pytest
@@ -8,10 +6,9 @@ from django.test import Client
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import OrganiserAction
 from diam_arena.site.competitions.forms import CompetitionForm
-from diam_arena.site.competitions.models import Community, Competition
+from diam_arena.site.competitions.models import Competition
 from diam_arena.site.competitions.rules import house_bots
 from diam_arena.site.ladder.tables import standings
-from diam_arena.site.people.models import Entrant
 from diam_arena.site.runner.models import RunnerStatus
 from tests.site.world import browser_of, file, notes, program_of, submit
 
@@ -68,46 +65,6 @@ def test_a_bad_setting_is_marked_where_it_is(olga):
     for changes, field, words in cases:
         errors = CompetitionForm(Competition(), usual | changes).errors
         assert (list(errors), words in errors[field][0]) == ([field], True), changes
-
-
-def test_a_roster_gives_each_person_a_link_that_works_once(olga, main):
-    Community.objects.update(admission="roster")
-
-    def add(text):
-        return notes(
-            submit(olga, PEOPLE, "/c/main/manage/roster", **file("class.csv", text.encode("cp1252")))
-        )
-
-    assert "2 new rows" in add("ID;Name;E-mail\r\n007;Zoë Roy;z@x.edu\r\n8;=1+1;b@x.edu\r\n")
-    assert "1 new row, and 1 that it had already. 1 who" in add(
-        "id,name,email\n7,Zoë Roy,z@x.edu\n9,Cy,c@x.edu"
-    )
-    rows = list(csv.DictReader(io.StringIO(olga.get(f"{PEOPLE}.csv").content.decode("utf-8-sig"))))
-    assert [(row["id"], row["name"]) for row in rows] == [("007", "Zoë Roy"), ("8", "'=1+1"), ("9", "Cy")]
-    zoe, eve = (browser_of(Account.objects.create(username=name)) for name in ("zoe", "eve"))
-    assert eve.post(f"/join/{main.community.invitation}").status_code == 404
-    assert [each.post(rows[0]["link"]).status_code for each in (zoe, eve)] == [302, 404]
-    assert "on this roster already" in zoe.post(rows[1]["link"]).text
-    assert program_of("zoe").post("/api/v1/competitions/main/versions", file()).status_code == 202
-    olga.post(f"{PEOPLE}/{main.community.members.get(roster_id='007').id}/remove")
-    assert not Entrant.objects.get(name="zoe").is_attended
-    assert program_of("zoe").post("/api/v1/competitions/main/versions", file()).status_code == 403
-
-
-def test_a_roster_that_may_be_misread_says_so_and_is_mended_by_a_clean_copy(olga, main):
-    def add(text, encoding):
-        sent = file("class.csv", text.encode(encoding))
-        return notes(submit(olga, PEOPLE, "/c/main/manage/roster", **sent))
-
-    assert "class.csv is not in UTF-8" in add("id,name,email\n0071,Joanna Bšk,jb@x.edu", "cp1250")
-    # The spreadsheet that saved it again has dropped the zeros.
-    clean = "id,name,email\n71,Joanna Bąk,jb@x.edu"
-    said = add(clean, "utf-8")
-    assert "corrected in 1 row" in said and "UTF-8" not in said
-    assert main.community.members.get(roster_id="0071").roster_name == "Joanna Bąk"
-    assert "corrected" not in add(clean, "utf-8")
-    assert "no heading that the site knows" in add("Nr albumu;Imię;Adres\n74;Ewa;e@x.edu", "utf-8")
-    assert "class.csv" not in add("Bo Li,bo2@x.edu\ncy@x.edu", "utf-8")
 
 
 def test_disqualifying_can_be_undone_and_only_its_entrant_learns_why(world):

@@ -64,6 +64,27 @@ def test_a_doubtful_roster_is_refused_with_its_cure(data, words):
     assert words in str(refusal.value)
 
 
+def test_a_row_with_only_an_id_is_a_person():
+    found = read_roster("class.csv", b"SIS Id,Name\n1,Ann\n2,\nab,\nTotal,\n,Bo")
+    assert ([each.id for each in found.people], found.skipped) == (["1", "2", "ab"], ["Total", "Bo"])
+
+
+@pytest.mark.parametrize(
+    ("data", "unread", "words"),
+    [
+        (b"id,name,Contact,Seat,,Empty\n1,Bo,bo@x.edu,A1,late,", ["Seat", "column 5"], ""),
+        (b"id,email,email\n1,bo@x.edu,b@y.org", ["email"], ""),
+        (b"Nr albumu,name,email\n74,Ewa,e@x.edu", ["Nr albumu"], "no heading that the site knows for ids"),
+        (b"74;Ewa;e@x.edu", [], "no heading that the site knows for ids"),
+        (b"id,email\n1,bo at x.edu", [], '"bo at x.edu" is no address'),
+        ("id,name\n71,Joanna Bšk".encode("cp1250"), [], "class.csv is not in UTF-8"),
+    ],
+)
+def test_what_was_not_read_is_named(data, unread, words):
+    found = read_roster("class.csv", data)
+    assert (found.unread, len(found.notes)) == (unread, bool(words)) and words in " ".join(found.notes)
+
+
 def test_a_person_whose_role_is_student_is_not_taken_for_the_header():
     text = b"bo@x.edu,Bo Ray,Teacher\nann@x.edu,Ann Lee,Student\ncy@x.edu,Cy Day,Auditor"
     assert [each.email for each in read_roster("class.csv", text).people] == [

@@ -23,6 +23,7 @@ from diam_arena.site.refusals import Missing, Refusal
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
     me = access.signed_in(views.account_of(request))
+    visible = access.visible_competitions(me)
     context = {
         "new_token": rules.add_token(me, request.POST.get("label", "")) if request.method == "POST" else "",
         "tokens": me.tokens.order_by("-id"),
@@ -33,8 +34,9 @@ def account(request: HttpRequest) -> HttpResponse:
         "memberships": [
             (competition, member.entrant_in(competition))
             for member in me.memberships.present().order_by("-id")
-            for competition in member.community.competitions.order_by("-id")
+            for competition in visible.filter(community=member.community_id).order_by("-id")
         ],
+        "hidden_uploads": me.uploads.exclude(entrant__competition__in=visible).order_by("-id"),
         "address": views.site_address(request),
     }
     return render(request, "accounts/account.html", context)

@@ -77,9 +77,12 @@ class Competition(models.Model):
         return hasattr(self, "coursework")
 
     @property
+    def has_opened(self) -> bool:
+        return self.opens_at is None or self.opens_at <= timezone.now()
+
+    @property
     def is_open(self) -> bool:
-        now = timezone.now()
-        return (self.opens_at is None or self.opens_at <= now) and not self.has_closed
+        return self.has_opened and not self.has_closed
 
     @property
     def has_closed(self) -> bool:

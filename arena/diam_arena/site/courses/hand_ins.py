@@ -262,7 +262,7 @@ def _hand_ins(
 def choose(visit: Visit, coursework: Coursework, version: Version) -> None:
     """Hand in one of the visitor's own versions, whatever they upload later."""
     visit.require_own(version.entrant)
-    require_running(version.entrant)
+    require_running(version.entrant, visit)
     deadline = coursework.deadline_for(visit.member)
     Pick.objects.update_or_create(
         entrant=version.entrant, defaults={"version": version, "deadline": deadline}
@@ -273,6 +273,6 @@ def choose(visit: Visit, coursework: Coursework, version: Version) -> None:
 @transaction.atomic
 def undo_choice(visit: Visit) -> None:
     entrant = visit.own_entrant()
-    require_running(entrant)
+    require_running(entrant, visit)
     if Pick.objects.filter(entrant=entrant).delete()[0]:
         log_action(visit.account, "undid the choice of what to hand in", visit.competition)

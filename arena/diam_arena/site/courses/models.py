@@ -146,10 +146,6 @@ class Coursework(models.Model):
         deadline = self.deadline_for(member)
         return (deadline and max(moment.replace(microsecond=0) - deadline, timedelta())) or None
 
-    @property
-    def is_past_deadline(self) -> bool:
-        return self.fixes_team_of([None])
-
     def fixes_team_of(self, members: Iterable[Member | None]) -> bool:
         """Whether time is up for any of these members, so that no team of theirs can change.
 

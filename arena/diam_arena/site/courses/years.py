@@ -13,6 +13,7 @@ from diam_arena.site.competitions.rules import house_bots, set_house_bots
 from diam_arena.site.courses import reading, rules
 from diam_arena.site.courses.models import Course, Coursework, coursework_of
 from diam_arena.site.courses.private_files import give_files
+from diam_arena.site.people.rules import copy_staff
 from diam_arena.site.refusals import Conflict, Refusal
 
 
@@ -98,8 +99,7 @@ def copy_course(by: Account, old: Course, slug: str, title: str, days: int) -> C
         course.ends_on = old.ends_on and old.ends_on + timedelta(days=days)
         course.community = Community.objects.create(admission=old.community.admission)
         make_course(by, course)
-        for member in old.community.members.staff().exclude(account=None):
-            course.community.members.create(account=member.account, role=member.role)
+        copy_staff(old.community, course.community)
         for each in old.assignments():
             _copy_assignment(each, course, days)
     except OverflowError:

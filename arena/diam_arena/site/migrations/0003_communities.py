@@ -41,6 +41,8 @@ def _keep_left_entrants(competition: Any) -> None:
         uploaders = set(entrant.versions.values_list("uploaded_by", flat=True))
         if len(uploaders) == 1 and (member := competition.members.filter(account__in=uploaders).first()):
             member.places.create(entrant=entrant, competition=competition, state="kept")
+            # Leaving used to withdraw it. Now it waits, and plays again when its member is back.
+            competition.entrants.filter(id=entrant.id).update(is_withdrawn=False)
 
 
 def _id() -> tuple[str, Any]:

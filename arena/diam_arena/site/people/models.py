@@ -77,10 +77,26 @@ class Entrant(models.Model):
     def is_attended(self) -> bool:
         return Entrant.objects.filter(id=self.id).attended().exists()
 
+    @property
+    def standstill(self) -> str:
+        """Why the entrant may not play, in a word, or nothing if it may."""
+        if self.disqualified_for:
+            return "disqualified"
+        if self.is_withdrawn:
+            return "withdrawn"
+        return "" if self.is_attended else "inactive"
+
 
 class MemberQuerySet(models.QuerySet["Member"]):
     def present(self) -> Self:
         return self.filter(is_dropped=False)
+
+    def on_roster(self) -> Self:
+        return self.exclude(roster_id="")
+
+    def listed(self) -> Self:
+        """Leave out what remains of a row that has been merged into another record of the same person."""
+        return self.exclude(roster_id="", account=None)
 
     def students(self) -> Self:
         """Keep the present students. An organiser is one only if the roster says so."""
@@ -88,6 +104,10 @@ class MemberQuerySet(models.QuerySet["Member"]):
 
     def staff(self) -> Self:
         return self.present().exclude(role=Role.STUDENT)
+
+    def teachers(self) -> Self:
+        """Keep the teachers who can sign in."""
+        return self.present().filter(role=Role.TEACHER, account__is_active=True)
 
 
 class Member(models.Model):
@@ -142,7 +162,7 @@ class PlaceQuerySet(models.QuerySet["Place"]):
 
 
 class Place(models.Model):
-    """A member's tie to an entrant."""
+    """A member's tie to an entrant. Whoever joined it earlier has the lower id."""
 
     class State(models.TextChoices):
         CURRENT = "current"
@@ -165,3 +185,7 @@ class Place(models.Model):
                 fields=["member", "competition"], condition=Q(state="current"), name="one_current_place"
             ),
         ]
+
+    @property
+    def is_current(self) -> bool:
+        return self.state == Place.State.CURRENT

@@ -10,8 +10,8 @@ def put(member: Member, entrant: Entrant) -> None:
         return
     vacate(member, entrant.competition)
     entrant.places.filter(state=Place.State.KEPT).update(state=Place.State.PAST)
-    fields = {"competition": entrant.competition, "state": Place.State.CURRENT}
-    member.places.update_or_create(entrant=entrant, defaults=fields)
+    member.places.filter(entrant=entrant).delete()
+    member.places.create(entrant=entrant, competition=entrant.competition)
 
 
 def vacate(member: Member, competition: Competition) -> None:
@@ -23,13 +23,24 @@ def vacate(member: Member, competition: Competition) -> None:
         replace_link(place.entrant)
 
 
+def kept_for(member: Member, competition: Competition) -> Entrant | None:
+    """Return the latest entrant that a member left empty, and that nobody has joined since."""
+    place = member.places.filter(competition=competition, state=Place.State.KEPT).order_by("id").last()
+    return place.entrant if place else None
+
+
 def send_back(member: Member, competition: Competition) -> Entrant | None:
     """Take a member out of their team, and return the entrant that was kept for them, now theirs again."""
-    kept = member.places.filter(competition=competition, state=Place.State.KEPT).order_by("id").last()
+    kept = kept_for(member, competition)
     vacate(member, competition)
     if kept:
-        put(member, kept.entrant)
-    return kept.entrant if kept else None
+        put(member, kept)
+    return kept
+
+
+def replace_links_of(member: Member) -> None:
+    for place in member.places.current().select_related("entrant"):
+        replace_link(place.entrant)
 
 
 def replace_link(entrant: Entrant) -> None:

@@ -7,17 +7,21 @@ from typing import NamedTuple
 
 from diam_arena.course.platforms.gradebook.names import plain
 from diam_arena.errors import InputError
-from diam_arena.sheets import Rows, cell_id, read_sheet
+from diam_arena.sheets import Row, Rows, cell_id, cell_text, read_sheet
 from diam_arena.site.refusals import Refusal, TooLarge
+from diam_arena.submissions.layouts.listed import OFF_ROSTER
 from diam_arena.text import count, one_line
 
 MOST_BYTES = 2 << 20
 MOST_PEOPLE = 5000
+LONGEST_ID = 100
 _CURE = 'Give it a first row that names its columns, such as "id", "name" and "email", and save it as CSV.'
 _EMAIL = re.compile(r"[^\s@<>,;:|\"]+@[^\s@<>,;:|\"]+\.\w+")
+_FOOTER = re.compile(r"\s|^(total|sum|count)?\W*$", re.IGNORECASE)
+_CANVAS_ROWS = ("pointspossible", "studenttest", "teststudent")
 # As `plain` spells them, and the likeliest first. Those of grading's own ids come before a school's.
 _TITLES = {
-    "id": "id identifier studentid studentnumber studentno idnumber sid sisuserid matrikelnummer "
+    "id": "id identifier studentid studentnumber studentno idnumber sid sisuserid sisid matrikelnummer "
     "userid username login sisloginid netid",
     "name": "name fullname student studentname participant nom nombre",
     "first": "firstname givenname forename first vorname prenom",
@@ -38,7 +42,11 @@ class RosterFile:
     skipped: list[str] = field(default_factory=list)
     """The rows that have no id and no address, such as a total."""
     notes: list[str] = field(default_factory=list)
-    """What the organiser should check, since the file may have been misread."""
+    """What the teacher should check, since the file may have been misread."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """The title of the column from which each of id, name, first, last and email was read."""
+    unread: list[str] = field(default_factory=list)
+    """The titles of the other columns that hold anything."""
 
 
 def read_roster(file_name: str, data: bytes) -> RosterFile:
@@ -50,7 +58,7 @@ def read_roster(file_name: str, data: bytes) -> RosterFile:
         )
     try:
         sheet = read_sheet(data, name, lambda row, _below: len(_columns(row)))
-        roster = _table(sheet.rows, _columns(sheet.header)) if sheet.header else _bare_list(sheet.rows)
+        roster = _table(sheet.header, sheet.rows) if sheet.header else _bare_list(sheet.rows)
     except InputError as error:
         raise Refusal(error.cause, error.cure) from None
     if not roster.people:
@@ -60,13 +68,14 @@ def read_roster(file_name: str, data: bytes) -> RosterFile:
     if not sheet.encoding.startswith("utf-"):
         roster.notes.append(
             f"{name} is not in UTF-8, and was read as {sheet.encoding}. "
-            'If names look wrong, save it as "CSV UTF-8" and add it again.'
+            'If names look wrong, save it as "CSV UTF-8" and send it again.'
         )
-    if not sheet.header and any(map(_may_hold_an_id, sheet.rows)):
+    if sheet.has_title_rows:
+        roster.notes.append("The rows above the headings were not read.")
+    if "id" not in roster.columns and (roster.unread or any(map(_may_hold_an_id, sheet.rows))):
         roster.notes.append(
-            f"{name} has no heading that the site knows, so each person's address is their id. "
-            'To use a column of ids, remove these people, head the columns "id", "name" and "email", '
-            "and add the file again."
+            f"{name} has no heading that the site knows for ids, so people go by their address or name. "
+            'If it has ids, head their column "id", and send it again.'
         )
     return roster
 
@@ -89,22 +98,36 @@ def _columns(row: Sequence[str]) -> dict[str, int]:
     return {kind: at for kind, at in found.items() if at is not None}
 
 
-def _table(rows: Rows, columns: dict[str, int]) -> RosterFile:
-    roster, seen = RosterFile(), dict[str, Person]()
+def _table(header: Row, rows: Rows) -> RosterFile:
+    roster, seen, titled = RosterFile(), dict[str, Person](), _columns(header)
+    rows = [row for row in rows if _columns(row) != titled]
+    columns = _address_column(rows, titled) | titled
     for row in rows:
-        cells = {kind: one_line(row[at], 200) for kind, at in columns.items()}
-        if _columns(row) == columns or plain(cells.get("name", "")) in ("pointspossible", "studenttest"):
+        cells = {kind: cell_text(row[at])[:254] for kind, at in columns.items()}
+        if plain(cells.get("name", "")) in _CANVAS_ROWS:
             continue
         surname = cells.get("last") or cells.get("name", "")
         name = f"{cells['first']} {surname}".strip() if cells.get("first") and "last" in cells else surname
         name = f"{cells['first']} {name}".strip() if cells.get("first", "") not in name else name
-        email = _address(cells.get("email", "") if "email" in cells else " ".join(row))
+        email = _address(cells.get("email", ""))
         known_as = cell_id(cells.get("id", "")) or email or ("" if columns.keys() & {"id", "email"} else name)
-        if not known_as or (len(columns) > 1 and not (name or email) and columns.keys() & {"name", "last"}):
+        if not known_as or (not (name or email) and _FOOTER.search(known_as)):
             roster.skipped.append(one_line(" ".join(row), 60))
-        else:
-            _add(roster, seen, Person(known_as[:100], name[:200], email))
+            continue
+        if cells.get("email") and not email:
+            roster.notes.append(f'"{cells["email"]}" is no address, so {known_as} is listed without one.')
+        _add(roster, seen, Person(known_as, name[:200], email))
+    titles = [one_line(title, 60) or f"column {at + 1}" for at, title in enumerate(header)]
+    roster.columns = {kind: titles[at] for kind, at in columns.items()}
+    filled = {at for row in rows for at, cell in enumerate(row) if cell.strip()}
+    roster.unread = [titles[at] for at in sorted(filled - set(columns.values()))]
     return roster
+
+
+def _address_column(rows: Rows, titled: dict[str, int]) -> dict[str, int]:
+    """Find the addresses by their look, for a file whose title for them is unknown."""
+    found = (at for row in rows for at, cell in enumerate(row) if "@" in cell and _address(cell))
+    return {} if "email" in titled or (at := next(found, None)) is None else {"email": at}
 
 
 def _bare_list(rows: Rows) -> RosterFile:
@@ -116,7 +139,7 @@ def _bare_list(rows: Rows) -> RosterFile:
         words = _EMAIL.sub("", line).replace("<>", "").split() if len(addresses) == 1 else []
         for address in map(_address, addresses):
             name = " ".join(word for word in words if not word.isdecimal())
-            _add(roster, seen, Person(address[:100], name[:200], address))
+            _add(roster, seen, Person(address, name[:200], address))
         if not addresses:
             roster.skipped.append(line[:60])
     return roster
@@ -127,6 +150,11 @@ def _address(text: str) -> str:
 
 
 def _add(roster: RosterFile, seen: dict[str, Person], person: Person) -> None:
+    if len(person.id) > LONGEST_ID or person.id.startswith(OFF_ROSTER):
+        raise InputError(
+            f'"{one_line(person.id, 60)}" cannot be an id.',
+            f"An id has at most {LONGEST_ID} characters, and does not begin with {OFF_ROSTER}",
+        )
     if (earlier := seen.get(person.id)) is None:
         seen[person.id] = person
         roster.people.append(person)
