@@ -54,6 +54,24 @@ def club(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.parametrize("kind", ["sha1", "sha256"])
+def test_either_kind_of_hash_works_where_bare_repositories_must_be_named(club, tmp_path, monkeypatch, kind):
+    monkeypatch.setenv(
+        "GIT_CONFIG_GLOBAL", str(write(tmp_path / "config", "[safe]\nbareRepository=explicit"))
+    )
+    folder = tmp_path / "other"
+    git(tmp_path, "init", "--quiet", f"--object-format={kind}", folder)
+    url = f"git+{folder.as_uri()}"
+    with pytest.raises(InputError, match="is empty"):
+        find_source(url)
+    for on_turn in ("return RESIGN", "pass"):
+        sdk_bot(folder / "bot.py", on_turn)
+        made = commit(folder)
+        assert [find_source(bot).commit for bot in (url, f"{folder}@HEAD")] == [made, made]
+    folder.rename(tmp_path / "gone")
+    assert find_source(f"{url}@{made}").commit == made
+
+
 def test_a_league_file_of_commits_plays_them_and_records_each(club, tmp_path, monkeypatch):
     old, new = git(club, "rev-parse", "HEAD~1", "HEAD").split()
     url = f"git+{club.as_uri()}"

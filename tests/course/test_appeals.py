@@ -117,7 +117,8 @@ def test_grading_again_changes_nothing_until_a_retry_is_asked_for(course):
     course.machine.habits = {"ann": WINS, "bo": WINS}
     assert "No grade has changed." in course.grade() and rows(course.out) == before
     assert course.machine.built == ["random"] and not (course.out / "changes.csv").exists()
-    assert "ann (ann): 15 -> 100. Played again. no_forfeits went from 0 to 15." in course.grade(retry=["ann"])
+    said = course.grade(retry=["ann"])
+    assert 'ann (ann): 15 -> 100. Played again. "Plays without forfeits" went from 0 to 15.' in said
     assert course.machine.checked == ["ann"] and rows(course.out)["bo"] == before["bo"]
     course.machine.habits = {}
     assert "No grade has changed." in course.grade() and not course.machine.played

@@ -8,10 +8,11 @@ import os
 import re
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from diam_arena.bots.contents import MOST_BYTES, MOST_FILES
 from diam_arena.errors import InputError, MachineError
@@ -23,11 +24,16 @@ from diam_arena.text import one_line, span
 
 MOST_SECONDS = 600
 KEPT_SECONDS = 90 * 86400
-_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false")
+_SETTINGS = (
+    *(f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"),
+    # This index could give a commit other parents, another date or another tree than its own.
+    "core.commitGraph=false",
+)
 # A hook or an alias that starts the arena has these set for its own repository.
 _INHERITED = re.compile("GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)")
-_LINK, _SUBMODULE, _EXECUTABLE = "120000", "160000", "100755"
-_LFS_POINTER = b"version https://git-lfs."
+LINK, SUBMODULE, _EXECUTABLE = "120000", "160000", "100755"
+LFS_POINTER = b"version https://git-lfs."
+_PROTOCOLS = "file:git:http:https:ssh"
 _DEFAULT_BRANCH = "refs/diam/default"
 
 
@@ -39,11 +45,19 @@ class _GitRefusal(InputError):
         self.said = said
 
 
-class _File(NamedTuple):
+class File(NamedTuple):
     mode: str
     blob: str
     size: int
     name: str
+
+
+class Commit(NamedTuple):
+    hash: str
+    tree: str
+    committed: int
+    """When it says that it was made, in seconds since 1970."""
+    authored: int
 
 
 @dataclass(frozen=True)
@@ -51,6 +65,9 @@ class Repository:
     """A git repository on this machine. Its methods raise InputError, or MachineError if git is missing."""
 
     folder: Path
+    is_git_folder: bool = False
+    """Whether `folder` is git's own, and not a place in a working tree. Git then looks for no other."""
+    patience: float = MOST_SECONDS
 
     def commit(self, name: str) -> str:
         """Return the full hash of the commit that `name` stands for."""
@@ -61,6 +78,15 @@ class Repository:
             raise InputError(
                 f'the repository has no commit "{one_line(name)}".', "Name a branch, a tag or a hash."
             ) from None
+
+    def history(self, commit: str, most: int) -> list[Commit]:
+        """Return `commit` and those before it on its branch, without those that were merged in."""
+        words = "--first-parent", f"--max-count={most}", "--format=%H %T %ct %at", commit, "--"
+        lines = (line.split() for line in self.ask("rev-list", *words).splitlines())
+        try:
+            return [Commit(w[0], w[1], int(w[2]), int(w[3])) for w in lines if w[0] != "commit"]
+        except (IndexError, ValueError):
+            raise InputError("a commit has no date that can be read.") from None
 
     def export(self, commit: str, inside: str) -> Path:
         """A copy, in the cache, of the file or folder at the path `inside`."""
@@ -75,7 +101,9 @@ class Repository:
         place = _kept("revisions", found if is_folder else f"{found}/{name}")
         if not place.exists():
             listed = ["-r", found] if is_folder else [f"{commit}:{parent}", "--", name]
-            files = self._files(listed)
+            files = self.files(*listed)
+            for file in files:
+                _require_exportable(file)
             with tempfile.TemporaryDirectory(dir=place.parent) as scratch:
                 draft = Path(scratch, "files")
                 draft.mkdir()
@@ -88,7 +116,8 @@ class Repository:
                         raise
         return place if is_folder else place / name
 
-    def _files(self, listed: list[str]) -> list[_File]:
+    def files(self, *listed: str) -> list[File]:
+        """Return the files that `git ls-tree` lists for these words."""
         files, total = [], 0
         with self._started("ls-tree", "-l", "-z", "--full-tree", *listed) as git:
             rest = b""
@@ -108,24 +137,31 @@ class Repository:
                 )
         return files
 
-    def _write(self, files: list[_File], folder: Path) -> None:
+    def reader(self) -> Child:
+        """Start the process from which `contents` reads."""
+        return self._started("cat-file", "--batch")
+
+    def _write(self, files: list[File], folder: Path) -> None:
         links = {}
-        with self._started("cat-file", "--batch") as git:
+        with self.reader() as git:
             for file in files:
-                git.send(f"{file.blob}\n".encode())
-                if git.stdout.readline().split()[1:] != [b"blob", b"%d" % file.size]:
-                    raise InputError(f"git cannot read {one_line(file.name)}.", "Check it with git fsck.")
                 path = folder / file.name
                 try:
                     path.parent.mkdir(parents=True, exist_ok=True)
                     with path.open("xb") as copy:
-                        _copy(git.stdout, copy, file)
+                        for at, part in enumerate(contents(git, file)):
+                            if not at and part.startswith(LFS_POINTER):
+                                raise InputError(
+                                    f"{one_line(file.name)} is kept in Git LFS, not in the commit.",
+                                    "Enter a clone's folder.",
+                                )
+                            copy.write(part)
                 except (FileExistsError, NotADirectoryError):
                     raise InputError(
                         f"two files would be {one_line(file.name)} here.", "Rename one."
                     ) from None
                 path.chmod(0o755 if file.mode == _EXECUTABLE else 0o644)
-                if file.mode == _LINK:
+                if file.mode == LINK:
                     links[path] = file.name
         # Links come last, so that nothing is written through one.
         for path in links:
@@ -143,9 +179,9 @@ class Repository:
     def ask(self, *words: str, protocols: str = "none") -> str:
         """Run git, and return what it prints."""
         try:
-            done = run(self._command(words), MOST_SECONDS, env=_environment(protocols))
+            done = run(self._command(words), self.patience, env=_environment(protocols))
         except TimeoutError:
-            raise InputError(f"git took over {span(MOST_SECONDS)}.", "Clone it, and enter that.") from None
+            raise InputError(f"git took over {span(self.patience)}.", "Clone it, and enter that.") from None
         if done.status:
             raise _GitRefusal(public_url(done.errors.decode(errors="replace"))[:4000].strip())
         return os.fsdecode(done.output).rstrip("\r\n")
@@ -155,9 +191,11 @@ class Repository:
 
     def _command(self, words: tuple[str, ...]) -> list[str]:
         if not (git := find_command("git")):
-            raise MachineError("A bot from a commit needs git, which is not on the PATH.", "Install git.")
+            raise MachineError("Reading a commit needs git, which is not on the PATH.", "Install git.")
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        return [str(git), "-C", str(self.folder), *settings, *words]
+        # With safe.bareRepository=explicit, git uses a bare repository only if it is named.
+        named = ["--git-dir=."] if self.is_git_folder else []
+        return [str(git), "-C", str(self.folder), *named, "--no-replace-objects", *settings, *words]
 
 
 def public_url(text: str) -> str:
@@ -171,31 +209,37 @@ def _environment(protocols: str) -> dict[str, str]:
     return env | {"GIT_ALLOW_PROTOCOL": protocols, "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
 
 
-def _file(line: bytes) -> _File:
+def _file(line: bytes) -> File:
     facts, _, name = os.fsdecode(line).partition("\t")
     mode, _, blob, size = facts.split()
-    if mode == _SUBMODULE:
-        raise InputError(
-            f"{one_line(name)} is a submodule, whose files are not in the commit.", "Commit them."
-        )
-    if re.search(r"[\\:]", name) or {"", ".", ".."} & {part.rstrip(" ") for part in name.split("/")}:
-        raise InputError(f'"{one_line(name)}" is not a safe name for a file on every system.', "Rename it.")
-    if not size.isdigit():
+    if not (size.isdigit() or mode == SUBMODULE):
         raise InputError(f"this clone lacks the contents of {one_line(name)}.", "Use a whole clone.")
-    return _File(mode, blob, int(size), name)
+    return File(mode, blob, 0 if mode == SUBMODULE else int(size), name)
 
 
-def _copy(git: IO[bytes], copy: IO[bytes], file: _File) -> None:
+def _require_exportable(file: File) -> None:
+    name = one_line(file.name)
+    if file.mode == SUBMODULE:
+        raise InputError(f"{name} is a submodule, whose files are not in the commit.", "Commit them.")
+    if re.search(r"[\\:]", file.name) or {"", ".", ".."} & {
+        part.rstrip(" ") for part in file.name.split("/")
+    }:
+        raise InputError(f'"{name}" is not a safe name for a file on every system.', "Rename it.")
+
+
+def contents(reader: Child, file: File) -> Iterator[bytes]:
+    """Yield a file in parts, all of which must be taken before the next file. Raises InputError."""
+    unreadable = InputError(f"git cannot read {one_line(file.name)}.", "Check it with git fsck.")
+    reader.send(f"{file.blob}\n".encode())
+    if reader.stdout.readline().split()[1:] != [b"blob", b"%d" % file.size]:
+        raise unreadable
     left = file.size
     while left:
-        if not (part := git.read(min(left, 1 << 20))):
-            raise InputError(f"git cannot read {one_line(file.name)}.", "Check it with git fsck.")
-        if left == file.size and part.startswith(_LFS_POINTER):
-            raise InputError(
-                f"{one_line(file.name)} is kept in Git LFS, not in the commit.", "Enter a clone's folder."
-            )
-        left -= copy.write(part)
-    git.readline()
+        if not (part := reader.stdout.read(min(left, 1 << 20))):
+            raise unreadable
+        left -= len(part)
+        yield part
+    reader.stdout.readline()
 
 
 def _kept(kind: str, key: str) -> Path:
@@ -224,17 +268,29 @@ def local(path: Path) -> tuple[Repository, str]:
     return repository, (prefix + "/".join(path.relative_to(folder).parts)).rstrip("/")
 
 
+def _prepare(repository: Repository, url: str) -> None:
+    """Make the copy anew if it holds nothing yet, with the kind of hash that `url` uses."""
+    with suppress(_GitRefusal):
+        if repository.ask("for-each-ref", "--count=1"):
+            return
+    first = repository.ask("ls-remote", "--", url, protocols=_PROTOCOLS).partition("\t")[0]
+    remove(repository.folder)
+    repository.folder.mkdir()
+    kind = "sha256" if len(first) == 64 else "sha1"
+    repository.ask("init", "--quiet", "--bare", "--template=", f"--object-format={kind}")
+    repository.ask("symbolic-ref", "HEAD", _DEFAULT_BRANCH)
+
+
 def fetched(url: str, name: str) -> Repository:
     """The cache's copy of the repository at `url`, brought up to date for `name`. Raises InputError."""
     place = _kept("repositories", url)
     # Its last folders are the URL's, by which two bots of one name are told apart.
     parts = re.split("[/:]", url.rstrip("/").removesuffix(".git"))[-2:]
-    repository = Repository(place.joinpath(*(re.sub(r"[^\w-]+", "_", part)[:60] or "_" for part in parts)))
-    repository.folder.mkdir(parents=True, exist_ok=True)
+    folder = place.joinpath(*(re.sub(r"[^\w-]+", "_", part)[:60] or "_" for part in parts))
+    repository = Repository(folder, is_git_folder=True)
+    folder.mkdir(parents=True, exist_ok=True)
     with locked(place / ".lock", wait=True):
-        repository.ask("init", "--quiet", "--bare", "--template=")
-        repository.ask("symbolic-ref", "HEAD", _DEFAULT_BRANCH)
-        is_hash = re.fullmatch("[0-9a-f]{40}", name)
+        is_hash = re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", name)
         # A full hash never moves, so it needs the network only once.
         with suppress(InputError):
             if is_hash and repository.commit(name):
@@ -243,8 +299,9 @@ def fetched(url: str, name: str) -> Repository:
         if name.startswith("HEAD"):
             wanted.append(f"+HEAD:{_DEFAULT_BRANCH}")
         try:
+            _prepare(repository, url)
             fetch = ("fetch", "--quiet", "--prune", "--update-head-ok", "--", url, *wanted)
-            repository.ask(*fetch, protocols="file:git:http:https:ssh")
+            repository.ask(*fetch, protocols=_PROTOCOLS)
         except _GitRefusal as error:
             if re.search(r"\bHEAD$", error.said):
                 raise InputError(

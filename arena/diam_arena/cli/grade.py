@@ -33,6 +33,12 @@ def command(
             "--assignment", metavar="FILE", help="The rubric and the limits. A new folder has a default."
         ),
     ] = None,
+    roster: Annotated[
+        Path | None,
+        typer.Option(
+            "--roster", metavar="FILE", help="For a folder of git repositories: whose each is, as a CSV file."
+        ),
+    ] = None,
     gradebook: Annotated[
         Path | None,
         typer.Option("--gradebook", metavar="FILE", help="A Moodle worksheet or Canvas export to fill in."),
@@ -120,6 +126,7 @@ def command(
       diam-arena grade submissions.zip --out grades
       diam-arena grade submissions.zip --assignment hw3/assignment.toml --gradebook worksheet.csv --out grades
       diam-arena grade submissions.zip --out grades --only 7021
+      diam-arena grade repositories --roster classroom_roster.csv --assignment hw3 --out grades
       diam-arena grade mybot --assignment rubric.toml
     """
     from diam_arena.course.inputs import Request
@@ -129,6 +136,7 @@ def command(
         submissions,
         {"out": _OUT} | flags,
         assignment=assignment,
+        roster=roster,
         gradebook=gradebook,
         gradebook_column=gradebook_column,
         groups=groups,

@@ -35,6 +35,8 @@ class Exports:
     is_moodle: bool = False
     overwrite: bool = False
     """Whether to replace every grade on the platform that the arena did not write."""
+    is_old: bool = False
+    """Whether the gradebook is the folder's copy, from an earlier grading."""
 
     def write(self, ledger: Ledger, plan: Plan, written: dict[str, str], notes: list[str]) -> Ledger:
         """Write the files, and return `ledger` with the gradebook's questions in its rows' attention.
@@ -55,6 +57,11 @@ class Exports:
         marks = list(_marks(ledger, plan))
         filled = book.fill(marks, out / GRADEBOOK, out / CHANGED_GRADEBOOK, overwrite=self.overwrite)
         notes += _notes(filled, book, plan)
+        if self.is_old and not filled.is_behind:
+            notes.append(
+                f"The gradebook is the copy of {book.path.name} from an earlier grading. If you have changed "
+                "grades on the platform since, give a fresh --gradebook before you upload."
+            )
         absent = len({*filled.questions, *dict(filled.without_row)})
         state = f"without {absent:,} that you must look at" if absent else "ready to upload"
         written[GRADEBOOK] = f'{count(filled.rows, "grade")} in the column "{book.column}", {state}'
@@ -77,6 +84,7 @@ def _marks(ledger: Ledger, plan: Plan) -> Iterator[StudentGrade]:
         row = rows.get(examinee.id) or Row(examinee.id, submission.student, "pending", None, {})
         decisions = [each for each in _own(examinee) if each.sets("keep_grade", "replace_grade")]
         is_too_high = (row.points or 0) > plan.assignment.most_points and not examinee.has_override("settled")
+        counting = (examinee.timely if row.is_timely else None) or examinee
         yield StudentGrade(
             id=row.id,
             student=submission.student,
@@ -86,7 +94,7 @@ def _marks(ledger: Ledger, plan: Plan) -> Iterator[StudentGrade]:
             contested=submission.is_contested,
             row=examinee.row,
             late=submission.late,
-            doubt=_TOO_HIGH if is_too_high else _UNACCEPTED if examinee.may_know_openings else "",
+            doubt=_TOO_HIGH if is_too_high else _UNACCEPTED if counting.may_know_openings else "",
             keep=bool(decisions) and decisions[-1].keep_grade,
             replaces=tuple(each.replace_grade for each in decisions if each.replace_grade is not None),
         )

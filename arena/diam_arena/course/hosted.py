@@ -121,12 +121,14 @@ def grade_export(order: Order, executor: Executor, progress: Callable[[str, int,
     with closing(Helper(usable_cores()[-1])) as helper:
         try:
             plan = helper.call(_plan, order)
-            lent = replace(plan, executor=executor)
+            # No tables are kept here, so only a league has any use for those who are not being graded.
+            needed = plan.examinees if plan.assignment.league else plan.wanted
+            lent = replace(plan, examinees=needed, executor=executor)
             try:
                 with grading(lent, _ignore, counted) as graded:
                     analyse_losses(graded, lent, counted)
             finally:
-                for source in bots_of(plan.examinees):
+                for source in bots_of(needed):
                     executor.forget(source.key)
             return helper.call(
                 _finish, order, plan, graded.grades, graded.troubles, on_note=lambda note: report(*note)

@@ -12,7 +12,12 @@ from diam_arena.config import beside
 from diam_arena.course.exports import CHANGED_GRADEBOOK, GRADEBOOK
 from diam_arena.course.feedback.summary import SUMMARY
 from diam_arena.course.grading.examinees import ROW, Roster, is_for_a_row
-from diam_arena.course.grading.lateness import by_its_own_deadline, notes_on_times, with_doubts_on_time
+from diam_arena.course.grading.lateness import (
+    by_its_own_deadline,
+    deadlines_of,
+    notes_on_times,
+    with_doubts_on_time,
+)
 from diam_arena.course.grading.openings import Disclosure, who_may_still_hand_in, with_doubt_on_openings
 from diam_arena.course.grading.plan import Plan, make_plan, narrowed
 from diam_arena.course.kit import kit_beside, kit_notes
@@ -38,6 +43,7 @@ from diam_arena.files import read_text
 from diam_arena.json_records import MOST_BYTES
 from diam_arena.settings import Settings, flag_of
 from diam_arena.submissions import SUBMISSIONS, Download, Intake, Stage, staged
+from diam_arena.submissions.roster import read_roster
 from diam_arena.submissions.work import some
 
 Notify = Callable[[str], None]
@@ -55,6 +61,7 @@ class Request:
     groups: bool = False
     overwrite_edits: bool = False
     earlier: Sequence[Path] = ()
+    roster: Path | None = None
     only: Sequence[str] = ()
     retry: Sequence[str] = ()
     entry: str | None = None
@@ -92,12 +99,18 @@ class Inputs:
         self._replacements = {each.id: beside(out, each.file) for each in self._overrides if each.file}
         rows = {each.id: each.gradebook_id for each in self._overrides if each.gradebook_id}
         self.book = _gradebook(request, out, Answers(request.groups, rows))
+        self._people = read_roster(request.roster) if request.roster else ()
         self.kit = kit_beside(request.assignment)
         if any(path.resolve() == out.resolve() for path in request.earlier):
             raise InputError(
                 f"--earlier names {out}, which holds this class.", "Give another class's folder."
             )
         self.earlier = list(earlier_classes(request.earlier))
+
+    @property
+    def has_old_gradebook(self) -> bool:
+        """Whether the gradebook is the folder's copy, from an earlier grading."""
+        return "gradebook" in self._recalled
 
     def staged(self, paths: Sequence[Path]) -> AbstractContextManager[Stage]:
         names, request = self.book.roster if self.book else {}, self._request
@@ -109,6 +122,8 @@ class Inputs:
             single=bool(request.entry),
             entry=request.entry,
             as_newest=request.as_newest,
+            people=self._people,
+            deadlines=deadlines_of(self._rubric.late, self._overrides),
         )
         return staged(paths, self.out / SUBMISSIONS, intake, self._records.holding)
 
@@ -180,6 +195,8 @@ class Inputs:
         flags.pop("assignment", None)
         if book:
             flags["gradebook"] = book.path.name
+        if request.roster:
+            flags["roster"] = str(request.roster.resolve())
         if request.earlier:
             flags["earlier"] = [str(each.resolve()) for each in request.earlier]
         self._memory = replace(
@@ -215,14 +232,23 @@ class Inputs:
         seed, earlier = plan.settings.seed, self._memory.disclosures
         if plan.hides_games or seed == PUBLIC_SEED or seed in earlier:
             return
-        shown = Disclosure(datetime.now(UTC), [each.submission.files for each in plan.submitted])
+        sent = [each.submission for each in plan.submitted]
+        work = (piece.files for each in sent for piece in (each, each.timely) if piece)
+        shown = Disclosure(datetime.now(UTC), [*work])
         self._memory = replace(self._memory, disclosures={**earlier, seed: shown})
         write_memory(self._memory, self.out, self._request.gradebook)
 
     def plan(self, download: Download, paths: Sequence[Path], notify: Notify) -> Plan:
         request, alone = self._request, download.kind == "single"
         download, roster = (download, None) if alone else self._annotated(download)
-        private = [*paths, *request.earlier, request.assignment, request.gradebook, self._named_book]
+        private = [
+            *paths,
+            *request.earlier,
+            request.assignment,
+            request.roster,
+            request.gradebook,
+            self._named_book,
+        ]
         private += [*self._replacements.values(), *(item.file for item in self._rubric.marked)]
         plan = make_plan(
             self._rubric,
@@ -285,16 +311,10 @@ class Inputs:
                 "The class is graded on the public seed, whose openings any student can see. "
                 "diam-arena assignment makes a rubric with a private one."
             )
-        copy = self._recalled.get("gradebook")
-        if copy and self._named_book:
+        if self.has_old_gradebook and self._named_book:
             yield (
                 f"{self._named_book.name} is older than a gradebook that this folder has, so that one is "
                 "used. To use the older, add --as-newest."
-            )
-        elif copy:
-            yield (
-                f"The gradebook is the copy of {copy.name} from an earlier grading. If you have changed "
-                "grades on the platform since, give a fresh --gradebook before you upload."
             )
         yield from notes_on_times(download, self._rubric.late, has_gradebook=bool(self.book))
 

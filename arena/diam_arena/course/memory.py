@@ -17,7 +17,7 @@ from diam_arena.text import suggest
 SETTINGS = ("build_time", "offline", "build_network")
 """The settings that bear on a grade. Turning the sandbox off is not one: it is asked for each time."""
 _OF_THE_GRADEBOOK = ("gradebook", "gradebook_column", "groups")
-OPTIONS = (*_OF_THE_GRADEBOOK, "earlier")
+OPTIONS = (*_OF_THE_GRADEBOOK, "earlier", "roster")
 """The flags besides SETTINGS that a folder remembers, and can forget."""
 RECORD = ".grading.json"
 COPIES = ".gradebook"
@@ -117,6 +117,13 @@ class Memory:
                     f"{out} was graded with {name}, and has no copy of it.",
                     "Add --gradebook FILE, or do without one: --forget gradebook.",
                 )
+        if "roster" in flags:
+            flags["roster"] = Path(flags["roster"])
+            if not flags["roster"].is_file():
+                raise InputError(
+                    f"{out} was graded with the roster {flags['roster']}, which is no longer there.",
+                    "Name it with --roster FILE, or do without it: --forget roster.",
+                )
         if "earlier" in flags:
             flags["earlier"] = [*map(Path, flags["earlier"])]
             for gone in (each for each in flags["earlier"] if not each.exists()):
@@ -136,12 +143,21 @@ def read_memory(out: Path) -> Memory:
     cure = "Delete it, and grade again with --assignment and every other flag."
     memory = read_record(out / RECORD, Memory, cure)
     if memory.assignment and memory.assignment.path:
-        # A term's folder may be moved or copied with the assignment in it. Two drives have no relative path.
-        with suppress(ValueError):
-            near = (out.resolve() / os.path.relpath(memory.assignment.path, memory.home)).resolve()
-            if near.is_file():
-                return replace(memory, assignment=replace(memory.assignment, path=str(near)))
+        path = _after_a_move(memory.assignment.path, memory.home, out)
+        memory = replace(memory, assignment=replace(memory.assignment, path=path))
+    if roster := memory.flags.get("roster"):
+        memory = replace(memory, flags={**memory.flags, "roster": _after_a_move(roster, memory.home, out)})
     return memory
+
+
+def _after_a_move(path: str, home: str, out: Path) -> str:
+    """Return where a file is now, since a term's folder may be moved or copied with the file in it."""
+    # Two drives have no relative path.
+    with suppress(ValueError):
+        near = (out.resolve() / os.path.relpath(path, home)).resolve()
+        if near.is_file():
+            return str(near)
+    return path
 
 
 def write_memory(memory: Memory, out: Path, gradebook: Path | None) -> None:

@@ -56,7 +56,9 @@ def carry_out(request: Request, notify: Notify, progress: Progress) -> tuple[str
         else:
             if any(grade.losses for grade in graded.grades):
                 inputs.remember_disclosure(plan)
-            exports = Exports(inputs.book, download.kind == "moodle", request.overwrite_edits)
+            exports = Exports(
+                inputs.book, download.kind == "moodle", request.overwrite_edits, inputs.has_old_gradebook
+            )
             text = write_class_results(graded, plan, exports, inputs.earlier, inputs.kit)
         return f"\n{text}", graded.troubles
 

@@ -12,7 +12,7 @@ from diam_arena.submissions.held import Held, Holding
 from diam_arena.submissions.layouts.listed import OFF_ROSTER
 from diam_arena.submissions.parcels import Layout
 from diam_arena.submissions.records import NAMED, PLATFORMS, Concern, Kind
-from diam_arena.submissions.taking import digest_of_work, gather
+from diam_arena.submissions.taking import digest_of_work, work_of
 from diam_arena.submissions.work import some
 from diam_arena.text import count, one_line
 
@@ -78,7 +78,8 @@ class Merger:
                 f"Left out, since their folders in submissions were deleted: {some(left_out, 10)}. To take "
                 "them in again, add --as-newest."
             )
-        if kept := [each.upload.student for key, each in self._students.items() if key not in given]:
+        others = (each for key, each in self._students.items() if key not in given)
+        if kept := [each.upload.student for each in others if not each.upload.is_missing]:
             self.notes.append(
                 f"Kept from earlier downloads, {count(len(kept), 'submission')}: {some(kept, 10)}. To take "
                 "one out, delete its folder in submissions."
@@ -93,6 +94,7 @@ class Merger:
         is_seen = came[0].download in self.holding.seen
         for new in came:
             self._join_accounts(new, came)
+        self._follow_repositories(came)
         if not is_seen:
             self.holding.seen.append(came[0].download)
             self.stranger = self.stranger or _why_a_stranger(path, came, self._students)
@@ -189,6 +191,24 @@ class Merger:
             old, upload=replace(old.upload, id=key, student=new.upload.student), former_id=old.upload.id
         )
 
+    def _follow_repositories(self, came: list[Held]) -> None:
+        """Give up the ids that a repository had before the roster was given, changed or forgotten.
+
+        Its new owner keeps the games and the overrides from when it went by its own name.
+        """
+        ids = {each.upload.id for each in came}
+        owners = {each.upload.repository or each.upload.id: each for each in came if each.is_plain}
+        for key, old in list(self._students.items()):
+            new = owners.get(old.upload.repository or key)
+            if key in ids or not (new and old.is_plain and (new.upload.repository or old.upload.repository)):
+                continue
+            del self._students[key]
+            self._students[new.upload.id] = replace(
+                old,
+                upload=replace(old.upload, id=new.upload.id),
+                former_id=key if key == new.upload.repository and not new.upload.group else "",
+            )
+
     def _attend_to_absent(self, path: Path, came: list[Held], is_seen: bool) -> None:
         """Drop or doubt the work that a download lacks, if it has most of the class."""
         listed = {each.upload.id: each.upload for each in came}
@@ -219,10 +239,10 @@ def arrivals(path: Path, layout: Layout) -> list[Held]:
     for upload in layout.uploads:
         each = Held(upload, layout.kind, str(path.resolve()), anonymous=layout.anonymous)
         each.is_plain, each.assignment = layout.kind not in NAMED, layout.assignment
-        each.load = partial(gather, upload.members, uploaded=not each.is_plain, canvas=each.kind == "canvas")
+        each.load = partial(work_of, upload, uploaded=not each.is_plain, canvas=each.kind == "canvas")
         each.files = digest_of_work(each.load())
         if upload.timely:
-            each.load_timely = partial(gather, upload.timely.members, uploaded=not each.is_plain)
+            each.load_timely = partial(work_of, upload.timely, uploaded=not each.is_plain)
         came.append(each)
     facts = sorted(
         f"{each.upload.id} {each.upload.student} {each.upload.group} {each.upload.due} {each.version}"
@@ -295,7 +315,7 @@ def _why_a_stranger(path: Path, came: list[Held], students: Mapping[str, Held]) 
 def _follow(old: Held, new: Held, path: Path) -> None:
     """Give `new` what only `old` knows of the student. Raises InputError if they cannot be one person."""
     before, now = old.upload, new.upload
-    if new.is_plain and before.student != before.id:
+    if new.is_plain and before.student != before.id and not (now.repository or before.repository):
         # A plain folder has only the id to give.
         now.student, now.late, now.handed_in = before.student, before.late, before.handed_in
         now.due, now.extension, now.email, new.kind = before.due, before.extension, before.email, old.kind

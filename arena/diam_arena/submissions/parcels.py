@@ -36,6 +36,12 @@ class Parcel:
     """Canvas's number for the newest of the parcel's files. A later upload gets a higher one."""
     is_missing: bool = False
     """Whether the list has this person, and says that they handed nothing in."""
+    repository: str = ""
+    """The name of the student's folder in a class that is kept in git."""
+    commit: str = ""
+    notes: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    """Why the work could not be read, if that is known before it is unpacked."""
     timely: "Parcel | None" = None
     """The student's last work from before the deadline, if this work is later."""
 

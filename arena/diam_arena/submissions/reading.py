@@ -42,7 +42,9 @@ def describe(path: Path, layout: Layout) -> str:
     if layout.kind == "single":
         return f"{name} is a single bot."
     noun = "anonymous submission" if layout.anonymous else "submission"
-    return f"{name} is {_KINDS[layout.kind]} with {count(len(layout.uploads), noun)}."
+    absent = sum(each.is_missing for each in layout.uploads)
+    others = f" {absent:,} more handed nothing in." if absent else ""
+    return f"{name} is {_KINDS[layout.kind]} with {count(len(layout.uploads) - absent, noun)}.{others}"
 
 
 def read_download(
@@ -57,10 +59,7 @@ def read_download(
     if not os.path.exists(path):
         raise InputError(f"{path} does not exist.", _EXPECTED)
     source, target = path.resolve(), into.resolve()
-    if source.is_relative_to(target):
-        raise InputError(
-            f"{path} lies where it would be unpacked, in {into}.", "Choose another --out folder."
-        )
+    require_apart(path, into)
     name = "/".join(split(source.name)) or "bot"
     allowance = Allowance(_DOWNLOAD_BYTES)
     try:
@@ -86,6 +85,13 @@ def read_download(
         only = f", only {some(layout.strays)}" if layout.strays else ""
         raise InputError(f"{path} holds no submissions{only}.", _EXPECTED)
     return layout
+
+
+def require_apart(path: Path, into: Path) -> None:
+    if path.resolve().is_relative_to(into.resolve()):
+        raise InputError(
+            f"{path} lies where it would be unpacked, in {into}.", "Choose another --out folder."
+        )
 
 
 def require_one_bot(path: Path, layout: Layout) -> None:

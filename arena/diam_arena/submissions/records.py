@@ -85,6 +85,10 @@ class Submission:
     """A text that stands for what was handed in, and when. A replacement file does not change it."""
     is_order_unproven: bool = False
     """Whether this work replaced other work only because its download was given later."""
+    repository: str = ""
+    """The name of the student's folder in a class that is kept in git."""
+    commit: str = ""
+    """The hash of the commit that the work is from. `handed_in` is then only what that commit says."""
     timely: "Submission | None" = None
     """The student's last work from before the deadline, if this work is later. Its folder has this name."""
 
@@ -92,6 +96,11 @@ class Submission:
     def files(self) -> str:
         """The digest of what they handed in, whenever that was."""
         return self.version.partition(" ")[0]
+
+    @property
+    def is_from_a_roster(self) -> bool:
+        """Whether a roster gives this id, in a folder of repositories."""
+        return self.known_from == "roster" or bool(self.email) or self.repository not in ("", self.id)
 
     @property
     def is_contested(self) -> bool:

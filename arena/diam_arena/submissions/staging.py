@@ -18,7 +18,9 @@ from diam_arena.submissions.merging import Merger, kind_of
 from diam_arena.submissions.parcels import Layout, Parcel
 from diam_arena.submissions.reading import describe, members_of, read_download, require_one_bot
 from diam_arena.submissions.records import NOTHING_SENT, PLATFORMS, Concern, Download, Submission
-from diam_arena.submissions.taking import digest_of_files, gather, take
+from diam_arena.submissions.repositories import NO_DEADLINES, Deadlines, read_class, with_commits
+from diam_arena.submissions.roster import Person
+from diam_arena.submissions.taking import digest_of_files, digest_of_work, gather, take
 from diam_arena.submissions.work import some
 from diam_arena.system.file_trees import remove
 
@@ -41,6 +43,10 @@ class Intake:
     """The entry point, when the download is a `single` student's."""
     as_newest: bool = False
     """Whether the downloads' work counts even where it is known to be older than the folder's."""
+    people: Sequence[Person] = ()
+    """The roster, if each download is a folder of its people's repositories."""
+    deadlines: Deadlines | None = None
+    """The deadlines by which commits are chosen. With neither these nor a roster, git is not asked."""
 
 
 @contextmanager
@@ -61,10 +67,14 @@ def staged(
     joins = is_plain and (bool(earlier) or len(paths) > 1)
     known = {**intake.roster, **{key: each.upload.student for key, each in earlier.items()}}
     with ExitStack() as stack:
-        layouts = [
-            (path, read_download(path, into, stack, single=intake.single, joins_folders=joins, roster=known))
-            for path in paths
-        ]
+
+        def read(path: Path) -> Layout:
+            if intake.people:
+                return read_class(path, into, stack, intake.people, intake.deadlines or NO_DEADLINES)
+            layout = read_download(path, into, stack, single=intake.single, joins_folders=joins, roster=known)
+            return with_commits(path, layout, stack, intake.deadlines) if intake.deadlines else layout
+
+        layouts = [(path, read(path)) for path in paths]
         folders.check(into)
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="diam-intake-")))
         yield Stage(layouts, into, scratch, intake, holding)
@@ -138,6 +148,8 @@ class Stage:
             work = gather(members_of(path, self._into), uploaded=not path.is_dir())
             work.notes.append(f"The work that was handed in is replaced by {path.name}.")
         parcel = replace(each.upload, concerns=[*each.upload.concerns, *each.doubts])
+        if path:
+            parcel.commit = ""
         if each.is_former_id_guessed:
             text = f"This is taken to be {each.former_id}, only because both sent the same files at one time."
             parcel.concerns.append(Concern("identity", text))
@@ -167,7 +179,7 @@ class Stage:
             timely = take(parcel.timely, each.load_timely(), place, None, given)
         elif chosen and timely.bot and not late.bot:
             late = take(parcel, each.load(), late.folder, None, given)
-        return replace(late, timely=timely)
+        return replace(late, timely=replace(timely, version=digest_of_work(each.load_timely())))
 
     def _find_edits(self, before: Collection[Held], replaced: Collection[str]) -> dict[Path, Path]:
         """Return the `replaced` folders that were edited by hand, each with a place to keep it."""

@@ -23,6 +23,14 @@ def gather(members: list[PackedFile], *, uploaded: bool, canvas: bool = False) -
     return work
 
 
+def work_of(parcel: Parcel, *, uploaded: bool, canvas: bool = False) -> Work:
+    """Unpack a parcel, with what its download has said of it."""
+    work = gather(parcel.members, uploaded=uploaded, canvas=canvas)
+    work.notes[:0] = parcel.notes
+    work.unread[:0] = parcel.unread
+    return work
+
+
 def take(upload: Parcel, work: Work, folder: Path, chosen: str | None, given: Collection[str]) -> Submission:
     """Find the bot in `work`, and write `folder`. `chosen` and `given` are as for `find_entry`."""
     entry, bot = find_entry(work, chosen, given), None
@@ -51,6 +59,8 @@ def take(upload: Parcel, work: Work, folder: Path, chosen: str | None, given: Co
         email=upload.email,
         due=upload.due,
         extension=upload.extension,
+        repository=upload.repository,
+        commit=upload.commit,
     )
 
 

@@ -35,5 +35,6 @@ def _both(late: Grade, timely: Grade) -> str:
 
 
 def _when(grade: Grade) -> str:
-    time = grade.examinee.submission.handed_in
-    return f" ({moment_text(time)})" if time else ""
+    work = grade.examinee.submission
+    commit = f"commit {work.commit[:10]}, " if work.commit else ""
+    return f" ({commit}{moment_text(work.handed_in)})" if work.handed_in else ""

@@ -24,7 +24,6 @@ from diam_arena.results.store import Store
 from diam_arena.results.store.checks import add_check, stored_check
 from diam_arena.settings import Limits
 from diam_arena.system.file_trees import read_only
-from diam_arena.system.sandbox import choose_sandbox
 from diam_arena.text import span
 
 T = TypeVar("T")
@@ -120,12 +119,12 @@ class Checks:
     def _build(self, sources: Sequence[Source], undo: ExitStack) -> None:
         settings = self._plan.settings
         is_local = not (settings.cluster or self._plan.executor)
-        is_bare = sources and is_local and not choose_sandbox(settings.sandbox, [], lambda _: None)
+        may_be_bare = is_local and settings.sandbox != "on"
         building = {self._session.executor.enter(source): source for source in sources}
         for source, program in self._results(building, "submissions built"):
             if program.failure and source.key in self.reports:
                 self._hold(source, MachineError(f"{source.name} was built before, but now {program.failure}"))
-            elif is_bare and not program.failure:
+            elif may_be_bare and not program.failure:
                 undo.enter_context(read_only(program.folder))
 
     def _check(self, sources: Sequence[Source]) -> None:

@@ -1,6 +1,7 @@
 """The optional league among the class. It is an ordinary league, in a results folder of its own."""
 
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from diam_arena.bots.source import Source
@@ -68,7 +69,11 @@ def play_league(
 
     settings, entrants = league_of(plan, league, sources)
     bots, hidden = distinct(entrants.values()), [plan.settings.out, *plan.private]
-    with Session(settings, bots, notify, hidden, plan.executor) as session:
+    with ExitStack() as stack:
+        if lent := plan.executor:
+            for bot in bots:
+                stack.callback(lent.forget, bot.key)
+        session = stack.enter_context(Session(settings, bots, notify, hidden, lent))
         if len(session.sources) < 2:
             return {}
         play_fairly(session, "league", list(round_robin(settings, session.sources, notify)), notify, progress)

@@ -9,7 +9,11 @@ from diam_arena.course.rubric.late import LatePolicy, moment_text
 from diam_arena.course.rubric.overrides import Override, last_setting
 from diam_arena.errors import InputError
 from diam_arena.submissions import Concern, Download, Submission
+from diam_arena.submissions.commits import Cutoff
 from diam_arena.submissions.records import Kind
+from diam_arena.submissions.repositories import Deadlines
+
+_NAME_THE_ZONE = 'Add a line like time_zone = "America/New_York" at the top of the assignment.'
 
 
 class Lateness(NamedTuple):
@@ -34,6 +38,27 @@ def lateness_of(submission: Submission, policy: LatePolicy, overrides: Sequence[
     if left is None or left <= timedelta():
         return Lateness()
     return Lateness(True, min(left, found.by or left))
+
+
+def deadlines_of(policy: LatePolicy, overrides: Sequence[Override]) -> Deadlines | None:
+    """Return what tells the timely commits from the late ones, or None if there is no deadline."""
+    if (deadline := policy.deadline) is None:
+        return None
+
+    def cutoff_of(ids: Sequence[str]) -> Cutoff:
+        if not deadline.tzinfo:
+            raise InputError(
+                f"Commits cannot be compared with the deadline {moment_text(deadline)}, which names no zone.",
+                _NAME_THE_ZONE,
+            )
+        own = [each for each in overrides if each.id in ids and not each.member]
+        extended = last_setting(own, "extension")
+        more, end = extended.extension if extended else None, deadline.astimezone(UTC)
+        if more:
+            end = max(end, end + more if isinstance(more, timedelta) else policy.placed(more).astimezone(UTC))
+        return Cutoff(end + policy.grace, policy.costs or any(e.sets("late_penalty", "late_by") for e in own))
+
+    return Deadlines(cutoff_of, policy.zone)
 
 
 def by_its_own_deadline(submission: Submission, policy: LatePolicy) -> Submission:
@@ -114,7 +139,11 @@ def _doubts(
     submission: Submission, policy: LatePolicy, kind: Kind, worksheet: Mapping[str, str | None]
 ) -> Iterator[str]:
     is_sent = submission.known_from == "download"
-    if is_sent and submission.id in worksheet and not (kind == "listed" and submission.handed_in):
+    if (
+        is_sent
+        and submission.id in worksheet
+        and not (submission.handed_in and (kind == "listed" or submission.commit))
+    ):
         # The worksheet reads alike with no due date, and with a student's own later one.
         is_late, by = _as_reported(submission, policy)
         if is_late and not submission.late and not (by and by <= policy.grace):
@@ -138,6 +167,11 @@ def notes_on_times(download: Download, policy: LatePolicy, *, has_gradebook: boo
     """Tell the teacher if the assignment cares about lateness, and the download as a whole cannot show it."""
     if not (policy.costs or policy.deadline):
         return
+    if policy.deadline and any(each.commit for each in download.submissions):
+        yield (
+            "Lateness goes by the dates in the commits, which their authors can set at will. Where you know "
+            'better, as from the times of pushing, name the commit in a column "commit" of --roster.'
+        )
     if download.kind == "moodle" and not has_gradebook:
         yield "No work counts as late, since only Moodle's worksheet says so. Add --gradebook FILE."
     elif download.kind not in ("moodle", "canvas"):
@@ -159,6 +193,6 @@ def after(moment: datetime, deadline: datetime) -> timedelta:
         raise InputError(
             f"The times {moment_text(moment)} and {moment_text(deadline)} cannot be compared, since one "
             "names no time zone.",
-            'Add a line like time_zone = "America/New_York" at the top of the assignment.',
+            _NAME_THE_ZONE,
         )
     return moment - deadline

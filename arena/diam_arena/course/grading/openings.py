@@ -29,8 +29,13 @@ def with_doubt_on_openings(
 
     `has_own_time` says that its `handed_in` is about this version, and not from an older worksheet.
     """
+    if submission.timely:
+        timely = with_doubt_on_openings(submission.timely, shown, policy, has_own_time=has_own_time)
+        submission = replace(submission, timely=timely)
     if not shown or submission.known_from != "download" or submission.files in shown.work:
         return submission
+    # A commit's date is whatever its author says.
+    has_own_time &= not submission.commit
     if submission.handed_in and has_own_time and _at_the_latest(submission.handed_in, policy) < shown.at:
         return submission
     text = (

@@ -26,7 +26,6 @@ Status = Literal["graded", "no_start", "no_code", "undecided", "pending", "missi
 _Z_95 = 1.96
 _MARKED = "mark_"
 _LATE = "Late penalty"
-_EXTRA = "Extra marks"
 
 
 class Adjustment(NamedTuple):
@@ -54,10 +53,10 @@ def adjustments(
     by_hand = last_setting(overrides, "late_penalty")
     if items is None:
         waiting = [(f"{_LATE} of {by_hand.late_penalty}", by_hand)] if by_hand else []
-        waiting += [(f"{_EXTRA} of {each.extra:+g}", each) for each in overrides if each.extra is not None]
+        waiting += [(f"{_extra(e.extra)} of {e.extra:+g}", e) for e in overrides if e.extra is not None]
         return found + [Adjustment(f"{title}, once graded", None, each.reason) for title, each in waiting]
     found += _late_penalty(examinee, policy, earned)
-    found += [Adjustment(_EXTRA, each.extra, each.reason) for each in overrides if each.extra is not None]
+    found += [Adjustment(_extra(e.extra), e.extra, e.reason) for e in overrides if e.extra is not None]
     total = round(items + sum(each.points or 0 for each in found), 2)
     if (final := last_setting(overrides, "points")) and final.points is not None:
         # What was decided for one person alone comes on top of a total that was set for the shared work.
@@ -67,6 +66,10 @@ def adjustments(
     elif total < 0:
         found.append(Adjustment("Raised to 0", -total, "No total is below 0."))
     return found
+
+
+def _extra(points: float) -> str:
+    return "Deduction" if points < 0 else "Extra marks"
 
 
 def _late_penalty(examinee: Examinee, policy: LatePolicy, earned: float) -> Iterator[Adjustment]:
@@ -177,6 +180,8 @@ class Grade:
             sentences.append("Full marks.")
         # The teacher's words are what an appeal turns on, so it is the rest that is cut short.
         choice = [self.choice.reason] if self.choice else []
+        if (commit := self.examinee.submission.commit) and not choice:
+            sentences.append(f"The work is commit {commit[:10]}.")
         parts = [one_line(" ".join(sentences), 1000), *choice, *map(str, self.adjustments)]
         return one_line(" ".join(parts), 2000)
 

@@ -1,6 +1,6 @@
 """The rows of the latest grading, and every change that a regrade has made to a grade."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from diam_arena.course.grading.plan import Plan
 from diam_arena.course.grading.scoring import headings
 from diam_arena.course.ledger.rows import GRADES, Row, write_rows
+from diam_arena.course.rubric.late import moment_text
 from diam_arena.errors import InputError
 from diam_arena.files import read_bytes, replacing, write_csv
 from diam_arena.json_records import MOST_BYTES, read_record, write_record
@@ -30,6 +31,10 @@ class Change:
     before: str
     after: str
     why: str
+
+    @property
+    def when(self) -> str:
+        return moment_text(datetime.fromisoformat(self.at))
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,7 @@ def regraded(old: Ledger, fresh: Sequence[Row], plan: Plan) -> Ledger:
     )
     number = old.changes[-1].regrade + 1 if old.changes else 1
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    changes = (Change(number, now, *facts) for facts in _differences(old.rows, rows, plan.retry) if old.rows)
+    changes = (Change(number, now, *facts) for facts in _differences(old.rows, rows, plan) if old.rows)
     log = (*old.changes, *changes)
     return Ledger(_columns(plan), plan.assignment.maximum, tuple(rows), log, plan.settings.seed)
 
@@ -104,15 +109,16 @@ def _after(was: Row, row: Row) -> Row:
 
 
 def _differences(
-    old: Sequence[Row], new: Sequence[Row], retried: Collection[str]
+    old: Sequence[Row], new: Sequence[Row], plan: Plan
 ) -> Iterator[tuple[str, str, str, str, str]]:
     before = {row.id: row for row in old}
+    titles = {heading.column: heading.title for heading in headings(plan.assignment)}
     for row in new:
         if (was := before.pop(row.id, None)) is None:
             if _outcome(row) != "missing":
                 yield row.id, row.student, "no row", _outcome(row), " ".join(("New.", *row.adjustments))
         elif _outcome(was) != _outcome(row):
-            why = " ".join(_reasons(was, row, row.id in retried)) or row.reason
+            why = " ".join(_reasons(was, row, titles, row.id in plan.retry)) or row.reason
             yield row.id, row.student, _outcome(was), _outcome(row), why
     for row in before.values():
         if _outcome(row) != "missing":
@@ -123,7 +129,7 @@ def _outcome(row: Row) -> str:
     return row.status.replace("graded", "unmarked") if row.points is None else f"{row.points:.10g}"
 
 
-def _reasons(was: Row, row: Row, is_retried: bool) -> Iterator[str]:
+def _reasons(was: Row, row: Row, titles: Mapping[str, str], is_retried: bool) -> Iterator[str]:
     if was.version and row.version and was.version != row.version:
         yield "The files have changed."
     if row.choice != was.choice and row.choice:
@@ -134,7 +140,7 @@ def _reasons(was: Row, row: Row, is_retried: bool) -> Iterator[str]:
         yield f"It was {was.status}, and is {row.status}."
     for column, points in row.cells.items():
         if was.cells.get(column, points) != points and was.status == row.status:
-            yield f"{column} went from {was.cells[column]:g} to {points:g}."
+            yield f'"{titles[column]}" went from {was.cells[column]:g} to {points:g}.'
     yield from (each for each in row.adjustments if each not in was.adjustments)
     yield from (f"No longer: {each}" for each in was.adjustments if each not in row.adjustments)
 

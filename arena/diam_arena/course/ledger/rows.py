@@ -67,6 +67,8 @@ class Row:
     """The points of the work that `work` replaced in no known order, if that earned more."""
     choice: str = ""
     """Which counts and why, if the student has both timely and late work."""
+    is_timely: bool = False
+    """Whether timely work counts in place of late work."""
 
     @property
     def name(self) -> str:
@@ -111,6 +113,7 @@ def row_of(grade: Grade, plan: Plan, borrowed: Sequence[str] = ()) -> Row:
         ruled_on=examinee.submission.version,
         is_order_unproven=examinee.submission.is_order_unproven,
         choice=grade.choice.reason if grade.choice else "",
+        is_timely=bool(grade.choice and grade.choice.is_timely),
     )
 
 

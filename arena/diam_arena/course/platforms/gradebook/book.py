@@ -89,7 +89,11 @@ class Gradebook:
                 f"{download.kind.title()}, whose ids differ.",
                 "Leave out --gradebook, and use grades.csv.",
             )
-        self._listed = {each.id: each.email for each in download.submissions if download.kind == "listed"}
+        self._listed = {
+            each.id: each.email
+            for each in download.submissions
+            if download.kind == "listed" or (download.kind == "repositories" and each.is_from_a_roster)
+        }
         submissions = [*map(self._without_answered_doubts, download.submissions)]
         matches = self._match_submissions(submissions)
         notes = list(download.notes)
@@ -143,7 +147,7 @@ class Gradebook:
             concerns.append(Concern("identity", matches.doubts[key]))
         elif not students and not submission.is_contested:
             concerns.append(Concern("identity", f"The gradebook has no row for it. {_NAME_THE_ROW}"))
-        if key in self._listed and submission.handed_in:
+        if (key in self._listed or submission.commit) and submission.handed_in:
             # It was not handed in on the platform, whose status is therefore not about this work.
             if any(status.is_extended for status in statuses):
                 concerns.append(Concern("time", "Moodle shows an extension. To honour it, give an override."))

@@ -87,7 +87,10 @@ def _by_id(
                 continue
             # A roster's id may be from any of those columns, so the name must say which.
             fitting = {*rows[key], *logins[key.casefold()]}
-            found = [each for each in fitting if _confirms(sheet, each, name, key)] or found
+            found = [each for each in fitting if name == key or _confirms(sheet, each, name, key)] or found
+            # A roster may know its students by their names alone.
+            if not fitting and " " in key and (named := {*names.get(plain(key), ())}):
+                found, name = [*named], key
             if len({student.id for student in found}) > 1:
                 matches.conflicts[key] = f"Several rows of the gradebook fit the id {one_line(key)}."
         if len({student.id for student in found}) != 1:

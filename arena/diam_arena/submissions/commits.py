@@ -1,0 +1,187 @@
+"""Reads a student's work out of their git repository, as it was at their deadline and as it is now.
+
+A repository is the student's own file. Git is only asked to print its objects, so nothing in its settings
+or its hooks is run, and it may not lead anywhere else.
+"""
+
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from datetime import UTC, datetime, tzinfo
+from functools import partial
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO, NamedTuple
+
+from diam_arena.bots.git import LFS_POINTER, LINK, SUBMODULE, Commit, File, Repository, contents
+from diam_arena.errors import InputError
+from diam_arena.files import decode
+from diam_arena.submissions.members import PackedFile, UnreadableError, split
+from diam_arena.submissions.parcels import Parcel
+from diam_arena.submissions.records import Concern
+from diam_arena.submissions.work import is_reading_matter, some
+from diam_arena.system.children import Child
+from diam_arena.text import count, one_line
+
+_MOST_COMMITS = 100_000
+_PATIENCE = 60
+_LEADING_ELSEWHERE = ("commondir", "objects/info/alternates", "info/grafts")
+
+
+class Cutoff(NamedTuple):
+    """Until when one student's commits are on time."""
+
+    time: datetime | None = None
+    """Their deadline with any grace, in a named zone. With none, the last commit counts."""
+    takes_late_work: bool = False
+    """Whether later work is graded too, since something says what it loses."""
+
+
+def git_folder(folder: Path) -> Path | None:
+    """Return git's own folder of a clone or of a bare repository, or None if `folder` is neither."""
+    if os.path.lexists(folder / ".git"):
+        return folder / ".git"
+    return folder if os.path.isfile(folder / "HEAD") and os.path.isdir(folder / "objects") else None
+
+
+class CommitReader:
+    """Fills parcels from repositories. Their members can be read until `stack` closes."""
+
+    def __init__(self, stack: ExitStack, zone: tzinfo | None) -> None:
+        self._zone = zone or UTC
+        # One process serves the repository that was read last, since a class has too many for one each.
+        self._running = stack.enter_context(ExitStack())
+        self._reader: tuple[Repository, Child] | None = None
+
+    def fill(self, parcel: Parcel, folder: Path, cutoff: Cutoff, pinned: str = "") -> Parcel:
+        """Return `parcel` with the work in git's `folder`, or with why there is none. Raises MachineError."""
+        repository = Repository(folder, is_git_folder=True, patience=_PATIENCE)
+        try:
+            _require_self_contained(folder)
+            if not repository.ask("for-each-ref", "--count=1") and not _has_objects(repository):
+                concern = Concern("files", f"The repository {parcel.repository} has no commits.")
+                return replace(parcel, members=[], is_missing=True, concerns=[*parcel.concerns, concern])
+            if pinned:
+                commit = repository.history(_commit(repository, pinned), 1)[0]
+                return self._at(parcel, repository, commit, "which your teacher chose")
+            history = repository.history(_commit(repository, "HEAD"), _MOST_COMMITS)
+            return self._by_date(parcel, repository, history, cutoff)
+        except (InputError, PermissionError) as error:
+            problem = f"The repository {parcel.repository} cannot be graded: {error}"
+            return replace(parcel, members=[], unread=[one_line(problem, 500)])
+
+    def _by_date(
+        self, parcel: Parcel, repository: Repository, history: Sequence[Commit], cutoff: Cutoff
+    ) -> Parcel:
+        last, end = history[0], cutoff.time.timestamp() if cutoff.time else None
+        at = next((at for at, each in enumerate(history) if end and each.committed <= end), None)
+        if end and at is None and (repository.folder / "shallow").exists():
+            raise InputError("this shallow clone lacks any commit that was on time.", "Clone it in full.")
+        if end is None or at is None:
+            return self._at(parcel, repository, last, "the last one")
+        commit = history[at]
+        timely = self._at(parcel, repository, commit, "the last one that was on time")
+        if commit.authored > end or any(each.committed > end for each in history[at:]):
+            text = (
+                f"Commit {commit.hash[:10]} is dated before the deadline, but was written after it or rests "
+                "on a later commit. A date is wrong or forged. To grade another, pin it in the roster."
+            )
+            timely.concerns.append(Concern("time", text))
+        if commit.tree == last.tree:
+            return timely
+        if cutoff.takes_late_work:
+            timely.concerns = timely.concerns[len(parcel.concerns) :]
+            return replace(self._at(parcel, repository, last, "the last one"), timely=timely)
+        left_out = (
+            f"Not graded, since the assignment has no terms for late work: {count(at, 'later commit')}."
+        )
+        timely.notes.append(left_out)
+        timely.concerns.append(
+            Concern("choice", f"{left_out} To grade those, give an extension or a late_penalty.")
+        )
+        return timely
+
+    def _at(self, parcel: Parcel, repository: Repository, commit: Commit, which: str) -> Parcel:
+        try:
+            time = datetime.fromtimestamp(commit.committed, self._zone)
+        except (OverflowError, OSError, ValueError):
+            raise InputError(f"commit {commit.hash[:10]} has a date that no calendar has.") from None
+        files = repository.files("-r", commit.hash)
+        notes = [
+            f"This is commit {commit.hash} of {parcel.repository}, {which}. Its time, "
+            f"{time:%Y-%m-%d %H:%M:%S %Z}, is the date in the commit, and not when it was pushed."
+        ]
+        concerns = [*parcel.concerns]
+        if modules := [file.name for file in files if file.mode == SUBMODULE]:
+            notes.append(f"Left out submodules, whose files are not in the commit: {some(modules)}.")
+            concerns.append(Concern("files", notes[-1]))
+        members = list(self._members(repository, files))
+        return replace(
+            parcel, members=members, handed_in=time, commit=commit.hash, notes=notes, concerns=concerns
+        )
+
+    def _members(self, repository: Repository, files: Sequence[File]) -> Iterator[PackedFile]:
+        for file in files:
+            opener = partial(self._open, repository, file)
+            if file.mode == SUBMODULE or not (parts := split(file.name)):
+                continue
+            member = PackedFile(parts, "file", file.size, opener)
+            yield PackedFile(parts, "link", target=partial(_target, member)) if file.mode == LINK else member
+
+    def _open(self, repository: Repository, file: File) -> IO[bytes]:
+        if not self._reader or self._reader[0] != repository:
+            self._running.close()
+            self._reader = repository, self._running.enter_context(repository.reader())
+        with ExitStack() as unless_whole:
+            copy = unless_whole.enter_context(SpooledTemporaryFile(4 << 20))
+            try:
+                for part in contents(self._reader[1], file):
+                    copy.write(part)
+            except InputError:
+                self._reader = None
+                raise UnreadableError("is damaged in the repository") from None
+            copy.seek(0)
+            if copy.read(len(LFS_POINTER)) == LFS_POINTER and not is_reading_matter(file.name):
+                raise UnreadableError("is kept in Git LFS, and not in the commit")
+            copy.seek(0)
+            unless_whole.pop_all()
+        return copy
+
+
+def _target(link: PackedFile) -> str:
+    with suppress(UnreadableError):
+        return decode(link.read(1000))
+    return ""
+
+
+def _has_objects(repository: Repository) -> bool:
+    counts = dict(line.split(": ", 1) for line in repository.ask("count-objects", "-v").splitlines())
+    return (counts["count"], counts["in-pack"]) != ("0", "0")
+
+
+def _commit(repository: Repository, name: str) -> str:
+    with suppress(InputError):
+        if not name.startswith(("-", "^", ":")):
+            return repository.commit(name)
+    if name != "HEAD":
+        raise InputError(
+            f'it has no commit "{name}", which the roster pins.', "Correct that, or pull it again."
+        )
+    branches = repository.ask("for-each-ref", "--count=20", "--format=%(refname:short)").split()
+    raise InputError(
+        f"its default branch has no commit. Its branches are: {some(branches) or 'none'}.",
+        "Pin a commit or a branch in the roster.",
+    )
+
+
+def _require_self_contained(folder: Path) -> None:
+    """Raise InputError if git could be led to a classmate's repository, or to a file that never ends."""
+    paths = [folder]
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if Path(parent, name) != folder / "hooks"]
+        paths += (Path(parent, name) for name in (*folders, *names))
+    is_plain = all(stat.S_IFMT(path.lstat().st_mode) in (stat.S_IFREG, stat.S_IFDIR) for path in paths)
+    if not (is_plain and folder.is_dir()) or any((folder / name).exists() for name in _LEADING_ELSEWHERE):
+        raise InputError("its history is not all in its own folder.", "Clone it again.")
