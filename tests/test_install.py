@@ -3,13 +3,15 @@
 import os
 import shutil
 import subprocess
+import sys
 import zipfile
 
 import pytest
 
-from tests.starters.installed import PIP, installation, run, snapshot
+from tests.starters.installed import installation, run, snapshot
 from tests.support import ROOT, games, need, table, write
 
+PIP = [sys.executable, "-m", "pip", "--quiet"]
 SAMPLE_BOTS = {"random", "greedy", "mirror", "lookahead", "expert"}
 QUICK = ["--openings", "1", "--move-time", "60s", "--start-time", "60s"]
 

@@ -102,6 +102,8 @@ def test_a_hundred_entrants_need_few_file_descriptors(tmp_path):
     # A descriptor leaked for each entrant or each process would pass this limit.
     few = lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))  # noqa: E731
     quitters = [write(tmp_path / f"quits{n}/bot.toml", 'run = ["true"]').parent for n in range(96)]
+    # This one is in half of the games, and the arena's trial after each failed start is quicker over stdio.
+    write(quitters[0] / "bot.toml", 'run = ["true"]\ntransport = "stdio"')
     entrants = [*bots, *quitters, "--gauntlet", quitters[0], "random"]
     league(tmp_path / "out", *entrants, "--jobs", 2, preexec_fn=few)
     assert len(table(tmp_path / "out/standings.csv")) == 100 and len(games(tmp_path / "out")) == 198

@@ -9,7 +9,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from contextlib import ExitStack, contextmanager
 
 import psutil
@@ -21,10 +20,10 @@ from packaging.version import Version
 from tests.oldest.declared import EXTRAS, PROJECT, lower_bounds
 from tests.released import observing
 from tests.released.served import PASSWORD, Visitor, served
+from tests.starters.installed import UV
 from tests.support import ROOT, games, need_sandbox, table, wait_until, write
 
 pytestmark = pytest.mark.oldest
-UV = [sys.executable, "-m", "uv", "--quiet", "--no-python-downloads"]
 QUICK = ["--openings", "1", "--move-time", "60s", "--start-time", "60s"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 BOT = "from diam_protocol import run\nrun(lambda turn: turn.legal_moves[{}])\n"

@@ -16,7 +16,7 @@ STARTERS = {
 }
 DRIVERS = ROOT / "tests/starters/drivers"
 LINTED_IN_A_BUILD = ("go", "rust")
-PIP = [sys.executable, "-m", "pip", "--quiet"]
+UV = [sys.executable, "-m", "uv", "--quiet", "--no-python-downloads"]
 
 
 def run(*command, **options):
@@ -54,8 +54,8 @@ def installation(tmp_path_factory):
     with locked(folder / "lock", wait=True):
         if not (folder / "env/bin/diam-arena").exists():
             source = snapshot(tmp_path_factory.mktemp("source"))
-            run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, source)
+            run(*UV, "build", "--python", sys.executable, "--wheel", "--out-dir", folder, source)
             shutil.rmtree(source)
             venv.create(folder / "env", symlinks=os.name != "nt")
-            run(*PIP, "--python", folder / "env/bin/python", "install", "--no-compile", *folder.glob("*.whl"))
+            run(*UV, "pip", "install", "--python", folder / "env", *folder.glob("*.whl"))
     return folder
