@@ -77,7 +77,8 @@ def play_league(
         if len(session.sources) < 2:
             return {}
         play_fairly(session, "league", list(round_robin(settings, session.sources, notify)), notify, progress)
-        session.executor.close()
+        if not plan.executor:
+            session.executor.close()
         standings = write_results(session.store, public=True).tables.standings
     places = {
         row.bot: LeaguePlace(row.bot, row.rank, len(standings), row.points / row.games, row.games)

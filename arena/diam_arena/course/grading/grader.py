@@ -58,7 +58,8 @@ def grading(
             session.sources = list({source.name: source for source in (*sources, *plan.staff)}.values())
             session.skipped = {name: why for (name, _), why in checks.pending.items()}
             tries = _play_rungs(plan, session, sources, notify, progress)
-            session.executor.close()
+            if not plan.executor:
+                session.executor.close()
             marker = _Marker(plan, checks, session.store, tries)
             if league := plan.assignment.league:
                 counting = ((each.id, marker.counting(each).source) for each in plan.examinees)
