@@ -126,5 +126,5 @@ def test_an_outdated_page_says_who_did_what_but_only_to_those_who_may_know(main)
     assert page.status_code == 409
     assert re.search(r"omar</bdi>\s+suspended ann", page.text)
     assert not Account.objects.get(id=ann.id).is_organiser
-    assert stranger.post(address, strangers | {"change": "promote"}).status_code == 403
-    assert olga.post(address, stamp(olga) | {"change": "promote"}).status_code == 302
+    assert stranger.post(address, strangers | {"change": "promote", "confirmed": "yes"}).status_code == 403
+    assert olga.post(address, stamp(olga) | {"change": "promote", "confirmed": "yes"}).status_code == 302

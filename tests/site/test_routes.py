@@ -1,25 +1,13 @@
 import re
-import sqlite3
-from contextlib import closing
-from importlib import import_module
-from pathlib import Path
 
 import pytest
-from django.db import connection
 from django.test import Client
-from django.urls import URLResolver, get_resolver, resolve
+from django.urls import URLResolver, get_resolver
 
-from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Community, Competition
-from tests.site import routes
 from tests.site.routes import IN, OUTSIDERS, ROLES
-from tests.site.world import MARKUP, SEEDS, browser_of, file, program_of
-
-FEATURES = [
-    import_module(f"tests.site.{path.parent.name}.routes")
-    for path in sorted(Path(__file__).parent.glob("*/routes.py"))
-]
-ROUTES = [route for module in (routes, *FEATURES) for route in module.ROUTES]
+from tests.site.table import ROUTES, Table, status_of
+from tests.site.world import MARKUP, SEEDS, browser_of, file
 
 
 def names_of(patterns):
@@ -29,55 +17,6 @@ def names_of(patterns):
 
 def test_every_route_is_listed():
     assert set(names_of(get_resolver().url_patterns)) == {route.name for route in ROUTES}
-
-
-def post(client, address, route):
-    if route.is_json or route.method != "POST":
-        return getattr(client, route.method.lower())(address, route.form, content_type="application/json")
-    return client.post(address, route.form | (file(data=route.form["file"]) if "file" in route.form else {}))
-
-
-def add_staff(world):
-    here, elsewhere = world.main.community, Community.objects.create()
-    for name, community, role in (
-        ("asa", here, "assistant"),
-        ("tina", here, "teacher"),
-        ("otto", elsewhere, "teacher"),
-    ):
-        setattr(world, name, Account.objects.create_user(name))
-        community.members.create(account=getattr(world, name), role=role)
-
-
-def answers(world, routes, roles):
-    """Each request starts from the same database."""
-    add_staff(world)
-    accounts = {role: None if role == "nobody" else getattr(world, role) for role in roles}
-    browsers = {role: browser_of(account) for role, account in accounts.items()}
-    programs = {
-        role: program_of(account.username) if account else Client() for role, account in accounts.items()
-    }
-    parts = {}
-    for feature in FEATURES:
-        parts |= feature.furnish(world) if hasattr(feature, "furnish") else {}
-    with closing(sqlite3.connect(":memory:")) as before:
-        connection.connection.backup(before)
-        for route in routes:
-            address = route.address.format(**parts) + ("?confirmed=yes" if route.asks else "")
-            assert resolve(address.partition("?")[0]).url_name == route.name
-            for role in roles:
-                client = (programs if address.startswith("/api/") else browsers)[role]
-                if route.form is None:
-                    response = client.get(address)
-                else:
-                    response = post(client, address, route)
-                    client.cookies.pop("messages", None)
-                    before.backup(connection.connection)
-                yield route, role, response, response.getvalue().decode(errors="replace")
-
-
-def status_of(response):
-    leads_to_sign_in = response.get("Location", "").startswith("/accounts/login/?next=")
-    return IN if leads_to_sign_in or response.status_code == 401 else response.status_code
 
 
 def test_each_role_gets_its_answer_and_nothing_that_is_another_s(world):
@@ -97,7 +36,7 @@ def test_each_role_gets_its_answer_and_nothing_that_is_another_s(world):
         "olga": [world.row.invitation, world.row.roster_email],
     }
     wrong, reached = [], set()
-    for route, role, response, text in answers(world, ROUTES, ROLES):
+    for route, role, response, text in Table(world).answers(ROUTES, ROLES):
         if status_of(response) != route.answers[role]:
             wrong.append((route.name, role, status_of(response)))
         hidden = [
@@ -112,6 +51,7 @@ def test_each_role_gets_its_answer_and_nothing_that_is_another_s(world):
         assert policy.startswith("sandbox allow-scripts;") or "script-src 'self';" in policy
         if response["Content-Type"].startswith("text/html"):
             assert MARKUP[:3] not in text, route
+            assert text.count('method="post"') <= text.count('name="stamp"'), route
             assert not re.search(r"""<[^>]* (src="(https?:)?//|style=|on\w+=)|<style|<script>""", text), route
     assert wrong == []
     assert reached >= {"source", "log", "info", "detail", "cause", "cure", "failure"}
@@ -121,7 +61,7 @@ def test_a_competition_for_members_shows_outsiders_nothing(world):
     Community.objects.update(admission="invitation")
     Competition.objects.update(is_public=False, title="Hidden title")
     inside = [route for route in ROUTES if re.match(r"/c/|/api/v1/(competitions|versions)/", route.address)]
-    for route, role, response, text in answers(world, inside, (*OUTSIDERS, "cy")):
+    for route, role, response, text in Table(world).answers(inside, (*OUTSIDERS, "cy")):
         if role == "cy":
             assert status_of(response) == route.answers[role], route
         else:

@@ -16,10 +16,11 @@ from diam_arena.results.store import STORE_NAME
 from diam_arena.results.store.connection import address_of
 from diam_arena.site.folder import FEEDBACK_ZIP, LADDER, SiteFolder, in_turn, sole_use
 from diam_arena.system.file_trees import remove
-from diam_arena.system.folders import locked
+from diam_arena.system.folders import LockHeldError, locked
 from diam_arena.system.ownership import make_private
 
 _MARK = b"Diam Arena site backup, format 1"
+_SCRATCH, _DRAFT, _IN_USE = ".backup-", "draft.zip", "in-use.lock"
 
 
 def back_up(folder: SiteFolder, file: Path) -> None:
@@ -37,8 +38,13 @@ def back_up(folder: SiteFolder, file: Path) -> None:
     if any(file.resolve().is_relative_to(each.resolve()) for each in (folder.uploads, folder.competitions)):
         raise InputError(f"{file} would be among the files that it saves.", f"Put it in {folder.backups}.")
     try:
-        with tempfile.TemporaryDirectory(prefix=".backup-", dir=file.parent) as scratch:
-            draft = Path(scratch, "draft.zip")
+        for place in {file.parent, folder.backups}:
+            _clear_leftovers(place)
+        with (
+            tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=file.parent) as scratch,
+            locked(Path(scratch, _IN_USE), wait=True),
+        ):
+            draft = Path(scratch, _DRAFT)
             with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as raw:
                 with zipfile.ZipFile(
                     raw, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
@@ -56,6 +62,16 @@ def back_up(folder: SiteFolder, file: Path) -> None:
         ) from None
 
 
+def _clear_leftovers(place: Path) -> None:
+    """Remove what killed backups left. One that is running took its lock before it began its draft."""
+    for draft in place.glob(f"{_SCRATCH}*/{_DRAFT}"):
+        with suppress(LockHeldError, OSError):
+            if not draft.parent.is_symlink():
+                with locked(draft.with_name(_IN_USE), wait=False):
+                    draft.unlink()
+                remove(draft.parent)
+
+
 def _files_of(folder: SiteFolder) -> Iterator[Path]:
     """Yield the files to save. Unpacked uploads and the files of `report` can be made again."""
     yield from _games_in(folder.competitions.glob(f"*/{LADDER}/{STORE_NAME}"))
@@ -64,6 +80,8 @@ def _files_of(folder: SiteFolder) -> Iterator[Path]:
     yield from _games_in(each for each in others if each.parent.name != LADDER)
     yield from folder.uploads.glob("[!.]*")
     yield from folder.competitions.glob(f"*/*/{FEEDBACK_ZIP}")
+    yield from (each for each in folder.competitions.glob("*/snapshots/**/*") if each.is_file())
+    yield from folder.competitions.glob("*/gradebook/.gradebook-exports.json")
 
 
 def _games_in(stores: Iterable[Path]) -> Iterator[Path]:

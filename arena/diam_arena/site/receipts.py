@@ -54,7 +54,7 @@ class Receipt(models.Model):
         self.sealed_until = timezone.now() + lasting
 
     def opened(self, secret: str) -> Answer | None:
-        if self.sealed is None or self.sealed_until is None or self.sealed_until < timezone.now():
+        if self.sealed is None or self.sealed_until is None or self.sealed_until <= timezone.now():
             return None
         # The cipher proves that this site wrote the pickle.
         answer: Answer = pickle.loads(zlib.decompress(_cipher(secret).decrypt(bytes(self.sealed))))
@@ -72,4 +72,4 @@ def latest_receipt() -> int:
 def forget_old_receipts() -> None:
     now = timezone.now()
     Receipt.objects.filter(at__lt=now - KEPT_FOR).delete()
-    Receipt.objects.filter(sealed_until__lt=now).update(sealed=None, sealed_until=None)
+    Receipt.objects.filter(sealed_until__lte=now).update(sealed=None, sealed_until=None)

@@ -34,6 +34,7 @@ from diam_arena.site.accounts.rules import account_with_token
 from diam_arena.site.accounts.sessions import SessionStore
 from diam_arena.site.action_log import OrganiserAction
 from diam_arena.site.middleware import Handler, as_refusal, came_from, refused, wants_json
+from diam_arena.site.people.entrants import with_people
 from diam_arena.site.questions import Question, asked, typed_fields
 from diam_arena.site.receipts import (
     PAGE_KEPT_FOR,
@@ -325,5 +326,8 @@ def _outdated(request: HttpRequest, newer: list[Receipt]) -> HttpResponse:
         cause = "This was changed after your page was made, so nothing was done."
         return refused(request, Conflict(cause, "Reload the page, and try again."))
     typed = [(name, text) for name, text in typed_fields(request) if text and name != "confirmed"]
-    context = {"newer": newer, "typed": typed, "back": came_from(request) or "/"}
+    changes = [
+        (each, with_people(each.action.text) if each.action else "changed the same thing") for each in newer
+    ]
+    context = {"changes": changes, "typed": typed, "back": came_from(request) or "/"}
     return render(request, "site/outdated.html", context, status=409)

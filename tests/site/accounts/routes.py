@@ -1,5 +1,7 @@
 """The routes of accounts and signing in, as in routes.py."""
 
+from allauth.socialaccount.models import SocialAccount
+
 from diam_arena.site.accounts import rules
 from tests.site.routes import (
     ACCOUNTS,
@@ -15,12 +17,12 @@ from tests.site.routes import (
 ROUTES = [
     Route("action_log", "/organise/log", ORGANISERS),
     Route("accounts", "/organise/accounts", ORGANISERS),
-    Route("change_account", "/organise/accounts/{ann}", ORGANISERS_DO, {"change": "promote"}),
+    Route("change_account", "/organise/accounts/{ann}", ORGANISERS_DO, {"change": "promote"}, asks=True),
     Route("reset_link", "/organise/accounts/{ann}/reset", ORGANISERS, {}),
     Route("account", "/account", ACCOUNTS),
-    Route("account", "/account", ACCOUNTS, {"label": "laptop"}),
-    Route("revoke", "/account/tokens/{token}/revoke", answers(404, ann=302), {}),
-    Route("unlink", "/account/links/1/remove", answers(404), {}),
+    Route("account", "/account", ACCOUNTS, {"label": "laptop"}, only_adds=True),
+    Route("revoke", "/account/tokens/{token}/revoke", answers(404, ann=302), {}, asks=True),
+    Route("unlink", "/account/links/{identity}/remove", answers(404, cy=302), {}),
     Route("welcome", "{welcome}", EVERYONE),
     Route("account_login", "/accounts/login/", SIGNED_OUT),
     Route("account_signup", "/accounts/signup/", SIGNED_OUT),
@@ -39,4 +41,10 @@ ROUTES = [
 
 def furnish(world):
     rules.new_token("ann")
-    return {"ann": world.ann.id, "token": world.ann.tokens.first().id, "welcome": rules.new_link(world.ann)}
+    identities = [SocialAccount.objects.create(user=world.cy, provider="sso", uid=uid) for uid in "ab"]
+    return {
+        "identity": identities[0].id,
+        "ann": world.ann.id,
+        "token": world.ann.tokens.first().id,
+        "welcome": rules.new_link(world.ann),
+    }

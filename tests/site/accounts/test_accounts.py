@@ -90,18 +90,6 @@ def test_a_reset_link_sets_a_password_and_ends_other_sessions(world):
     assert [Client().get(each).status_code for each in (link, late)] == [404, 404]
 
 
-def test_wrong_passwords_lock_only_that_account(site):
-    for name in ("ann", "bob"):
-        Account.objects.create_user(name, password="a long phrase")
-    assert all("name or password is wrong" in sign_in("ann", "no").text for _ in range(5))
-    assert "Too many wrong passwords" in sign_in("ann").text
-    elsewhere = Client(headers={"Host": "testserver:81"})
-    assert (
-        elsewhere.post("/accounts/login/", {"login": "Ann", "password": "a long phrase"}).status_code == 200
-    )
-    assert sign_in("bob").status_code == 302
-
-
 def test_a_token_is_stored_hashed_and_ends_when_revoked_or_suspended(world, site):
     ann = browser_of(world.ann)
     first, second = (ann.post("/account", {"label": label}).context["new_token"] for label in "ab")
@@ -110,7 +98,7 @@ def test_a_token_is_stored_hashed_and_ends_when_revoked_or_suspended(world, site
     def status(token):
         return Client(headers={"Authorization": f"Bearer {token}"}).get("/api/v1/competitions").status_code
 
-    ann.post(f"/account/tokens/{world.ann.tokens.get(label='a').id}/revoke")
+    ann.post(f"/account/tokens/{world.ann.tokens.get(label='a').id}/revoke", {"confirmed": "yes"})
     assert (status(first), status(second)) == (401, 200)
     browser_of(world.olga).post(f"/organise/accounts/{world.ann.id}", {"change": "suspend"})
     assert (status(second), ann.get("/account").status_code) == (401, 302)

@@ -10,7 +10,8 @@ from diam_arena.site.competitions.models import Community, Competition
 from diam_arena.site.people import entrants
 from diam_arena.site.rounds.models import Round
 from tests.site.courses.helpers import assign
-from tests.site.rounds.routes import furnish
+from tests.site.forms import agree
+from tests.site.rounds.routes import three_rounds
 from tests.site.world import MARKUP, SEEDS, browser_of, program_of, upload
 
 API = "/api/v1/competitions/main"
@@ -53,24 +54,28 @@ def test_the_forms_read_the_competition_s_clock_and_keep_a_final_after_its_round
         first,
         False,
     )
-    assert olga.post("/c/main/rounds/1/cancel").status_code == 409
     assert "on Mon 1 Jul 2030, 18:00 America/New York" in Client().get("/c/main/").text
 
 
 @pytest.mark.parametrize(
-    ("year", "words"), [(2020, "That has passed"), (2040, "after the competition closes")]
+    ("year", "words"),
+    [
+        (2020, "That has passed"),
+        (2040, "after the competition closes"),
+        (2031, "before the competition opens"),
+    ],
 )
-def test_a_cut_off_that_may_be_a_slip_needs_a_tick(world, year, words):
-    Competition.objects.update(closes_at="2035-01-01T00:00Z")
+def test_a_cut_off_that_may_be_a_slip_is_asked_about(world, year, words):
+    Competition.objects.update(opens_at="2032-01-01T00:00Z", closes_at="2035-01-01T00:00Z")
     olga, asked = browser_of(world.olga), {"format": "swiss", "openings": 2, "cut_off": f"{year}-07-01T18:00"}
-    page = olga.post("/c/main/manage/rounds", asked).text
-    assert words in page and 'name="sure"' in page and not Round.objects.exists()
-    olga.post("/c/main/manage/rounds", asked | {"sure": "on", "title": "Summer cup"})
+    question = olga.post("/c/main/manage/rounds", asked | {"title": "Summer cup"})
+    assert words in question.text and not Round.objects.exists() and not world.main.actions.exists()
+    agree(olga, question)
     assert Round.objects.get().name == "Summer cup"
 
 
 def test_an_entrant_is_told_which_version_played(world):
-    furnish(world)
+    three_rounds(world)
     late = upload(world.ann, b"late")
     page = " ".join(browser_of(world.ann).get("/c/main/rounds/1").text.split())
     assert f">v{world.new.id}</a>, uploaded" in page and f"v{late.id} came after the cut-off" in page
@@ -88,14 +93,14 @@ def test_the_front_page_leads_to_a_competition_that_the_visitor_can_enter(world)
 
 
 def test_the_rules_cannot_change_under_a_round(world):
-    furnish(world)
+    three_rounds(world)
     Round.objects.filter(number=2).update(status="playing")
     form = CompetitionForm(world.main, filled(CompetitionForm(world.main), packages="numpy"))
     assert list(form.errors) == ["packages"] and "A round is being played" in form.errors["packages"][0]
 
 
 def test_a_disqualified_entrant_stays_in_its_round_and_leaves_the_season(world):
-    furnish(world)
+    three_rounds(world)
     entrants.disqualify(world.olga, world.entrant, "Copied")
     assert len(Client().get(f"{API}/rounds/1").json()["standings"]) == 2
     [row] = Client().get(f"{API}/season").json()["items"]
@@ -103,8 +108,7 @@ def test_a_disqualified_entrant_stays_in_its_round_and_leaves_the_season(world):
 
 
 def test_the_exported_pages_are_whole_and_hold_nothing_private(world):
-    furnish(world)
-    Round.objects.filter(number=3).update(games=2)
+    three_rounds(world)
     answer = browser_of(world.olga).get("/c/main/manage/pages.zip")
     with zipfile.ZipFile(io.BytesIO(answer.getvalue())) as archive:
         pages = {name.removeprefix("main/"): archive.read(name).decode() for name in archive.namelist()}

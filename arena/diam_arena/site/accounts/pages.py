@@ -4,8 +4,10 @@ from allauth.account import views as passwords
 from allauth.socialaccount import views as providers
 from allauth.socialaccount.providers.openid_connect import views as openid
 from django.contrib.auth import login
+from django.core.paginator import Page
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import include, path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
@@ -13,10 +15,12 @@ from django.views.decorators.http import require_POST, require_safe
 from diam_arena.site import access, repeats, views
 from diam_arena.site.accounts import identities, rules
 from diam_arena.site.accounts.forms import PasswordForm
+from diam_arena.site.accounts.guessing import remember_browser
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.sign_in import FirstSignIn
 from diam_arena.site.action_log import OrganiserAction
-from diam_arena.site.refusals import Missing, Refusal
+from diam_arena.site.people.entrants import with_people
+from diam_arena.site.refusals import Missing, Refusal, required
 
 
 @views.form_page
@@ -44,9 +48,11 @@ def account(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def revoke(request: HttpRequest, number: int) -> HttpResponse:
-    deleted, _ = access.signed_in(views.account_of(request)).tokens.filter(id=number).delete()
-    if not deleted:
-        raise Missing("token of yours", "It may have been revoked already.")
+    tokens = access.signed_in(views.account_of(request)).tokens.all()
+    token = required(tokens, Missing("token of yours", "It may have been revoked already."), id=number)
+    losses = [f"{token.label or 'Whatever uses it'} will stop working, until you give it a new token."]
+    views.confirm(request, "Revoke this token?", losses, "Revoke it")
+    token.delete()
     return views.done(request, "That token no longer works.", "account")
 
 
@@ -70,7 +76,9 @@ def welcome(request: HttpRequest, secret: str) -> HttpResponse:
             form.add_error("username", str(refusal))
         else:
             login(request, me)
-            return redirect("home" if owner else "status")
+            return remember_browser(
+                views.done(request, "Your password is set.", "home" if owner else "status"), me
+            )
     return render(request, "accounts/welcome.html", {"form": form, "owner": owner})
 
 
@@ -88,6 +96,9 @@ def list_accounts(request: HttpRequest) -> HttpResponse:
 def change_account(request: HttpRequest, number: int) -> HttpResponse:
     account = rules.account_numbered(number)
     text = rules.change_account(views.organiser_of(request), account, request.POST.get("change", ""))
+    if request.POST["change"] == "promote":
+        losses = ["An organiser can read everyone's code and grades, and change everything."]
+        views.confirm(request, f"Make {account.username} an organiser?", losses, "Make an organiser")
     return views.done(request, f"You {text}.", "accounts")
 
 
@@ -95,6 +106,7 @@ def change_account(request: HttpRequest, number: int) -> HttpResponse:
 @never_cache
 @views.for_organisers
 def reset_link(request: HttpRequest, number: int) -> HttpResponse:
+    repeats.about(request, "reset link", number)
     account = rules.account_numbered(number)
     link = views.site_address(request) + rules.issue_reset_link(views.organiser_of(request), account)
     return render(
@@ -105,8 +117,17 @@ def reset_link(request: HttpRequest, number: int) -> HttpResponse:
 @require_safe
 @views.for_organisers
 def action_log(request: HttpRequest) -> HttpResponse:
-    actions = OrganiserAction.objects.select_related("account", "competition").order_by("-id")
-    return render(request, "accounts/action_log.html", {"page": views.paged(request, actions)})
+    return render(
+        request, "accounts/action_log.html", {"page": log_page(request, OrganiserAction.objects.all())}
+    )
+
+
+def log_page(request: HttpRequest, actions: QuerySet[OrganiserAction]) -> Page[OrganiserAction]:
+    """Return a page of the log, the newest first, with names in place of keys."""
+    page = views.paged(request, actions.select_related("account", "competition").order_by("-id"))
+    for action in page:
+        action.text = with_people(action.text)
+    return page
 
 
 # Of allauth's pages, only those that need no mail.

@@ -1,6 +1,7 @@
 """Signing in and up, by password or through an OpenID provider, in the form that allauth asks for."""
 
 from typing import Any
+from unicodedata import normalize
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.forms import BaseSignupForm
@@ -17,8 +18,9 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from diam_arena.site.accounts import identities
+from diam_arena.site.accounts.guessing import guesser, remember_browser
 from diam_arena.site.accounts.models import Account
-from diam_arena.site.accounts.names import checked_username, folded, is_address
+from diam_arena.site.accounts.names import checked_username, is_address
 from diam_arena.site.people.rules import claim_by_address, invitation_for
 from diam_arena.site.refusals import Conflict, Refusal
 from diam_arena.site.settings import OPENID
@@ -44,8 +46,18 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
             return False
 
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: str) -> str:
-        """Count wrong passwords by name. allauth's key has the Host header, which a visitor can vary."""
-        return folded(credentials.get("username", ""))
+        return guesser(request, credentials.get("username", ""))
+
+    def authenticate(self, request: HttpRequest, **credentials: str) -> Any:
+        """Read a name as it was read at signing up."""
+        credentials["username"] = normalize("NFKC", credentials.get("username", ""))
+        return super().authenticate(request, **credentials)
+
+    def post_login(self, request: HttpRequest, user: Account, **more: Any) -> Any:
+        return remember_browser(super().post_login(request, user, **more), user)
+
+    def get_password_change_redirect_url(self, request: HttpRequest) -> str:
+        return reverse("account")
 
     def clean_username(self, username: str, shallow: bool = False) -> Any:
         try:
@@ -56,6 +68,7 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
     def set_password(self, user: Account, password: str) -> None:
         super().set_password(user, password)
         user.links.all().delete()
+        messages.success(self.request, "Your password is changed. Any other browser is signed out.")
 
     def send_mail(self, *_: object, **__: object) -> None:
         """Send nothing, since the site has no mail server."""

@@ -32,6 +32,7 @@ _SECTIONS = {
     "Bots": ("languages", "packages", "house_bots", "anchor"),
 }
 _OUTSIDE_THE_MODEL = (*_RULES, "house_bots", "admission")
+_LAST_ZONE = "Etc/GMT+12"
 ADMISSIONS = {
     "open": "Anyone with an account",
     "invitation": "Whoever has the invitation link",
@@ -39,10 +40,15 @@ ADMISSIONS = {
 }
 
 
+def zone_name(zone: str) -> str:
+    """Return a time zone in words. The sign in a name like Etc/GMT+12 is the reverse of the usual one."""
+    return "Anywhere on Earth (UTC\u221212)" if zone == _LAST_ZONE else zone.replace("_", " ")
+
+
 @cache
 def zones() -> list[tuple[str, str]]:
     places = sorted(zone for zone in available_timezones() if "/" in zone and not zone.startswith("Etc/"))
-    return [(zone, zone.replace("_", " ")) for zone in ("UTC", *places)]
+    return [(zone, zone_name(zone)) for zone in ("UTC", _LAST_ZONE, *places)]
 
 
 def _same(*values: str) -> list[tuple[str, str]]:
@@ -132,6 +138,8 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
         )
         for name in ("slug", "players"):
             self.fields[name].disabled = competition.id is not None
+        for name in ("admission", "time_zone") if competition.id and competition.community.is_course else ():
+            self.fields[name].disabled, self.fields[name].help_text = True, "The course's settings have this."
 
     def _values(self, competition: Competition) -> dict[str, Any]:
         values = {name: getattr(competition, name, None) for name in self.base_fields}
@@ -213,9 +221,23 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
             if (words := _in_words(self.cleaned_data[name])) != _in_words(self._before[name]):
                 yield "the description" if name == "description" else f"{self[name].label.lower()} to {words}"
 
+    def losses(self) -> list[str]:
+        """Say what saving would stop or give away."""
+        competition, given = self.instance, self.cleaned_data
+        losses = []
+        if given["is_public"] and not self._before["is_public"]:
+            losses.append("It becomes public: anyone will see its entrants' names, its tables and its games.")
+        stopped = competition.rounds.past_the_close(given["closes_at"])
+        for round in stopped if "closes_at" in self.changed_data else ():
+            losses.append(
+                f"The weekly series stops before {round.name}, whose cut-off is after the close. "
+                "It goes on if you move the close again before that cut-off."
+            )
+        return losses
+
     @transaction.atomic
     def save_as(self, by: Account) -> Competition:
-        """Save the competition with its house bots, and log what that organiser changed."""
+        """Save the competition with its house bots, and log what was changed."""
         competition: Competition = self.instance
         given, is_new = self.cleaned_data, competition.id is None
         competition.rules = {"move_time": "none"} | {name: given[name] for name in _RULES if given[name]}

@@ -1,10 +1,8 @@
-"""The front page, and a competition's rules, starters and settings."""
+"""The front page, and a competition's rules, starters, settings and log."""
 
-from contextlib import nullcontext
 from functools import cache
 from typing import Any
 
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -12,8 +10,9 @@ from django.urls import path
 from django.views.decorators.http import require_safe
 
 from diam_arena.bots.starters import starter_files
-from diam_arena.site import access, views
+from diam_arena.site import access, repeats, views
 from diam_arena.site.access import Visit
+from diam_arena.site.accounts.pages import log_page
 from diam_arena.site.competitions.forms import CompetitionForm
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.competitions.rules import languages_of, terms_of
@@ -80,27 +79,38 @@ def new_competition(request: HttpRequest) -> HttpResponse:
     by = views.organiser_of(request)
     old = access.visit(by, request.GET["after"]).competition if "after" in request.GET else None
     form = CompetitionForm(Competition(follows=old), request.POST or None, like=old)
-    with transaction.atomic() if form.is_bound else nullcontext():
-        if form.is_valid():
-            new, text = form.save_as(by), "The competition is made. Now bring people in."
-            if old and "people" in request.POST:
-                carry_people_over(by, old, new)
-                text = "The new season is made, with the old one's people. They each need to upload a bot."
-            if old:
-                text += f" {carry_assignment_over(by, old, new)}"
-            return views.done(request, text, "people", new.slug)
+    if form.is_valid():
+        new, text = form.save_as(by), "The competition is made. Now bring people in."
+        if old and "people" in request.POST:
+            carry_people_over(by, old, new)
+            text = "The new season is made, with the old one's people. They each need to upload a bot."
+        if old:
+            text += f" {carry_assignment_over(by, old, new)}"
+        return views.done(request, text, "people", new.slug)
     return render(request, "competitions/new_competition.html", {"form": form, "old": old})
 
 
 @views.form_page
 @views.in_competition
-@views.for_organisers
+@views.for_teachers
 def settings(request: HttpRequest, visit: Visit) -> HttpResponse:
     form = CompetitionForm(visit.competition, request.POST or None)
     if form.is_valid():
-        form.save_as(views.organiser_of(request))
+        repeats.about(request, "settings", visit.slug)
+        losses = form.losses()
+        form.save_as(visit.require_teacher())
+        views.confirm(request, "Save these settings?", losses, "Save the settings")
         return views.done(request, "The settings are saved.", "settings")
     return views.competition_page(request, visit, "competitions/settings.html", form=form)
+
+
+@require_safe
+@views.in_competition
+@views.for_teachers
+def log(request: HttpRequest, visit: Visit) -> HttpResponse:
+    """Show what the staff have done here, or in a course anywhere in it."""
+    page = log_page(request, visit.community.actions.all())
+    return views.competition_page(request, visit, "competitions/log.html", page=page)
 
 
 SITE = [
@@ -112,4 +122,5 @@ COMPETITION = [
     path("rules.md", rules_file, name="rules_file"),
     path("starters/<slug:language>.zip", starter, name="starter"),
     path("manage/settings", settings, name="settings"),
+    path("manage/log", log, name="competition_log"),
 ]

@@ -8,9 +8,10 @@ from django.utils import timezone
 from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
-from diam_arena.site import access
 from diam_arena.site.api import WITH_TOKEN, answers, visit_of
 from diam_arena.site.ladder.api import GameOut, SeatLog, SeenRecords
+from diam_arena.site.questions import confirm
+from diam_arena.site.repeats import sending
 from diam_arena.site.rounds import rules
 from diam_arena.site.rounds.models import Round
 from diam_arena.site.rounds.results import SeenRound, seen_round
@@ -81,17 +82,24 @@ def list_rounds(request: HttpRequest, slug: str) -> list[Round]:
     "/competitions/{slug}/rounds", response=answers(RoundOut, 201), auth=WITH_TOKEN, url_name="list_rounds"
 )
 def plan_round(request: HttpRequest, slug: str, asked: RoundIn) -> Status[dict[str, Any]]:
-    """Plan a round, as an organiser.
+    """Plan a round, as an organiser or a teacher.
 
     Send JSON with `format`, and optionally `cut_off` (now), `weekly` and `openings`.
     """
     visit = visit_of(request, slug)
-    by, competition = access.organiser(visit.account), visit.competition
+    by, competition = visit.require_teacher(), visit.competition
     cut_off = asked.cut_off or timezone.now()
     if timezone.is_naive(cut_off):
         cut_off = cut_off.replace(tzinfo=competition.zone)
     round = Round(competition=competition, format=asked.format, openings=asked.openings, cut_off=cut_off)
-    return Status(201, _shown(SeenRound(visit, rules.plan(by, round, weekly=asked.weekly))))
+    if "Idempotency-Key" not in request.headers:
+        # A program may ask for one round after another in the same words, but not before the last has ended.
+        sending(request).is_safe_by_state = asked.cut_off is None
+        if twin := rules.twin_of(round, weekly=asked.weekly):
+            return Status(201, _shown(SeenRound(visit, twin)))
+    rules.plan(by, round, weekly=asked.weekly)
+    confirm(request, "Plan it?", rules.early_doubts(round), "Plan it")
+    return Status(201, _shown(SeenRound(visit, round)))
 
 
 @router.get("/competitions/{slug}/rounds/{number}", response=answers(RoundOut))

@@ -1,18 +1,16 @@
 """The forms that plan a round and a final."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from django import forms
 from django.utils import timezone
 
-from diam_arena.site.competitions.forms import Moment
+from diam_arena.site.competitions.forms import Moment, zone_name
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.rounds import rules
 from diam_arena.site.rounds.models import Round
 from diam_arena.text import one_line
-
-_SLACK = timedelta(minutes=2)
 
 
 class _PlanForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -31,7 +29,7 @@ class _PlanForm(forms.ModelForm):  # type: ignore[type-arg]
         # The fields say what they start with, and not the model.
         self.initial = {}
         self.instance = Round(competition=competition, format=Round.Format.KNOCKOUT)
-        self.fields["cut_off"].help_text = f"In {competition.time_zone.replace('_', ' ')}. Empty means now."
+        self.fields["cut_off"].help_text = f"In {zone_name(competition.time_zone)}. Empty means now."
 
     def full_clean(self) -> None:
         with timezone.override(self.competition.time_zone):
@@ -43,18 +41,6 @@ class _PlanForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean_cut_off(self) -> datetime:
         return self.cleaned_data["cut_off"] or timezone.now()
 
-    def clean(self) -> None:
-        """Ask for a tick if the cut-off may be a slip. The form offers the box only then."""
-        if "cut_off" in self.cleaned_data and (doubt := self._doubt(self.cleaned_data["cut_off"])):
-            self.fields["sure"] = forms.BooleanField(label="Yes, I mean that cut-off", required=False)
-            if self.add_prefix("sure") not in self.data:
-                self.add_error("cut_off", f"{doubt} Change it, or tick the box below.")
-
-    def _doubt(self, cut_off: datetime) -> str:
-        if cut_off < timezone.now() - _SLACK:
-            return "That has passed, so it would be played at once, without anything that was uploaded since."
-        return ""
-
 
 class RoundForm(_PlanForm):
     format = forms.ChoiceField(
@@ -65,11 +51,6 @@ class RoundForm(_PlanForm):
     class Meta:
         model = Round
         fields = ("format", "cut_off", "openings", "title", "weekly")
-
-    def _doubt(self, cut_off: datetime) -> str:
-        if (closes_at := self.competition.closes_at) and cut_off > closes_at:
-            return "That is after the competition closes, and would still count for the season."
-        return super()._doubt(cut_off)
 
 
 class FinalForm(_PlanForm):

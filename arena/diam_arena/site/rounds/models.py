@@ -1,6 +1,7 @@
 """A competition's rounds and finals."""
 
 import secrets
+from datetime import datetime
 from hashlib import sha256
 from typing import Any, ClassVar, Self
 
@@ -23,6 +24,16 @@ class RoundQuerySet(models.QuerySet["Round"]):
 
     def playing(self) -> Self:
         return self.filter(status=Round.Status.PLAYING)
+
+    def unplayed(self) -> Self:
+        """Keep the rounds that were cancelled before they began."""
+        return self.filter(status=Round.Status.CANCELLED, finished_at=None, entries=None)
+
+    def past_the_close(self, closes_at: datetime | None) -> Self:
+        """Keep the planned rounds of series that such a closing date stops. A final's qualifier goes on."""
+        if closes_at is None:
+            return self.none()
+        return self.planned().filter(weekly_at__isnull=False, cut_off__gt=closes_at, finals=None)
 
 
 class Round(models.Model):
@@ -107,14 +118,17 @@ class Round(models.Model):
 
     @property
     def is_hidden(self) -> bool:
-        """Whether the round has, or will have, results that only organisers may see."""
-        return self.is_final and not (self.status == self.Status.FINISHED and self.revealed >= self.games)
+        """Whether the round has, or will have, results that only teachers and organisers may see."""
+        is_over = self.finished_at is not None and self.status != self.Status.PLAYING
+        return self.is_final and not (is_over and self.revealed >= self.games)
+
+    @property
+    def is_struck_out(self) -> bool:
+        return self.status == self.Status.CANCELLED
 
     @property
     def counts_for_the_season(self) -> bool:
-        return bool(
-            self.finished_at and self.games and not self.is_final and self.status != self.Status.CANCELLED
-        )
+        return bool(self.finished_at and self.games and not self.is_final and not self.is_struck_out)
 
     @property
     def shows_seed(self) -> bool:

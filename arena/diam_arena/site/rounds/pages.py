@@ -9,14 +9,15 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.engine.retries import REASONS
-from diam_arena.site import views
+from diam_arena.site import repeats, views
 from diam_arena.site.access import Visit
 from diam_arena.site.ladder import pages as ladder_pages
 from diam_arena.site.ladder.tables import Links
-from diam_arena.site.refusals import Missing, Refusal
+from diam_arena.site.refusals import Conflict, Missing, Refusal
 from diam_arena.site.rounds import results, rules
 from diam_arena.site.rounds.export import write_export
 from diam_arena.site.rounds.forms import FinalForm, RoundForm
+from diam_arena.site.rounds.models import Round
 from diam_arena.site.rounds.results import (
     SeenRound,
     calendar_of,
@@ -45,6 +46,8 @@ def season(request: HttpRequest, visit: Visit) -> HttpResponse:
         rule=SEASON_RULE,
         champion=champion_of(competition),
         calendar=calendar_of(visit),
+        unplayed=competition.rounds.unplayed() if visit.is_teacher else (),
+        overtaken=competition.rounds.past_the_close(competition.closes_at) if visit.is_teacher else (),
         round=next_round(competition),
     )
 
@@ -60,11 +63,11 @@ def round_page(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
         round_context(seen, Links(visit)),
         reverse("round_games", args=[visit.slug, round]),
     )
+    more = {"all": ""} if "all" in request.GET else {}
     for meeting in (meeting for stage in context["summary"]["rounds"] for meeting in stage["meetings"]):
         if all(sides := meeting["sides"]):
-            meeting["href"] = (
-                f"{games}?{urlencode({'entrant': sides[0]['name'], 'opponent': sides[1]['name']})}"
-            )
+            names = {"entrant": sides[0]["name"], "opponent": sides[1]["name"]}
+            meeting["href"] = f"{games}?{urlencode(names | more)}"
     entries = seen.round.entries.exclude(version__in=seen.round.passed_over).select_related("entrant")
     return views.competition_page(
         request,
@@ -77,6 +80,7 @@ def round_page(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
         and visit.entrant.versions.filter(uploaded_at__gt=seen.round.cut_off).order_by("id").first(),
         awaited=Version.objects.filter(id__in=seen.round.awaited).select_related("entrant"),
         reasons=REASONS,
+        is_overtaken=seen.round in visit.competition.rounds.past_the_close(visit.competition.closes_at),
         **context,
     )
 
@@ -92,9 +96,8 @@ def _final(visit: Visit, number: int) -> SeenRound:
 def show(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     """Show a final. With `?lead` an organiser reveals each game at its end, and with `?rehearse` none."""
     seen = _final(visit, round)
-    mode = next(
-        (each for each in ("lead", "rehearse") if each in request.GET and visit.is_organiser), "follow"
-    )
+    may_lead = visit.is_teacher and not seen.round.is_struck_out
+    mode = next((each for each in ("lead", "rehearse") if each in request.GET and may_lead), "follow")
     programme = programme_of(seen.as_everyone() if mode == "follow" else seen)
     revealed = playlist_of(programme["rounds"])[: seen.round.revealed] if seen.round.is_hidden else []
     # A spectator who comes late begins with the latest game.
@@ -115,19 +118,21 @@ def programme(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
 
 @views.form_page
 @views.in_competition
-@views.for_organisers
+@views.for_teachers
 def plan(request: HttpRequest, visit: Visit) -> HttpResponse:
     competition, is_final = visit.competition, "final" in request.POST
     round_form = RoundForm(competition, None if is_final else request.POST or None)
     final_form = FinalForm(competition, request.POST if is_final else None)
     if (form := final_form if is_final else round_form).is_valid():
+        by, weekly = visit.require_teacher(), form.cleaned_data.get("weekly", False)
         try:
-            made = rules.plan(
-                views.organiser_of(request), form.instance, weekly=form.cleaned_data.get("weekly", False)
-            )
+            if twin := rules.twin_of(form.instance, weekly=weekly):
+                raise Conflict(f"{twin.name} is just like that, and is in the calendar already.")
+            made = rules.plan(by, form.instance, weekly=weekly)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
+            views.confirm(request, "Do you mean that cut-off?", rules.doubts_about(made), "Yes, plan it")
             return views.done(
                 request, f"{'The final' if is_final else made.name} is planned.", "round", made.number
             )
@@ -136,45 +141,79 @@ def plan(request: HttpRequest, visit: Visit) -> HttpResponse:
     )
 
 
+def _to_change(request: HttpRequest, visit: Visit, number: int) -> Round:
+    repeats.about(request, "round", visit.slug, number)
+    return rules.round_numbered(visit.competition, number)
+
+
 @require_POST
 @views.in_competition
+@views.for_teachers
 def cancel(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
-    return views.done(request, rules.cancel(visit, round), "season")
+    found = _to_change(request, visit, round)
+    views.confirm(request, f"Strike {found.name} out?", rules.losses_of_cancelling(found), "Strike it out")
+    return views.done(request, rules.cancel(visit, round), "round", round)
 
 
 @require_POST
 @views.in_competition
+@views.for_teachers
 def count_again(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
-    rules.count_again(visit, round)
-    return views.done(request, "It counts again.", "season")
+    found = _to_change(request, visit, round)
+    doubts, text = rules.doubts_about_counting(found), rules.count_again(visit, round)
+    views.confirm(request, f"Bring {found.name} back?", doubts, "Bring it back")
+    return views.done(request, text, "round", round)
 
 
 @require_POST
 @views.in_competition
+@views.for_teachers
+def stop_retry(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
+    _to_change(request, visit, round)
+    rules.stop_retry(visit, round)
+    return views.done(request, "No more games are played again. The table stays as it was.", "round", round)
+
+
+@require_POST
+@views.in_competition
+@views.for_teachers
 def pass_over(request: HttpRequest, visit: Visit, round: int, version: int) -> HttpResponse:
+    found = rules.round_numbered(visit.competition, round)
     rules.pass_over(visit, round, version)
+    if found.status == Round.Status.PLANNED:
+        losses = ["The entrant's earlier version plays instead, if it has one."]
+    else:
+        losses = ["The entrant is left out of this round."]
+        if found.format != Round.Format.ROUND_ROBIN:
+            losses.append("The round is paired anew from the start.")
+    views.confirm(request, f"Go on without v{version}?", losses, "Go on without it")
     return views.done(request, "It goes on without that version.", "round", round)
 
 
 @require_POST
 @views.in_competition
+@views.for_teachers
 def retry(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
+    _to_change(request, visit, round)
     rules.retry(visit, round, request.POST.get("kind", ""), request.POST.get("what", ""))
     return views.done(request, "The runner will play those games again.", "round", round)
 
 
 @require_POST
 @views.in_competition
+@repeats.safe_by_state
 def reveal(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     results.reveal(visit, round, request.POST.get("game"))
     if "game" in request.POST:
         return HttpResponse(status=204)
+    losses = ["Everyone will see every result, and none can be hidden again."]
+    views.confirm(request, "Reveal the whole final?", losses, "Reveal everything")
     return views.done(request, "Everyone can now see the whole final.", "round", round)
 
 
 @require_safe
 @views.in_competition
-@views.for_organisers
+@views.for_teachers
 def export(request: HttpRequest, visit: Visit) -> FileResponse:
     file = TemporaryFile(dir=settings.SITE_FOLDER.path)  # noqa: SIM115
     write_export(visit.competition, file)
@@ -194,6 +233,7 @@ COMPETITION = [
     path("rounds/<int:round>/count", count_again, name="count_round"),
     path("rounds/<int:round>/without/<int:version>", pass_over, name="pass_over"),
     path("rounds/<int:round>/retry", retry, name="retry_round"),
+    path("rounds/<int:round>/retry/stop", stop_retry, name="stop_retry"),
     path("rounds/<int:round>/reveal", reveal, name="reveal"),
     path("manage/rounds", plan, name="plan_rounds"),
     path("manage/pages.zip", export, name="export"),

@@ -30,7 +30,7 @@ class SeenRound:
 
     def __init__(self, visit: access.Visit, round: Round) -> None:
         self.visit, self.round = visit, round
-        self.is_hidden = round.is_hidden and not visit.is_organiser
+        self.is_hidden = round.is_hidden and not visit.is_teacher
         self.folder: Path = settings.SITE_FOLDER.round(visit.slug, round.number)
 
     def as_everyone(self) -> "SeenRound":
@@ -47,6 +47,9 @@ class SeenRound:
         data = _summary_of(self.round)
         if self.is_hidden:
             data = {"rounds": known_of(data["rounds"], self.round.revealed)}
+        elif winner := _disqualified_winner(self.round):
+            outcome = "so the final has no champion" if self.round.is_final else "so it earns nothing"
+            data["headline"] = [f"{winner} came first but is disqualified, {outcome}", ""]
         named: dict[str, Any] = renamed(self.visit.competition, data)
         return named
 
@@ -78,6 +81,12 @@ def seen_round(visit: access.Visit, number: int) -> SeenRound:
 def _summary_of(round: Round) -> dict[str, Any]:
     data = RoundSummary.objects.filter(round=round).values_list("data", flat=True).first()
     return {"rounds": [], **(data or {})}
+
+
+def _disqualified_winner(round: Round) -> str:
+    """Return the key of the entrant that alone came first, if it is disqualified."""
+    firsts = round.entries.filter(rank=1).values_list("entrant__key", "entrant__disqualified_for")
+    return firsts[0][0] if len(firsts) == 1 and firsts[0][1] else ""
 
 
 def playlist_of(stages: Stages) -> list[str]:
@@ -118,7 +127,9 @@ def known_of(stages: Stages, revealed: int) -> Stages:
 
 def edition_of(final: Round) -> str:
     """Return a word that changes whenever everyone's programme of a final does."""
-    return f"{final.status}-{final.revealed}"
+    # While it is hidden, a change here would tell who won.
+    is_void = not final.is_hidden and bool(_disqualified_winner(final))
+    return f"{final.status}-{final.revealed}{'-void' if is_void else ''}"
 
 
 def programme_of(seen: SeenRound) -> dict[str, Any]:
@@ -131,16 +142,18 @@ def programme_of(seen: SeenRound) -> dict[str, Any]:
         "rounds": summary["rounds"],
         "replays": [replay_data(game.record.seen_from()) for game in games],
         "knockout": True,
-        "open": "headline" not in summary and final.status != Round.Status.CANCELLED,
-        "finale": summary.get("headline", [None])[0],
+        "open": "headline" not in summary and not final.is_struck_out,
+        "finale": "This final was struck out" if final.is_struck_out else summary.get("headline", [None])[0],
     }
 
 
 @transaction.atomic
 def reveal(visit: access.Visit, number: int, game_id: str | None) -> None:
     """Reveal a final's games up to that one, or all of them. None is ever hidden again."""
-    by, seen = access.organiser(visit.account), seen_round(visit, number)
+    by, seen = visit.require_teacher(), seen_round(visit, number)
     round = seen.round
+    if round.is_struck_out:
+        raise Conflict(f"{round.name} is struck out.", "Let it count again first.")
     if not round.is_final or round.status != Round.Status.FINISHED:
         raise Conflict(f"{round.name} is no final, or has not finished. There is nothing to reveal yet.")
     playlist = seen.playlist()
@@ -158,8 +171,8 @@ def reveal(visit: access.Visit, number: int, game_id: str | None) -> None:
 def calendar_of(visit: access.Visit) -> list[tuple[Round, list[str]]]:
     """Return each round, with its winners if everyone may know them."""
     rounds = rounds_of(visit.competition)
-    shown = [each for each in rounds if not each.is_hidden and each.status != Round.Status.CANCELLED]
-    firsts = RoundEntry.objects.filter(round__in=shown, rank=1).order_by("seed")
+    shown = [each for each in rounds if not each.is_hidden and not each.is_struck_out]
+    firsts = RoundEntry.objects.filter(round__in=shown, rank=1, entrant__disqualified_for="").order_by("seed")
     winners = list(firsts.values_list("round", "entrant__name"))
     return [(each, [name for at, name in winners if at == each.id]) for each in rounds]
 

@@ -1,5 +1,6 @@
-"""Planning rounds and finals, and what an organiser can do to one afterwards."""
+"""Planning rounds and finals, and what a teacher or an organiser can do to one afterwards."""
 
+import re
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -25,13 +26,16 @@ MOST_OPENINGS = 20
 MOST_IN_A_FINAL = 64
 _MOST_PLANNED = 100
 _WEEK = timedelta(days=7)
+_SLACK = timedelta(minutes=2)
 Status = Round.Status
 
 
 @until_changed
 def rounds_of(competition: Competition) -> list[Round]:
-    """Return a competition's rounds, in the order of their cut-offs."""
-    return list(competition.rounds.all())
+    """Return a competition's rounds, by their cut-offs, without those that are not to be played."""
+    rounds = competition.rounds
+    left_out = rounds.unplayed(), rounds.past_the_close(competition.closes_at)
+    return list(rounds.exclude(id__in=[each.id for some in left_out for each in some]))
 
 
 def next_round(competition: Competition) -> Round | None:
@@ -44,6 +48,34 @@ def next_round(competition: Competition) -> Round | None:
 def round_numbered(competition: Competition, number: int) -> Round:
     missing = Missing("round", "The competition's Rounds page lists them.")
     return required(competition.rounds.all(), missing, number=number)
+
+
+def doubts_about(round: Round) -> list[str]:
+    """Say what makes a new round's cut-off look like a slip."""
+    competition, cut_off = round.competition, round.cut_off
+    doubts = early_doubts(round)
+    if cut_off < timezone.now() - _SLACK:
+        doubts.append("That has passed, so it would be played at once, without anything uploaded since.")
+    if competition.closes_at and cut_off > competition.closes_at and not round.is_final:
+        doubts.append("That is after the competition closes, and would still count for the season.")
+    return doubts
+
+
+def early_doubts(round: Round) -> list[str]:
+    if (opens_at := round.competition.opens_at) is None or round.cut_off >= opens_at:
+        return []
+    stake = "name the champion" if round.is_final else "count for the season"
+    return [f"That is before the competition opens, so entrants would miss it. It would still {stake}."]
+
+
+def twin_of(round: Round, *, weekly: bool) -> Round | None:
+    """Return an unfinished round that is just like a new one. Cut-offs that have both come count as alike."""
+    same = {name: getattr(round, name) for name in ("format", "openings", "title", "top", "qualifier")}
+    ahead = round.competition.rounds.filter(finished_at=None, **same).exclude(status=Status.CANCELLED)
+    if timezone.now() - _SLACK <= round.cut_off <= timezone.now():
+        return ahead.filter(cut_off__range=(round.cut_off - _SLACK, round.cut_off)).first()
+    alike = ahead.filter(weekly_at__isnull=not weekly)
+    return next((each for each in alike if each.cut_off == round.cut_off), None)
 
 
 @transaction.atomic
@@ -73,6 +105,11 @@ def plan(by: Account, round: Round, *, weekly: bool = False) -> Round:
                 "The competition closes before that, which ends a series.", "Choose an earlier cut-off."
             )
         round.weekly_at = round.cut_off.astimezone(competition.zone).time()
+    # A round that is planned in place of a slip takes its number.
+    while (last := competition.rounds.order_by("number").last()) in competition.rounds.unplayed():
+        if last is None or last.finals.exists():
+            break
+        last.delete()
     _save_new(round)
     when = f"{round.cut_off.astimezone(competition.zone):%Y-%m-%d %H:%M}"
     repeat = ", and weekly" if weekly else ""
@@ -88,12 +125,11 @@ def _save_new(round: Round) -> None:
 
 def continue_series(competition: Competition) -> None:
     """Plan the next round of each weekly series whose cut-off has come, until the competition closes."""
-    series = competition.rounds.filter(weekly_at__isnull=False)
-    if competition.closes_at:
-        # The closing date may have been moved since the round was planned.
-        for round in series.filter(status=Status.PLANNED, cut_off__gt=competition.closes_at, finals=None):
-            round.delete()
-    due = series.filter(cut_off__lte=timezone.now())
+    due = competition.rounds.filter(weekly_at__isnull=False, cut_off__lte=timezone.now())
+    due = due.exclude(status=Status.CANCELLED)
+    # A round that the closing date has overtaken is kept until its cut-off, since that date may be a slip.
+    if (overtaken := due.past_the_close(competition.closes_at)).exists():
+        overtaken.update(status=Status.CANCELLED, awaited=[])
     zone = competition.zone
     while due.exists():
         with transaction.atomic():
@@ -104,44 +140,92 @@ def continue_series(competition: Competition) -> None:
             cut_off = datetime.combine(last.cut_off.astimezone(zone).date() + _WEEK, last.weekly_at, zone)
             if competition.closes_at is None or cut_off <= competition.closes_at:
                 same = {"format": last.format, "openings": last.openings, "weekly_at": last.weekly_at}
-                _save_new(Round(competition=competition, cut_off=cut_off, **same))
+                _save_new(Round(competition=competition, cut_off=cut_off, title=_next_title(last), **same))
+
+
+def _next_title(last: Round) -> str:
+    """Return the name of a series' next round: "Week 2" after "Week 1", and "Cup 2" after "Cup"."""
+    if not last.title:
+        return ""
+    # A longer number is a year, or the like.
+    if numbered := re.fullmatch(r"(.*) ([0-9]{1,3})", last.title):
+        return f"{numbered[1][:55]} {int(numbered[2]) + 1}"
+    return f"{last.title[:55]} 2"
 
 
 def _for_change(visit: access.Visit, number: int) -> tuple[Account, Round]:
-    return access.organiser(visit.account), round_numbered(visit.competition, number)
+    return visit.require_teacher(), round_numbered(visit.competition, number)
+
+
+def losses_of_cancelling(round: Round) -> list[str]:
+    """Say what else stops with a round."""
+    losses = [
+        f"{final.name} takes its entrants from it, and is cancelled too." for final in round.finals.planned()
+    ]
+    if round.weekly_at is not None and not round.is_struck_out:
+        losses.append("Its weekly series ends.")
+    return losses
 
 
 @transaction.atomic
 def cancel(visit: access.Visit, number: int) -> str:
-    """Stop a round or its retry, or strike out its table, and say which was done.
-
-    A planned round goes, and ends its series. Any other stays listed, with its games.
-    """
+    """Strike out a round or a final at any stage, and say what was done. It keeps its games and its table."""
     by, round = _for_change(visit, number)
-    status, is_retry = Status.CANCELLED, round.status == Status.PLAYING and round.finished_at
-    if is_retry:
-        status, text = Status.FINISHED, f"stopped playing games of {round.name} again"
-    elif round.status == Status.CANCELLED or (round.is_final and round.finished_at):
-        raise Conflict(f"{round.name} is over, so it stays as it is.")
-    elif round.finals.planned().exists():
-        raise Conflict(f"A final takes its entrants from {round.name}.", "Cancel that first.")
-    else:
-        text = f"{'struck out' if round.finished_at else 'cancelled'} {round.name}"
+    if round.is_struck_out:
+        raise Conflict(f"{round.name} is struck out already.")
+    stopped = [round, *round.finals.planned()]
+    Round.objects.filter(id__in=[each.id for each in stopped]).update(status=Status.CANCELLED, awaited=[])
+    text = " and ".join(
+        f"{'struck out' if each.finished_at else 'cancelled'} {each.name}" for each in stopped
+    )
     log_action(by, text, visit.competition)
-    if round.status == Status.PLANNED:
-        round.delete()
-    else:
-        Round.objects.filter(id=round.id).update(status=status, awaited=[])
+    return f"You {text}."
+
+
+def doubts_about_counting(round: Round) -> list[str]:
+    if round.is_struck_out and _status_before(round) == Status.PLANNED and round.cut_off < timezone.now():
+        series = ", and so would a round for each week since" if round.weekly_at is not None else ""
+        return [f"Its cut-off has passed, so it would be played at once{series}."]
+    return []
+
+
+def _status_before(round: Round) -> str:
+    if round.finished_at:
+        return Status.FINISHED
+    return Status.PLAYING if round.entries.exists() else Status.PLANNED
+
+
+@transaction.atomic
+def count_again(visit: access.Visit, number: int) -> str:
+    """Undo `cancel`, and say what was done. A round that had begun goes on from the games that it has."""
+    by, round = _for_change(visit, number)
+    if not round.is_struck_out:
+        raise Conflict(f"{round.name} is not struck out.")
+    status, competition = _status_before(round), visit.competition
+    if status == Status.PLAYING:
+        _require_same_packages(round)
+    if status == Status.PLANNED and round.qualifier and round.qualifier.is_struck_out:
+        raise Conflict(f"It takes its entrants from {round.qualifier.name}.", "Bring that back first.")
+    Round.objects.filter(id=round.id).update(status=status)
+    if round in competition.rounds.past_the_close(competition.closes_at):
+        raise Conflict("The competition closes before it, which ends its series.", "Move the close first.")
+    text = f"let {round.name} count again" if round.finished_at else f"brought back {round.name}"
+    log_action(by, text, competition)
     return f"You {text}."
 
 
 @transaction.atomic
-def count_again(visit: access.Visit, number: int) -> None:
+def stop_retry(visit: access.Visit, number: int) -> None:
     by, round = _for_change(visit, number)
-    if round.status != Status.CANCELLED or not round.finished_at:
-        raise Conflict(f"{round.name} has no table that was struck out.")
-    Round.objects.filter(id=round.id).update(status=Status.FINISHED)
-    log_action(by, f"let {round.name} count again", visit.competition)
+    if round.status != Status.PLAYING or not round.finished_at:
+        raise Conflict(f"No games of {round.name} are being played again now.")
+    Round.objects.filter(id=round.id).update(status=Status.FINISHED, awaited=[])
+    log_action(by, f"stopped playing games of {round.name} again", visit.competition)
+
+
+def _require_same_packages(round: Round) -> None:
+    if Settings.parse(round.rules).packages != Settings.parse(round.competition.rules).packages:
+        raise Conflict("The allowed packages have changed since.", "Change them back to play its games.")
 
 
 @transaction.atomic
@@ -156,8 +240,8 @@ def pass_over(visit: access.Visit, number: int, version: int) -> None:
     round.passed_over.append(version)
     round.awaited.remove(version)
     round.save(update_fields=["passed_over", "awaited"])
-    name = Version.objects.get(id=version).entrant.name
-    log_action(by, f"let {round.name} go on without version {version}, of {name}", visit.competition)
+    key = Version.objects.get(id=version).entrant.key
+    log_action(by, f"let {round.name} go on without version {version}, of {key}", visit.competition)
 
 
 @transaction.atomic
@@ -168,15 +252,13 @@ def retry(visit: access.Visit, number: int, kind: str, what: str) -> None:
         raise Conflict(f"{round.name} has not finished, or has no games.", "Wait for its table.")
     if round.revealed:
         raise Conflict("Some of the final's games have been revealed, so its results stand.")
-    if Settings.parse(round.rules).packages != Settings.parse(visit.competition.rules).packages:
-        raise Conflict(
-            "The allowed packages have changed since.", "Change them back to play its games again."
-        )
+    _require_same_packages(round)
     if round.entries.exclude(rank=None).exclude(digest=F("version__digest")).exists():
         raise Conflict(
             "An upgrade has changed one of its bots, so its games cannot be played again as they were."
         )
-    word, text = retry_word(visit, kind, what, settings.SITE_FOLDER.round(visit.slug, round.number))
+    folder = settings.SITE_FOLDER.round(visit.slug, round.number)
+    word, text = retry_word(visit, kind, what, folder)
     if kind == "bot":
         entrant = entrant_named(visit.competition, what)
         if not round.entries.filter(entrant=entrant).exclude(rank=None).exists():

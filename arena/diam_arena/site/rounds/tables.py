@@ -50,8 +50,9 @@ def counted_rounds(competition: Competition) -> list[Round]:
 
 
 def champion_of(competition: Competition) -> RoundEntry | None:
-    """Return the winner of the last final that everyone may see."""
-    finals = [each for each in rounds_of(competition) if each.is_final and each.games and not each.is_hidden]
+    """Return the winner of the last final that everyone may see, unless it is disqualified."""
+    played = [each for each in rounds_of(competition) if each.is_final and each.games]
+    finals = [each for each in played if not each.is_hidden and not each.is_struck_out]
     if not finals:
         return None
     return finals[-1].entries.filter(rank=1, entrant__disqualified_for="").select_related("entrant").first()

@@ -1,6 +1,7 @@
 // A final's show. The organiser's page reveals each game as it ends, and spectators' pages follow.
 
 import { show } from "../components/show.js";
+import { showFreshness } from "./live.js";
 
 const FOLLOW_MS = 2000;
 
@@ -13,7 +14,9 @@ const { mode, after, programme } = JSON.parse(document.getElementById("options")
 async function ask(url, request) {
   for (;;) {
     const answer = await fetch(url, { ...request, redirect: "manual" }).catch(() => null);
-    document.body.classList.toggle("stale", !answer?.ok);
+    // The final was struck out, or is being played again.
+    if (answer?.status === 409) location.reload();
+    showFreshness(answer);
     if (answer?.ok) return answer;
     await pause();
   }
@@ -25,7 +28,7 @@ const pause = () => new Promise((wake) => setTimeout(wake, FOLLOW_MS));
 function reveal(game) {
   const body = new FormData(/** @type {HTMLFormElement} */ (document.getElementById("reveal")));
   body.set("game", game);
-  ask(`${address}/reveal`, { method: "POST", body });
+  ask(`${address}/reveal`, { method: "POST", body, headers: { Accept: "application/json" } });
 }
 
 const title = mode === "rehearse" ? `Rehearsal: ${programme.title}` : programme.title;

@@ -26,10 +26,17 @@ function renew(region, fresh) {
   mount(region);
 }
 
-/** The pause before the next try, or NaN if the page has come to rest. */
-async function refresh() {
-  const answer = await fetch(location.href, { headers: { "X-Refresh": "1" }, redirect: "manual" });
-  if (!answer.ok) throw new Error(`The site answered ${answer.status}`);
+/** Whether the site itself refused, as it does after signing out. @param {Response | null} answer */
+const isRefused = (answer) => answer?.type === "opaqueredirect" || [401, 403, 404].includes(answer?.status ?? 0);
+
+/** Say why the page may be out of date, or that it is not. @param {Response | null} answer */
+export function showFreshness(answer) {
+  document.body.classList.toggle("stale", !answer?.ok);
+  document.body.classList.toggle("shut", isRefused(answer));
+}
+
+/** The pause before the next try, or NaN if the page has come to rest. @param {Response} answer */
+async function refresh(answer) {
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   const pause = pauseOf(page);
   offerCopies(page);
@@ -41,17 +48,21 @@ async function refresh() {
 }
 
 export async function keepFresh() {
+  // A fresh stamp between two clicks would make the second a new request.
+  let sentAt = -Infinity;
+  addEventListener("submit", () => {
+    sentAt = performance.now();
+  });
   for (let pause = pauseOf(document); pause; ) {
     await new Promise((wake) => setTimeout(wake, pause));
     while (document.hidden) {
       await new Promise((wake) => document.addEventListener("visibilitychange", wake, { once: true }));
     }
-    try {
-      pause = await refresh();
-      document.body.classList.remove("stale");
-    } catch {
-      pause = Math.min(2 * pause, SLOWEST_MS);
-      document.body.classList.add("stale");
-    }
+    const request = fetch(location.href, { headers: { "X-Refresh": "1" }, redirect: "manual" });
+    const answer = await request.catch(() => null);
+    if (performance.now() < sentAt + SLOWEST_MS) continue;
+    showFreshness(answer);
+    const longer = Math.min(2 * pause, SLOWEST_MS);
+    pause = answer?.ok ? await refresh(answer).catch(() => longer) : longer;
   }
 }
