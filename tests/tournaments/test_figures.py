@@ -48,10 +48,10 @@ def test_a_lead_is_clear_by_the_games_between_neighbours_however_far_off_the_anc
     assert table(*far, ("one", "other", 105, 95))["one"].leads is None
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_random_bot_after_a_strong_one_meets_weak_rivals_and_is_rated_near_0(seed):
+@pytest.mark.parametrize(("seed", "before"), [(0, 1100), (1, 1100), (2, 0)])
+def test_a_random_bot_meets_weak_rivals_and_is_rated_near_0_whatever_came_before(seed, before):
     ladder = Ladder(seed)
-    ladder.upload("ann", 1100)
+    ladder.upload("ann", before)
     ladder.play(300, rate_every=60)
     new = ladder.upload("ann", 0)
     while ladder.counts[new].games < 24:

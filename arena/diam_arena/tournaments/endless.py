@@ -273,10 +273,7 @@ class EndlessLadder(OnRequest):
                 if in_hand[name] >= max(_PLACING_AT_ONCE, most_each):
                     continue
                 if rivals := [each for each in placed if each.name != name and fits(each.name)]:
-                    names = (
-                        name,
-                        self._placing.rival_for(self._field[name], rivals, self._shares.met[name]).name,
-                    )
+                    names = name, self._placing.rival_for(self._field[name], rivals).name
             if all(map(fits, names)):
                 in_hand[name] += 1
                 self._serial += 1
