@@ -66,9 +66,9 @@ class RatingWriter:
             if name in entrants:
                 counts, rating = scores.counts[name, digest], each.rating
                 tally = counts.games, counts.wins, counts.draws, counts.forfeits
-                shown = (rating.elo, rating.low, rating.high) if rating else (None, None, None)
+                elo, low, high = (rating.elo, rating.low, rating.high) if rating else (None, None, None)
                 doubts = each.is_unsure, round(each.error), ids.get(each.leads)
-                rows[entrants[name], digest] = _Row(*tally, *shown, *doubts)
+                rows[entrants[name], digest] = _Row(*tally, elo, low, high, *doubts)
         self._write(rows, playing, is_resting=is_resting)
         self.due = time.monotonic() + max(0.5, 10 * (time.monotonic() - began))
         return found

@@ -26,7 +26,7 @@ MOST_WAITING = 3
 @transaction.atomic
 def ask_for_match(visit: access.Visit, rival_name: str) -> MatchRequest:
     own = visit.own_entrant()
-    require_running(own)
+    require_running(own, visit)
     try:
         rival = entrant_named(visit.competition, rival_name)
     except Missing as missing:
