@@ -3,6 +3,8 @@
 import hashlib
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -115,6 +117,24 @@ def test_it_plays_on_and_plays_no_finished_game_again(site):
         assert ann.get(f"{game}/review").ok
     finished = {name: games for name, games in SITE["games"].items() if not name.endswith("/ladder")}
     assert {name: observing.finished_games(site / name) for name in finished} == finished
+
+
+def test_a_team_stays_one_and_an_entrant_that_was_left_waits_for_its_owner(tmp_path):
+    site = unpack("site", tmp_path) / "site"
+    with closing(sqlite3.connect(site / "site.sqlite", isolation_level=None)) as database:
+        cup = "competition_id = (SELECT id FROM site_competition WHERE slug = 'cup')"
+        ann = f"(SELECT id FROM site_entrant WHERE name = 'ann' AND {cup})"
+        # This is what release 2 wrote when zoe joined ann's team.
+        database.execute(f"UPDATE site_member SET entrant_id = {ann} WHERE {cup}")
+        database.execute(f"UPDATE site_entrant SET is_withdrawn = 1 WHERE name = 'zoe' AND {cup}")
+    arena("admin", site, "token", "olga")
+    with closing(sqlite3.connect(site / "site.sqlite")) as database:
+        places = database.execute(
+            "SELECT username, e.name, state, is_withdrawn FROM site_place p "
+            "JOIN site_entrant e ON e.id = entrant_id JOIN site_member m ON m.id = member_id "
+            f"JOIN site_account a ON a.id = account_id WHERE p.{cup} ORDER BY p.id"
+        ).fetchall()
+    assert places == [("ann", "ann", "current", 0), ("zoe", "ann", "current", 0), ("zoe", "zoe", "kept", 0)]
 
 
 def test_the_released_migration_is_unchanged():

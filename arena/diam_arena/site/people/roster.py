@@ -230,7 +230,7 @@ def apply(by: Account | None, changes: Changes, answers: Answers = Answers()) ->
     for row in dropped:
         places.replace_links_of(row)
         row.is_dropped = True
-    Member.objects.bulk_update(dropped, ["is_dropped"], batch_size=200)
+        row.save(update_fields=["is_dropped"])
     counts = {
         "added": len(changes.added) + len(strangers),
         "brought back": len(returning),
@@ -255,7 +255,7 @@ def _correct(matches: Sequence[Match]) -> dict[Member, str]:
         row = match.member
         row.roster_id, row.roster_name, row.roster_email = match.after
         row.is_dropped = False
-    Member.objects.bulk_update([each.member for each in matches], [*_FIELDS, "is_dropped"], batch_size=200)
+        row.save(update_fields=[*_FIELDS, "is_dropped"])
     return old_addresses
 
 
