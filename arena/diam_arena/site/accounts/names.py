@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from unicodedata import category, combining, normalize
 
-from confusable_homoglyphs.confusables import confusables_data
+from confusable_homoglyphs.confusables import confusables_data  # type: ignore[import-untyped]
 from precis_i18n import get_profile
 
 from diam_arena.bots.builtin import BUILTIN
