@@ -81,6 +81,18 @@ class SiteFolder:
         """Return the place of the runner's copy of the upload that it is scoring."""
         return self.path / "unpacked" / f"score-{slug}"
 
+    def grading(self, slug: str) -> Path:
+        """Return the grading folder of a whole class."""
+        return self.competitions / slug / "grading"
+
+    def snapshots(self, slug: str) -> Path:
+        """Return the place of the exports that a class is graded from, each in a numbered folder."""
+        return self.competitions / slug / "snapshots"
+
+    def gradebook(self, slug: str) -> Path:
+        """Return the folder that remembers what has been filled into a course platform's gradebook."""
+        return self.competitions / slug / "gradebook"
+
     def round(self, slug: str, number: int) -> Path:
         return self.competitions / slug / f"round-{number}"
 

@@ -20,8 +20,10 @@ from markdown_it import MarkdownIt
 from diam_arena import text
 from diam_arena.report.page import document
 from diam_arena.site.access import Visit
+from diam_arena.site.grades.rules import released_grade, summary_of
 from diam_arena.site.ladder.tables import LadderRow
 from diam_arena.site.limits import megabytes
+from diam_arena.site.people.models import Role
 from diam_arena.site.people.teams import team_of
 from diam_arena.site.repeats import sending
 from diam_arena.site.rounds.rules import rounds_of
@@ -52,6 +54,12 @@ TABS = {
         Tab("Assignment", "assignment", lambda visit: visit.competition.is_course),
         Tab("Rules", "rules"),
         Tab("My bot", "mine version match match_game", lambda visit: visit.may_enter or not visit.account),
+        Tab("My grade", "grade", lambda visit: visit.competition.is_course and visit.role == Role.STUDENT),
+        Tab(
+            "Grades",
+            "grades student_grade marks similar similar_pair release filled_gradebook",
+            lambda visit: visit.competition.is_course and visit.is_staff,
+        ),
         Tab(
             "Manage",
             "people person roster plan_rounds course extensions edit_assignment retries settings",
@@ -68,9 +76,15 @@ TABS = {
         Tab("Retries", "retries"),
         Tab("Settings", "settings"),
     ],
+    "grading": [
+        Tab("Students", "grades student_grade release filled_gradebook"),
+        Tab("Marks", "marks"),
+        Tab("Similar code", "similar similar_pair"),
+    ],
     "course": [
         Tab("Assignments", "course_home new_assignment"),
         Tab("People", "course_people course_person course_roster", lambda visit: visit.is_staff),
+        Tab("Appeals", "appeals", lambda visit: visit.is_staff),
         Tab("Settings", "course_settings copy_course", lambda visit: visit.is_teacher),
     ],
     "organise": [
@@ -109,6 +123,8 @@ register.filter("megabytes", megabytes)
 register.filter("team_of", team_of)
 register.filter("may_play", may_play)
 register.filter("visitor_failures", failures)
+register.simple_tag(released_grade)
+register.simple_tag(summary_of, name="grading_summary")
 register.filter("printable", text.printable)
 register.filter("trim", lambda words: words.strip())
 register.filter("spaced", lambda word: word.replace("_", " "))

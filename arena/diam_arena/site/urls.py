@@ -7,6 +7,7 @@ from diam_arena.site.accounts import pages as accounts
 from diam_arena.site.api import api, api_guide
 from diam_arena.site.competitions import pages as competitions
 from diam_arena.site.courses import pages as courses
+from diam_arena.site.grades import pages as grades
 from diam_arena.site.ladder import pages as ladder
 from diam_arena.site.people import pages as people
 from diam_arena.site.rounds import pages as rounds
@@ -14,7 +15,7 @@ from diam_arena.site.runner import pages as runner
 from diam_arena.site.uploads import pages as uploads
 from diam_arena.site.visitors import pages as visitors
 
-for feature in ("competitions", "people", "uploads", "ladder", "rounds", "courses"):
+for feature in ("competitions", "people", "uploads", "ladder", "rounds", "courses", "grades"):
     api.add_router("", f"diam_arena.site.{feature}.api.router")
 
 _COMPETITION = [
@@ -24,6 +25,7 @@ _COMPETITION = [
     *ladder.COMPETITION,
     *rounds.COMPETITION,
     *courses.COMPETITION,
+    *grades.COMPETITION,
     *visitors.COMPETITION,
 ]
 urlpatterns = [
@@ -31,6 +33,7 @@ urlpatterns = [
     *competitions.SITE,
     *people.SITE,
     *courses.SITE,
+    *grades.SITE,
     *visitors.SITE,
     *runner.SITE,
     path("c/<slug:slug>/", include(_COMPETITION)),

@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.urls import path
+from django.urls import path, reverse
 from django.utils import timezone
+from django.utils.html import format_html
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.course.kit import HANDOUT, KIT
@@ -19,12 +20,20 @@ from diam_arena.site.refusals import Missing
 from diam_arena.site.uploads.models import Version
 
 _BOARD = re.compile(r"!\[(.*)\]\(board\.svg\)")
+_MAIN = re.compile(r"<main[^>]*>")
 # The page's own policy, in its head, allows only its one script. The sandbox gives it an origin of its own,
 # so that even that script has neither the site's cookies nor its pages.
 _FEEDBACK_POLICY = (
     "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
     "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
+
+
+def feedback_response(page: str, back: str) -> HttpResponse:
+    """Serve a feedback page with a link back, which the stored page lacks since it also travels alone."""
+    link = format_html('<nav><a href="{}">← Back to the site</a></nav>', back)
+    linked = _MAIN.sub(lambda tag: tag[0] + link, page, count=1)
+    return HttpResponse(linked, headers={"Content-Security-Policy": _FEEDBACK_POLICY})
 
 
 def course_context(visit: Visit) -> dict[str, Any]:
@@ -91,7 +100,7 @@ def kit_file(request: HttpRequest, visit: Visit, name: str) -> HttpResponse:
 @views.in_competition
 def feedback(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     page = scores.feedback_page(visit, access.private_version(visit, number))
-    return HttpResponse(page, headers={"Content-Security-Policy": _FEEDBACK_POLICY})
+    return feedback_response(page, reverse("version", args=[visit.slug, number]))
 
 
 @require_safe

@@ -14,6 +14,7 @@ from diam_arena.game.records import BotKey
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.courses.jobs import ScoreDuty
 from diam_arena.site.folder import SiteFolder
+from diam_arena.site.grades.jobs import GradingDuty
 from diam_arena.site.ladder.jobs import LadderDuty, MatchDuty
 from diam_arena.site.rounds.jobs import RoundDuty
 from diam_arena.site.runner.bots import Bots
@@ -24,7 +25,7 @@ from diam_arena.site.runner.troubles import MendableError, Troubles, worded
 from diam_arena.site.uploads.jobs import CheckDuty
 from diam_arena.site.visitors.jobs import VisitorDuty
 
-DUTIES = (RoundDuty, MatchDuty, ScoreDuty, LadderDuty)
+DUTIES = (RoundDuty, MatchDuty, ScoreDuty, GradingDuty, LadderDuty)
 """The duties that each competition has. They go in this order, after the checks of all uploads."""
 
 _POLL = 0.1

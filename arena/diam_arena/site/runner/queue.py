@@ -23,7 +23,7 @@ _LONGEST_SILENCE = 1800.0
 
 
 class Job(NamedTuple):
-    """Work that needs a core. Only `work` runs outside the loop's thread, so it uses no database."""
+    """Work that needs a core. Only `work` has a thread of its own, whose database it must close."""
 
     key: Hashable
     """What the job is known by. A job that is offered again goes on, and keeps its place."""

@@ -1,0 +1,1 @@
+"""Grades: grading a class, the staff's decisions, the release, and appeals."""
