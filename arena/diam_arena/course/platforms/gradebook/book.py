@@ -47,7 +47,14 @@ def read_gradebook(path: Path, column: str | None = None, answers: Answers | Non
     `column` is the value of `--gradebook-column`, which errors name: a Canvas assignment's title or number,
     needed when there are several, or the header of Moodle's grade column. Raises InputError.
     """
-    saved = read_sheet(read_bytes(path, _MOST_BYTES), str(path), platforms.header_score)
+    return gradebook_in(read_bytes(path, _MOST_BYTES), path, column, answers)
+
+
+def gradebook_in(
+    data: bytes, path: Path, column: str | None = None, answers: Answers | None = None
+) -> "Gradebook":
+    """Read a gradebook from its bytes, as `read_gradebook` does. `path` is only what messages call it."""
+    saved = read_sheet(data, str(path), platforms.header_score)
     rows = [saved.header, *saved.rows]
     sheet = platforms.canvas(rows, path, column) or platforms.moodle(rows, path, column)
     if sheet and sheet.students:
