@@ -5,6 +5,7 @@ returns the parts of their addresses. When the competition is for members only, 
 from every route that names it.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 ROLES = {
@@ -64,6 +65,10 @@ class Route(NamedTuple):
     """Whether the form overwrites nothing, so that an older page may send it too."""
     asks: bool = False
     """Whether the form first asks about a loss. The answers are those after agreeing."""
+    only_shows: bool = False
+    """Whether the form never changes anything, like one that leads to a preview."""
+    prepare: Callable | None = None
+    """A function of the world that gives the form something to change. It may return a dict of fields."""
 
 
 C, API = "/c/main", "/api/v1/competitions/main"

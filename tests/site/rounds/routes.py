@@ -19,6 +19,11 @@ from tests.site.routes import (
 )
 from tests.site.world import store_games
 
+
+def retrying(world):
+    world.main.rounds.filter(number=1).update(status="playing")
+
+
 ROUTES = [
     Route("season", f"{C}/rounds", EVERYONE),
     *(Route("round", f"{C}/rounds/{number}", EVERYONE) for number in (1, 2, 3)),
@@ -31,7 +36,7 @@ ROUTES = [
     Route("count_round", f"{C}/rounds/4/count", TEACHERS_DO, {}),
     Route("pass_over", C + "/rounds/2/without/{old}", TEACHERS_DO, {}, asks=True),
     Route("retry_round", f"{C}/rounds/1/retry", TEACHERS_DO, {"kind": "reason", "what": "crash"}),
-    Route("stop_retry", f"{C}/rounds/5/retry/stop", TEACHERS_DO, {}),
+    Route("stop_retry", f"{C}/rounds/1/retry/stop", teachers(409), {}, prepare=retrying),
     Route("reveal", f"{C}/rounds/3/reveal", TEACHERS_DO, {}, asks=True),
     Route("plan_rounds", f"{C}/manage/rounds", TEACHERS),
     Route(
@@ -66,9 +71,8 @@ def three_rounds(world):
 
 
 def furnish(world):
-    """Those, a round that was struck out, and one whose games are being played again."""
+    """Those, and a round that was struck out."""
     three_rounds(world)
     ended = {"cut_off": timezone.now(), "finished_at": timezone.now(), "format": "swiss", "openings": 2}
     world.main.rounds.create(number=4, status="cancelled", **ended)
-    world.main.rounds.create(number=5, status="playing", **ended)
     return {}

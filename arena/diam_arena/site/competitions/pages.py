@@ -75,6 +75,7 @@ def _zipped(language: str) -> bytes:
 
 @views.form_page
 @views.for_organisers
+@repeats.safe_by_state
 def new_competition(request: HttpRequest) -> HttpResponse:
     by = views.organiser_of(request)
     old = access.visit(by, request.GET["after"]).competition if "after" in request.GET else None
