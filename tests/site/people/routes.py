@@ -1,5 +1,6 @@
 """The routes of people and teams, as in routes.py."""
 
+from tests.site.people.school import compared
 from tests.site.routes import (
     ENTRANTS_DO,
     EVERYONE,
@@ -11,6 +12,12 @@ from tests.site.routes import (
     answers,
     teachers,
 )
+from tests.site.world import browser_of
+
+
+def compare_roster(world):
+    return {"list": compared(browser_of(world.olga), "id\n1", f"{C}/manage").context["sealed"]}
+
 
 ROSTER = {"file": b"id,name\n1,Di"}
 COURSE_API = "/api/v1/courses/main"
@@ -24,8 +31,8 @@ OF_A_COMMUNITY = [
     Route("move_person", "people/{row}/account", TEACHERS_DO, {"account": "out"}),
     Route("renew_person_link", "people/{row}/link", TEACHERS_DO, {}),
     Route("remove_member", "people/{row}/remove", TEACHERS_DO, {}),
-    Route("roster", "roster", TEACHERS, ROSTER),
-    Route("apply_roster", "roster/apply", teachers(409), {}),
+    Route("roster", "roster", TEACHERS, ROSTER, only_shows=True),
+    Route("apply_roster", "roster/apply", teachers(409), {}, prepare=compare_roster),
     Route("renew_invitation", "invitation", TEACHERS_DO, {}, asks=True),
 ]
 ROUTES = [
