@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -100,16 +101,18 @@ class Sandbox:
 
         Outer paths come first, so that the innermost rule for a path is the one that holds.
         """
-        system = [*map(Path, _SYSTEM), *(path for name in _ETC for path in Path("/etc").glob(name))]
+        system = [*map(Path, _SYSTEM), *(Path(path) for name in _ETC for path in glob(f"/etc/{name}"))]
         rules = dict.fromkeys(self.hidden, False) | dict.fromkeys([*system, *visible], True)
-        applied: dict[Path, bool] = {}
+        # This is keyed by parts, since making each path's parents would slow every start of a bot.
+        applied: dict[tuple[str, ...], bool] = {}
         arguments: list[str] = []
         masks: list[str] = []
         for path in sorted(rules, key=lambda path: len(path.parts)):
-            shown_now = next((applied[parent] for parent in path.parents if parent in applied), False)
+            parents = (path.parts[:depth] for depth in range(len(path.parts) - 1, 0, -1))
+            shown_now = next((applied[parent] for parent in parents if parent in applied), False)
             if rules[path] == shown_now or not path.exists():
                 continue
-            applied[path] = rules[path]
+            applied[path.parts] = rules[path]
             if rules[path] and path.is_symlink() and (path.is_file() or str(path) in _SYSTEM):
                 arguments += ["--symlink", os.readlink(path), str(path)]
             elif rules[path]:

@@ -115,8 +115,10 @@ def confine(program: Program, confinement: Confinement) -> Program:
         scripts = _place("scripts", environment)
         python = str(scripts / f"python{sysconfig.get_config_var('EXE') or ''}")
         path = program.env.get("PATH") or os.environ.get("PATH", os.defpath)
+        # The environment has its own copy of these, and each path that is shown slows the start.
+        needed = [place for place in allowed if place.suffix != ".dist-info"]
         program = replace(
-            _hiding(program, _installed_places(), [environment, *allowed]),
+            _hiding(program, _installed_places(), [environment, *needed]),
             command=tuple(word.replace(sys.executable, python) for word in program.command),
             env=program.env | {"PYTHONPATH": "", "PATH": f"{scripts}{os.pathsep}{path}"},
         )
