@@ -74,6 +74,7 @@ def command(
     verdict = f"{which} {_VERDICTS.get(version['status'], version['status'])}"
     page = f"{origin}/c/{competition}/versions/{version['id']}"
     score = version.get("score") and f"Its provisional score and feedback will be at {page}"
-    print(printable("\n\n".join(filter(None, [version.get("detail"), verdict, score]))))
+    said = [version.get("detail"), verdict, version.get("hand_in"), score]
+    print(printable("\n\n".join(filter(None, said))))
     if version["status"] == "rejected":
         raise typer.Exit(1)

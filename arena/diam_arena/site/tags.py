@@ -20,6 +20,7 @@ from markdown_it import MarkdownIt
 from diam_arena import text
 from diam_arena.report.page import document
 from diam_arena.site.access import Visit
+from diam_arena.site.courses.models import Coursework
 from diam_arena.site.grades.rules import released_grade, summary_of
 from diam_arena.site.ladder.tables import LadderRow
 from diam_arena.site.limits import megabytes
@@ -119,6 +120,7 @@ def site_context(request: HttpRequest) -> dict[str, Any]:
 
 
 register.filter("count", text.count)
+register.filter("dates_for", Coursework.dates_for)
 register.filter("megabytes", megabytes)
 register.filter("team_of", team_of)
 register.filter("may_play", may_play)

@@ -17,7 +17,7 @@ from diam_arena.site.uploads import rules as versions
 from diam_arena.site.uploads.models import Version
 from tests.site.courses.helpers import DEADLINE, DUE, LATE, assign, coursework, graded, listed, send, student
 from tests.site.courses.routes import score
-from tests.site.world import browser_of, join, notes, submit, upload
+from tests.site.world import browser_of, join, notes, program_of, submit, upload
 
 PAGE, EXTENSIONS = "/c/main/manage/course", "/c/main/manage/extensions"
 
@@ -72,6 +72,13 @@ def test_a_timely_upload_for_which_there_is_no_room_is_told_to_both_sides(due):
     assert graded(ann) == [late, held]
 
 
+def test_a_cancelled_upload_is_graded_like_one_that_waits(due):
+    ann = student("ann")
+    first, cancelled = send(ann, "1"), send(ann, "2", -1, "rejected")
+    Version.objects.filter(id=cancelled.id).update(is_cancelled=True)
+    assert graded(ann) == [cancelled, first]
+
+
 def test_going_back_decides_which_work_is_the_timely_one(due):
     ann = student("ann")
     first, _ = send(ann, "1"), send(ann, "2", -1)
@@ -96,6 +103,8 @@ def test_a_choice_shows_its_cost_first_holds_and_can_be_undone(due):
         graded(ann) == [timely]
         and "a new upload is not handed in" in browser_of(ann).get("/c/main/mine").text
     )
+    told = program_of("ann").get(f"/api/v1/versions/{newest.id}").json()["hand_in"]
+    assert told == f"It is not handed in, because v{timely.id} was chosen."
     assert choose(student("bob"), late).status_code == 403
     submit(browser_of(ann), "/c/main/mine", "/c/main/mine/undo-choice")
     assert graded(ann) == [newest, timely]

@@ -69,10 +69,7 @@ def _own(coursework: Coursework, visit: CourseVisit) -> dict[str, Any]:
     member = visit.member
     return {
         "coursework": coursework,
-        "deadline": coursework.deadline_for(member),
-        "closes_at": coursework.closes_for(member),
-        "extension": coursework.extension_of(member),
-        "has_closed": coursework.has_closed_for(member),
+        **coursework.dates_for(member),
         "hand_in": member and hand_in_of(coursework, member),
     }
 

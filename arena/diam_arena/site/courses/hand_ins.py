@@ -165,6 +165,21 @@ class HandIn:
     def costs(self) -> list["Cost"]:
         return [self.cost_of(each) for each in self._graded if each]
 
+    @property
+    def best(self) -> "Cost | None":
+        """The version that leads by its provisional score, after lateness."""
+        return max(
+            reversed(self.costs), key=lambda each: -1 if each.left is None else each.left, default=None
+        )
+
+    def note_on(self, version: Version) -> str:
+        """Say what might surprise the student about one of their uploads, or nothing."""
+        if self._chosen and self._chosen != version:
+            return f"It is not handed in, because v{self._chosen.id} was chosen."
+        is_beside = self.version == version and self.timely and self._before(version)
+        beside = " Your timely work is graded too, and the better counts." if is_beside else ""
+        return self.cost_of(version).why + beside
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -186,7 +201,7 @@ def _points(version: Version) -> float:
 
 
 def _is_unchecked(version: Version) -> bool:
-    return version.status in Version.UNDECIDED or getattr(version, "is_cancelled", False)
+    return version.status in Version.UNDECIDED or version.is_cancelled
 
 
 def _recency(version: Version) -> tuple[datetime, int]:
@@ -256,6 +271,13 @@ def _hand_ins(
         pick, is_in_team = picks.get(entrant.id) if entrant else None, bool(shared) and sizes[entrant] > 1
         found.append(HandIn(coursework, member, entrant, own, pick, is_in_team, has_roster))
     return found
+
+
+def hand_in_note(visit: Visit, version: Version) -> str:
+    """Say whether the visitor's own upload is late, or passed over for the version that they chose."""
+    if not (visit.member and visit.owns(version.entrant.key)):
+        return ""
+    return hand_in_of(visit.competition.coursework, visit.member).note_on(version)
 
 
 @transaction.atomic

@@ -138,6 +138,15 @@ class Coursework(models.Model):
         closes_at = self.closes_for(member)
         return closes_at is not None and closes_at <= timezone.now()
 
+    def dates_for(self, member: Member | None) -> dict[str, Any]:
+        """Return a member's own dates, for a page."""
+        return {
+            "deadline": self.deadline_for(member),
+            "closes_at": self.closes_for(member),
+            "extension": self.extension_of(member),
+            "has_closed": self.has_closed_for(member),
+        }
+
     def is_open_to(self, member: Member | None) -> bool:
         return self.has_opened and not self.has_closed_for(member)
 

@@ -44,10 +44,7 @@ def course_context(visit: Visit) -> dict[str, Any]:
     return {
         "course": coursework,
         "hand_in": member and hand_ins.hand_in_of(coursework, member),
-        "deadline": coursework.deadline_for(member),
-        "closes_at": coursework.closes_for(member),
-        "extension": coursework.extension_of(member),
-        "has_closed": coursework.has_closed_for(member),
+        **coursework.dates_for(member),
         "is_past_deadline": bool(coursework.late_by(timezone.now(), member)),
     }
 

@@ -46,8 +46,6 @@ def students(request: HttpRequest, visit: Visit) -> HttpResponse:
         "courses/students.html",
         course=coursework,
         deadline=coursework.deadline,
-        closes_at=visit.competition.closes_at,
-        has_closed=visit.competition.has_closed,
         page=views.paged(request, found),
         size=len(everyone),
         passed=sum(each.has_passed for each in everyone),

@@ -13,6 +13,7 @@ from diam_arena.engine.executor import Executor, WorkerStatus
 from diam_arena.game.records import BotKey
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.courses.jobs import ScoreDuty
+from diam_arena.site.courses.private_jobs import PrivateFileDuty
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.grades.jobs import GradingDuty
 from diam_arena.site.ladder.jobs import LadderDuty, MatchDuty
@@ -112,6 +113,7 @@ class Loop:
         if is_stale := self._is_stale(bots):
             self._wanted = {
                 CheckDuty: ("Uploads wait", partial(CheckDuty, bots)),
+                PrivateFileDuty: ("Private rungs and books wait", partial(PrivateFileDuty, bots)),
                 VisitorDuty: ("Visitors' games wait", partial(VisitorDuty, bots)),
             }
             for competition in Competition.objects.order_by("id"):

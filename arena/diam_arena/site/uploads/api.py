@@ -8,6 +8,7 @@ from ninja import File, Router, Schema, Status, UploadedFile
 
 from diam_arena.site import access
 from diam_arena.site.api import WITH_TOKEN, answers, caller, visit_of
+from diam_arena.site.courses.hand_ins import hand_in_note
 from diam_arena.site.courses.models import score_of
 from diam_arena.site.people.entrants import with_names
 from diam_arena.site.uploads import rules
@@ -30,6 +31,7 @@ class VersionOut(Schema):
     uploaded_at: datetime
     detail: str = ""
     score: ScoreOut | None = None
+    hand_in: str = ""
 
 
 def _shown(visit: access.Visit, version: Version) -> dict[str, Any]:
@@ -44,6 +46,7 @@ def _shown(visit: access.Visit, version: Version) -> dict[str, Any]:
         data["detail"] = with_names(visit.competition, version.detail)
         if visit.competition.is_course and not entrant.is_house_bot:
             data["score"] = score_of(version) or {"status": "waiting", "points": None, "maximum": None}
+            data["hand_in"] = hand_in_note(visit, version)
     return data
 
 
