@@ -55,8 +55,6 @@ def test_a_course_from_its_assignment_to_its_gradebook(tmp_path):
     write(tmp_path / "hw3/staff.py", RANDOM_BOT)
     live = LiveSite(tmp_path / "site", jobs=2)
     bob, cy = live.token("bob"), live.token("cy")
-    live.sql("UPDATE site_entrant SET is_withdrawn = 1")
-    live.sql(f"UPDATE site_competition SET time_zone = '{ZONE}'")
     with (
         live,
         chromium() as browser,
@@ -65,13 +63,27 @@ def test_a_course_from_its_assignment_to_its_gradebook(tmp_path):
     ):
         olga.goto(live.link)
         make_account(olga, "olga")
-        olga.goto(f"{live.url}/c/main/manage/people")
+        olga.goto(f"{live.url}/organise/new-course")
+        olga.get_by_label("Title").fill("Made-up course")
+        olga.get_by_label("Short name").fill("ai")
+        olga.get_by_label("Time zone").select_option(ZONE)
+        press(olga, "Make the course")
+        press(olga, "People")
         choose(olga, "roster.csv", ROSTER)
-        press(olga, "Add these people")
+        press(olga, "Show the changes")
+        press(olga, "Apply these changes")
         links = [row["link"] for row in table(fetch(olga, "Download the list, with links", tmp_path))]
-        press(olga, "Course")
+        press(olga, "Assignments")
+        press(olga, "New assignment")
+        olga.get_by_text("Or make it from an assignment.toml").click()
         choose(olga, "assignment.toml", ASSIGNMENT)
-        press(olga, "Set the assignment")
+        press(olga, "Make it from the file")
+        sees(olga, "Students cannot see it until")
+        olga.locator(".slot [type=file]").set_input_files(tmp_path / "hw3/staff.py")
+        press(olga, "Upload it")
+        expect(olga.locator(".slot .badge")).to_have_text("passed", timeout=120_000)
+        olga.get_by_label("Opens").fill("")
+        press(olga, "Save the assignment")
         sees(olga, "The assignment is set")
         for name, number in ("bob", 12), ("cy", 13):
             account = f"(SELECT id FROM site_account WHERE username = '{name}')"
@@ -81,7 +93,7 @@ def test_a_course_from_its_assignment_to_its_gradebook(tmp_path):
         press(ann, "Make an account")
         make_account(ann, "ann")
         press(ann, "Join as ann")
-        press(ann, "Assignment")
+        press(ann, "Homework 3")
         zipfile.ZipFile(fetch(ann, "Download the kit", tmp_path)).extractall(tmp_path)
         press(ann, "My bot")
         choose(ann, "bot.py", RANDOM_BOT)
@@ -94,15 +106,23 @@ def test_a_course_from_its_assignment_to_its_gradebook(tmp_path):
         assert ann.evaluate("origin") == "null"
         assert bool(re.search(r"Ply \d+: ", ann.content())) == solver.available()
 
+        press(olga, "Extensions")
+        olga.get_by_label("Sam Lee (11)").check()
+        olga.get_by_label("New deadline").fill("2999-01-01T12:00")
+        press(olga, "Give the extension")
+        ann.goto(f"{live.url}/courses/ai/")
+        sees(ann, "extended")
+
         bot = write(tmp_path / "bot.py", RANDOM_BOT)
-        said = arena("submit", bot, "--to", live.url, env={"DIAM_API_TOKEN": bob}).stdout
+        said = arena("submit", bot, "--to", f"{live.url}/c/ai-hw1", env={"DIAM_API_TOKEN": bob}).stdout
         late = re.search(r"provisional score and feedback will be at \S+/(\d+)", said)[1]
-        broken = live.upload(cy, "bot.py", f"import no_such_module\n{RANDOM_BOT}")["id"]
+        assert "which counts as 1 day" in " ".join(said.split())
+        broken = live.upload(cy, "bot.py", f"import no_such_module\n{RANDOM_BOT}", "ai-hw1")["id"]
         timely = f"{datetime.now(UTC) - timedelta(hours=4):%Y-%m-%d %H:%M:%S}"
-        live.sql(f"UPDATE site_version SET uploaded_at = '{timely}' WHERE id IN ({own}, {broken})")
+        live.sql(f"UPDATE site_version SET uploaded_at = '{timely}' WHERE id = {broken}")
         wait_until(lambda: len(live.sql("SELECT * FROM site_score")) == 3, every=0.1)
         provisional = live.get(f"/api/v1/versions/{late}", bob)[1]["score"]
-        olga.reload()
+        press(olga, "Hand-ins")
         expect(olga.locator("[data-live=faults]")).to_contain_text("no_such_module")
         expect(olga.locator("[data-live=students] tbody tr").first).to_contain_text("fails the check")
         download = fetch(olga, "Download the submissions", tmp_path)

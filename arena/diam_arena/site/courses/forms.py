@@ -147,7 +147,7 @@ class ExtensionForm(ZonedForm):
         self.fields["until"].required = True
         self.fields["students"].choices = [  # type: ignore[attr-defined]
             (key, each.name if each.name == each.id else f"{each.name} ({each.id})")
-            for key, each in self.everyone.items()
+            for key, each in sorted(self.everyone.items(), key=lambda row: str(row[0]) != student)
         ]
         if coursework.competition.team_size == 1 and not any(
             each.is_in_team for each in self.everyone.values()
