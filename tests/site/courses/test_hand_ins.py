@@ -154,6 +154,21 @@ def test_an_extension_opens_uploads_for_that_student_alone_until_it_is_withdrawn
         upload(ann, b"3")
 
 
+def test_nothing_that_a_team_mate_does_later_changes_a_closed_hand_in(due):
+    ann, mate = student("ann"), student("mate")
+    first, second, third = (send(ann, str(hours), hours) for hours in (-3, -2, -1))
+    join(mate, first.entrant)
+    choose(mate, second)
+    extend(ann, timezone.now() + timedelta(days=1))
+    choose(ann, late := send(ann, "4", 25))
+    assert (graded(ann), graded(mate)) == ([late], [late, second])
+    submit(browser_of(ann), "/c/main/mine", "/c/main/mine/undo-choice")
+    Competition.objects.update(closes_at=timezone.now())
+    choose(ann, first)
+    first.choices.create()
+    assert (graded(ann), graded(mate)) == ([first], [late, third])
+
+
 def test_team_mates_get_the_time_without_the_reason_and_never_lose_any(due, olga):
     ann, mate, long = student("ann"), student("mate"), student("long")
     entrant = send(ann, "1").entrant

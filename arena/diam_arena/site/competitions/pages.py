@@ -28,9 +28,12 @@ WON_POSITION = {"position": "OM/R/RO/B/MB/-/BO/-"}
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    page = views.paged(request, access.best_to_start_in(views.account_of(request)), 12)
+    courses = courses_of(account := views.account_of(request))
+    # A course's own page lists its assignments, with the dates that hold for the visitor.
+    listed = {course.community_id for course in courses}
+    others = [each for each in access.best_to_start_in(account) if each.community_id not in listed]
+    page = views.paged(request, others, 12)
     tables = [(competition, standings(competition), champion_of(competition)) for competition in page]
-    courses = courses_of(views.account_of(request))
     context = {"page": page, "tables": tables, "board": WON_POSITION, "courses": courses}
     return render(request, "competitions/home.html", context)
 

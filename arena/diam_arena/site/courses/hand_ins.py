@@ -1,30 +1,27 @@
-"""What each student hands in, and choosing it.
+"""What each student hands in.
 
 Without a choice it is the version that plays. Wherever that alone might wrong the student, since it is late
 or a newer upload has not been checked, a second version goes to the grader too, and the better one counts.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import TypeVar
 
-from django.db import transaction
-from django.db.models import Max, Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import Q, QuerySet
 
 from diam_arena.course.rubric.late import length_text
-from diam_arena.site.access import Visit
-from diam_arena.site.action_log import log_action
 from diam_arena.site.courses.models import Coursework, Pick, score_of
-from diam_arena.site.people.entrants import require_running
 from diam_arena.site.people.models import Entrant, Member, Place
-from diam_arena.site.uploads.models import Version
+from diam_arena.site.uploads.models import Choice, Version
 from diam_arena.submissions.layouts.listed import OFF_ROSTER
 from diam_arena.text import one_line
 
 Status = Version.Status
+T = TypeVar("T")
 
 
 @dataclass
@@ -36,7 +33,10 @@ class HandIn:
     entrant: Entrant | None
     uploads: Sequence[Version]
     """The uploads that can count for the student, the oldest first."""
-    pick: Pick | None = None
+    picks: Sequence[Pick] = ()
+    """The team's choices that count for the student. The last one holds."""
+    returned_at: Mapping[int, datetime] = field(default_factory=dict)
+    """When the team last went back to each version, by its id."""
     is_in_team: bool = False
     has_roster: bool = False
 
@@ -80,21 +80,44 @@ class HandIn:
 
     @cached_property
     def _chosen(self) -> Version | None:
-        return next((each for each in self.uploads if self.pick and each.id == self.pick.version_id), None)
+        return self._picked(self.picks[-1], self.uploads) if self.picks else None
+
+    @staticmethod
+    def _picked(pick: Pick, uploads: Sequence[Version]) -> Version | None:
+        return next((each for each in uploads if each.id == pick.version_id), None)
 
     @cached_property
     def _graded(self) -> tuple[Version | None, Version | None]:
-        if (chosen := self._chosen) and self.pick:
-            told, own = self.pick.deadline, self.deadline
-            is_accepted = not own or (told is not None and told <= own)
-            return chosen, None if is_accepted else _leader(self._before(chosen))
-        if not (leader := _leader(self.uploads)):
+        if chosen := self._chosen:
+            told, own = self.picks[-1].deadline, self.deadline
+            if not own or (told and told <= own):
+                return chosen, None
+            # The chooser had a later deadline, so nobody has given up this student's timely work.
+            timely = self._before(chosen)
+            earlier = [each for each in self.picks if each.deadline is None or each.deadline <= own]
+            return chosen, (self._picked(earlier[-1], timely) if earlier else None) or self._leader(timely)
+        if not (leader := self._leader(self.uploads)):
             return None, None
         if before := self._before(leader):
-            return leader, _leader(before)
-        if unchecked := _unchecked_after(leader, self.uploads):
+            return leader, self._leader(before)
+        if unchecked := self._unchecked_after(leader, self.uploads):
             return max(unchecked, key=lambda each: (not self._before(each), each.id)), leader
         return leader, None
+
+    def _recency(self, version: Version) -> tuple[datetime, int]:
+        """Order versions by when they last came forward. Going back to one counts as uploading it again."""
+        return self.returned_at.get(version.id, version.uploaded_at), version.id
+
+    def _leader(self, uploads: Sequence[Version]) -> Version | None:
+        """Return the upload that would play if there were no others, or failing that the most hopeful."""
+        if passed := [each for each in uploads if each.status in Version.PASSED]:
+            return max(passed, key=self._recency)
+        return max(uploads, key=lambda each: (_is_unchecked(each), each.id), default=None)
+
+    def _unchecked_after(self, leader: Version, uploads: Sequence[Version]) -> list[Version]:
+        return [
+            each for each in uploads if _is_unchecked(each) and self._recency(each) > self._recency(leader)
+        ]
 
     def _before(self, version: Version) -> list[Version]:
         """Return the timely uploads that a late one stands in for. Grace makes timely what it covers."""
@@ -123,7 +146,7 @@ class HandIn:
         """The newest timely upload, if it has no verdict and goes to no grader either."""
         if not (self.version and self.timely):
             return []
-        return _unchecked_after(self.timely, self._before(self.version))[-1:]
+        return self._unchecked_after(self.timely, self._before(self.version))[-1:]
 
     @cached_property
     def doubts(self) -> list[str]:
@@ -204,22 +227,6 @@ def _is_unchecked(version: Version) -> bool:
     return version.status in Version.UNDECIDED or version.is_cancelled
 
 
-def _recency(version: Version) -> tuple[datetime, int]:
-    """Order versions by when they last came forward. Going back to one counts as uploading it again."""
-    return version.forward_at, version.id  # type: ignore[attr-defined]
-
-
-def _leader(uploads: Sequence[Version]) -> Version | None:
-    """Return the upload that would play if there were no others, or failing that the most hopeful one."""
-    if passed := [each for each in uploads if each.status in Version.PASSED]:
-        return max(passed, key=lambda each: (each.status == Status.ACTIVE, _recency(each)))
-    return max(uploads, key=lambda each: (_is_unchecked(each), each.id), default=None)
-
-
-def _unchecked_after(leader: Version, uploads: Sequence[Version]) -> list[Version]:
-    return [each for each in uploads if _is_unchecked(each) and _recency(each) > _recency(leader)]
-
-
 def uploads_in(coursework: Coursework) -> QuerySet[Version]:
     sent = Version.objects.entered_in(coursework.competition).uploaded()
     return sent.select_related("score").defer("steps", "detail", "score__items").order_by("id")
@@ -244,57 +251,42 @@ def _hand_ins(
     coursework: Coursework, members: Sequence[Member], places: QuerySet[Place], uploads: QuerySet[Version]
 ) -> list[HandIn]:
     """Return these members' hand-ins, from the places of their teams and all that they have uploaded."""
-    everyone = coursework.competition.community.members
-    entrants = {each.member_id: each.entrant for each in places.select_related("entrant")}
-    sizes, has_roster = Counter(entrants.values()), everyone.exclude(roster_id="").exists()
-    picks = {each.entrant_id: each for each in Pick.objects.filter(entrant__in=places.values("entrant"))}
-    ends = {m.account_id: coursework.closes_for(m) for m in everyone.filter(id__in=coursework.extended)}
-    by_entrant, by_account = defaultdict(list), defaultdict(list)
-    for upload in uploads.annotate(forward_at=Coalesce(Max("choices__at"), "uploaded_at")):
-        by_entrant[upload.entrant_id].append(upload)
-        by_account[upload.uploaded_by_id].append(upload)
+    has_roster = coursework.competition.community.members.exclude(roster_id="").exists()
+    held = list(places.select_related("entrant", "member"))
+    entrants, teams = {each.member_id: each.entrant for each in held}, _grouped(held, "entrant_id")
+    by_entrant, by_account = _grouped(uploads, "entrant_id"), _grouped(uploads, "uploaded_by_id")
+    picks = _grouped(Pick.objects.filter(entrant__in=places.values("entrant")).order_by("id"), "entrant_id")
+    returns = _grouped(Choice.objects.filter(version__in=uploads.values("id")).order_by("id"), "version_id")
 
-    def counting(sent: Sequence[Version], member: Member) -> list[Version]:
-        """Leave out the uploads that were only taken because a team-mate has longer than this member."""
-        own = coursework.closes_for(member)
-        return [
-            each
-            for each in sent
-            if not (own and own < each.uploaded_at <= (ends.get(each.uploaded_by_id) or own))
-        ]
+    def hand_in(member: Member) -> HandIn:
+        entrant, own_end = entrants.get(member.id), coursework.closes_for(member)
+        key = entrant.id if entrant else 0
+        team_end = max(
+            filter(None, (coursework.closes_for(each.member) for each in teams[key])), default=None
+        )
 
-    found = []
-    for member in members:
-        entrant = entrants.get(member.id)
-        shared = counting(by_entrant[entrant.id], member) if entrant else []
-        own = shared or counting(by_account[member.account_id or 0], member)
-        pick, is_in_team = picks.get(entrant.id) if entrant else None, bool(shared) and sizes[entrant] > 1
-        found.append(HandIn(coursework, member, entrant, own, pick, is_in_team, has_roster))
-    return found
+        def counts(moment: datetime) -> bool:
+            """Whether an act counts for this member, or was only possible since a team-mate has longer."""
+            return not (own_end and team_end and own_end < moment <= team_end)
 
+        shared = [each for each in by_entrant[key] if counts(each.uploaded_at)]
+        own = shared or [each for each in by_account[member.account_id or 0] if counts(each.uploaded_at)]
+        return HandIn(
+            coursework,
+            member,
+            entrant,
+            own,
+            picks=[each for each in picks[key] if counts(each.at)],
+            returned_at={each.id: back.at for each in own for back in returns[each.id] if counts(back.at)},
+            is_in_team=bool(shared) and len(teams[key]) > 1,
+            has_roster=has_roster,
+        )
 
-def hand_in_note(visit: Visit, version: Version) -> str:
-    """Say whether the visitor's own upload is late, or passed over for the version that they chose."""
-    if not (visit.member and visit.owns(version.entrant.key)):
-        return ""
-    return hand_in_of(visit.competition.coursework, visit.member).note_on(version)
+    return list(map(hand_in, members))
 
 
-@transaction.atomic
-def choose(visit: Visit, coursework: Coursework, version: Version) -> None:
-    """Hand in one of the visitor's own versions, whatever they upload later."""
-    visit.require_own(version.entrant)
-    require_running(version.entrant, visit)
-    deadline = coursework.deadline_for(visit.member)
-    Pick.objects.update_or_create(
-        entrant=version.entrant, defaults={"version": version, "deadline": deadline}
-    )
-    log_action(visit.account, f"chose to hand in v{version.id}", visit.competition)
-
-
-@transaction.atomic
-def undo_choice(visit: Visit) -> None:
-    entrant = visit.own_entrant()
-    require_running(entrant, visit)
-    if Pick.objects.filter(entrant=entrant).delete()[0]:
-        log_action(visit.account, "undid the choice of what to hand in", visit.competition)
+def _grouped(rows: Iterable[T], key: str) -> defaultdict[int, list[T]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[getattr(row, key)].append(row)
+    return groups

@@ -179,10 +179,15 @@ class Extension(models.Model):
 
 
 class Pick(models.Model):
-    """The version that an entrant's people have chosen to hand in. It holds until they undo it."""
+    """An entrant's choice of the version to hand in, which holds until its next.
 
-    entrant = models.OneToOneField(Entrant, models.CASCADE, related_name="pick")
-    version = models.ForeignKey(Version, models.CASCADE, related_name="picks")
+    Earlier ones stay, since a team-mate whose uploads have ended keeps what held then.
+    """
+
+    entrant = models.ForeignKey(Entrant, models.CASCADE, related_name="picks")
+    version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="picks")
+    """The version, or None to undo the choice."""
+    at = models.DateTimeField(default=timezone.now)
     deadline = models.DateTimeField(null=True)
     """The deadline by which the chooser was told the cost. Nobody with an earlier one has accepted it."""
 

@@ -6,6 +6,7 @@ from typing import Any
 import django.db.models.deletion
 import tomli_w
 from django.db import migrations, models
+from django.utils import timezone
 
 from diam_arena.course.kit import new_seed
 
@@ -68,17 +69,21 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("at", models.DateTimeField(default=timezone.now)),
                 ("deadline", models.DateTimeField(null=True)),
                 (
                     "entrant",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="pick", to="site.entrant"
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="picks", to="site.entrant"
                     ),
                 ),
                 (
                     "version",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="picks", to="site.version"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        null=True,
+                        related_name="picks",
+                        to="site.version",
                     ),
                 ),
             ],

@@ -8,7 +8,7 @@ from ninja import File, Router, Schema, Status, UploadedFile
 
 from diam_arena.site import access
 from diam_arena.site.api import WITH_TOKEN, answers, caller, visit_of
-from diam_arena.site.courses.hand_ins import hand_in_note
+from diam_arena.site.courses.choices import hand_in_note
 from diam_arena.site.courses.models import score_of
 from diam_arena.site.people.entrants import with_names
 from diam_arena.site.uploads import rules
