@@ -83,6 +83,7 @@ def test_going_back_decides_which_work_is_the_timely_one(due):
     ann = student("ann")
     first, _ = send(ann, "1"), send(ann, "2", -1)
     versions.go_back_to(first)
+    first.choices.update(at=DEADLINE + timedelta(hours=1))
     assert graded(ann) == [first]
     late = send(ann, "3", 25)
     assert graded(ann) == [late, first]
