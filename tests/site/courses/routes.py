@@ -4,8 +4,11 @@ import zipfile
 from datetime import UTC, datetime
 
 from django.conf import settings
+from django.utils import timezone
 
+from diam_arena.site.courses.assignment_form import AssignmentForm
 from diam_arena.site.courses.models import Course, Coursework, Score
+from tests.site.courses.helpers import as_shown, coursework
 from tests.site.routes import (
     ENTRANTS_DO,
     EVERYONE,
@@ -25,6 +28,34 @@ from tests.site.world import MARKUP
 
 ANOTHER = {"slug": "another", "title": "Another", "time_zone": "UTC"}
 NEW = "/courses/main/assignments/new"
+
+
+def choose(world):
+    world.entrant.picks.create(version=world.old)
+
+
+def edit(world):
+    return as_shown(AssignmentForm(Course.objects.get(), coursework())) | {"title": "Another"}
+
+
+def extend(world):
+    return {"students": world.bob.memberships.get().id, "until": "2999-03-08T17:00"}
+
+
+def withdraw(world):
+    return {"member": world.ann.memberships.get().key}
+
+
+def remove(_):
+    Coursework.objects.update(removed_at=timezone.now())
+
+
+def end_the_course(_):
+    """Only outside a course can an entrant choose its name."""
+    Coursework.objects.all().delete()
+    Course.objects.all().delete()
+
+
 ROUTES = [
     Route("assignment", f"{C}/assignment/", EVERYONE),
     Route("kit_file", f"{C}/assignment/rubric.toml", EVERYONE),
@@ -35,17 +66,23 @@ ROUTES = [
     Route("get_version", "/api/v1/versions/{scored}", EVERYONE),
     Route("hand_in", C + "/versions/{scored}/hand-in", answers(403, ann=200)),
     Route("hand_in", C + "/versions/{scored}/hand-in", answers(403, ann=302), {}),
-    Route("undo_choice", f"{C}/mine/undo-choice", ENTRANTS_DO, {}),
+    Route("undo_choice", f"{C}/mine/undo-choice", ENTRANTS_DO, {}, prepare=choose),
     Route("course", f"{C}/manage/course", STAFF),
     Route("course", f"{C}/manage/course", TEACHERS_DO, {"file": b'title = "Another"'}, asks=True),
     Route("remove_assignment", f"{C}/manage/course/remove", TEACHERS_DO, {}, asks=True),
     Route("submissions", f"{C}/manage/submissions.zip", TEACHERS),
     Route("edit_assignment", f"{C}/manage/assignment", TEACHERS),
-    Route("edit_assignment", f"{C}/manage/assignment", TEACHERS, {"title": ""}),
-    Route("private_file", f"{C}/manage/assignment/private", TEACHERS_DO, {"rung": "", "file": b"O@a"}),
+    Route("edit_assignment", f"{C}/manage/assignment", TEACHERS, {"title": ""}, prepare=edit),
+    Route(
+        "private_file",
+        f"{C}/manage/assignment/private",
+        TEACHERS_DO,
+        {"rung": "", "file": b"O@a"},
+        only_adds=True,
+    ),
     Route("extensions", f"{C}/manage/extensions", STAFF),
-    Route("extensions", f"{C}/manage/extensions", STAFF, {"until": ""}),
-    Route("withdraw_extensions", f"{C}/manage/extensions/withdraw", staff(400), {}),
+    Route("extensions", f"{C}/manage/extensions", STAFF, {"until": ""}, prepare=extend),
+    Route("withdraw_extensions", f"{C}/manage/extensions/withdraw", staff(400), {}, prepare=withdraw),
     Route("new_course", "/organise/new-course", ORGANISERS),
     Route("new_course", "/organise/new-course", ORGANISERS_DO, ANOTHER, only_adds=True),
     Route("course_home", "/courses/main/", EVERYONE),
@@ -68,7 +105,7 @@ ROUTES = [
         {"from_file": "", "slug": "hw2", "file": b"seed = 5"},
         only_adds=True,
     ),
-    Route("bring_back", "/courses/main/assignments/main/back", TEACHERS_DO, {}),
+    Route("bring_back", "/courses/main/assignments/main/back", TEACHERS_DO, {}, prepare=remove),
     Route("make_course", "/api/v1/courses", answers(403, olga=201), ANOTHER, is_json=True),
     Route(
         "add_assignment",
@@ -76,7 +113,7 @@ ROUTES = [
         teachers(201),
         {"slug": "hw2", "file": b"seed = 5"},
     ),
-    Route("rename", f"{C}/mine/rename", answers(409), {"name": "Alias"}),
+    Route("rename", f"{C}/mine/rename", answers(409), {"name": "Alias"}, prepare=end_the_course),
 ]
 POINTS = 61.37
 
@@ -96,9 +133,9 @@ def furnish(world):
     """Add what these routes need to the world. Returns the parts of their addresses."""
     Course.objects.get_or_create(slug="main", community=world.main.community, defaults={"title": MARKUP})
     text = f"title = '''Task {MARKUP} '''\nbook = 'private'\ndeadline = '2999-03-06 17:00'"
-    coursework, _ = Coursework.objects.get_or_create(competition=world.main, defaults={"text": text})
+    Coursework.objects.get_or_create(competition=world.main, defaults={"text": text})
     until = datetime(2999, 3, 7, tzinfo=UTC)
     reason = f"ann-private-extension {MARKUP}"
-    coursework.extensions.create(member=world.ann.memberships.get(), until=until, reason=reason)
+    coursework().extensions.create(member=world.ann.memberships.get(), until=until, reason=reason)
     score(world.new, causes={f"ann-private-cause {MARKUP}": "ann-private-cure"})
     return {"scored": world.new.id}

@@ -18,7 +18,7 @@ from diam_arena.site.uploads.models import Version
 from tests.site.courses.helpers import DUE, LATE, as_shown, coursework, send, student, unzipped
 from tests.site.courses.routes import POINTS, score
 from tests.site.forms import agree
-from tests.site.test_routes import ROUTES, answers
+from tests.site.table import ROUTES, Table
 from tests.site.world import browser_of, file, notes, program_of, rate, submit, upload
 
 PAGE, EDIT, NEW = "/c/main/manage/course", "/c/main/manage/assignment", "/courses/main/assignments/new"
@@ -288,7 +288,7 @@ def test_no_route_gives_a_classmate_away(world):
     rate(newcomer, 10)
     seen = {"ann": "", "bob": ""}
     # The link for a new password is ann's own secret.
-    for _, role, _, text in answers(world, [each for each in ROUTES if each.name != "welcome"], seen):
+    for _, role, _, text in Table(world).answers([each for each in ROUTES if each.name != "welcome"], seen):
         seen[role] += text
     assert "hidden-account" in seen["ann"] and str(POINTS) in seen["ann"]
     assert "hidden-" not in seen["bob"] and str(POINTS) not in seen["bob"]

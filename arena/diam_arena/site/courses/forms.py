@@ -7,7 +7,7 @@ from django import forms
 from django.utils import timezone
 
 from diam_arena.course.rubric import fields
-from diam_arena.site.competitions.forms import ADMISSIONS, Moment, zones
+from diam_arena.site.competitions.forms import ADMISSIONS, Moment, zone_name, zones
 from diam_arena.site.courses.hand_ins import hand_ins
 from diam_arena.site.courses.models import Course, Coursework
 from diam_arena.site.courses.rules import LONGEST_SLUG
@@ -38,7 +38,7 @@ class ZonedForm(forms.Form):
     """A form whose times are shown and read on one clock."""
 
     def __init__(self, zone: str, data: Any, initial: dict[str, Any], files: Any = None) -> None:
-        self.zone = zone
+        self.zone, self.zone_name = zone, zone_name(zone)
         with timezone.override(zone):
             shown = {
                 name: timezone.make_naive(value).replace(second=0, microsecond=0)

@@ -131,10 +131,8 @@ def state_of(coursework: Coursework) -> list[str]:
     competition, said = coursework.competition, []
     if competition.opens_at and not coursework.has_opened:
         said.append(f"Students cannot see it until {on_clock(competition.opens_at, competition.zone)}.")
-    if coursework.deadline:
-        said.append(
-            f"It is due on {on_clock(coursework.deadline, competition.zone)}, {competition.time_zone}."
-        )
+    if deadline := coursework.deadline:
+        said.append(f"It is due on {on_clock(deadline, competition.zone)}, on the course's clock.")
     return said + obstacles(coursework)
 
 
