@@ -1,10 +1,14 @@
 """The competition server, against its targets.
 
-python -m tests.benchmarks.site [small] [large] [--seconds N] [--keep DIR]
+python -m tests.benchmarks.site [small] [hanging] [rush] [idle] [large] [--seconds N] [--keep DIR]
 
-`small` uploads to a site of 100 quick entrants. `large` restarts one of 1,000 entrants and a million games,
-and has 50 visitors click once a second for N seconds while uploads come and games are played. Give 3600 to
-see that memory is flat over an hour. The large site takes minutes to make, and 2 GB; --keep saves it.
+`small` uploads to a site of 100 quick entrants. `hanging` uploads just after four builds that sleep or spin
+until they are killed. In `rush`, 100 entrants upload within a minute, beside their ladder. `idle` asks for a
+page while 2,000 connections say nothing.
+
+`large` restarts a site of 1,000 entrants and a million games, and has 50 visitors click once a second for N
+seconds while uploads come and games are played. Give 3600 to see that memory is flat over an hour. The large
+site takes minutes to make, and 2 GB; --keep saves it.
 """
 
 import argparse
@@ -13,6 +17,7 @@ import multiprocessing
 import random
 import secrets
 import shutil
+import socket
 import sqlite3
 import statistics
 import sys
@@ -20,7 +25,7 @@ import tempfile
 import threading
 import time
 from collections import defaultdict
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from hashlib import sha256
 from pathlib import Path
 from zlib import crc32
@@ -30,13 +35,16 @@ import psutil
 from diam_arena.results.store import Store
 from diam_arena.results.store.outcomes import last_number, outcomes
 from diam_arena.site.folder import SiteFolder
-from tests.site.live import RANDOM_BOT, LiveSite
+from diam_arena.system.machine import allow_many_files
+from tests.site.live import RANDOM_BOT, SLEEPS, SPINS, LiveSite, built_by
 from tests.support import wait_until
 
 RULES = {"move_time": "100ms"}
 VISITORS = 50
 UPLOADERS = 20
 UPLOAD_EVERY = 10
+RUSH = 100
+IDLE = 2000
 
 
 def new_bot():
@@ -75,7 +83,7 @@ def make_site(path, entrants, games):
                 version = entrant.versions.create(file_name="bot.py", sha256=file.name, size=len(data))
                 digest = worker.unpack(file, "bot.py", folder.unpacked(version.id)).source.version
                 Version.objects.filter(id=version.id).update(status="active", digest=digest)
-            tokens = [new_token(f"bot{number}") for number in range(UPLOADERS)]
+            tokens = [new_token(f"bot{number}") for number in range(min(entrants, RUSH))]
         if games:
             field = version_rows(Version.objects.entered_in(main).playing())
             store_games(folder.ladder("main"), Rules.of(main).settings, roster_of(folder, field), games)
@@ -148,7 +156,7 @@ def timed_upload(site, token):
 
     def is_rated():
         row = site.standings().get(version["entrant"])
-        return row and row["version"] == version["id"] and row["games"] >= 20
+        return row and row["version"] == version["id"] and row["games"] >= 20 and row["elo"] is not None
 
     wait_until(is_rated, every=0.5)
     return decided, time.monotonic() - began
@@ -170,6 +178,78 @@ def small(root, _):
         show("upload to verdict, the worst of 3", max(each[0] for each in times), "s", 10),
         show("upload to a rating from 20 games, the worst of 3", max(each[1] for each in times), "s", 30),
     ]
+
+
+def hanging(root, _):
+    tokens = made(root / "hanging", 4, 0)
+    print("Four known entrants' builds that never end, and then a newcomer's bot")
+    site = LiveSite(root / "hanging", jobs=2)
+    newcomer = site.token("newcomer")
+    with site:
+        wait_until(lambda: sum(row["games"] for row in site.standings().values()) >= 20, every=0.5)
+        for token, build in zip(tokens, [SLEEPS, SPINS] * 2, strict=True):
+            site.upload(token, "bot.zip", built_by(build, new_bot()))
+        decided, rated = timed_upload(site, newcomer)
+    shutil.rmtree(root / "hanging")
+    return [
+        show("upload to verdict", decided, "s", 15),
+        show("upload to a rating from 20 games", rated, "s", 45),
+    ]
+
+
+def rush(root, _):
+    tokens = made(root / "rush", RUSH, 0)
+    print(f"{RUSH} entrants upload within a minute")
+    with LiveSite(root / "rush", jobs=2) as site:
+        began, games, cpu = time.monotonic(), stored(site), cpu_seconds(site)
+        for nth, token in enumerate(tokens):
+            time.sleep(max(0, began + 60 * nth / RUSH - time.monotonic()))
+            site.upload(token, "bot.py", new_bot())
+        sent = time.monotonic()
+        undecided = "SELECT 1 FROM site_version WHERE status IN ('waiting', 'checking')"
+        wait_until(lambda: not site.sql(undecided), seconds=600, every=0.25)
+        late, games, cpu = time.monotonic() - sent, stored(site) - games, cpu_seconds(site) - cpu
+        rejected = site.sql("SELECT 1 FROM site_version WHERE status = 'rejected'")
+    shutil.rmtree(root / "rush")
+    show("games played meanwhile", games, "")
+    show("all the site's CPU time, for each upload", cpu / RUSH, "s")
+    return [
+        show("the last upload to the last verdict", late, "s", 30),
+        show("uploads that were rejected", len(rejected), "", 0),
+        games > 0,
+    ]
+
+
+def cpu_seconds(site):
+    """It counts the processes that have ended too, except those that a sandbox reaped."""
+    total = 0
+    for process in [psutil.Process(site.process.pid), *site.family()]:
+        with suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def idle(root, _):
+    made(root / "idle", 4, 0)
+    print(f"{IDLE:,} idle connections")
+    allow_many_files()
+    with LiveSite(root / "idle", jobs=2) as site, ExitStack() as connections:
+        site.get("/c/main/")
+        times = []
+        for nth in range(IDLE):
+            connection = connections.enter_context(socket.create_connection(("127.0.0.1", site.port), 60))
+            # Some stay open after an answer, as a browser's do, and some stop in the midst of a request.
+            connection.sendall(
+                [b"", b"GET /health HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n", b"GET / HT"][nth % 3]
+            )
+        # The server answers those requests before this one, and from then on all are idle.
+        site.get("/health")
+        for _ in range(10):
+            began = time.monotonic()
+            assert site.get("/c/main/")[0] == 200
+            times.append(time.monotonic() - began)
+    shutil.rmtree(root / "idle")
+    return [show("a new visitor's page, the worst of 10", 1000 * max(times), "ms", 1000)]
 
 
 def visit(site, pages, seed, until, times):
@@ -243,19 +323,18 @@ def large(root, seconds):
     return met
 
 
+PARTS = {each.__name__: each for each in (small, hanging, rush, idle, large)}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["small", "large"])
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--seconds", type=int, default=120)
     parser.add_argument("--keep", type=Path)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         root = given.keep or Path(scratch)
-        met = [
-            each
-            for part in given.parts
-            for each in {"small": small, "large": large}[part](root, given.seconds)
-        ]
+        met = [each for part in given.parts for each in PARTS[part](root, given.seconds)]
     sys.exit(not all(met))
 
 

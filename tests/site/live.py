@@ -5,6 +5,7 @@ with LiveSite(tmp_path / "site") as site:
     version = site.verdict(site.upload(ann, "bot.py", source)["id"], ann)
 """
 
+import io
 import json
 import os
 import re
@@ -12,6 +13,7 @@ import sqlite3
 import subprocess
 import urllib.error
 import urllib.request
+import zipfile
 from contextlib import closing, suppress
 
 import psutil
@@ -21,6 +23,17 @@ from diam_arena.site.folder import SiteFolder
 from tests.support import ARENA, all_gone, arena, need_sandbox, wait_until
 
 RANDOM_BOT = "from diam_protocol import run\nrun(lambda turn: turn.random.choice(turn.legal_moves))\n"
+SLEEPS = ["sleep", "900"]
+SPINS = ["timeout", "900", "sh", "-c", "while :; do :; done"]
+
+
+def built_by(command, code=RANDOM_BOT):
+    """A zip of a Python bot that has this command for its build."""
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        archive.writestr("bot.py", code)
+        archive.writestr("bot.toml", f'run = ["{{python}}", "bot.py"]\nbuild = {json.dumps(command)}\n')
+    return data.getvalue()
 
 
 class LiveSite:

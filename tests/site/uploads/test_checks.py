@@ -12,11 +12,9 @@ from diam_arena.bots.starters import STRATEGY_FILES, write_starter
 from diam_arena.engine.helper import JobTimeout
 from diam_arena.errors import MachineError
 from diam_arena.site.runner import worker
-from diam_arena.site.runner.snapshots import Rules, version_rows
+from diam_arena.site.runner.snapshots import Rules
 from diam_arena.site.runner.status import status_of
-from diam_arena.site.uploads import jobs as verdicts
 from diam_arena.site.uploads.languages import languages_used
-from diam_arena.site.uploads.models import Version
 from diam_arena.site.uploads.rules import go_back_to
 from tests.site.live import RANDOM_BOT
 from tests.support import write
@@ -202,6 +200,7 @@ def test_an_upload_that_is_held_up_does_not_undo_going_back(club):
     held = club.upload("ann", "held")
     club.until(lambda: statuses(held) == ["waiting"] and held.detail)
     go_back_to(first)
-    verdicts.accept(version_rows(Version.objects.filter(id=held.id))[0], "digest", (), ())
-    assert statuses(first, second, held) == ["active", "retired", "rejected"]
-    assert "upload it again" in held.detail
+    club.executor.errors.clear()
+    club.decided(held)
+    assert statuses(first, second, held) == ["active", "retired", "retired"]
+    assert club.decided(club.upload("ann", "later")).status == "active"

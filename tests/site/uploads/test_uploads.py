@@ -69,11 +69,11 @@ def test_each_limit_has_its_own_refusal(main, configure):
     assert ann.post(UPLOAD, file(data=b"x" * 11)).status_code == 413
     assert not Entrant.objects.filter(is_house_bot=False).exists()
     # The same file is stored once, and so counts once.
-    assert [ann.post(UPLOAD, file(data=b"x" * 10)).status_code for _ in range(2)] == [202, 202]
+    assert [ann.post(UPLOAD, file(name, b"x" * 10)).status_code for name in ("a.py", "b.py")] == [202, 202]
     assert "stored_size" in refusal(ann.post(UPLOAD, file(data=b"y" * 6)))[1]
     assert ann.post(UPLOAD, file(data=b"y" * 5)).status_code == 202
     Version.objects.update(uploaded_at=timezone.now() - timedelta(minutes=50))
-    late = ann.post(UPLOAD, file(data=b"y" * 5))
+    late = ann.post(UPLOAD, file("late.py", b"y" * 5))
     assert refusal(late) == (429, "You have reached the limit of 3 uploads an hour. Try again in 10 minutes.")
     assert 540 < int(late["Retry-After"]) <= 600
     Version.objects.update(uploaded_at=timezone.now() - timedelta(minutes=61))
@@ -127,9 +127,6 @@ def test_going_back_swaps_two_passed_versions_and_keeps_their_ratings(world):
         return notes(submit(ann, "/c/main/mine", f"/c/main/versions/{version.id}/play"))
 
     assert "has not passed" in go_back(world.rejected)
-    newer = upload(world.ann, b"newer")
-    assert "being checked" in go_back(world.old)
-    Version.objects.filter(id=newer.id).update(detail="The server lacks a compiler.")
     assert "plays again" in go_back(world.old)
     [row] = [
         each

@@ -24,4 +24,9 @@ class Migration(migrations.Migration):
             name="is_cancelled",
             field=models.BooleanField(default=False),
         ),
+        migrations.AddField(
+            model_name="version",
+            name="is_trial",
+            field=models.BooleanField(default=False),
+        ),
     ]

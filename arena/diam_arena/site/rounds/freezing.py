@@ -33,7 +33,10 @@ class _Sent(NamedTuple):
 def _histories(round: Round) -> dict[int, list[_Sent]]:
     """Return what each entrant that can play had sent by the cut-off, unless rejected, the last first."""
     versions = (
-        Version.objects.entered_in(round.competition).eligible().exclude(status=Version.Status.REJECTED)
+        Version.objects.entered_in(round.competition)
+        .eligible()
+        .filter(is_trial=False)
+        .exclude(status=Version.Status.REJECTED)
     )
     if not round.has_house_bots:
         versions = versions.uploaded()

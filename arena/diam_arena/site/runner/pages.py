@@ -35,7 +35,7 @@ def health(request: HttpRequest) -> HttpResponse:
 @views.for_organisers
 def status(request: HttpRequest) -> HttpResponse:
     versions = Version.objects.select_related("entrant__competition").defer("steps").order_by("id")
-    waiting = versions.undecided()
+    waiting = versions.undecided().in_good_standing()
     house = versions.filter(entrant__is_house_bot=True, entrant__is_withdrawn=False)
     has_another_try = house.exclude(status=Version.Status.REJECTED).values("entrant")
     free = shutil.disk_usage(settings.SITE_FOLDER.path).free

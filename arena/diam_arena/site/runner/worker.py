@@ -1,4 +1,4 @@
-"""The work that the runner gives to other processes, where no upload can harm it."""
+"""How an upload is unpacked and read, which the runner has done in another process."""
 
 import json
 from contextlib import suppress
@@ -9,18 +9,13 @@ from zlib import crc32
 
 from diam_arena.bots.builds.libraries import STARTERS, wanted_by
 from diam_arena.bots.builds.manifests import ManifestError
-from diam_arena.bots.builds.program import Program
 from diam_arena.bots.finding import find_source, shown_within
 from diam_arena.bots.source import Source
-from diam_arena.check import Report, check_program
-from diam_arena.engine.helper import say
 from diam_arena.errors import InputError
 from diam_arena.files import replacing
-from diam_arena.settings import Limits
 from diam_arena.submissions import Submission, take_upload
 from diam_arena.system.file_trees import remove
 from diam_arena.system.folders import locked
-from diam_arena.system.sandbox import Sandbox
 
 _MADE = "made.json"
 _LOCKS = 64
@@ -34,10 +29,6 @@ class Unpacked(NamedTuple):
     source: Source
     notes: tuple[str, ...] = ()
     """Notes that tell the owner how an untidy upload was read."""
-
-
-def check(limits: Limits, players: int, program: Program, sandbox: Sandbox | None, workspace: Path) -> Report:
-    return check_program(program, sandbox, limits, [players], on_step=say, workspace=workspace)
 
 
 def unpack(file: Path, file_name: str, place: Path) -> Unpacked:

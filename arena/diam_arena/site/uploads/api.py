@@ -6,7 +6,7 @@ from typing import Any, Literal
 from django.http import FileResponse, HttpRequest
 from ninja import File, Router, Schema, Status, UploadedFile
 
-from diam_arena.site import access
+from diam_arena.site import access, repeats
 from diam_arena.site.api import WITH_TOKEN, answers, caller, visit_of
 from diam_arena.site.courses.choices import hand_in_note
 from diam_arena.site.courses.models import score_of
@@ -29,6 +29,7 @@ class VersionOut(Schema):
     entrant: str
     status: Version.Status
     uploaded_at: datetime
+    is_cancelled: bool = False
     detail: str = ""
     score: ScoreOut | None = None
     hand_in: str = ""
@@ -40,9 +41,10 @@ def _shown(visit: access.Visit, version: Version) -> dict[str, Any]:
         "id": version.id,
         "entrant": entrant.name,
         "status": version.status,
+        "is_cancelled": version.is_cancelled,
         "uploaded_at": version.uploaded_at,
     }
-    if visit.sees_private(entrant.key):
+    if visit.sees_version(version):
         data["detail"] = with_names(visit.competition, version.detail)
         if visit.competition.is_course and not entrant.is_house_bot:
             data["score"] = score_of(version) or {"status": "waiting", "points": None, "maximum": None}
@@ -65,9 +67,27 @@ def get_version(request: HttpRequest, id: int) -> dict[str, Any]:
     return _shown(*access.visit_version(caller(request), id))
 
 
+@router.post("/versions/{id}/cancel", response=answers(VersionOut), auth=WITH_TOKEN, exclude_unset=True)
+@repeats.safe_by_state
+def cancel_version(request: HttpRequest, id: int) -> dict[str, Any]:
+    """End the check of an upload that has no verdict. It is then `rejected`, with `is_cancelled`."""
+    visit, version = access.visit_version(caller(request), id)
+    rules.cancel(visit, version)
+    return _shown(visit, version)
+
+
+@router.post("/versions/{id}/check", response=answers(VersionOut), auth=WITH_TOKEN, exclude_unset=True)
+@repeats.safe_by_state
+def check_version(request: HttpRequest, id: int) -> dict[str, Any]:
+    """Have a cancelled upload checked after all. It keeps the time at which it was uploaded."""
+    visit, version = access.visit_version(caller(request), id)
+    rules.check_after_all(visit, version)
+    return _shown(visit, version)
+
+
 @router.get("/versions/{id}/source", response=answers(None), openapi_extra=_FILE)
 def get_source(request: HttpRequest, id: int) -> FileResponse:
-    """The upload as it was sent, for its owner and the organisers."""
+    """The upload as it was sent, for its owner and the staff."""
     visit, version = access.visit_version(caller(request), id)
     return FileResponse(
         rules.open_source(visit, version),

@@ -14,7 +14,7 @@ from diam_arena.engine.helper import JobTimeout
 from diam_arena.settings import Limits
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.folder import SiteFolder
-from diam_arena.site.runner import unpacking, worker
+from diam_arena.site.runner import check_job, unpacking, worker
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
 from diam_arena.site.runner.lent import Lent
@@ -128,7 +128,7 @@ def _check(
         return _Checked(rules, bot, None)
     show(UNPACKED)
     limits = rules.settings.limits()
-    job = partial(worker.check, limits, rules.settings.players)
+    job = partial(check_job.check, limits, rules.settings.players)
     return _Checked(rules, bot, lent.run(bot.source, job, _longest(limits), show).result())
 
 
@@ -190,11 +190,11 @@ def reject(upload: VersionRow, steps: Sequence[Step], notes: Sequence[str]) -> N
 
 @transaction.atomic
 def accept(upload: VersionRow, digest: str, steps: Sequence[Step], notes: Sequence[str]) -> None:
-    """Pass a version, which then plays unless a later upload has passed while it was held up."""
+    """Pass a version, which then plays unless a later one has passed, or another was chosen since."""
     own = Version.objects.filter(entrant_id=upload.entrant_id)
-    if not own.undecided().filter(id=upload.id).exists():
+    if not (version := own.undecided().filter(id=upload.id).first()):
         return
-    is_late = own.passed().filter(id__gt=upload.id).exists()
+    is_late = own.passed().filter(Q(id__gt=upload.id) | Q(choices__at__gte=version.uploaded_at)).exists()
     if not is_late:
         own.active().exclude(id=upload.id).update(status=Status.RETIRED)
     _write(upload, Status.RETIRED if is_late else Status.ACTIVE, steps, "\n".join(notes), digest=digest)

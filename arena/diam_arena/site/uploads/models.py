@@ -38,7 +38,7 @@ class VersionQuerySet(models.QuerySet["Version"]):
 
     def playing(self) -> Self:
         """Keep the versions that play now, which is at most one of each entrant."""
-        return self.active().eligible()
+        return self.active().eligible().filter(is_trial=False)
 
 
 class Version(models.Model):
@@ -61,6 +61,8 @@ class Version(models.Model):
     file_name = models.CharField(max_length=255, blank=True)
     sha256 = models.CharField(max_length=64, blank=True)
     size = models.BigIntegerField(default=0)
+    is_trial = models.BooleanField(default=False)
+    """Whether staff sent it before the opening. It is checked and scored, but never plays."""
     status = models.CharField(max_length=16, choices=Status, default=Status.WAITING, db_index=True)
     digest = models.CharField(max_length=200, blank=True)
     """The version's id in stored games. Uploads of identical files share it, and so share games."""

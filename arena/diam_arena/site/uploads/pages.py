@@ -71,11 +71,11 @@ def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
         and failure["turn"]
         and debug_command("mybot", visit.competition.rules, **failure["turn"]),
         playing=found.entrant.versions.playing().first(),
-        ahead=Version.objects.filter(status=Version.Status.WAITING, detail="", id__lt=found.id).count(),
+        is_set_aside=not Version.objects.filter(id=found.id).in_good_standing().exists(),
         runner=live_runner(),
         is_own=visit.owns(found.entrant.key),
         # Whoever joins a team must not learn who has left it.
-        names_uploader=visit.is_organiser or found.entrant.members.filter(account=found.uploaded_by).exists(),
+        names_uploader=visit.is_staff or found.entrant.members.filter(account=found.uploaded_by).exists(),
         **score_context(visit, found),
     )
 
@@ -89,9 +89,25 @@ def go_back(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
     return views.done(request, f"Version {found.id} plays again, with the games that it had.", "mine")
 
 
+@require_POST
+@views.in_competition
+def cancel(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
+    rules.cancel(visit, access.private_version(visit, number))
+    return views.done(request, f"The check of version {number} is cancelled.", "version", number)
+
+
+@require_POST
+@views.in_competition
+def check(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
+    rules.check_after_all(visit, access.private_version(visit, number))
+    return views.done(request, f"Version {number} will be checked.", "version", number)
+
+
 COMPETITION = [
     path("mine", mine, name="mine"),
     path("mine/upload", upload, name="upload"),
     path("versions/<int:number>", version, name="version"),
     path("versions/<int:number>/play", go_back, name="go_back"),
+    path("versions/<int:number>/cancel", cancel, name="cancel_upload"),
+    path("versions/<int:number>/check", check, name="check_upload"),
 ]

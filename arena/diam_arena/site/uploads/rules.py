@@ -1,4 +1,4 @@
-"""Uploads: taking one safely, reading it back, and going back to an earlier one. None is opened here."""
+"""Uploads: taking one safely, reading it back, cancelling it, and going back. None is opened here."""
 
 import os
 import re
@@ -14,6 +14,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from diam_arena.site.access import Visit
+from diam_arena.site.action_log import log_action
 from diam_arena.site.limits import limit_hourly, megabytes, site_limits, upload_too_large
 from diam_arena.site.people.entrants import enter, require_running
 from diam_arena.site.refusals import Conflict, DiskFull, Missing, Refusal, TooLarge
@@ -41,7 +42,11 @@ def upload(visit: Visit, file_name: str, data: bytes) -> Version:
     _require_quota(earlier, digest, len(data))
     keep_file(settings.SITE_FOLDER.upload(digest), data)
     return entrant.versions.create(
-        uploaded_by=visit.account, file_name=plain_name(file_name), sha256=digest, size=len(data)
+        uploaded_by=visit.account,
+        file_name=plain_name(file_name),
+        sha256=digest,
+        size=len(data),
+        is_trial=not (visit.competition.is_open or visit.competition.has_closed),
     )
 
 
@@ -103,25 +108,58 @@ def open_source(visit: Visit, version: Version) -> BinaryIO:
 
 @transaction.atomic
 def go_back_to(version: Version) -> None:
-    """Make an earlier version play again, with the games that it had."""
+    """Make an earlier version play again, with the games that it had. No waiting upload replaces it."""
     version.refresh_from_db()
     require_running(version.entrant)
     if version.status not in Version.PASSED:
         raise Conflict(f"Version {version.id} has not passed its check, so it cannot play.")
     versions = version.entrant.versions
-    undecided = versions.undecided()
-    if undecided.filter(detail="").exists():
-        raise Conflict("A newer upload is being checked, and would take its place.", "Wait for that verdict.")
-    awaited = [each for round in version.entrant.competition.rounds.planned() for each in round.awaited]
-    if undecided.filter(id__in=awaited).exists():
-        raise Conflict("A round waits for the verdict on a newer upload.", "Choose again once it has begun.")
-    # The others are held up by the machine, and could pass days later, in place of the version chosen now.
-    undecided.update(
-        status=Version.Status.REJECTED,
-        is_cancelled=True,
-        detail=f"Version {version.id} was chosen before this upload could be checked. "
-        "Nothing was found wrong with it. To have it play, upload it again.",
-    )
     versions.active().update(status=Version.Status.RETIRED)
     versions.filter(id=version.id).update(status=Version.Status.ACTIVE)
     version.choices.create(at=timezone.now())
+
+
+@transaction.atomic
+def cancel(visit: Visit, version: Version) -> None:
+    """End an upload's check. The upload is kept, with its time, so `check_after_all` undoes this."""
+    is_own = _require_say(visit, version)
+    if version.is_cancelled:
+        return
+    if version.status not in Version.UNDECIDED:
+        raise Conflict(f"Version {version.id} already has its verdict, so there is nothing to cancel.")
+    who = "Its own team" if is_own else "A teacher or an organiser"
+    version.status, version.is_cancelled, version.steps = Version.Status.REJECTED, True, []
+    version.detail = f"{who} cancelled this upload before its verdict. Nothing was found wrong with it."
+    version.save()
+    if not is_own:
+        log_action(
+            visit.account, f"cancelled version {version.id}, of {version.entrant.key}", visit.competition
+        )
+
+
+@transaction.atomic
+def check_after_all(visit: Visit, version: Version) -> None:
+    """Put a cancelled upload back in the queue."""
+    is_own = _require_say(visit, version)
+    if version.status in Version.UNDECIDED:
+        return
+    if not version.is_cancelled:
+        raise Conflict(f"Version {version.id} already has its verdict.", "For another, upload it again.")
+    if is_own:
+        require_running(version.entrant)
+    else:
+        text = f"had version {version.id}, of {version.entrant.key}, checked after all"
+        log_action(visit.account, text, visit.competition)
+    version.status, version.is_cancelled, version.detail = Version.Status.WAITING, False, ""
+    version.lacks_toolchain = False
+    version.save()
+
+
+def _require_say(visit: Visit, version: Version) -> bool:
+    """Refuse all but a version's team and the teachers, and return whether the visitor is of its team."""
+    version.refresh_from_db()
+    if not (is_own := visit.owns(version.entrant.key)):
+        visit.require_teacher()
+    if version.entrant.is_house_bot:
+        raise Conflict("A house bot has no check.", "Take it out in the competition's settings.")
+    return is_own

@@ -35,12 +35,12 @@ _UNDER_WAY = Q(state__in=(VisitorGame.State.VISITOR, VisitorGame.State.BOT))
 def opponents(visit: Visit) -> QuerySet[Entrant]:
     """Return the bots that a visitor may play: the house's, and until the close their own and open ones.
 
-    An organiser may play any, having its source anyway.
+    Staff may play any, having its source anyway.
     """
     playing = Entrant.objects.filter(versions__in=Version.objects.entered_in(visit.competition).playing())
     if visit.competition.has_closed:
         return playing.filter(is_house_bot=True)
-    if visit.is_organiser:
+    if visit.is_staff:
         return playing
     own = Q(id=visit.entrant.id) if visit.entrant else Q()
     return playing.filter(Q(is_house_bot=True) | Q(open_to_visitors__isnull=False) | own)
