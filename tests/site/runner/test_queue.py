@@ -1,17 +1,20 @@
 """The queue in the real loop, with builds that hang until they are stopped."""
 
 import threading
+from collections import Counter
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.test import Client
 from django.utils import timezone
 
 from diam_arena.bots.builds.program import Program
-from diam_arena.engine.executor import Stoppable, stopped
+from diam_arena.engine.executor import JobTimeout, Stoppable, stopped
 from diam_arena.errors import MachineError
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.rounds.models import Round
+from diam_arena.site.rounds.patience import Patience
 from diam_arena.site.runner import policy, queue
 from diam_arena.site.runner.lent import Lent
 from diam_arena.site.runner.models import RunnerStatus
@@ -53,9 +56,11 @@ def with_owner(version):
     return account
 
 
-def plan_round(club, build_seconds):
-    club.loop.step()
-    club.loop._bots.build_seconds = build_seconds
+def lose_patience(club):
+    club.loop._bots.build_seconds = 0.01
+
+
+def plan_round(club):
     return club.main.rounds.create(number=1, format="round-robin", openings=1, cut_off=timezone.now())
 
 
@@ -116,23 +121,38 @@ def test_a_round_waits_one_limit_for_eight_hanging_uploads_and_plays_the_last_th
     passed = club.decided(club.upload("ann"))
     hung = [club.upload("ann", f"hangs {number}").id for number in range(8)]
     honest = club.upload("bob")
-    round = plan_round(club, 0.5)
+    round = plan_round(club)
+    club.decided(honest)
+    club.until(lambda: round.refresh_from_db() or round.awaited == hung[-1:])
+    lose_patience(club)
     assert field_of(club, round) == {passed.id, honest.id}
-    assert round.passed_over == hung == [each.id for each in Version.objects.undecided()]
+    assert round.passed_over == hung == sorted(each.id for each in Version.objects.undecided())
 
 
-def test_newcomers_share_one_wait_but_a_known_entrant_and_the_machines_victim_are_waited_for(club, hanging):
-    club.decided(club.upload("ann"))
-    club.executor.errors["unlucky"] = MachineError("The disk is full.")
-    unlucky = club.upload("bob", "unlucky")
-    club.until(lambda: club.loop.troubles.text())
-    hung = [club.upload(f"new{number}", f"hangs {number}").id for number in range(8)]
-    known = club.upload("ann", "newer")
-    round = plan_round(club, 0.5)
-    club.until(lambda: round.refresh_from_db() or round.awaited == [unlucky.id])
-    assert round.passed_over == hung
-    club.executor.errors.clear()
-    assert field_of(club, round) == {known.id, unlucky.id}
+def test_a_round_passes_over_only_those_who_have_had_a_turn_and_newcomers_share_theirs(club):
+    def passed_over_after(seconds, **used):
+        now[0] += seconds
+        bots.queue.spent.update(used)
+        patience.wait_for(round, [each.id for each in uploads.values() if each.id not in round.passed_over])
+        round.refresh_from_db()
+        return {name for name, each in uploads.items() if each.id in round.passed_over}
+
+    for name in ("queued", "slow", "overran", "unlucky"):
+        Version.objects.filter(id=club.upload(name).id).update(status="active")
+    uploads = {
+        name: club.upload(name, "2") for name in ("queued", "slow", "overran", "unlucky", "new1", "new2")
+    }
+    errors = {(Version, uploads["unlucky"].id): OSError(), (Version, uploads["overran"].id): JobTimeout("")}
+    work = SimpleNamespace(spent=Counter(), error_of=errors.get)
+    bots, now = SimpleNamespace(queue=work, troubles=club.loop.troubles, build_seconds=600), [0]
+    round, patience = plan_round(club), Patience(bots, lambda: now[0])
+    assert passed_over_after(0) == passed_over_after(599, slow=120, new1=120, unlucky=500) == set()
+    gone = passed_over_after(1)
+    assert gone == passed_over_after(5000) == {"slow", "overran", "new1", "new2"}
+    # Once the machine is mended, its victim's wait begins.
+    errors.clear()
+    assert passed_over_after(599, unlucky=599) == gone
+    assert passed_over_after(1) == gone | {"unlucky"}
 
 
 @pytest.mark.parametrize("build", ["fails", "hangs", "meets trouble"])
@@ -151,18 +171,21 @@ def test_a_frozen_bot_that_stops_building_is_passed_over_unless_the_machine_is_a
         return endless(hanging) if build == "hangs" else done(failed)
 
     club.executor.enter = broken
-    round = plan_round(club, 0.1)
+    round = plan_round(club)
+    club.until(lambda: tries and len(club.loop._bots._ready) == 3)
+    lose_patience(club)
     if build == "meets trouble":
-        club.until(lambda: len(tries) > 4)
+        earlier = len(tries)
+        club.until(lambda: len(tries) > earlier + 2)
         assert Round.objects.values_list("awaited", "passed_over").get() == ([ann.id], [])
-        club.executor.enter = enter
+        club.loop._bots.build_seconds, club.executor.enter = 600, enter
     assert field_of(club, round) == ({ann.id, bob.id} if build == "meets trouble" else {bob.id})
 
 
 def test_cancelling_a_round_ends_its_games(club, hanging):
     club.rest()
     club.executor.submit = lambda games: endless(hanging)
-    round = plan_round(club, 600)
+    round = plan_round(club)
     club.until(lambda: hanging)
     Round.objects.filter(id=round.id).update(status="cancelled")
     club.until(lambda: not hanging)

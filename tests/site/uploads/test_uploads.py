@@ -94,7 +94,7 @@ def test_a_full_disk_refuses_an_upload_and_recovers(main, site, configure, monke
             patch.setattr(os, "fsync", no_space)
         else:
             sql("PRAGMA max_page_count = 1")
-            patch.setattr(versions, "_plain_name", lambda name: name * 100_000)
+            patch.setattr(versions, "plain_name", lambda name: name * 100_000)
         status, detail = refusal(ann.post(UPLOAD, file()))
     configure({"keep_free": 1})
     sql("PRAGMA max_page_count = 1000000")

@@ -195,8 +195,6 @@ class _Sitting:
         self.resources = ExitStack()
         self.unfit: set[int] = set()
         """The versions that cannot be run just now."""
-        self.unready: set[int] = set()
-        """The versions that are unfit, or are being built."""
         competition = round.competition
         self._folder = bots.folder.round(competition.slug, round.number)
         own = {"format": round.format, "openings": round.openings, "seed": round.seed}
@@ -207,6 +205,11 @@ class _Sitting:
         self._playing: Playing | None = None
         self._reading: Future[RoundOutcome] | None = None
         self._noted_at = 0.0
+
+    @property
+    def unready(self) -> list[int]:
+        """The versions that keep the games from beginning, since they are unfit or are being built."""
+        return [] if self._playing else [each.id for each in self.field if self._bots.is_away(each.key)]
 
     def is_for(self, round: Round | None, field: list[VersionRow]) -> bool:
         own = self.round.id, self.round.retries, self.round.passed_over, self.field
@@ -247,7 +250,6 @@ class _Sitting:
     def _are_ready(self) -> bool:
         states = {each.id: self._bots.ready(each, self._settings) for each in self.field}
         ready = {version for version, state in states.items() if state is Readiness.READY}
-        self.unready = states.keys() - ready
         self.unfit = self.unfit - ready | {each for each, state in states.items() if state is Readiness.UNFIT}
         _wait_for(self._bots, self.round, sorted(self.unfit), is_stuck=bool(self.unfit))
         return len(ready) == len(states)

@@ -34,7 +34,6 @@ def mine(request: HttpRequest, visit: access.Visit) -> HttpResponse:
     }
     if entrant := visit.entrant:
         context |= entrant_summary(request, visit, entrant) | {
-            "people": entrant.members.select_related("account").order_by("id"),
             "rivals": [row for row in standings(visit.competition) if row.entrant_id != entrant.id],
         }
     return views.competition_page(request, visit, "uploads/mine.html", **context)
@@ -85,7 +84,10 @@ def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
 def go_back(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
     found = access.private_version(visit, number)
     visit.require_own(found.entrant)
-    rules.go_back_to(found)
+    rules.go_back_to(found, visit)
+    if state := found.entrant.standstill:
+        text = f"Version {found.id} is chosen. It does not play while your entrant is {state}."
+        return views.done(request, text, "mine")
     return views.done(request, f"Version {found.id} plays again, with the games that it had.", "mine")
 
 

@@ -34,7 +34,7 @@ def upload(visit: Visit, file_name: str, data: bytes) -> Version:
     if len(data) > site_limits().upload_size:
         raise upload_too_large()
     entrant, digest = enter(visit), sha256(data).hexdigest()
-    require_running(entrant)
+    require_running(entrant, visit)
     # Their own earlier uploads count too, or a change of team would start the limits afresh.
     own = Q(uploaded_by=visit.account, entrant__competition=visit.competition)
     earlier = Version.objects.filter(Q(entrant=entrant) | own)
@@ -46,7 +46,7 @@ def upload(visit: Visit, file_name: str, data: bytes) -> Version:
         file_name=plain_name(file_name),
         sha256=digest,
         size=len(data),
-        is_trial=not (visit.competition.is_open or visit.competition.has_closed),
+        is_trial=not visit.competition.has_opened,
     )
 
 
@@ -107,10 +107,10 @@ def open_source(visit: Visit, version: Version) -> BinaryIO:
 
 
 @transaction.atomic
-def go_back_to(version: Version) -> None:
+def go_back_to(version: Version, visit: Visit | None = None) -> None:
     """Make an earlier version play again, with the games that it had. No waiting upload replaces it."""
     version.refresh_from_db()
-    require_running(version.entrant)
+    require_running(version.entrant, visit)
     if version.status not in Version.PASSED:
         raise Conflict(f"Version {version.id} has not passed its check, so it cannot play.")
     versions = version.entrant.versions
@@ -146,7 +146,7 @@ def check_after_all(visit: Visit, version: Version) -> None:
     if not version.is_cancelled:
         raise Conflict(f"Version {version.id} already has its verdict.", "For another, upload it again.")
     if is_own:
-        require_running(version.entrant)
+        require_running(version.entrant, visit)
     else:
         text = f"had version {version.id}, of {version.entrant.key}, checked after all"
         log_action(visit.account, text, visit.competition)
