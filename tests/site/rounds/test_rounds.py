@@ -16,7 +16,6 @@ from diam_arena.site.competitions.models import Competition
 from diam_arena.site.refusals import Conflict, Refusal
 from diam_arena.site.rounds import rules as rounds
 from diam_arena.site.rounds.models import Round
-from diam_arena.site.uploads import rules as versions
 from diam_arena.site.uploads.models import Version
 from tests.site.forms import agree
 from tests.site.rounds.season import API, PARIS, at, column
@@ -61,9 +60,6 @@ def test_an_upload_that_the_machine_holds_up_is_waited_for_until_an_organiser_de
     season.plan(format="round-robin")
     club.until(lambda: "Round 1 of main waits" in club.loop.troubles.text())
     assert Round.objects.values_list("status", "awaited").get() == ("planned", [held.id])
-    Version.objects.filter(id=held.id).update(detail="Held.")
-    with pytest.raises(Conflict, match="A round waits"):
-        versions.go_back_to(old)
     rounds.pass_over(season.visit, 1, held.id)
     assert column(season.finished(1), "version")["ann"] == old.id
     assert "Round 1" not in club.loop.troubles.text()

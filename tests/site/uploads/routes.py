@@ -5,7 +5,7 @@ from tests.site.world import upload
 
 ROUTES = [
     Route("mine", f"{C}/mine", ACCOUNTS),
-    Route("upload", f"{C}/mine/upload", answers(302), {"file": b"pass"}),
+    Route("upload", f"{C}/mine/upload", answers(302), {"file": b"pass"}, only_adds=True),
     Route("withdraw", f"{C}/mine/withdraw", ENTRANTS_DO, {}),
     Route("version", C + "/versions/{rejected}", OWNER),
     Route("go_back", C + "/versions/{old}/play", answers(403, ann=302), {}),

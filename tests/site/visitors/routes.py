@@ -18,7 +18,7 @@ ROUTES = [
     Route("play_anywhere", "/play", everyone(302)),
     Route("learn", "/learn", EVERYONE),
     Route("play", f"{C}/play", EVERYONE),
-    Route("play", f"{C}/play", everyone(302), {"bot": 1, "players": 2, "team": 0}),
+    Route("play", f"{C}/play", everyone(302), {"bot": 1, "players": 2, "team": 0}, only_adds=True),
     Route("visitor_game", C + "/play/{own_game}", ANN),
     Route("visitor_game", C + "/play/{failed_game}", CY),
     Route("visitor_state", C + "/play/{own_game}/state", ANN),
