@@ -16,6 +16,18 @@ G = f"{C}/manage/grades"
 ANN = G + "/students/{ann_member}"
 STUDENTS = answers(403, cy=200, bob=200, ann=200)
 CANVAS = b"Student,ID,SIS Login ID,Section,Task (7)\nPoints Possible,,,,100\nRoster,17,r@example.edu,A,\n"
+
+
+def _without_book(world):
+    coursework = Coursework.objects.get(competition=world.main)
+    coursework.text = coursework.text.replace("book = 'private'", "")
+    coursework.save()
+
+
+def _under_way(world):
+    Grading.objects.update(wanted=Grading.objects.get().coursework.snapshots.create())
+
+
 ROUTES = [
     Route("grade", f"{C}/grade", STUDENTS),
     Route("grade_feedback", f"{C}/grade/feedback", STUDENTS | {"cy": 404}),
@@ -30,8 +42,8 @@ ROUTES = [
     Route("take_back_appeal", f"{C}/grade/appeal/take-back", answers(403, cy=409, bob=409, ann=302), {}),
     Route("grades", G, STAFF),
     # The assignment lacks its private book.
-    Route("start_grades", f"{G}/start", staff(409), {}),
-    Route("stop_grades", f"{G}/stop", staff(409), {}),
+    Route("start_grades", f"{G}/start", staff(409), {}, only_adds=True, prepare=_without_book),
+    Route("stop_grades", f"{G}/stop", staff(409), {}, prepare=_under_way),
     Route("release", f"{G}/release", TEACHERS),
     Route("release", f"{G}/release", TEACHERS_DO, {"seen": "1 3"}),
     Route("withdraw_release", f"{G}/withdraw", TEACHERS_DO, {}, asks=True),
@@ -55,13 +67,13 @@ ROUTES = [
     Route("look", f"{ANN}/look", STAFF_DO, {"reason": f"staff-only {MARKUP}"}, only_adds=True),
     Route("answer_appeal", ANN + "/appeals/{appeal}", STAFF_DO, {"answer": "No."}),
     Route("appeals", "/courses/main/appeals", STAFF),
-    Route("list_grades", f"{API}/grades", STAFF | {"cy": 200, "bob": 200, "ann": 200}),
-    Route("start_grading", f"{API}/grades", staff(409), {}, is_json=True),
-    Route("release_grades", f"{API}/grades/release", teachers(200), {}, is_json=True),
-    Route("release_grades", f"{API}/grades/release", teachers(200), {}, method="DELETE"),
-    Route("list_overrides", f"{API}/overrides", STAFF),
+    Route("api_grades", f"{API}/grades", STAFF | {"cy": 200, "bob": 200, "ann": 200}),
+    Route("api_grades", f"{API}/grades", staff(409), {}, is_json=True, prepare=_without_book),
+    Route("api_release", f"{API}/grades/release", teachers(200), {}, is_json=True),
+    Route("api_release", f"{API}/grades/release", teachers(200), {}, method="DELETE"),
+    Route("api_overrides", f"{API}/overrides", STAFF),
     Route(
-        "list_overrides", f"{API}/overrides", staff(201), {"id": 17, "extra": 1, "reason": "A"}, is_json=True
+        "api_overrides", f"{API}/overrides", staff(201), {"id": 17, "extra": 1, "reason": "A"}, is_json=True
     ),
     Route("delete_override", API + "/overrides/{override}", staff(204), {}, method="DELETE"),
 ]

@@ -227,7 +227,7 @@ def test_a_gradebook_keeps_what_was_typed_there_until_staff_decide(klass):
         return {row["Student"]: row["Homework (77)"] for row in rows_in(text) if row["ID"]}
 
     refusal = notes(fill())
-    assert "Midterm" in refusal and "canvas.csv" in refusal
+    assert refusal.startswith("canvas.csv has several assignments")
     assert "Canvas has 12, which the arena did not write" in fill(column="77").text
     assert filled() == {"Ann": "50.00"}
     klass.override("bob", replace_grade=12)

@@ -76,7 +76,7 @@ def _for_staff(coursework: Coursework) -> GradesOut:
     )
 
 
-@router.get("/competitions/{slug}/grades", response=answers(GradesOut), url_name="list_grades")
+@router.get("/competitions/{slug}/grades", response=answers(GradesOut), url_name="api_grades")
 def list_grades(request: HttpRequest, slug: str) -> GradesOut:
     """The rows of grades.csv. Staff get every draft, and a student their own grade once released."""
     visit = visit_of(request, slug)
@@ -92,7 +92,9 @@ def list_grades(request: HttpRequest, slug: str) -> GradesOut:
     return GradesOut(status="draft" if status == "released" else status, items=[])
 
 
-@router.post("/competitions/{slug}/grades", response=answers(GradesOut, 202), auth=WITH_TOKEN)
+@router.post(
+    "/competitions/{slug}/grades", response=answers(GradesOut, 202), auth=WITH_TOKEN, url_name="api_grades"
+)
 @repeats.safe_by_state
 def start_grading(request: HttpRequest, slug: str) -> Status[GradesOut]:
     """Grade the work handed in so far, on the private seed. For staff. It makes drafts."""
@@ -103,7 +105,12 @@ def start_grading(request: HttpRequest, slug: str) -> Status[GradesOut]:
     return Status(202, _for_staff(coursework))
 
 
-@router.post("/competitions/{slug}/grades/release", response=answers(GradesOut), auth=WITH_TOKEN)
+@router.post(
+    "/competitions/{slug}/grades/release",
+    response=answers(GradesOut),
+    auth=WITH_TOKEN,
+    url_name="api_release",
+)
 @repeats.safe_by_state
 def release_grades(request: HttpRequest, slug: str) -> GradesOut:
     """Let each student see their draft. For teachers. It is refused while the status is `grading`."""
@@ -114,7 +121,12 @@ def release_grades(request: HttpRequest, slug: str) -> GradesOut:
     return _for_staff(coursework)
 
 
-@router.delete("/competitions/{slug}/grades/release", response=answers(GradesOut), auth=WITH_TOKEN)
+@router.delete(
+    "/competitions/{slug}/grades/release",
+    response=answers(GradesOut),
+    auth=WITH_TOKEN,
+    url_name="api_release",
+)
 def withdraw_grades(request: HttpRequest, slug: str) -> GradesOut:
     """Hide the released grades from the students again. For teachers."""
     visit = visit_of(request, slug)
@@ -124,7 +136,7 @@ def withdraw_grades(request: HttpRequest, slug: str) -> GradesOut:
     return _for_staff(coursework)
 
 
-@router.get("/competitions/{slug}/overrides", response=answers(list[OverrideOut]))
+@router.get("/competitions/{slug}/overrides", response=answers(list[OverrideOut]), url_name="api_overrides")
 def list_overrides(request: HttpRequest, slug: str) -> list[OverrideOut]:
     """The overrides that hold. For staff."""
     visit = visit_of(request, slug)
@@ -144,7 +156,12 @@ def list_overrides(request: HttpRequest, slug: str) -> list[OverrideOut]:
     ]
 
 
-@router.post("/competitions/{slug}/overrides", response=answers(OverrideAdded, 201), auth=WITH_TOKEN)
+@router.post(
+    "/competitions/{slug}/overrides",
+    response=answers(OverrideAdded, 201),
+    auth=WITH_TOKEN,
+    url_name="api_overrides",
+)
 def add_override(request: HttpRequest, slug: str, override: OverrideIn) -> Status[OverrideAdded]:
     """Add an override, with the keys of an [[override]]. For staff. A released grade follows it."""
     visit = visit_of(request, slug)

@@ -13,7 +13,7 @@ from django.conf import settings
 
 from diam_arena.course.exports import CHANGED_GRADEBOOK, GRADEBOOK
 from diam_arena.course.ledger.rows import GRADES, write_rows
-from diam_arena.course.platforms.gradebook.book import Filled, Gradebook, read_gradebook
+from diam_arena.course.platforms.gradebook.book import Filled, Gradebook, gradebook_in
 from diam_arena.course.platforms.gradebook.filling import StudentGrade
 from diam_arena.course.platforms.gradebook.matching import Answers
 from diam_arena.course.rubric.overrides import OVERRIDES
@@ -124,8 +124,9 @@ def fill_gradebook(
     # The folder remembers what was exported, to tell that from what the teacher typed on the platform.
     memory = settings.SITE_FOLDER.gradebook(coursework.competition.slug)
     with _filling, _scratch() as scratch:
-        (path := scratch / portable(name or "gradebook.csv")).write_bytes(data)
-        book = read_gradebook(path, column.strip() or None, Answers(rows=rows))
+        book = gradebook_in(
+            data, Path(portable(name or "gradebook.csv")), column.strip() or None, Answers(rows=rows)
+        )
         book.annotate(Download("listed", "", students))
         memory.mkdir(parents=True, exist_ok=True)
         filled = book.fill(marks, memory / GRADEBOOK, scratch / CHANGED_GRADEBOOK, overwrite=overwrite)

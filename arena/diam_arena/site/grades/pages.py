@@ -31,10 +31,11 @@ from diam_arena.site.grades import (
     student_pages,
 )
 from diam_arena.site.grades.listing import FILTERS, GradeList, likenesses_in
-from diam_arena.site.refusals import Conflict, Missing, required
+from diam_arena.site.refusals import Conflict, Missing, TooLarge, required
 from diam_arena.text import count
 
 _MOST_PROBLEMS = 10
+_LARGEST_SHEET = 2 << 20
 
 
 def for_graders(view: Callable[..., HttpResponseBase]) -> views.View:
@@ -159,6 +160,15 @@ def replays(request: HttpRequest, visit: Visit, coursework: Coursework) -> HttpR
     return views.done(request, text, "grades")
 
 
+def _sent_sheet(request: HttpRequest) -> tuple[str, bytes]:
+    name, data = views.sent_file(request)
+    if len(data) > _LARGEST_SHEET:
+        raise TooLarge(
+            f"That file is larger than {_LARGEST_SHEET >> 20} MB.", "Delete the columns of other assignments."
+        )
+    return name, data
+
+
 def _report(request: HttpRequest, marked: marking.Marked) -> HttpResponse:
     """Say what came of some marks, and lead back to the page of marks that they were sent from."""
     problems = marked.problems
@@ -180,7 +190,7 @@ def marks(request: HttpRequest, visit: Visit, coursework: Coursework) -> HttpRes
     by, item = visit.require_staff(), marking.item_named(coursework, request.GET.get("item", items[0].name))
     students = hand_ins(coursework)
     if "sheet" in form:
-        name, data = views.sent_file(request)
+        name, data = _sent_sheet(request)
         return _report(
             request, marking.save_sheet(by, coursework, item, name, data, may_replace="replace" in form)
         )
@@ -253,12 +263,12 @@ def export(request: HttpRequest, visit: Visit, coursework: Coursework) -> FileRe
     )
 
 
-@repeats.slow
 @require_POST
+@repeats.safe_by_state
 @for_graders
 def gradebook(request: HttpRequest, visit: Visit, coursework: Coursework) -> HttpResponse:
     by, form = visit.require_teacher(), request.POST
-    name, data = views.sent_file(request)
+    name, data = _sent_sheet(request)
     downloads.fill_gradebook(
         by, coursework, name, data, form.get("column", ""), overwrite="overwrite" in form
     )
