@@ -38,7 +38,7 @@ lint: .venv/installed-dev node_modules/installed
 	$(BIN)/djlint --check arena/diam_arena/site/templates
 	$(BIN)/djlint --check --profile jinja arena/diam_arena/report/page/templates
 	$(BIN)/djlint --check --profile jinja arena/diam_arena/course/templates
-	for system in linux win32 darwin; do $(BIN)/mypy --platform $$system || exit 1; done
+	for system in win32 darwin linux; do $(BIN)/mypy --platform $$system || exit 1; done
 	$(BIN)/mypy sample_bots/diam_sample_bots/starters/python/bot.py
 	$(BIN)/lint-imports
 	npm run --silent lint
