@@ -51,7 +51,7 @@ def pytest_collection_modifyitems(items):
     """Begin with the files of slow tests, so that no worker starts a long one as the others finish."""
     tests = Counter(item.path for item in items)
     slow = Counter(item.path for item in items if item.get_closest_marker("slow"))
-    items.sort(key=lambda item: -slow[item.path] / tests[item.path])
+    items.sort(key=lambda item: (-slow[item.path] / tests[item.path], -slow[item.path]))
 
 
 def _forbid_skip(report):
