@@ -72,7 +72,7 @@ ROUTES = [
     Route("remove_assignment", f"{C}/manage/course/remove", TEACHERS_DO, {}, asks=True),
     Route("submissions", f"{C}/manage/submissions.zip", TEACHERS),
     Route("edit_assignment", f"{C}/manage/assignment", TEACHERS),
-    Route("edit_assignment", f"{C}/manage/assignment", TEACHERS, {"title": ""}, prepare=edit),
+    Route("edit_assignment", f"{C}/manage/assignment", TEACHERS, {"title": ""}, prepare=edit, asks=True),
     Route(
         "private_file",
         f"{C}/manage/assignment/private",
