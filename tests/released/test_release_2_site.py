@@ -70,6 +70,12 @@ class TestAtRest:
         assert len({each["alias"] for each in now} - {""}) == len(now)
         assert olga.get("/courses/cup/people").status_code == 404
 
+    def test_its_course_shows_a_student_their_deadline_and_exports_their_work(self, url, olga):
+        page = Visitor(url).sign_in("ann").get("/courses/hw3/").text
+        assert "6 Mar 2099, 17:00" in page and "Provisional score" in page
+        assert b"submissions.csv" in olga.get("/c/hw3/manage/submissions.zip").content
+        assert 'value="2099-03-06T17:00"' in olga.get("/c/hw3/manage/assignment").text
+
     def test_its_competitions_admit_the_same_people(self, url, olga):
         assert "Only those on the roster" in olga.get("/courses/hw3/people").text
         assert "Anyone with an account" in olga.get("/c/cup/manage/people").text
@@ -117,6 +123,21 @@ def test_it_plays_on_and_plays_no_finished_game_again(site):
         assert ann.get(f"{game}/review").ok
     finished = {name: games for name, games in SITE["games"].items() if not name.endswith("/ladder")}
     assert {name: observing.finished_games(site / name) for name in finished} == finished
+
+
+def test_each_assignment_gets_a_seed_of_its_own_and_its_private_rung_is_asked_for(tmp_path):
+    site = unpack("site", tmp_path) / "site"
+    with closing(sqlite3.connect(site / "site.sqlite", isolation_level=None)) as database:
+        # This is all that release 2 kept of a private rung.
+        rung = '\n[[rung]]\nname = "boss"\npoints = 5\ntarget = "50%"\n'
+        text = f'[[rung]]\nbot = "random"\npoints = 5\ntarget = "50%"\n{rung}'
+        cup = "SELECT id, ? FROM site_competition WHERE slug = 'cup'"
+        database.execute(f"INSERT INTO site_course (competition_id, text) {cup}", [text])
+    with observing.served_at_rest(site) as url:
+        page = Visitor(url).sign_in("olga").get("/c/cup/manage/grades").text
+    assert "The private rung boss has not been uploaded" in page
+    with closing(sqlite3.connect(site / "site.sqlite")) as database:
+        assert database.execute("SELECT COUNT(DISTINCT seed) FROM site_coursework").fetchone() == (2,)
 
 
 def test_a_team_stays_one_and_an_entrant_that_was_left_waits_for_its_owner(tmp_path):

@@ -121,14 +121,14 @@ def _row(hand_in: HandIn) -> HandedIn:
     return HandedIn(
         hand_in.id,
         hand_in.name,
-        version and file_of(version),
+        file_of(version) if version else None,
         group=hand_in.entrant.name if hand_in.entrant and hand_in.is_in_team and version else None,
-        time=version and clock(version.uploaded_at),
-        file_name=version and version.file_name,
+        time=clock(version.uploaded_at) if version else None,
+        file_name=version.file_name if version else None,
         email=member.roster_email,
         due=coursework.deadline and clock(coursework.deadline),
         attention=" ".join(hand_in.doubts),
         account=member.account.username if member.account else "",
         extension=clock(deadline) if deadline and coursework.extension_of(member) else None,
-        timely=timely and TimelyWork(file_of(timely), clock(timely.uploaded_at), timely.file_name),
+        timely=TimelyWork(file_of(timely), clock(timely.uploaded_at), timely.file_name) if timely else None,
     )

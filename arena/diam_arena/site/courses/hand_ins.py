@@ -73,7 +73,7 @@ class HandIn:
 
     @property
     def late_by(self) -> timedelta | None:
-        return self.version and self.lateness_of(self.version)
+        return self.lateness_of(self.version) if self.version else None
 
     def lateness_of(self, version: Version) -> timedelta | None:
         return self.coursework.late_by(version.uploaded_at, self.member)
@@ -178,11 +178,12 @@ class HandIn:
 
     def cost_of(self, version: Version) -> "Cost":
         by, score = self.lateness_of(version), score_of(version)
+        points = score.points if score else None
         if not by:
-            return Cost(version, score and score.points)
+            return Cost(version, points)
         policy, late = self.coursework.assignment.late, f"{length_text(by)} late"
         taken, why = policy.charge(by, _points(version)) if policy.costs else (0, f"Handed in {late}.")
-        return Cost(version, score and score.points, late, taken, why)
+        return Cost(version, points, late, taken, why)
 
     @property
     def costs(self) -> list["Cost"]:

@@ -15,7 +15,7 @@ from diam_arena.game.book import MOST_BYTES, parse_book
 from diam_arena.site.courses.models import PrivateFile
 from diam_arena.site.courses.private_files import needs_check
 from diam_arena.site.folder import SiteFolder
-from diam_arena.site.runner import worker
+from diam_arena.site.runner import check_job, worker
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
 from diam_arena.site.runner.lent import Lent
@@ -81,7 +81,7 @@ def _check_rung(folder: SiteFolder, file: PrivateFile, assignment: Assignment, l
     limits = rung_limits(next(each for each in assignment.rungs if each.name == file.rung))
     try:
         source, notes = lent.apart(partial(worker.unpack, upload, file.file_name, place))
-        job = partial(worker.check, limits, assignment.settings().players)
+        job = partial(check_job.check, limits, assignment.settings().players)
         report = lent.run(replace(source, name=f"rung-{file.id}"), job, _LONGEST_CHECK).result()
     except worker.NoBotError as error:
         return _Verdict(Status.FAILED, str(error))
