@@ -19,10 +19,11 @@ class OrganiserAction(models.Model):
 
 def log_action(by: Account | None, text: str, where: Competition | Community | None = None) -> None:
     """Log an action, in words that follow a name: "disqualified ann". `by` is None for `diam-arena admin`."""
+    community: Community | None
     if isinstance(where, Community):
         community, competition = where, None if where.is_course else where.home
     else:
-        community, competition = where and where.community, where
+        community, competition = where.community if where else None, where
     OrganiserAction.objects.create(
         account=by, community=community, competition=competition, text=one_line(text, 1000)
     )

@@ -79,7 +79,7 @@ class SiteLimits:
     uploads_an_hour: _Attempts = 30
     matches_an_hour: _Attempts = 10
     sign_in_attempts: _Attempts = 5
-    """The most wrong passwords for one account in five minutes."""
+    """The most wrong passwords for one account from one visitor in five minutes."""
     visitor_games: _Games = 200
     """The most visitors' games that are under way at once, on the whole site."""
     visitor_games_an_hour: _Games = 30

@@ -160,7 +160,7 @@ def web_settings(folder: SiteFolder, url: str) -> dict[str, Any]:
         "ALLOWED_HOSTS": ["*"] if host in EVERY_ADDRESS else hosts,
         "CSRF_TRUSTED_ORIGINS": [origin],
         "FILE_UPLOAD_MAX_MEMORY_SIZE": config.limits.request_size,
-        # A whole class may sit behind one address, so the tight limit is the one for each account.
+        # A whole class may sit behind one address, so the tight limit is the one of accounts/guessing.py.
         "ACCOUNT_RATE_LIMITS": {
             "login_failed": f"60/m/ip,{config.limits.sign_in_attempts}/5m/key",
             "login": "200/m/ip",

@@ -20,6 +20,7 @@ from markdown_it import MarkdownIt
 from diam_arena import text
 from diam_arena.report.page import document
 from diam_arena.site.access import Visit
+from diam_arena.site.competitions.forms import zone_name
 from diam_arena.site.courses.models import Coursework
 from diam_arena.site.grades.rules import released_grade, summary_of
 from diam_arena.site.ladder.tables import LadderRow
@@ -63,19 +64,21 @@ TABS = {
         ),
         Tab(
             "Manage",
-            "people person roster plan_rounds course extensions edit_assignment retries settings",
+            "people person roster plan_rounds course extensions edit_assignment retries settings "
+            "competition_log",
             lambda visit: visit.is_staff,
         ),
     ],
     "manage": [
         Tab("People", "people"),
-        Tab("Season", "plan_rounds"),
+        Tab("Season", "plan_rounds", lambda visit: visit.is_teacher),
         Tab("Hand-ins", "course", lambda visit: visit.competition.is_course),
         Tab("Extensions", "extensions", lambda visit: visit.competition.is_course),
         Tab("Edit", "edit_assignment", lambda visit: visit.competition.is_course and visit.is_teacher),
         Tab("Course", "course", lambda visit: visit.is_organiser and not visit.competition.is_course),
-        Tab("Retries", "retries"),
-        Tab("Settings", "settings"),
+        Tab("Retries", "retries", lambda visit: visit.is_teacher),
+        Tab("Settings", "settings", lambda visit: visit.is_teacher),
+        Tab("Log", "competition_log", lambda visit: visit.is_teacher),
     ],
     "grading": [
         Tab("Students", "grades student_grade release filled_gradebook"),
@@ -184,7 +187,7 @@ def number(value: float | None) -> str:
 @register.filter
 def local_time(moment: datetime, zone: str) -> str:
     local = moment.astimezone(ZoneInfo(zone))
-    return f"{local:%a} {local.day} {local:%b %Y, %H:%M} {zone.replace('_', ' ')}"
+    return f"{local:%a} {local.day} {local:%b %Y, %H:%M} {zone_name(zone)}"
 
 
 @register.filter

@@ -140,7 +140,7 @@ def announced():
     pages = "".join(
         Client().get(page).text for page in ("/", "/c/main/", "/c/main/rounds", "/c/main/rounds/1")
     )
-    return [words for words in ("is the champion", "won by", "cy wins the final") if words in pages]
+    return [words for words in ("is the champion", "won by", "cy wins the final", "Champion") if words in pages]
 
 
 def test_a_final_can_be_struck_out_before_and_after_its_show(season, played):
@@ -152,12 +152,12 @@ def test_a_final_can_be_struck_out_before_and_after_its_show(season, played):
     rounds.count_again(season.visit, 1)
     assert finale() is None
     finals.reveal(season.visit, 1, None)
-    assert len(announced()) == 3
+    assert len(announced()) == 4
     rounds.cancel(season.visit, 1)
     assert (finale(), announced()) == ("This final was struck out", [])
     assert len(Client().get(f"{API}/rounds/1").json()["standings"]) == 2
     rounds.count_again(season.visit, 1)
-    assert (finale(), len(announced())) == ("cy wins the final", 3)
+    assert (finale(), len(announced())) == ("cy wins the final", 4)
 
 
 def test_a_disqualified_winner_is_no_champion_and_the_show_does_not_tell_early(season, played):

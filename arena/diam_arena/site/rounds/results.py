@@ -47,6 +47,8 @@ class SeenRound:
         data = _summary_of(self.round)
         if self.is_hidden:
             data = {"rounds": known_of(data["rounds"], self.round.revealed)}
+        elif self.round.is_struck_out and "headline" in data:
+            data["headline"] = ["It was struck out", ""]
         elif winner := _disqualified_winner(self.round):
             outcome = "so the final has no champion" if self.round.is_final else "so it earns nothing"
             data["headline"] = [f"{winner} came first but is disqualified, {outcome}", ""]

@@ -65,10 +65,19 @@ def round_table(round: Round) -> list[RoundRow]:
         before = dict(counted[counted.index(round) - 1].entries.values_list("entrant", "rank"))
     entries = round.entries.exclude(rank=None).select_related("entrant").order_by("rank", "seed")
     return [
-        RoundRow(rank, each.entrant, each.version_id, _gain(before.get(each.entrant_id), rank), each.figures)
+        RoundRow(
+            rank, each.entrant, each.version_id, _gain(before.get(each.entrant_id), rank), _figures(each)
+        )
         for each in entries
         if (rank := each.rank)
     ]
+
+
+def _figures(entry: RoundEntry) -> dict[str, Any]:
+    """Return an entry's row, which calls nobody the champion whose win does not stand."""
+    figures: dict[str, Any] = entry.figures
+    is_void = entry.entrant.disqualified_for or entry.round.is_struck_out
+    return figures | {"reached": "First"} if is_void and figures.get("reached") == "Champion" else figures
 
 
 def _gain(before: int | None, now: int) -> int | None:

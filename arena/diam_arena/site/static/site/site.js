@@ -5,11 +5,6 @@ import { uploader } from "./upload.js";
 
 offerCopies(document);
 
-addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm ?? /** @type {HTMLElement} */ (event.target).dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
-
 const upload = document.querySelector("form[data-upload]");
 if (upload instanceof HTMLFormElement) uploader(upload);
 
