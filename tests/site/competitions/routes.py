@@ -1,6 +1,8 @@
 """The routes of competitions, as in routes.py."""
 
-from tests.site.routes import EVERYONE, ORGANISERS, ORGANISERS_DO, TEACHERS, TEACHERS_DO, C, Route
+from diam_arena.site.competitions.forms import CompetitionForm
+from diam_arena.site.competitions.models import Competition
+from tests.site.routes import EVERYONE, ORGANISERS, ORGANISERS_DO, TEACHERS, C, Route
 
 SETTINGS = {
     "title": "Cup",
@@ -17,14 +19,21 @@ SETTINGS = {
     "house_bots": "random",
     "anchor": "random",
 }
+
+
+def retitled(world):
+    """The settings as they are, with another title."""
+    shown = CompetitionForm(Competition.objects.get(slug="main")).initial | {"title": "Cup"}
+    return {name: value for name, value in shown.items() if value}
+
+
 ROUTES = [
     Route("home", "/", EVERYONE),
     Route("rules", f"{C}/rules", EVERYONE),
     Route("rules_file", f"{C}/rules.md", EVERYONE),
     Route("starter", f"{C}/starters/c.zip", EVERYONE),
     Route("settings", f"{C}/manage/settings", TEACHERS),
-    Route("settings", f"{C}/manage/settings", TEACHERS, {"title": ""}),
-    Route("settings", f"{C}/manage/settings", TEACHERS_DO, SETTINGS),
+    Route("settings", f"{C}/manage/settings", TEACHERS, {"title": ""}, prepare=retitled),
     Route("competition_log", f"{C}/manage/log", TEACHERS),
     Route("new_competition", "/organise/new", ORGANISERS),
     Route("new_competition", "/organise/new", ORGANISERS_DO, SETTINGS | {"slug": "cup"}, only_adds=True),

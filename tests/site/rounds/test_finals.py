@@ -140,7 +140,9 @@ def announced():
     pages = "".join(
         Client().get(page).text for page in ("/", "/c/main/", "/c/main/rounds", "/c/main/rounds/1")
     )
-    return [words for words in ("is the champion", "won by", "cy wins the final", "Champion") if words in pages]
+    return [
+        words for words in ("is the champion", "won by", "cy wins the final", "Champion") if words in pages
+    ]
 
 
 def test_a_final_can_be_struck_out_before_and_after_its_show(season, played):
