@@ -1,8 +1,7 @@
 """The routes of competitions, as in routes.py."""
 
-from diam_arena.site.competitions.forms import CompetitionForm
 from diam_arena.site.competitions.models import Competition
-from tests.site.routes import EVERYONE, ORGANISERS, ORGANISERS_DO, TEACHERS, C, Route
+from tests.site.routes import EVERYONE, ORGANISERS, ORGANISERS_DO, TEACHERS, C, Route, everyone
 
 SETTINGS = {
     "title": "Cup",
@@ -21,10 +20,9 @@ SETTINGS = {
 }
 
 
-def retitled(world):
-    """The settings as they are, with another title."""
-    shown = CompetitionForm(Competition.objects.get(slug="main")).initial | {"title": "Cup"}
-    return {name: value for name, value in shown.items() if value}
+def make_cup(world):
+    """A competition whose limits no assignment sets."""
+    Competition.objects.create(slug="cup")
 
 
 ROUTES = [
@@ -33,7 +31,8 @@ ROUTES = [
     Route("rules_file", f"{C}/rules.md", EVERYONE),
     Route("starter", f"{C}/starters/c.zip", EVERYONE),
     Route("settings", f"{C}/manage/settings", TEACHERS),
-    Route("settings", f"{C}/manage/settings", TEACHERS, {"title": ""}, prepare=retitled),
+    Route("settings", f"{C}/manage/settings", TEACHERS, {"title": ""}),
+    Route("settings", "/c/cup/manage/settings", everyone(404), SETTINGS, prepare=make_cup),
     Route("competition_log", f"{C}/manage/log", TEACHERS),
     Route("new_competition", "/organise/new", ORGANISERS),
     Route("new_competition", "/organise/new", ORGANISERS_DO, SETTINGS | {"slug": "cup"}, only_adds=True),
