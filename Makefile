@@ -8,7 +8,7 @@ PYTEST := PYTHONDONTWRITEBYTECODE= MAKEFLAGS= $(BIN)/pytest
 # Three at once suit two cores, since many tests wait for a bot.
 SPREAD := -n 3 --dist loadfile
 
-.PHONY: league serve test test-slow test-both test-oldest test-windows lint bench soak fuzz
+.PHONY: league serve test test-slow test-all test-oldest test-windows lint bench soak fuzz
 
 league: .venv/installed
 	$(BIN)/diam-arena league $(ARGS)
@@ -23,7 +23,7 @@ test-slow: .venv/installed-dev node_modules/installed
 	$(PYTEST) $(SPREAD) --no-loadscope-reorder -m slow $(ARGS)
 
 # The quick and the slow in one run share their fixtures, and the quick fill the time while the last slow one ends.
-test-both: .venv/installed-dev node_modules/installed
+test-all: .venv/installed-dev node_modules/installed
 	$(PYTEST) $(SPREAD) --no-loadscope-reorder -m "not oldest and not windows" $(ARGS)
 
 test-oldest: .venv/installed-dev
