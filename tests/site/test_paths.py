@@ -123,7 +123,7 @@ def test_an_organiser_s_and_an_entrant_s_path_on_a_phone(live, visit, olga, tmp_
     choose(olga, "class.csv", "ID;Name\r\n7;Zoë Roy\r\n")
     press(olga, "Show the changes")
     press(olga, "Apply these changes")
-    sees(olga, "1 yet to join")
+    sees(olga, "Not joined 1")
     [link] = re.findall(
         r"http\S+", fetch(olga, "Download the list, with links", tmp_path).read_text("utf-8-sig")
     )

@@ -88,6 +88,8 @@ def test_a_team_removes_whoever_found_its_link_and_not_the_other_way(world):
 def test_an_entrant_is_told_that_it_plays_again_only_if_it_does(world):
     ann = browser_of(world.ann)
     ann.post(f"{MINE}/withdraw")
+    said = notes(submit(ann, MINE, f"/c/main/versions/{world.old.id}/play"))
+    assert "does not play while your entrant is withdrawn" in said and "plays again" not in said
     assert "plays again" in notes(submit(ann, MINE, f"{MINE}/withdraw", back=""))
     out = browser_of(world.out)
     out.post(f"{MINE}/rename", {"name": "New"})
