@@ -67,7 +67,8 @@ class BoundedChannel(HTTPChannel):
     parser_class = Parser
 
     def add_channel(self, map: Any = None) -> None:
-        others = [each for each in self.server.active_channels.values() if not each.will_close]
+        channels: Any = self.server.active_channels
+        others = [each for each in channels.values() if not each.will_close]
         if len(others) >= CONNECTIONS and (spare := [each for each in others if not each.requests]):
             # One that is in the midst of an upload or a download goes only once it has fallen silent.
             min(spare, key=_worth).will_close = True
