@@ -30,7 +30,7 @@ ROUTES = [
         C + "/play/{failed_game}/review",
         everyone(404) | dict.fromkeys(("cy", "ann", "asa", "tina", "olga"), 200),
     ),
-    Route("allow_visitors", f"{C}/mine/visitors", ENTRANTS_DO, {"open": ""}),
+    Route("allow_visitors", f"{C}/mine/visitors", ENTRANTS_DO, {"open": ""}, only_adds=True),
 ]
 
 
