@@ -7,7 +7,7 @@ from pathlib import Path
 from diam_arena.errors import missing_extra
 from diam_arena.site.folder import SiteFolder
 
-_MODULES = ("django", "allauth", "ninja", "markdown_it", "waitress", "whitenoise")
+_MODULES = ("django", "allauth", "ninja", "markdown_it", "pylti1p3", "waitress", "whitenoise")
 
 
 def require_server(purpose: str) -> None:

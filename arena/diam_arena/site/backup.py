@@ -75,7 +75,7 @@ def _clear_leftovers(place: Path) -> None:
 def _files_of(folder: SiteFolder) -> Iterator[Path]:
     """Yield the files to save. Unpacked uploads and the files of `report` can be made again."""
     yield from _games_in(folder.competitions.glob(f"*/{LADDER}/{STORE_NAME}"))
-    yield from (folder.database, folder.secret_key, folder.settings)
+    yield from (folder.database, folder.secret_key, folder.lti_key, folder.settings)
     others = folder.competitions.glob(f"*/*/{STORE_NAME}")
     yield from _games_in(each for each in others if each.parent.name != LADDER)
     yield from folder.uploads.glob("[!.]*")
@@ -153,7 +153,8 @@ def _unpack(file: Path, into: Path) -> None:
 
 
 def _set_aside(folder: SiteFolder) -> Path | None:
-    own = [folder.secret_key, folder.settings, folder.uploads, folder.competitions, folder.unpacked(0).parent]
+    keys = [folder.secret_key, folder.lti_key]
+    own = [*keys, folder.settings, folder.uploads, folder.competitions, folder.unpacked(0).parent]
     old = [path for path in (*folder.path.glob(f"{folder.database.name}*"), *own) if path.exists()]
     if not old:
         return None

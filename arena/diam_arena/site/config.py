@@ -7,6 +7,7 @@ from typing import Annotated
 from urllib.parse import urlsplit
 
 from diam_arena.config import Section, read_table, read_toml, some_text
+from diam_arena.errors import InputError
 from diam_arena.settings import one_of, parse_duration, parse_size, whole
 from diam_arena.site.folder import SiteFolder
 from diam_arena.text import one_line
@@ -51,6 +52,12 @@ def _domains(value: object) -> tuple[str, ...]:
     return tuple(_text(each).lower().removeprefix("@") for each in value)
 
 
+def _deployments(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list) or not value or not all(isinstance(each, str) for each in value):
+        raise ValueError('expected a list of the ids that the platform gives you, in quotes, like ["7"].')
+    return tuple(map(_issued, value))
+
+
 _Text = Annotated[str, _text]
 _Size = Annotated[int, _size]
 _Time = Annotated[int, _time]
@@ -68,6 +75,21 @@ class OpenId:
     name: _Text = "your institution"
     trusted_domains: Annotated[tuple[str, ...], _domains] = ()
     """The domains whose addresses count as verified, where the provider says nothing either way."""
+
+
+@dataclass(frozen=True)
+class Platform:
+    """A course platform that speaks LTI 1.3. Its administrator gives all the values but the name."""
+
+    name: _Text
+    issuer: Annotated[str, _issued]
+    client_id: Annotated[str, _issued]
+    deployment_ids: Annotated[tuple[str, ...], _deployments]
+    auth_url: Annotated[str, _address]
+    token_url: Annotated[str, _address]
+    jwks_url: Annotated[str, _address]
+    token_audience: Annotated[str | None, _issued] = None
+    """The audience of a request for a token, for a platform that wants another than `token_url`."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +129,14 @@ class SiteConfig:
     sign_up: Annotated[str, one_of("open", "invited")] = "open"
     limits: Annotated[SiteLimits, Section(SiteLimits)] = field(default_factory=SiteLimits)
     openid: Annotated[OpenId | None, Section(OpenId)] = None
+    lti: Annotated[tuple[Platform, ...], Section(Platform, repeated=True)] = ()
+
+    def __post_init__(self) -> None:
+        if len({(each.issuer, each.client_id) for each in self.lti}) < len(self.lti):
+            raise InputError(
+                "two [[lti]] tables have the same issuer and client_id.",
+                "Keep one, and list all the deployment_ids in it.",
+            )
 
 
 def read_config(folder: SiteFolder) -> SiteConfig:

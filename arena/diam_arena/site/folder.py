@@ -27,6 +27,11 @@ class SiteFolder:
         return self.path / "secret-key"
 
     @property
+    def lti_key(self) -> Path:
+        """The private key with which the site signs what it sends to a course platform."""
+        return self.path / "lti-key.pem"
+
+    @property
     def settings(self) -> Path:
         """The file in which the organiser sets sign-in and limits."""
         return self.path / "site.toml"

@@ -9,6 +9,7 @@ import diam_arena.site.competitions.models
 import diam_arena.site.courses.models
 import diam_arena.site.grades.models
 import diam_arena.site.ladder.models
+import diam_arena.site.lti.models
 import diam_arena.site.people.models
 import diam_arena.site.receipts
 import diam_arena.site.rounds.models

@@ -1,0 +1,94 @@
+"""What ties a platform's courses, assignments and people to the site's."""
+
+from typing import Any, ClassVar
+
+from django.db import models
+from django.db.models import Q
+
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.courses.models import Course, Coursework
+from diam_arena.site.people.models import Member, Role
+
+
+class CourseLink(models.Model):
+    """A course's tie to one course on a platform, which LTI calls a context."""
+
+    course = models.OneToOneField(Course, models.CASCADE, related_name="link")
+    issuer = models.TextField()
+    client_id = models.TextField()
+    deployment_id = models.TextField()
+    context_id = models.TextField()
+    title = models.TextField(blank=True)
+    """What the platform calls its course."""
+    memberships_url = models.TextField(blank=True)
+    line_items_url = models.TextField(blank=True)
+    scopes = models.JSONField(default=list)
+    """What the platform's gradebook lets the site do, as the latest launch said."""
+
+    class Meta:
+        constraints: ClassVar[list[Any]] = [
+            models.UniqueConstraint(
+                fields=["issuer", "client_id", "deployment_id", "context_id"], name="one_course_for_a_context"
+            )
+        ]
+
+
+class AssignmentLink(models.Model):
+    """An assignment's tie to a link in the platform's course. Several links may lead to one assignment."""
+
+    course_link = models.ForeignKey(CourseLink, models.CASCADE, related_name="assignments")
+    coursework = models.ForeignKey(Coursework, models.CASCADE, related_name="links")
+    resource_link_id = models.TextField(blank=True)
+    """The platform's id of the link. It is empty for a column of the gradebook that no launch has named."""
+    title = models.TextField(blank=True)
+    line_item_url = models.TextField(blank=True)
+    """The address of the link's column in the gradebook, if it has one."""
+
+    class Meta:
+        constraints: ClassVar[list[Any]] = [
+            models.UniqueConstraint(
+                fields=["course_link", "resource_link_id"],
+                condition=~Q(resource_link_id=""),
+                name="one_assignment_for_a_link",
+            )
+        ]
+
+
+class MemberLink(models.Model):
+    """Says which person on the platform a member is, for the roster and grades. It signs nobody in."""
+
+    course_link = models.ForeignKey(CourseLink, models.CASCADE, related_name="people")
+    subject = models.TextField()
+    """The person's id at the course's issuer."""
+    member = models.OneToOneField(Member, models.CASCADE, related_name="link")
+    role = models.CharField(max_length=16, choices=Role, default=Role.STUDENT)
+    """The role that the platform gave last. A role given on the site stands until this one changes."""
+    known_as = models.TextField(blank=True)
+    """The institution's id of the person. Like the name and address, it is only shown to teachers."""
+    name = models.TextField(blank=True)
+    email = models.TextField(blank=True)
+
+    class Meta:
+        constraints: ClassVar[list[Any]] = [
+            models.UniqueConstraint(fields=["course_link", "subject"], name="one_member_for_a_subject")
+        ]
+
+
+class AccountLink(models.Model):
+    """Lets a person on a platform sign in to an account. Only that account's holder makes one."""
+
+    issuer = models.TextField()
+    subject = models.TextField()
+    account = models.ForeignKey(Account, models.CASCADE, related_name="platform_links")
+
+    class Meta:
+        constraints: ClassVar[list[Any]] = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_for_a_subject")
+        ]
+
+
+class SpentNonce(models.Model):
+    """The nonce of a launch that was accepted. It is kept until it would be refused for its age."""
+
+    nonce = models.TextField(unique=True)
+    spent_at = models.DateTimeField(auto_now_add=True, db_index=True)
