@@ -14,7 +14,7 @@ from django.utils import timezone
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.rules import account_with_token, new_link
 from diam_arena.site.receipts import Receipt
-from tests.site.forms import stamp
+from tests.site.forms import agree, stamp
 from tests.site.world import browser_of, file, notes, program_of
 
 PLAN, UPLOAD = "/c/main/manage/rounds", "/api/v1/competitions/main/versions"
@@ -128,3 +128,12 @@ def test_an_outdated_page_says_who_did_what_but_only_to_those_who_may_know(main)
     assert not Account.objects.get(id=ann.id).is_organiser
     assert stranger.post(address, strangers | {"change": "promote", "confirmed": "yes"}).status_code == 403
     assert olga.post(address, stamp(olga) | {"change": "promote", "confirmed": "yes"}).status_code == 302
+
+
+def test_a_change_made_while_a_question_is_open_outdates_its_answer(main):
+    olga, omar, ann = organiser(), organiser("omar"), Account.objects.create_user("ann")
+    address = f"/organise/accounts/{ann.id}"
+    question = olga.post(address, stamp(olga) | {"change": "promote"})
+    omar.post(address, {"change": "suspend"})
+    assert agree(olga, question).status_code == 409
+    assert not Account.objects.get(id=ann.id).is_organiser

@@ -34,7 +34,6 @@ from diam_arena.site.accounts.rules import account_with_token
 from diam_arena.site.accounts.sessions import SessionStore
 from diam_arena.site.action_log import OrganiserAction
 from diam_arena.site.middleware import Handler, as_refusal, came_from, refused, wants_json
-from diam_arena.site.people.entrants import with_people
 from diam_arena.site.questions import Question, asked, typed_fields
 from diam_arena.site.receipts import (
     PAGE_KEPT_FOR,
@@ -135,6 +134,8 @@ class ActOnce:
                 return None
             return act.once(lambda: view(request, *given, **parts), is_slow=hasattr(view, "is_slow"))
         except Question as question:
+            # What the view wrote is undone, so the question's page is as old as the form's.
+            _take_stamp(request)
             return asked(request, question)
         except _OutdatedError as error:
             return _outdated(request, error.newer)
@@ -142,6 +143,13 @@ class ActOnce:
             if refusal := as_refusal(error):
                 return refused(request, refusal)
             raise
+
+
+def _take_stamp(request: HttpRequest) -> bool:
+    """Let any page that answers a form keep that form's stamp, and return whether it had one."""
+    if stamp := _STAMP.fullmatch(request.POST.get("stamp", "")):
+        sending(request).word, sending(request).seen = stamp[1], int(stamp[2])
+    return bool(stamp)
 
 
 def _content(request: HttpRequest) -> str:
@@ -247,13 +255,11 @@ class _FormAct(_Act):
     lasting = PAGE_KEPT_FOR
 
     def __init__(self, request: HttpRequest) -> None:
-        # A page that shows the form again, with its faults or a question, is as old as the first.
-        if stamp := _STAMP.fullmatch(request.POST.get("stamp", "")):
-            vars(request)["sending"] = Sending(stamp[1], int(stamp[2]))
+        has_stamp = _take_stamp(request)
         super().__init__(request)
         self.account = request.user if isinstance(request.user, Account) else None
         self.receipt.content = _content(request)
-        self._word, self._seen, self._is_checked = self.sending.word, self.sending.seen, not stamp
+        self._word, self._seen, self._is_checked = self.sending.word, self.sending.seen, not has_stamp
         browser = request.COOKIES.get(settings.SESSION_COOKIE_NAME)
         self.secret = repr((self._word, browser, self.receipt.content))
 
@@ -325,9 +331,10 @@ def _outdated(request: HttpRequest, newer: list[Receipt]) -> HttpResponse:
     if wants_json(request):
         cause = "This was changed after your page was made, so nothing was done."
         return refused(request, Conflict(cause, "Reload the page, and try again."))
-    typed = [(name, text) for name, text in typed_fields(request) if text and name != "confirmed"]
-    changes = [
-        (each, with_people(each.action.text) if each.action else "changed the same thing") for each in newer
+    typed = [
+        (name, text)
+        for name, text in typed_fields(request)
+        if text and name not in ("confirmed", "file_data")
     ]
-    context = {"changes": changes, "typed": typed, "back": came_from(request) or "/"}
+    context = {"newer": newer, "typed": typed, "back": came_from(request) or "/"}
     return render(request, "site/outdated.html", context, status=409)

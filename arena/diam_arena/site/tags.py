@@ -25,6 +25,7 @@ from diam_arena.site.courses.models import Coursework
 from diam_arena.site.grades.rules import released_grade, summary_of
 from diam_arena.site.ladder.tables import LadderRow
 from diam_arena.site.limits import megabytes
+from diam_arena.site.people.entrants import with_people
 from diam_arena.site.people.models import Role
 from diam_arena.site.people.teams import team_of
 from diam_arena.site.repeats import sending
@@ -126,6 +127,7 @@ register.filter("count", text.count)
 register.filter("dates_for", Coursework.dates_for)
 register.filter("megabytes", megabytes)
 register.filter("team_of", team_of)
+register.filter("with_people", with_people)
 register.filter("may_play", may_play)
 register.filter("visitor_failures", failures)
 register.simple_tag(released_grade)

@@ -151,7 +151,8 @@ def _to_change(request: HttpRequest, visit: Visit, number: int) -> Round:
 @views.for_teachers
 def cancel(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     found = _to_change(request, visit, round)
-    views.confirm(request, f"Strike {found.name} out?", rules.losses_of_cancelling(found), "Strike it out")
+    verb = "Strike out" if found.finished_at else "Cancel"
+    views.confirm(request, f"{verb} {found.name}?", rules.losses_of_cancelling(found), f"{verb} {found.name}")
     return views.done(request, rules.cancel(visit, round), "round", round)
 
 

@@ -106,9 +106,8 @@ def plan(by: Account, round: Round, *, weekly: bool = False) -> Round:
             )
         round.weekly_at = round.cut_off.astimezone(competition.zone).time()
     # A round that is planned in place of a slip takes its number.
-    while (last := competition.rounds.order_by("number").last()) in competition.rounds.unplayed():
-        if last is None or last.finals.exists():
-            break
+    slips = competition.rounds.unplayed().filter(finals=None)
+    while (last := competition.rounds.order_by("number").last()) and slips.contains(last):
         last.delete()
     _save_new(round)
     when = f"{round.cut_off.astimezone(competition.zone):%Y-%m-%d %H:%M}"
