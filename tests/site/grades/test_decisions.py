@@ -36,9 +36,9 @@ def test_two_assistants_who_mark_at_once_lose_nothing(klass):
     klass.work()
     assert klass.history("ann")[-4:] == [
         ("asa", 'Marked Report: "8".'),
-        (None, "The draft is 108 of 110."),
+        (None, "Draft: 108 of 110."),
         ("ben", 'Took away the mark for Report. It was "8".'),
-        (None, "The draft is no grade."),
+        (None, "Draft: no points."),
     ]
 
 

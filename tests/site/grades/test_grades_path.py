@@ -74,7 +74,7 @@ def test_a_class_is_graded_through_a_restart_and_an_appeal_changes_a_grade(tmp_p
         press(olga, "Release 2 grades")
 
         ann.goto(f"{live.url}/c/hw/")
-        press(ann, "My grade")
+        press(ann, "Grade")
         before = float(ann.locator(".tiles dd").first.inner_text().split()[0])
         press(ann, "Read the feedback")
         expect(ann.locator(".board").first).to_be_visible()

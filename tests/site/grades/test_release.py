@@ -81,6 +81,17 @@ def test_a_regrade_waits_for_the_teacher_while_a_decision_reaches_the_student(re
     assert klass.seen_by("bob") == [76]
 
 
+def test_a_decision_that_moves_the_league_changes_a_classmate_s_draft_alone(klass):
+    klass.rubric(more="[league]\nbonus = 4\n")
+    better = klass.upload("bob", f"{WINS}# better", status="retired")
+    klass.grade()
+    klass.release()
+    klass.override("bob", version=better.id)
+    klass.work()
+    assert klass.column() == {"ann": 102, "bob": 102, "cy": None}
+    assert (klass.seen_by("ann"), klass.seen_by("bob")) == ([104], [102])
+
+
 def test_a_likely_slip_does_not_reach_the_student(released):
     released.override("ann", points=700)
     released.override("bob", entry="no_such_file.py")

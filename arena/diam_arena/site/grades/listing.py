@@ -193,8 +193,6 @@ class GradeList:
             return
         if snapshot.fingerprint != self.coursework.fingerprint:
             yield "The assignment has been edited since the grading."
-        if self.counts["changed"]:
-            yield f"The work, the deadline or the enrolment of {self.counts['changed']:,} has changed."
         has_left = snapshot.students.keys() - {line.student.member.key for line in self.lines}
         if has_left and self.coursework.assignment.league:
             yield "The league has students in it who have left the course."

@@ -41,8 +41,12 @@ class Marked:
     """A sentence for each mark that was not saved."""
 
 
+def _text(points: str, comment: str) -> str:
+    return one_line(f"{points} ({comment})" if comment.strip() else points, 2 * LONGEST_COMMENT)
+
+
 def text_of(mark: Mark | None) -> str:
-    return f"{mark.points_text} {mark.comment}".strip() if mark else ""
+    return _text(mark.points_text, mark.comment) if mark else ""
 
 
 def item_named(coursework: Coursework, name: str) -> MarkedItem:
@@ -76,7 +80,7 @@ def save_marks(by: Account, coursework: Coursework, item: MarkedItem, entries: I
     marks, result, members = marks_for(coursework, item), Marked(), []
     for entry in entries:
         name, old = entry.student.name, marks.get(entry.student.member.id)
-        typed = one_line(f"{entry.points} {entry.comment}", 2 * LONGEST_COMMENT)
+        typed = _text(entry.points, entry.comment)
         if typed == entry.replaces:
             continue
         try:

@@ -102,6 +102,10 @@ class Outcome(models.Model):
     causes = models.JSONField(default=dict)
     """The causes of the bot's failures, each with its cure."""
 
+    @property
+    def total(self) -> str:
+        return "no points" if self.points is None else f"{number(self.points)} of {number(self.maximum)}"
+
 
 class Feedback(models.Model):
     """The zip of an outcome's feedback pages and lost games. It has its own table, to keep lists quick."""
@@ -137,7 +141,7 @@ class Override(models.Model):
     table = models.JSONField()
     """The keys of its [[override]], but for those that the fields below hold."""
     reason = models.TextField()
-    version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
+    version = models.ForeignKey(Version, models.PROTECT, null=True, related_name="+")
     """The upload to grade in place of the one that was handed in."""
     partner = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     by = models.ForeignKey(Account, models.SET_NULL, null=True, related_name="+")

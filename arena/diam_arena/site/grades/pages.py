@@ -71,6 +71,7 @@ def grades(request: HttpRequest, visit: Visit, coursework: Coursework) -> HttpRe
         status=rules.status_of(coursework, everyone.grading),
         obstacles=everyone.obstacles,
         changes=list(everyone.changes),
+        is_outdated=any(everyone.changes) or everyone.counts["changed"],
         filters=[(name, each.label, everyone.counts[name]) for name, each in FILTERS.items()],
         page=views.paged(request, lines),
         with_points=len(points),

@@ -11,7 +11,6 @@ from diam_arena.course.grading.copies import IDENTICAL
 from diam_arena.course.hosted import Results
 from diam_arena.site.grades.models import Feedback, Grade, Likeness, Outcome, Snapshot
 from diam_arena.site.grades.releasing import is_setback, show
-from diam_arena.site.grades.rules import worded
 from diam_arena.site.people.models import Member
 from diam_arena.text import printable
 
@@ -109,8 +108,8 @@ def record(
         outcome = _saved(fresh, member, grade.released, grade.draft if is_draft else None)
         if follows and outcome != grade.released:
             show(grade, outcome, None)
-        elif is_draft and (grade.draft is None or worded(grade.draft) != worded(outcome)):
-            grade.events.create(text=f"The draft is {worded(outcome)}.")
+        elif is_draft and (grade.draft is None or grade.draft.total != outcome.total):
+            grade.events.create(text=f"Draft: {outcome.total}.")
         if is_draft:
             grade.draft, grade.attention = outcome, fresh.attention
         grade.save()

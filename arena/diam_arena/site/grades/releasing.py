@@ -9,7 +9,7 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
 from diam_arena.site.courses.models import Coursework
 from diam_arena.site.grades.models import Grade, Grading, Outcome
-from diam_arena.site.grades.rules import class_grades, grading_of, require_drafts, unreleased, worded
+from diam_arena.site.grades.rules import class_grades, grading_of, require_drafts, unreleased
 from diam_arena.site.refusals import Conflict
 from diam_arena.text import count
 
@@ -20,11 +20,11 @@ def show(grade: Grade, outcome: Outcome | None, by: Account | None) -> None:
     if outcome is None:
         text = "The grade was taken back, and is a draft again."
     elif before is None:
-        text = f"Released: {worded(outcome)}."
-    elif worded(before) != worded(outcome):
-        text = f"Changed from {worded(before)} to {worded(outcome)}."
+        text = f"Released: {outcome.total}."
+    elif before.total != outcome.total:
+        text = f"Changed from {before.total} to {outcome.total}."
     else:
-        text = f"The details changed, and it is still {worded(outcome)}."
+        text = "The details changed, and the total is the same."
     grade.released, grade.revision = outcome, grade.revision + 1
     grade.events.create(by=by, text=text, is_for_student=True)
 

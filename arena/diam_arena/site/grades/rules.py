@@ -6,14 +6,13 @@ from typing import Literal
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from diam_arena.course.feedback.pages import number
 from diam_arena.site.access import Visit, signed_in
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
 from diam_arena.site.courses import export
 from diam_arena.site.courses.hand_ins import HandIn, hand_ins
 from diam_arena.site.courses.models import Coursework
-from diam_arena.site.grades.models import Appeal, Grade, Grading, Outcome
+from diam_arena.site.grades.models import Appeal, Grade, Grading
 from diam_arena.site.grades.snapshots import is_current
 from diam_arena.site.people.models import Member
 from diam_arena.site.refusals import Conflict, Forbidden
@@ -69,13 +68,6 @@ def summary_of(coursework: Coursework) -> dict[str, object]:
     """Return the status and the number of open appeals, for a course's list of assignments."""
     waiting = Appeal.objects.filter(grade__in=class_grades(coursework), answered_at=None)
     return {"status": status_of(coursework, grading_of(coursework)), "appeals": waiting.count()}
-
-
-def worded(outcome: Outcome | None) -> str:
-    """Word an outcome's total for a grade's history."""
-    if outcome is None or outcome.points is None:
-        return "no grade"
-    return f"{number(outcome.points)} of {number(outcome.maximum)}"
 
 
 def obstacles(coursework: Coursework, students: Iterable[HandIn]) -> list[str]:

@@ -70,7 +70,9 @@ class Update:
     def _apply(self, snapshot: Snapshot, keys: set[str], *, is_draft: bool) -> None:
         if not (keys := keys & snapshot.students.keys()):
             return
-        _, fresh, rescaled = self._grade(snapshot, only=keys)
+        # One student's other upload or new games can change everyone's bonus from the league.
+        has_bonus = is_draft and "league" in snapshot.columns
+        _, fresh, rescaled = self._grade(snapshot, only=snapshot.students if has_bonus else keys)
         with transaction.atomic():
             record(snapshot, fresh, keys - rescaled, is_draft=is_draft)
 

@@ -285,7 +285,7 @@ class Migration(migrations.Migration):
                     "version",
                     models.ForeignKey(
                         null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
+                        on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to="site.version",
                     ),
