@@ -57,7 +57,7 @@ TABS = {
         Tab("Assignment", "assignment", lambda visit: visit.competition.is_course),
         Tab("Rules", "rules"),
         Tab("My bot", "mine version match match_game", lambda visit: visit.may_enter or not visit.account),
-        Tab("My grade", "grade", lambda visit: visit.competition.is_course and visit.role == Role.STUDENT),
+        Tab("Grade", "grade", lambda visit: visit.competition.is_course and visit.role == Role.STUDENT),
         Tab(
             "Grades",
             "grades student_grade marks similar similar_pair release filled_gradebook",

@@ -247,9 +247,9 @@ def test_a_larger_class_costs_the_pages_no_more_queries(released):
                 assert tina.get(released.page + address).status_code == 200
         return len(made)
 
+    released.student("gus", LOSES)
     released.override("ann", extra=1)
     released.grade()
-    queries()
     few = queries()
     for name in ("dee", "eve", "fay"):
         released.student(name, LOSES)

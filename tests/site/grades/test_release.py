@@ -9,7 +9,7 @@ from django.utils import timezone
 from diam_arena.site.courses import extensions
 from diam_arena.site.grades.models import Appeal, Outcome, Snapshot
 from diam_arena.site.grades.rules import released_grade
-from tests.course.fake_grading import WINS
+from tests.course.fake_grading import LOSES, WINS
 from tests.site.grades.klass import REPORT
 from tests.site.world import file, notes
 
@@ -83,7 +83,8 @@ def test_a_regrade_waits_for_the_teacher_while_a_decision_reaches_the_student(re
 
 def test_a_decision_that_moves_the_league_changes_a_classmate_s_draft_alone(klass):
     klass.rubric(more="[league]\nbonus = 4\n")
-    better = klass.upload("bob", f"{WINS}# better", status="retired")
+    better = klass.upload("bob", f"{WINS}# better")
+    klass.upload("bob", f"{LOSES}# worse")
     klass.grade()
     klass.release()
     klass.override("bob", version=better.id)
