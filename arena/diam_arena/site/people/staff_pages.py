@@ -98,12 +98,12 @@ def people(request: HttpRequest, visit: AnyVisit) -> HttpResponse:
 def roster_links(request: HttpRequest, visit: AnyVisit) -> HttpResponse:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(["id", "name", "email", "account", "entrant", "link", "role"])
+    writer.writerow(["id", "name", "email", "account", "entrant", "link"])
     everyone = listing.everyone(visit.community, _shown_competition(request, visit))
     for row, entrant, _ in sorted(filter(listing.FILTERS["all"], everyone), key=lambda each: each.member.id):
         link = "" if row.account else views.site_address(request) + reverse("join", args=[row.invitation])
         known = (row.account.username if row.account else "", entrant.name if entrant else "")
-        writer.writerow(map(csv_cell, (*roster.person_of(row), *known, link, row.role)))
+        writer.writerow(map(csv_cell, (*roster.person_of(row), *known, link)))
     return views.download(f"{visit.slug}-people.csv", text.getvalue().encode("utf-8-sig"))
 
 
