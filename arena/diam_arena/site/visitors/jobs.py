@@ -126,7 +126,7 @@ class VisitorDuty(Duty):
         delay = turn.game.delay
         if turn.game.id in self._thinking:
             delay = ""
-        elif any(map(self._bots.troubles.must_wait, (turn.upload.key, turn.job))):
+        elif self._bots.troubles.must_wait(turn.upload.key) or self._bots.queue.error_of(turn.job):
             delay = VisitorGame.Delay.TROUBLE
         elif not delay and timezone.now() > turn.game.changed_at + _NOTICEABLE:
             delay = VisitorGame.Delay.QUEUE
