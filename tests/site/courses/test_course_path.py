@@ -15,6 +15,7 @@ from tests.site.test_paths import LAPTOP, PHONE, choose, fetch, make_account, pr
 from tests.support import arena, table, wait_until, write
 
 pytestmark = pytest.mark.slow
+NO_HOUSE_BOTS = "UPDATE site_entrant SET is_withdrawn = 1 WHERE is_house_bot"
 ZONE = "Pacific/Auckland"
 DEADLINE = (datetime.now(ZoneInfo(ZONE)) - timedelta(hours=3)).strftime("%Y-%m-%d %H:%M")
 ASSIGNMENT = f"""title = "Homework 3"
@@ -55,6 +56,7 @@ def test_a_course_from_its_assignment_to_its_gradebook(tmp_path):
     write(tmp_path / "hw3/staff.py", RANDOM_BOT)
     live = LiveSite(tmp_path / "site", jobs=2)
     bob, cy = live.token("bob"), live.token("cy")
+    live.sql(NO_HOUSE_BOTS)
     with (
         live,
         chromium() as browser,
@@ -79,6 +81,7 @@ def test_a_course_from_its_assignment_to_its_gradebook(tmp_path):
         choose(olga, "assignment.toml", ASSIGNMENT)
         press(olga, "Make it from the file")
         sees(olga, "Students cannot see it until")
+        live.sql(NO_HOUSE_BOTS)
         olga.locator(".slot [type=file]").set_input_files(tmp_path / "hw3/staff.py")
         press(olga, "Upload it")
         expect(olga.locator(".slot .badge")).to_have_text("passed", timeout=120_000)

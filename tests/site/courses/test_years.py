@@ -7,6 +7,7 @@ import pytest
 
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.courses import private_files, years
+from diam_arena.site.courses.hand_ins import hand_ins
 from diam_arena.site.courses.models import Course
 from tests.site.courses.helpers import coursework, student
 from tests.site.world import browser_of, file, notes, program_of, submit, upload
@@ -54,6 +55,9 @@ def test_each_assignment_has_its_own_uploads_and_is_hidden_until_it_opens(api):
     for page in "/", "/account", "/courses/ai/", "/api/v1/competitions":
         assert "Hidden" not in browser_of(ann).get(page).text
     assert [browser_of(each).get("/c/hw2/kit.zip").status_code for each in (ann, asa)] == [404, 200]
+    trial = upload(asa, slug="hw2")
+    assert "this is a trial" in browser_of(asa).get("/c/hw2/mine").text and trial.is_trial
+    assert [(each.id, each.version) for each in hand_ins(coursework("hw2"))] == [("account:ann", None)]
     assert "/courses/ai/" not in browser_of(Account.objects.create_user("out")).get("/").text
 
 
