@@ -237,6 +237,20 @@ def test_a_gradebook_keeps_what_was_typed_there_until_staff_decide(klass):
     assert filled() == {"Ann": "50.00", "Bob": "15.00"}
 
 
+def test_a_moodle_worksheet_gets_the_grades_and_reasons_by_address(klass):
+    klass.grade()
+    worksheet = (
+        "Identifier,Full name,Email address,Status,Grade,Maximum grade,Feedback comments\n"
+        "Participant 8,Bob,bob@example.edu,No submission,,100.00,\n"
+        "Participant 9,Cy,cy@example.edu,No submission,,100.00,\n"
+    )
+    page = klass.press("tina", "gradebook", **file("moodle.csv", worksheet.encode()))
+    assert [name for _, name, _ in page.context["filled"].questions] == ["Ann"]
+    (row,) = rows_in(klass.browser("tina").get(f"{klass.page}/gradebook/filled?download").text)
+    assert (row["Identifier"], row["Grade"]) == ("Participant 8", "30.00")
+    assert row["Feedback comments"].startswith("Scored 0% against random")
+
+
 def test_a_larger_class_costs_the_pages_no_more_queries(released):
     released.rubric(more=REPORT)
 

@@ -149,7 +149,7 @@ def list_overrides(request: HttpRequest, slug: str) -> list[OverrideOut]:
             id=ids[each.grade.member_id],
             sets=each.settings,
             reason=each.reason,
-            by=each.by and each.by.username,
+            by=each.by.username if each.by else None,
             at=each.at,
         )
         for each in overrides_in(coursework).filter(grade__member__in=ids).select_related("grade")

@@ -9,7 +9,7 @@ from django.contrib import messages
 from django.db.models import Count, Max
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.course.ledger.rows import common_causes
@@ -300,7 +300,7 @@ def course_appeals(request: HttpRequest, visit: CourseVisit) -> HttpResponse:
     )
 
 
-_MANAGE = [
+_MANAGE: list[URLPattern | URLResolver] = [
     path("start", start, name="start_grades"),
     path("stop", stop, name="stop_grades"),
     path("release", release, name="release"),

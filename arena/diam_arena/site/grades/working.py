@@ -141,7 +141,8 @@ def _earlier_classes(
     coursework: Coursework, folder: Path
 ) -> tuple[dict[str, Path], dict[tuple[str, str], Member]]:
     """Zip each earlier year's work. Returns the zips by label, and the authors by label and id."""
-    classes, authors = {}, {}
+    classes: dict[str, Path] = {}
+    authors: dict[tuple[str, str], Member] = {}
     for earlier in coursework.earlier_years():
         if students := [each for each in hand_ins(earlier) if each.version]:
             label = f"{earlier.course.title} ({earlier.competition.slug})"
