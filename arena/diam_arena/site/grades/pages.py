@@ -315,7 +315,7 @@ _MANAGE: list[URLPattern | URLResolver] = [
     path("gradebook/filled", filled_gradebook, name="filled_gradebook"),
     path("students/<int:number>/", include(student_pages.STUDENT)),
 ]
-COMPETITION = [
+COMPETITION: list[URLPattern | URLResolver] = [
     *own_pages.COMPETITION,
     path("manage/grades", grades, name="grades"),
     path("manage/grades/", include(_MANAGE)),
