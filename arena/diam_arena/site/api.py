@@ -1,5 +1,6 @@
 """What the API's routes share: who calls, and what they are told when it refuses."""
 
+from functools import cache
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -67,9 +68,9 @@ def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     return refused(request, Refusal(f"{faults}.", "/api/v1/openapi.json says what this route takes."))
 
 
-@require_safe
-def api_guide(request: HttpRequest) -> HttpResponse:
-    routes = [
+@cache
+def _routes() -> list[dict[str, Any]]:
+    return [
         {
             "method": method.upper(),
             "path": path,
@@ -79,4 +80,8 @@ def api_guide(request: HttpRequest) -> HttpResponse:
         for path, operations in api.get_openapi_schema()["paths"].items()
         for method, operation in operations.items()
     ]
-    return render(request, "site/api.html", {"routes": routes, "address": site_address(request)})
+
+
+@require_safe
+def api_guide(request: HttpRequest) -> HttpResponse:
+    return render(request, "site/api.html", {"routes": _routes(), "address": site_address(request)})
