@@ -137,6 +137,12 @@ class SiteConfig:
                 "two [[lti]] tables have the same issuer and client_id.",
                 "Keep one, and list all the deployment_ids in it.",
             )
+        hosts = {(each.issuer, urlsplit(each.jwks_url).hostname) for each in self.lti}
+        if len(hosts) > len(dict(hosts)):
+            raise InputError(
+                "two platforms have one issuer, so each could sign in as the other's people.",
+                "Have each platform's administrator give it an issuer of its own.",
+            )
 
 
 def read_config(folder: SiteFolder) -> SiteConfig:

@@ -19,10 +19,11 @@ from diam_arena.site.limits import site_limits, upload_too_large
 from diam_arena.site.refusals import DiskFull, Forbidden, Missing, NotSignedIn, Refusal
 
 Handler = Callable[[HttpRequest], HttpResponse]
-_POLICY = (
+SOURCES = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; frame-ancestors 'none'"
+    "base-uri 'none'"
 )
+_POLICY = f"{SOURCES}; frame-ancestors 'none'"
 
 
 def protective_headers(handle: Handler) -> Handler:

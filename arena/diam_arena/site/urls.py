@@ -9,6 +9,7 @@ from diam_arena.site.competitions import pages as competitions
 from diam_arena.site.courses import pages as courses
 from diam_arena.site.grades import pages as grades
 from diam_arena.site.ladder import pages as ladder
+from diam_arena.site.lti import pages as lti
 from diam_arena.site.people import pages as people
 from diam_arena.site.rounds import pages as rounds
 from diam_arena.site.runner import pages as runner
@@ -34,6 +35,7 @@ urlpatterns = [
     *people.SITE,
     *courses.SITE,
     *grades.SITE,
+    *lti.SITE,
     *visitors.SITE,
     *runner.SITE,
     path("c/<slug:slug>/", include(_COMPETITION)),

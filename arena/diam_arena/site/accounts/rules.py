@@ -163,6 +163,7 @@ def use_link(secret: str, password: str, username: str = "") -> Account:
         # Whoever had the old password may have made a token, or linked an identity of their own.
         account.tokens.all().delete()
         identities_of(account).delete()
+        account.platform_links.all().delete()
     link.delete()
     if account.is_organiser:
         OneTimeLink.objects.filter(account=None).delete()

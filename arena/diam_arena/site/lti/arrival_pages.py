@@ -1,8 +1,9 @@
-"""Leads a checked launch to its page, and on the way asks what is not known: whose, which course, which work."""
+"""Leads a checked launch to its page, and on the way asks for an account, a course or an assignment."""
 
 from typing import Any
 
 from django.contrib import auth, messages
+from django.contrib.auth.views import redirect_to_login
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -34,11 +35,6 @@ def _page(request: HttpRequest, arrival: Arrival, name: str, **context: Any) -> 
 def arrive(request: HttpRequest, nonce: str) -> HttpResponse:
     """Take the next step of a launch. Each question's form comes back here, and so does signing in."""
     arrival = arrival_of(request, nonce)
-    with transaction.atomic():
-        return _next_step(request, arrival)
-
-
-def _next_step(request: HttpRequest, arrival: Arrival) -> HttpResponse:
     platform, launch = arrival.platform, arrival.launch
     role, link = role_among(launch.roles), links.course_link_of(platform, launch)
     if role is None:
@@ -47,7 +43,9 @@ def _next_step(request: HttpRequest, arrival: Arrival) -> HttpResponse:
             "Ask its teacher to enrol you there.",
         )
     if link is None and role != Role.TEACHER:
-        raise Conflict("Your teacher has not set this course up here yet.", "Open the link again once they have.")
+        raise Conflict(
+            "Your teacher has not set this course up here yet.", "Open the link again once they have."
+        )
     if link and is_test_student(launch.roles):
         coursework = links.assignment_of(link, launch)
         return arrival.end(_page(request, arrival, "student_view", course=link.course, coursework=coursework))
@@ -62,7 +60,10 @@ def _next_step(request: HttpRequest, arrival: Arrival) -> HttpResponse:
     return (_pick if launch.is_picking else _open)(request, arrival, visit, link)
 
 
-def _sign_in(request: HttpRequest, arrival: Arrival, link: CourseLink | None, role: Role) -> HttpResponse | None:
+@transaction.atomic
+def _sign_in(
+    request: HttpRequest, arrival: Arrival, link: CourseLink | None, role: Role
+) -> HttpResponse | None:
     """Sign the launch's person in, or return the page that asks which account is theirs."""
     person = {"issuer": arrival.platform.issuer, "subject": arrival.launch.subject}
     place = link.people.filter(subject=person["subject"]).first() if link else None
@@ -72,6 +73,9 @@ def _sign_in(request: HttpRequest, arrival: Arrival, link: CourseLink | None, ro
     account = (place and place.member.account) or linked
     if any(each and not each.is_active for each in (account, linked)):
         raise Forbidden("Your account is suspended.", "Speak to an organiser.")
+    if said == "other":
+        auth.logout(request)
+        return redirect_to_login(arrival.address)
     if linked is None:
         offered = me if me and account in (None, me) and persons.may_link(me, **person) else None
         if offered and said == str(offered.id):
@@ -87,11 +91,13 @@ def _sign_in(request: HttpRequest, arrival: Arrival, link: CourseLink | None, ro
     if account != me:
         auth.login(request, account)
         if me:
-            messages.warning(request, f"This browser was signed in as {me}. It is now signed in as {account}.")
+            messages.warning(
+                request, f"This browser was signed in as {me}. It is now signed in as {account}."
+            )
     arrival.account_id = account.id
     transaction.on_commit(arrival.keep)
     # The answer to this question must not be taken for an answer to the next.
-    return redirect(arrival.address)
+    return redirect(arrival.address) if request.method == "POST" else None
 
 
 def _may_have_account(link: CourseLink | None, role: Role) -> bool:
@@ -103,7 +109,11 @@ def _may_have_account(link: CourseLink | None, role: Role) -> bool:
 
 def _choose_course(request: HttpRequest, arrival: Arrival, me: Account) -> HttpResponse:
     platform, launch = arrival.platform, arrival.launch
-    free, taught, missing = links.linkable(me, platform, launch), links.taught_by(me), Missing("course of yours")
+    free, taught, missing = (
+        links.linkable(me, platform, launch),
+        links.taught_by(me),
+        Missing("course of yours"),
+    )
     old = required(taught, missing, slug=request.GET["copy"]) if "copy" in request.GET else None
     data = None if "course" in request.POST else request.POST or None
     form = CopyForm(old, data) if old else CourseForm(Course(), data)

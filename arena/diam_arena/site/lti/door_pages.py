@@ -83,7 +83,9 @@ def login(request: HttpRequest) -> HttpResponse:
 def launch(request: HttpRequest) -> HttpResponse:
     if "id_token" not in request.POST:
         said = one_line(request.POST.get("error_description") or request.POST.get("error", ""))
-        cause = f'The platform answered "{said}".' if said else "This address opens only from a course platform."
+        cause = (
+            f'The platform answered "{said}".' if said else "This address opens only from a course platform."
+        )
         raise launches.LaunchRefused(cause, launches.AGAIN)
     arrival = arrivals.Arrival(*launches.accept(request.POST.get("state", ""), str(request.POST["id_token"])))
     arrival.keep()

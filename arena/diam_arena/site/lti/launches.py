@@ -103,7 +103,9 @@ def platform_for(login: Mapping[str, Any]) -> Platform:
         found = [each for each in found if login.get("lti_deployment_id") in each.deployment_ids]
     if len(found) != 1:
         issuer, client_id = (one_line(login.get(name) or "", 100) for name in ("iss", "client_id"))
-        raise LaunchRefused(f'No platform here has the issuer "{issuer}" and the client id "{client_id}".', _TELL)
+        raise LaunchRefused(
+            f'No platform here has the issuer "{issuer}" and the client id "{client_id}".', _TELL
+        )
     return found[0]
 
 

@@ -45,7 +45,9 @@ def linkable(account: Account, platform: Platform, launch: Launch) -> QuerySet[C
 
 def link_course(by: Account, course: Course, platform: Platform, launch: Launch) -> None:
     CourseLink.objects.update_or_create(course=course, defaults=_context(platform, launch))
-    log_action(by, f"linked the course to {launch.context_title or 'one'} on {platform.name}", course.community)
+    log_action(
+        by, f"linked the course to {launch.context_title or 'one'} on {platform.name}", course.community
+    )
 
 
 def note_services(link: CourseLink, launch: Launch) -> None:
@@ -54,7 +56,7 @@ def note_services(link: CourseLink, launch: Launch) -> None:
     link.memberships_url = launch.memberships_url or link.memberships_url
     link.line_items_url = launch.line_items_url or link.line_items_url
     link.scopes = launch.scopes or link.scopes
-    link.save()
+    link.save(update_fields=["title", "memberships_url", "line_items_url", "scopes"])
 
 
 @transaction.atomic

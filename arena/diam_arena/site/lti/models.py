@@ -41,6 +41,8 @@ class AssignmentLink(models.Model):
     resource_link_id = models.TextField(blank=True)
     """The platform's id of the link. It is empty for a column of the gradebook that no launch has named."""
     title = models.TextField(blank=True)
+    named = models.TextField(blank=True)
+    """The short name that the link gave last, which may be an earlier year's."""
     line_item_url = models.TextField(blank=True)
     """The address of the link's column in the gradebook, if it has one."""
 

@@ -43,7 +43,11 @@ def registering(request: HttpRequest) -> HttpResponse:
         "public_jwk_url": keys,
         "scopes": _SCOPES,
         "extensions": [
-            {"platform": "canvas.instructure.com", "privacy_level": "public", "settings": {"placements": placements}}
+            {
+                "platform": "canvas.instructure.com",
+                "privacy_level": "public",
+                "settings": {"placements": placements},
+            }
         ],
     }
     context = {
@@ -70,7 +74,10 @@ def link_of(visit: CourseVisit) -> CourseLink:
 def course_platform(request: HttpRequest, visit: CourseVisit) -> HttpResponse:
     if (link := CourseLink.objects.filter(course=visit.course).first()) is None:
         return course_page(request, visit, "lti/course.html")
-    rows, waiting = list(persons.free_rows(visit.community).filter(is_dropped=False)), persons.waiting_in(link)
+    rows, waiting = (
+        list(persons.free_rows(visit.community).filter(is_dropped=False)),
+        persons.waiting_in(link),
+    )
     everyone = list(waiting)
     return course_page(
         request,
@@ -90,14 +97,20 @@ def course_platform(request: HttpRequest, visit: CourseVisit) -> HttpResponse:
 @views.for_teachers
 def say_who(request: HttpRequest, visit: CourseVisit) -> HttpResponse:
     rows = {row.key: row for row in persons.free_rows(visit.community)}
-    said = [(each, key) for each in persons.waiting_in(link_of(visit)) if (key := request.POST.get(each.member.key))]
+    said = [
+        (each, key)
+        for each in persons.waiting_in(link_of(visit))
+        if (key := request.POST.get(each.member.key))
+    ]
     losses = []
     for person, key in said:
         row, name = rows.pop(key, None), person.name or person.member.name
         if row is None and key != "new":
             raise Conflict(f"The row chosen for {name} is another person's.", "Choose each row only once.")
         if row and row.account:
-            losses.append(f"The account {row.account} loses the row of {row.name}, and its work goes to {name}.")
+            losses.append(
+                f"The account {row.account} loses the row of {row.name}, and its work goes to {name}."
+            )
         if row and row.role != person.member.role:
             losses.append(f"The row of {row.name} has the role {row.role}, and {name} gets the higher role.")
         persons.say_who(visit, person, row)
@@ -109,7 +122,9 @@ def say_who(request: HttpRequest, visit: CourseVisit) -> HttpResponse:
 @views.in_course
 @views.for_teachers
 def forget_person(request: HttpRequest, visit: CourseVisit) -> HttpResponse:
-    person = required(link_of(visit).people.all(), Missing("person here"), member__key=request.POST.get("member"))
+    person = required(
+        link_of(visit).people.all(), Missing("person here"), subject=request.POST.get("subject")
+    )
     name = person.member.name
     losses = ["No grade of theirs is sent until they come from the platform again. Their work and role stay."]
     views.confirm(request, f"Forget who {name} is on the platform?", losses, "Forget it")
@@ -156,7 +171,9 @@ def unlink_account(request: HttpRequest, number: int) -> HttpResponse:
     me = access.signed_in(views.account_of(request))
     link = required(me.platform_links.all(), Missing("link of yours", "It may have been removed."), id=number)
     if not me.has_usable_password():
-        raise Conflict("Without that link you might be shut out.", "Set a password first, and then remove it.")
+        raise Conflict(
+            "Without that link you might be shut out.", "Set a password first, and then remove it."
+        )
     link.delete()
     return views.done(request, "That platform no longer signs in to this account.", "account")
 

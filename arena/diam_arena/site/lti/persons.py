@@ -53,10 +53,13 @@ def admit(course_link: CourseLink, launch: Launch, role: Role, account: Account)
     """Give an account the place of the launch's person in the course, and return it, even if dropped."""
     community = course_link.course.community
     link = course_link.people.filter(subject=launch.subject).first()
+    others = course_link.people.exclude(subject=launch.subject)
+    if others.filter(member__account=account).exists() or (
+        link and link.member.account not in (None, account)
+    ):
+        raise Conflict(f"The account {account} is not the one that has your place here.", "Tell a teacher.")
     if link is None:
         member, _ = community.members.get_or_create(account=account)
-        if hasattr(member, "link"):
-            raise Conflict(f"The account {account} is someone else's in this course.", "Tell a teacher.")
         link = MemberLink(course_link=course_link, subject=launch.subject, member=member)
         new_role = max(member.role, role, key=Role.values.index)
     else:
@@ -81,7 +84,9 @@ def free_rows(community: Community) -> QuerySet[Member]:
 
 
 def rows_like(link: MemberLink, rows: Iterable[Member]) -> list[Member]:
-    return [row for row in rows if _has_id_of(link, row) or plain(row.roster_name) == (plain(link.name) or None)]
+    return [
+        row for row in rows if _has_id_of(link, row) or plain(row.roster_name) == (plain(link.name) or None)
+    ]
 
 
 def _has_id_of(link: MemberLink, row: Member) -> bool:

@@ -58,6 +58,7 @@ class Migration(migrations.Migration):
                 ),
                 ("resource_link_id", models.TextField(blank=True)),
                 ("title", models.TextField(blank=True)),
+                ("named", models.TextField(blank=True)),
                 ("line_item_url", models.TextField(blank=True)),
                 (
                     "coursework",
