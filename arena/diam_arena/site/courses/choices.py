@@ -23,7 +23,7 @@ def choose(visit: Visit, coursework: Coursework, version: Version) -> None:
     visit.require_own(version.entrant)
     require_running(version.entrant, visit)
     version.entrant.picks.create(version=version, deadline=coursework.deadline_for(visit.member))
-    log_action(visit.account, f"chose to hand in v{version.id}", visit.competition)
+    log_action(visit.account, f"chose to hand in v{version.number}", visit.competition)
 
 
 @transaction.atomic

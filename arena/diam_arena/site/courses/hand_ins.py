@@ -164,17 +164,20 @@ class HandIn:
     def _on_which(self, version: Version) -> Iterator[str]:
         closes_at, last = self.coursework.closes_for(self.member), self.uploads[-1]
         if closes_at and version.uploaded_at > closes_at:
-            yield f"v{version.id} came after their uploads now end: a date or an extension has changed."
+            yield f"v{version.number} came after their uploads now end: a date or an extension has changed."
         if self.is_chosen:
             return
         for each in self.left_unchecked:
-            yield f"v{each.id} was on time, but has no verdict, so it is not graded. Grade again once it has."
+            yield (
+                f"v{each.number} was on time, but has no verdict, so it is not graded. "
+                "Grade again once it has."
+            )
         if last not in self._graded and last.status == Status.REJECTED and not _is_unchecked(last):
-            yield f"v{version.id} is handed in, since the later v{last.id} did not pass the check."
+            yield f"v{version.number} is handed in, since the later v{last.number} did not pass the check."
         if version.status == Status.REJECTED and score_of(version):
             best = max(self.uploads, key=_points)
             if best not in self._graded and _points(best) > _points(version):
-                yield f"No upload passed the check. The last is handed in, though v{best.id} scored more."
+                yield f"No upload passed the check. The last is handed in, but v{best.number} scored more."
 
     def cost_of(self, version: Version) -> "Cost":
         by, score = self.lateness_of(version), score_of(version)
@@ -199,7 +202,7 @@ class HandIn:
     def note_on(self, version: Version) -> str:
         """Say what might surprise the student about one of their uploads, or nothing."""
         if self._chosen and self._chosen != version:
-            return f"It is not handed in, because v{self._chosen.id} was chosen."
+            return f"It is not handed in, because v{self._chosen.number} was chosen."
         is_beside = self.version == version and self.timely and self._before(version)
         beside = " Your timely work is graded too, and the better counts." if is_beside else ""
         return self.cost_of(version).why + beside

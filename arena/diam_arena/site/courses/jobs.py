@@ -66,7 +66,7 @@ class ScoreDuty(Duty):
             priority = Priority.SCORE if upload.id in awaited else Priority.LATER
             yield Job(
                 (Score, upload.id),
-                f"The score of {upload.name}'s version {upload.id}",
+                f"The score of {upload.name}'s version {upload.number}",
                 Claim(upload.name, priority, known[upload.entrant_id], is_wide=True, age=-upload.id),
                 partial(_score, self._bots.folder, self._competition.slug, upload, rubric),
                 partial(self._store, upload, rubric),
@@ -92,7 +92,8 @@ def _score(
     with _scoring[games]:
         try:
             work = lent.apart(partial(worker.take_afresh, file, upload.file_name, place))
-            work = replace(work, id=f"v{upload.id}", student=f"v{upload.id}")
+            # The id names the bot in stored games, so it never changes. The feedback shows the number.
+            work = replace(work, id=f"v{upload.id}", student=f"v{upload.number}")
             plan = plan_alone(rubric, work, games, lent)
             grade = grade_alone(plan, folder.feedback(slug, upload.id))
         finally:

@@ -103,8 +103,8 @@ def feedback(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
 @require_safe
 @views.in_competition
 def feedback_files(request: HttpRequest, visit: Visit, number: int) -> FileResponse:
-    file = scores.open_feedback(visit, access.private_version(visit, number))
-    return FileResponse(file, as_attachment=True, filename=f"feedback-v{number}.zip")
+    file = scores.open_feedback(visit, version := access.private_version(visit, number))
+    return FileResponse(file, as_attachment=True, filename=f"feedback-v{version.number}.zip")
 
 
 @views.form_page
@@ -116,7 +116,7 @@ def hand_in(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     if request.method == "POST":
         repeats.about(request, "hand-in", version.entrant.key)
         choices.choose(visit, coursework, version)
-        return views.done(request, f"v{version.id} is handed in, whatever you upload later.", "mine")
+        return views.done(request, f"v{version.number} is handed in, whatever you upload later.", "mine")
     context = score_context(visit, version)
     context |= {"version": version, "costs": [context["cost"]]}
     return views.competition_page(request, visit, "courses/hand_in.html", **context)

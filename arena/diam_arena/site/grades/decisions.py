@@ -22,7 +22,7 @@ from diam_arena.text import one_line
 
 LONGEST_REASON = 500
 _NOT_HERE = {
-    "file": "The site grades only what was uploaded to it. Give version, the number of one of their uploads.",
+    "file": "The site grades only what was uploaded to it. Give version, the id of one of their uploads.",
     "member": "On the site each member of a team has a row. Give that student's own id.",
 }
 
@@ -78,18 +78,29 @@ def _checked(table: Mapping[str, object]) -> rubric.Override:
         raise Refusal(error.cause, error.cure) from None
 
 
-def uploads_of(coursework: Coursework, member: Member) -> list[Version]:
-    """Return all that the student's entrants have uploaded, past teams' too, the newest first."""
+def uploads_of(coursework: Coursework, member: Member) -> dict[str, Version]:
+    """Return all that the student's entrants have uploaded, past teams' too, the newest first.
+
+    Each goes by its name, like v2. If they are of several entrants, the name says whose it is.
+    """
     entrants = member.places.values("entrant")
     found = Version.objects.entered_in(coursework.competition).uploaded().filter(entrant__in=entrants)
-    return list(found.only("id", "uploaded_at", "status", "file_name").order_by("-id"))
+    uploads = list(found.select_related("entrant").defer("steps", "detail").order_by("-id"))
+    if len({each.entrant_id for each in uploads}) > 1:
+        return {f"v{each.number} of {each.entrant.name}": each for each in uploads}
+    return {f"v{each.number}": each for each in uploads}
 
 
 def _version(coursework: Coursework, member: Member, written: object) -> Version:
-    for each in uploads_of(coursework, member):
-        if str(each.id) == str(written).removeprefix("v"):
+    """Find an upload by its name, as a person types it, or by its id, which the API sends as a number."""
+    uploads, text = uploads_of(coursework, member), one_line(str(written))
+    for name, each in uploads.items():
+        if (each.id == written) if isinstance(written, int) else name in (text, f"v{text}"):
             return each
-    raise Refusal(f'"{one_line(str(written))}" is none of their uploads.', "Give its number, like 12.")
+    raise Refusal(
+        f'"{text}" is none of their uploads.',
+        f"Give its id in the API, and else its name, like {next(iter(uploads), 'v1')}.",
+    )
 
 
 def _partner(coursework: Coursework, member: Member, written: object) -> Member:

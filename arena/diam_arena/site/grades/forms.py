@@ -19,7 +19,7 @@ CHANGES = {
     "points": Change("Set the total, like 80"),
     "late_penalty": Change("Set the late penalty, like 0 or 10%"),
     "late_by": Change("Count as late by, like 3h"),
-    "version": Change("Grade another upload, like v12"),
+    "version": Change("Grade another upload, like v2"),
     "entry": Change("Name the program's file, like bot.py"),
     "partner": Change("Share the grade with a partner, by their id"),
     "gradebook_id": Change("Name their row in the gradebook (gradebook_id)"),

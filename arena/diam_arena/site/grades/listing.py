@@ -40,7 +40,7 @@ class GradeLine:
         """All the reasons for a look at the draft."""
         found = [*self.grade.attention, *filter(None, [self.doubt_on_openings])]
         return found + [
-            f"v{version.id} came after the override {each.summary}, which still holds."
+            f"v{version.number} came after the override {each.summary}, which still holds."
             for each in self.overrides
             if (version := self.grade.draft and self.grade.draft.version)
             and each.at < version.uploaded_at
@@ -52,7 +52,7 @@ class GradeLine:
         version, seen_at = self.grade.draft and self.grade.draft.version, self.grading.replays_seen_at
         if not (version and seen_at and version.uploaded_at > seen_at):
             return ""
-        return f"v{version.id} came after students had seen the replays, so it may know the openings."
+        return f"v{version.number} came after students had seen the replays, so it may know the openings."
 
     @property
     def looks(self) -> list[str]:

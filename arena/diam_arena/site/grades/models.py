@@ -157,6 +157,8 @@ class Override(models.Model):
     @property
     def summary(self) -> str:
         shown = {key: number(it) if isinstance(it, float) else it for key, it in self.settings.items()}
+        if self.version:
+            shown["version"] = f"v{self.version.number}"
         return ", ".join(key if value is True else f"{key} = {value}" for key, value in shown.items())
 
 

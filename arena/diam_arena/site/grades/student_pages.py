@@ -69,7 +69,7 @@ def student(request: HttpRequest, case: Case) -> HttpResponse:
         ],
         history=grade.events.select_related("by").order_by("-id") if grade.id else (),
         appeals=grade.appeals.select_related("answered_by").order_by("id") if grade.id else (),
-        uploads=decisions.uploads_of(coursework, case.member)[:20],
+        uploads=[*decisions.uploads_of(coursework, case.member).items()][:20],
         changes=forms.CHANGES,
         longest=appeals.LONGEST,
     )

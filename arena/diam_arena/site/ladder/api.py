@@ -96,6 +96,7 @@ class StandingOut(Schema):
     rank: int
     entrant: str
     version: int
+    version_number: int
     games: int
     elo: float | None
     elo_low: float | None

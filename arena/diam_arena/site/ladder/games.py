@@ -128,7 +128,7 @@ def wanted_games(
 
 
 def versions_in(game: SeenGame) -> dict[int, int]:
-    """Map each entrant's id to the id of its version that played a game.
+    """Map each entrant's id to the number of its version that played a game.
 
     Uploads of the same files share their games, so this is the last of those from before the game.
     """
@@ -138,7 +138,7 @@ def versions_in(game: SeenGame) -> dict[int, int]:
             same = entrant.versions.passed().filter(digest=digest).order_by("id")
             before = same.filter(uploaded_at__lte=record.played_at).last() if record.played_at else None
             if version := before or same.first():
-                found[entrant.id] = version.id
+                found[entrant.id] = version.number
     return found
 
 

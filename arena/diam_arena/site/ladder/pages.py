@@ -88,6 +88,7 @@ def games(request: HttpRequest, visit: Visit, round: int | None = None) -> HttpR
         subject = entrant_named(visit.competition, asked["entrant"]) if asked["entrant"] else None
         rows = game_rows(visit, page.object_list, subject, request.path)
         context |= {"page": page, "rows": rows, "subject": subject, "counted": found.counted()}
+        context["version"] = subject and subject.versions.filter(id=version).first()
     except Refusal as refusal:
         context["problem"] = refusal
     return views.competition_page(request, visit, "ladder/games.html", round=seen and seen.round, **context)
@@ -122,7 +123,7 @@ def game(
     in_round = None if round is None else round_numbered(visit.competition, round)
     entrants = list(dict.fromkeys(filter(None, details.game.entrants)))
     versions = (
-        dict(in_round.entries.filter(entrant__in=entrants).values_list("entrant", "version"))
+        dict(in_round.entries.filter(entrant__in=entrants).values_list("entrant", "version__number"))
         if in_round
         else versions_in(details.game)
     )

@@ -40,6 +40,7 @@ class LadderRow:
     key: str
     is_house_bot: bool
     version: int
+    version_number: int
     games: int
     wins: int
     draws: int
@@ -63,7 +64,7 @@ def standings(competition: Competition) -> list[LadderRow]:
     """Return each entrant that is playing, by its rating. Those that have none yet come last."""
     playing = Version.objects.entered_in(competition).playing()
     rating = FilteredRelation("entrant__ratings", condition=Q(entrant__ratings__digest=F("digest")))
-    who = ("entrant__name", "entrant_id", "entrant__key", "entrant__is_house_bot", "id")
+    who = ("entrant__name", "entrant_id", "entrant__key", "entrant__is_house_bot", "id", "number")
     figures = [f"rating__{name}" for name in (*_COUNTS, *_RATING, "is_unsure", "leads")]
     found: Any = playing.annotate(rating=rating).values_list(*who, *figures, named=True)
     rows = sorted(found, key=lambda row: (-_merit(row), row.entrant__name.casefold()))
@@ -131,13 +132,13 @@ def chart_points(entrant: Entrant, now: LadderRow | None = None) -> list[dict[st
     points = RatingPoint.objects.filter(version__entrant=entrant).order_by("id")
     ids = list(points.values_list("id", flat=True))
     kept = RatingPoint.objects.filter(id__in=[*ids[: -1 : len(ids) // _MOST_POINTS + 1], *ids[-1:]])
-    rows = kept.order_by("id").values_list("at", "elo", "elo_low", "elo_high", "version_id")
+    rows = kept.order_by("id").values_list("at", "elo", "elo_low", "elo_high", "version__number")
     chart, latest = [], None
     for at, elo, low, high, version in rows:
         point = {"at": at.isoformat(), "elo": elo, "elo_low": low, "elo_high": high}
         chart.append(point if version == latest or entrant.is_house_bot else point | {"label": f"v{version}"})
         latest = version
-    if now and now.version == latest and now.elo is not None:
+    if now and now.version_number == latest and now.elo is not None:
         chart[-1] |= {"elo": now.elo, "elo_low": now.elo_low, "elo_high": now.elo_high}
     return chart
 

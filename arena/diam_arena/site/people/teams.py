@@ -29,8 +29,8 @@ def why_fixed(entrant: Entrant, *members: Member) -> str:
 class Team:
     """What a visitor's Team card offers."""
 
-    elsewhere: list[int]
-    """The versions that the visitor uploaded here for other entrants."""
+    elsewhere: list[tuple[int, int]]
+    """The id and the number of each version that the visitor uploaded here for other entrants."""
     people: list[tuple[Member, bool]] = field(default_factory=list)
     """The team in the order of joining, each with whether the visitor can remove them."""
     can_grow: bool = False
@@ -40,7 +40,7 @@ class Team:
 def team_of(visit: Visit) -> Team:
     entrant, me = visit.entrant, visit.member
     uploads = signed_in(visit.account).uploads.filter(entrant__competition=visit.competition)
-    team = Team(list(uploads.exclude(entrant=entrant).order_by("id").values_list("id", flat=True)))
+    team = Team(list(uploads.exclude(entrant=entrant).order_by("id").values_list("id", "number")))
     if entrant and me:
         people = [
             each.member for each in entrant.places.held().select_related("member__account").order_by("id")

@@ -42,6 +42,7 @@ class RoundRowOut(Schema):
     rank: int
     entrant: str
     version: int
+    version_number: int
     points: float
     movement: int | None
 

@@ -68,7 +68,9 @@ def round_page(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
         if all(sides := meeting["sides"]):
             names = {"entrant": sides[0]["name"], "opponent": sides[1]["name"]}
             meeting["href"] = f"{games}?{urlencode(names | more)}"
-    entries = seen.round.entries.exclude(version__in=seen.round.passed_over).select_related("entrant")
+    entries = seen.round.entries.exclude(version__in=seen.round.passed_over).select_related(
+        "entrant", "version"
+    )
     return views.competition_page(
         request,
         visit,
@@ -187,7 +189,8 @@ def pass_over(request: HttpRequest, visit: Visit, round: int, version: int) -> H
         losses = ["The entrant is left out of this round."]
         if found.format != Round.Format.ROUND_ROBIN:
             losses.append("The round is paired anew from the start.")
-    views.confirm(request, f"Go on without v{version}?", losses, "Go on without it")
+    number = Version.objects.get(id=version).number
+    views.confirm(request, f"Go on without v{number}?", losses, "Go on without it")
     return views.done(request, "It goes on without that version.", "round", round)
 
 

@@ -239,8 +239,9 @@ def pass_over(visit: access.Visit, number: int, version: int) -> None:
     round.passed_over.append(version)
     round.awaited.remove(version)
     round.save(update_fields=["passed_over", "awaited"])
-    key = Version.objects.get(id=version).entrant.key
-    log_action(by, f"let {round.name} go on without version {version}, of {key}", visit.competition)
+    left = Version.objects.get(id=version)
+    text = f"let {round.name} go on without version {left.number}, of {left.entrant.key}"
+    log_action(by, text, visit.competition)
 
 
 @transaction.atomic

@@ -29,6 +29,7 @@ class RoundRow:
     rank: int
     entrant: Entrant
     version: int
+    version_number: int
     movement: int | None
     """The places gained since the round before, or None if the entrant did not play in both."""
     figures: dict[str, Any]
@@ -63,10 +64,15 @@ def round_table(round: Round) -> list[RoundRow]:
     counted, before = counted_rounds(round.competition), {}
     if round in counted[1:]:
         before = dict(counted[counted.index(round) - 1].entries.values_list("entrant", "rank"))
-    entries = round.entries.exclude(rank=None).select_related("entrant").order_by("rank", "seed")
+    entries = round.entries.exclude(rank=None).select_related("entrant", "version").order_by("rank", "seed")
     return [
         RoundRow(
-            rank, each.entrant, each.version_id, _gain(before.get(each.entrant_id), rank), _figures(each)
+            rank,
+            each.entrant,
+            each.version_id,
+            each.version.number,
+            _gain(before.get(each.entrant_id), rank),
+            _figures(each),
         )
         for each in entries
         if (rank := each.rank)
@@ -157,7 +163,7 @@ def round_data(rows: Sequence[RoundRow], columns: Iterable[object], links: Links
             {name: value for name, value in row.figures.items() if not name.startswith(("bot", "elo"))}
             | {
                 "movement": row.movement,
-                "version": "\u2013" if row.entrant.is_house_bot else f"v{row.version}",
+                "version": "\u2013" if row.entrant.is_house_bot else f"v{row.version_number}",
             }
             | _who(row.entrant, links)
             for row in rows

@@ -69,7 +69,7 @@ class Bots:
         if key not in self._building:
             self._building[key] = Job(
                 key,
-                f"The build of {upload.name}'s version {upload.id}",
+                f"The build of {upload.name}'s version {upload.number}",
                 Claim(upload.name, Priority.VERDICT),
                 partial(_build, self.folder, upload, settings),
                 partial(self._finish, upload),

@@ -52,6 +52,7 @@ class VersionRow(NamedTuple):
     digest: str
     sha256: str
     file_name: str
+    number: int
 
     @property
     def key(self) -> BotKey:
@@ -65,4 +66,4 @@ class VersionRow(NamedTuple):
 def version_rows(versions: QuerySet[Version]) -> list[VersionRow]:
     """Read some versions, the oldest first."""
     fields = ("id", "entrant_id", "entrant__key", "entrant__is_house_bot", "digest", "sha256", "file_name")
-    return [VersionRow(*row) for row in versions.order_by("id").values_list(*fields)]
+    return [VersionRow(*row) for row in versions.order_by("id").values_list(*fields, "number")]

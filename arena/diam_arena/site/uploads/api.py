@@ -26,6 +26,7 @@ class ScoreOut(Schema):
 
 class VersionOut(Schema):
     id: int
+    number: int
     entrant: str
     status: Version.Status
     uploaded_at: datetime
@@ -39,6 +40,7 @@ def _shown(visit: access.Visit, version: Version) -> dict[str, Any]:
     entrant = version.entrant
     data = {
         "id": version.id,
+        "number": version.number,
         "entrant": entrant.name,
         "status": version.status,
         "is_cancelled": version.is_cancelled,

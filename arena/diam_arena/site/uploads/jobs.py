@@ -71,7 +71,7 @@ class CheckDuty(Duty):
             priority = Priority.VERDICT if upload.id in newest else Priority.LATER
             yield Job(
                 (Version, upload.id),
-                f"The check of {upload.name}'s version {upload.id}",
+                f"The check of {upload.name}'s version {upload.number}",
                 Claim(upload.name, priority, known[upload.entrant_id], age=-upload.id),
                 partial(_check, self._bots.folder, upload, competitions[places[upload.id]]),
                 partial(self._give_verdict, upload),

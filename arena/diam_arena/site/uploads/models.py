@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Self
 
 from django.db import models
+from django.db.models import Max
 from django.utils import timezone
 
 from diam_arena.site.accounts.models import Account
@@ -56,6 +57,8 @@ class Version(models.Model):
     PASSED = (Status.ACTIVE, Status.RETIRED)
 
     entrant = models.ForeignKey(Entrant, models.PROTECT, related_name="versions")
+    number = models.PositiveIntegerField(default=0)
+    """What people call the version. It counts from 1 for each entrant, and routes take the id instead."""
     uploaded_by = models.ForeignKey(Account, models.PROTECT, null=True, related_name="uploads")
     uploaded_at = models.DateTimeField(default=timezone.now)
     file_name = models.CharField(max_length=255, blank=True)
@@ -81,8 +84,19 @@ class Version(models.Model):
         constraints: ClassVar[list[Any]] = [
             models.UniqueConstraint(
                 fields=["entrant"], condition=models.Q(status="active"), name="one_active_version"
-            )
+            ),
+            models.UniqueConstraint(fields=["entrant", "number"], name="one_version_for_a_number"),
         ]
+
+    def save(self, *given: Any, **named: Any) -> None:
+        """Save the version. A new one gets a number that its entrant has never used."""
+        if not self.number:
+            entrant = Entrant.objects.filter(id=self.entrant_id)
+            # The counter outlasts a deleted version, and the versions outlast the saving of a stale counter.
+            used = entrant.aggregate(counted=Max("last_number"), stored=Max("versions__number", default=0))
+            self.number = max(used.values()) + 1
+            entrant.update(last_number=self.number)
+        super().save(*given, **named)
 
 
 class Choice(models.Model):

@@ -86,23 +86,23 @@ def go_back(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
     visit.require_own(found.entrant)
     rules.go_back_to(found, visit)
     if state := found.entrant.standstill:
-        text = f"Version {found.id} is chosen. It does not play while your entrant is {state}."
+        text = f"Version {found.number} is chosen. It does not play while your entrant is {state}."
         return views.done(request, text, "mine")
-    return views.done(request, f"Version {found.id} plays again, with the games that it had.", "mine")
+    return views.done(request, f"Version {found.number} plays again, with the games that it had.", "mine")
 
 
 @require_POST
 @views.in_competition
 def cancel(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
-    rules.cancel(visit, access.private_version(visit, number))
-    return views.done(request, f"The check of version {number} is cancelled.", "version", number)
+    rules.cancel(visit, found := access.private_version(visit, number))
+    return views.done(request, f"The check of version {found.number} is cancelled.", "version", number)
 
 
 @require_POST
 @views.in_competition
 def check(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
-    rules.check_after_all(visit, access.private_version(visit, number))
-    return views.done(request, f"Version {number} will be checked.", "version", number)
+    rules.check_after_all(visit, found := access.private_version(visit, number))
+    return views.done(request, f"Version {found.number} will be checked.", "version", number)
 
 
 COMPETITION = [

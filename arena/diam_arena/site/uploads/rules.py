@@ -112,7 +112,7 @@ def go_back_to(version: Version, visit: Visit | None = None) -> None:
     version.refresh_from_db()
     require_running(version.entrant, visit)
     if version.status not in Version.PASSED:
-        raise Conflict(f"Version {version.id} has not passed its check, so it cannot play.")
+        raise Conflict(f"Version {version.number} has not passed its check, so it cannot play.")
     versions = version.entrant.versions
     versions.active().update(status=Version.Status.RETIRED)
     versions.filter(id=version.id).update(status=Version.Status.ACTIVE)
@@ -126,14 +126,14 @@ def cancel(visit: Visit, version: Version) -> None:
     if version.is_cancelled:
         return
     if version.status not in Version.UNDECIDED:
-        raise Conflict(f"Version {version.id} already has its verdict, so there is nothing to cancel.")
+        raise Conflict(f"Version {version.number} already has its verdict, so there is nothing to cancel.")
     who = "Its own team" if is_own else "A teacher or an organiser"
     version.status, version.is_cancelled, version.steps = Version.Status.REJECTED, True, []
     version.detail = f"{who} cancelled this upload before its verdict. Nothing was found wrong with it."
     version.save()
     if not is_own:
         log_action(
-            visit.account, f"cancelled version {version.id}, of {version.entrant.key}", visit.competition
+            visit.account, f"cancelled version {version.number}, of {version.entrant.key}", visit.competition
         )
 
 
@@ -144,11 +144,11 @@ def check_after_all(visit: Visit, version: Version) -> None:
     if version.status in Version.UNDECIDED:
         return
     if not version.is_cancelled:
-        raise Conflict(f"Version {version.id} already has its verdict.", "For another, upload it again.")
+        raise Conflict(f"Version {version.number} already has its verdict.", "For another, upload it again.")
     if is_own:
         require_running(version.entrant, visit)
     else:
-        text = f"had version {version.id}, of {version.entrant.key}, checked after all"
+        text = f"had version {version.number}, of {version.entrant.key}, checked after all"
         log_action(visit.account, text, visit.competition)
     version.status, version.is_cancelled, version.detail = Version.Status.WAITING, False, ""
     version.lacks_toolchain = False
