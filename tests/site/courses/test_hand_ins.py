@@ -64,7 +64,7 @@ def test_a_timely_upload_for_which_there_is_no_room_is_told_to_both_sides(due):
     ann = student("ann")
     first, held, late = send(ann, "1"), send(ann, "2", -1, "waiting"), send(ann, "3", 25)
     assert graded(ann) == [late, first]
-    assert f"v{held.id} was on time" in hand_ins(coursework())[0].doubts[0]
+    assert f"v{held.number} was on time" in hand_ins(coursework())[0].doubts[0]
     assert "was on time, but has not been checked" in " ".join(
         browser_of(ann).get("/c/main/mine").text.split()
     )
@@ -105,7 +105,7 @@ def test_a_choice_shows_its_cost_first_holds_and_can_be_undone(due):
         and "a new upload is not handed in" in browser_of(ann).get("/c/main/mine").text
     )
     told = program_of("ann").get(f"/api/v1/versions/{newest.id}").json()["hand_in"]
-    assert told == f"It is not handed in, because v{timely.id} was chosen."
+    assert told == f"It is not handed in, because v{timely.number} was chosen."
     assert choose(student("bob"), late).status_code == 403
     submit(browser_of(ann), "/c/main/mine", "/c/main/mine/undo-choice")
     assert graded(ann) == [newest, timely]

@@ -134,7 +134,9 @@ def test_the_machine_s_trouble_gives_no_score_and_holds_up_nobody_else(course, t
     else:
         course.executor.errors["unlucky" if trouble == "check" else f"v{held.id}"] = MachineError("No room.")
     assert scored(course, other).points == 100
-    assert course.until(lambda: f"The score of ann's version {held.id} waits." in course.loop.troubles.text())
+    assert course.until(
+        lambda: f"The score of ann's version {held.number} waits." in course.loop.troubles.text()
+    )
     assert not Score.objects.filter(version=held)
     course.executor.judge, course.executor.run, course.executor.errors = play, run, {}
     file.with_name("mended").write_bytes(data)

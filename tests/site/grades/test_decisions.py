@@ -2,7 +2,9 @@
 
 import pytest
 
+from diam_arena.site.grades.decisions import _version
 from diam_arena.site.grades.models import Mark, Override
+from diam_arena.site.refusals import Refusal
 from tests.course.fake_grading import LOSES, WINS
 from tests.site.forms import stamp
 from tests.site.grades.klass import REPORT
@@ -84,6 +86,17 @@ def test_an_override_that_is_sent_twice_counts_once(klass):
     assert klass.override("bob", extra=5).json() == klass.override("bob", extra="5").json()
     klass.grade()
     assert klass.column()["bob"] == 35
+
+
+def test_an_upload_is_named_as_the_page_shows_it_and_never_guessed_between_two_teams(klass):
+    bob, coursework = klass.members["bob"], klass.competition.coursework
+    own = bob.entrant_in(klass.competition).versions.get()
+    assert own.id != 1 and all(_version(coursework, bob, each) == own for each in ("v1", "1", own.id))
+    former = klass.members["ann"].entrant_in(klass.competition)
+    bob.places.create(entrant=former, competition=klass.competition, state="past")
+    with pytest.raises(Refusal, match="like v1 of "):
+        _version(coursework, bob, "v1")
+    assert _version(coursework, bob, f"v1 of {former.name}").entrant == former
 
 
 def test_a_bad_override_is_refused_with_its_cause(klass):

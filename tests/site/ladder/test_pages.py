@@ -143,7 +143,7 @@ def test_a_retry_that_fits_no_game_is_refused_and_not_announced(world):
 def test_a_replay_names_the_versions_that_played(world):
     for game, version in zip(world.games, (world.old, world.new), strict=False):
         page = Client().get(f"/c/main/games/{game.id}").text
-        assert f"(v{version.id})" in page and f"(v{world.rival.id})" in page
+        assert f"(v{version.number})" in page and f"(v{world.rival.number})" in page
 
 
 def test_each_side_of_a_match_has_a_link_to_it_and_its_own_tally(world):
@@ -186,8 +186,8 @@ def test_a_long_history_is_thinned_and_keeps_its_ends(world):
     assert 75 < len(points) <= 101
     assert (points[0]["elo"], points[-1]["elo"]) == (100, 899)
     assert [point["label"] for point in points if "label" in point] == [
-        f"v{world.old.id}",
-        f"v{world.new.id}",
+        f"v{world.old.number}",
+        f"v{world.new.number}",
     ]
     json.dumps(points, allow_nan=False)
 

@@ -202,7 +202,7 @@ def test_an_upload_in_a_language_that_the_server_lacks_does_not_stop_the_season(
     held = season.upload("ann", "strange")
     season.plan(format="round-robin")
     assert column(season.finished(1), "version")["ann"] == old.id
-    assert f"could not check or run v{held.id}" in Client().get("/c/main/rounds/1").text
+    assert f"could not check or run v{held.number}" in Client().get("/c/main/rounds/1").text
 
 
 @pytest.mark.parametrize("kind", [FullDiskError, OutOfMemoryError, RegistryError, MachineError, OSError])

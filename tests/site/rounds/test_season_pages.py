@@ -78,8 +78,8 @@ def test_an_entrant_is_told_which_version_played(world):
     three_rounds(world)
     late = upload(world.ann, b"late")
     page = " ".join(browser_of(world.ann).get("/c/main/rounds/1").text.split())
-    assert f">v{world.new.id}</a>, uploaded" in page and f"v{late.id} came after the cut-off" in page
-    assert f"(v{world.new.id})" in Client().get(f"/c/main/rounds/1/games/{world.games[1].id}").text
+    assert f">v{world.new.number}</a>, uploaded" in page and f"v{late.number} came after the cut-off" in page
+    assert f"(v{world.new.number})" in Client().get(f"/c/main/rounds/1/games/{world.games[1].id}").text
     assert "Your entrant is not in it" in browser_of(world.cy).get("/c/main/rounds/1").text
 
 

@@ -105,7 +105,7 @@ def test_an_owner_cancels_twice_and_changes_their_mind(club, hanging):
     club.until(lambda: hanging)
     assert f"{page}/cancel" in ann.get(page).text
     shown = submit(ann, page, f"{page}/cancel")
-    assert "is cancelled" in notes(shown) and f"v{first.id} goes on playing" in shown.text
+    assert "is cancelled" in notes(shown) and f"v{first.number} goes on playing" in shown.text
     club.until(lambda: not hanging)
     program = program_of("ann")
     answer = program.post(f"{api}/cancel").json()
@@ -204,7 +204,7 @@ def test_health_and_organise_tell_when_work_is_not_moving(club, hanging, monkeyp
     assert report() == {"status": "trouble", "work": "not moving"}
     page = browser_of(Account.objects.create_user("olga", is_organiser=True)).get("/organise/").text
     assert "Work is not moving" in page and "has waited for a core" in page
-    assert all(f"s version {each.id}" in page for each in versions)
+    assert all(f"s version {each.number}" in page for each in versions)
 
 
 def test_a_failing_owner_pauses_for_longer_than_its_try_but_its_new_upload_does_not(club, hanging):

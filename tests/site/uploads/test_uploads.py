@@ -1,6 +1,7 @@
 import errno
 import io
 import os
+import re
 import zipfile
 from datetime import timedelta
 
@@ -162,3 +163,14 @@ def test_submit_goes_to_its_senders_own_competition_and_never_guesses_between_tw
         sender.usual_competition()
     assert client.competition_in("https://a.example/c/cup/rules") == "cup"
     assert client.competition_in("https://a.example/") is None
+
+
+def test_versions_count_from_1_for_each_entrant_and_no_number_comes_twice(world):
+    assert [each.number for each in (world.old, world.new, world.rejected, world.rival)] == [1, 2, 3, 1]
+    Version.objects.filter(id=world.rejected.id).delete()
+    answer = program_of("ann").post(UPLOAD, file()).json()
+    assert answer["number"] == 4 < answer["id"]
+    world.entrant.save()
+    assert upload(world.ann, b"other").number == 5
+    page = browser_of(world.ann).get("/c/main/mine").text
+    assert set(re.findall(r"\bv(\d+)\b", page)) == {"1", "2", "4", "5"}

@@ -146,7 +146,8 @@ def add_override(
     table |= {key: getattr(given, key) for key in ("points", "extra") if key in table}
     override = Override(grade=saved_grade(coursework, member), reason=given.reason, by=by)
     if "version" in table:
-        override.version = _version(coursework, member, table.pop("version"))
+        del table["version"]
+        override.version = _version(coursework, member, written["version"])
     if "partner" in table:
         override.partner = _partner(coursework, member, table.pop("partner"))
     override.table = table
