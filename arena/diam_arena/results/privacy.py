@@ -8,11 +8,12 @@ from pathlib import Path
 from diam_arena.results.store import STORE_NAME
 from diam_arena.system.ownership import make_private
 
-_PRIVATE = (
-    *(f"{STORE_NAME}*", "logs", "entrants", "games.jsonl", "report.html", "standings.md"),
-    *("standings.csv", "crosstable.csv", "forfeits.csv", "partnerships.csv", "teams.csv"),
-    *("gauntlet.csv", "rounds.csv"),
+REPORTS = (
+    *("entrants", "games.jsonl", "report.html", "standings.md", "standings.csv", "crosstable.csv"),
+    *("forfeits.csv", "partnerships.csv", "teams.csv", "gauntlet.csv", "rounds.csv"),
 )
+"""The private files that `report` writes, and can write again."""
+_PRIVATE = (f"{STORE_NAME}*", "logs", *REPORTS)
 _OTHER_RESULTS = ("report-public.html", ".lock")
 
 

@@ -56,6 +56,10 @@ class SiteFolder:
     def backups(self) -> Path:
         return self.path / "backups"
 
+    def notes(self, subject: str) -> Path:
+        """Return the place of some facts that no backup has, and that a restore leaves as they are."""
+        return self.path / f".{subject}.json"
+
     def lock(self, name: str) -> Path:
         return self.path / f".{name}.lock"
 

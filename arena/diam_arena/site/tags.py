@@ -22,6 +22,7 @@ from diam_arena.report.page import document
 from diam_arena.site.access import Visit
 from diam_arena.site.competitions.forms import zone_name
 from diam_arena.site.courses.models import Coursework
+from diam_arena.site.erasure.expiry import earliest_day, warnings_for
 from diam_arena.site.grades.rules import released_grade, summary_of
 from diam_arena.site.ladder.tables import LadderRow
 from diam_arena.site.limits import megabytes
@@ -91,13 +92,14 @@ TABS = {
         Tab("People", "course_people course_person course_roster", lambda visit: visit.is_staff),
         Tab("Appeals", "appeals", lambda visit: visit.is_staff),
         Tab("Platform", "course_platform", lambda visit: visit.is_teacher and bool(settings.SITE_CONFIG.lti)),
-        Tab("Settings", "course_settings copy_course", lambda visit: visit.is_teacher),
+        Tab("Settings", "course_settings copy_course course_keeping", lambda visit: visit.is_teacher),
     ],
     "organise": [
         Tab("Status", "status"),
         Tab("Accounts", "accounts reset_link"),
         Tab("Log", "action_log"),
         Tab("Platforms", "platforms"),
+        Tab("Erasures", "erasures"),
         Tab("New competition", "new_competition"),
         Tab("New course", "new_course"),
     ],
@@ -127,6 +129,8 @@ def site_context(request: HttpRequest) -> dict[str, Any]:
 
 register.filter("count", text.count)
 register.filter("dates_for", Coursework.dates_for)
+register.filter("earliest_day", earliest_day)
+register.filter("expiry_warnings", warnings_for)
 register.filter("megabytes", megabytes)
 register.filter("team_of", team_of)
 register.filter("with_people", with_people)

@@ -7,6 +7,7 @@ from diam_arena.site.accounts import pages as accounts
 from diam_arena.site.api import api, api_guide
 from diam_arena.site.competitions import pages as competitions
 from diam_arena.site.courses import pages as courses
+from diam_arena.site.erasure import pages as erasure
 from diam_arena.site.grades import pages as grades
 from diam_arena.site.ladder import pages as ladder
 from diam_arena.site.lti import pages as lti
@@ -27,6 +28,7 @@ _COMPETITION = [
     *rounds.COMPETITION,
     *courses.COMPETITION,
     *grades.COMPETITION,
+    *erasure.COMPETITION,
     *visitors.COMPETITION,
 ]
 urlpatterns = [
@@ -36,6 +38,7 @@ urlpatterns = [
     *courses.SITE,
     *grades.SITE,
     *lti.SITE,
+    *erasure.SITE,
     *visitors.SITE,
     *runner.SITE,
     path("c/<slug:slug>/", include(_COMPETITION)),

@@ -10,7 +10,7 @@ import stat
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -159,6 +159,21 @@ def prune(root: Path, kept_bytes: int = KEPT_BYTES) -> None:
     for place in root.glob("trash/*"):
         with suppress(OSError):
             remove(place)
+
+
+def evict(root: Path, kept: Collection[str]) -> None:
+    """Remove all that may hold a bot's code, but for the builds of the `kept` digests. Raises OSError.
+
+    Fetched libraries stay. So does an entry that another run is using, which has those files from elsewhere.
+    """
+    with locked(root / "lock", wait=True):
+        in_use, spared = _leased(root), {*kept, "libraries"}
+        (root / "trash").mkdir(exist_ok=True)
+        for place in list(root.glob("bots/*")):
+            if place.name not in in_use and place.name.partition("-")[0] not in spared:
+                place.rename(root / "trash" / os.urandom(8).hex())
+    for place in list(root.glob("trash/*")):
+        remove(place)
 
 
 def _weight(place: Path) -> int:

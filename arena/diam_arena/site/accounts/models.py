@@ -4,6 +4,9 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
 
+STAND_IN = "(erased)"
+"""The account that bears the deeds of all who are erased. Nobody can sign up with its name, or open it."""
+
 
 class Account(AbstractUser):
     is_organiser = models.BooleanField(default=False)

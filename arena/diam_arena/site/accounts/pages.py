@@ -16,7 +16,6 @@ from diam_arena.site import access, repeats, views
 from diam_arena.site.accounts import identities, rules
 from diam_arena.site.accounts.forms import PasswordForm
 from diam_arena.site.accounts.guessing import remember_browser
-from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.sign_in import FirstSignIn
 from diam_arena.site.action_log import OrganiserAction
 from diam_arena.site.people.entrants import with_people
@@ -85,8 +84,10 @@ def welcome(request: HttpRequest, secret: str) -> HttpResponse:
 @require_safe
 @views.for_organisers
 def list_accounts(request: HttpRequest) -> HttpResponse:
-    found = Account.objects.filter(username__icontains=views.searched(request)).order_by(
-        "-is_organiser", "username"
+    found = (
+        rules.real_accounts()
+        .filter(username__icontains=views.searched(request))
+        .order_by("-is_organiser", "username")
     )
     return render(request, "accounts/accounts.html", {"page": views.paged(request, found)})
 

@@ -10,10 +10,11 @@ from hashlib import sha256
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from diam_arena.site.accounts.identities import identities_of
-from diam_arena.site.accounts.models import Account, ApiToken, OneTimeLink
+from diam_arena.site.accounts.models import STAND_IN, Account, ApiToken, OneTimeLink
 from diam_arena.site.accounts.names import checked_username
 from diam_arena.site.action_log import log_action
 from diam_arena.site.refusals import Conflict, Missing, Refusal, required
@@ -64,8 +65,12 @@ def promote(username: str) -> str:
     return f"{account.username} is an organiser."
 
 
+def real_accounts() -> QuerySet[Account]:
+    return Account.objects.exclude(username=STAND_IN)
+
+
 def _named(username: str) -> Account:
-    return required(Account.objects.all(), Missing("account", "Check its name."), username__iexact=username)
+    return required(real_accounts(), Missing("account", "Check its name."), username__iexact=username)
 
 
 def _require_active(account: Account) -> None:
@@ -121,7 +126,7 @@ def live_link(secret: str) -> OneTimeLink:
 
 
 def account_numbered(number: int) -> Account:
-    return required(Account.objects.all(), Missing("account", "Look for it in the list."), id=number)
+    return required(real_accounts(), Missing("account", "Look for it in the list."), id=number)
 
 
 @transaction.atomic

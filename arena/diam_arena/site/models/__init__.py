@@ -7,6 +7,7 @@ import diam_arena.site.accounts.models
 import diam_arena.site.action_log
 import diam_arena.site.competitions.models
 import diam_arena.site.courses.models
+import diam_arena.site.erasure.models
 import diam_arena.site.grades.models
 import diam_arena.site.ladder.models
 import diam_arena.site.lti.models

@@ -253,6 +253,8 @@ def retry(visit: access.Visit, number: int, kind: str, what: str) -> None:
     if round.revealed:
         raise Conflict("Some of the final's games have been revealed, so its results stand.")
     _require_same_packages(round)
+    if round.entries.exclude(rank=None).filter(version__sha256="", entrant__is_house_bot=False).exists():
+        raise Conflict("One of its bots has been erased, so its results stand.")
     if round.entries.exclude(rank=None).exclude(digest=F("version__digest")).exists():
         raise Conflict(
             "An upgrade has changed one of its bots, so its games cannot be played again as they were."

@@ -14,6 +14,7 @@ from diam_arena.system.machine import usable_cores
 T = TypeVar("T")
 _LONGEST = 120
 _QUICK = 2.0
+_AT_WORK = "runner's work"
 _spare: list[Helper] = []
 """A helper that is kept, since starting one costs far more than unpacking an ordinary upload."""
 _lock = threading.Lock()
@@ -65,5 +66,10 @@ def in_thread(work: Callable[[], T], future: Future[T]) -> Future[T]:
             future.set_exception(error)
 
     future.set_running_or_notify_cancel()
-    threading.Thread(target=carry_out, daemon=True).start()
+    threading.Thread(target=carry_out, name=_AT_WORK, daemon=True).start()
     return future
+
+
+def is_any_at_work() -> bool:
+    """Whether any work of `in_thread` has yet to end, as that of a job which was stopped may."""
+    return any(each.name == _AT_WORK for each in threading.enumerate())

@@ -14,6 +14,7 @@ from diam_arena.game.records import BotKey
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.courses.jobs import ScoreDuty
 from diam_arena.site.courses.private_jobs import PrivateFileDuty
+from diam_arena.site.erasure.jobs import Eraser
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.grades.jobs import GradingDuty
 from diam_arena.site.ladder.jobs import LadderDuty, MatchDuty
@@ -53,6 +54,7 @@ class Loop:
         self.stepped_at = time.monotonic()
         self._folder, self._open_executor, self._keep_free, self._log = folder, open_executor, keep_free, log
         self._is_crowded, self._build_seconds = is_crowded, build_seconds
+        self._eraser = Eraser(folder, log)
         self._resources = ExitStack()
         self._bots: Bots | None = None
         self._wanted: dict[Hashable, tuple[str, Callable[[], Duty]]] = {}
@@ -82,6 +84,8 @@ class Loop:
         if self.troubles.must_wait(_MACHINE):
             return
         try:
+            if self._eraser.step(self._stop_for_erasure):
+                return
             self._require_space()
             bots = self._bots = self._bots or self._open()
             if bots.executor.lost:
@@ -96,6 +100,11 @@ class Loop:
             )
             self.activity = "Paused."
             self.close()
+
+    def _stop_for_erasure(self) -> None:
+        self.close()
+        # A trouble's text may name someone. Any that still holds is met again.
+        self.activity, self.troubles = "Erasing.", Troubles(self._log)
 
     def _require_space(self) -> None:
         if shutil.disk_usage(self._folder.path).free < self._keep_free:

@@ -3,7 +3,7 @@
 import csv
 import io
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -178,3 +178,19 @@ def _rows(entries: Entries) -> list[dict[str, str]]:
 
 def _header_score(row: Row, _below: Row) -> int:
     return len({*_NEEDED} & {*map(title_key, row[:50])})
+
+
+def copy_download(path: Path, file: IO[bytes], ids: Collection[str]) -> None:
+    """Copy a zip that `write_download` wrote, with only the students who have these ids. Raises OSError."""
+    wanted, table = set(map(csv_cell, ids)), io.StringIO()
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new:
+        listed = csv.DictReader(io.StringIO(old.read(LIST).decode("utf-8-sig"), newline=""))
+        rows = [row for row in listed if row["id"] in wanted]
+        folders = {file_name(each) for each in ids}
+        for member in old.infolist():
+            if member.filename.partition("/")[0].removesuffix("+timely") in folders:
+                new.writestr(member, old.read(member))
+        writer = csv.DictWriter(table, _COLUMNS)
+        writer.writeheader()
+        writer.writerows(rows)
+        new.writestr(LIST, table.getvalue().encode("utf-8-sig"))

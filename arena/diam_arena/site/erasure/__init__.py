@@ -1,0 +1,1 @@
+"""Erasing people and courses, and giving people all that the site holds about them."""

@@ -1,0 +1,81 @@
+"""Who and what one erasure is about."""
+
+from functools import cached_property
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.competitions.models import Community, Competition
+from diam_arena.site.erasure.models import Erasure
+from diam_arena.site.people.models import Entrant, Member, Place
+from diam_arena.site.uploads.models import Version
+
+Kind = Erasure.Kind
+Target = Account | Member | Competition | Community
+MODELS: dict[str, type[Target]] = {
+    Kind.ACCOUNT: Account,
+    Kind.MEMBER: Member,
+    Kind.COMPETITION: Competition,
+    Kind.COMMUNITY: Community,
+}
+
+
+def kind_of(target: Target) -> str:
+    return next(kind for kind, model in MODELS.items() if isinstance(target, model))
+
+
+def target_of(kind: str, number: int) -> Target | None:
+    return MODELS[kind]._base_manager.filter(id=number).first()
+
+
+def competitions_in(target: Target | None) -> QuerySet[Competition]:
+    """Return the competitions that go whole with a target."""
+    if isinstance(target, Community):
+        return target.competitions.all()
+    return Competition.objects.filter(id=target.id if isinstance(target, Competition) else 0)
+
+
+class Person:
+    """An account with all its records, or one record in one community."""
+
+    def __init__(self, target: Account | Member) -> None:
+        self.is_whole = isinstance(target, Account)
+        self.account = target if isinstance(target, Account) else target.account
+        self.members = list(target.memberships.all()) if isinstance(target, Account) else [target]
+        self.communities = [each.community_id for each in self.members]
+
+    @cached_property
+    def _entrants(self) -> QuerySet[Entrant]:
+        others = Member.objects.listed().exclude(id__in=[each.id for each in self.members])
+        mates = Place.objects.filter(entrant=OuterRef("id"), member__in=others).exclude(
+            state=Place.State.PAST
+        )
+        been_in = Q(id__in=Place.objects.filter(member__in=self.members).values("entrant"))
+        # Release 2 kept no record of who had left an entrant.
+        sent_for = Q(id__in=self.uploads.values("entrant"))
+        return Entrant.objects.filter(been_in | sent_for).annotate(has_mates=Exists(mates))
+
+    @property
+    def uploads(self) -> QuerySet[Version]:
+        sent = self.account.uploads.all() if self.account else Version.objects.none()
+        return sent if self.is_whole else sent.filter(entrant__competition__community__in=self.communities)
+
+    @cached_property
+    def teams(self) -> list[Entrant]:
+        """The entrants that still have another member, and so keep their work."""
+        return list(self._entrants.filter(has_mates=True))
+
+    @cached_property
+    def entrants(self) -> list[Entrant]:
+        """The entrants that would be nobody's."""
+        return list(self._entrants.filter(has_mates=False))
+
+    @cached_property
+    def versions(self) -> QuerySet[Version]:
+        """The uploads that go. One that a former team mate sent is theirs, and stays."""
+        others = Member.objects.exclude(id__in=[each.id for each in self.members])
+        senders = others.filter(
+            account=OuterRef("uploaded_by"), community=OuterRef("entrant__competition__community")
+        )
+        found = Version.objects.filter(entrant__in=self.entrants).exclude(Exists(senders))
+        return Version.objects.filter(id__in=list(found.values_list("id", flat=True)))
