@@ -96,7 +96,7 @@ _FIXED: dict[str, Any] = {
             "BACKEND": "django.template.backends.django.DjangoTemplates",
             "APP_DIRS": True,
             "OPTIONS": {
-                "builtins": [f"{_SITE}.tags"],
+                "builtins": [f"{_SITE}.tags", f"{_SITE}.erasure.tags"],
                 "context_processors": [
                     "django.template.context_processors.request",
                     "django.contrib.messages.context_processors.messages",

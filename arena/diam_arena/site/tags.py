@@ -22,7 +22,6 @@ from diam_arena.report.page import document
 from diam_arena.site.access import Visit
 from diam_arena.site.competitions.forms import zone_name
 from diam_arena.site.courses.models import Coursework
-from diam_arena.site.erasure.expiry import earliest_day, warnings_for
 from diam_arena.site.grades.rules import released_grade, summary_of
 from diam_arena.site.ladder.tables import LadderRow
 from diam_arena.site.limits import megabytes
@@ -129,8 +128,6 @@ def site_context(request: HttpRequest) -> dict[str, Any]:
 
 register.filter("count", text.count)
 register.filter("dates_for", Coursework.dates_for)
-register.filter("earliest_day", earliest_day)
-register.filter("expiry_warnings", warnings_for)
 register.filter("megabytes", megabytes)
 register.filter("team_of", team_of)
 register.filter("with_people", with_people)

@@ -72,7 +72,7 @@ class _Download:
     def write(self, account: Account) -> None:
         own = ("username", "email", "first_name", "last_name", "date_joined", "last_login", "is_organiser")
         self._json("account.json", {name: getattr(account, name) for name in own} | _rows_of(account))
-        entrants = []
+        entrants: list[Entrant] = []
         for member in account.memberships.all():
             lines = member.community.actions.filter(text__contains=member.key).values("at", "text")
             self._json(

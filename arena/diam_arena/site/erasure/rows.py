@@ -19,7 +19,7 @@ from diam_arena.site.ladder.models import MatchRequest
 from diam_arena.site.people.models import Entrant, Member, Place, new_alias
 from diam_arena.site.receipts import Receipt
 from diam_arena.site.rounds.models import Round
-from diam_arena.site.uploads.models import Version
+from diam_arena.site.uploads.models import Version, VersionQuerySet
 from diam_arena.site.visitors.models import VisitorGame
 from diam_arena.submissions.layouts.listed import OFF_ROSTER
 
@@ -125,7 +125,7 @@ def _wipe_answers(homes: Collection[int]) -> None:
     Receipt.objects.filter(insiders).update(sealed=None, sealed_until=None)
 
 
-def _empty_versions(versions: QuerySet[Version]) -> None:
+def _empty_versions(versions: VersionQuerySet) -> None:
     """Leave of each upload only its date and its digest, by which ratings know its games."""
     Score.objects.filter(version__in=versions).delete()
     for round in Round.objects.filter(entries__version__in=versions).distinct():

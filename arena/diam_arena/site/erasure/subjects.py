@@ -8,7 +8,7 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Community, Competition
 from diam_arena.site.erasure.models import Erasure
 from diam_arena.site.people.models import Entrant, Member, Place
-from diam_arena.site.uploads.models import Version
+from diam_arena.site.uploads.models import Version, VersionQuerySet
 
 Kind = Erasure.Kind
 Target = Account | Member | Competition | Community
@@ -44,16 +44,17 @@ class Person:
         self.members = list(target.memberships.all()) if isinstance(target, Account) else [target]
         self.communities = [each.community_id for each in self.members]
 
-    @cached_property
+    @property
     def _entrants(self) -> QuerySet[Entrant]:
-        others = Member.objects.listed().exclude(id__in=[each.id for each in self.members])
-        mates = Place.objects.filter(entrant=OuterRef("id"), member__in=others).exclude(
-            state=Place.State.PAST
-        )
         been_in = Q(id__in=Place.objects.filter(member__in=self.members).values("entrant"))
         # Release 2 kept no record of who had left an entrant.
-        sent_for = Q(id__in=self.uploads.values("entrant"))
-        return Entrant.objects.filter(been_in | sent_for).annotate(has_mates=Exists(mates))
+        return Entrant.objects.filter(been_in | Q(id__in=self.uploads.values("entrant")))
+
+    @property
+    def _has_mates(self) -> Exists:
+        others = Member.objects.listed().exclude(id__in=[each.id for each in self.members])
+        places = Place.objects.filter(entrant=OuterRef("id"), member__in=others)
+        return Exists(places.exclude(state=Place.State.PAST))
 
     @property
     def uploads(self) -> QuerySet[Version]:
@@ -63,15 +64,15 @@ class Person:
     @cached_property
     def teams(self) -> list[Entrant]:
         """The entrants that still have another member, and so keep their work."""
-        return list(self._entrants.filter(has_mates=True))
+        return list(self._entrants.filter(self._has_mates))
 
     @cached_property
     def entrants(self) -> list[Entrant]:
         """The entrants that would be nobody's."""
-        return list(self._entrants.filter(has_mates=False))
+        return list(self._entrants.exclude(self._has_mates))
 
     @cached_property
-    def versions(self) -> QuerySet[Version]:
+    def versions(self) -> VersionQuerySet:
         """The uploads that go. One that a former team mate sent is theirs, and stays."""
         others = Member.objects.exclude(id__in=[each.id for each in self.members])
         senders = others.filter(
