@@ -79,3 +79,9 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     known = list(choices)
     close = get_close_matches(word[:100].lower().replace("-", "_"), known, n=1)
     return f'Did you mean "{close[0]}"?' if close else f"The choices are: {', '.join(known)}."
+
+
+def megabytes(size: int) -> str:
+    if size >= 1 << 30:
+        return f"{size / (1 << 30):,.1f} GB"
+    return f"{round(size / (1 << 20), 1):g} MB"

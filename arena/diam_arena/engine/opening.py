@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
+from diam_arena.bots.builds.cache import Room
 from diam_arena.bots.builds.program import is_sealed
 from diam_arena.engine.cores import least_used_cores
 from diam_arena.engine.executor import Executor
@@ -20,7 +21,7 @@ from diam_arena.text import count
 
 @contextmanager
 def open_executor(
-    settings: Settings, notify: Callable[[str], None], private: Iterable[Path] = ()
+    settings: Settings, notify: Callable[[str], None], private: Iterable[Path] = (), room: Room | None = None
 ) -> Iterator[Executor]:
     """Open an executor on the cluster of `settings`, or else on this machine's cores. Raises ArenaError.
 
@@ -34,12 +35,14 @@ def open_executor(
             raise missing_extra("cluster", "--cluster")
         from diam_arena.engine.cluster.executor import ClusterExecutor
 
-        with closing(ClusterExecutor(settings, notify, private)) as cluster:
+        with closing(ClusterExecutor(settings, notify, private, room)) as cluster:
             cluster.start()
             yield cluster
     else:
         sandbox = choose_sandbox(settings.sandbox, [cache_folder(), *private], notify)
-        terms = Terms(sandbox, settings.build_time, settings.offline, is_sealed(settings), settings.trace)
+        terms = Terms(
+            sandbox, settings.build_time, settings.offline, is_sealed(settings), settings.trace, room
+        )
         with closing(LocalExecutor(terms, notify)) as local:
             local.pool.grow(least_used_cores(_jobs(settings, notify)))
             yield local

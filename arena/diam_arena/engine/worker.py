@@ -32,6 +32,7 @@ class Terms(NamedTuple):
     offline: bool
     sealed: bool
     trace: bool
+    room: cache.Room | None = None
 
 
 class Worker:
@@ -106,7 +107,7 @@ class _Core:
 
         terms = self._terms
         self._builder = self._builder or Builder(
-            terms.sandbox, say, terms.build_time, terms.offline, terms.sealed
+            terms.sandbox, say, terms.build_time, terms.offline, terms.sealed, room=terms.room
         )
         return self._builder
 

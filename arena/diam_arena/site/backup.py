@@ -17,7 +17,7 @@ from diam_arena.results.store.connection import address_of
 from diam_arena.site.folder import FEEDBACK_ZIP, LADDER, SiteFolder, in_turn, sole_use
 from diam_arena.system.file_trees import remove
 from diam_arena.system.folders import LockHeldError, locked
-from diam_arena.system.ownership import make_private
+from diam_arena.system.ownership import make_private, other_owner
 
 _MARK = b"Diam Arena site backup, format 1"
 _SCRATCH, _DRAFT, _IN_USE = ".backup-", "draft.zip", "in-use.lock"
@@ -43,7 +43,12 @@ def back_up(folder: SiteFolder, file: Path) -> None:
         with (
             tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=file.parent) as scratch,
             locked(Path(scratch, _IN_USE), wait=True),
+            # No upload is removed meanwhile, since the saved database may still name it.
+            locked(folder.lock("backup"), wait=True),
         ):
+            if owner := other_owner(folder.database):
+                with suppress(OSError, LookupError):
+                    shutil.chown(folder.lock("backup"), owner)
             draft = Path(scratch, _DRAFT)
             with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as raw:
                 with zipfile.ZipFile(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Annotated
 from urllib.parse import urlsplit
 
+from diam_arena.bots.builds.cache import Room
 from diam_arena.config import Section, read_table, read_toml, some_text
 from diam_arena.errors import InputError
 from diam_arena.settings import one_of, parse_duration, parse_size, whole
@@ -97,7 +98,7 @@ class SiteLimits:
     """A site's limits, in bytes and milliseconds. The first four are for each entrant."""
 
     upload_size: _Size = 20 << 20
-    stored_size: _Size = 500 << 20
+    stored_size: _Size = 200 << 20
     uploads_an_hour: _Attempts = 30
     matches_an_hour: _Attempts = 10
     sign_in_attempts: _Attempts = 5
@@ -109,6 +110,14 @@ class SiteLimits:
     visitor_idle_time: _Time = 30 * 60_000
     visitor_move_time: _Time = 5000
     """The most time that a bot gets for a move against a visitor."""
+    unpacked_size: _Size = 50 << 20
+    """The most that one upload may unpack to."""
+    build_size: _Size = 1 << 30
+    """The most that one build may hold, with its libraries."""
+    site_size: _Size = 20 << 30
+    """The quota for all uploads, and for the copies of the versions that play."""
+    cache_size: _Size = 2 << 30
+    """The most that is kept of builds and libraries that are not in use."""
     keep_free: _Size = 50 << 20
     """The free space at which play pauses, so that the database still has room."""
 
@@ -116,6 +125,11 @@ class SiteLimits:
     def free_for_uploads(self) -> int:
         """The free space at which uploads stop. They stop first, so that they cannot stop play."""
         return 2 * self.keep_free
+
+    @property
+    def room_for_builds(self) -> Room:
+        """The bounds of builds, which stop after uploads do and before play does."""
+        return Room(self.build_size, self.cache_size, self.keep_free * 3 // 2)
 
     @property
     def request_size(self) -> int:

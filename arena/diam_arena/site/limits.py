@@ -11,6 +11,7 @@ from django.utils import timezone
 from diam_arena.site.config import SiteLimits
 from diam_arena.site.refusals import TooLarge, TooOften
 from diam_arena.text import count
+from diam_arena.text import megabytes as megabytes
 
 _HOUR = timedelta(hours=1)
 
@@ -18,12 +19,6 @@ _HOUR = timedelta(hours=1)
 def site_limits() -> SiteLimits:
     limits: SiteLimits = settings.SITE_CONFIG.limits
     return limits
-
-
-def megabytes(size: int) -> str:
-    if size >= 1 << 30:
-        return f"{size / (1 << 30):,.1f} GB"
-    return f"{round(size / (1 << 20), 1):g} MB"
 
 
 def upload_too_large() -> TooLarge:

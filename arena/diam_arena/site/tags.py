@@ -96,6 +96,7 @@ TABS = {
     "organise": [
         Tab("Status", "status"),
         Tab("Accounts", "accounts reset_link"),
+        Tab("Storage", "storage"),
         Tab("Log", "action_log"),
         Tab("Platforms", "platforms"),
         Tab("Erasures", "erasures"),

@@ -14,6 +14,7 @@ from diam_arena.site.lti import pages as lti
 from diam_arena.site.people import pages as people
 from diam_arena.site.rounds import pages as rounds
 from diam_arena.site.runner import pages as runner
+from diam_arena.site.storage import pages as storage
 from diam_arena.site.uploads import pages as uploads
 from diam_arena.site.visitors import pages as visitors
 
@@ -24,6 +25,7 @@ _COMPETITION = [
     *competitions.COMPETITION,
     *people.COMPETITION,
     *uploads.COMPETITION,
+    *storage.COMPETITION,
     *ladder.COMPETITION,
     *rounds.COMPETITION,
     *courses.COMPETITION,
@@ -41,6 +43,7 @@ urlpatterns = [
     *erasure.SITE,
     *visitors.SITE,
     *runner.SITE,
+    *storage.SITE,
     path("c/<slug:slug>/", include(_COMPETITION)),
     path("api/v1/", api.urls),
     path("api", api_guide, name="api_guide"),

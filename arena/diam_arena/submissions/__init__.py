@@ -1,5 +1,6 @@
 """Takes in work as students really send it, and gives one folder and one bot for each."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from diam_arena.errors import InputError
@@ -13,6 +14,7 @@ from diam_arena.submissions.records import Concern, Download, Submission
 from diam_arena.submissions.staging import Intake, Stage, staged
 from diam_arena.submissions.taking import gather, take
 from diam_arena.submissions.work import BOT_FILES
+from diam_arena.system.file_trees import BLOCK
 from diam_arena.text import one_line
 
 __all__ = [
@@ -57,15 +59,25 @@ def take_in(path: Path, into: Path, intake: Intake | None = None) -> Download:
         return stage.commit()
 
 
-def take_upload(path: Path, folder: Path, *, name: str | None = None, entry: str | None = None) -> Submission:
+def take_upload(
+    path: Path,
+    folder: Path,
+    *,
+    name: str | None = None,
+    entry: str | None = None,
+    admit: Callable[[int], None] = lambda _: None,
+) -> Submission:
     """Unpack one person's file, archive or folder into `folder`, which must be new or empty.
 
     `name` is what they called the file, if it is stored under another name. `entry` chooses among the
     `candidates`. Bad work gives a `problem`, and none of it is run. Raises InputError if `path` is missing
     or `folder` is in use, and MachineError if that cannot be written.
+
+    `admit` is told the bytes that the files will take, and may raise to keep them from being written.
     """
     if folder.exists() and not (folder.is_dir() and next(folder.iterdir(), None) is None):
         raise InputError(f"{folder} is in use.", "Unpack the upload into a new folder.")
     called = one_line(name or path.name)
     work = gather(members_of(path, folder, name), uploaded=not path.is_dir())
+    admit(sum(max(len(data), BLOCK) for data in (work.spared | work.files).values()))
     return take(Parcel(called, called), work, folder, entry, starters.handed_out())

@@ -3,11 +3,11 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_BLOCK = 4096
+BLOCK = 4096
 _WRITING = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
@@ -29,7 +29,19 @@ def size_of(folder: Path) -> int:
 
     A small file counts as a block, so that a limit also bounds their number.
     """
-    return sum(max(status.st_size, _BLOCK) for _, status in walk(folder))
+    return sum(max(status.st_size, BLOCK) for _, status in walk(folder))
+
+
+def size_of_deleted(processes: Iterable[int], beside: Path) -> int:
+    """Count the bytes of deleted files that `processes` hold open on the disk of `beside`. It needs /proc."""
+    disk, sizes = beside.stat().st_dev, {}
+    for process in processes:
+        with suppress(OSError):
+            for handle in Path(f"/proc/{process}/fd").iterdir():
+                with suppress(OSError):
+                    if (status := handle.stat()).st_dev == disk and not status.st_nlink:
+                        sizes[status.st_ino] = status.st_size
+    return sum(sizes.values())
 
 
 def remove(path: Path) -> None:

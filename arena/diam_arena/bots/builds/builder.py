@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from diam_arena.bots.builds import packages
-from diam_arena.bots.builds.cache import CacheEntry, prune
+from diam_arena.bots.builds.cache import CacheEntry, Room, prune
 from diam_arena.bots.builds.program import BuildFailure, Program
 from diam_arena.bots.builds.runnable import unrunnable
 from diam_arena.bots.builds.toolchains import (
@@ -57,6 +57,8 @@ class Builder:
     """Whether builds get their libraries from the arena and have no network. This needs the sandbox."""
     memory_bytes: int = 4 << 30
     disk_bytes: int = 4 << 30
+    room: Room | None = None
+    """A server's bounds on disk, which take the place of `disk_bytes` and the cache's own."""
     _failures: dict[Path, BuildFailure] = field(default_factory=dict, init=False)
     _has_copied: bool = field(default=False, init=False)
     _must_prune: bool = field(default=False, init=False)
@@ -149,7 +151,7 @@ class Builder:
                 other.release()
             if self._must_prune:
                 self._must_prune = False
-                prune(cache_folder())
+                (self.room.prune if self.room else prune)(cache_folder())
 
     def _find_or_build(
         self, source: Source, lease: Callable[[str], CacheEntry]
@@ -207,6 +209,9 @@ class Builder:
             with suppress(OSError):
                 if not is_finished:
                     entry.clear()
+                # A server builds each upload once, so nothing in its home would be used again.
+                if self.room:
+                    home.clear()
                 home.weigh()
 
     def _key(self, source: Source) -> str:
@@ -238,6 +243,8 @@ class Builder:
         from diam_arena.bots.builds.steps import BuildSteps
 
         bounds = Bounds(self.limit_ms, self.memory_bytes, self.disk_bytes)
+        if self.room:
+            bounds = bounds._replace(disk=self.room.build, keep_free=self.room.keep_free)
         return BuildSteps(self.sandbox, self.notify, bounds, self.offline, self.sealed)
 
     def _try_out(self, source: Source) -> None:

@@ -6,6 +6,7 @@ entries. Both happen under one brief lock, so neither can overtake the other.
 
 import hashlib
 import os
+import shutil
 import stat
 import threading
 import time
@@ -13,12 +14,29 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from diam_arena.system.file_trees import remove, size_of, walk
 from diam_arena.system.folders import LockHeldError, locked
 
 KEPT_SECONDS = 30 * 86400
 KEPT_BYTES = 5 << 30
+
+
+class Room(NamedTuple):
+    """The bytes that builds may have on a server, whose disk other work needs too."""
+
+    build: int
+    """The most that one build may hold, with its libraries."""
+    cache: int
+    """The most that is kept of builds and libraries that are not in use."""
+    keep_free: int
+    """The free space at which a build is stopped."""
+
+    def prune(self, root: Path) -> None:
+        """Prune the cache at `root`. On a small disk, what is idle takes less than is left free."""
+        with suppress(OSError):
+            prune(root, min(self.cache, shutil.disk_usage(root).free - 2 * self.keep_free))
 
 
 class _Leases:
@@ -149,9 +167,18 @@ def prune(root: Path, kept_bytes: int = KEPT_BYTES) -> None:
     """Of the entries that nobody is using, keep the latest, within KEPT_SECONDS and `kept_bytes`."""
     with suppress(OSError), locked(root / "lock", wait=True):
         in_use = _leased(root)
-        idle = [(place.stat().st_mtime, place) for place in root.glob("bots/*") if place.name not in in_use]
+        # A starter's libraries go last, since many bots need them and they take minutes to make.
+        idle = [
+            (
+                place.name.startswith("libraries-") and "-named-" not in place.name,
+                place.stat().st_mtime,
+                place,
+            )
+            for place in root.glob("bots/*")
+            if place.name not in in_use
+        ]
         (root / "trash").mkdir(exist_ok=True)
-        for used, place in sorted(idle, reverse=True):
+        for _, used, place in sorted(idle, reverse=True):
             kept_bytes -= _weight(place)
             if kept_bytes < 0 or time.time() - used > KEPT_SECONDS:
                 # Moved first, so that an entry is never found half removed.
@@ -174,6 +201,10 @@ def evict(root: Path, kept: Collection[str]) -> None:
                 place.rename(root / "trash" / os.urandom(8).hex())
     for place in list(root.glob("trash/*")):
         remove(place)
+
+def weight_of(root: Path) -> int:
+    """Return the bytes of all that the cache at `root` holds."""
+    return sum(map(_weight, root.glob("bots/*")))
 
 
 def _weight(place: Path) -> int:

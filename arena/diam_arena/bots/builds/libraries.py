@@ -112,6 +112,8 @@ class Libraries:
     notify: Callable[[str], None]
     offline: bool
     sealed: bool
+    bounds: Bounds
+    """The bounds of the build. On a server, they hold for fetching what the bot names too."""
     starter_error: MachineError | None = field(default=None, init=False)
     """Why the starter that the bot was made from does not build here. The bot may do without it."""
     _loans: ExitStack = field(default_factory=ExitStack, init=False)
@@ -144,11 +146,11 @@ class Libraries:
         return stocks
 
     @contextmanager
-    def _stock(self, commands: list[str], facts: object, whose: str) -> Iterator[CacheEntry]:
+    def _stock(self, commands: list[str], facts: object, whose: str, kind: str = "") -> Iterator[CacheEntry]:
         """Lock the cache's entry for the libraries that `facts` name, as these `commands` get them."""
         versions = [self.trials.version(self.source, name) for name in commands]
         key = ascii((facts, versions, read_mirrors(passwords=False).files, bool(self.trials.sandbox)))
-        entry = CacheEntry(cache_folder(), f"libraries-{hashlib.sha256(key.encode()).hexdigest()[:32]}")
+        entry = CacheEntry(cache_folder(), f"libraries-{kind}{hashlib.sha256(key.encode()).hexdigest()[:32]}")
         self._loans.callback(entry.release)
         with entry.locked(lambda: self.notify(f"Waiting for {whose}'s libraries.")):
             yield entry
@@ -157,7 +159,9 @@ class Libraries:
         """Get the libraries that the bot names, once for all that name the same, beginning from `seeds`."""
         source, fetcher = self.source, FETCHERS[language]
         commands = commands_for(source, [fetcher.tool])
-        with self._stock(commands, (language, libraries, sys.version), source.name) as entry:
+        is_on_a_server = bool(self.bounds.keep_free)
+        bounds = self.bounds if is_on_a_server else _FETCH_BOUNDS
+        with self._stock(commands, (language, libraries, sys.version), source.name, "named-") as entry:
             if entry.is_ready():
                 return [entry.folder]
             if not self.may_fetch:
@@ -165,13 +169,16 @@ class Libraries:
             # The second try is in case the registry's trouble has passed.
             for _ in range(2):
                 self.notify(f"Fetching {source.name}'s libraries.")
-                with self.trials.shell(fetcher.access(source), _FETCH_BOUNDS, network=True) as shell:
+                with self.trials.shell(fetcher.access(source), bounds, network=True) as shell:
                     for seed, part in product(seeds, fetcher.parts):
                         fill_in(seed / part, make_way(shell.home, part))
                     if not (result := fetcher.fetch(libraries, shell)).problem:
                         return [_keep(fetcher.parts, shell, entry)]
                     shell.rule_out_shortage(source.name, result)
-                if result.bound == "time":
+                if result.took_too_much:
+                    raise _fetch_error(source, language, libraries, result, None)
+                # A server's rounds wait while a registry is down, so there a slow fetch is not proof enough.
+                if result.bound == "time" and not is_on_a_server:
                     trouble: str | None = why_not_fetched(result)
                 else:
                     trouble = self.trials.registry_trouble(source, fetcher, _FETCH_BOUNDS)
@@ -245,6 +252,8 @@ def _fetch_error(
     culprits = [] if trouble else [each for each in asked if each.name in words]
     names = one_line(", ".join(map(str, culprits or asked)))
     said = trouble or why_not_fetched(result)
+    if result.bound and not trouble:
+        return ManifestError(f"asks for {names}, whose download {result.problem}")
     if trouble or result.saw_memory_kill or registry.complaint(result.output):
         return RegistryError(
             f'The arena could not fetch {names} for {source.name}: "{said}".', CHECK_THE_NETWORK
@@ -254,8 +263,6 @@ def _fetch_error(
         return MissingToolchainError(
             f"{source.name} needs a later {tool} for {names} ({too_new[0]}).", how_to_update(tool)
         )
-    if result.bound:
-        return ManifestError(f"asks for {names}, whose download {result.problem}")
     return ManifestError(f"asks for {names}, which the registry cannot provide ({said})")
 
 

@@ -1,5 +1,6 @@
 """Runs a build's commands, within bounds, with what fetching needs and nothing else of the user's."""
 
+import math
 import os
 import re
 import shutil
@@ -20,7 +21,7 @@ from diam_arena.bots.source import Confinement, Source, expand
 from diam_arena.errors import FullDiskError, MachineError
 from diam_arena.system.capacity import memory_kills
 from diam_arena.system.commands import Access, launchable
-from diam_arena.system.file_trees import make_way, remove, size_of, walk
+from diam_arena.system.file_trees import make_way, remove, size_of, size_of_deleted, walk
 from diam_arena.system.folders import cache_folder, takes_bytes
 from diam_arena.system.launching import UnrunnableError, start
 from diam_arena.system.machine import clean_environment, usable_cores
@@ -41,6 +42,9 @@ _COLOUR = re.compile(r"\\x1b\[[\d;]*[mK]")
 _FULL = 8 << 20
 # A tool that runs out of room removes its files at once, so the last free space may never be seen.
 _NEARLY_FULL = 128 << 20
+# When a server runs short, a build that has taken more than any starter's does is itself the cause.
+_FAIR_DISK = 100 << 20
+_FAIR_MEMORY = 768 << 20
 _FULL_DISK = re.compile(
     r"no space left on device|disk quota exceeded|not enough space on the disk|ENOSPC", re.I
 )
@@ -59,9 +63,11 @@ class Bounds(NamedTuple):
     ms: int | None
     memory: int
     disk: int
+    keep_free: int = 0
+    """On a server, the free space at which a build is stopped. Elsewhere it is 0."""
 
 
-Bound = Literal["time", "memory", "disk", "processes"]
+Bound = Literal["time", "memory", "disk", "processes", "free disk", "free memory"]
 
 
 class CommandResult(NamedTuple):
@@ -76,6 +82,11 @@ class CommandResult(NamedTuple):
     """The fewest free bytes that were seen in each of the shell's `places` while the command ran."""
     saw_memory_kill: bool = False
     """Whether the system killed some process for want of memory while the command ran."""
+
+    @property
+    def took_too_much(self) -> bool:
+        """Whether the command itself used up disk or memory, so that no shortage is the machine's."""
+        return self.bound in ("disk", "free disk", "free memory")
 
 
 class Attempt(NamedTuple):
@@ -107,6 +118,9 @@ class BuildShell:
     _next_measuring: float = field(default=0.0, init=False)
     _next_weighing: float = field(default=0.0, init=False)
     _least_free: dict[Path, int] = field(default_factory=dict, init=False)
+    _began_with: int = field(default=0, init=False)
+    _most_held: int = field(default=0, init=False)
+    _most_memory: int = field(default=0, init=False)
     _has_stand_ins: bool = field(default=False, init=False)
 
     def anew(self) -> "BuildShell":
@@ -228,6 +242,8 @@ class BuildShell:
     def run(self, command: Sequence[str], **variables: str) -> CommandResult:
         """Run `command` in the time that this shell has left. Raises MachineError or OSError."""
         job, kills = self._job(command, variables), memory_kills()
+        if self.bounds.keep_free and not self._began_with:
+            self._began_with = self._weigh()
         with ExitStack() as resources:
             resources.callback(self._unlock)
             try:
@@ -246,16 +262,44 @@ class BuildShell:
         for password in self.mirrors.passwords:
             output = output.replace(password, "****")
         self._note_free_space()
-        bound: Bound | None = ("disk" if self._overflows() else None) if isinstance(end, int) else end
+        saw_memory_kill = memory_kills() > kills
+        bound = self._bound_passed(end, saw_memory_kill)
         output = output.replace(f"{self.folder}{os.sep}", "")
-        return CommandResult(
-            self._problem(bound or end), output, bound, self._least_free, memory_kills() > kills
+        return CommandResult(self._problem(bound or end), output, bound, self._least_free, saw_memory_kill)
+
+    def _bound_passed(self, end: int | Bound, saw_memory_kill: bool) -> Bound | None:
+        """Name the bound that ended a command. Raises FullDiskError if others have used up the disk."""
+        if not isinstance(end, int) and end != "free disk":
+            return end
+        if self._weigh() > self.bounds.disk:
+            return "disk"
+        if not self.bounds.keep_free:
+            return None
+        if self._is_crowding:
+            return "free disk"
+        if self._spare < 0:
+            cause = f"The disk that holds {cache_folder()} has too little room for a build."
+            raise FullDiskError(cause, "Free some space.")
+        return "free memory" if end and saw_memory_kill and self._most_memory > _FAIR_MEMORY else None
+
+    @property
+    def _spare(self) -> float:
+        """The fewest bytes that a server's disk has had to spare during the build."""
+        return self._least_free.get(self.folder, math.inf) - self.bounds.keep_free
+
+    @property
+    def _is_crowding(self) -> bool:
+        """Whether a build on a server has taken more than is fair, and more than it leaves."""
+        return bool(self.bounds.keep_free) and self._most_held - self._began_with > max(
+            _FAIR_DISK, self._spare
         )
 
     def rule_out_shortage(self, name: str, result: CommandResult) -> None:
         """Raise MachineError if a command for the bot `name` failed while the machine lacked something."""
+        if result.took_too_much:
+            return
         is_said = bool(_FULL_DISK.search(result.output))
-        for place, free in result.least_free.items() if result.bound != "disk" else ():
+        for place, free in result.least_free.items():
             if free < _FULL or (
                 is_said and (free < _NEARLY_FULL or not takes_bytes(place, _NEARLY_FULL // 4))
             ):
@@ -282,24 +326,33 @@ class BuildShell:
 
     def _passed(self, tree: ProcessTree) -> Bound | None:
         self._note_free_space()
+        if self._spare < 0 or self._is_crowding:
+            self._weigh(tree)
+            return "free disk"
         if (now := time.monotonic()) < self._next_measuring:
             return None
         self._next_measuring = now + _MEASURE_EVERY
         if self.bounds.ms and now - self._began > self.bounds.ms / 1000:
             return "time"
         usage = tree.usage()
+        self._most_memory = max(self._most_memory, usage.resident)
         if usage.resident > self.bounds.memory and tree.unshared_memory() > self.bounds.memory:
             return "memory"
         if usage.processes > MOST_THREADS:
             return "processes"
         if now >= self._next_weighing:
-            if self._overflows():
+            if self._weigh(tree) > self.bounds.disk:
                 return "disk"
             self._next_weighing = now + 20 * (time.monotonic() - now)
         return None
 
-    def _overflows(self) -> bool:
-        return size_of(self.folder) + size_of(self.home) > self.bounds.disk
+    def _weigh(self, tree: ProcessTree | None = None) -> int:
+        """Return the bytes that the build holds. On a server, the deleted files of its `tree` count."""
+        held = size_of(self.folder) + size_of(self.home)
+        if tree and self.bounds.keep_free:
+            held += size_of_deleted(tree.threads(), self.folder)
+        self._most_held = max(self._most_held, held)
+        return held
 
     def _problem(self, end: int | Bound) -> str | None:
         if isinstance(end, str):
@@ -307,6 +360,8 @@ class BuildShell:
                 "time": f"took more than {span((self.bounds.ms or 0) / 1000)}, the limit set by --build-time",
                 "memory": f"used more than {self.bounds.memory >> 20:,} MB of memory",
                 "disk": f"wrote more than {self.bounds.disk >> 20:,} MB",
+                "free disk": f"wrote {self._most_held >> 20:,} MB, more than the server has room for",
+                "free memory": f"used {self._most_memory >> 20:,} MB of memory, more than the server has",
                 "processes": f"started more than {MOST_THREADS} processes",
             }[end]
         # Nothing inside the sandbox can signal bubblewrap itself.

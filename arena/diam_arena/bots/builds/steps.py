@@ -31,6 +31,8 @@ _CURES = {
     "time": cures.SLOW_BUILD,
     "memory": cures.BUILD_MEMORY,
     "disk": cures.BUILD_DISK,
+    "free disk": cures.BUILD_DISK,
+    "free memory": cures.BUILD_MEMORY,
     "processes": cures.BUILD_PROCESSES,
 }
 
@@ -56,7 +58,7 @@ class BuildSteps:
         # What has piled up over many edits must not count against this one.
         if size_of(home) > self.bounds.disk // 2:
             remove(home)
-        libraries = Libraries(source, self.trials, self.notify, self.offline, self.sealed)
+        libraries = Libraries(source, self.trials, self.notify, self.offline, self.sealed, self.bounds)
         try:
             # Before the copy is made, whose files must look newer than the starter's to a compiler's cache.
             with libraries.lent_to(home):
@@ -88,6 +90,9 @@ class BuildSteps:
                 log.write_text(attempt.output, "utf-8")
             if attempt.result.problem is None:
                 return None
+            # No experiment is needed, and none could be made on a disk that it has filled.
+            if attempt.result.took_too_much:
+                break
             if not is_last and (locks := self._locks_in_the_way(source, attempt.output)):
                 self.notify(
                     f"Building {source.name} again without {locks[0]}, which names versions not at hand."

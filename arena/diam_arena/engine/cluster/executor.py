@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
+from diam_arena.bots.builds.cache import Room
 from diam_arena.bots.builds.program import Program
 from diam_arena.bots.source import ATTACHED, Source
 from diam_arena.engine.cluster.background import Background, running
@@ -34,14 +35,20 @@ _STOP_AGAIN_AFTER = 0.5
 class ClusterExecutor:
     """An Executor, once it has been started. If the scheduler is lost, all work fails from then on."""
 
-    def __init__(self, settings: Settings, notify: Callable[[str], None], private: Iterable[Path]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        notify: Callable[[str], None],
+        private: Iterable[Path],
+        room: Room | None = None,
+    ) -> None:
         self._link = Link(full_address(settings.cluster or ""))
         # With `auto`, whether a bot was sandboxed would depend on which worker it happened to get.
         sandboxed = settings.sandbox != "off"
         hidden = tuple(str(path.absolute()) for path in private)
         # A build with the network could read a worker's proxy password, or reach an open scheduler.
         sealed = not settings.build_network
-        terms = Terms(None, settings.build_time, settings.offline, sealed, settings.trace)
+        terms = Terms(None, settings.build_time, settings.offline, sealed, settings.trace, room)
         self._builds_can_escape = sandboxed and not (sealed or settings.offline) and self._link.is_open_to_all
         self._notify = notify
         self._depth = 1

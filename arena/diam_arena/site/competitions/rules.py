@@ -47,6 +47,7 @@ def terms_of(competition: Competition) -> list[tuple[str, str]]:
         "Python packages": ", ".join(("the SDK", *(rules.packages or ()))),
         "People to an entrant": f"up to {competition.team_size}",
         "Uploads": f"{limits.uploads_an_hour} an hour, of up to {megabytes(limits.upload_size)} each",
+        "Unpacked size": f"up to {megabytes(limits.unpacked_size)}",
         "Unrated matches": f"{limits.matches_an_hour} an hour",
     }
     return [(label, str(value)) for label, value in terms.items() if value]

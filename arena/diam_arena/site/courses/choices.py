@@ -8,6 +8,7 @@ from diam_arena.site.courses.hand_ins import hand_in_of
 from diam_arena.site.courses.models import Coursework
 from diam_arena.site.people.entrants import require_running
 from diam_arena.site.uploads.models import Version
+from diam_arena.site.uploads.rules import require_kept
 
 
 def hand_in_note(visit: Visit, version: Version) -> str:
@@ -22,6 +23,7 @@ def choose(visit: Visit, coursework: Coursework, version: Version) -> None:
     """Hand in one of the visitor's own versions, whatever they upload later."""
     visit.require_own(version.entrant)
     require_running(version.entrant, visit)
+    require_kept(version)
     version.entrant.picks.create(version=version, deadline=coursework.deadline_for(visit.member))
     log_action(visit.account, f"chose to hand in v{version.number}", visit.competition)
 

@@ -15,7 +15,7 @@ from django.db.models import Q, QuerySet
 
 from diam_arena.course.rubric.late import length_text
 from diam_arena.site.courses.models import Coursework, Pick, score_of
-from diam_arena.site.people.models import Entrant, Member, Place
+from diam_arena.site.people.models import Entrant, Member, Place, Role
 from diam_arena.site.uploads.models import Choice, Version
 from diam_arena.submissions.layouts.listed import OFF_ROSTER
 from diam_arena.text import one_line
@@ -232,7 +232,7 @@ def _is_unchecked(version: Version) -> bool:
 
 
 def uploads_in(coursework: Coursework) -> QuerySet[Version]:
-    sent = Version.objects.entered_in(coursework.competition).uploaded()
+    sent = Version.objects.entered_in(coursework.competition).uploaded().kept()
     return sent.select_related("score").defer("steps", "detail", "score__items").order_by("id")
 
 
@@ -242,6 +242,13 @@ def hand_ins(coursework: Coursework) -> list[HandIn]:
     places = coursework.competition.places.held()
     found = _hand_ins(coursework, list(students), places, uploads_in(coursework))
     return sorted(found, key=lambda each: (each.name.casefold(), each.id))
+
+
+def hand_ins_of_all(coursework: Coursework) -> list[HandIn]:
+    """Return the hand-ins that there would be if every dropped student came back."""
+    members = coursework.competition.community.members.filter(role=Role.STUDENT)
+    places = coursework.competition.places.current()
+    return _hand_ins(coursework, list(members), places, uploads_in(coursework))
 
 
 def hand_in_of(coursework: Coursework, member: Member) -> HandIn:

@@ -1,5 +1,6 @@
 """Provisional scores in a course: each upload that has its verdict is graded on the public seed."""
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -19,6 +20,7 @@ from diam_arena.errors import MachineError
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.courses.models import Coursework, Score
 from diam_arena.site.folder import SiteFolder
+from diam_arena.site.limits import site_limits
 from diam_arena.site.runner import unpacking, worker
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
@@ -55,7 +57,7 @@ class ScoreDuty(Duty):
         self._bots.queue.offer(self, self._jobs(self._rubric) if self._rubric else ())
 
     def _jobs(self, rubric: Assignment) -> Iterator[Job]:
-        sent = Version.objects.entered_in(self._competition).uploaded().filter(is_cancelled=False)
+        sent = Version.objects.entered_in(self._competition).uploaded().kept().filter(is_cancelled=False)
         due = sent.filter(score=None).exclude(status__in=Version.UNDECIDED).in_good_standing()
         if not (uploads := version_rows(due)):
             return
@@ -91,7 +93,9 @@ def _score(
     place = folder.being_scored(slug) / str(upload.id)
     with _scoring[games]:
         try:
-            work = lent.apart(partial(worker.take_afresh, file, upload.file_name, place))
+            # What was rejected for its size must not fill the disk here instead.
+            most = math.inf if upload.digest else site_limits().unpacked_size
+            work = lent.apart(partial(worker.take_to_score, file, upload.file_name, place, most))
             # The id names the bot in stored games, so it never changes. The feedback shows the number.
             work = replace(work, id=f"v{upload.id}", student=f"v{upload.number}")
             plan = plan_alone(rubric, work, games, lent)

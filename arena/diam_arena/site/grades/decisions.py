@@ -84,7 +84,7 @@ def uploads_of(coursework: Coursework, member: Member) -> dict[str, Version]:
     Each goes by its name, like v2. If they are of several entrants, the name says whose it is.
     """
     entrants = member.places.values("entrant")
-    found = Version.objects.entered_in(coursework.competition).uploaded().filter(entrant__in=entrants)
+    found = Version.objects.entered_in(coursework.competition).uploaded().kept().filter(entrant__in=entrants)
     uploads = list(found.select_related("entrant").defer("steps", "detail").order_by("-id"))
     if len({each.entrant_id for each in uploads}) > 1:
         return {f"v{each.number} of {each.entrant.name}": each for each in uploads}

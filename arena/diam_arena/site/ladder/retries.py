@@ -75,7 +75,7 @@ class LadderRetries:
 
     def _begin(self, request: RetryRequest, bots: Bots, rules: Rules) -> None:
         store, key = self._store, f"retry {request.id} {request.asked_at.isoformat()}"
-        versions = version_rows(Version.objects.entered_in(self._competition).passed())
+        versions = version_rows(Version.objects.entered_in(self._competition).passed().kept())
         if (games := Pairings(store).get(key)) is None:
             names = [each.name for each in versions]
             try:

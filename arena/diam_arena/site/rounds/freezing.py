@@ -35,6 +35,7 @@ def _histories(round: Round) -> dict[int, list[_Sent]]:
     versions = (
         Version.objects.entered_in(round.competition)
         .eligible()
+        .kept()
         .filter(is_trial=False)
         .exclude(status=Version.Status.REJECTED)
     )

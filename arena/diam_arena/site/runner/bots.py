@@ -49,6 +49,7 @@ class Bots:
         self.shares: set[Share] = set()
         self._building: dict[BotKey, Job] = {}
         self._ready: dict[BotKey, Confinement | None] = {}
+        self._copies: dict[int, BotKey] = {}
 
     def in_background(self, work: Callable[[], T]) -> Future[T]:
         """Do light work in a thread. Work that needs a core is a job for the queue."""
@@ -67,6 +68,7 @@ class Bots:
         if key in self._ready and self._ready[key] in (None, Confinement(settings.packages or ())):
             return Readiness.READY
         if key not in self._building:
+            self._copies[upload.id] = key
             self._building[key] = Job(
                 key,
                 f"The build of {upload.name}'s version {upload.number}",
@@ -78,12 +80,17 @@ class Bots:
             self.queue.offer(self, self._building.values())
         return Readiness.SOON
 
-    def note_built(self, source: Source) -> None:
-        self._ready[source.key] = source.confinement
+    def note_built(self, upload: VersionRow, source: Source) -> None:
+        self._ready[source.key], self._copies[upload.id] = source.confinement, source.key
+
+    def needs_copy(self, version: int) -> bool:
+        """Whether a version's unpacked copy is in use. A cluster sends it to each new worker."""
+        key = self._copies.get(version)
+        return key in self._ready or key in self._building or self.queue.has_begun((Version, version))
 
     def _finish(self, upload: VersionRow, source: Source) -> None:
         if source.key == upload.key:
-            self.note_built(source)
+            self.note_built(upload, source)
         else:
             # The allowed packages are part of a version, and an upgrade may change a house bot.
             Version.objects.filter(id=upload.id).update(digest=source.version)

@@ -24,6 +24,7 @@ from diam_arena.site.runner.crowd import Crowd
 from diam_arena.site.runner.duty import Duty, OutdatedError
 from diam_arena.site.runner.queue import Queue
 from diam_arena.site.runner.troubles import MendableError, Troubles, worded
+from diam_arena.site.storage.jobs import Sweeper
 from diam_arena.site.uploads.jobs import CheckDuty
 from diam_arena.site.visitors.jobs import VisitorDuty
 
@@ -35,6 +36,7 @@ _REFRESH_EVERY = 3.0
 _LEAST_BETWEEN_REFRESHES = 0.25
 _PROOF = 10.0
 """The seconds for which a duty must work before its trouble counts as over."""
+_TO_CLEAR_A_BUILD = 5.0
 _MACHINE = "machine"
 
 
@@ -55,6 +57,7 @@ class Loop:
         self._folder, self._open_executor, self._keep_free, self._log = folder, open_executor, keep_free, log
         self._is_crowded, self._build_seconds = is_crowded, build_seconds
         self._eraser = Eraser(folder, log)
+        self._sweeper, self._had_space_at = Sweeper(folder), -math.inf
         self._resources = ExitStack()
         self._bots: Bots | None = None
         self._wanted: dict[Hashable, tuple[str, Callable[[], Duty]]] = {}
@@ -107,7 +110,12 @@ class Loop:
         self.activity, self.troubles = "Erasing.", Troubles(self._log)
 
     def _require_space(self) -> None:
-        if shutil.disk_usage(self._folder.path).free < self._keep_free:
+        """Pause on a full disk. If a build has filled it, that is stopped and cleared within moments."""
+        if shutil.disk_usage(self._folder.path).free >= self._keep_free:
+            self._had_space_at = time.monotonic()
+            return
+        self._sweeper.make_room(self._bots)
+        if not self._bots or time.monotonic() > self._had_space_at + _TO_CLEAR_A_BUILD:
             raise MendableError(
                 f"The disk that holds {self._folder.path} has less than {self._keep_free >> 20:,} MB free.",
                 "Free some space.",
@@ -153,6 +161,7 @@ class Loop:
             # One that is about to be made anew keeps its bots, and they their troubles.
             self._in_use |= {key: set(duty.bots_in_use()) for key, (duty, _) in self._duties.items()}
             bots.keep_only(set().union(*self._in_use.values()))
+            self._sweeper.step(bots)
         if bots.queue.step():
             bots.are_changed = True
             bots.wake.set()

@@ -17,6 +17,7 @@ from diam_arena.site.limits import site_limits
 from diam_arena.site.people.entrants import map_texts, with_names
 from diam_arena.site.runner.models import RunnerStatus, live_runner
 from diam_arena.site.uploads.models import Version
+from diam_arena.site.uploads.quota import room_left
 
 
 @require_safe
@@ -55,7 +56,7 @@ def status(request: HttpRequest) -> HttpResponse:
         "retries": RetryRequest.objects.filter(finished_at=None).count(),
         "broken_house_bots": house.exclude(entrant__in=has_another_try)[:10],
         "free": free,
-        "is_disk_low": free < site_limits().free_for_uploads + site_limits().upload_size,
+        "is_disk_low": room_left() < site_limits().upload_size,
         "competitions": Competition.objects.annotate(joined=joined).order_by("-id"),
     }
     return render(request, "runner/status.html", context)

@@ -107,12 +107,13 @@ def _cpu_seconds(pid: int) -> float:
 def _run(folder: SiteFolder, settings: Settings, keep_free: int) -> None:
     set_up_django(folder)
     from diam_arena.engine.opening import open_executor
+    from diam_arena.site.limits import site_limits
     from diam_arena.site.runner.loop import Loop
     from diam_arena.site.runner.status import keep_reporting
 
     # Each built bot holds a lock in the cache.
     allow_many_files()
-    opening = partial(open_executor, settings, log, [folder.path])
+    opening = partial(open_executor, settings, log, [folder.path], site_limits().room_for_builds)
     crowd = Crowd(partial(_cpu_seconds, os.getppid()))
     cores = len(usable_cores())
     takes_every_core = not settings.cluster and (settings.jobs or cores) >= cores

@@ -97,6 +97,10 @@ class Queue:
     def running(self, offerer: Hashable) -> int:
         return sum(each.ticket.is_running for each in self._entries.values() if each.offerer == offerer)
 
+    def has_begun(self, key: Hashable) -> bool:
+        """Whether a job has a thread, even if it waits for a core just now."""
+        return key in self._entries and self._entries[key].result is not None
+
     def error_of(self, key: Hashable) -> Exception | None:
         """Return what a job's last try ended with, until a try succeeds."""
         return self._entries[key].error if key in self._entries else None

@@ -1,5 +1,6 @@
 """Turns an upload into the Source that is built and played."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,9 @@ from diam_arena.site.runner.troubles import MendableError
 from diam_arena.site.runner.worker import NoBotError, Unpacked, unpack, unpacked_before
 
 
-def unpacked(folder: SiteFolder, upload: VersionRow, settings: Settings, lent: Lent) -> Unpacked:
+def unpacked(
+    folder: SiteFolder, upload: VersionRow, settings: Settings, lent: Lent, most: float = math.inf
+) -> Unpacked:
     """Return a version's Source, which may take a while. Any error but NoBotError is the machine's."""
     if upload.is_house_bot:
         if not is_builtin(upload.name):
@@ -25,7 +28,7 @@ def unpacked(folder: SiteFolder, upload: VersionRow, settings: Settings, lent: L
     file, place = folder.upload(upload.sha256), folder.unpacked(upload.id)
     if not (found := unpacked_before(file, place)):
         require_upload(file)
-        found = lent.apart(partial(unpack, file, upload.file_name, place))
+        found = lent.apart(partial(unpack, file, upload.file_name, place, most))
     return found._replace(source=confined(replace(found.source, name=upload.name), settings))
 
 

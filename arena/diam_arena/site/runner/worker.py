@@ -1,7 +1,8 @@
 """How an upload is unpacked and read, which the runner has done in another process."""
 
 import json
-from contextlib import suppress
+import math
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from diam_arena.files import replacing
 from diam_arena.submissions import Submission, take_upload
 from diam_arena.system.file_trees import remove
 from diam_arena.system.folders import locked
+from diam_arena.text import megabytes
 
 _MADE = "made.json"
 _LOCKS = 64
@@ -25,29 +27,56 @@ class NoBotError(InputError):
     """An upload holds no bot that can be entered. The message is for its owner."""
 
 
+class TooLargeError(NoBotError):
+    """An upload would unpack to more than it may."""
+
+
 class Unpacked(NamedTuple):
     source: Source
     notes: tuple[str, ...] = ()
     """Notes that tell the owner how an untidy upload was read."""
 
 
-def unpack(file: Path, file_name: str, place: Path) -> Unpacked:
-    """Unpack an upload into `place`, and find its bot. Raises NoBotError or MachineError."""
+def lock_of(place: Path, *, wait: bool) -> AbstractContextManager[None]:
+    """Lock a copy. Two jobs may want one upload, and a process that was told to stop may not have gone."""
+    return locked(place.parent / f".lock-{crc32(place.name.encode()) % _LOCKS}", wait=wait)
+
+
+def unpack(file: Path, file_name: str, place: Path, most: float = math.inf) -> Unpacked:
+    """Unpack at `most` so many bytes into `place`, and find the bot. Raises NoBotError or MachineError."""
     place.parent.mkdir(parents=True, exist_ok=True)
-    # Two jobs may want one upload, and a process that was told to stop may not have gone yet.
-    with locked(place.parent / f".lock-{crc32(place.name.encode()) % _LOCKS}", wait=True):
-        return unpacked_before(file, place) or _unpack(file, file_name, place)
+    with lock_of(place, wait=True):
+        return unpacked_before(file, place) or _unpack(file, file_name, place, most)
 
 
-def take_afresh(file: Path, file_name: str, place: Path) -> Submission:
+def _take_afresh(file: Path, file_name: str, place: Path, most: float) -> Submission:
     """Unpack an upload into `place`, whatever an earlier try has left there."""
+
+    def admit(size: int) -> None:
+        if size > most:
+            raise TooLargeError(
+                f"This upload unpacks to {megabytes(size)}, and may take only {megabytes(int(most))}.",
+                "Leave out large data files, build folders and libraries.",
+            )
+
     remove(place)
     place.mkdir(parents=True)
-    return take_upload(file, place / "bot", name=file_name)
+    return take_upload(file, place / "bot", name=file_name, admit=admit)
 
 
-def _unpack(file: Path, file_name: str, place: Path) -> Unpacked:
-    work = take_afresh(file, file_name, place)
+def take_to_score(file: Path, file_name: str, place: Path, most: float) -> Submission:
+    """Unpack an upload for its score. One that is too large is left undecided, and so is given no 0."""
+    try:
+        return _take_afresh(file, file_name, place, most)
+    except TooLargeError as error:
+        (place / "bot").mkdir()
+        return Submission(
+            id="", student="", folder=place / "bot", bot=None, problem=str(error), undecided=True
+        )
+
+
+def _unpack(file: Path, file_name: str, place: Path, most: float) -> Unpacked:
+    work = _take_afresh(file, file_name, place, most)
     notes = (*work.notes, *(concern.text for concern in work.concerns))
     if work.bot is None:
         raise NoBotError("\n".join([work.problem or "", *notes]))

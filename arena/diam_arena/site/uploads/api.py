@@ -1,6 +1,7 @@
 """The API's routes for uploads and their verdicts."""
 
 from datetime import datetime
+from functools import partial
 from typing import Any, Literal
 
 from django.http import FileResponse, HttpRequest
@@ -11,6 +12,8 @@ from diam_arena.site.api import WITH_TOKEN, answers, caller, visit_of
 from diam_arena.site.courses.choices import hand_in_note
 from diam_arena.site.courses.models import score_of
 from diam_arena.site.people.entrants import with_names
+from diam_arena.site.questions import confirm
+from diam_arena.site.storage import deleting
 from diam_arena.site.uploads import rules
 from diam_arena.site.uploads.models import Version
 
@@ -31,6 +34,7 @@ class VersionOut(Schema):
     status: Version.Status
     uploaded_at: datetime
     is_cancelled: bool = False
+    is_deleted: bool = False
     detail: str = ""
     score: ScoreOut | None = None
     hand_in: str = ""
@@ -44,11 +48,12 @@ def _shown(visit: access.Visit, version: Version) -> dict[str, Any]:
         "entrant": entrant.name,
         "status": version.status,
         "is_cancelled": version.is_cancelled,
+        "is_deleted": version.is_deleted,
         "uploaded_at": version.uploaded_at,
     }
     if visit.sees_version(version):
         data["detail"] = with_names(visit.competition, version.detail)
-        if visit.competition.is_course and not entrant.is_house_bot:
+        if visit.competition.is_course and version.sha256:
             data["score"] = score_of(version) or {"status": "waiting", "points": None, "maximum": None}
             data["hand_in"] = hand_in_note(visit, version)
     return data
@@ -85,6 +90,14 @@ def check_version(request: HttpRequest, id: int) -> dict[str, Any]:
     visit, version = access.visit_version(caller(request), id)
     rules.check_after_all(visit, version)
     return _shown(visit, version)
+
+
+@router.delete("/versions/{id}", response=answers(None, 204), auth=WITH_TOKEN)
+@repeats.safe_by_state
+def delete_version(request: HttpRequest, id: int) -> Status[None]:
+    """Delete an upload that no round or grade needs. It first answers 409 with what would be lost."""
+    deleting.delete_one(*access.visit_version(caller(request), id), partial(confirm, request))
+    return Status(204, None)
 
 
 @router.get("/versions/{id}/source", response=answers(None), openapi_extra=_FILE)

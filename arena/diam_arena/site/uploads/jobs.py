@@ -1,11 +1,10 @@
 """The runner's duty that takes each upload to its verdict: unpacked, built and checked."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Max, Q
 
 from diam_arena.bots.builds.toolchains import MissingToolchainError
@@ -14,6 +13,7 @@ from diam_arena.engine.helper import JobTimeout
 from diam_arena.settings import Limits
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.folder import SiteFolder
+from diam_arena.site.limits import megabytes, site_limits
 from diam_arena.site.runner import check_job, unpacking, worker
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
@@ -26,7 +26,8 @@ from diam_arena.site.runner.troubles import worded
 from diam_arena.site.runner.worker import NoBotError, Unpacked
 from diam_arena.site.uploads.languages import require_languages
 from diam_arena.site.uploads.models import Version, VersionQuerySet
-from diam_arena.system.file_trees import remove
+from diam_arena.site.uploads.quota import room_for_copies
+from diam_arena.system.file_trees import size_of
 from diam_arena.text import count
 
 _MACHINE = "The server is in trouble, which is no fault of yours. The organisers can see why."
@@ -40,6 +41,12 @@ class _Checked(NamedTuple):
     bot: Unpacked
     report: Report | None
     """What the check found, or None for a house bot, which needs none."""
+    size: int = 0
+    """The bytes of the unpacked and the built copy."""
+
+
+class _NoRoomError(NoBotError):
+    """An upload is within the limits, but the site is too full to give its account so much."""
 
 
 class CheckDuty(Duty):
@@ -59,7 +66,6 @@ class CheckDuty(Duty):
             Version.objects.filter(id=upload.id, status=Status.CHECKING).update(
                 status=Status.WAITING, steps=[]
             )
-            self._discard_copies(upload.entrant_id)
 
     def _jobs(self, due: VersionQuerySet) -> Iterator[Job]:
         alive = Version.objects.filter(entrant__in=due.values("entrant")).exclude(status=Status.REJECTED)
@@ -83,6 +89,9 @@ class CheckDuty(Duty):
         return f"checking {count(running, 'upload')}" if running else ""
 
     def _give_verdict(self, upload: VersionRow, found: _Checked | NoBotError) -> None:
+        if isinstance(found, _NoRoomError):
+            set_aside(upload, str(found))
+            return
         if isinstance(found, NoBotError):
             reject_unread(upload, str(found))
             return
@@ -91,21 +100,11 @@ class CheckDuty(Duty):
             accept(upload, source.version, (), ())
         elif now.languages != found.rules.languages or not now.plays_like(found.rules.settings):
             hold(upload, "The rules changed while it was checked.")
-        elif found.report.passed:
-            accept(upload, source.version, (UNPACKED, *found.report.steps), notes)
-            self._bots.note_built(source)
-        else:
+        elif not found.report.passed:
             reject(upload, (UNPACKED, *found.report.steps), notes)
-
-    def _discard_copies(self, entrant: int) -> None:
-        """Delete unpacked copies that are not in use: the limit on stored bytes counts only uploads."""
-        in_use = Q(status=Status.ACTIVE) | Q(entries__round__status="playing")
-        others = Version.objects.filter(entrant_id=entrant).exclude(in_use)
-        others = others.exclude(id__in=[each.id for each in self._uploads if each.entrant_id == entrant])
-        for place in map(self._bots.folder.unpacked, others.values_list("id", flat=True)):
-            with suppress(OSError):
-                if place.exists():
-                    remove(place)
+        else:
+            accept(upload, source.version, (UNPACKED, *found.report.steps), notes, found.size)
+            self._bots.note_built(upload, source)
 
 
 def _check(
@@ -114,27 +113,48 @@ def _check(
     """Unpack, build and check an upload. Whatever it raises is the machine's trouble."""
     rules, steps = Rules.of(competition), {UNPACKED.name: UNPACKED}
 
-    def show(step: Step) -> None:
+    built = 0
+
+    def show(step: Step | int) -> None:
+        nonlocal built
+        if isinstance(step, int):
+            built = step
+            return
         # Steps go by name, since a check that lost its core begins again.
         steps[step.name] = step
         lent.tell(partial(show_progress, upload, list(steps.values())))
 
     lent.tell(partial(show_progress, upload, ()))
     try:
-        bot = _admitted(folder, upload, rules, lent)
+        room = room_for_copies(Version.objects.get(id=upload.id))
+    finally:
+        connection.close()
+    try:
+        # A bot is built in a second copy.
+        bot = _admitted(folder, upload, rules, room // 2, lent)
     except NoBotError as error:
         return error
     if upload.is_house_bot:
         return _Checked(rules, bot, None)
     show(UNPACKED)
     limits = rules.settings.limits()
-    job = partial(check_job.check, limits, rules.settings.players)
-    return _Checked(rules, bot, lent.run(bot.source, job, _longest(limits), show).result())
+    unpacked = size_of(folder.unpacked(upload.id))
+    job = partial(check_job.check, limits, rules.settings.players, most=room - unpacked)
+    report = lent.run(bot.source, job, _longest(limits), show).result()
+    if (size := unpacked + built) > room:
+        return _NoRoomError(
+            f"Unpacked and built it takes {megabytes(size)}, and may take only {megabytes(room)}."
+        )
+    return _Checked(rules, bot, report, size)
 
 
-def _admitted(folder: SiteFolder, upload: VersionRow, rules: Rules, lent: Lent) -> Unpacked:
+def _admitted(folder: SiteFolder, upload: VersionRow, rules: Rules, room: int, lent: Lent) -> Unpacked:
     """Unpack an upload, and raise NoBotError unless its languages and its libraries are allowed."""
-    found = unpacking.unpacked(folder, upload, rules.settings, lent)
+    limit = site_limits().unpacked_size
+    try:
+        found = unpacking.unpacked(folder, upload, rules.settings, lent, min(room, limit))
+    except worker.TooLargeError as error:
+        raise (_NoRoomError(error.cause) if room < limit else error) from None
     if not upload.is_house_bot:
         require_languages(found.source, rules.languages)
         try:
@@ -181,6 +201,15 @@ def reject_unread(upload: VersionRow, why: str) -> None:
     _write(upload, Status.REJECTED, [step], why)
 
 
+def set_aside(upload: VersionRow, why: str) -> None:
+    """End a check for want of room. As with a cancelled one, no round waits for it, and a grader gets it."""
+    cure = (
+        "Send a smaller bot. Or delete old uploads, or have an organiser free some room, "
+        "and then have this one checked after all."
+    )
+    _write(upload, Status.REJECTED, (), f"The server is short of room. {why} {cure}", is_cancelled=True)
+
+
 def reject(upload: VersionRow, steps: Sequence[Step], notes: Sequence[str]) -> None:
     failures = (
         f'It failed at the step "{step.title}".\n{step.failure.explain()}' for step in steps if step.failure
@@ -189,7 +218,9 @@ def reject(upload: VersionRow, steps: Sequence[Step], notes: Sequence[str]) -> N
 
 
 @transaction.atomic
-def accept(upload: VersionRow, digest: str, steps: Sequence[Step], notes: Sequence[str]) -> None:
+def accept(
+    upload: VersionRow, digest: str, steps: Sequence[Step], notes: Sequence[str], size: int = 0
+) -> None:
     """Pass a version, which then plays unless a later one has passed, or another was chosen since."""
     own = Version.objects.filter(entrant_id=upload.entrant_id)
     if not (version := own.undecided().filter(id=upload.id).first()):
@@ -197,4 +228,11 @@ def accept(upload: VersionRow, digest: str, steps: Sequence[Step], notes: Sequen
     is_late = own.passed().filter(Q(id__gt=upload.id) | Q(choices__at__gte=version.uploaded_at)).exists()
     if not is_late:
         own.active().exclude(id=upload.id).update(status=Status.RETIRED)
-    _write(upload, Status.RETIRED if is_late else Status.ACTIVE, steps, "\n".join(notes), digest=digest)
+    _write(
+        upload,
+        Status.RETIRED if is_late else Status.ACTIVE,
+        steps,
+        "\n".join(notes),
+        digest=digest,
+        copies_size=size,
+    )

@@ -19,6 +19,10 @@ class VersionQuerySet(models.QuerySet["Version"]):
         """Leave out the house bots."""
         return self.filter(entrant__is_house_bot=False)
 
+    def kept(self) -> Self:
+        """Leave out the uploads that were deleted or erased, whose rows stay for their games."""
+        return self.exclude(sha256="", entrant__is_house_bot=False)
+
     def undecided(self) -> Self:
         return self.filter(status__in=Version.UNDECIDED)
 
@@ -77,6 +81,8 @@ class Version(models.Model):
     """Whether the last check could not begin, since the server does not have the bot's language."""
     is_cancelled = models.BooleanField(default=False)
     """Whether a rejected upload was only stopped before its verdict. It can still be checked."""
+    copies_size = models.BigIntegerField(default=0)
+    """The bytes of the unpacked and the built copy, which stay on the disk while the version plays."""
 
     objects = VersionQuerySet.as_manager()
 
@@ -97,6 +103,10 @@ class Version(models.Model):
             self.number = max(used.values()) + 1
             entrant.update(last_number=self.number)
         super().save(*given, **named)
+
+    @property
+    def is_deleted(self) -> bool:
+        return not self.sha256 and not self.entrant.is_house_bot
 
 
 class Choice(models.Model):

@@ -15,6 +15,7 @@ from diam_arena.site.limits import site_limits, upload_too_large
 from diam_arena.site.people.entrants import map_texts, with_names
 from diam_arena.site.rounds.rules import next_round
 from diam_arena.site.runner.models import live_runner
+from diam_arena.site.storage.deleting import may_delete
 from diam_arena.site.uploads import rules
 from diam_arena.site.uploads.models import Version
 from diam_arena.text import printable
@@ -73,6 +74,7 @@ def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
         is_set_aside=not Version.objects.filter(id=found.id).in_good_standing().exists(),
         runner=live_runner(),
         is_own=visit.owns(found.entrant.key),
+        may_delete=bool(found.sha256) and may_delete(visit, found.entrant),
         # Whoever joins a team must not learn who has left it.
         names_uploader=visit.is_staff or found.entrant.members.filter(account=found.uploaded_by).exists(),
         **score_context(visit, found),

@@ -10,15 +10,16 @@ from typing import BinaryIO
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from diam_arena.site.access import Visit
 from diam_arena.site.action_log import log_action
-from diam_arena.site.limits import limit_hourly, megabytes, site_limits, upload_too_large
+from diam_arena.site.limits import limit_hourly, site_limits, upload_too_large
 from diam_arena.site.people.entrants import enter, require_running
-from diam_arena.site.refusals import Conflict, DiskFull, Missing, Refusal, TooLarge
+from diam_arena.site.refusals import Conflict, DiskFull, Missing, Refusal
 from diam_arena.site.uploads.models import Version
+from diam_arena.site.uploads.quota import require_room
 from diam_arena.text import one_line
 
 _LONGEST_FILE_NAME = 60
@@ -39,7 +40,7 @@ def upload(visit: Visit, file_name: str, data: bytes) -> Version:
     own = Q(uploaded_by=visit.account, entrant__competition=visit.competition)
     earlier = Version.objects.filter(Q(entrant=entrant) | own)
     limit_hourly(earlier, "uploaded_at", site_limits().uploads_an_hour, "uploads")
-    _require_quota(earlier, digest, len(data))
+    require_room(visit.account and visit.account.id, earlier, digest, len(data))
     keep_file(settings.SITE_FOLDER.upload(digest), data)
     return entrant.versions.create(
         uploaded_by=visit.account,
@@ -54,15 +55,6 @@ def plain_name(file_name: str) -> str:
     """Return a file's name made safe for a path and a header. Its ending, which says what it is, stays."""
     name = re.sub(r'[<>:"|?*]', "_", one_line(re.split(r"[/\\]", file_name)[-1], 1000)).replace("\\", "_")
     return name[-_LONGEST_FILE_NAME:].strip(". ") or "upload"
-
-
-def _require_quota(earlier: QuerySet[Version], digest: str, size: int) -> None:
-    stored = dict(earlier.values_list("sha256", "size")) | {digest: size}
-    if sum(stored.values()) > (most := site_limits().stored_size):
-        raise TooLarge(
-            f"With this one, your uploads would pass the limit of {megabytes(most)} in all.",
-            "Send a smaller file, or ask an organiser to raise stored_size.",
-        )
 
 
 def keep_file(path: Path, data: bytes) -> None:
@@ -97,6 +89,8 @@ def _sync_names(folder: Path) -> None:
 
 def open_source(visit: Visit, version: Version) -> BinaryIO:
     visit.require_version(version)
+    if version.is_deleted:
+        raise Missing("upload", "It was deleted.")
     if not version.sha256:
         raise Missing("upload", "A house bot comes with Diam Arena.")
     path: Path = settings.SITE_FOLDER.upload(version.sha256)
@@ -106,11 +100,17 @@ def open_source(visit: Visit, version: Version) -> BinaryIO:
         raise Missing("file on the server", "Ask an organiser to restore it from a backup.") from None
 
 
+def require_kept(version: Version) -> None:
+    if version.is_deleted:
+        raise Conflict(f"Version {version.id} was deleted.", "If you have its file, upload it again.")
+
+
 @transaction.atomic
 def go_back_to(version: Version, visit: Visit | None = None) -> None:
     """Make an earlier version play again, with the games that it had. No waiting upload replaces it."""
     version.refresh_from_db()
     require_running(version.entrant, visit)
+    require_kept(version)
     if version.status not in Version.PASSED:
         raise Conflict(f"Version {version.number} has not passed its check, so it cannot play.")
     versions = version.entrant.versions

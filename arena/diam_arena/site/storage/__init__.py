@@ -1,0 +1,1 @@
+"""Room on the disk: deleting uploads, clearing copies, and showing who uses what."""

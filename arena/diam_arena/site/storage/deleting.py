@@ -1,0 +1,112 @@
+"""Deleting uploads. A deleted one keeps its row, for its games and ratings and for the hourly limit."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import DatabaseError, transaction
+
+from diam_arena.site.access import Visit, signed_in
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.action_log import log_action
+from diam_arena.site.competitions.models import Competition
+from diam_arena.site.courses.models import Score
+from diam_arena.site.people.models import Entrant
+from diam_arena.site.refusals import Conflict, Forbidden
+from diam_arena.site.storage.files import remove_unneeded_uploads
+from diam_arena.site.storage.needs import needs_in
+from diam_arena.site.uploads.models import Version, VersionQuerySet
+from diam_arena.site.uploads.quota import stored_by
+from diam_arena.text import count, megabytes
+
+Confirm = Callable[[str, Sequence[str], str], None]
+"""A function that is given a question, its losses and its button, and raises until the visitor agrees."""
+_MOST_NAMED = 20
+
+
+def may_delete(visit: Visit, entrant: Entrant) -> bool:
+    """Whether the visitor may delete an entrant's uploads. A disqualified entrant's are evidence."""
+    is_organiser = bool(visit.account and visit.account.is_organiser)
+    return is_organiser or (visit.owns(entrant.key) and not entrant.disqualified_for)
+
+
+def require_say(visit: Visit, entrant: Entrant) -> None:
+    signed_in(visit.account)
+    if not may_delete(visit, entrant):
+        raise Forbidden(
+            "Only an upload's own team can delete it, unless that is disqualified.", "Ask an organiser."
+        )
+
+
+@transaction.atomic
+def delete_one(visit: Visit, version: Version, confirm: Confirm) -> None:
+    version.refresh_from_db()
+    require_say(visit, version.entrant)
+    if version.entrant.is_house_bot:
+        raise Conflict("A house bot has no upload.", "Take it out in the competition's settings.")
+    if version.is_deleted:
+        return
+    if why := needs_in(visit.competition).get(version.id):
+        raise Conflict(f"Version {version.id} cannot be deleted, since {why}.")
+    _delete(Version.objects.filter(id=version.id), f"Delete version {version.id}?", confirm)
+    if not visit.owns(version.entrant.key):
+        log_action(
+            visit.account, f"deleted version {version.id}, of {version.entrant.key}", visit.competition
+        )
+
+
+@transaction.atomic
+def delete_unneeded(
+    versions: VersionQuerySet, whose: str, confirm: Confirm, by: Account | None = None
+) -> str:
+    """Delete those of `versions` that nothing needs, and say what was done. `by` is an organiser to log.
+
+    One that waits for its verdict is spared, since it is somebody's next bot.
+    """
+    decided = versions.uploaded().kept().exclude(status__in=Version.UNDECIDED)
+    chosen: list[int] = []
+    for competition in Competition.objects.filter(id__in=decided.values("entrant__competition")):
+        own = {*decided.entered_in(competition).values_list("id", flat=True)} - needs_in(competition).keys()
+        chosen += own
+        if by and own:
+            log_action(by, f"deleted {count(len(own), 'old upload')}: {_named(sorted(own))}", competition)
+    if not chosen:
+        return "Nothing was deleted, since every upload is needed or waits for its check."
+    uploads = count(len(chosen), "old upload")
+    _delete(Version.objects.filter(id__in=chosen), f"Delete {uploads} of {whose}?", confirm)
+    return f"Deleted {uploads}."
+
+
+def _named(numbers: Sequence[int]) -> str:
+    more = f" and {len(numbers) - _MOST_NAMED:,} more" if len(numbers) > _MOST_NAMED else ""
+    return ", ".join(f"v{each}" for each in numbers[:_MOST_NAMED]) + more
+
+
+def _losses(versions: VersionQuerySet) -> Iterator[str]:
+    def named(some: VersionQuerySet) -> str:
+        return _named(list(some.order_by("id").values_list("id", flat=True)))
+
+    yield (
+        f"The source of {named(versions)} ({megabytes(stored_by(versions))}) is gone for good, "
+        "with what the check said. Games and ratings stay."
+    )
+    if passed := named(versions.passed()):
+        yield f"Nobody can go back to {passed}, and no game of theirs can be played again."
+    if waiting := named(versions.undecided()):
+        yield f"The check of {waiting} ends with no verdict."
+    if in_course := named(versions.exclude(entrant__competition__coursework=None)):
+        yield f"{in_course} can never be handed in, even if a deadline changes. Scores and feedback go too."
+
+
+def _delete(versions: VersionQuerySet, question: str, confirm: Confirm) -> None:
+    confirm(question, list(_losses(versions)), "Delete")
+    Score.objects.filter(version__in=versions).delete()
+    versions.undecided().update(status=Version.Status.REJECTED)
+    versions.update(file_name="", sha256="", size=0, copies_size=0, detail="", steps=[], is_cancelled=False)
+    transaction.on_commit(_remove_files)
+
+
+def _remove_files() -> None:
+    # The runner's sweep removes whatever cannot be removed now.
+    with suppress(OSError, DatabaseError):
+        remove_unneeded_uploads(settings.SITE_FOLDER)

@@ -1,0 +1,58 @@
+"""Which uploads a game, a round or a grade needs, so that nobody may delete them."""
+
+from collections.abc import Iterable, Iterator
+
+from django.utils import timezone
+
+from diam_arena.site.competitions.models import Competition
+from diam_arena.site.courses.hand_ins import hand_ins, hand_ins_of_all
+from diam_arena.site.courses.models import Coursework, Pick, coursework_of
+from diam_arena.site.grades.models import Grading, Outcome, Override
+from diam_arena.site.ladder.models import MatchRequest
+from diam_arena.site.rounds.models import RoundEntry
+from diam_arena.site.uploads.models import Version
+
+_Need = tuple[str, Iterable[int | None]]
+
+
+def needs_in(competition: Competition) -> dict[int | None, str]:
+    """Return why each needed version is needed, by its id, in words that follow "since"."""
+    found: dict[int | None, str] = {}
+    coursework = coursework_of(competition)
+    for why, versions in (*_for_play(competition), *(_for_grades(coursework) if coursework else ())):
+        found = dict.fromkeys(versions, why) | found
+    return found
+
+
+def _for_play(competition: Competition) -> Iterator[_Need]:
+    versions = Version.objects.entered_in(competition)
+    yield "it is the version that plays", versions.active().values_list("id", flat=True)
+    entries = RoundEntry.objects.filter(round__competition=competition)
+    yield "it is entered in a round", entries.values_list("version", flat=True)
+    for round in competition.rounds.planned().filter(cut_off__lte=timezone.now()):
+        in_time = versions.filter(uploaded_at__lte=round.cut_off).exclude(status=Version.Status.REJECTED)
+        yield "a round that is past its cut-off may yet take it", in_time.values_list("id", flat=True)
+    for sides in MatchRequest.objects.filter(version__in=versions, finished_at=None).values_list(
+        "version", "rival"
+    ):
+        yield "an unrated match of its is not over", sides
+    if competition.retries.filter(finished_at=None).exists():
+        yield "games of the ladder are being played again", versions.passed().values_list("id", flat=True)
+
+
+def _for_grades(coursework: Coursework) -> Iterator[_Need]:
+    versions = Version.objects.entered_in(coursework.competition)
+    students = [*hand_ins(coursework), *hand_ins_of_all(coursework)]
+    yield "it is handed in", [each.version.id for each in students if each.version]
+    timely = (version for each in students for version in (each.timely, *each.left_unchecked))
+    yield "it is the timely work beside what is handed in", [each.id for each in timely if each]
+    for why, rows in (
+        ("it has been chosen to be handed in", Pick.objects.filter(version__in=versions)),
+        ("it has been graded", Outcome.objects.filter(version__in=versions)),
+        ("staff have named it for a grade", Override.objects.filter(version__in=versions)),
+    ):
+        yield why, rows.values_list("version", flat=True)
+    for snapshot in coursework.snapshots.all():
+        yield "it has been graded", [work for each in snapshot.students.values() for work in each["work"]]
+    if Grading.objects.filter(coursework=coursework, wanted__fingerprint="", has_given_up=False).exists():
+        yield "the class is being gathered for grading just now", versions.values_list("id", flat=True)

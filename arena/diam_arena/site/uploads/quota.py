@@ -1,0 +1,75 @@
+"""How much of the disk is left for entrants, and how much of that one account may take.
+
+An account may never hold more than half of what it leaves. So no account can use up the site's room, and
+the fuller the site is, the less each further one can take from the rest.
+"""
+
+import shutil
+
+from django.conf import settings
+from django.db.models import Q, Sum
+from django.utils import timezone
+
+from diam_arena.site.limits import megabytes, site_limits
+from diam_arena.site.refusals import DiskFull, TooLarge
+from diam_arena.site.uploads.models import Version, VersionQuerySet
+
+_LEAST = 1 << 20
+"""The room below which the site is full, so that nobody is told to delete their own few uploads."""
+
+
+def with_copies(versions: VersionQuerySet) -> VersionQuerySet:
+    """Keep the versions whose copies stay on the disk. Those of any other are made when they are needed."""
+    return versions.playing().exclude(entrant__competition__closes_at__lte=timezone.now())
+
+
+def stored_by(versions: VersionQuerySet) -> int:
+    """Return the bytes of these uploads. A file that was sent twice is stored once."""
+    return sum(size for _, size in versions.order_by().values_list("sha256", "size").distinct())
+
+
+def used_by(versions: VersionQuerySet) -> int:
+    return stored_by(versions) + (with_copies(versions).aggregate(sum=Sum("copies_size"))["sum"] or 0)
+
+
+def room_left() -> int:
+    """Return the bytes that entrants may still take, of the quota and of the disk."""
+    limits = site_limits()
+    free = shutil.disk_usage(settings.SITE_FOLDER.path).free - limits.free_for_uploads
+    return min(free, limits.site_size - used_by(Version.objects.all()))
+
+
+def _allowance(held: int, left: int) -> int:
+    """Return the most that can be added to `held`, so that it is at most half of what is then left."""
+    return max(0, (left - 2 * held) // 3)
+
+
+def require_room(account: int | None, earlier: VersionQuerySet, digest: str, size: int) -> None:
+    """Refuse an upload that its entrant, whose uploads are `earlier`, or its account has no room for."""
+    if earlier.filter(sha256=digest).exists():
+        return
+    cure = "Delete old uploads under My bot, or send a smaller file."
+    if stored_by(earlier) + size > (most := site_limits().stored_size):
+        raise TooLarge(
+            f"With this one, your uploads would pass the limit of {megabytes(most)} in all.",
+            f"{cure} An organiser can raise stored_size.",
+        )
+    if (left := room_left()) < _LEAST:
+        raise DiskFull
+    held = used_by(Version.objects.filter(uploaded_by=account))
+    if size > (most := _allowance(held, left)):
+        raise TooLarge(
+            f"The server is short of room. Your uploads take {megabytes(held)} of it, "
+            f"and it can give you {megabytes(most)} more.",
+            f"{cure} An organiser can free more room.",
+        )
+
+
+def room_for_copies(version: Version) -> int:
+    """Return the most bytes that an upload's copies may take, in place of those of the version that plays."""
+    replaced = with_copies(Version.objects.filter(entrant=version.entrant_id)).first()
+    freed = replaced.copies_size if replaced else 0
+    own = Version.objects.filter(Q(uploaded_by=version.uploaded_by_id or 0) | Q(id=version.id))
+    held = used_by(own) - (freed if replaced and replaced.uploaded_by_id == version.uploaded_by_id else 0)
+    # An upload that was taken is checked, unless it is larger than most.
+    return max(_LEAST, freed, _allowance(held, room_left() + freed))
