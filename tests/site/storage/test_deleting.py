@@ -1,0 +1,130 @@
+import threading
+import zipfile
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from diam_arena.site import backup
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.action_log import OrganiserAction
+from diam_arena.site.courses.models import PrivateFile
+from diam_arena.site.grades.models import Override, Snapshot
+from diam_arena.site.ladder.models import MatchRequest
+from diam_arena.site.rounds.freezing import freeze
+from diam_arena.site.storage.files import remove_unneeded_uploads
+from diam_arena.site.storage.needs import needs_in
+from diam_arena.site.uploads.models import Version
+from tests.site.courses.helpers import DUE, assign, coursework, graded, send, student
+from tests.site.world import browser_of, file, notes, program_of, rate, submit, upload
+
+UPLOAD = "/api/v1/competitions/main/versions"
+
+
+def delete(version, who="ann"):
+    return program_of(who).delete(f"/api/v1/versions/{version.id}?confirmed=yes")
+
+
+def test_a_deleted_upload_loses_its_file_after_a_question_and_keeps_its_games(world, site):
+    old, address, ann = world.old, f"/api/v1/versions/{world.old.id}", program_of("ann")
+    asked = ann.delete(address)
+    assert asked.status_code == 409 and "Nobody can go back" in asked.json()["detail"]
+    assert site.upload(old.sha256).exists()
+    assert [delete(old).status_code for _ in range(2)] == [204, 204]
+    assert not site.upload(old.sha256).exists() and ann.get(address).json()["is_deleted"]
+    assert ann.get(f"{address}/source").status_code == 404
+    browser, page = browser_of(world.ann), f"/c/main/versions/{old.id}"
+    assert "This upload was deleted" in browser.get(page).text
+    assert "was deleted" in submit(browser, page, f"{page}/play").text
+    assert Version.objects.active().get(entrant=world.entrant) == world.new
+    games = browser.get("/c/main/games", {"entrant": world.entrant.name, "version": old.id})
+    assert world.games[0].id in games.text and old.points.exists()
+    assert browser.get("/c/main/mine").status_code == 200
+
+
+def test_deleting_frees_the_quota_but_not_the_hourly_limit(main, configure):
+    configure({"stored_size": 15, "uploads_an_hour": 2})
+    ann = program_of("ann")
+    assert ann.post(UPLOAD, file(data=b"x" * 10)).status_code == 202
+    assert "Delete old uploads" in ann.post(UPLOAD, file(data=b"y" * 10)).json()["detail"]
+    for status in (202, 429):
+        assert delete(Version.objects.latest("id")).status_code == 204
+        assert ann.post(UPLOAD, file(data=b"%10d" % status)).status_code == status
+
+
+def test_a_file_stays_while_another_upload_or_a_private_rung_has_it(world, site):
+    one, other = upload(world.ann, b"same"), upload(world.bob, b"same")
+    delete(one)
+    assert site.upload(one.sha256).exists()
+    assign(world.main, DUE)
+    rung = PrivateFile.objects.create(coursework=coursework(), rung="r", sha256=one.sha256)
+    Version.objects.filter(id=other.id).update(status="rejected")
+    assert delete(other, "bob").status_code == 204 and site.upload(one.sha256).exists()
+    rung.delete()
+    remove_unneeded_uploads(site)
+    assert not site.upload(one.sha256).exists() and site.upload(world.new.sha256).exists()
+
+
+def test_a_backup_has_every_file_that_its_database_names(world, site, tmp_path, monkeypatch):
+    add = backup._add
+
+    def delete_after_the_database(archive, path, name, scratch):
+        add(archive, path, name, scratch)
+        if path == site.database:
+            assert delete(world.old).status_code == 204
+
+    monkeypatch.setattr(backup, "_add", delete_after_the_database)
+    backup.back_up(site, tmp_path / "site.zip")
+    assert f"uploads/{world.old.sha256}" in zipfile.ZipFile(tmp_path / "site.zip").namelist()
+    remove_unneeded_uploads(site)
+    assert not site.upload(world.old.sha256).exists()
+
+
+def test_what_plays_or_may_yet_play_cannot_be_deleted(world):
+    assert "it is the version that plays" in delete(world.new).json()["detail"]
+    match = MatchRequest.objects.create(asked_by=world.bob, version=world.rival, rival=world.old)
+    assert "unrated match" in delete(world.old).json()["detail"]
+    match.delete()
+    round = world.main.rounds.create(number=1, cut_off=timezone.now())
+    rate(upload(world.ann, b"after the cut-off"), 0)
+    assert "past its cut-off" in delete(world.new).json()["detail"]
+    freeze(round)
+    assert "entered in a round" in delete(world.new).json()["detail"]
+    world.main.entrants.filter(id=world.entrant.id).update(disqualified_for="copied")
+    assert [delete(world.old, who).status_code for who in ("ann", "olga")] == [403, 204]
+
+
+def test_no_round_takes_a_deleted_version(world):
+    delete(world.old)
+    round = world.main.rounds.create(number=1, cut_off=world.old.uploaded_at + timedelta(microseconds=1))
+    freeze(round)
+    assert round.entries.exists() and not round.entries.filter(entrant=world.entrant).exists()
+
+
+@pytest.mark.parametrize("is_dropped", [False, True])
+def test_what_a_grade_needs_cannot_be_deleted(main, is_dropped):
+    assign(main, DUE)
+    ann = student("ann")
+    spare, picked, snapped, named, timely = (send(ann, str(hours), hours) for hours in range(-9, -4))
+    late, member = send(ann, "late", 30), ann.memberships.get()
+    late.entrant.picks.create(version=picked)
+    late.entrant.picks.create()
+    Snapshot.objects.create(coursework=coursework(), students={member.key: {"work": [snapped.id, None]}})
+    Override.objects.create(grade=coursework().grades.create(member=member), table={}, version=named)
+    before = graded(ann)
+    ann.memberships.update(is_dropped=is_dropped)
+    assert needs_in(coursework().competition)[timely.id].startswith("it is the timely work")
+    olga = browser_of(Account.objects.get(username="olga"))
+    done = submit(olga, "/organise/storage", f"/organise/storage/accounts/{ann.id}", confirmed="yes")
+    assert notes(done) == "Deleted 1 old upload."
+    assert list(Version.objects.uploaded().filter(sha256="")) == [spare]
+    assert OrganiserAction.objects.latest("id").text.startswith("deleted 1 old upload")
+    ann.memberships.update(is_dropped=False)
+    assert graded(ann) == before == [late, timely]
+
+
+def test_organisers_see_the_largest_user_first(world):
+    upload(world.cy, b"x" * (1 << 20))
+    Version.objects.filter(id__in=[world.rival.id, world.old.id]).update(copies_size=3 << 20)
+    rows = browser_of(world.olga).get("/organise/storage").context["accounts"]
+    assert [(each.username, use.size >> 20) for each, use in rows] == [("bob", 3), ("cy", 1), ("ann", 0)]
