@@ -1,4 +1,3 @@
-import threading
 import zipfile
 from datetime import timedelta
 
@@ -85,7 +84,7 @@ def test_what_plays_or_may_yet_play_cannot_be_deleted(world):
     match = MatchRequest.objects.create(asked_by=world.bob, version=world.rival, rival=world.old)
     assert "unrated match" in delete(world.old).json()["detail"]
     match.delete()
-    round = world.main.rounds.create(number=1, cut_off=timezone.now())
+    round = world.main.rounds.create(number=1, openings=1, cut_off=timezone.now())
     rate(upload(world.ann, b"after the cut-off"), 0)
     assert "past its cut-off" in delete(world.new).json()["detail"]
     freeze(round)
@@ -96,7 +95,9 @@ def test_what_plays_or_may_yet_play_cannot_be_deleted(world):
 
 def test_no_round_takes_a_deleted_version(world):
     delete(world.old)
-    round = world.main.rounds.create(number=1, cut_off=world.old.uploaded_at + timedelta(microseconds=1))
+    round = world.main.rounds.create(
+        number=1, openings=1, cut_off=world.old.uploaded_at + timedelta(microseconds=1)
+    )
     freeze(round)
     assert round.entries.exists() and not round.entries.filter(entrant=world.entrant).exists()
 
