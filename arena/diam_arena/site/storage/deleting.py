@@ -47,11 +47,11 @@ def delete_one(visit: Visit, version: Version, confirm: Confirm) -> None:
     if version.is_deleted:
         return
     if why := needs_in(visit.competition).get(version.id):
-        raise Conflict(f"Version {version.id} cannot be deleted, since {why}.")
-    _delete(Version.objects.filter(id=version.id), f"Delete version {version.id}?", confirm)
+        raise Conflict(f"Version {version.number} cannot be deleted, since {why}.")
+    _delete(Version.objects.filter(id=version.id), f"Delete version {version.number}?", confirm)
     if not visit.owns(version.entrant.key):
         log_action(
-            visit.account, f"deleted version {version.id}, of {version.entrant.key}", visit.competition
+            visit.account, f"deleted version {version.number}, of {version.entrant.key}", visit.competition
         )
 
 
@@ -69,7 +69,10 @@ def delete_unneeded(
         own = {*decided.entered_in(competition).values_list("id", flat=True)} - needs_in(competition).keys()
         chosen += own
         if by and own:
-            log_action(by, f"deleted {count(len(own), 'old upload')}: {_named(sorted(own))}", competition)
+            entrants = Entrant.objects.filter(versions__in=own).distinct().count()
+            log_action(
+                by, f"deleted {count(len(own), 'old upload')} of {count(entrants, 'entrant')}", competition
+            )
     if not chosen:
         return "Nothing was deleted, since every upload is needed or waits for its check."
     uploads = count(len(chosen), "old upload")
@@ -77,21 +80,21 @@ def delete_unneeded(
     return f"Deleted {uploads}."
 
 
-def _named(numbers: Sequence[int]) -> str:
-    more = f" and {len(numbers) - _MOST_NAMED:,} more" if len(numbers) > _MOST_NAMED else ""
-    return ", ".join(f"v{each}" for each in numbers[:_MOST_NAMED]) + more
-
-
 def _losses(versions: VersionQuerySet) -> Iterator[str]:
+    is_one_entrants = versions.values("entrant").distinct().count() == 1
+
     def named(some: VersionQuerySet) -> str:
-        return _named(list(some.order_by("id").values_list("id", flat=True)))
+        numbers = list(some.order_by("id").values_list("number", flat=True))
+        if numbers and (len(numbers) > _MOST_NAMED or not is_one_entrants):
+            return count(len(numbers), "upload")
+        return ", ".join(f"v{each}" for each in numbers)
 
     yield (
         f"The source of {named(versions)} ({megabytes(stored_by(versions))}) is gone for good, "
         "with what the check said. Games and ratings stay."
     )
     if passed := named(versions.passed()):
-        yield f"Nobody can go back to {passed}, and no game of theirs can be played again."
+        yield f"Nobody can go back to {passed}, or have those games played again."
     if waiting := named(versions.undecided()):
         yield f"The check of {waiting} ends with no verdict."
     if in_course := named(versions.exclude(entrant__competition__coursework=None)):

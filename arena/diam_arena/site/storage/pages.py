@@ -93,8 +93,9 @@ def free_competition(request: HttpRequest, number: int) -> HttpResponse:
 @require_POST
 @views.in_competition
 def delete_upload(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
-    deleting.delete_one(visit, access.private_version(visit, number), partial(views.confirm, request))
-    return views.done(request, f"Version {number} is deleted.", "version", number)
+    version = access.private_version(visit, number)
+    deleting.delete_one(visit, version, partial(views.confirm, request))
+    return views.done(request, f"Version {version.number} is deleted.", "version", number)
 
 
 @require_POST

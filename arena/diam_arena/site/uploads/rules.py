@@ -102,7 +102,7 @@ def open_source(visit: Visit, version: Version) -> BinaryIO:
 
 def require_kept(version: Version) -> None:
     if version.is_deleted:
-        raise Conflict(f"Version {version.id} was deleted.", "If you have its file, upload it again.")
+        raise Conflict(f"Version {version.number} was deleted.", "If you have its file, upload it again.")
 
 
 @transaction.atomic

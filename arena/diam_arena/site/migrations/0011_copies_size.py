@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("site", "0009_platforms"),
+        ("site", "0010_version_numbers"),
     ]
 
     operations = [
