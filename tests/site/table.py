@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing, contextmanager
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 from django.db import connection
 from django.test import Client
@@ -11,6 +12,7 @@ from django.urls import resolve
 
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Community
+from diam_arena.site.storage import deleting
 from tests.site import routes
 from tests.site.routes import IN, ROLES
 from tests.site.world import browser_of, file, program_of
@@ -71,7 +73,8 @@ class Table:
 def undoing():
     """Give a function that puts the database back as it is now. Most requests leave it nothing to do."""
     live = connection.connection
-    with closing(sqlite3.connect(":memory:")) as before:
+    # A deleted upload's file stays, since its row will come back.
+    with closing(sqlite3.connect(":memory:")) as before, patch.object(deleting, "remove_unneeded_uploads"):
         live.backup(before)
         changes = live.total_changes
 

@@ -202,6 +202,7 @@ def evict(root: Path, kept: Collection[str]) -> None:
     for place in list(root.glob("trash/*")):
         remove(place)
 
+
 def weight_of(root: Path) -> int:
     """Return the bytes of all that the cache at `root` holds."""
     return sum(map(_weight, root.glob("bots/*")))

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from django.db import transaction
-
 from diam_arena.bots.builds.cache import evict
 from diam_arena.course.feedback.student import FEEDBACK
 from diam_arena.course.grading.class_league import LEAGUE_FOLDER
@@ -17,6 +15,7 @@ from diam_arena.site.courses.models import Coursework, PrivateFile, coursework_o
 from diam_arena.site.erasure import notes
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.grades import snapshots
+from diam_arena.site.storage.files import remove_unneeded_uploads
 from diam_arena.site.uploads.models import Version
 from diam_arena.submissions import SUBMISSIONS
 from diam_arena.submissions.layouts.listed import copy_download
@@ -68,11 +67,9 @@ def _clear_snapshots(place: Path, coursework: Coursework) -> None:
 
 def clear_leftovers(folder: SiteFolder) -> None:
     """Delete each upload, and each copy of one, that no row needs. No job may be running."""
-    # An upload's file is written under the database's lock, before its row.
-    with transaction.atomic():
-        versions = list(Version.objects.exclude(sha256="").values_list("id", "sha256", "digest"))
-        private = dict(PrivateFile.objects.values_list("id", "sha256"))
-        _keep_only(folder.uploads, {sha256 for _, sha256, _ in versions}.union(private.values()))
+    remove_unneeded_uploads(folder, wait=True)
+    versions = list(Version.objects.exclude(sha256="").values_list("id", "digest"))
+    private = PrivateFile.objects.values_list("id", flat=True)
     rungs = folder.unpacked_rung(0).parent
     for place, kept in (
         (rungs.parent, {rungs.name, *(str(each[0]) for each in versions)}),
@@ -81,13 +78,9 @@ def clear_leftovers(folder: SiteFolder) -> None:
         _remove_all(each for each in place.glob("[!.]*") if each.name not in kept)
     # A grading that was killed leaves earlier years' work here.
     _remove_all(folder.competitions.glob("*/snapshots/.*"))
-    digests = {digest.partition("+")[0] for _, _, digest in versions}
+    digests = {digest.partition("+")[0] for _, digest in versions}
     for cache in notes.caches(folder):
         evict(cache, digests)
-
-
-def _keep_only(place: Path, names: Collection[str]) -> None:
-    _remove_all(each for each in place.glob("*") if each.name not in names)
 
 
 def _remove_all(paths: Iterable[Path]) -> None:

@@ -7,6 +7,7 @@ from django.db import transaction
 from diam_arena.site.courses.models import PrivateFile
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.uploads.models import Version
+from diam_arena.system.file_trees import remove
 from diam_arena.system.folders import LockHeldError, locked
 
 
@@ -20,7 +21,7 @@ def remove_unneeded_uploads(folder: SiteFolder, *, wait: bool = False) -> None:
     # A new file is written under the database's lock, before its row.
     with suppress(LockHeldError), locked(folder.lock("backup"), wait=wait), transaction.atomic():
         for name in _unneeded(folder):
-            folder.upload(name).unlink()
+            remove(folder.upload(name))
 
 
 def _unneeded(folder: SiteFolder) -> set[str]:

@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("site", "0010_version_numbers"),
+        ("site", "0011_erasure"),
     ]
 
     operations = [
