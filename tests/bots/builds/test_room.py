@@ -40,7 +40,10 @@ def test_a_build_that_crowds_or_fills_the_disk_fails_and_leaves_nothing(tmp_path
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux shows a process's deleted files.")
 def test_a_deleted_file_that_is_held_open_counts(tmp_path):
     hides = shell(f"exec 3> big; rm big; head -c {6 * MB} /dev/zero >&3; sleep 20")
-    assert "wrote more than 5 MB" in Site(room=Room(5 * MB, MB, MB)).prepare(bot(tmp_path / "a", build=hides)).failure
+    assert (
+        "wrote more than 5 MB"
+        in Site(room=Room(5 * MB, MB, MB)).prepare(bot(tmp_path / "a", build=hides)).failure
+    )
 
 
 def test_a_modest_build_on_a_full_disk_is_the_machines_trouble(tmp_path):

@@ -31,7 +31,9 @@ def swelling(megabytes):
 def test_junk_from_a_few_accounts_leaves_room_for_an_honest_upload(main, site, configure, monkeypatch, bound):
     configure({"site_size": 9 * MB} if bound == "quota" else {})
     if bound == "disk":
-        monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=109 * MB - size_of(site.uploads)))
+        monkeypatch.setattr(
+            shutil, "disk_usage", lambda _: SimpleNamespace(free=109 * MB - size_of(site.uploads))
+        )
     for name in "xyz":
         account = Account.objects.create_user(name)
         with pytest.raises(TooLarge, match="short of room"):
@@ -41,10 +43,14 @@ def test_junk_from_a_few_accounts_leaves_room_for_an_honest_upload(main, site, c
     upload(Account.objects.create_user("ann"), RANDOM_BOT.encode())
 
 
-def test_an_upload_that_swells_is_rejected_and_is_not_unpacked_for_a_score_either(club, configure, monkeypatch):
+def test_an_upload_that_swells_is_rejected_and_is_not_unpacked_for_a_score_either(
+    club, configure, monkeypatch
+):
     configure({"unpacked_size": MB})
     assign(club.main, DUE)
-    monkeypatch.setattr("diam_arena.submissions.folders._write_file", lambda *_: pytest.fail("It was written."))
+    monkeypatch.setattr(
+        "diam_arena.submissions.folders._write_file", lambda *_: pytest.fail("It was written.")
+    )
     version = club.decided(club.upload("ann", **swelling(2)))
     assert (version.status, version.is_cancelled) == ("rejected", False)
     assert "unpacks to 2 MB, and may take only 1 MB" in version.detail
