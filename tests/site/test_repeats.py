@@ -90,6 +90,16 @@ def test_a_doubled_sign_up_and_a_doubled_link_sign_in_the_click_that_counts(main
         assert [each.get("/account").context["me"].username for each in clients] == [name, name]
 
 
+def test_no_receipt_lets_a_password_be_guessed(main):
+    """Whatever could be made from the typed fields and the site's key would be the same both times."""
+    Account.objects.create_user("ann", password="a long enough one")
+    for client in Client(), Client():
+        form = stamp(client, "/accounts/login/") | {"login": "ann", "password": "a long enough one"}
+        assert client.post("/accounts/login/", form).status_code == 302
+    first, second = Receipt.objects.values()
+    assert {name for name, value in first.items() if value and value == second[name]} == {"subject"}
+
+
 def test_a_program_s_repeat_acts_once_unless_it_has_changed_its_mind_or_waited(main):
     program = program_of("ann")
 

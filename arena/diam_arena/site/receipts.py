@@ -36,7 +36,7 @@ class Receipt(models.Model):
     key = models.CharField(max_length=64, db_index=True)
     """The digest of what makes a second request the same one."""
     content = models.CharField(max_length=64)
-    """The digest of the request's address and fields."""
+    """The digest of a program's token and what it asked. A form has none."""
     page = models.CharField(max_length=64)
     """The digest of the page that sent the form."""
     subject = models.CharField(max_length=64, db_index=True)

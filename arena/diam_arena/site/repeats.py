@@ -153,7 +153,10 @@ def _take_stamp(request: HttpRequest) -> bool:
 
 
 def _content(request: HttpRequest) -> str:
-    """Return the digest of what a request asks, without what differs each time that it is sent."""
+    """Return the digest of what a request asks, without what differs each time that it is sent.
+
+    It may be of a password, and is quick to guess from. So it is stored only mixed with a sender's secret.
+    """
     if request.method != "POST" or request.content_type not in (
         "multipart/form-data",
         "application/x-www-form-urlencoded",
@@ -258,10 +261,9 @@ class _FormAct(_Act):
         has_stamp = _take_stamp(request)
         super().__init__(request)
         self.account = request.user if isinstance(request.user, Account) else None
-        self.receipt.content = _content(request)
         self._word, self._seen, self._is_checked = self.sending.word, self.sending.seen, not has_stamp
         browser = request.COOKIES.get(settings.SESSION_COOKIE_NAME)
-        self.secret = repr((self._word, browser, self.receipt.content))
+        self.secret = repr((self._word, browser, _content(request)))
 
     def repeated(self, earlier: Receipt) -> HttpResponseBase:
         answer = earlier.opened(self.secret)
@@ -302,7 +304,7 @@ class _ApiAct(_Act):
         token = request.headers.get("Authorization", "").partition(" ")[2].strip()
         self.account = account_with_token(token)
         # A stranger's request is refused before its body is read.
-        self.receipt.content = _content(request) if self.account else ""
+        self.receipt.content = digest(token, _content(request)) if self.account else ""
         self._key = request.headers.get("Idempotency-Key", "")
         self.secret = repr((token, self._key or self.receipt.content))
 
