@@ -7,8 +7,8 @@ from tests.site.forms import is_question
 from tests.site.routes import IN, ROLES
 from tests.site.table import ROUTES, Table, undoing
 
-OUTSIDE = ("account_", "socialaccount_", "openid_connect_", "welcome", "api-root", "openapi-json")
-"""Apart from the API's own two, these change the session. The tests of accounts and repeats have them."""
+OUTSIDE = ("account_", "socialaccount_", "openid_connect_", "welcome", "lti_", "api-root", "openapi-json")
+"""Apart from the API's own two, these change the session. The tests of accounts, lti and repeats have them."""
 
 
 def rows():

@@ -1,5 +1,7 @@
 """The routes about course platforms, as in routes.py."""
 
+from allauth.socialaccount.models import SocialAccount
+
 from diam_arena.site.courses.models import Course, Coursework
 from diam_arena.site.lti.models import CourseLink
 from tests.site.routes import EVERYONE, ORGANISERS, TEACHERS, TEACHERS_DO, Route, answers, everyone
@@ -19,7 +21,7 @@ ROUTES = [
     Route("lti_answer", "/lti/answer", EVERYONE),
     Route("lti_arrive", "/lti/arrive/made-up", everyone(403)),
     Route("platforms", "/organise/platforms", ORGANISERS),
-    Route("unlink_account", "/account/platforms/1/remove", answers(404, cy=409), {}),
+    Route("unlink_account", "/account/platforms/1/remove", answers(404, cy=302), {}),
     Route("course_platform", PLATFORM, TEACHERS),
     Route("say_who", f"{PLATFORM}/who", TEACHERS_DO, {}, prepare=cy_is_new),
     Route("forget_person", f"{PLATFORM}/forget", TEACHERS_DO, {"subject": "cy"}, asks=True),
@@ -33,4 +35,6 @@ def furnish(world):
     link.people.create(subject="cy", member=world.cy.memberships.get(), name=MARKUP, email=MARKUP)
     link.assignments.create(id=1, coursework=Coursework.objects.get(), resource_link_id="r", title=MARKUP)
     world.cy.platform_links.create(id=1, issuer=MARKUP, subject="cy")
+    # With another way to sign in, the link can be removed.
+    SocialAccount.objects.create(user=world.cy, provider="sso", uid="cy-at-the-provider")
     return {}

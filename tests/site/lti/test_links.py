@@ -1,5 +1,6 @@
 """Which course and assignment a launch leads to."""
 
+from copy import deepcopy
 from datetime import UTC, datetime
 
 from django.test import Client
@@ -41,9 +42,11 @@ def test_a_teacher_picks_only_their_own_course_and_can_undo_it(campus):
     assert reply(question, course="foreign").status_code == 404
     assert question.client.get(f"{path_of(question)}?copy=foreign").status_code == 404
     assert "Which assignment?" in reply(question, course="wrong").text
-    question.client.post("/courses/wrong/platform/unlink?confirmed=yes")
+    launch()
+    question.client.post("/courses/wrong/platform/unlink?confirmed=yes", {"drop": "on"})
+    assert [each.name for each in wrong.community.members.present()] == ["Tess Smith"]
     assert launch().status_code == 409
-    assert path_of(reply(teach(), course="ai")) == "/c/ai-one/assignment/"
+    assert path_of(reply(teach(), course="ai")) == path_of(launch()) == "/c/ai-one/assignment/"
 
 
 def test_a_deep_link_has_the_maximum_and_no_due_date(linked, campus):
@@ -128,3 +131,14 @@ def test_a_tool_that_is_installed_anew_keeps_its_people(linked):
     assert launch(**anew).status_code == 409
     reply(teach(**anew), course="ai")
     assert (who(launch(**anew).client), CourseLink.objects.get().people.count()) == ("Sam.Smith", 2)
+
+
+def test_each_of_a_launch_s_forms_acts_once(campus):
+    question = launch(None, "tess", TEACHER, assignment="")
+    for form in {"account": "new"}, {"title": "Games", "slug": "games", "time_zone": "UTC"}:
+        sent = form | {"stamp": f"{'a' * 16}.0"}
+        clicks = [question.client, Client()]
+        clicks[1].cookies = deepcopy(question.client.cookies)
+        assert [each.post(path_of(question), sent).status_code for each in clicks] == [302, 302]
+        assert who(clicks[1]) == "Tess.Smith"
+    assert (Account.objects.count(), Course.objects.count()) == (1, 1)

@@ -166,6 +166,10 @@ def _open(request: HttpRequest, arrival: Arrival, visit: CourseVisit, link: Cour
             links.link_assignment(link, launch, coursework)
         else:
             return _page(request, arrival, "which_assignment", course=visit.course)
+    if visit.is_teacher and persons.waiting_in(link).filter(member__is_dropped=False).exists():
+        messages.warning(
+            request, "Some people have no row of the roster yet. See the course's Platform page."
+        )
     if coursework:
         competition = coursework.competition
         if coursework.removed_at:

@@ -53,7 +53,6 @@ def _claim(*path: str, default: Any = ...) -> Any:
 class Launch(BaseModel):
     """What a platform has said in a launch."""
 
-    # Moodle has sent some ids as numbers.
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     version: Literal["1.3.0"] = _claim(f"{_CORE}version")
@@ -86,7 +85,7 @@ class Launch(BaseModel):
     def _is_whole(self) -> Self:
         if not (self.return_url if self.is_picking else self.link_id):
             raise ValueError("it has no link and no address to return to")
-        # Canvas leaves the name of a variable where it has no value.
+        # A platform leaves the name of a variable where it has no value.
         if (self.known_as or "").startswith("$"):
             self.known_as = ""
         return self

@@ -14,7 +14,8 @@ from diam_arena.site.courses.models import Course, Coursework
 from diam_arena.site.lti.launches import Launch
 from diam_arena.site.lti.models import CourseLink
 from diam_arena.site.lti.platforms import registration
-from diam_arena.site.people.models import Role
+from diam_arena.site.people.members import set_dropped
+from diam_arena.site.people.models import Member, Role
 
 _ANSWER = "https://purl.imsglobal.org/spec/lti-dl/claim/"
 
@@ -44,7 +45,9 @@ def linkable(account: Account, platform: Platform, launch: Launch) -> QuerySet[C
 
 
 def link_course(by: Account, course: Course, platform: Platform, launch: Launch) -> None:
-    CourseLink.objects.update_or_create(course=course, defaults=_context(platform, launch))
+    context, newest = _context(platform, launch), course.community.members.order_by("id").last()
+    first = context | {"members_until": newest.id if newest else 0}
+    CourseLink.objects.update_or_create(course=course, defaults=context, create_defaults=first)
     log_action(
         by, f"linked the course to {launch.context_title or 'one'} on {platform.name}", course.community
     )
@@ -107,7 +110,15 @@ def deep_link(platform: Platform, launch: Launch, coursework: Coursework, launch
     return str(answer.encode_jwt(sent))  # type: ignore[no-untyped-call]
 
 
+def brought_by(visit: CourseVisit, link: CourseLink) -> list[Member]:
+    """Return those who came from the platform and were not here before the link, apart from the visitor."""
+    present = visit.community.members.present().exclude(account=visit.account)
+    return list(present.filter(link__course_link=link, id__gt=link.members_until))
+
+
 @transaction.atomic
-def unlink_course(visit: CourseVisit, link: CourseLink) -> None:
+def unlink_course(visit: CourseVisit, link: CourseLink, dropping: list[Member]) -> None:
+    for member in dropping:
+        set_dropped(visit, member, True)
     log_action(visit.require_teacher(), "unlinked the course from its platform", visit.community)
     link.delete()

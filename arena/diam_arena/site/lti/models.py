@@ -24,6 +24,8 @@ class CourseLink(models.Model):
     line_items_url = models.TextField(blank=True)
     scopes = models.JSONField(default=list)
     """What the platform's gradebook lets the site do, as the latest launch said."""
+    members_until = models.BigIntegerField(default=0)
+    """The id of the course's newest member when it was linked, so that a wrong link can be undone."""
 
     class Meta:
         constraints: ClassVar[list[Any]] = [

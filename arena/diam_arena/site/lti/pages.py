@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.site import access, views
 from diam_arena.site.access import CourseVisit
+from diam_arena.site.accounts.identities import identities_of
 from diam_arena.site.action_log import log_action
 from diam_arena.site.courses.course_pages import course_page
 from diam_arena.site.lti import arrival_pages, door_pages, links, persons
@@ -75,7 +76,7 @@ def course_platform(request: HttpRequest, visit: CourseVisit) -> HttpResponse:
     if (link := CourseLink.objects.filter(course=visit.course).first()) is None:
         return course_page(request, visit, "lti/course.html")
     rows, waiting = (
-        list(persons.free_rows(visit.community).filter(is_dropped=False)),
+        list(persons.free_rows(visit.community)),
         persons.waiting_in(link),
     )
     everyone = list(waiting)
@@ -156,13 +157,16 @@ def relink(request: HttpRequest, visit: CourseVisit, number: int) -> HttpRespons
 @views.for_teachers
 def unlink_course(request: HttpRequest, visit: CourseVisit) -> HttpResponse:
     link = link_of(visit)
+    dropping = links.brought_by(visit, link) if "drop" in request.POST else []
     losses = [
         "Its links stop working, and no more grades are sent, until a teacher links a course again.",
         f"The site forgets who {count(link.people.count(), 'member')} are on the platform.",
-        "Everyone keeps their work and their role here. Under People, remove those who should not.",
+        f"The {count(len(dropping), 'member')} that it brought will be dropped. Their work is kept."
+        if dropping
+        else "Everyone keeps their work and their role here.",
     ]
     views.confirm(request, f"Unlink {visit.course.title} from its platform?", losses, "Unlink it")
-    links.unlink_course(visit, link)
+    links.unlink_course(visit, link, dropping)
     return views.done(request, "The course is no longer linked.", "course_platform")
 
 
@@ -170,10 +174,8 @@ def unlink_course(request: HttpRequest, visit: CourseVisit) -> HttpResponse:
 def unlink_account(request: HttpRequest, number: int) -> HttpResponse:
     me = access.signed_in(views.account_of(request))
     link = required(me.platform_links.all(), Missing("link of yours", "It may have been removed."), id=number)
-    if not me.has_usable_password():
-        raise Conflict(
-            "Without that link you might be shut out.", "Set a password first, and then remove it."
-        )
+    if not (me.has_usable_password() or identities_of(me).exists()):
+        raise Conflict("You need that link to sign in.", "Set a password first, and then remove it.")
     link.delete()
     return views.done(request, "That platform no longer signs in to this account.", "account")
 

@@ -10,7 +10,6 @@ from itertools import count
 from django.db import transaction
 from django.db.models import QuerySet
 
-from diam_arena.course.platforms.gradebook.names import plain
 from diam_arena.site.access import CourseVisit
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.names import checked_username
@@ -73,7 +72,7 @@ def admit(course_link: CourseLink, launch: Launch, role: Role, account: Account)
         log_action(account, f"has the role {new_role} from the course's platform", community)
         member.role = new_role
         member.save(update_fields=["role"])
-    if is_new and not member.roster_id and not rows_like(link, free_rows(community)):
+    if is_new and not member.roster_id and not _may_have_row(link):
         _put_on_roster(link)
     return member
 
@@ -83,10 +82,10 @@ def free_rows(community: Community) -> QuerySet[Member]:
     return community.members.on_roster().filter(link=None).select_related("account").order_by("roster_name")
 
 
-def rows_like(link: MemberLink, rows: Iterable[Member]) -> list[Member]:
-    return [
-        row for row in rows if _has_id_of(link, row) or plain(row.roster_name) == (plain(link.name) or None)
-    ]
+def _may_have_row(link: MemberLink) -> bool:
+    """Whether a row could be a newcomer's. Names differ too much between lists to rule one out."""
+    rows = free_rows(link.member.community)
+    return any(_has_id_of(link, row) or (row.role == link.role and not row.is_dropped) for row in rows)
 
 
 def _has_id_of(link: MemberLink, row: Member) -> bool:
@@ -96,7 +95,7 @@ def _has_id_of(link: MemberLink, row: Member) -> bool:
 def suggestion(link: MemberLink, rows: Iterable[Member], waiting: Iterable[MemberLink]) -> Member | None:
     """Return the unclaimed student's row that has the id or the address of this person, and of no other."""
     found = [row for row in rows if _has_id_of(link, row)]
-    if len(found) != 1 or found[0].account or found[0].role != Role.STUDENT:
+    if len(found) != 1 or found[0].account or found[0].is_dropped or found[0].role != Role.STUDENT:
         return None
     return found[0] if sum(_has_id_of(each, found[0]) for each in waiting) == 1 else None
 

@@ -38,6 +38,7 @@ class Migration(migrations.Migration):
                 ("title", models.TextField(blank=True)),
                 ("memberships_url", models.TextField(blank=True)),
                 ("line_items_url", models.TextField(blank=True)),
+                ("members_until", models.BigIntegerField(default=0)),
                 ("scopes", models.JSONField(default=list)),
                 (
                     "course",
