@@ -8,7 +8,7 @@ from tests.site.routes import IN, ROLES
 from tests.site.table import ROUTES, Table, undoing
 
 OUTSIDE = ("account_", "socialaccount_", "openid_connect_", "welcome", "lti_", "api-root", "openapi-json")
-"""Apart from the API's own two, these change the session. The tests of accounts, lti and repeats have them."""
+"""Apart from the API's own two, these change the session. The tests of their features have them."""
 
 
 def rows():
