@@ -25,6 +25,7 @@ from diam_arena.site.courses.models import Coursework
 from diam_arena.site.grades.rules import released_grade, summary_of
 from diam_arena.site.ladder.tables import LadderRow
 from diam_arena.site.limits import megabytes
+from diam_arena.site.lti.scores import fate_of, report_on
 from diam_arena.site.people.entrants import with_people
 from diam_arena.site.people.models import Role
 from diam_arena.site.people.teams import team_of
@@ -136,6 +137,8 @@ register.filter("may_play", may_play)
 register.filter("visitor_failures", failures)
 register.simple_tag(released_grade)
 register.simple_tag(summary_of, name="grading_summary")
+register.simple_tag(report_on, name="platform_report")
+register.filter("fate_of", fate_of)
 register.filter("printable", text.printable)
 register.filter("trim", lambda words: words.strip())
 register.filter("spaced", lambda word: word.replace("_", " "))

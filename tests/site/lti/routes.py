@@ -4,6 +4,7 @@ from allauth.socialaccount.models import SocialAccount
 
 from diam_arena.site.courses.models import Course, Coursework
 from diam_arena.site.lti.models import CourseLink
+from tests.site.lti.service_routes import SERVICE_ROUTES
 from tests.site.routes import EVERYONE, ORGANISERS, TEACHERS, TEACHERS_DO, Route, answers, everyone
 from tests.site.world import MARKUP
 
@@ -15,6 +16,7 @@ def cy_is_new(world):
 
 
 ROUTES = [
+    *SERVICE_ROUTES,
     Route("lti_login", "/lti/login", everyone(403)),
     Route("lti_launch", "/lti/launch", everyone(403)),
     Route("lti_jwks", "/lti/jwks", EVERYONE),

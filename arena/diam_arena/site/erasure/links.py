@@ -61,6 +61,7 @@ LINKS = {
     "site.Override.partner": Link(Fate.UNLINKED, ""),
     "site.Likeness.member": Link(Fate.DELETED, ""),
     "site.Likeness.other": Link(Fate.DELETED, ""),
+    "site.Delivery.member": Link(Fate.DELETED, "coursework__competition__slug subject arrived_at"),
     #
     "site.Place.entrant": Link(Fate.KEPT, ""),
     "site.Version.entrant": Link(Fate.KEPT, "id"),

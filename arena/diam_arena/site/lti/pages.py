@@ -12,7 +12,7 @@ from diam_arena.site.access import CourseVisit
 from diam_arena.site.accounts.identities import identities_of
 from diam_arena.site.action_log import log_action
 from diam_arena.site.courses.course_pages import course_page
-from diam_arena.site.lti import arrival_pages, door_pages, links, persons
+from diam_arena.site.lti import arrival_pages, door_pages, links, persons, service_pages
 from diam_arena.site.lti.models import CourseLink
 from diam_arena.site.refusals import Conflict, Missing, required
 from diam_arena.text import count
@@ -181,6 +181,7 @@ def unlink_account(request: HttpRequest, number: int) -> HttpResponse:
 
 
 SITE = [
+    *service_pages.SITE,
     path("lti/login", door_pages.login, name="lti_login"),
     path("lti/launch", door_pages.launch, name="lti_launch"),
     path("lti/jwks", door_pages.keys, name="lti_jwks"),

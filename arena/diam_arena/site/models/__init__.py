@@ -10,6 +10,7 @@ import diam_arena.site.courses.models
 import diam_arena.site.erasure.models
 import diam_arena.site.grades.models
 import diam_arena.site.ladder.models
+import diam_arena.site.lti.delivery_models
 import diam_arena.site.lti.models
 import diam_arena.site.people.models
 import diam_arena.site.receipts

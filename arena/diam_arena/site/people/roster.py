@@ -5,7 +5,7 @@ same person. Anything else is a conflict, which a teacher settles.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import NamedTuple
@@ -65,6 +65,8 @@ class Changes:
     absent: list[Member] = field(default_factory=list)
     """The students on the roster who are not in the list."""
     conflicts: list[Match] = field(default_factory=list)
+    likely: list[str] = field(default_factory=list)
+    """The listed ids in conflict that a teacher can confirm all at once."""
     unchanged: int = 0
 
     @property
@@ -75,7 +77,9 @@ class Changes:
             for kind in (self.returning, self.corrected, self.conflicts)
         ]
         absent = [(each.id, person_of(each)) for each in self.absent]
-        return sha256(ascii((self.community.id, self.added, matches, absent)).encode()).hexdigest()
+        return sha256(
+            ascii((self.community.id, self.added, matches, absent, self.likely)).encode()
+        ).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -214,8 +218,16 @@ def unless_stale(changes: Changes, shown: str) -> Changes:
 
 
 @transaction.atomic
-def apply(by: Account | None, changes: Changes, answers: Answers = Answers()) -> list[str]:
-    """Apply changes that were compared in the caller's transaction, and return sentences that say so."""
+def apply(
+    by: Account | None,
+    changes: Changes,
+    answers: Answers = Answers(),
+    on_rows: Callable[[Mapping[str, Member], Mapping[str, Member]], None] = lambda *_: None,
+) -> list[str]:
+    """Apply changes that were compared in the caller's transaction, and return sentences that say so.
+
+    `on_rows` gets the added rows and the settled ones by their listed ids, before any goes to an account.
+    """
     community = changes.community
     settled = [each for each in changes.conflicts if each.person.id in answers.same]
     strangers = [
@@ -226,7 +238,8 @@ def apply(by: Account | None, changes: Changes, answers: Answers = Answers()) ->
     returning = [each for each in changes.returning if each.before.id not in answers.leave_dropped]
     dropped = [row for row in changes.absent if row.roster_id in answers.drop]
     old_addresses = _correct([*changes.corrected, *settled, *returning])
-    _add(community, [*changes.added, *strangers])
+    added = _add(community, [*changes.added, *strangers])
+    on_rows({row.roster_id: row for row in added}, {each.person.id: each.member for each in settled})
     for row in dropped:
         places.replace_links_of(row)
         row.is_dropped = True
@@ -259,12 +272,12 @@ def _correct(matches: Sequence[Match]) -> dict[Member, str]:
     return old_addresses
 
 
-def _add(community: Community, people: Sequence[Person]) -> None:
+def _add(community: Community, people: Sequence[Person]) -> list[Member]:
     taken, rows = set(community.members.values_list("alias", flat=True)), []
     for person in people:
         taken.add(alias := new_alias(taken))
         rows.append(Member(community=community, alias=alias, **dict(zip(_FIELDS, person, strict=True))))
-    Member.objects.bulk_create(rows)
+    return Member.objects.bulk_create(rows)
 
 
 def _follow_addresses(by: Account | None, community: Community, old: Mapping[Member, str]) -> list[str]:

@@ -81,7 +81,9 @@ def claim_by_address(account: Account, address: str) -> list[Community]:
     It returns the communities in which another account holds that row, and logs those for the teachers.
     """
     claimed = account.memberships.on_roster().values("community")
-    rows = list(Member.objects.present().filter(roster_email=address).exclude(community__in=claimed))
+    # A row that is linked to a course platform may have an address that its person typed there.
+    unlinked = Member.objects.present().filter(link=None)
+    rows = list(unlinked.filter(roster_email=address).exclude(community__in=claimed))
     taken = []
     for row in rows:
         if sum(other.community_id == row.community_id for other in rows) > 1:

@@ -114,6 +114,18 @@ def show_changes(request: HttpRequest, visit: AnyVisit, listed: list[Person], **
     return _page(request, visit, "people/changes.html", changes=changes, sealed=sealed, **context)
 
 
+def answers_in(request: HttpRequest, changes: roster.Changes) -> roster.Answers:
+    """Read what a teacher has ticked in a list of changes."""
+    absent, other = {each.roster_id for each in changes.absent}, set(request.POST.getlist("other"))
+    likely = set(changes.likely) - other if "same_all" in request.POST else set()
+    return roster.Answers(
+        same=likely | set(request.POST.getlist("same")),
+        other=other,
+        drop=absent if "drop_all" in request.POST else set(request.POST.getlist("drop")),
+        leave_dropped=set(request.POST.getlist("leave_dropped")),
+    )
+
+
 @require_POST
 @views.for_teachers
 def compare_roster(request: HttpRequest, visit: AnyVisit) -> HttpResponse:
@@ -130,13 +142,7 @@ def apply_roster(request: HttpRequest, visit: AnyVisit) -> HttpResponse:
     except signing.BadSignature:
         raise Conflict("That list of changes cannot be read.", "Send the roster again.") from None
     changes = roster.unless_stale(roster.compare(visit.community, [Person(*each) for each in listed]), shown)
-    absent = {each.roster_id for each in changes.absent}
-    answers = roster.Answers(
-        same=set(request.POST.getlist("same")),
-        other=set(request.POST.getlist("other")),
-        drop=absent if "drop_all" in request.POST else set(request.POST.getlist("drop")),
-        leave_dropped=set(request.POST.getlist("leave_dropped")),
-    )
+    answers = answers_in(request, changes)
     return views.done(
         request, " ".join(roster.apply(visit.account, changes, answers)), _route(visit, "people")
     )

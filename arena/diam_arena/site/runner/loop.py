@@ -18,6 +18,7 @@ from diam_arena.site.erasure.jobs import Eraser
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.grades.jobs import GradingDuty
 from diam_arena.site.ladder.jobs import LadderDuty, MatchDuty
+from diam_arena.site.lti.jobs import SendingDuty
 from diam_arena.site.rounds.jobs import RoundDuty
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.crowd import Crowd
@@ -132,6 +133,7 @@ class Loop:
                 CheckDuty: ("Uploads wait", partial(CheckDuty, bots)),
                 PrivateFileDuty: ("Private rungs and books wait", partial(PrivateFileDuty, bots)),
                 VisitorDuty: ("Visitors' games wait", partial(VisitorDuty, bots)),
+                SendingDuty: ("Grades for course platforms wait", SendingDuty),
             }
             for competition in Competition.objects.order_by("id"):
                 for kind in DUTIES:
