@@ -147,10 +147,11 @@ def show(what, value, unit, most=None):
     return is_met
 
 
-def timed_upload(site, token):
+def timed_upload(site, token, build=None):
     """The seconds to its verdict, and to a rating from 20 games."""
     began = time.monotonic()
-    version = site.verdict(site.upload(token, "bot.py", new_bot())["id"], token)
+    file = ("bot.zip", built_by(build, new_bot())) if build else ("bot.py", new_bot())
+    version = site.verdict(site.upload(token, *file)["id"], token)
     assert version["status"] == "active", version
     decided = time.monotonic() - began
 
@@ -190,10 +191,12 @@ def hanging(root, _):
         for token, build in zip(tokens, [SLEEPS, SPINS] * 2, strict=True):
             site.upload(token, "bot.zip", built_by(build, new_bot()))
         decided, rated = timed_upload(site, newcomer)
+        built, _ = timed_upload(site, newcomer, ["sleep", "8"])
     shutil.rmtree(root / "hanging")
     return [
         show("upload to verdict", decided, "s", 15),
         show("upload to a rating from 20 games", rated, "s", 45),
+        show("its next upload, with a build of 8 s, to verdict", built, "s", 15),
     ]
 
 

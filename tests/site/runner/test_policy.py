@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from diam_arena.site.runner.policy import SHORT, TURN, Claim, Policy, Priority, Repute, Ticket
+from diam_arena.site.runner.policy import SHORT, SILENCE, TURN, Claim, Policy, Priority, Repute, Ticket
 
 BUILD_LIMIT = 600
 TICK = 0.5
@@ -69,6 +69,37 @@ def test_a_newcomers_quick_check_gets_past_four_hanging_builds_that_came_first(h
     assert site.wait_for(site.add("honest", 2, repute=Repute.NEW, talks=True)) <= 12
 
 
+@pytest.mark.parametrize("hangers", [1, 4, 8])
+@pytest.mark.parametrize("repute", [Repute.KNOWN, Repute.NEW])
+@pytest.mark.parametrize("head_start", [30, 200, 700])
+def test_a_build_of_ordinary_length_gets_past_hanging_ones(hangers, repute, head_start):
+    site = Site()
+    site.hang(hangers, repute)
+    site.run(head_start)
+    assert site.wait_for(site.add("honest", 9, repute=Repute.NEW)) <= 15
+
+
+@pytest.mark.parametrize("repute", [Repute.KNOWN, Repute.NEW])
+def test_a_build_that_came_among_hanging_ones_waits_for_no_long_turn(repute):
+    site = Site()
+    honest = site.add("honest", 9, repute=Repute.NEW)
+    site.hang(8, repute)
+    assert site.wait_for(honest) <= 9 * (SHORT + SILENCE)
+
+
+def test_entrants_who_keep_cancelling_and_sending_again_starve_no_newcomer():
+    site, hogs = Site(), {}
+
+    def send_again():
+        for owner in ("ann", "bob") * (site.now % 2.5 == 0):
+            if old := hogs.get(owner):
+                site.policy.end(old, site.now)
+                del site.jobs[old]
+            hogs[owner] = site.add(owner, BUILD_LIMIT)
+
+    assert site.wait_for(site.add("new", 2, repute=Repute.NEW, talks=True), send_again) <= 2 * TURN
+
+
 @pytest.mark.parametrize("cores", [2, 3, 8])
 def test_long_work_has_half_the_cores_while_games_wait_and_all_when_nothing_does(cores):
     site = Site(cores)
@@ -78,7 +109,7 @@ def test_long_work_has_half_the_cores_while_games_wait_and_all_when_nothing_does
     assert site.tick().jobs.total() == cores
 
 
-@pytest.mark.parametrize(("head_start", "most"), [(0.5, 4 * TURN + 100), (5 * TURN, 70 + SHORT)])
+@pytest.mark.parametrize(("head_start", "most"), [(0.5, 4 * (SHORT + TURN) + 100), (5 * TURN, 70 + SHORT)])
 def test_a_slow_honest_build_finishes_among_hanging_ones_and_a_stream_of_uploads(head_start, most):
     site = Site()
     site.hang()

@@ -129,7 +129,7 @@ def test_a_round_waits_one_limit_for_eight_hanging_uploads_and_plays_the_last_th
     assert round.passed_over == hung == sorted(each.id for each in Version.objects.undecided())
 
 
-def test_a_round_passes_over_only_those_who_have_had_a_turn_and_newcomers_share_theirs(club):
+def test_a_round_passes_over_only_those_who_have_had_a_turn(club):
     def passed_over_after(seconds, **used):
         now[0] += seconds
         bots.queue.spent.update(used)
@@ -140,15 +140,17 @@ def test_a_round_passes_over_only_those_who_have_had_a_turn_and_newcomers_share_
     for name in ("queued", "slow", "overran", "unlucky"):
         Version.objects.filter(id=club.upload(name).id).update(status="active")
     uploads = {
-        name: club.upload(name, "2") for name in ("queued", "slow", "overran", "unlucky", "new1", "new2")
+        name: club.upload(name, "2")
+        for name in ("queued", "slow", "overran", "unlucky", "new1", "new2", "tried before")
     }
     errors = {(Version, uploads["unlucky"].id): OSError(), (Version, uploads["overran"].id): JobTimeout("")}
-    work = SimpleNamespace(spent=Counter(), error_of=errors.get)
+    earlier = {(Version, uploads["tried before"].id)}
+    work = SimpleNamespace(spent=Counter(), error_of=errors.get, has_had_its_short_turn=earlier.__contains__)
     bots, now = SimpleNamespace(queue=work, troubles=club.loop.troubles, build_seconds=600), [0]
     round, patience = plan_round(club), Patience(bots, lambda: now[0])
-    assert passed_over_after(0) == passed_over_after(599, slow=120, new1=120, unlucky=500) == set()
+    assert passed_over_after(0) == passed_over_after(599, slow=15, new1=15, unlucky=500) == set()
     gone = passed_over_after(1)
-    assert gone == passed_over_after(5000) == {"slow", "overran", "new1", "new2"}
+    assert gone == passed_over_after(5000) == {"slow", "overran", "new1", "tried before"}
     # Once the machine is mended, its victim's wait begins.
     errors.clear()
     assert passed_over_after(599, unlucky=599) == gone

@@ -12,7 +12,7 @@ from diam_arena.engine.executor import Executor
 from diam_arena.game.records import BotKey
 from diam_arena.site.runner.apart import in_thread
 from diam_arena.site.runner.lent import Lent
-from diam_arena.site.runner.policy import Claim, Policy, Priority, Ticket
+from diam_arena.site.runner.policy import Claim, Policy, Priority, Ticket, Turn
 from diam_arena.site.runner.troubles import Troubles, worded
 from diam_arena.text import span
 
@@ -104,6 +104,9 @@ class Queue:
     def error_of(self, key: Hashable) -> Exception | None:
         """Return what a job's last try ended with, until a try succeeds."""
         return self._entries[key].error if key in self._entries else None
+
+    def has_had_its_short_turn(self, key: Hashable) -> bool:
+        return key in self._entries and self._entries[key].ticket.turn > Turn.SHORT
 
     def bots_in_use(self) -> set[BotKey]:
         return {key for each in self._entries.values() for key in each.lent.bots}
