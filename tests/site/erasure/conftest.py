@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from diam_arena.bots.builds.cache import CacheEntry
 from diam_arena.game.records import Diagnosis, Fault
+from diam_arena.results.store import database
 from diam_arena.results.store.logs import LogWriter
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.rules import add_token, issue_reset_link
@@ -29,13 +30,20 @@ from tests.site.world import rate
 CODE = f"{WINS}\n# zzyzxcode\n"
 
 
+def _keeping_deleted_text(opened):
+    opened.execute("PRAGMA secure_delete = OFF")
+    return opened
+
+
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch, site):
-    """A build cache of the test's own, and a database that keeps deleted text, as most SQLites do."""
+    """A build cache of the test's own, and databases that keep deleted text, as most builds of SQLite do."""
     monkeypatch.setenv("DIAM_ARENA_CACHE", str(tmp_path / "cache"))
     for subject in ("erased", "backups", "caches"):
         site.notes(subject).unlink(missing_ok=True)
-    connection.connection.execute("PRAGMA secure_delete = OFF")
+    connect = database.connect
+    monkeypatch.setattr(database, "connect", lambda *given: _keeping_deleted_text(connect(*given)))
+    _keeping_deleted_text(connection.connection)
     (tmp_path / "cache").mkdir()
     notes.note(site, "caches", str(tmp_path / "cache"))
     return tmp_path / "cache"

@@ -14,7 +14,7 @@ from diam_arena.site.people import records
 from diam_arena.site.people.models import Entrant, Member
 from diam_arena.site.receipts import Receipt
 from diam_arena.site.rounds.models import RoundEntry
-from tests.course.fake_grading import LOSES
+from tests.course.fake_grading import LOSES, WINS
 from tests.site.erasure.searching import places_of
 from tests.site.grades.klass import Klass
 from tests.site.world import browser_of, join, upload
@@ -166,6 +166,21 @@ def test_a_row_that_was_graded_before_it_was_claimed_goes_with_its_student(quick
     assert places_of(["zzyzxname"], site.competitions)
     erase(site, account)
     assert places_of(["zzyzx"], site.path) == set()
+
+
+def test_a_graded_team_mate_keeps_the_grade_and_the_games(quick_grader, site):
+    klass = Klass()
+    klass.student("zzyzxuser", WINS)
+    klass.student("zzzz")
+    klass.team("zzzz", "zzyzxuser")
+    klass.grade()
+    klass.release()
+    assert places_of(["zzyzx"], site.grading("hw"))
+    erase(site, klass.members["zzyzxuser"].account)
+    assert places_of(["zzyzx"], site.path) == set()
+    klass.override("zzzz", extra=-1)
+    klass.work()
+    assert klass.seen_by("zzzz") == [99] and not klass.machine.played
 
 
 def test_a_team_keeps_its_work_until_its_last_member_goes(world, site):

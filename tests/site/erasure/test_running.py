@@ -10,6 +10,7 @@ from diam_arena.site.erasure import jobs, notes, rules
 from diam_arena.site.erasure.asking import ask_for
 from diam_arena.site.erasure.models import Erasure
 from diam_arena.site.rounds.models import Round
+from tests.released.observing import unpack
 from tests.site.erasure.searching import places_of
 from tests.site.live import RANDOM_BOT, LiveSite
 from tests.site.world import browser_of, join
@@ -74,3 +75,15 @@ def test_admin_erases_real_bots_with_the_server_up_and_down(tmp_path, cache):
     assert "is complete" in arena("admin", path, "erase-competition", "main", input="yes\n").stderr
     left = places_of(["zzyzxcode", "zzyzxlog", "bobs-code"], path, cache)
     assert left and all(each.startswith("backups/replaced-") for each in left)
+
+
+@pytest.mark.slow
+def test_a_site_of_release_2_is_erased_but_for_the_backup_of_its_upgrade(tmp_path):
+    path, words = unpack("site", tmp_path) / "site", ["made-up zoë", "zoe@example.org", "coral badger 260"]
+    assert all(places_of([each], path) for each in words)
+    assert (
+        "before-upgrade"
+        in arena("admin", path, "erase-account", "zoe", "--yes").stderr.partition("The backup")[2]
+    )
+    assert {each.partition("/")[0] for each in places_of(words, path)} == {"backups"}
+    assert sorted(each.name for each in path.glob("competitions/hw3/score-*")) == ["score-10", "score-11"]
