@@ -8,6 +8,7 @@ from django.db import connection
 from django.utils import timezone
 
 from diam_arena.bots.builds.cache import CacheEntry
+from diam_arena.course import outputs
 from diam_arena.game.records import Diagnosis, Fault
 from diam_arena.results.store import database
 from diam_arena.results.store.logs import LogWriter
@@ -75,8 +76,10 @@ def _copies(site, cache, version, text):
 
 
 @pytest.fixture
-def school(quick_grader, site, cache):  # noqa: F811
+def school(quick_grader, site, cache, monkeypatch):  # noqa: F811
     """A graded class, where all that is one student's begins with zzyzx. bob sent a file that she did too."""
+    # Comparing code is slow, so the one likeness is made by hand.
+    monkeypatch.setattr(outputs, "Comparison", lambda *_: SimpleNamespace(pairs=[]))
     klass, olga = Klass(), Account.objects.create_user("olga", is_organiser=True)
     klass.rubric(more=REPORT)
     own = rate(klass.student("zzyzxuser", CODE), 100)

@@ -11,7 +11,7 @@ from diam_arena.site.erasure.asking import ask_for
 from diam_arena.site.erasure.models import Erasure
 from diam_arena.site.ladder.models import VersionRating
 from diam_arena.site.people import records
-from diam_arena.site.people.models import Entrant, Member
+from diam_arena.site.people.models import Entrant, Member, new_entrant_key
 from diam_arena.site.receipts import Receipt
 from diam_arena.site.rounds.models import RoundEntry
 from tests.course.fake_grading import LOSES, WINS
@@ -173,6 +173,7 @@ def test_a_graded_team_mate_keeps_the_grade_and_the_games(quick_grader, site):
     klass.student("zzyzxuser", WINS)
     klass.student("zzzz")
     klass.team("zzzz", "zzyzxuser")
+    Entrant.objects.update(key=new_entrant_key())
     klass.grade()
     klass.release()
     assert places_of(["zzyzx"], site.grading("hw"))

@@ -26,7 +26,7 @@ def test_the_runner_waits_for_stopped_work_and_then_plays_on_without_the_person(
     club.rest()
     games, rating = [each.id for each in club.games()], club.rating(rival)
     round = Round.objects.create(
-        competition=club.main, number=1, format="round-robin", openings=1, cut_off=timezone.now()
+        competition=club.main, number=1, format="round-robin", openings=1, book=[], cut_off=timezone.now()
     )
     club.until(round.entries.exists)
     may_end, late = threading.Event(), site.unpacked(own.id) / "late"
@@ -36,7 +36,8 @@ def test_the_runner_waits_for_stopped_work_and_then_plays_on_without_the_person(
         club.loop.step()
     assert club.loop.activity == "Erasing." and Account.objects.filter(id=account.id).exists()
     may_end.set()
-    club.until(lambda: Erasure.objects.get().finished_at)
+    club.until(lambda: Erasure.objects.exclude(finished_at=None, trouble="").exists())
+    assert Erasure.objects.get().trouble == ""
     assert places_of(["zzyzx"], site.path) == set()
     club.until(lambda: Round.objects.get().finished_at)
     club.rest()
