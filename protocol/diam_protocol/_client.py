@@ -4,6 +4,7 @@ import io
 import os
 import sys
 
+from diam_protocol._connections import connect
 from diam_protocol._turn import RESIGN, Bot, NotAMoveError, Seat, Turn, ask
 from diam_protocol._wire import PROTOCOL, Message, cut
 
@@ -39,14 +40,8 @@ def run(bot: Bot, *, name: str | None = None) -> None:
     endpoint = os.environ.get("DIAM_ENDPOINT")
     if not endpoint:
         sys.exit(_IN_A_NOTEBOOK if _in_a_notebook() else _BY_HAND.format(bot=_own_path()))
-    # Imported here so that the rules alone load quickly.
-    import msgpack
-    import zmq
-
     _make_printing_safe()
-    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
-    socket.linger = 0
-    socket.connect(endpoint)
+    exchange, hang_up = connect(endpoint)
     reply: Message = {
         "type": "hello",
         "protocol": PROTOCOL,
@@ -55,10 +50,9 @@ def run(bot: Bot, *, name: str | None = None) -> None:
     }
     seat = Seat(0)
     while True:
-        socket.send(msgpack.packb(reply))
-        request: Message = msgpack.unpackb(socket.recv())
+        request = exchange(reply)
         if request["type"] == "quit":
-            socket.close()
+            hang_up()
             if request.get("detail"):
                 sys.exit(f"The arena says: {request['detail']}")
             return

@@ -70,16 +70,20 @@ def _placings(colours: str, stock: int) -> Moves:
 
 @cache
 def _shifts_of_shape(cell: int, owned: tuple[bool, ...]) -> list[list[Moves]]:
-    def shifts(before: int, after: int) -> Moves:
-        targets = sorted([((cell - 1) % 8, before), ((cell + 1) % 8, after)])
-        return tuple(
-            f"{CELLS[cell]}{below + 1}{CELLS[target]}"
-            for below, mine in enumerate(owned)
-            for target, height in targets
-            if mine and height + len(owned) - below <= HEIGHT
-        )
+    before, after = (cell - 1) % 8, (cell + 1) % 8
+    # Each move, whether it goes to the cell after, and the tallest stack that it fits on.
+    moves = [
+        (f"{CELLS[cell]}{below + 1}{CELLS[target]}", target == after, HEIGHT - len(owned) + below)
+        for below, mine in enumerate(owned)
+        for target in sorted([before, after])
+        if mine
+    ]
 
-    return [[shifts(before, after) for after in range(HEIGHT + 1)] for before in range(HEIGHT + 1)]
+    def fitting(*heights: int) -> Moves:
+        return tuple([move for move, side, tallest in moves if heights[side] <= tallest])
+
+    heights = range(HEIGHT + 1)
+    return [[fitting(left, right) for right in heights] for left in heights]
 
 
 def _shifts(team: int, cell: int, stack: str) -> list[list[Moves]]:

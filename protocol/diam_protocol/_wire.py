@@ -16,6 +16,8 @@ MESSAGE_BYTES = 64 * 1024
 TEXT_BYTES = 1000
 LARGEST_INT = 2**31 - 1
 UNTIMED_MS = LARGEST_INT
+SHORTCUT_SUFFIX = ".sdk"
+"""The ending that turns an ipc endpoint into the SDK's own socket, which is no part of protocol 1."""
 
 
 def cut(text: str) -> str:

@@ -2,8 +2,10 @@
 
 import errno
 import os
+import socket
 import sys
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import BinaryIO
 
 from diam_arena.system import LINUX_FACILITIES
@@ -76,12 +78,25 @@ else:
             is_ready = bool(select.select([descriptor], [], [], wait_ms / 1000)[0])
         if not is_ready:
             return None
-        data = os.read(descriptor, CAPACITY)
+        try:
+            data = os.read(descriptor, CAPACITY)
+        except ConnectionResetError:
+            # A socket ends in this way if its peer has left something unread.
+            return b""
         # Only for a bot that needs it: Linux allows a user just 64 pipes of that size.
         if len(data) >= _NEARLY_FULL:
             with suppress(OSError):
                 _enlarge(descriptor)
         return data
+
+
+def listen_at(path: Path) -> socket.socket:
+    """Return a Unix socket whose `accept` never waits. Raises OSError."""
+    if sys.platform == "win32":
+        raise OSError("Windows has no Unix sockets")
+    listener = socket.create_server(str(path), family=socket.AF_UNIX, backlog=1)
+    listener.setblocking(False)
+    return listener
 
 
 def have_room() -> bool:

@@ -2,9 +2,10 @@
 
 import json
 import os
+import socket
 import struct
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -14,7 +15,7 @@ import zmq.backend
 
 from diam_arena.engine.players.replies import BadMessage, from_json, from_msgpack, too_large
 from diam_arena.system import pipes
-from diam_protocol._for_arena import MESSAGE_BYTES, Message
+from diam_protocol._for_arena import MESSAGE_BYTES, SHORTCUT_SUFFIX, Message
 
 NOTHING = object()
 """What `receive` gives when nothing came in time. None would not do: a bot can send nil."""
@@ -25,6 +26,7 @@ _MORE, _HAS_MORE, _EVENTS, _READABLE = int(zmq.SNDMORE), int(zmq.RCVMORE), int(z
 _AT_ONCE = int(zmq.NOBLOCK)
 _Backend: Any = zmq.backend.Socket
 _send, _recv, _get = _Backend.send, _Backend.recv, _Backend.get
+_as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def events_of(monitor: "zmq.Socket[bytes]") -> Iterator[tuple[int, int]]:
@@ -83,23 +85,30 @@ class ZeroMQChannel:
         self._sealed = False
 
     def send(self, message: Message) -> None:
-        socket = self._socket
-        _send(socket, self._peer, _MORE)
-        _send(socket, b"", _MORE)
-        _send(socket, self._pack(message))
+        router = self._socket
+        _send(router, self._peer, _MORE)
+        _send(router, b"", _MORE)
+        _send(router, self._pack(message))
+
+    def wait_beside(self, descriptor: int, wait_ms: int) -> None:
+        """Wait until there is something to read, here or on `descriptor`."""
+        poller = zmq.Poller()
+        poller.register(self._socket, zmq.POLLIN)
+        poller.register(descriptor, zmq.POLLIN)
+        poller.poll(wait_ms)
 
     def receive(self, wait_ms: int) -> object:
-        socket = self._socket
+        router = self._socket
         if wait_ms != self._wait_ms:
             self._wait_ms = wait_ms
-            socket.set(zmq.RCVTIMEO, wait_ms)
+            router.set(zmq.RCVTIMEO, wait_ms)
         try:
-            self._peer = _recv(socket)
+            self._peer = _recv(router)
         except zmq.Again:
             return NOTHING
         try:
             # A message comes whole, so trying for its last frame is as sure as asking, and cheaper.
-            data = None if _recv(socket) else _recv(socket, _AT_ONCE)
+            data = None if _recv(router) else _recv(router, _AT_ONCE)
         except zmq.Again:
             data = None
         if data is None:
@@ -107,7 +116,7 @@ class ZeroMQChannel:
                 "sent a message that is not an empty frame and then one more.",
                 "Send one frame on a REQ socket; a DEALER sends the empty frame first.",
             )
-        if _get(socket, _HAS_MORE):
+        if _get(router, _HAS_MORE):
             raise BadMessage("sent a message of several frames.", "A message is one frame.")
         return from_msgpack(data)
 
@@ -130,8 +139,6 @@ class ZeroMQChannel:
         # Drops before the hello mean nothing: JeroMQ sometimes needs a second try to connect.
         self.hang_up()
         self._accepted, self._dropped, self._sealed = self._accepted - self._dropped, 0, True
-        if self.endpoint.startswith("ipc://"):
-            Path(self.endpoint.removeprefix("ipc://")).unlink(missing_ok=True)
 
     def close(self) -> None:
         self._socket.disable_monitor()
@@ -142,6 +149,8 @@ class StdioChannel:
     """JSON lines over the bot's stdin and stdout. It owns both descriptors."""
 
     silence_hint = " If it did write its line, it must end it with a newline and flush stdout."
+    _when_unread = "does not read the messages on its stdin."
+    _when_closed = "closed its stdout, which carries its messages."
 
     def __init__(self, to_bot: int, from_bot: int) -> None:
         self._to_bot = to_bot
@@ -150,8 +159,8 @@ class StdioChannel:
         self._closed = False
 
     def send(self, message: Message) -> None:
-        if not pipes.write(self._to_bot, json.dumps(message, separators=(",", ":")).encode() + b"\n"):
-            raise BadMessage("does not read the messages on its stdin.")
+        if not pipes.write(self._to_bot, _as_json(message).encode() + b"\n"):
+            raise BadMessage(self._when_unread)
 
     def receive(self, wait_ms: int) -> object:
         if b"\n" not in self._unread:
@@ -167,12 +176,74 @@ class StdioChannel:
         return from_json(line)
 
     def hang_up(self) -> str | None:
-        return "closed its stdout, which carries its messages." if self._closed else None
+        return self._when_closed if self._closed else None
 
     def seal(self) -> None:
         """Do nothing, since nobody else can reach a pipe."""
 
     def close(self) -> None:
-        for descriptor in (self._to_bot, self._from_bot):
+        for descriptor in {self._to_bot, self._from_bot}:
             with suppress(OSError):
                 os.close(descriptor)
+
+
+class _Shortcut(StdioChannel):
+    """The same lines, over the socket that the SDK has opened."""
+
+    silence_hint = ""
+    _when_unread = "does not read its messages."
+    _when_closed = "lost its connection: it closed its socket."
+
+
+class IpcChannel:
+    """ZeroMQ at a path, and beside it a plain socket, with which the SDK starts sooner.
+
+    The first that the bot uses is its channel, and the other is closed.
+    """
+
+    silence_hint = ""
+
+    def __init__(self, path: Path, couriers: set[int]) -> None:
+        """Listen at `path`. `couriers` is emptied if ZeroMQ's threads turn out not to be needed."""
+        self._paths = path, path.with_name(path.name + SHORTCUT_SUFFIX)
+        self._couriers = couriers
+        with ExitStack() as opened:
+            self._listener = opened.enter_context(pipes.listen_at(self._paths[1]))
+            self._zeromq = ZeroMQChannel(f"ipc://{path}")
+            opened.pop_all()
+        self.endpoint = self._zeromq.endpoint
+        self._used: Channel = self._zeromq
+        self._is_settled = False
+
+    def send(self, message: Message) -> None:
+        self._used.send(message)
+
+    def receive(self, wait_ms: int) -> object:
+        if self._is_settled:
+            return self._used.receive(wait_ms)
+        self._zeromq.wait_beside(self._listener.fileno(), wait_ms)
+        with suppress(BlockingIOError):
+            self._take_shortcut(self._listener.accept()[0])
+        return self._used.receive(0)
+
+    def _take_shortcut(self, connection: socket.socket) -> None:
+        connection.setblocking(False)
+        descriptor = connection.detach()
+        self._used = _Shortcut(descriptor, descriptor)
+        self._zeromq.close()
+        self._couriers.clear()
+        self.seal()
+
+    def hang_up(self) -> str | None:
+        return self._used.hang_up()
+
+    def seal(self) -> None:
+        self._is_settled = True
+        self._listener.close()
+        self._used.seal()
+        for path in self._paths:
+            path.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self._listener.close()
+        self._used.close()

@@ -15,7 +15,7 @@ import zmq
 from diam_arena import system
 from diam_arena.bots.builds.program import Program
 from diam_arena.bots.source import with_heap
-from diam_arena.engine.players.channels import Channel, StdioChannel, ZeroMQChannel
+from diam_arena.engine.players.channels import Channel, IpcChannel, StdioChannel, ZeroMQChannel
 from diam_arena.errors import MachineError
 from diam_arena.game.player import Forfeit
 from diam_arena.system import pipes
@@ -121,6 +121,7 @@ def _launch(
     options: dict[str, Any] = {}
     channel: Channel | None = None
     threads_before = own_threads()
+    couriers: set[int] = set()
 
     with ExitStack() as bots_ends:
         if terminal:
@@ -139,10 +140,12 @@ def _launch(
             source = (Path(system.__file__).parent / "listen_inside.py").read_text()
             command = [sys.executable, "-ISc", source, str(inside.fileno()), str(_PORT_INSIDE), *command]
             env["DIAM_ENDPOINT"] = f"tcp://127.0.0.1:{_PORT_INSIDE}"
-        else:
-            use_ipc = program.transport == "ipc" and system.LINUX_FACILITIES
-            channel = ZeroMQChannel(f"ipc://{private}/arena" if use_ipc else "tcp://127.0.0.1:*")
+        elif program.transport == "ipc" and system.LINUX_FACILITIES:
+            channel = IpcChannel(private / "arena", couriers)
             env["DIAM_ENDPOINT"] = f"ipc://{_SOCKETS_INSIDE}/arena" if sandbox else channel.endpoint
+        else:
+            channel = ZeroMQChannel("tcp://127.0.0.1:*")
+            env["DIAM_ENDPOINT"] = channel.endpoint
         if channel:
             resources.callback(channel.close)
         mounts = ["--ro-bind", str(private), _SOCKETS_INSIDE]
@@ -152,7 +155,8 @@ def _launch(
     if channel is None:
         channel = ZeroMQChannel(env["DIAM_ENDPOINT"], _receive_listener(handover, running.log))
         resources.callback(channel.close)
-    wrappers, couriers = _SANDBOX_PROCESSES if sandbox else 0, own_threads() - threads_before
+    couriers |= own_threads() - threads_before
+    wrappers = _SANDBOX_PROCESSES if sandbox else 0
     return Launched(running.tree, channel, running.log, token, resources, wrappers, couriers)
 
 
