@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from diam_arena.bots.builds.program import Program
-from diam_arena.bots.faults import build_excerpt
 from diam_arena.check.findings import Asked, Report, Step, StepFailure
 from diam_arena.check.probe import Probe, Rival, Twist
 from diam_arena.engine.players.diagnosis import diagnosed
@@ -144,6 +143,8 @@ class _Trial:
         forfeit = diagnosed(forfeit, log, self._program, log_bytes=_LOG_BYTES)
         who, turn, found = self._program.name, None, forfeit.diagnosis
         if build_log := self._program.build_log:
+            from diam_arena.bots.faults import build_excerpt
+
             found = replace(found, log=build_excerpt(build_log, self._program.folder, _LOG_BYTES))
         if asked := probe.turn:
             who = f"{who} (seat {asked['seat']}), at ply {asked['ply']},"

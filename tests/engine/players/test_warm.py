@@ -10,7 +10,7 @@ import pytest
 
 from diam_arena.engine.players import table as tables
 from diam_arena.engine.players import warm
-from diam_arena.engine.players.channels import ZeroMQChannel
+from diam_arena.engine.players.channels import IpcChannel
 from diam_arena.engine.players.warm import Budget
 from diam_arena.system import capacity
 from tests.engine.players.seating import GENEROUS, bot, spec, table_of
@@ -103,7 +103,8 @@ def test_the_code_that_processes_share_is_not_counted_against_the_budget(monkeyp
 
 def test_a_bot_holds_no_more_files_than_the_budget_expects(tmp_path):
     before = len(os.listdir("/proc/self/fd"))
-    with closing(ZeroMQChannel(f"ipc://{tmp_path}/arena")):
+    with closing(IpcChannel(tmp_path / "arena", set())) as channel:
+        channel.seal()
         held = len(os.listdir("/proc/self/fd")) - before
     # The bot's connection and its log come on top.
     assert held + 2 <= warm._FILES_OF_A_BOT
