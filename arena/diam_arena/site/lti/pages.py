@@ -146,7 +146,7 @@ def relink(request: HttpRequest, visit: CourseVisit, number: int) -> HttpRespons
     else:
         link.delete()
         text = f"forgot the link {link.title}"
-    losses = ["Grades that were sent to its column stay there, until others replace them or you clear them."]
+    losses = ["Grades that were sent to its column stay, unless the link now leads to another assignment."]
     views.confirm(request, "Change this link?", losses, "Change it")
     log_action(visit.account, text, visit.community)
     return views.done(request, f"You {text}.", "course_platform")
