@@ -67,7 +67,7 @@ def _sign_in(
     """Sign the launch's person in, or return the page that asks which account is theirs."""
     person = {"issuer": arrival.platform.issuer, "subject": arrival.launch.subject}
     place = link.people.filter(subject=person["subject"]).first() if link else None
-    persons.require_present(place and place.member)
+    persons.require_present(place.member if place else None)
     me, said = views.account_of(request), request.POST.get("account")
     linked = Account.objects.filter(id__in=AccountLink.objects.filter(**person).values("account")).first()
     account = (place and place.member.account) or linked

@@ -1,7 +1,7 @@
 // Sends a deep link's answer to the course platform: at once, or from its frame when the site's tab has one.
 
 const back = document.querySelector("form[data-return]");
-const opener = document.querySelector("form[data-opens]");
+const opening = document.querySelector("form[data-opens]");
 
 /**
  * @param {HTMLFormElement} form
@@ -24,12 +24,12 @@ async function waitForAnswer(form, frame) {
   }
 }
 
-if (back instanceof HTMLFormElement && opener instanceof HTMLFormElement) {
-  opener.addEventListener("submit", () => {
+if (back instanceof HTMLFormElement && opening instanceof HTMLFormElement) {
+  opening.addEventListener("submit", () => {
     // A platform answers each login once, so the button would fail a second time.
-    opener.hidden = true;
+    opening.hidden = true;
     document.querySelector("[data-opened]")?.removeAttribute("hidden");
-    waitForAnswer(back, String(new FormData(opener).get("frame")));
+    waitForAnswer(back, String(new FormData(opening).get("frame")));
   });
 } else if (back instanceof HTMLFormElement) {
   back.submit();
