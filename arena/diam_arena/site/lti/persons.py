@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from diam_arena.site.access import CourseVisit
 from diam_arena.site.accounts.models import Account
-from diam_arena.site.accounts.names import checked_username
+from diam_arena.site.accounts.names import checked_username, is_among
 from diam_arena.site.action_log import log_action
 from diam_arena.site.competitions.models import Community
 from diam_arena.site.lti.launches import Launch
@@ -30,9 +30,8 @@ def new_account(launch: Launch) -> Account:
     except Refusal:
         stem = "user"
     names = (stem if number == 1 else f"{stem}{number}" for number in count(1))
-    return Account.objects.create_user(
-        next(name for name in names if not Account.objects.filter(username__iexact=name).exists())
-    )
+    taken = set(Account.objects.values_list("username", flat=True))
+    return Account.objects.create_user(next(n for n in names if n not in taken and not is_among(n, taken)))
 
 
 def may_link(account: Account, issuer: str, subject: str) -> bool:
