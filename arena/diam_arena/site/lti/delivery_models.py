@@ -26,8 +26,8 @@ class Tried(models.Model):
     @property
     def is_paused(self) -> bool:
         """Whether the pause lasts. A clock that is set back to before its start ends it."""
-        since = self.failed_at and timezone.now() - self.failed_at
-        return since is not None and timedelta() <= since < timedelta(seconds=self.pause)
+        start = self.failed_at
+        return start is not None and start <= timezone.now() < start + timedelta(seconds=self.pause)
 
 
 UNTRIED = {"failures": 0, "failed_at": None, "pause": 0, "trouble": ""}

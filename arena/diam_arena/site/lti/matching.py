@@ -33,7 +33,7 @@ class _FreeRows:
 
     def __init__(self, rows: Sequence[Member], issuer: str) -> None:
         signing_in = AccountLink.objects.filter(issuer=issuer, account__in=[row.account_id for row in rows])
-        self._subjects = dict(signing_in.values_list("account", "subject"))
+        self._subjects: dict[int | None, str] = dict(signing_in.values_list("account", "subject"))
         self._by_clue = defaultdict(list)
         for row in rows:
             own = Listed(self._subjects.get(row.account_id, ""), "", *roster.person_of(row))

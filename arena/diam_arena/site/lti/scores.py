@@ -134,10 +134,10 @@ def fates_of(link: CourseLink, coursework: Coursework) -> dict[int, Fate]:
     students = link.course.community.members.students()
     is_looking = outbox.looked_for != releases_of(link)
     unsent = coursework.grades.filter(member__in=students).exclude(released=None)
-    for number, *facts in unsent.values_list(
+    for number, points, maximum, tie in unsent.values_list(
         "member", "released__points", "released__maximum", "member__link"
     ):
-        fates[number] = fates.get(number) or _obstacle(link, outbox, is_looking, *facts)
+        fates[number] = fates.get(number) or _obstacle(link, outbox, is_looking, points, maximum or 0, tie)
     return fates
 
 

@@ -164,7 +164,7 @@ class Services:
                 links = [each for name, each in response.links.items() if "next" in name.lower().split()]
                 # lti1p3platform names the next page in the body.
                 following = links[0]["url"] if links else isinstance(page, dict) and page.get("next")
-                url = following and urljoin(url, following)
+                url = urljoin(url, following) if following else ""
             except (ValueError, TypeError, RecursionError):
                 raise unreadable() from None
             yield page
