@@ -22,6 +22,10 @@ STRATEGY_FILES = {
 
 _ALIASES = {"py": "python", "c++": "cpp", "js": "javascript", "node": "javascript", "golang": "go"}
 
+_TITLES = {"cpp": "C++", "javascript": "JavaScript"}
+LANGUAGES = {key: _TITLES.get(key, key.title()) for key in STRATEGY_FILES}
+"""The title of each language that has a starter."""
+
 
 def language_named(text: str) -> str:
     """The key of STRATEGY_FILES that a person means. Raises InputError."""

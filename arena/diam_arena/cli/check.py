@@ -60,7 +60,7 @@ def command(
     if assignment:
         from diam_arena.course.own_check import assignment_flags, handed_in
 
-        flags, located = assignment_flags(assignment, notify) | flags, handed_in(bot, entry)
+        flags, located = assignment_flags(assignment, notify) | flags, handed_in(bot, entry, assignment)
     elif entry:
         raise InputError("--entry names a file as a teacher's override does.", "Add --assignment FILE.")
     settings = Settings.parse(flags)

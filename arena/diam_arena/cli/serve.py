@@ -46,7 +46,7 @@ def command(
       diam-arena serve club --host 0.0.0.0
       diam-arena serve /var/lib/diam --url https://diam.example.edu
     """
-    settings = Settings.parse(flags | {"offline": True}).for_contest()
+    settings = Settings.parse(flags).for_contest()
     require_server("diam-arena serve")
     if settings.cluster:
         if not find_spec("distributed"):

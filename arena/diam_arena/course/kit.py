@@ -11,7 +11,8 @@ from zlib import crc32
 
 import tomli_w
 
-from diam_arena.bots.starters import STRATEGY_FILES, language_named, write_starter
+from diam_arena.bots.builds import library_rules
+from diam_arena.bots.starters import LANGUAGES, STRATEGY_FILES, language_named, write_starter
 from diam_arena.config import read_toml
 from diam_arena.course.feedback.pages import render
 from diam_arena.course.grading.plan import staff_bot
@@ -147,6 +148,11 @@ def _handout(assignment: Assignment) -> str:
         bot=bot,
         strategy_files=STRATEGY_FILES,
         check_command=own_command("check", bot, RUBRIC),
+        libraries={
+            LANGUAGES[each]: library_rules.in_words(assignment.libraries, each)
+            for each in library_rules.EXAMPLES
+            if assignment.libraries is not None
+        },
         own_book=assignment.has_own_book,
         time=lambda milliseconds: "no limit" if milliseconds is None else span(milliseconds / 1000),
     )

@@ -7,10 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from diam_arena.bots.builds.library_rules import kept_to
 from diam_arena.bots.finding import typed_source
 from diam_arena.bots.source import Source
 from diam_arena.course.grading.plan import installed_packages
-from diam_arena.course.rubric.assignment import read_assignment
+from diam_arena.course.rubric.assignment import Assignment, read_assignment
 from diam_arena.errors import InputError
 from diam_arena.submissions import Intake, is_download, staged
 from diam_arena.submissions.sources import bot_of
@@ -28,22 +29,26 @@ def own_command(verb: str, bot: str, rubric: str | None, entry: str | None = Non
     return shell_command(["diam-arena", verb, bot, *flags])
 
 
+def _read(typed: str) -> Assignment:
+    path = Path(typed).expanduser()
+    return read_assignment(None if typed == DEFAULT and not path.exists() else path)
+
+
 def assignment_flags(typed: str, notify: Callable[[str], None]) -> dict[str, Any]:
     """Return the assignment's limits and packages, as settings. Raises InputError."""
-    path = Path(typed).expanduser()
-    assignment = read_assignment(None if typed == DEFAULT and not path.exists() else path)
+    assignment = _read(typed)
     return assignment.check_flags() | {"packages": list(installed_packages(assignment, notify)) or "sdk"}
 
 
 @contextmanager
-def handed_in(bot: str, entry: str | None) -> Iterator[Source]:
+def handed_in(bot: str, entry: str | None, assignment: str) -> Iterator[Source]:
     """Yield the bot that grading finds in a zip or an untidy folder, and else BOT as it is.
 
-    Raises InputError.
+    It is kept to the assignment's libraries. Raises InputError.
     """
-    path = Path(bot).expanduser()
+    path, libraries = Path(bot).expanduser(), _read(assignment).libraries
     if not (entry or is_download(path)):
-        yield typed_source(bot)
+        yield kept_to(typed_source(bot), libraries)
         return
     with (
         TemporaryDirectory() as scratch,
@@ -53,4 +58,4 @@ def handed_in(bot: str, entry: str | None) -> Iterator[Source]:
         found = bot_of(submission)
         if isinstance(found, str):
             raise InputError(found, "To name it, add --entry FILE." if submission.candidates else "")
-        yield replace(found, name=submission.id)
+        yield kept_to(replace(found, name=submission.id), libraries)

@@ -4,6 +4,7 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.course.feedback.student import feedback_files, write_feedback
 from diam_arena.course.grading.grader import grading
 from diam_arena.course.grading.losses import analyse_losses
@@ -27,7 +28,7 @@ def plan_alone(rubric: Assignment, submission: Submission, out: Path, executor: 
 def grade_alone(plan: Plan, feedback: Path) -> Grade:
     """Grade the one bot, and write `feedback`, a zip of its page and lost games.
 
-    In place of a pending grade it raises ArenaError.
+    In place of a pending grade it raises ArenaError, or MissingToolchainError if that is all.
     """
     with grading(plan, _ignore) as graded:
         (grade,) = graded.grades
@@ -46,7 +47,8 @@ def grade_alone(plan: Plan, feedback: Path) -> Grade:
     if grade.staff_faults:
         # Or the game that the opponent spoilt would stand for ever.
         remove(plan.settings.out)
-    raise MachineError(" ".join([grade.problem, *graded.troubles, *grade.staff_faults]))
+    kind = MachineError if graded.troubles or grade.staff_faults else MissingToolchainError
+    raise kind(" ".join([grade.problem, *graded.troubles, *grade.staff_faults]))
 
 
 def _ignore(_: str) -> None:

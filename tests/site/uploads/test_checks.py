@@ -11,10 +11,10 @@ from diam_arena.bots.finding import find_source
 from diam_arena.bots.starters import STRATEGY_FILES, write_starter
 from diam_arena.engine.helper import JobTimeout
 from diam_arena.errors import MachineError
-from diam_arena.site.runner import worker
+from diam_arena.site.runner import admission, worker
+from diam_arena.site.runner.admission import languages_used
 from diam_arena.site.runner.snapshots import Rules
 from diam_arena.site.runner.status import status_of
-from diam_arena.site.uploads.languages import languages_used
 from diam_arena.site.uploads.rules import go_back_to
 from tests.site.live import RANDOM_BOT
 from tests.support import write
@@ -121,10 +121,10 @@ def test_a_library_beyond_the_starters_is_rejected_by_name_unbuilt_and_holds_no_
 
 
 def test_a_manifest_that_takes_minutes_to_read_is_the_entrants_fault(club, monkeypatch):
-    def overrun(_):
+    def overrun(*_):
         raise JobTimeout("The job was stopped.")
 
-    monkeypatch.setattr(worker, "require_starters_libraries", overrun)
+    monkeypatch.setattr(admission, "admit", overrun)
     data = zipped({"bot.toml": 'run = ["./bot"]\nbuild = ["cargo", "build"]', "Cargo.toml": ""})
     version = club.decided(club.upload("ann", file_name="bot.zip", data=data))
     assert version.status == "rejected" and "took minutes to read" in version.detail

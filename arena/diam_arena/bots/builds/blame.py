@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 
 from diam_arena.bots.builds.fetching import FETCHERS
+from diam_arena.bots.builds.libraries import STARTERS, untouched_starter
 from diam_arena.bots.builds.registries import CHECK_THE_NETWORK, REGISTRIES, Registry, any_complaint
 from diam_arena.bots.builds.shell import BuildShell, CommandResult
 from diam_arena.bots.builds.toolchains import MissingToolchainError, is_missing, lacking, toolchain_of
@@ -71,13 +72,18 @@ class Inquiry:
     def _rule_out_versions(self) -> None:
         if found := too_old(self.source, self.trials, self.result.output):
             need, cure = found
-            raise MissingToolchainError(f"{self.source.name} {need}", cure)
+            starters = (
+                too_old(untouched_starter(each), self.trials, self.result.output) for each in STARTERS
+            )
+            missing = [] if found in starters else [need.removeprefix("needs ").partition(",")[0]]
+            raise MissingToolchainError(f"{self.source.name} {need}", cure, missing)
         # rustup obeys a file of the bot's, so the command that worked in an empty folder may fail in this.
         has_own_choice = {"rust-toolchain", "rust-toolchain.toml"} & set(self.source.files)
         if has_own_choice and "cargo" in self.named and self.shell.anew().run(["cargo", "-V"]).problem:
             raise MissingToolchainError(
                 f"{self.source.name} needs the version of Rust that its rust-toolchain file names.",
                 "In its folder, run: rustup toolchain install",
+                ["the version of Rust that its rust-toolchain file names"],
             )
 
     def _rule_out_outage(self, language: str, registry: Registry) -> None:

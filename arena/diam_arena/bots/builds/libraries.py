@@ -65,8 +65,13 @@ STARTERS = {
 
 
 @cache
+def untouched_starter(language: str) -> Source:
+    return find_source(SAMPLES / "starters" / language)
+
+
+@cache
 def _untouched(language: str) -> tuple[Source, list[Library]]:
-    source = find_source(SAMPLES / "starters" / language)
+    source = untouched_starter(language)
     return source, list(named_in(source, language))
 
 
@@ -261,7 +266,9 @@ def _fetch_error(
     if too_new := re.search(registry.too_new, result.output):
         tool = registry.tools[0]
         return MissingToolchainError(
-            f"{source.name} needs a later {tool} for {names} ({too_new[0]}).", how_to_update(tool)
+            f"{source.name} needs a later {tool} for {names} ({too_new[0]}).",
+            how_to_update(tool),
+            [f"a later {tool} for {names}"],
         )
     return ManifestError(f"asks for {names}, which the registry cannot provide ({said})")
 

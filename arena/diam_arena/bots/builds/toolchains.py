@@ -21,6 +21,11 @@ from diam_arena.system.commands import (
 class MissingToolchainError(MachineError):
     """The machine lacks something that one bot needs, which is not that bot's fault."""
 
+    def __init__(self, cause: str, cure: str = "", missing: Iterable[str] = ()) -> None:
+        super().__init__(cause, cure)
+        self.missing = tuple(missing)
+        """The commands, headers or later versions that the bot asks for. A broken toolchain is not listed."""
+
 
 class Toolchain(NamedTuple):
     """A compiler, an interpreter or a C library, and where to get it."""
@@ -145,4 +150,6 @@ def lacking(source: Source, names: Iterable[str]) -> MissingToolchainError:
         what = f"{title} ({', '.join(missing)})" if title else ", ".join(missing)
         opening = "It also needs" if sentences else f"{source.name} needs"
         sentences += f"{opening} {what}, which this machine lacks.", advice
-    return MissingToolchainError(" ".join(sentences[:-1]), sentences[-1])
+    return MissingToolchainError(
+        " ".join(sentences[:-1]), sentences[-1], (name for _, missing in wanted.values() for name in missing)
+    )

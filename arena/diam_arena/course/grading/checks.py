@@ -38,7 +38,8 @@ def starts(report: Report) -> bool:
 
 
 def _key(source: Source, limits: Limits, plan: Plan) -> str:
-    return json.dumps([source.name, source.version, limits.fingerprint(), plan.settings.players])
+    libraries = [source.libraries] if source.libraries else []
+    return json.dumps([source.name, source.version, limits.fingerprint(), plan.settings.players, *libraries])
 
 
 def check_rungs(plan: Plan, notify: Callable[[str], None]) -> dict[str, Report]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from diam_arena.bots.builds.confinement import is_installed, require_packages
+from diam_arena.bots.builds.library_rules import LibraryRule, kept_to
 from diam_arena.bots.finding import find_source
 from diam_arena.bots.source import Confinement, Source
 from diam_arena.course.grading.examinees import Examinee, Roster, examinees_of
@@ -129,7 +130,7 @@ def make_plan(
     settings = replace(settings, contest=True) if self_grading else settings.for_contest()
     staff = [staff_bot(rung) for rung in assignment.rungs]
     require_packages(assignment.packages)
-    bots, timely_bots = _bots(download, staff, Confinement(assignment.packages, user))
+    bots, timely_bots = _bots(download, staff, Confinement(assignment.packages, user), assignment.libraries)
     examinees = examinees_of(bots, timely_bots, assignment.late, overrides, marks or {}, roster, notes)
     hidden = [*private, *(source.origin for source in staff if source.origin)]
     starts = starts_for(settings, notify)
@@ -154,7 +155,7 @@ def narrowed(plan: Plan, only: Iterable[str], retry: Iterable[str]) -> Plan:
 
 
 def _bots(
-    download: Download, staff: Sequence[Source], confinement: Confinement
+    download: Download, staff: Sequence[Source], confinement: Confinement, libraries: LibraryRule | None
 ) -> tuple[list[tuple[Submission, Source | str]], dict[str, Source | str]]:
     """Return each submission with its bot or its problem, and the same for any timely work, by id.
 
@@ -174,7 +175,7 @@ def _bots(
             while name in in_use:
                 name += " (student)"
             taken.add(name)
-            named[key] = replace(found, name=name, confinement=confinement)
+            named[key] = kept_to(replace(found, name=name, confinement=confinement), libraries)
         return named[key]
 
     bots = [(each, entered(each, each, taken)) for each in download.submissions]

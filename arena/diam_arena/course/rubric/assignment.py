@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from packaging.utils import canonicalize_name
 
+from diam_arena.bots.builds.library_rules import LibraryRule, parse_rule
 from diam_arena.bots.builtin import MASTER, is_builtin
 from diam_arena.bots.starters import language_named
 from diam_arena.config import Section, beside, parse_toml, read_table, read_toml
@@ -87,6 +88,8 @@ class Assignment:
     """The file as written, with the defaults filled in and the book's path made absolute."""
     has_seed: bool = False
     """Whether the file names a seed."""
+    libraries: LibraryRule | None = None
+    """The libraries that a build may have. None allows any."""
 
     @property
     def maximum(self) -> float:
@@ -177,6 +180,7 @@ def _parse(table: dict[str, Any], where: str, folder: Path) -> Assignment:
         ),
         league=file.league,
         table=table,
+        libraries=file.libraries,
     )
 
 
@@ -265,6 +269,7 @@ class _File:
     notes: Annotated[str, fields.text]
     languages: Annotated[tuple[str, ...], _languages]
     packages: Annotated[tuple[str, ...], _packages]
+    libraries: Annotated[LibraryRule | None, parse_rule] = None
     deadline: Annotated[datetime | None, fields.moment] = None
     time_zone: Annotated[ZoneInfo | None, fields.time_zone] = None
     late_penalty: Annotated[Penalty, fields.penalty]

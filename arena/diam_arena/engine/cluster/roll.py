@@ -6,6 +6,7 @@ not end a night's games.
 
 import asyncio
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -42,7 +43,9 @@ class Node:
     shipping: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def says(self, error: Error) -> Error:
-        return type(error)(f"Worker {self.name}: {error.cause}", error.cure)
+        named = copy(error)
+        named.cause = f"Worker {self.name}: {error.cause}"
+        return named
 
 
 class Roll:

@@ -22,6 +22,7 @@ class CompetitionOut(Schema):
     description: str
     rules: dict[str, Any]
     languages: list[str]
+    libraries: dict[str, str | list[str]]
     opens_at: datetime | None
     closes_at: datetime | None
     is_member: bool

@@ -17,6 +17,7 @@ from diam_arena.game.book import NO_BOOK, SHIPPED
 from diam_arena.settings import OPTIONS, Settings
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
+from diam_arena.site.competitions import library_fields
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.competitions.rules import FIRST_HOUSE_BOTS, LANGUAGES, house_bots, set_house_bots
 from diam_arena.site.courses.rules import keep_limits
@@ -29,9 +30,9 @@ _SECTIONS = {
     "People": ("admission", "is_public", "team_size"),
     "Dates": ("opens_at", "closes_at", "time_zone"),
     "Games": ("players", "book", "max_plies", "move_time", "clock", "start_time", "memory"),
-    "Bots": ("languages", "packages", "house_bots", "anchor"),
+    "Bots": ("languages", "packages", *library_fields.NAMES, "house_bots", "anchor"),
 }
-_OUTSIDE_THE_MODEL = (*_RULES, "house_bots", "admission")
+_OUTSIDE_THE_MODEL = (*_RULES, *library_fields.NAMES, "house_bots", "admission")
 _LAST_ZONE = "Etc/GMT+12"
 ADMISSIONS = {
     "open": "Anyone with an account",
@@ -82,7 +83,7 @@ def _in_words(value: object) -> str:
     return (", ".join(sorted(value)) if isinstance(value, list) else str(value or "")) or "nothing"
 
 
-class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
+class CompetitionForm(forms.ModelForm, library_fields.LibraryFields):  # type: ignore[type-arg]
     """A competition's settings. It works on a copy, so that no page shows what was refused."""
 
     slug = forms.CharField(
@@ -140,6 +141,8 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
             self.fields[name].disabled = competition.id is not None
         for name in ("admission", "time_zone") if competition.id and competition.community.is_course else ():
             self.fields[name].disabled, self.fields[name].help_text = True, "The course's settings have this."
+        for name in library_fields.NAMES if competition.id and competition.is_course else ():
+            self.fields[name].disabled, self.fields[name].help_text = True, "The assignment has this."
 
     def _values(self, competition: Competition) -> dict[str, Any]:
         values = {name: getattr(competition, name, None) for name in self.base_fields}
@@ -152,6 +155,7 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
         values |= {name: str(written.get(name, "none")) for name in _RULES}
         values["packages"] = ", ".join(rules.packages or ()) or "none"
         values |= {name: "" for name in ("move_time", "clock", "packages") if values[name] == "none"}
+        values |= library_fields.values_of(competition.libraries)
         return values | {"house_bots": house_bots(competition) if competition.id else list(FIRST_HOUSE_BOTS)}
 
     def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
@@ -241,6 +245,7 @@ class CompetitionForm(forms.ModelForm):  # type: ignore[type-arg]
         competition: Competition = self.instance
         given, is_new = self.cleaned_data, competition.id is None
         competition.rules = {"move_time": "none"} | {name: given[name] for name in _RULES if given[name]}
+        competition.libraries = library_fields.rule_in(given)
         keep_limits(competition)
         set_house_bots(self.save(), given["house_bots"])
         competition.community.admission = given["admission"]

@@ -44,6 +44,8 @@ class Competition(models.Model):
     """The competition's settings, as a league file has them: players, limits, book and packages."""
     languages = models.JSONField(default=list)
     """The languages that bots may be written in. Empty allows any."""
+    libraries = models.JSONField(default=dict)
+    """The LibraryRule. In a course it is the assignment's."""
     anchor = models.CharField(max_length=40, default="random")
     """The house bot whose rating is fixed."""
     opens_at = models.DateTimeField(null=True, blank=True)

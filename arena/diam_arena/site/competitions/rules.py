@@ -2,15 +2,14 @@
 
 from collections.abc import Collection
 
-from diam_arena.bots.starters import STRATEGY_FILES
+from diam_arena.bots.builds import library_rules
+from diam_arena.bots.starters import LANGUAGES as LANGUAGES
 from diam_arena.settings import Settings
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.limits import megabytes, site_limits
 from diam_arena.text import span
 
 FIRST_HOUSE_BOTS = ("random", "greedy", "mirror", "lookahead")
-_LANGUAGE_TITLES = {"cpp": "C++", "javascript": "JavaScript"}
-LANGUAGES = {key: _LANGUAGE_TITLES.get(key, key.title()) for key in STRATEGY_FILES}
 
 
 def house_bots(competition: Competition) -> list[str]:
@@ -45,6 +44,11 @@ def terms_of(competition: Competition) -> list[tuple[str, str]]:
         "Longest game": f"{rules.max_plies} plies",
         "Languages": ", ".join(languages_of(competition).values()) if competition.languages else "any",
         "Python packages": ", ".join(("the SDK", *(rules.packages or ()))),
+        **{
+            f"{title} libraries": library_rules.in_words(competition.libraries, language)
+            for language, title in languages_of(competition).items()
+            if language in library_rules.EXAMPLES
+        },
         "People to an entrant": f"up to {competition.team_size}",
         "Uploads": f"{limits.uploads_an_hour} an hour, of up to {megabytes(limits.upload_size)} each",
         "Unpacked size": f"up to {megabytes(limits.unpacked_size)}",

@@ -13,6 +13,7 @@ from diam_arena.course.rubric import fields
 from diam_arena.course.rubric.assignment import Assignment, Rung, read_assignment
 from diam_arena.game.book import NO_BOOK, SHIPPED
 from diam_arena.settings import OPTIONS, parse_duration, whole
+from diam_arena.site.competitions import library_fields
 from diam_arena.site.competitions.forms import Moment
 from diam_arena.site.competitions.rules import LANGUAGES
 from diam_arena.site.courses import reading
@@ -28,7 +29,7 @@ _SECTIONS = {
     "Dates": ("opens_at", "deadline", "closes_at"),
     "Late work": ("late_penalty", "per_day", "cap", "grace"),
     "Points": ("check", "no_forfeits"),
-    "Limits": (*_LIMITS, "packages"),
+    "Limits": (*_LIMITS, "packages", *library_fields.NAMES),
     "Class league": ("league", "league_openings", "bonus", "aliases"),
 }
 _MOST_ROWS = 60
@@ -154,7 +155,7 @@ class FileForm(ZonedForm):
         self.auto_id = "file_%s"
 
 
-class AssignmentForm(ZonedForm):
+class AssignmentForm(ZonedForm, library_fields.LibraryFields):
     title = forms.CharField(max_length=500)
     slug = slug_field()
     notes = forms.CharField(
@@ -253,6 +254,7 @@ class AssignmentForm(ZonedForm):
         parts = {
             "move_time": None if given["move_time"] or given["clock"] else "none",
             "deadline": given["deadline"] and reading.on_clock(given["deadline"], self._course.zone),
+            "libraries": library_fields.rule_in(given),
             "late": {name: given[name] for name in ("grace", "per_day", "cap") if given[name]},
             "item": [row for each in self.items if (row := each.table())],
             "league": given["league"]
@@ -288,6 +290,7 @@ def _values(assignment: Assignment) -> dict[str, Any]:
         "notes": assignment.notes,
         "languages": list(assignment.languages),
         "packages": ", ".join(assignment.packages),
+        **library_fields.values_of(assignment.libraries or {}),
         "book": PRIVATE if assignment.has_own_book else str(limits["book"]).strip().lower(),
         "late_penalty": table["late_penalty"] or "",
         "check": _number(assignment.check_points),

@@ -1,7 +1,6 @@
 """An assignment and its class's work, as the files that `grade` takes."""
 
 import shutil
-import tomllib
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +12,7 @@ from django.conf import settings
 
 from diam_arena.course.kit import ASSIGNMENT, keep_private
 from diam_arena.site.courses.hand_ins import HandIn, hand_ins
-from diam_arena.site.courses.models import Coursework, PrivateFile
+from diam_arena.site.courses.models import Coursework, PrivateFile, table_in
 from diam_arena.site.courses.private_files import obstacles, slots
 from diam_arena.site.refusals import Conflict, DiskFull, Missing
 from diam_arena.site.uploads.models import Version
@@ -73,7 +72,7 @@ def write_export(coursework: Coursework, folder: Path) -> list[HandIn]:
 
 def _whole_table(coursework: Coursework, folder: Path) -> dict[str, Any]:
     """Return the assignment as a teacher's own file has it, and write the files that it names."""
-    table = {"time_zone": coursework.competition.time_zone, **tomllib.loads(coursework.text)}
+    table = {"time_zone": coursework.competition.time_zone, **table_in(coursework.text)}
     table["seed"] = coursework.seed
     names = [rung.name for rung in coursework.assignment.rungs]
     shutil.rmtree(folder / "private", ignore_errors=True)

@@ -13,6 +13,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Max
 
+from diam_arena.bots.builds.toolchains import MissingToolchainError
 from diam_arena.course.ledger.rows import row_of
 from diam_arena.course.provisional import grade_alone, plan_alone
 from diam_arena.course.rubric.assignment import Assignment
@@ -100,6 +101,18 @@ def _score(
             work = replace(work, id=f"v{upload.id}", student=f"v{upload.number}")
             plan = plan_alone(rubric, work, games, lent)
             grade = grade_alone(plan, folder.feedback(slug, upload.id))
+        except MissingToolchainError:
+            if upload.digest:
+                raise
+            # It was rejected, so the site has no cause to get what it lacks.
+            problem = "The server does not have a tool that it needs."
+            return {
+                "status": "undecided",
+                "points": None,
+                "maximum": rubric.maximum,
+                "passed_check": False,
+                "problem": problem,
+            }
         finally:
             remove(place)
     # Only a version that has passed has a digest.

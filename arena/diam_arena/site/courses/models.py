@@ -19,9 +19,14 @@ from diam_arena.site.people.models import Entrant, Member
 from diam_arena.site.uploads.models import Version
 
 
+def table_in(text: str) -> dict[str, Any]:
+    """Read an assignment's stored text. On a site, one that names no libraries allows the starters' alone."""
+    return {"libraries": {}, **tomllib.loads(text)}
+
+
 @lru_cache(64)
 def assignment_in(text: str) -> Assignment:
-    return assignment_from(tomllib.loads(text), "The assignment")
+    return assignment_from(table_in(text), "The assignment")
 
 
 def rubric_in(text: str) -> Assignment:

@@ -1,6 +1,5 @@
 """Making, changing and removing an assignment, and the limits that it gives its competition."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import datetime
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.utils import timezone
 
+from diam_arena.bots.builds.library_rules import is_narrower
 from diam_arena.course.kit import new_seed
 from diam_arena.course.rubric.assignment import Assignment
 from diam_arena.settings import Settings
@@ -17,7 +17,7 @@ from diam_arena.site.action_log import log_action
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.competitions.rules import FIRST_HOUSE_BOTS, set_house_bots
 from diam_arena.site.courses.hand_ins import hand_ins
-from diam_arena.site.courses.models import Course, Coursework, Score, coursework_of
+from diam_arena.site.courses.models import Course, Coursework, Score, coursework_of, table_in
 from diam_arena.site.courses.private_files import give_files, obstacles
 from diam_arena.site.courses.reading import on_clock
 from diam_arena.site.people.entrants import give_aliases
@@ -139,7 +139,14 @@ def state_of(coursework: Coursework) -> list[str]:
 def _scoring_of(rubric: Assignment) -> object:
     """Return all that a provisional score depends on."""
     rungs = [each for each in rubric.rungs if not each.is_private]
-    return rubric.settings(), rubric.packages, rubric.check_points, rubric.no_forfeit_points, rungs
+    return (
+        rubric.settings(),
+        rubric.packages,
+        rubric.libraries,
+        rubric.check_points,
+        rubric.no_forfeit_points,
+        rungs,
+    )
 
 
 def _checking_of(assignment: Assignment) -> object:
@@ -172,6 +179,8 @@ def _for_students(old: Coursework, new: Coursework, were_late: set[int]) -> Iter
     large = sum(new.competition.team_size < size <= old.competition.team_size for size in teams.values())
     if large:
         yield f"Despite the new limit, {count(large, 'larger team')} will stay together."
+    if is_narrower(new.assignment.libraries or {}, old.assignment.libraries or {}):
+        yield "Work that uses a library which is no longer allowed will fail its build when it is graded."
     if _graded_by(old.assignment) != _graded_by(new.assignment):
         yield "Students' kits go out of date, and any grades stay as they are until you grade again."
 
@@ -187,7 +196,7 @@ def _changes(old: Coursework, new: Coursework) -> Iterator[str]:
         competition = coursework.competition
         dates = {"opening": competition.opens_at, "closing": competition.closes_at}
         written = {name: at and on_clock(at, competition.zone) for name, at in dates.items()}
-        return tomllib.loads(coursework.text) | written | {"team size": competition.team_size}
+        return table_in(coursework.text) | written | {"team size": competition.team_size}
 
     before, after = values(old), values(new)
     for key in {**before, **after}:
@@ -249,6 +258,7 @@ def _fit_competition(new: Coursework, old: Coursework | None, *, may_open: bool)
         )
     if differing:
         yield f"The new {', '.join(differing)} starts the ratings in the table afresh."
+    competition.libraries = new.assignment.libraries
     if competition.languages:
         competition.languages = list(dict.fromkeys([*competition.languages, *new.assignment.languages]))
 

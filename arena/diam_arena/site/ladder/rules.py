@@ -74,7 +74,7 @@ def retry_word(visit: access.Visit, kind: str, what: str, folder: Path | None = 
     word, text = _named(visit, kind, what, folder)
     with Store.open_if_there(folder or settings.SITE_FOLDER.ladder(visit.slug)) as store:
         if store and store.run_number:
-            rules = Rules(store.run().settings, languages=())
+            rules = Rules(store.run().settings, languages=(), libraries={})
             runs = [each.number for each in store.runs() if rules.plays_like(each.settings)]
             named = games_named(store, word, [word.partition(":")[2]], store.run_number + 1)
             if counting_tries(store, named, runs):

@@ -7,12 +7,15 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from diam_arena.bots.builds.library_rules import LibraryRule, kept_to
 from diam_arena.bots.source import Confinement, Source
 from diam_arena.engine.executor import Executor, WorkerLost, bots_of
 from diam_arena.errors import MachineError
 from diam_arena.game.records import BotKey, GameSpec, Played
 from diam_arena.settings import Settings
+from diam_arena.site.competitions.models import Competition
 from diam_arena.site.folder import SiteFolder
+from diam_arena.site.runner.admission import as_passed
 from diam_arena.site.runner.apart import in_thread
 from diam_arena.site.runner.lent import Lent
 from diam_arena.site.runner.policy import Claim, Priority
@@ -73,7 +76,13 @@ class Bots:
                 key,
                 f"The build of {upload.name}'s version {upload.number}",
                 Claim(upload.name, Priority.VERDICT),
-                partial(_build, self.folder, upload, settings),
+                partial(
+                    _build,
+                    self.folder,
+                    upload,
+                    settings,
+                    Competition.objects.get(entrants=upload.entrant_id).libraries,
+                ),
                 partial(self._finish, upload),
                 lambda _: self.executor.forget(key),
             )
@@ -113,8 +122,16 @@ class Bots:
             self.troubles.clear(key)
 
 
-def _build(folder: SiteFolder, upload: VersionRow, settings: Settings, lent: Lent) -> Source:
+def _build(
+    folder: SiteFolder, upload: VersionRow, settings: Settings, libraries: LibraryRule, lent: Lent
+) -> Source:
     source = unpacked(folder, upload, settings, lent).source
+    if not upload.is_house_bot:
+        source = (
+            lent.apart(partial(as_passed, source, libraries))
+            if source.recipe.build
+            else kept_to(source, libraries)
+        )
     if source.key == upload.key and (failure := lent.enter(source).result().failure):
         raise NoLongerBuildsError(f"It passed its check, but now it {failure}")
     return source

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
+from diam_arena.bots.builds.library_rules import LibraryRule
 from diam_arena.bots.builtin import builtin_source
 from diam_arena.game.records import BotKey
 from diam_arena.settings import Settings
@@ -20,6 +21,7 @@ ANCHOR_ELO = 0
 class Rules:
     settings: Settings
     languages: tuple[str, ...]
+    libraries: LibraryRule
 
     @classmethod
     def of(cls, competition: Competition, rules: Mapping[str, Any] | None = None) -> "Rules":
@@ -35,7 +37,9 @@ class Rules:
         # "Any package" would include the arena itself, with its solver.
         if Settings.parse(given, where).packages is None:
             given["packages"] = "sdk"
-        return cls(Settings.parse(given, where).for_contest(), tuple(competition.languages))
+        return cls(
+            Settings.parse(given, where).for_contest(), tuple(competition.languages), competition.libraries
+        )
 
     def plays_like(self, other: Settings) -> bool:
         return all(getattr(self.settings, name) == getattr(other, name) for name in Settings.AFFECTING_PLAY)

@@ -3,13 +3,10 @@
 import json
 import math
 from contextlib import AbstractContextManager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from diam_arena.bots.builds.libraries import STARTERS, wanted_by
-from diam_arena.bots.builds.manifests import ManifestError
 from diam_arena.bots.finding import find_source, shown_within
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
@@ -88,18 +85,6 @@ def _unpack(file: Path, file_name: str, place: Path, most: float) -> Unpacked:
         bot = str(work.bot.relative_to(place))
         json.dump({"bot": bot, "from": file.name, "digest": source.digest, "notes": notes}, made)
     return Unpacked(source, notes)
-
-
-def require_starters_libraries(source: Source) -> None:
-    """Raise NoBotError if a bot names a library that its starter does not, since no other is fetched."""
-    # Python is not among STARTERS: the rules list its packages, and a requirements.txt is ignored.
-    try:
-        wanted_by(replace(source, libraries=dict.fromkeys(STARTERS, ())), strictly=False)
-    except ManifestError as error:
-        raise NoBotError(
-            f"This bot {error}.",
-            "Name only the libraries that the starter names. Copy the source of any other into your bot.",
-        ) from None
 
 
 def unpacked_before(file: Path, place: Path) -> Unpacked | None:

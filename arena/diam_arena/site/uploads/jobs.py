@@ -14,7 +14,7 @@ from diam_arena.settings import Limits
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.limits import megabytes, site_limits
-from diam_arena.site.runner import check_job, unpacking, worker
+from diam_arena.site.runner import admission, check_job, unpacking, worker
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.duty import Duty
 from diam_arena.site.runner.lent import Lent
@@ -24,7 +24,6 @@ from diam_arena.site.runner.repute import reputes
 from diam_arena.site.runner.snapshots import Rules, VersionRow, version_rows
 from diam_arena.site.runner.troubles import worded
 from diam_arena.site.runner.worker import NoBotError, Unpacked
-from diam_arena.site.uploads.languages import require_languages
 from diam_arena.site.uploads.models import Version, VersionQuerySet
 from diam_arena.site.uploads.quota import room_for_copies
 from diam_arena.system.file_trees import size_of
@@ -98,7 +97,10 @@ class CheckDuty(Duty):
         (source, notes), now = found.bot, Rules.of(Competition.objects.get(entrants=upload.entrant_id))
         if not found.report:
             accept(upload, source.version, (), ())
-        elif now.languages != found.rules.languages or not now.plays_like(found.rules.settings):
+        elif (now.languages, now.libraries) != (
+            found.rules.languages,
+            found.rules.libraries,
+        ) or not now.plays_like(found.rules.settings):
             hold(upload, "The rules changed while it was checked.")
         elif not found.report.passed:
             reject(upload, (UNPACKED, *found.report.steps), notes)
@@ -140,7 +142,12 @@ def _check(
     limits = rules.settings.limits()
     unpacked = size_of(folder.unpacked(upload.id))
     job = partial(check_job.check, limits, rules.settings.players, most=room - unpacked)
-    report = lent.run(bot.source, job, _longest(limits), show).result()
+    try:
+        report = lent.run(bot.source, job, _longest(limits), show).result()
+    except MissingToolchainError as error:
+        if rejection := admission.unoffered(error, rules.languages):
+            return rejection
+        raise
     if (size := unpacked + built) > room:
         return _NoRoomError(
             f"Unpacked and built it takes {megabytes(size)}, and may take only {megabytes(room)}."
@@ -155,18 +162,18 @@ def _admitted(folder: SiteFolder, upload: VersionRow, rules: Rules, room: int, l
         found = unpacking.unpacked(folder, upload, rules.settings, lent, min(room, limit))
     except worker.TooLargeError as error:
         raise (_NoRoomError(error.cause) if room < limit else error) from None
-    if not upload.is_house_bot:
-        require_languages(found.source, rules.languages)
-        try:
-            if found.source.recipe.build:
-                lent.apart(partial(worker.require_starters_libraries, found.source))
-        except JobTimeout:
-            # An ordinary manifest takes milliseconds, and this must not pass for the machine's trouble.
-            raise NoBotError(
-                "The files that name this bot's libraries took minutes to read.",
-                "Make them as short as the starter's.",
-            ) from None
-    return found
+    if upload.is_house_bot:
+        return found
+    admit = partial(admission.admit, found.source, rules.languages, rules.libraries)
+    try:
+        # Only a bot that is built has manifests to read.
+        return found._replace(source=lent.apart(admit) if found.source.recipe.build else admit())
+    except JobTimeout:
+        # An ordinary manifest takes milliseconds, and this must not pass for the machine's trouble.
+        raise NoBotError(
+            "The files that name this bot's libraries took minutes to read.",
+            "Make them as short as the starter's.",
+        ) from None
 
 
 def _put_off(upload: VersionRow, error: BaseException) -> None:
