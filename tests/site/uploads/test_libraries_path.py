@@ -13,7 +13,8 @@ from tests.support import need
 
 def using(version, needs=()):
     """A bot that starts only if its build has installed the library."""
-    manifest = f'run = ["{{python}}", "bot.py"]\nbuild = ["npm", "install", "--no-audit"]\nneeds = {json.dumps(needs)}'
+    manifest = 'run = ["{python}", "bot.py"]\nbuild = ["npm", "install", "--no-audit"]\n'
+    manifest += f"needs = {json.dumps(needs)}"
     code = f'open("node_modules/left/package.json").close()\n{RANDOM_BOT}'
     return zipped(
         {

@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("site", "0012_copies_size"),
+        ("site", "0013_deliveries"),
     ]
 
     operations = [
