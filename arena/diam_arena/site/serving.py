@@ -55,7 +55,7 @@ def serve(
             _forget_the_runner()
         server = _server(web.application(), listener, proxy)
         stack.enter_context(
-            supervised(folder, settings, django_settings.SITE_CONFIG.limits.keep_free, _forget_the_runner)
+            supervised(folder, settings, django_settings.SITE_CONFIG.limits, _forget_the_runner)
         )
         say(f"Serving {folder.path} at {here}{f', for {url}' if url else ''}. Press Ctrl-C to stop.")
         if link:

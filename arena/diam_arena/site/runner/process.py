@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ import psutil
 
 from diam_arena.engine.helper import interrupt_once
 from diam_arena.settings import Settings
+from diam_arena.site.config import SiteConfig, SiteLimits
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.runner.crowd import Crowd
 from diam_arena.site.settings import set_up_django
@@ -42,10 +44,12 @@ def log(text: str) -> None:
 
 @contextmanager
 def supervised(
-    folder: SiteFolder, settings: Settings, keep_free: int, on_loss: Callable[[], None]
+    folder: SiteFolder, settings: Settings, limits: SiteLimits, on_loss: Callable[[], None]
 ) -> Iterator[None]:
     """Keep a runner going for as long as this context lasts."""
-    command = python_calling(__name__, folder.path, json.dumps(dict(settings.given)), keep_free)
+    command = python_calling(
+        __name__, folder.path, json.dumps(dict(settings.given)), json.dumps(asdict(limits))
+    )
     stop = threading.Event()
 
     def supervise() -> None:
@@ -93,7 +97,7 @@ def main() -> None:
         threading.Thread(target=_end_with, args=(take_stdin(),), daemon=True).start()
         # The runner of a server that was killed may still be ending.
         with locked(folder.lock("runner"), wait=True):
-            _run(folder, settings, int(sys.argv[3]))
+            _run(folder, settings, SiteLimits(**json.loads(sys.argv[3])))
     # A usual exit would wait on the thread that is reading stdin.
     os._exit(0)
 
@@ -104,21 +108,23 @@ def _cpu_seconds(pid: int) -> float:
     return 0.0
 
 
-def _run(folder: SiteFolder, settings: Settings, keep_free: int) -> None:
-    set_up_django(folder)
+def _run(folder: SiteFolder, settings: Settings, limits: SiteLimits) -> None:
+    # The limits are the web process's, even if site.toml has been edited since that started.
+    set_up_django(folder, SITE_CONFIG=SiteConfig(limits=limits))
     from diam_arena.engine.opening import open_executor
-    from diam_arena.site.limits import site_limits
     from diam_arena.site.runner.loop import Loop
     from diam_arena.site.runner.status import keep_reporting
 
     # Each built bot holds a lock in the cache.
     allow_many_files()
-    opening = partial(open_executor, settings, log, [folder.path], site_limits().room_for_builds)
+    opening = partial(open_executor, settings, log, [folder.path], limits.room_for_builds)
     crowd = Crowd(partial(_cpu_seconds, os.getppid()))
     cores = len(usable_cores())
     takes_every_core = not settings.cluster and (settings.jobs or cores) >= cores
     build_seconds = (settings.build_time or math.inf) / 1000
-    loop = Loop(folder, opening, keep_free, log, lambda: takes_every_core and crowd.is_here(), build_seconds)
+    loop = Loop(
+        folder, opening, limits.keep_free, log, lambda: takes_every_core and crowd.is_here(), build_seconds
+    )
     with closing(loop):
         keep_reporting(loop, log)
         while True:
