@@ -59,9 +59,10 @@ class TestAtRest:
 
     def test_its_versions_keep_their_ids_and_count_from_1_for_each_entrant(self, site, url):
         with closing(sqlite3.connect(site / "site.sqlite")) as database:
-            for entrant, last in database.execute("SELECT id, last_number FROM site_entrant").fetchall():
-                sql = "SELECT number FROM site_version WHERE entrant_id = ? ORDER BY id"
-                assert [number for (number,) in database.execute(sql, [entrant])] == [*range(1, last + 1)]
+            rows = database.execute("SELECT entrant_id, number FROM site_version ORDER BY id").fetchall()
+        for entrant, _ in rows:
+            numbers = [number for of, number in rows if of == entrant]
+            assert numbers == [*range(1, len(numbers) + 1)]
 
     def test_its_people_keep_their_accounts_aliases_and_links(self, olga):
         now = {slug: observing.people_of(olga, slug) for slug in SITE["people"]}

@@ -18,7 +18,7 @@ from contextlib import closing, suppress
 
 import psutil
 
-from diam_arena.site.client import Client
+from diam_arena.site.client.calls import Client
 from diam_arena.site.folder import SiteFolder
 from tests.support import ARENA, all_gone, arena, need_sandbox, wait_until
 
@@ -123,7 +123,7 @@ class LiveSite:
 
     def upload(self, token, file_name, data, competition="main"):
         data = data.encode() if isinstance(data, str) else data
-        return Client(self.url, token).upload(competition, file_name, data)
+        return Client(self.url, token).upload(competition, file_name, data).model_dump()
 
     def verdict(self, number, token):
         def decided():

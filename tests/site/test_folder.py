@@ -19,7 +19,7 @@ from django.db.migrations.state import ProjectState
 from diam_arena.cli import _server
 from diam_arena.errors import InputError, MachineError
 from diam_arena.settings import Settings
-from diam_arena.site import client, serving
+from diam_arena.site import serving
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.backup import back_up, restore
 from diam_arena.site.folder import SiteFolder, in_turn, sole_use
@@ -136,17 +136,6 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setattr(_server, "find_spec", lambda name: name != "waitress")
     with pytest.raises(MachineError, match=r'pip install "\.\[server\]"'):
         _server.require_server("diam-arena serve")
-
-
-def test_a_folder_is_sent_without_its_litter(tmp_path):
-    for name in ("bot.py", "book/a.txt", ".git/config", "__pycache__/bot.pyc"):
-        write(tmp_path / "mine" / name, "x")
-    name, data = client.packed(tmp_path / "mine")
-    (tmp_path / name).write_bytes(data)
-    with zipfile.ZipFile(tmp_path / "mine.zip") as archive:
-        assert sorted(archive.namelist()) == ["book/a.txt", "bot.py"]
-    with pytest.raises(InputError, match="does not exist"):
-        client.packed(tmp_path / "typo.py")
 
 
 def open_to_others(path):

@@ -22,7 +22,7 @@ from diam_arena.errors import InputError
 from diam_arena.game import solver
 from diam_arena.results.store import Store
 from diam_arena.site.backup import back_up, restore
-from diam_arena.site.client import Client
+from diam_arena.site.client.calls import Client
 from tests.site.live import RANDOM_BOT, LiveSite
 from tests.support import ROOT, arena, need, wait_until, write
 

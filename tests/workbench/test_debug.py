@@ -14,6 +14,7 @@ from diam_arena.errors import InputError
 from diam_arena.game import cures
 from diam_arena.game.records import GameSpec
 from diam_arena.game.referee import play_game
+from diam_arena.report.replay import load_replay
 from diam_arena.settings import Limits
 from diam_arena.workbench.question import from_game, from_position
 from diam_protocol import Game, make_turn
@@ -146,13 +147,13 @@ def test_the_bot_hears_exactly_what_the_referee_told_it(tmp_path, players):
     file = write(tmp_path / "game.json", record.to_json())
     assert len(record.moves) > 8
     for ply in range(1, len(record.moves)):
-        question = from_game(find_source("greedy"), file, None, ply, limits)
+        question = from_game(find_source("greedy"), load_replay(file, None), ply, limits)
         told = [json.dumps(question.start()), *map(json.dumps, question.turns())]
         assert told == listeners[question.seat].heard[: len(told)]
         assert json.loads(told[-1])["ply"] == ply
     for ply in (-1, len(record.moves)):
         with pytest.raises(InputError, match=f"plies 0 to {len(record.moves) - 1}"):
-            from_game(find_source("greedy"), file, None, ply, None)
+            from_game(find_source("greedy"), load_replay(file, None), ply, None)
 
 
 def test_a_pass_is_not_asked_for(tmp_path):
@@ -162,8 +163,10 @@ def test_a_pass_is_not_asked_for(tmp_path):
     assert record.moves[16] == "pass"
     file = write(tmp_path / "game.json", record.to_json())
     with pytest.raises(InputError, match="stuck"):
-        from_game(find_source("greedy"), file, None, 16, None)
-    assert [turn["ply"] for turn in from_game(find_source("greedy"), file, None, 18, None).turns()] == [18]
+        from_game(find_source("greedy"), load_replay(file, None), 16, None)
+    assert [
+        turn["ply"] for turn in from_game(find_source("greedy"), load_replay(file, None), 18, None).turns()
+    ] == [18]
 
 
 @pytest.mark.parametrize(

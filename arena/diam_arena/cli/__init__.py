@@ -23,7 +23,7 @@ from diam_arena.version import __version__
 COMMANDS = (
     *("league", "match", "new", "check", "debug", "play"),
     *("games", "replay", "report", "analyse", "book", "assignment", "grade"),
-    *("serve", "admin", "submit"),
+    *("serve", "admin", "submit", "status"),
 )
 
 

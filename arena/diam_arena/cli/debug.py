@@ -1,13 +1,13 @@
 """diam-arena debug"""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from diam_arena.cli._console import notify
 from diam_arena.cli._flags import BUILDING, GUARDS, Flags, with_settings
+from diam_arena.cli._games import one_game
 from diam_arena.errors import InputError
 from diam_arena.settings import Settings, flag_of
 from diam_protocol._for_arena import LARGEST_INT
@@ -27,7 +27,11 @@ def command(
     bot: Annotated[str, typer.Argument(metavar="BOT", help="A .py file, a folder, or a built-in name.")],
     game: Annotated[
         str | None,
-        typer.Option("--game", metavar="FILE|DIR", help="A results folder, or a file of games.jsonl lines."),
+        typer.Option(
+            "--game",
+            metavar="DIR|FILE|URL",
+            help="A results folder, a file of games.jsonl lines, or a site's game.",
+        ),
     ] = None,
     game_id: Annotated[
         str | None,
@@ -56,6 +60,7 @@ def command(
     Examples:
       diam-arena debug mybot --game results/latest --id 3fa9 --ply 14
       diam-arena debug mybot --game lost-1.json --ply 14
+      diam-arena debug mybot --game https://diam.example.edu/c/main/games/3fa9
       diam-arena debug mybot.py --moves "O@a M@b"
       diam-arena debug mybot.py --position "OM/-/R/-/-/-/B/- 2 4"
     """
@@ -74,7 +79,7 @@ def command(
             if name in flags:
                 raise InputError(f"{flag_of(name)} goes with --moves.", "Leave it out: the game has its own.")
         limits = settings.limits() if flags.keys() & {"move_time", "clock"} else None
-        question = from_game(source, Path(game).expanduser(), game_id, ply, limits)
+        question = from_game(source, one_game(game, game_id, source.origin), ply, limits)
         if question.packages is not None:
             settings = Settings.parse({"packages": question.packages, **settings.given})
     elif is_set_up and game is None:
@@ -96,7 +101,7 @@ def command(
     else:
         raise InputError(
             "Which move?",
-            'Give either --game, with a results folder or a file, or --moves "O@a M@b", or --position.',
+            'Give either --game, with a folder, a file or a link, or --moves "O@a M@b", or --position.',
         )
     settings = for_one_bot(settings, source, question.run, notify)
     if not settings.contest and "sandbox" not in flags:

@@ -6,13 +6,17 @@ from typing import Annotated
 import typer
 
 from diam_arena.cli._console import notify
+from diam_arena.cli._games import one_game
 from diam_arena.errors import InputError
 from diam_arena.files import replacing
 
 
 def command(
     source: Annotated[
-        str, typer.Argument(metavar="DIR|FILE", help="A results folder, or a file of lines from games.jsonl.")
+        str,
+        typer.Argument(
+            metavar="DIR|FILE|URL", help="A results folder, a file of games.jsonl lines, or a site's game."
+        ),
     ],
     game: Annotated[
         str | None,
@@ -36,14 +40,15 @@ def command(
       diam-arena replay results/latest 3fa9
       diam-arena replay results/latest 3fa9 --html game.html
       diam-arena replay lost-game.json --ply 12
+      diam-arena replay https://diam.example.edu/c/main/games/3fa9
+      diam-arena replay site: 3fa9
     """
-    from diam_arena.report.replay import is_game_page, load_replay, replay_page, replay_text
+    from diam_arena.report.replay import is_game_page, replay_page, replay_text
 
-    path = Path(source).expanduser()
     if html is None:
         if public:
             raise InputError("--public is for an exported page.", "Add --html game.html.")
-        print(replay_text(load_replay(path, game), ply))
+        print(replay_text(one_game(source, game), ply))
         return
     if ply is not None:
         raise InputError(
@@ -62,7 +67,7 @@ def command(
             f"--html {target}: that file is there already, and is not an exported game.",
             "Choose another name, or delete it first.",
         )
-    page = replay_page(load_replay(path.absolute(), game), public)
+    page = replay_page(one_game(source, game, for_page=True), public)
     verb = "Replaced the game in" if target.exists() else "Wrote"
     with replacing(target) as file:
         file.write(page)

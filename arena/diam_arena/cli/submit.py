@@ -1,16 +1,12 @@
 """The command `diam-arena submit`."""
 
-import getpass
-import os
-import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from diam_arena.cli._console import notify
-from diam_arena.errors import InputError
-from diam_arena.text import printable
+from diam_arena.cli._site import Competition, SaveToken, To
+from diam_arena.text import one_line, printable
 
 _VERDICTS = {
     "active": "passed its check, and plays now.",
@@ -20,61 +16,57 @@ _VERDICTS = {
 
 
 def command(
-    bot: Annotated[str, typer.Argument(metavar="BOT", help="Its file, its folder, or an archive of that.")],
-    to: Annotated[str, typer.Option("--to", metavar="URL", help="The site's address.")],
-    competition: Annotated[
-        str | None,
-        typer.Option(
-            "--competition",
-            metavar="NAME",
-            help="As in its page's address. By default the one that --to names, or that you are in, or main.",
+    bot: Annotated[
+        str,
+        typer.Argument(
+            metavar="BOT", help="Its file, its folder, an archive, or a commit like mybot@HEAD~1."
         ),
-    ] = None,
-    save_token: Annotated[
-        bool, typer.Option("--save-token", help="Remember the token in DIAM_API_TOKEN for this site.")
-    ] = False,
+    ],
+    to: To = None,
+    competition: Competition = None,
+    save_token: SaveToken = False,
     no_wait: Annotated[bool, typer.Option("--no-wait", help="Do not wait for the verdict.")] = False,
 ) -> None:
     """Upload a bot to a competition, and wait for its verdict.
 
     It needs an API token from your account's page: in the variable DIAM_API_TOKEN, or saved earlier. With
-    neither it asks for one, and saves it. The exit status is 1 if the bot is rejected.
+    neither it asks for one, and saves it. A bot goes where it last went, unless another competition may be
+    meant. The exit status is 1 if the bot is rejected.
 
     \b
     Examples:
       diam-arena submit mybot --to https://diam.example.edu
       diam-arena submit mybot.py --to http://127.0.0.1:8000 --competition spring
+      diam-arena submit mybot@HEAD~1
     """
-    from diam_arena.site import client
+    from diam_arena.site.client import signing_in, targets
+    from diam_arena.site.client.memory import Target
+    from diam_arena.site.client.packing import packed
 
-    origin = client.origin_of(to)
-    name, data = client.packed(Path(bot).expanduser())
-    token = os.environ.get(client.TOKEN_VARIABLE, "").strip() or client.saved_tokens().get(origin, "")
-    if not token and sys.stdin and sys.stdin.isatty():
-        token, save_token = getpass.getpass(f"Paste an API token from {origin}: ").strip(), True
-    if not token:
-        raise InputError(
-            f"There is no token for {origin}.",
-            f"Make one on your account's page there, and set the variable {client.TOKEN_VARIABLE} to it.",
-        )
-    site = client.Client(origin, token)
-    site.require_final_address()
-    competition = competition or client.competition_in(to) or site.usual_competition()
-    version = site.upload(competition, name, data)
-    if save_token:
-        notify(f"The token is saved in {client.save_token(origin, token)}.")
-    which = f"Version {version['id']} of {version['entrant']}"
-    uploaded = f"{which} is uploaded to {competition}: {origin}/c/{competition}/mine"
+    name, data, place = packed(bot)
+    address, named = targets.to_upload(to, place)
+    site, is_asked = signing_in.signed_in(address.origin, named, notify)
+    listed = site.competitions()
+    slug = competition or address.competition or targets.competition_to_upload(site, listed, place, named)
+    version = site.upload(slug, name, data)
+    target = Target(
+        bot=str(place), origin=site.origin, competition=slug, known=targets.own_competitions(listed)
+    )
+    signing_in.remember(site, target, notify, with_token=save_token or is_asked)
+    which, pages = (
+        f"Version {version.number or version.id} of {one_line(version.entrant)}",
+        f"{site.origin}/c/{slug}",
+    )
+    uploaded = f"{which} is uploaded to {slug}: {pages}/mine"
     if no_wait:
         print(printable(uploaded))
         return
     notify(uploaded)
     notify("Waiting for its check, which goes on if you press Ctrl-C.")
     version = site.verdict(version, notify)
-    verdict = f"{which} {_VERDICTS.get(version['status'], version['status'])}"
-    page = f"{origin}/c/{competition}/versions/{version['id']}"
-    score = version.get("score") and f"Its provisional score and feedback will be at {page}"
-    said = [version.get("detail"), verdict, version.get("hand_in"), score]
+    verdict = f"{which} {_VERDICTS.get(version.status, one_line(version.status))}"
+    score = version.score and f"Its provisional score and feedback will be at {pages}/versions/{version.id}"
+    said = [version.detail, verdict, version.hand_in, score or ""]
     print(printable("\n\n".join(filter(None, said))))
-    if version["status"] == "rejected":
+    if version.status == "rejected":
         raise typer.Exit(1)

@@ -13,8 +13,9 @@ from diam_arena.files import decode
 from diam_arena.game.records import FORFEITS, GameRecord
 from diam_arena.text import one_line
 from diam_protocol import Game
-from diam_protocol._for_arena import SEAT_TEAMS
+from diam_protocol._for_arena import LARGEST_INT, SEAT_TEAMS
 
+_RECORD = TypeAdapter(GameRecord)
 _LONGEST_LINE = 32 << 20
 _EXPECTED = "Give a results folder, a games.jsonl, or a file that holds one line of it."
 
@@ -43,8 +44,13 @@ def read_game(path: Path, prefix: str | None) -> GameRecord:
             raise InputError(f'No game in {path} has an id that starts with "{prefix}".', "Check the id.")
         raise InputError(f"{path} is empty.", _EXPECTED)
     [(number, line)] = found.values()
+    return sound_game(json.loads(line), f"{path}, line {number},", "Copy it again from games.jsonl.")
+
+
+def sound_game(data: dict[str, Any], where: str, cure: str) -> GameRecord:
+    """Return the record in a line of games.jsonl, or in a site's answer. Raises InputError."""
     try:
-        record = TypeAdapter(GameRecord).validate_python(_with_diagnoses(json.loads(line)))
+        record = _RECORD.validate_python(_completed(data))
         _check(record)
     except ValidationError as error:
         problem = error.errors()[0]
@@ -53,16 +59,19 @@ def read_game(path: Path, prefix: str | None) -> GameRecord:
         cause = str(error)
     else:
         return record
-    raise InputError(
-        f"{path}, line {number}, is not a sound game: {one_line(cause)}.", "Copy it again from games.jsonl."
-    )
+    raise InputError(f"{where} is not a sound game: {one_line(cause)}.", cure)
 
 
-def _with_diagnoses(data: dict[str, Any]) -> dict[str, Any]:
-    """Give each fault its diagnosis, whose parts a line holds among the fault's own fields."""
-    if isinstance(faults := data.get("faults"), list):
-        data["faults"] = [each | {"diagnosis": each} if isinstance(each, dict) else each for each in faults]
-    return data
+def _completed(data: dict[str, Any]) -> dict[str, Any]:
+    """Put blanks where a site has left out what is private, and give each fault its diagnosis."""
+    seats, moves, faults = (data.get(name) for name in ("seats", "moves", "faults"))
+    if not (isinstance(seats, list) and isinstance(moves, list) and isinstance(faults, list)):
+        return data
+    # A line holds the parts of a diagnosis among the fault's own fields.
+    faults = [
+        {"detail": "", **each, "diagnosis": each} if isinstance(each, dict) else each for each in faults
+    ]
+    return {"seeds": [0] * len(seats), "infos": [None] * len(moves), **data, "faults": faults}
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -102,6 +111,12 @@ def _check(record: GameRecord) -> None:
         or not len(record.seats) == len(record.seeds) == players
     ):
         raise ValueError(f"its seats, teams and seeds do not suit {players} players")
+    if any(each and len(each) != players for each in (record.limits, record.versions)):
+        raise ValueError(f"its limits and versions do not suit {players} players")
+    if not all(0 <= seed <= LARGEST_INT for seed in record.seeds):
+        raise ValueError("a seed is negative or too large")
+    if len(record.scores) != 2 or not {*record.scores} <= {0, 0.5, 1}:
+        raise ValueError("its scores are not those of two teams")
     if not 0 <= record.opening <= len(record.moves) == len(record.times_ms) == len(record.infos):
         raise ValueError("its opening, moves, times_ms and infos differ in length")
     if not all(time is None or 0 <= time < math.inf for time in record.times_ms):

@@ -18,7 +18,7 @@ from diam_arena.site.storage import pages as storage
 from diam_arena.site.uploads import pages as uploads
 from diam_arena.site.visitors import pages as visitors
 
-for feature in ("competitions", "people", "uploads", "ladder", "rounds", "courses", "grades"):
+for feature in ("competitions", "people", "uploads", "ladder", "rounds", "courses", "grades", "authors"):
     api.add_router("", f"diam_arena.site.{feature}.api.router")
 
 _COMPETITION = [

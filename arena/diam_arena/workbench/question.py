@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from diam_arena.bots.source import Source
 from diam_arena.errors import InputError
 from diam_arena.game.clock import Clock
 from diam_arena.game.records import GameRecord
-from diam_arena.report.replay import load_replay
+from diam_arena.report.replay import Replay
 from diam_arena.results.store import Run
 from diam_arena.settings import Limits
 from diam_arena.text import one_line
@@ -104,14 +103,11 @@ def from_position(
     return Question(Game(start=position, max_plies=max_plies), position.seat, seed, limits, notes=notes)
 
 
-def from_game(
-    source: Source, path: Path, prefix: str | None, ply: int | None, limits: Limits | None
-) -> Question:
+def from_game(source: Source, replay: Replay, ply: int | None, limits: Limits | None) -> Question:
     """The turn at `ply` of a stored game, or else the bot's last turn.
 
     With no `limits`, the game's own. Raises InputError.
     """
-    replay = load_replay(path, prefix)
     record = replay.record
     own = _seats_of(source, record)
     last = len(record.moves) - (not record.faults and record.reason != "resign")
@@ -140,6 +136,8 @@ def from_game(
         notes.append(f"In the game that seat was {one_line(name)}'s. {source.name} takes its place.")
     elif version and version != source.version:
         notes.append(f"The files or arguments of {source.name} have changed since that game was played.")
+    if not record.seeds[seat]:
+        notes.append("That seat's seed is its owner's secret, so random choices may differ from the game's.")
     if limits is None and not record.limits:
         notes.append("That game holds no time limits. If a move's was not 1s, add --move-time or --clock.")
     limits = limits or (record.limits[seat] if record.limits else Limits())
@@ -148,6 +146,9 @@ def from_game(
 
 def _seats_of(source: Source, record: GameRecord) -> list[int]:
     """The seats that `source` filled. A league tells namesakes apart as `ann/bot` or `bot#2`."""
+    # A site's game names entrants and not bots, but it has a seed only for its reader's seats.
+    if any(record.seeds) and not all(record.seeds):
+        return [seat for seat, seed in enumerate(record.seeds) if seed]
     return [
         seat
         for seat, name in enumerate(record.seats)

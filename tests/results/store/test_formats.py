@@ -20,6 +20,7 @@ from diam_arena.bots.finding import find_source
 from diam_arena.game.book import load_book
 from diam_arena.leagues.dry_run import describe
 from diam_arena.leagues.planning import plan_league
+from diam_arena.report.replay import load_replay
 from diam_arena.report.runs import runs_text
 from diam_arena.results.store import RosterRow, Run, Store, upgrade
 from diam_arena.results.store.analyses import analysis_of
@@ -175,7 +176,7 @@ def test_an_old_store_refuses_a_readers_write_that_would_be_lost(tmp_path):
 
 def test_debug_takes_an_earlier_runs_limit(club):
     game = next(open_results(club, run=1).games())
-    assert from_game(find_source("greedy"), club, game.id, None, None).limits.move_ms == 50_000
+    assert from_game(find_source("greedy"), load_replay(club, game.id), None, None).limits.move_ms == 50_000
 
 
 def test_report_shows_an_earlier_run_and_says_so(tmp_path):

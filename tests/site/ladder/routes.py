@@ -18,6 +18,9 @@ ROUTES = [
     Route("list_games", f"{API}/games?entrant=ann", EVERYONE),
     Route("get_game", API + "/games/{game}", EVERYONE),
     Route("list_logs", API + "/games/{game}/logs", BOTH_SIDES),
+    Route("list_match_games", API + "/matches/{match}/games", BOTH_SIDES),
+    Route("get_match_game", API + "/matches/{match}/games/{unrated}", BOTH_SIDES),
+    Route("list_match_logs", API + "/matches/{match}/games/{unrated}/logs", BOTH_SIDES),
 ]
 
 

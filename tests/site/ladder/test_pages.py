@@ -92,11 +92,13 @@ def test_a_game_has_just_its_public_fields_and_current_names(world):
         .get(f"{API}/games", {"entrant": "alias", "opponent": BOB, "result": "lost"})
         .json()["items"]
     )
-    assert (
-        " ".join(game)
-        == "id players seats teams opening moves times_ms winner scores reason played_at faults"
+    public = Client().get(f"{API}/games/{game['id']}").json()
+    assert " ".join(public) == (
+        "id players seats teams opening moves times_ms winner scores reason played_at faults "
+        "max_plies limits version_numbers is_replaced"
     )
-    assert (game["seats"], game["faults"]) == (["Alias", BOB], [{"seat": 0, "reason": "crash"}])
+    assert (public["seats"], public["faults"]) == (["Alias", BOB], [{"seat": 0, "reason": "crash"}])
+    assert (game.keys() - public.keys(), game["seeds"]) == ({"seeds", "infos"}, [SEEDS[0], 0])
     [own] = program_of("mate").get(f"{API}/games/{game['id']}/logs").json()["items"]
     assert own["faults"][0]["detail"] == f"ann-private-detail of Alias against {BOB} {MARKUP}"
     assert (own["seat"], own["infos"]) == (0, [{"ply": 4, "info": f"ann-private-info {MARKUP}"}])

@@ -47,6 +47,7 @@ ROUTES = [
     Route("list_rounds", f"{API}/rounds", teachers(201), {"format": "swiss"}, is_json=True),
     Route("get_round", f"{API}/rounds/1", EVERYONE),
     Route("list_round_games", f"{API}/rounds/1/games", EVERYONE),
+    Route("get_round_game", API + "/rounds/1/games/{game}", EVERYONE),
     Route("list_round_logs", API + "/rounds/1/games/{game}/logs", BOTH_SIDES),
     Route("list_season", f"{API}/season", EVERYONE),
 ]

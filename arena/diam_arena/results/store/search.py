@@ -22,6 +22,10 @@ class GameFilter:
     run: int | None = None
     """The run in whose tables the games must be."""
     ids: tuple[str, ...] | None = None
+    without: tuple[str, ...] = ()
+    """The ids of games to leave out."""
+    prefix: str = ""
+    """What the id starts with."""
 
 
 def find_games(
@@ -59,10 +63,15 @@ def _numbers(store: Store, wanted: GameFilter) -> tuple[str, list[object]]:
         if (value := getattr(wanted, column)) is not None:
             values.append(value)
             tests.append(_MEETS.format(len(values)) if column == "opponent" else f"{column} = ?{len(values)}")
-    if wanted.ids is not None:
-        values.append(json.dumps(wanted.ids))
+    for test, ids in (("IN", wanted.ids), ("NOT IN", wanted.without or None)):
+        if ids is not None:
+            values.append(json.dumps(ids))
+            listed = f"SELECT value FROM json_each(?{len(values)})"
+            tests.append(f"game {test} (SELECT number FROM games WHERE id IN ({listed}))")
+    if wanted.prefix:
+        values += [wanted.prefix, f"{wanted.prefix}~"]
         tests.append(
-            f"game IN (SELECT number FROM games WHERE id IN (SELECT value FROM json_each(?{len(values)})))"
+            f"game IN (SELECT number FROM games WHERE id BETWEEN ?{len(values) - 1} AND ?{len(values)})"
         )
     if not tests:
         return in_run if values else "SELECT number FROM games", values

@@ -1,22 +1,42 @@
-"""The API's routes for the ladder. A game's public fields are this fixed list, whatever is stored."""
+"""The API's routes for the ladder and unrated matches. A game's fields are this fixed list."""
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
 
 from django.http import HttpRequest
-from ninja import Router, Schema
+from ninja import Query, Router, Schema
 from ninja.pagination import paginate
 
-from diam_arena.game.records import GameRecord
 from diam_arena.site.api import answers, visit_of
-from diam_arena.site.ladder.games import SeenGames, game_details, ladder_games
+from diam_arena.site.ladder import rules
+from diam_arena.site.ladder.games import (
+    Search,
+    SeenGame,
+    SeenGames,
+    game_details,
+    ladder_games,
+    version_numbers,
+)
 from diam_arena.site.ladder.tables import LadderRow, standings
 
 router = Router()
 
 
-class PublicFault(Schema):
+class FaultOut(Schema):
     seat: int
     reason: str
+    detail: str = ""
+
+
+class LimitsOut(Schema):
+    move_ms: int | None
+    clock_ms: int | None
+    increment_ms: int
+    start_ms: int | None
+    memory_bytes: int | None
+    fresh_process: bool
+    packages: str | None
 
 
 class GameOut(Schema):
@@ -31,7 +51,13 @@ class GameOut(Schema):
     scores: list[float]
     reason: str
     played_at: str | None
-    faults: list[PublicFault]
+    faults: list[FaultOut]
+    max_plies: int
+    limits: list[LimitsOut] | None
+    version_numbers: list[int | None]
+    is_replaced: bool
+    seeds: list[int] | None = None
+    infos: list[str | None] | None = None
 
 
 class InfoOut(Schema):
@@ -53,35 +79,69 @@ class SeatLog(Schema):
     faults: list[OwnFault]
 
 
-class SeenRecords:
-    def __init__(self, games: SeenGames) -> None:
-        self._games = games
+class GamesQuery(Schema):
+    """The flags of `diam-arena games`, by the same names."""
+
+    entrant: str = ""
+    bot: str = ""
+    opponent: str = ""
+    result: str = ""
+    reason: str = ""
+    version: int | None = None
+    prefix: str = ""
+    all: bool = True
+
+    @property
+    def search(self) -> Search:
+        entrant = self.entrant or self.bot
+        return Search(entrant, self.opponent, self.result, self.version, self.reason, self.prefix)
+
+
+def shown_games(games: Sequence[SeenGame]) -> list[dict[str, Any]]:
+    """Return games as GameOut. A reader who has no seat in one does not get its private fields at all."""
+    shown = []
+    for game, numbers in zip(games, version_numbers(games), strict=True):
+        data = asdict(game.record) | {"version_numbers": numbers, "is_replaced": game.is_replaced}
+        if not game.own_seats:
+            del data["seeds"], data["infos"]
+        for fault in data["faults"]:
+            if fault["seat"] not in game.own_seats:
+                del fault["detail"]
+        shown.append(data)
+    return shown
+
+
+class ListedGames:
+    """The games that a query finds, of which only one page is read."""
+
+    def __init__(self, games: SeenGames, query: GamesQuery) -> None:
+        self._games = games if query.all else games.without_replaced()
 
     def __len__(self) -> int:
         return len(self._games)
 
-    def __getitem__(self, part: slice) -> list[GameRecord]:
-        return [game.record for game in self._games[part]]
+    def __getitem__(self, part: slice) -> list[dict[str, Any]]:
+        return shown_games(self._games[part])
 
 
-@router.get("/competitions/{slug}/games", response=answers(list[GameOut]))
+@router.get("/competitions/{slug}/games", response=answers(list[GameOut]), exclude_unset=True)
 @paginate
-def list_games(
-    request: HttpRequest,
-    slug: str,
-    entrant: str = "",
-    opponent: str = "",
-    result: Literal["", "win", "draw", "loss", "won", "drawn", "lost"] = "",
-    version: int | None = None,
-) -> SeenRecords:
-    """Rated games, the newest first. `opponent`, `result` and `version` are those of `entrant`."""
-    return SeenRecords(ladder_games(visit_of(request, slug), entrant, opponent, result, version))
+def list_games(request: HttpRequest, slug: str, query: Query[GamesQuery]) -> ListedGames:
+    """Rated games, the newest first, by the words of `diam-arena games`.
+
+    `opponent`, `result` and `version` are those of `entrant`, for which `bot` is another name. `prefix` is
+    the start of an id. With `all=false`, games that were played again are left out.
+    """
+    return ListedGames(ladder_games(visit_of(request, slug), query.search), query)
 
 
-@router.get("/competitions/{slug}/games/{id}", response=answers(GameOut))
-def get_game(request: HttpRequest, slug: str, id: str) -> GameRecord:
-    """One rated game."""
-    return game_details(visit_of(request, slug), id).game.record
+@router.get("/competitions/{slug}/games/{id}", response=answers(GameOut), exclude_unset=True)
+def get_game(request: HttpRequest, slug: str, id: str) -> dict[str, Any]:
+    """One rated game, which `replay` and `debug` can read.
+
+    Your own seats come with their `seeds`, `infos` and each fault's `detail`. A rival's seed is given as 0.
+    """
+    return shown_games([game_details(visit_of(request, slug), id).game])[0]
 
 
 @router.get("/competitions/{slug}/games/{id}/logs", response=answers(list[SeatLog]))
@@ -90,6 +150,29 @@ def list_logs(request: HttpRequest, slug: str, id: str) -> list[dict[str, Any]]:
     """The log, `info` and fault details of each of your own seats. Staff get every seat's."""
     visit = visit_of(request, slug)
     return game_details(visit, id).private_parts(visit)
+
+
+@router.get(
+    "/competitions/{slug}/matches/{number}/games", response=answers(list[GameOut]), exclude_unset=True
+)
+@paginate
+def list_match_games(request: HttpRequest, slug: str, number: int, query: Query[GamesQuery]) -> ListedGames:
+    """The games of an unrated match, for its two entrants and the staff."""
+    return ListedGames(rules.match_games(visit_of(request, slug), number, query.search), query)
+
+
+@router.get("/competitions/{slug}/matches/{number}/games/{id}", response=answers(GameOut), exclude_unset=True)
+def get_match_game(request: HttpRequest, slug: str, number: int, id: str) -> dict[str, Any]:
+    """One unrated game, as for a game of the ladder."""
+    return shown_games([rules.match_game(visit_of(request, slug), number, id).game])[0]
+
+
+@router.get("/competitions/{slug}/matches/{number}/games/{id}/logs", response=answers(list[SeatLog]))
+@paginate
+def list_match_logs(request: HttpRequest, slug: str, number: int, id: str) -> list[dict[str, Any]]:
+    """The logs of your own seats in an unrated game."""
+    visit = visit_of(request, slug)
+    return rules.match_game(visit, number, id).private_parts(visit)
 
 
 class StandingOut(Schema):

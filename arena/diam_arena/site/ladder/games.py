@@ -1,15 +1,19 @@
 """Stored games, with current names in place of keys, and with only what their reader may see."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 
+from diam_arena.errors import InputError
 from diam_arena.game.records import Diagnosis, Fault, GameRecord
 from diam_arena.report.flat_tables import SCORES
+from diam_arena.report.search_words import reason_named, result_named
 from diam_arena.results.store import Store
 from diam_arena.results.store.analyses import GameAnalysis, analysis_of
 from diam_arena.results.store.logs import read_log
@@ -20,10 +24,9 @@ from diam_arena.site.competitions.models import Competition
 from diam_arena.site.people.entrants import by_key, entrant_named, with_names
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.refusals import Missing, Refusal
-from diam_arena.text import printable
+from diam_arena.site.uploads.models import Version
+from diam_arena.text import one_line, printable
 
-RESULTS = {"won": "win", "drawn": "draw", "lost": "loss"}
-"""The words of the pages for a result, each with that of the command line. A search takes either."""
 _MOST_OFFSET = 1 << 40
 
 
@@ -89,6 +92,12 @@ class SeenGames:
             ids = tuple(replaced if wanted.ids is None else replaced.intersection(wanted.ids))
             return len(self) - (count_games(store, replace(wanted, ids=ids)) if store and ids else 0)
 
+    def without_replaced(self) -> "SeenGames":
+        """Return these games without the tries that a later one has replaced."""
+        with Store.open_if_there(self._folder) as store:
+            replaced = tuple(replaced_tries(store)) if store else ()
+        return SeenGames(self._visit, replace(self._wanted, without=replaced), self._folder)
+
     def __len__(self) -> int:
         return self._count
 
@@ -101,45 +110,66 @@ class SeenGames:
             return _seen(self._visit, store, list(found))
 
 
-def ladder_games(
-    visit: Visit, entrant: str = "", opponent: str = "", result: str = "", version: int | None = None
-) -> SeenGames:
-    return SeenGames(visit, wanted_games(visit.competition, entrant, opponent, result, version))
+@dataclass(frozen=True)
+class Search:
+    """Which games a visitor asks for. `opponent`, `result` and `version` are those of `entrant`."""
+
+    entrant: str = ""
+    opponent: str = ""
+    result: str = ""
+    version: int | None = None
+    reason: str = ""
+    prefix: str = ""
+
+    def filter(self, competition: Competition) -> GameFilter:
+        try:
+            result = result_named("result", self.result or None)
+            reason = reason_named("reason", self.reason or None)
+        except InputError as error:
+            raise Refusal(error.cause, error.cure) from None
+        if not self.entrant and (self.version or (result in ("win", "loss") and not self.opponent)):
+            raise Refusal("Name an entrant too: the result and the version are that entrant's.")
+        subject, digest = entrant_named(competition, self.entrant) if self.entrant else None, None
+        if subject and self.version is not None:
+            digest = subject.versions.filter(id=self.version).values_list("digest", flat=True).first()
+            if digest is None:
+                raise Missing("version of that entrant", "Its page lists them.")
+        return GameFilter(
+            name=subject.key if subject else None,
+            version=digest,
+            score=SCORES[result] if result else None,
+            opponent=entrant_named(competition, self.opponent).key if self.opponent else None,
+            reason=reason,
+            prefix=one_line(self.prefix).lower(),
+        )
 
 
-def wanted_games(
-    competition: Competition, entrant: str, opponent: str, result: str, version: int | None = None
-) -> GameFilter:
-    """Return the filter for a search. `opponent`, `result` and `version` are of `entrant`."""
-    score = SCORES.get(RESULTS.get(result, result))
-    if result and score is None:
-        raise Refusal(f"A result is one of: {', '.join(SCORES)}.")
-    if not entrant:
-        if opponent or version or score in (0, 1):
-            raise Refusal("Name an entrant too: the opponent, the result and the version are that entrant's.")
-        return GameFilter(score=score)
-    subject, digest = entrant_named(competition, entrant), None
-    if version is not None:
-        digest = subject.versions.filter(id=version).values_list("digest", flat=True).first()
-        if digest is None:
-            raise Missing("version of that entrant", "Its page lists them.")
-    rival = entrant_named(competition, opponent).key if opponent else None
-    return GameFilter(subject.key, digest, score, opponent=rival)
+EVERY_GAME = Search()
 
 
-def versions_in(game: SeenGame) -> dict[int, int]:
-    """Map each entrant's id to the number of its version that played a game.
+def ladder_games(visit: Visit, search: Search = EVERY_GAME) -> SeenGames:
+    return SeenGames(visit, search.filter(visit.competition))
+
+
+def version_numbers(games: Sequence[SeenGame]) -> list[list[int | None]]:
+    """Return the number of the version in each seat of each game. A house bot's is None.
 
     Uploads of the same files share their games, so this is the last of those from before the game.
     """
-    record, found = game.record, {}
-    for entrant, digest in zip(game.entrants, game.digests, strict=False):
-        if entrant:
-            same = entrant.versions.passed().filter(digest=digest).order_by("id")
-            before = same.filter(uploaded_at__lte=record.played_at).last() if record.played_at else None
-            if version := before or same.first():
-                found[entrant.id] = version.number
-    return found
+    entrants = {each.id for game in games for each in game.entrants if each}
+    versions = Version.objects.passed().uploaded().filter(entrant__in=entrants).order_by("id")
+    uploads: dict[tuple[int, str], list[tuple[datetime, int]]] = defaultdict(list)
+    for entrant, digest, at, number in versions.values_list("entrant", "digest", "uploaded_at", "number"):
+        uploads[entrant, digest].append((at, number))
+
+    def number_in(game: SeenGame, seat: int) -> int | None:
+        entrant, played_at = game.entrants[seat], game.record.played_at
+        if not (entrant and game.digests and (same := uploads[entrant.id, game.digests[seat]])):
+            return None
+        before = [number for at, number in same if played_at and at <= datetime.fromisoformat(played_at)]
+        return before[-1] if before else same[0][1]
+
+    return [[number_in(game, seat) for seat in range(game.record.players)] for game in games]
 
 
 def games_with_ids(visit: Visit, folder: Path, ids: list[str]) -> list[SeenGame]:

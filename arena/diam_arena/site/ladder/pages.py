@@ -14,28 +14,30 @@ from diam_arena.engine.retries import REASONS
 from diam_arena.report.debug_command import debug_command
 from diam_arena.report.outcome import losing_ply, outcome_text
 from diam_arena.report.page.viewer import replay_data
+from diam_arena.report.search_words import RESULTS
 from diam_arena.results.store.search import GameFilter
-from diam_arena.site import views
+from diam_arena.site import access, views
 from diam_arena.site.access import Visit, visible_competitions
 from diam_arena.site.accounts.names import folded
+from diam_arena.site.api import Token
 from diam_arena.site.changes import until_changed
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.ladder import rules, tables
 from diam_arena.site.ladder.games import (
-    RESULTS,
     GameDetails,
+    Search,
     SeenGame,
     SeenGames,
     game_details,
     games_with_ids,
     ladder_games,
-    versions_in,
+    version_numbers,
 )
 from diam_arena.site.ladder.reviews import REVIEWS
 from diam_arena.site.ladder.tables import Links, ladder_data, standings
 from diam_arena.site.people.entrants import entrant_named, entrant_numbered, renamed
 from diam_arena.site.people.models import Entrant
-from diam_arena.site.refusals import Missing, Refusal
+from diam_arena.site.refusals import Refusal
 from diam_arena.site.rounds.results import seen_round
 from diam_arena.site.rounds.rules import next_round, round_numbered
 from diam_arena.site.rounds.tables import champion_of
@@ -78,12 +80,13 @@ def games(request: HttpRequest, visit: Visit, round: int | None = None) -> HttpR
     asked["result"] = {word: own for own, word in RESULTS.items()}.get(asked["result"], asked["result"])
     context: dict[str, Any] = {"asked": asked, "results": RESULTS, "rivals": standings(visit.competition)}
     version = int(asked["version"][:18]) if asked["version"].isdecimal() else None
-    seen, words = None if round is None else seen_round(visit, round), [*asked.values()][:3]
+    search = Search(asked["entrant"], asked["opponent"], asked["result"], version)
+    seen = None if round is None else seen_round(visit, round)
     # This page may be on the projector, so even staff see a hidden final's games only if they ask for all.
     if seen and "all" not in request.GET:
         seen = seen.as_everyone()
     try:
-        found = seen.games(*words) if seen else ladder_games(visit, words[0], words[1], words[2], version)
+        found = seen.games(search) if seen else ladder_games(visit, search)
         page = views.paged(request, found, 30)
         subject = entrant_named(visit.competition, asked["entrant"]) if asked["entrant"] else None
         rows = game_rows(visit, page.object_list, subject, request.path)
@@ -97,11 +100,7 @@ def games(request: HttpRequest, visit: Visit, round: int | None = None) -> HttpR
 def _details(visit: Visit, game_id: str, match: int | None, round: int | None) -> GameDetails:
     if round is not None:
         return seen_round(visit, round).game(game_id)
-    if match is None:
-        return game_details(visit, game_id)
-    if game_id not in rules.match_numbered(visit, match).games:
-        raise Missing("game in this match", "The match's page lists them.")
-    return game_details(visit, game_id, settings.SITE_FOLDER.unrated(visit.slug))
+    return game_details(visit, game_id) if match is None else rules.match_game(visit, match, game_id)
 
 
 def _file_name(details: GameDetails) -> str:
@@ -122,10 +121,11 @@ def game(
     analysis, is_awaited = REVIEWS.of(record) if wants_review else (details.analysis, False)
     in_round = None if round is None else round_numbered(visit.competition, round)
     entrants = list(dict.fromkeys(filter(None, details.game.entrants)))
+    numbers = zip(details.game.entrants, version_numbers([details.game])[0], strict=True)
     versions = (
         dict(in_round.entries.filter(entrant__in=entrants).values_list("entrant", "version__number"))
         if in_round
-        else versions_in(details.game)
+        else {each.id: number for each, number in numbers if each}
     )
     lost_at = losing_ply(record, analysis) if has_lost else None
     return views.competition_page(
@@ -138,6 +138,7 @@ def game(
         # Just after the move, where the replay marks it and offers `debug`.
         ply=None if lost_at is None else min(lost_at + 1, len(record.moves)),
         is_awaited=is_awaited,
+        again=debug_command("mybot", game=f"{views.site_address(request)}{request.path}"),
         logs=[(seat, record.seats[seat], log) for seat, log in details.logs.items()],
         entrants=[(each, not each.is_house_bot and versions.get(each.id)) for each in entrants],
         match=match,
@@ -146,10 +147,11 @@ def game(
 
 
 @require_safe
-@views.in_competition
 def game_file(
-    request: HttpRequest, visit: Visit, game_id: str, match: int | None = None, round: int | None = None
+    request: HttpRequest, slug: str, game_id: str, match: int | None = None, round: int | None = None
 ) -> HttpResponse:
+    """Send the file for `debug`, to a browser that is signed in or to a program with a token."""
+    visit = access.visit(Token()(request) or views.account_of(request), slug)
     details = _details(visit, game_id, match, round)
     details.require_own_seat(visit)
     return views.download(_file_name(details), details.game.record.to_json() + "\n")

@@ -1,5 +1,6 @@
 """Games that someone asks the runner for: an unrated match, or ladder games to play again."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from django.conf import settings
@@ -11,7 +12,7 @@ from diam_arena.results.store import Store
 from diam_arena.results.store.outcomes import counting_tries
 from diam_arena.site import access
 from diam_arena.site.action_log import log_action
-from diam_arena.site.ladder.games import game_details
+from diam_arena.site.ladder.games import GameDetails, Search, SeenGames, game_details
 from diam_arena.site.ladder.models import MatchRequest
 from diam_arena.site.limits import limit_hourly, site_limits
 from diam_arena.site.people.entrants import entrant_named, require_running
@@ -63,6 +64,17 @@ def match_numbered(visit: access.Visit, number: int) -> MatchRequest:
     )
     visit.require_private(match.version.entrant.key, match.rival.entrant.key)
     return match
+
+
+def match_games(visit: access.Visit, number: int, search: Search) -> SeenGames:
+    wanted = replace(search.filter(visit.competition), ids=tuple(match_numbered(visit, number).games))
+    return SeenGames(visit, wanted, settings.SITE_FOLDER.unrated(visit.slug))
+
+
+def match_game(visit: access.Visit, number: int, game_id: str) -> GameDetails:
+    if game_id not in match_numbered(visit, number).games:
+        raise Missing("game in this match", "The match's page lists them.")
+    return game_details(visit, game_id, settings.SITE_FOLDER.unrated(visit.slug))
 
 
 def retry_word(visit: access.Visit, kind: str, what: str, folder: Path | None = None) -> tuple[str, str]:

@@ -7,18 +7,15 @@ from django.db.models import Count, OuterRef, Subquery
 
 
 def number_versions(apps: Any, _: Any) -> None:
-    versions, entrants = (apps.get_model("site", name).objects for name in ("Version", "Entrant"))
+    versions = apps.get_model("site", "Version").objects
     so_far = versions.filter(entrant=OuterRef("entrant"), id__lte=OuterRef("id")).values("entrant")
     versions.update(number=Subquery(so_far.annotate(count=Count("id")).values("count")))
-    for entrant, count in list(entrants.annotate(count=Count("versions")).values_list("id", "count")):
-        entrants.filter(id=entrant).update(last_number=count)
 
 
 class Migration(migrations.Migration):
     dependencies = [("site", "0009_platforms")]
 
     operations = [
-        migrations.AddField("entrant", "last_number", models.PositiveIntegerField(default=0)),
         migrations.AddField("version", "number", models.PositiveIntegerField(default=0)),
         migrations.RunPython(number_versions, migrations.RunPython.noop),
         migrations.AddConstraint(

@@ -59,8 +59,6 @@ class Entrant(models.Model):
     disqualified_for = models.TextField(blank=True)
     invitation = models.CharField(max_length=32, default=new_secret, db_index=True)
     """The code whose holder can join those who share this entrant."""
-    last_number = models.PositiveIntegerField(default=0)
-    """The number of its latest version, even if that has been deleted."""
 
     objects = EntrantQuerySet.as_manager()
 

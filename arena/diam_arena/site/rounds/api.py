@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from django.http import HttpRequest
 from django.utils import timezone
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Query, Router, Schema, Status
 from ninja.pagination import paginate
 
 from diam_arena.site.api import WITH_TOKEN, answers, visit_of
-from diam_arena.site.ladder.api import GameOut, SeatLog, SeenRecords
+from diam_arena.site.ladder.api import GameOut, GamesQuery, ListedGames, SeatLog, shown_games
 from diam_arena.site.questions import confirm
 from diam_arena.site.repeats import sending
 from diam_arena.site.rounds import rules
@@ -109,11 +109,17 @@ def get_round(request: HttpRequest, slug: str, number: int) -> dict[str, Any]:
     return _shown(seen_round(visit_of(request, slug), number))
 
 
-@router.get("/competitions/{slug}/rounds/{number}/games", response=answers(list[GameOut]))
+@router.get("/competitions/{slug}/rounds/{number}/games", response=answers(list[GameOut]), exclude_unset=True)
 @paginate
-def list_round_games(request: HttpRequest, slug: str, number: int, entrant: str = "") -> SeenRecords:
+def list_round_games(request: HttpRequest, slug: str, number: int, query: Query[GamesQuery]) -> ListedGames:
     """A round's games, the newest first. Of a final, those that have been revealed."""
-    return SeenRecords(seen_round(visit_of(request, slug), number).games(entrant))
+    return ListedGames(seen_round(visit_of(request, slug), number).games(query.search), query)
+
+
+@router.get("/competitions/{slug}/rounds/{number}/games/{id}", response=answers(GameOut), exclude_unset=True)
+def get_round_game(request: HttpRequest, slug: str, number: int, id: str) -> dict[str, Any]:
+    """One game of a round, as for a game of the ladder."""
+    return shown_games([seen_round(visit_of(request, slug), number).game(id).game])[0]
 
 
 @router.get("/competitions/{slug}/rounds/{number}/games/{id}/logs", response=answers(list[SeatLog]))

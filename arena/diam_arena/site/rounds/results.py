@@ -12,7 +12,7 @@ from diam_arena.game import solver
 from diam_arena.report.page.viewer import replay_data
 from diam_arena.site import access
 from diam_arena.site.action_log import log_action
-from diam_arena.site.ladder.games import GameDetails, SeenGames, game_details, games_with_ids, wanted_games
+from diam_arena.site.ladder.games import GameDetails, Search, SeenGames, game_details, games_with_ids
 from diam_arena.site.ladder.tables import Links
 from diam_arena.site.people.entrants import renamed
 from diam_arena.site.refusals import Conflict, Missing
@@ -61,9 +61,9 @@ class SeenRound:
             : self.round.revealed if self.is_hidden else None
         ]
 
-    def games(self, entrant: str = "", opponent: str = "", result: str = "") -> SeenGames:
+    def games(self, search: Search) -> SeenGames:
         """Return the round's games that the visitor may see, the newest first."""
-        wanted = wanted_games(self.visit.competition, entrant, opponent, result)
+        wanted = search.filter(self.visit.competition)
         if self.is_hidden:
             wanted = replace(wanted, ids=tuple(self.playlist()))
         elif self.round.retries:

@@ -95,13 +95,9 @@ class Version(models.Model):
         ]
 
     def save(self, *given: Any, **named: Any) -> None:
-        """Save the version. A new one gets a number that its entrant has never used."""
+        """Save the version, and number a new one. Deleting an upload keeps its row, and so its number."""
         if not self.number:
-            entrant = Entrant.objects.filter(id=self.entrant_id)
-            # The counter outlasts a deleted version, and the versions outlast the saving of a stale counter.
-            used = entrant.aggregate(counted=Max("last_number"), stored=Max("versions__number", default=0))
-            self.number = max(used.values()) + 1
-            entrant.update(last_number=self.number)
+            self.number = self.entrant.versions.aggregate(last=Max("number", default=0))["last"] + 1
         super().save(*given, **named)
 
     @property
