@@ -19,13 +19,14 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory, pytestconfig):
-    """Tests neither use nor fill the user's own cache of built bots."""
+    """Tests neither use nor fill the user's own cache of built bots, or their memory of sites."""
     cache = tmp_path_factory.mktemp("cache")
     # The compiled solver is kept by the files that it came from, so all workers and runs can share one.
     with suppress(OSError, AttributeError):
         (cache / "solver").symlink_to(pytestconfig.cache.mkdir("solver"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DIAM_ARENA_CACHE", str(cache))
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         yield
 
 

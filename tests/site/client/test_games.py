@@ -18,9 +18,7 @@ from tests.site.rounds.routes import furnish
 from tests.site.world import SEEDS, program_of
 from tests.support import arena, write
 
-SEED_BOT = (
-    "from diam_protocol import run\nrun(lambda t: (print('seed', t.seed, t.time_ms), t.legal_moves[0])[1])"
-)
+SEED_BOT = "from diam_protocol import run\nrun(lambda t: (print('told', t.time_ms), t.legal_moves[0])[1])"
 
 
 def add(*games, replacing=None):
@@ -59,7 +57,7 @@ def test_the_api_takes_the_words_of_the_command_line(world):
     for route in ("games", "rounds/1/games"):
         api = f"/api/v1/competitions/main/{route}"
         assert Client().get(f"{api}?bot=ann&result=Loss&reason=crash").json()["count"] == 1
-        assert Client().get(f"{api}?opponent=greedy&result=lost").json()["count"] == 2
+        assert Client().get(f"{api}?opponent=ann&result=won&reason=crash").json()["count"] == 1
         assert 'Did you mean "timeout"' in Client().get(f"{api}?reason=timeot").json()["detail"]
 
 
@@ -83,10 +81,8 @@ def test_debug_takes_a_link_or_the_apis_game_and_finds_ones_own_seat(world, url,
     add(game)
     run("status", "--to", url)
     bot, route = write(tmp_path / "greedy.py", SEED_BOT), f"/main/games/{game.id}"
-    assert (
-        f"seed {SEEDS[1]} 345"
-        in (done := arena("debug", bot, "--game", f"{url}/c{route}")).stdout + done.stderr
-    )
+    done = arena("debug", bot, "--game", f"{url}/c{route}")
+    assert f"in seat 1, with seed {SEEDS[1]}" in done.stdout and "told 345" in done.stdout + done.stderr
     for client, seed in ((program_of("ann"), SEEDS[1]), (Client(), 0)):
         file = write(tmp_path / "game.json", client.get(f"/api/v1/competitions{route}").text)
         question = from_game(find_source(bot), one_game(str(file), None), None, None)

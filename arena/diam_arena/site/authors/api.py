@@ -51,6 +51,7 @@ def _of_entrant(visit: access.Visit, entrant: Entrant) -> dict[str, Any]:
         "versions": [
             vars(version)
             | {
+                "is_deleted": version.is_deleted,
                 "games": rating.games if rating else 0,
                 "elo": rating and rating.elo,
                 "score": score_of(version),

@@ -48,7 +48,7 @@ class Logs(BaseModel):
     items: list[Log]
 
 
-class ProvisionalScore(BaseModel):
+class ProvisionalScore(BaseModel, from_attributes=True):
     status: str
     points: float | None
     maximum: float
@@ -59,6 +59,7 @@ class OwnVersion(BaseModel):
     number: int
     status: str
     is_cancelled: bool
+    is_deleted: bool
     uploaded_at: AwareDatetime
     file_name: str
     games: int
@@ -72,7 +73,7 @@ class HandedIn(BaseModel):
     lateness: str
 
 
-class NextRound(BaseModel):
+class NextRound(BaseModel, from_attributes=True):
     number: int
     name: str
     cut_off: AwareDatetime

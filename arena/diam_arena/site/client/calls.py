@@ -1,6 +1,7 @@
 """Calls a site's API, within bounds on the size of an answer and on its time."""
 
 import json
+import secrets
 import ssl
 import time
 from collections.abc import Callable
@@ -107,6 +108,9 @@ class Client:
         headers = {"Accept-Encoding": "identity"}
         if self.token and not is_anonymous:
             headers["Authorization"] = f"Bearer {self.token}"
+        if file:
+            # The same file sent again on purpose is a new version.
+            headers["Idempotency-Key"] = secrets.token_hex(16)
         try:
             with httpx.stream(
                 "POST" if file else "GET",

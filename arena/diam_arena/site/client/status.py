@@ -73,9 +73,10 @@ def _dates(status: Status) -> Iterator[tuple[str, str]]:
 
 
 def _row(version: OwnVersion) -> tuple[str, ...]:
+    state = "cancelled" if version.is_cancelled else _STATES.get(version.status, one_line(version.status, 20))
     return (
         f"v{version.number}",
-        "cancelled" if version.is_cancelled else _STATES.get(version.status, one_line(version.status, 20)),
+        "deleted" if version.is_deleted else state,
         _local(version.uploaded_at),
         one_line(version.file_name, 40),
         f"{version.games:,}",
