@@ -8,6 +8,7 @@ import typer
 
 from diam_arena.cli._console import notify
 from diam_arena.cli._flags import BUILDING, GUARDS, LIMITS, Flags, with_settings
+from diam_arena.cli._site import Competition
 from diam_arena.errors import ArenaError, InputError
 from diam_arena.settings import Settings
 
@@ -35,6 +36,16 @@ def command(
         str | None,
         typer.Option("--entry", metavar="FILE", help="With --assignment: which file of BOT is the program."),
     ] = None,
+    to: Annotated[
+        str | None,
+        typer.Option(
+            "--to",
+            metavar="URL",
+            help="Check as this site would, with its limits, languages and libraries. The bot is not sent. "
+            "`site:` is the one that is remembered.",
+        ),
+    ] = None,
+    competition: Competition = None,
     json: Annotated[bool, typer.Option("--json", help="Print the result as JSON, for a program.")] = False,
 ) -> None:
     """See that a bot works, before it is handed in.
@@ -48,6 +59,7 @@ def command(
       diam-arena check mybot
       diam-arena check mybot.py --players 2 --move-time 100ms
       diam-arena check mybot --assignment rubric.toml
+      diam-arena check mybot --to https://diam.example.edu/c/main
       diam-arena check . --json
     """
     from diam_arena.bots.finding import typed_source
@@ -57,6 +69,9 @@ def command(
     from diam_arena.workbench.check import as_json, check_source, step_line, summary, unreadable
 
     located: AbstractContextManager[Source] | None = None
+    is_for_site = bool(to or competition)
+    if is_for_site and (assignment or entry):
+        raise InputError("Give --to or --assignment, not both.", "A site has its assignment's limits.")
     if assignment:
         from diam_arena.course.own_check import assignment_flags, handed_in
 
@@ -73,12 +88,18 @@ def command(
 
     name = bot
     try:
+        if is_for_site:
+            from diam_arena.site.client.checking import SiteCheck
+
+            site = SiteCheck(bot, to, competition, notify)
+            flags, located = site.flags() | flags, site.admitted()
+            settings = Settings.parse(flags)
         with located or nullcontext(typed_source(bot)) as source:
             name, trace = source.name, notify if settings.trace else None
             players = [settings.players] if "players" in flags else [2, 3, 4]
             guarded = for_one_bot(settings, source, None, notify)
             if located:
-                # Grading builds with no network. This does too, but does not demand the sandbox.
+                # Grading and a site build with no network. This does too, but does not demand the sandbox.
                 guarded = replace(guarded, contest=True)
             report = check_source(source, guarded, players, notify, on_step, trace, as_graded=bool(located))
     except (ArenaError, OSError) as error:

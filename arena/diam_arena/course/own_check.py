@@ -37,7 +37,9 @@ def _read(typed: str) -> Assignment:
 def assignment_flags(typed: str, notify: Callable[[str], None]) -> dict[str, Any]:
     """Return the assignment's limits and packages, as settings. Raises InputError."""
     assignment = _read(typed)
-    return assignment.check_flags() | {"packages": list(installed_packages(assignment, notify)) or "sdk"}
+    return assignment.check_flags() | {
+        "packages": list(installed_packages(assignment.packages, notify)) or "sdk"
+    }
 
 
 @contextmanager

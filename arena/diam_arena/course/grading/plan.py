@@ -198,15 +198,15 @@ def _for_one(assignment: Assignment, notes: list[str]) -> Assignment:
             notes.append(f"{rung.name} is the teacher's own bot, so its {rung.points:g} points are left out.")
     if assignment.league and assignment.league.bonus:
         notes.append("The bonus from the class's league is left out.")
-    packages = installed_packages(assignment, notes.append)
+    packages = installed_packages(assignment.packages, notes.append)
     rungs = tuple(rung for rung in assignment.rungs if rung.bot is not None)
     return replace(assignment, rungs=rungs, league=None, packages=packages)
 
 
-def installed_packages(assignment: Assignment, notify: Callable[[str], None]) -> tuple[str, ...]:
+def installed_packages(allowed: Sequence[str], notify: Callable[[str], None]) -> tuple[str, ...]:
     """Return the allowed packages that are installed, since a student need not have them all."""
-    packages = tuple(filter(is_installed, assignment.packages))
-    if missing := " ".join(sorted({*assignment.packages} - {*packages})):
+    packages = tuple(filter(is_installed, allowed))
+    if missing := " ".join(sorted({*allowed} - {*packages})):
         notify(f"Some packages that you may use are not installed. For them: pip install {missing}")
     return packages
 

@@ -97,6 +97,7 @@ def get_check(request: HttpRequest, slug: str) -> dict[str, Any]:
     return {
         "settings": {name: written[name] for name in CHECKED if name in written},
         "languages": competition.languages,
-        "libraries": getattr(competition, "libraries", {}),
+        "libraries": competition.libraries,
         "upload_size": limits.upload_size,
+        "unpacked_size": limits.unpacked_size,
     }

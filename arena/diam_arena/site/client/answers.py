@@ -109,6 +109,7 @@ class CheckTerms(BaseModel):
     """What a competition checks an upload by."""
 
     settings: dict[str, Any]
-    languages: list[str]
+    languages: list[str] = Field(max_length=100)
     libraries: dict[str, Any]
-    upload_size: int
+    upload_size: int = Field(ge=0, le=1 << 60)
+    unpacked_size: int = Field(ge=0, le=1 << 60)

@@ -79,7 +79,8 @@ def targets() -> list[Target]:
 def remember(token: str, target: Target) -> None:
     """Note a target, and that its site has accepted `token`. Raises OSError or MachineError."""
     memory = _read()
-    memory.sites_of_token[_hash(token)] = sorted(sites_of(token) | {target.origin})
+    if token:
+        memory.sites_of_token[_hash(token)] = sorted(sites_of(token) | {target.origin})
     same = (target.bot, target.origin, target.competition)
     others = [each for each in memory.targets if (each.bot, each.origin, each.competition) != same]
     memory.targets = [*others, target][-_MOST_TARGETS:]

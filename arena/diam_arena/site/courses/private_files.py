@@ -11,9 +11,10 @@ from diam_arena.game.book import MOST_BYTES
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
 from diam_arena.site.courses.models import Coursework, PrivateFile
+from diam_arena.site.file_names import plain_name
 from diam_arena.site.limits import megabytes, site_limits
 from diam_arena.site.refusals import Conflict, Refusal, TooLarge
-from diam_arena.site.uploads.rules import keep_file, plain_name
+from diam_arena.site.uploads.rules import keep_file
 
 Status = PrivateFile.Status
 

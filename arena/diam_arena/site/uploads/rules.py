@@ -1,7 +1,6 @@
 """Uploads: taking one safely, reading it back, cancelling it, and going back. None is opened here."""
 
 import os
-import re
 import shutil
 from contextlib import suppress
 from hashlib import sha256
@@ -15,14 +14,12 @@ from django.utils import timezone
 
 from diam_arena.site.access import Visit
 from diam_arena.site.action_log import log_action
+from diam_arena.site.file_names import plain_name
 from diam_arena.site.limits import limit_hourly, site_limits, upload_too_large
 from diam_arena.site.people.entrants import enter, require_running
 from diam_arena.site.refusals import Conflict, DiskFull, Missing, Refusal
 from diam_arena.site.uploads.models import Version
 from diam_arena.site.uploads.quota import require_room
-from diam_arena.text import one_line
-
-_LONGEST_FILE_NAME = 60
 
 
 @transaction.atomic
@@ -49,12 +46,6 @@ def upload(visit: Visit, file_name: str, data: bytes) -> Version:
         size=len(data),
         is_trial=not visit.competition.has_opened,
     )
-
-
-def plain_name(file_name: str) -> str:
-    """Return a file's name made safe for a path and a header. Its ending, which says what it is, stays."""
-    name = re.sub(r'[<>:"|?*]', "_", one_line(re.split(r"[/\\]", file_name)[-1], 1000)).replace("\\", "_")
-    return name[-_LONGEST_FILE_NAME:].strip(". ") or "upload"
 
 
 def keep_file(path: Path, data: bytes) -> None:
