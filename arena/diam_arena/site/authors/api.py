@@ -16,6 +16,7 @@ from diam_arena.site.people.models import Entrant
 from diam_arena.site.rounds.models import Round
 from diam_arena.site.rounds.rules import rounds_of
 from diam_arena.site.runner.snapshots import Rules
+from diam_arena.site.uploads.models import Version
 
 router = Router()
 _LATEST = 10
@@ -43,7 +44,7 @@ def get_status(request: HttpRequest, slug: str) -> dict[str, Any]:
 def _of_entrant(visit: access.Visit, entrant: Entrant) -> dict[str, Any]:
     versions = versions_of(visit, entrant)
     # The one that plays is listed, however many have come since.
-    listed = list(dict.fromkeys([*versions[:_LATEST], *versions.active()]))
+    listed = list(dict.fromkeys([*versions[:_LATEST], *versions.filter(status=Version.Status.ACTIVE)]))
     data = {
         "entrant": entrant.name,
         "standstill": entrant.standstill,

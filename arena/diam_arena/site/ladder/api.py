@@ -101,7 +101,8 @@ def shown_games(games: Sequence[SeenGame]) -> list[dict[str, Any]]:
     """Return games as GameOut. A reader who has no seat in one does not get its private fields at all."""
     shown = []
     for game, numbers in zip(games, version_numbers(games), strict=True):
-        data = asdict(game.record) | {"version_numbers": numbers, "is_replaced": game.is_replaced}
+        data: dict[str, Any] = asdict(game.record)
+        data |= {"version_numbers": numbers, "is_replaced": game.is_replaced}
         if not game.own_seats:
             del data["seeds"], data["infos"]
         for fault in data["faults"]:

@@ -91,7 +91,7 @@ def games(request: HttpRequest, visit: Visit, round: int | None = None) -> HttpR
         subject = entrant_named(visit.competition, asked["entrant"]) if asked["entrant"] else None
         rows = game_rows(visit, page.object_list, subject, request.path)
         context |= {"page": page, "rows": rows, "subject": subject, "counted": found.counted()}
-        context["version"] = subject and subject.versions.filter(id=version).first()
+        context["version"] = subject and subject.versions.filter(id=version or 0).first()
     except Refusal as refusal:
         context["problem"] = refusal
     return views.competition_page(request, visit, "ladder/games.html", round=seen and seen.round, **context)
