@@ -112,6 +112,22 @@ def test_a_submitted_bot_is_checked_and_rated_among_the_house_bots(live, submitt
     assert live.link.startswith(submitted[1])
 
 
+def test_the_rest_of_an_authors_loop_needs_no_extra_and_no_address(live, submitted):
+    env = os.environ | submitted[2]
+
+    def run(*words):
+        command = [sys.executable, "-c", WITHOUT_DJANGO, *words]
+        done = subprocess.run(command, env=env, cwd=env["XDG_CONFIG_HOME"], capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    live.rated("ann")
+    assert re.search(r"Rank +\d of \d.*v1 +plays", run("status"), re.S)
+    [lost] = json.loads(run("games", "site:", "--result", "loss", "--limit", "1", "--json"))
+    assert "in the game" in run("debug", "mine", "--game", "site:", "--id", lost["id"][:8])
+    assert "mine passed" in run("check", "mine", "--to", "site:")
+
+
 def test_a_bot_and_its_build_reach_no_network_solver_or_site_and_its_rejection_changes_nothing(
     live, submitted, tmp_path
 ):
