@@ -100,7 +100,8 @@ def test_the_kit_is_the_command_s_and_nothing_private_is_kept_or_opened(olga, tm
     assert "secret-" not in stored and "918273645546372819" not in stored
     (tmp_path / "secret-folder").mkdir()
     for name, content in (
-        ("assignment.toml", text),
+        # On a site, an assignment that names no libraries allows the starters' alone.
+        ("assignment.toml", f"libraries = {{}}\n{text}"),
         ("secret-book.txt", "O@a"),
         ("secret-folder/champion.py", ""),
     ):
