@@ -160,7 +160,7 @@ def test_someone_who_leaves_between_two_pages_hides_nobody(school):
         ((500, b""), "has trouble: 500"),
         ((403, b"403 Forbidden (Rate Limit Exceeded)"), "fewer requests"),
         ((429, b"", {"Retry-After": "40"}), "in 40 seconds"),
-        ((404, b""), "refused: 404"),
+        ((404, b""), "answered: 404"),
         ((200, b"<html>"), "not what LTI"),
         ((200, {}), "not what LTI"),
         ((200, {"members": [{"name": "Cy", "roles": []}]}), "not what LTI"),

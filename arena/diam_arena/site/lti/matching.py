@@ -140,7 +140,7 @@ class Comparison:
             return
         self._suitors.update(rows.keys())
         row, shared = next(iter(rows.items()))
-        doubt = f"They have the same {' and '.join(shared)}."
+        doubt = f"They have this in common: {', '.join(shared)}."
         if {row.role, person.role} != {Role.STUDENT}:
             doubt += f" The row has the role of {row.role}, and the platform gives that of {person.role}."
         elif not row.is_dropped and _is_likely(person, row, shared):

@@ -8,7 +8,6 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from django.conf import settings
 from pylti1p3.registration import Registration
-from pylti1p3.service_connector import ServiceConnector
 
 from diam_arena.files import replacing
 from diam_arena.site.config import Platform, is_on_loopback, read_config
@@ -21,14 +20,14 @@ PATIENCE = 10
 
 
 def platforms() -> tuple[Platform, ...]:
-    """Return the registered platforms. The runner is not given the site's settings, so it reads them."""
-    config = getattr(settings, "SITE_CONFIG", None) or read_config(settings.SITE_FOLDER)
-    return config.lti
+    registered: tuple[Platform, ...] = settings.SITE_CONFIG.lti
+    return registered
 
 
 def platform_of(link: CourseLink) -> Platform:
     """Return the platform of a linked course. Raises Conflict if it has left site.toml."""
-    for each in platforms():
+    # The runner is given only the site's limits, so it reads the platforms.
+    for each in platforms() or read_config(settings.SITE_FOLDER).lti:
         is_same = (each.issuer, each.client_id) == (link.issuer, link.client_id)
         if is_same and link.deployment_id in each.deployment_ids:
             return each
@@ -96,9 +95,3 @@ class PlatformSession(requests.Session):
         if not is_safe(self._platform, request.url or ""):
             raise requests.exceptions.InvalidURL(f"{request.url} is no https address")
         return super().send(request, **more | {"timeout": more.get("timeout") or PATIENCE})
-
-
-def connection(link: CourseLink) -> ServiceConnector:
-    """Open a connection to a course's services. It keeps its tokens, so open another when one has expired."""
-    platform = platform_of(link)
-    return ServiceConnector(registration(platform), PlatformSession(platform))

@@ -39,7 +39,7 @@ class DeclinedError(PlatformError):
     """The platform is working, and will not take this one request."""
 
     def __init__(self, response: requests.Response) -> None:
-        super().__init__(f"The platform refused: {_words(response)}.")
+        super().__init__(f"The platform answered: {_words(response)}.")
         self.status, self.words = response.status_code, _words(response)
 
 
