@@ -60,7 +60,7 @@ def test_each_student_earns_the_better_of_their_timely_and_their_last_commit(cou
     for key, commit in (("s1", ann[1]), ("s2", mary[1])):
         page = text_of(feedback(course.out, key) / "feedback.html")
         assert f"This is commit {commit}" in page and "not when it was pushed" in page
-    assert f"commit {mary[0][:10]}, 2020-03-01 11:59 CET" in course.column("reason")["s2"]
+    assert f"2020-03-01 11:59 CET (commit {mary[0][:10]})" in course.column("reason")["s2"]
 
     # The folder remembers its roster, and follows the teacher's decisions.
     course.decide('id = "s2", extension = "2 days"')
@@ -74,12 +74,33 @@ def test_each_student_earns_the_better_of_their_timely_and_their_last_commit(cou
 def test_with_no_terms_for_late_work_a_late_commit_earns_nothing_until_the_teacher_says(course):
     course.rubric(DEADLINE)
     repository(course, "ann", (LOSES, EARLY), (WINS, LATE))
-    course.grade(roster=roster(course, "s1,ann,1,"))
-    assert course.column("points") == {"s1": "30"}
-    assert "1 later commit" in course.column("attention")["s1"]
-    course.decide('id = "s1", late_penalty = "50%"')
+    repository(course, "bo", (WINS, LATE))
+    course.grade(roster=roster(course, "s1,ann,1,", "s2,bo,2,"))
+    assert course.column("points") == {"s1": "30", "s2": ""}
+    assert all("no terms for late work" in text for text in course.column("attention").values())
+    course.decide('id = "s1", late_penalty = "50%"', 'id = "s2", extension = "2 days"')
     course.grade()
-    assert course.column("points") == {"s1": "50"}
+    assert course.column("points") == {"s1": "50", "s2": "100"}
+
+
+def test_a_commit_in_the_grace_and_then_a_late_one_leave_the_work_that_was_on_time(course):
+    course.rubric(PER_DAY)
+    repository(course, "ann", (WINS, EARLY), (LOSES, IN_GRACE), (LOSES, LATE))
+    course.grade(roster=roster(course, "s1,ann"))
+    assert course.column("points") == {"s1": "100"}
+
+
+def test_timely_work_that_a_pull_or_an_amendment_makes_look_late_is_named(course):
+    course.rubric(PER_DAY)
+    (start, good), _ = (repository(course, n, (LOSES, "2020-02-01T00:00:00Z"), (WINS, EARLY)) for n in "ab")
+    pulled, amended = course.folder / "class/hw-3-a", course.folder / "class/hw-3-b"
+    git(pulled, "checkout", "--quiet", "-b", "laptop", start)
+    git(pulled, "commit", "--quiet", "--allow-empty", "--message", "Notes", at=LATE)
+    git(pulled, "merge", "--quiet", "--message", "Pull", "main", at=LATE)
+    git(amended, "commit", "--quiet", "--amend", "--message", "Reworded", at=LATE)
+    course.grade(roster=roster(course, "s1,a", "s2,b"))
+    for key, commit in (("s1", good), ("s2", git(amended, "rev-parse", "HEAD"))):
+        assert f"Commit {commit[:10]} was written before the deadline" in course.column("attention")[key]
 
 
 def test_a_bad_repository_is_one_students_matter(course):

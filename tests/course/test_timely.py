@@ -7,7 +7,7 @@ import pytest
 
 from diam_arena.course.hosted import Order, grade_export
 from diam_arena.errors import MachineError
-from diam_arena.submissions import HandedIn, TimelyWork, write_download
+from diam_arena.submissions import Fallback, HandedIn, write_download
 from tests.course.fake_grading import LOSES, WINS
 from tests.course.helpers import feedback, text_of
 from tests.support import write
@@ -21,9 +21,9 @@ def handed_in(course, key, late, timely=None, hours=1, **more):
     def work(name, code):
         return write(course.folder / f"work/{key}/{name}/bot.py", f"{code}# {name}\n")
 
-    earlier = timely and TimelyWork(work("timely", timely), DEADLINE - HOUR)
+    earlier = [Fallback(work("timely", timely), DEADLINE - HOUR)] if timely else []
     time = DEADLINE + hours * HOUR
-    return HandedIn(key, key.title(), work("late", late), time=time, due=DEADLINE, timely=earlier, **more)
+    return HandedIn(key, key.title(), work("late", late), time=time, due=DEADLINE, fallbacks=earlier, **more)
 
 
 def export(course, *everyone, name="class.zip"):
@@ -52,8 +52,8 @@ def test_the_better_after_lateness_counts_and_the_student_is_told_why(course):
     assert course.column("points") == POINTS
     assert [key for key, late in course.column("late").items() if late] == ["bob", "eve"]
     for key, said in (
-        ("cat", "timely bot earns 100 points, and the later one 90 after lateness."),
-        ("bob", "The later work counts."),
+        ("cat", "earns 100 points. The work of 2020-03-01 13:00 UTC earns 90 points after lateness."),
+        ("bob", "The work of 2020-03-01 13:00 UTC counts."),
         ("eve", "The deadline was moved to 2020-03-01 15:00 UTC."),
     ):
         assert said in course.column("reason")[key]
@@ -63,7 +63,7 @@ def test_the_better_after_lateness_counts_and_the_student_is_told_why(course):
 
 def test_timely_work_keeps_the_games_that_it_played_alone_and_outlives_its_download(course):
     late = handed_in(course, "ann", LOSES, WINS)
-    course.grade(export(course, HandedIn("ann", "Ann", late.timely.work, time=late.timely.time)))
+    course.grade(export(course, HandedIn("ann", "Ann", late.fallbacks[0].work, time=late.fallbacks[0].time)))
     course.grade(export(course, late, name="second.zip"))
     assert (course.column("points"), len(course.machine.played)) == ({"ann": "100"}, 2)
     course.grade(export(course, handed_in(course, "bob", WINS), name="third.zip"))
@@ -113,7 +113,7 @@ def test_the_site_gets_the_same_grades_resumes_and_forgets_who_has_left(course, 
     results = grade_export(order, machine, lambda *_: None)
     assert len(machine.played) <= 18 + 1, "Only the game that was under way is played again."
     assert {name for name, _ in machine.entered} == {"random"}
-    assert [key for key, detail in results.details.items() if detail.is_timely] == ["ann", "cat", "dan"]
+    assert [key for key, detail in results.details.items() if detail.selection.piece] == ["ann", "cat", "dan"]
     assert ("Identical code", ["ann", "cat", "dan"]) in results.copies
     assert "Feedback for Ann" in text_of(results.details["ann"].feedback / "feedback-no-games.html")
     course.grade(order.download)
@@ -127,3 +127,24 @@ def test_the_site_gets_the_same_grades_resumes_and_forgets_who_has_left(course, 
     assert [(row.id, row.points) for row in grade_export(order, machine, stop).rows] == [("bob", 93)]
     assert not machine.played
     assert not list(order.out.rglob("*ann*"))
+
+
+def test_late_work_must_lead_by_more_than_the_bonus_that_it_could_lose(course):
+    download = export(course, handed_in(course, "ann", WINS, LOSES), handed_in(course, "bob", LOSES, hours=0))
+    course.rubric(f"{POLICY.replace('10%', '68%')}[league]\nbonus = 4\nopenings = 1\n")
+    course.grade(download)
+    assert course.column("late")["ann"] == ""
+    assert "leads by less than the league's bonus" in course.column("attention")["ann"]
+
+
+def test_with_no_terms_late_work_earns_nothing_until_the_teacher_prices_it(course):
+    download = export(course, handed_in(course, "ann", WINS, LOSES), handed_in(course, "bob", WINS))
+    course.rubric(POLICY.partition("[late]")[0])
+    course.decide('id = "bob", extra = 1')
+    course.grade(download)
+    assert course.column("points") == {"ann": "30", "bob": ""}
+    assert all("no terms for late work" in text for text in course.column("attention").values())
+    assert "the teacher decides" in text_of(feedback(course.out, "bob") / "feedback.html")
+    course.decide('id = "ann", late_penalty = "50%"', 'id = "bob", late_penalty = 0')
+    course.grade(download)
+    assert course.column("points") == {"ann": "50", "bob": "100"}

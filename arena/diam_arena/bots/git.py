@@ -81,7 +81,11 @@ class Repository:
 
     def history(self, commit: str, most: int) -> list[Commit]:
         """Return `commit` and those before it on its branch, without those that were merged in."""
-        words = "--first-parent", f"--max-count={most}", "--format=%H %T %ct %at", commit, "--"
+        return self.commits(most, "--first-parent", commit)
+
+    def commits(self, most: int, *listed: str) -> list[Commit]:
+        """Return the commits that `git rev-list` lists for these words."""
+        words = f"--max-count={most}", "--format=%H %T %ct %at", *listed, "--"
         lines = (line.split() for line in self.ask("rev-list", *words).splitlines())
         try:
             return [Commit(w[0], w[1], int(w[2]), int(w[3])) for w in lines if w[0] != "commit"]

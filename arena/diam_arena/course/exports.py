@@ -84,7 +84,7 @@ def _marks(ledger: Ledger, plan: Plan) -> Iterator[StudentGrade]:
         row = rows.get(examinee.id) or Row(examinee.id, submission.student, "pending", None, {})
         decisions = [each for each in _own(examinee) if each.sets("keep_grade", "replace_grade")]
         is_too_high = (row.points or 0) > plan.assignment.most_points and not examinee.has_override("settled")
-        counting = (examinee.timely if row.is_timely else None) or examinee
+        counting = examinee.pieces[row.piece] if row.piece < len(examinee.pieces) else examinee
         yield StudentGrade(
             id=row.id,
             student=submission.student,

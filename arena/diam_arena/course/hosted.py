@@ -17,7 +17,7 @@ from diam_arena.course.grading.grader import grading
 from diam_arena.course.grading.lateness import by_its_own_deadline, with_doubts_on_time
 from diam_arena.course.grading.losses import analyse_losses
 from diam_arena.course.grading.plan import Plan, bots_of, make_plan, narrowed
-from diam_arena.course.grading.scoring import Adjustment, Grade, Heading, headings
+from diam_arena.course.grading.scoring import Adjustment, Grade, Heading, Selection, headings
 from diam_arena.course.ledger.rows import Row
 from diam_arena.course.outputs import compared_rows
 from diam_arena.course.rubric.assignment import read_assignment
@@ -60,12 +60,8 @@ class Detail(NamedTuple):
     """Each item's title, points, maximum and reason."""
     adjustments: list[Adjustment]
     problem: str
-    is_timely: bool
-    """Whether timely work counts in place of late work."""
-    choice: str
+    selection: Selection
     feedback: Path
-    bot: str
-    """The name that the student's bot plays under."""
 
 
 class SimilarPair(NamedTuple):
@@ -194,9 +190,7 @@ def _finish(order: Order, plan: Plan, grades: Sequence[Grade], troubles: Sequenc
 
 def _detail(grade: Grade, feedback: Path) -> Detail:
     items = [(each.heading.title, each.points, each.heading.maximum, each.reason) for each in grade.items]
-    is_timely, choice = grade.choice or (False, "")
-    bot = grade.examinee.source.name if grade.examinee.source else ""
-    return Detail(items, grade.adjustments, grade.problem, is_timely, choice, feedback, bot)
+    return Detail(items, grade.adjustments, grade.problem, grade.selection or Selection(0, ""), feedback)
 
 
 def _earlier_authors(downloads: Mapping[str, Path]) -> dict[Author, str]:

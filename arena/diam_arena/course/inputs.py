@@ -233,7 +233,7 @@ class Inputs:
         if plan.hides_games or seed == PUBLIC_SEED or seed in earlier:
             return
         sent = [each.submission for each in plan.submitted]
-        work = (piece.files for each in sent for piece in (each, each.timely) if piece)
+        work = (piece.files for each in sent for piece in (each, *each.fallbacks))
         shown = Disclosure(datetime.now(UTC), [*work])
         self._memory = replace(self._memory, disclosures={**earlier, seed: shown})
         write_memory(self._memory, self.out, self._request.gradebook)

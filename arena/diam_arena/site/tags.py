@@ -60,22 +60,19 @@ TABS = {
         Tab("My bot", "mine version match match_game", lambda visit: visit.may_enter or not visit.account),
         Tab("Grade", "grade", lambda visit: visit.competition.is_course and visit.role == Role.STUDENT),
         Tab(
-            "Grades",
-            "grades student_grade marks similar similar_pair release filled_gradebook",
+            "Class",
+            "course extensions grades student_grade marks similar similar_pair release filled_gradebook",
             lambda visit: visit.competition.is_course and visit.is_staff,
         ),
         Tab(
             "Manage",
-            "people person roster plan_rounds course extensions edit_assignment retries settings "
-            "competition_log",
+            "people person roster plan_rounds edit_assignment retries settings competition_log",
             lambda visit: visit.is_staff,
         ),
     ],
     "manage": [
         Tab("People", "people"),
         Tab("Season", "plan_rounds", lambda visit: visit.is_teacher),
-        Tab("Hand-ins", "course", lambda visit: visit.competition.is_course),
-        Tab("Extensions", "extensions", lambda visit: visit.competition.is_course),
         Tab("Edit", "edit_assignment", lambda visit: visit.competition.is_course and visit.is_teacher),
         Tab("Course", "course", lambda visit: visit.is_organiser and not visit.competition.is_course),
         Tab("Retries", "retries", lambda visit: visit.is_teacher),
@@ -83,7 +80,9 @@ TABS = {
         Tab("Log", "competition_log", lambda visit: visit.is_teacher),
     ],
     "grading": [
-        Tab("Students", "grades student_grade release filled_gradebook"),
+        Tab("Hand-ins", "course"),
+        Tab("Extensions", "extensions"),
+        Tab("Grades", "grades student_grade release filled_gradebook"),
         Tab("Marks", "marks"),
         Tab("Similar code", "similar similar_pair"),
     ],

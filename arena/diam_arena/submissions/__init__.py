@@ -6,7 +6,7 @@ from pathlib import Path
 from diam_arena.errors import InputError
 from diam_arena.submissions import starters
 from diam_arena.submissions.junk import is_litter
-from diam_arena.submissions.layouts.listed import HandedIn, TimelyWork, write_download
+from diam_arena.submissions.layouts.listed import Fallback, HandedIn, write_download
 from diam_arena.submissions.members import archive_stem
 from diam_arena.submissions.parcels import Parcel
 from diam_arena.submissions.reading import members_of
@@ -21,11 +21,11 @@ __all__ = [
     "SUBMISSIONS",
     "Concern",
     "Download",
+    "Fallback",
     "HandedIn",
     "Intake",
     "Stage",
     "Submission",
-    "TimelyWork",
     "is_download",
     "staged",
     "take_in",

@@ -23,7 +23,7 @@ from diam_arena.submissions.parcels import Parcel
 from diam_arena.submissions.records import Concern
 from diam_arena.submissions.work import is_reading_matter, some
 from diam_arena.system.children import Child
-from diam_arena.text import count, one_line
+from diam_arena.text import one_line
 
 _MOST_COMMITS = 100_000
 _PATIENCE = 60
@@ -35,8 +35,8 @@ class Cutoff(NamedTuple):
 
     time: datetime | None = None
     """Their deadline with any grace, in a named zone. With none, the last commit counts."""
-    takes_late_work: bool = False
-    """Whether later work is graded too, since something says what it loses."""
+    earlier: Sequence[datetime] = ()
+    """The deadlines before that, the latest first. Neither grace nor an extension may lower a grade."""
 
 
 def git_folder(folder: Path) -> Path | None:
@@ -75,33 +75,24 @@ class CommitReader:
     def _by_date(
         self, parcel: Parcel, repository: Repository, history: Sequence[Commit], cutoff: Cutoff
     ) -> Parcel:
-        last, end = history[0], cutoff.time.timestamp() if cutoff.time else None
-        at = next((at for at, each in enumerate(history) if end and each.committed <= end), None)
-        if end and at is None and (repository.folder / "shallow").exists():
-            raise InputError("this shallow clone lacks any commit that was on time.", "Clone it in full.")
-        if end is None or at is None:
+        last = history[0]
+        if cutoff.time is None:
             return self._at(parcel, repository, last, "the last one")
-        commit = history[at]
-        timely = self._at(parcel, repository, commit, "the last one that was on time")
-        if commit.authored > end or any(each.committed > end for each in history[at:]):
-            text = (
-                f"Commit {commit.hash[:10]} is dated before the deadline, but was written after it or rests "
-                "on a later commit. A date is wrong or forged. To grade another, pin it in the roster."
+        ends = [each.timestamp() for each in (cutoff.time, *cutoff.earlier)]
+        timely = [next((each for each in history if each.committed <= end), None) for end in ends]
+        if timely[0] is None and (repository.folder / "shallow").exists():
+            raise InputError("this shallow clone lacks any commit that was on time.", "Clone it in full.")
+        doubts = [Concern("time", text) for text in _doubts(repository, history, timely[0], ends[0])]
+        parcel = replace(parcel, concerns=[*parcel.concerns, *doubts])
+        # Of the commits that have the same files, the earliest stays.
+        commits = {each.tree: each for each in (last, *timely) if each}
+        latest, *fallbacks = (
+            self._at(
+                parcel, repository, each, "the last one" if each == last else "the last one before a deadline"
             )
-            timely.concerns.append(Concern("time", text))
-        if commit.tree == last.tree:
-            return timely
-        if cutoff.takes_late_work:
-            timely.concerns = timely.concerns[len(parcel.concerns) :]
-            return replace(self._at(parcel, repository, last, "the last one"), timely=timely)
-        left_out = (
-            f"Not graded, since the assignment has no terms for late work: {count(at, 'later commit')}."
+            for each in commits.values()
         )
-        timely.notes.append(left_out)
-        timely.concerns.append(
-            Concern("choice", f"{left_out} To grade those, give an extension or a late_penalty.")
-        )
-        return timely
+        return replace(latest, fallbacks=fallbacks)
 
     def _at(self, parcel: Parcel, repository: Repository, commit: Commit, which: str) -> Parcel:
         try:
@@ -148,6 +139,24 @@ class CommitReader:
             copy.seek(0)
             unless_whole.pop_all()
         return copy
+
+
+def _doubts(
+    repository: Repository, history: Sequence[Commit], timely: Commit | None, end: float
+) -> Iterator[str]:
+    """Say why `timely`, the branch's last commit before `end`, may not be the last work that was on time."""
+    if timely and (timely.authored > end or any(e.committed > end for e in history[history.index(timely) :])):
+        yield (
+            f"Commit {timely.hash[:10]} is dated before the deadline, but was written after it or rests "
+            "on a later commit. A date is wrong or forged. To grade another, pin it in the roster."
+        )
+    others = repository.commits(_MOST_COMMITS, history[0].hash, *([f"^{timely.hash}"] if timely else []))
+    if written := [each for each in others if min(each.committed, each.authored) <= end]:
+        yield (
+            f"Commit {written[0].hash[:10]} was written before the deadline, but was pulled, merged or "
+            "rewritten after it, so it counts as late. If it was on time, pin it in the roster, and give an "
+            "override with late_by = 0."
+        )
 
 
 def _target(link: PackedFile) -> str:

@@ -18,8 +18,8 @@ from diam_arena.submissions.records import Concern, Kind
 from diam_arena.submissions.work import Name, Work
 
 HELD = ".held"
-TIMELY = ".timely"
-"""The folder for timely work that has later work beside it. It is laid out like the folder above it."""
+FALLBACK = ".fallback-"
+"""With a number from 1, the folder of the students' fallbacks. It is laid out like the folder above it."""
 INDEX = f"{HELD}/index.json"
 _SEEN = f"{HELD}/downloads.json"
 _ABOUT = "about.json"
@@ -60,8 +60,8 @@ class Held:
     """A digest of the folder as it was unpacked, by which an edit is noticed."""
     load: Callable[[], Work] = Work
     """Reads the work, from its download or from where it is kept. It is not stored."""
-    load_timely: Callable[[], Work] = Work
-    """Reads the work of the upload's `timely` in the same way."""
+    load_fallbacks: Sequence[Callable[[], Work]] = ()
+    """Each reads the work of one of the upload's `fallbacks` in the same way."""
 
     @property
     def version(self) -> str:
@@ -93,7 +93,8 @@ def read_holding(into: Path) -> Holding:
     everyone = read_record(into / INDEX, list[Held], _cure(into))
     for each in everyone:
         each.load = partial(_stored_work, into, each.folder)
-        each.load_timely = partial(_stored_work, into / TIMELY, each.folder)
+        places = (into / f"{FALLBACK}{number}" for number, _ in enumerate(each.upload.fallbacks, 1))
+        each.load_fallbacks = [partial(_stored_work, place, each.folder) for place in places]
     seen = read_record(into / _SEEN, list[str], _cure(into)) if (into / _SEEN).exists() else []
     return holding_of(into, everyone, seen)
 
@@ -112,13 +113,13 @@ def write_holding(into: Path, holding: Holding) -> None:
     rows = []
     for each in (*holding.students.values(), *holding.removed.values()):
         rows.append(vars(each) | {"upload": _emptied(each.upload)})
-        del rows[-1]["load"], rows[-1]["load_timely"]
+        del rows[-1]["load"], rows[-1]["load_fallbacks"]
     write_record(into / INDEX, rows)
     write_record(into / _SEEN, holding.seen)
 
 
 def _emptied(upload: Parcel) -> Parcel:
-    return replace(upload, members=[], timely=upload.timely and _emptied(upload.timely))
+    return replace(upload, members=[], fallbacks=[*map(_emptied, upload.fallbacks)])
 
 
 def store_work(into: Path, folder: str, work: Work) -> None:
@@ -159,5 +160,5 @@ def work_file(into: Path, folder: str) -> Path:
 
 
 def _cure(into: Path) -> str:
-    into = into.parent if into.name == TIMELY else into
+    into = into.parent if into.name.startswith(FALLBACK) else into
     return f"Delete the folder {into}, and give all the downloads again. No game is lost."

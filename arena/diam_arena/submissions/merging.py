@@ -241,12 +241,11 @@ def arrivals(path: Path, layout: Layout) -> list[Held]:
         each.is_plain, each.assignment = layout.kind not in NAMED, layout.assignment
         each.load = partial(work_of, upload, uploaded=not each.is_plain, canvas=each.kind == "canvas")
         each.files = digest_of_work(each.load())
-        if upload.timely:
-            each.load_timely = partial(work_of, upload.timely, uploaded=not each.is_plain)
+        each.load_fallbacks = [partial(work_of, e, uploaded=not each.is_plain) for e in upload.fallbacks]
         came.append(each)
     facts = sorted(
         f"{each.upload.id} {each.upload.student} {each.upload.group} {each.upload.due} {each.version}"
-        + (f" {each.upload.timely.handed_in}" if each.upload.timely else "")
+        + "".join(f" {earlier.handed_in}" for earlier in each.upload.fallbacks)
         for each in came
     )
     digest = blake2b("\n".join(facts).encode(errors="replace"), digest_size=16).hexdigest()

@@ -42,8 +42,8 @@ class Parcel:
     notes: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     """Why the work could not be read, if that is known before it is unpacked."""
-    timely: "Parcel | None" = None
-    """The student's last work from before the deadline, if this work is later."""
+    fallbacks: "list[Parcel]" = field(default_factory=list)
+    """Earlier work that is graded too, the latest first."""
 
 
 @dataclass

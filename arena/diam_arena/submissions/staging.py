@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from diam_arena.files import replacing
 from diam_arena.submissions import folders, held, starters
-from diam_arena.submissions.held import TIMELY, Held, Holding
+from diam_arena.submissions.held import FALLBACK, Held, Holding
 from diam_arena.submissions.junk import is_litter
 from diam_arena.submissions.layouts import moodle
 from diam_arena.submissions.merging import Merger, kind_of
@@ -154,10 +154,10 @@ class Stage:
             text = f"This is taken to be {each.former_id}, only because both sent the same files at one time."
             parcel.concerns.append(Concern("identity", text))
         taken = take(parcel, work, place, self._entry_points.get(key), given)
-        if parcel.timely and self._holding:
-            held.store_work(self._scratch / TIMELY, each.folder, each.load_timely())
-        if parcel.timely and not path:
-            taken = self._with_timely(taken, parcel, each, given)
+        for number, load in enumerate(each.load_fallbacks if self._holding else (), 1):
+            held.store_work(self._scratch / f"{FALLBACK}{number}", each.folder, load())
+        if parcel.fallbacks and not path:
+            taken = self._with_fallbacks(taken, parcel, each, given)
         if not each.origin:
             taken = replace(taken, known_from="override")
         elif each.upload.is_missing and not path:
@@ -168,18 +168,21 @@ class Stage:
             taken, former_id=each.former_id, version=each.version, is_order_unproven=each.is_order_unproven
         )
 
-    def _with_timely(
-        self, late: Submission, parcel: Parcel, each: Held, given: Collection[str]
+    def _with_fallbacks(
+        self, latest: Submission, parcel: Parcel, each: Held, given: Collection[str]
     ) -> Submission:
-        """Unpack the timely work too. An entry point that only one piece has is meant for that piece."""
-        assert parcel.timely
-        place, chosen = self._scratch / TIMELY / each.folder, self._entry_points.get(parcel.id)
-        timely = take(parcel.timely, each.load_timely(), place, chosen, given)
-        if chosen and late.bot and not timely.bot:
-            timely = take(parcel.timely, each.load_timely(), place, None, given)
-        elif chosen and timely.bot and not late.bot:
-            late = take(parcel, each.load(), late.folder, None, given)
-        return replace(late, timely=replace(timely, version=digest_of_work(each.load_timely())))
+        """Unpack the earlier work too. An entry point that only some pieces have is meant for those."""
+        chosen, pieces = self._entry_points.get(parcel.id), [latest]
+        parcels, loads = [parcel, *parcel.fallbacks], [each.load, *each.load_fallbacks]
+        for at in range(1, len(parcels)):
+            place = self._scratch / f"{FALLBACK}{at}" / each.folder
+            pieces.append(take(parcels[at], loads[at](), place, chosen, given))
+        is_found = any(piece.bot for piece in pieces)
+        for at, piece in enumerate(pieces):
+            if chosen and is_found and not piece.bot:
+                pieces[at] = take(parcels[at], loads[at](), piece.folder, None, given)
+        fallbacks = (replace(pieces[at], version=digest_of_work(loads[at]())) for at in range(1, len(pieces)))
+        return replace(pieces[0], fallbacks=tuple(fallbacks))
 
     def _find_edits(self, before: Collection[Held], replaced: Collection[str]) -> dict[Path, Path]:
         """Return the `replaced` folders that were edited by hand, each with a place to keep it."""
@@ -213,18 +216,20 @@ class Stage:
             submissions = tuple(map(self._put_in_place, self.download.submissions))
             if self._holding:
                 self._remember(self._holding)
-            self._drop_old_timely_work()
+            self._drop_old_fallbacks()
         return replace(self.download, submissions=submissions)
 
     def _put_in_place(self, each: Submission) -> Submission:
         folders.write(self._moved(each.folder), folders.read(each.folder))
-        if each.timely:
-            each = replace(each, timely=self._put_in_place(each.timely))
+        each = replace(each, fallbacks=tuple(map(self._put_in_place, each.fallbacks)))
         return replace(each, folder=self._moved(each.folder), bot=each.bot and self._moved(each.bot))
 
     def _remember(self, holding: Holding) -> None:
         (self._into / held.HELD).mkdir(exist_ok=True)
-        for path in (*self._scratch.glob(f"{held.HELD}/*"), *self._scratch.glob(f"{TIMELY}/{held.HELD}/*")):
+        for path in (
+            *self._scratch.glob(f"{held.HELD}/*"),
+            *self._scratch.glob(f"{FALLBACK}*/{held.HELD}/*"),
+        ):
             if not (place := self._moved(path)).exists() or not filecmp.cmp(path, place, shallow=False):
                 place.parent.mkdir(parents=True, exist_ok=True)
                 with replacing(place) as file, path.open("rb") as original:
@@ -234,8 +239,8 @@ class Stage:
             remove(self._into / name)
             remove(held.work_file(self._into, name))
 
-    def _drop_old_timely_work(self) -> None:
-        for path in (*self._into.glob(f"{TIMELY}/[!.]*"), *self._into.glob(f"{TIMELY}/{held.HELD}/*")):
+    def _drop_old_fallbacks(self) -> None:
+        for path in (*self._into.glob(f"{FALLBACK}*/[!.]*"), *self._into.glob(f"{FALLBACK}*/{held.HELD}/*")):
             if not (self._scratch / path.relative_to(self._into)).exists():
                 remove(path)
 

@@ -58,9 +58,8 @@ def listed(client):
     files = unzipped(client.get("/c/main/manage/submissions.zip"))
     rows = list(csv.DictReader(io.StringIO(files["submissions.csv"].decode("utf-8-sig"))))
     for row in rows:
-        row["work"] = [
-            files[f"{row[key]}/bot.py"].decode() for key in ("folder", "timely_folder") if row[key]
-        ]
+        folders = filter(None, [row["folder"], *row["fallback_folders"].split("|")])
+        row["work"] = [files[f"{name}/bot.py"].decode() for name in folders]
     return {row["id"]: row for row in rows}
 
 

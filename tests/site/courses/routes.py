@@ -89,11 +89,11 @@ ROUTES = [
     Route("join_course", "/courses/main/join", answers(302), {}, only_adds=True),
     Route("course_settings", "/courses/main/settings", TEACHERS),
     Route("course_settings", "/courses/main/settings", TEACHERS_DO, ANOTHER | {"admission": "roster"}),
-    Route("copy_course", "/courses/main/copy", ORGANISERS),
+    Route("copy_course", "/courses/main/copy", TEACHERS),
     Route(
         "copy_course",
         "/courses/main/copy",
-        ORGANISERS_DO,
+        TEACHERS_DO,
         ANOTHER | {"starts_on": "2999-01-01"},
         only_adds=True,
     ),

@@ -262,7 +262,7 @@ def test_a_renamed_private_rung_keeps_its_file(olga):
     ]
 
 
-def test_a_removed_assignment_comes_back_whole_or_gives_up_its_name(olga):
+def test_a_removed_assignment_comes_back_whole_and_keeps_its_name(olga):
     assign(olga, DUE)
     version = send(ann := student("ann"), "1")
     edit(olga, NEW, slug="oops", title="Mistake")
@@ -271,9 +271,9 @@ def test_a_removed_assignment_comes_back_whole_or_gives_up_its_name(olga):
     assert browser_of(ann).get("/c/main/mine").status_code == 404
     assert not browser_of(ann).get("/courses/main/").context["rows"]
     assert "Bring it back on" in edit(olga, NEW, slug="main").text
-    edit(olga, NEW, slug="oops", title="Meant")
+    assert "Bring it back on" in edit(olga, NEW, slug="oops", title="Meant").text
     submit(olga, "/", "/courses/main/assignments/main/back")
-    assert [each.competition.title for each in Course.objects.get().assignments()][1:] == ["Meant"]
+    assert [each.competition.slug for each in Course.objects.get().assignments()] == ["main"]
     assert browser_of(ann).get("/c/main/mine").context["hand_in"].version == version
 
 

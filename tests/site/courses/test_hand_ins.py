@@ -8,7 +8,7 @@ from django.utils import timezone
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.courses import extensions
-from diam_arena.site.courses.hand_ins import HandIn, hand_in_of, hand_ins
+from diam_arena.site.courses.hand_ins import HandIn, hand_in_of
 from diam_arena.site.courses.models import Score
 from diam_arena.site.people import rules as people
 from diam_arena.site.people.models import Member
@@ -41,15 +41,17 @@ def choose(account, version):
     [
         ("-5 active, -1 active", [1]),
         ("-5 active, 1 rejected", [0]),
-        ("-5 active, -1 active, 25 active, 50 active", [3, 1]),
+        ("-5 active, -1 active, 25 active, 50 active", [3, 2, 1]),
         ("-5 active, 0.2 active", [1, 0]),
-        ("-5 active, 0.2 active, 25 active", [2, 1]),
+        ("-5 active, 0.2 active, 25 active", [2, 1, 0]),
         ("-5 active, -1 rejected, 25 active", [2, 0]),
         ("-5 rejected, 25 active", [1, 0]),
         ("-5 rejected, 25 rejected", [1, 0]),
-        ("25 active, 50 active", [1]),
+        ("25 active, 50 active", [1, 0]),
         ("-5 active, -1 waiting", [1, 0]),
-        ("-5 active, -1 waiting, 25 waiting", [1, 0]),
+        ("-5 active, -1 waiting, 25 waiting", [2, 1, 0]),
+        ("-5 active, -1 waiting, 25 active", [2, 1, 0]),
+        ("-5 active, 1 active, 2 active, 3 active, 4 active, 5 active", [5, 4, 3, 2, 0]),
         ("-5 waiting, -1 rejected", [0]),
         ("-5 waiting, 25 active", [1, 0]),
     ],
@@ -58,18 +60,6 @@ def test_neither_lateness_nor_a_missing_verdict_hides_timely_work(due, uploads, 
     ann = student("ann")
     sent = [send(ann, each, float(each.split()[0]), each.split()[1]) for each in uploads.split(", ")]
     assert graded(ann) == [sent[at] for at in expected]
-
-
-def test_a_timely_upload_for_which_there_is_no_room_is_told_to_both_sides(due):
-    ann = student("ann")
-    first, held, late = send(ann, "1"), send(ann, "2", -1, "waiting"), send(ann, "3", 25)
-    assert graded(ann) == [late, first]
-    assert f"v{held.number} was on time" in hand_ins(coursework())[0].doubts[0]
-    assert "was on time, but has not been checked" in " ".join(
-        browser_of(ann).get("/c/main/mine").text.split()
-    )
-    Version.objects.filter(id=held.id).update(status="retired")
-    assert graded(ann) == [late, held]
 
 
 def test_a_cancelled_upload_is_graded_like_one_that_waits(due):
@@ -108,10 +98,10 @@ def test_a_choice_shows_its_cost_first_holds_and_can_be_undone(due):
     assert told == f"It is not handed in, because v{timely.number} was chosen."
     assert choose(student("bob"), late).status_code == 403
     submit(browser_of(ann), "/c/main/mine", "/c/main/mine/undo-choice")
-    assert graded(ann) == [newest, timely]
+    assert graded(ann) == [newest, late, timely]
     assert [each.text.split()[0] for each in ann.actions.order_by("id")] == ["chose", "chose", "undid"]
     Competition.objects.update(closes_at=timezone.now())
-    assert "closed" in notes(choose(ann, late)) and graded(ann) == [newest, timely]
+    assert "closed" in notes(choose(ann, late)) and graded(ann) == [newest, late, timely]
 
 
 def test_a_choice_costs_nobody_more_than_the_chooser_was_told(due):
@@ -120,7 +110,7 @@ def test_a_choice_costs_nobody_more_than_the_chooser_was_told(due):
     join(bob, first.entrant)
     extend(ann, DEADLINE + timedelta(days=2))
     second = send(ann, "2", 25)
-    assert (graded(ann), graded(bob)) == ([second], [second, first])
+    assert graded(ann) == graded(bob) == [second, first]
     choose(ann, second)
     assert (graded(ann), graded(bob)) == ([second], [second, first])
     extensions.withdraw(bob, coursework(), [ann.memberships.get()])
@@ -235,7 +225,7 @@ def test_the_zip_has_each_student_s_right_work_and_says_what_is_in_doubt(due, ol
     for key, (work, doubt) in expected.items():
         assert rows[key]["work"] == work
         assert doubt in rows[key]["attention"] and bool(doubt) == bool(rows[key]["attention"]), key
-    times = [rows["LATE"]["handed_in"], rows["LATE"]["timely_handed_in"], rows["IDLE"]["extension"]]
+    times = [rows["LATE"]["handed_in"], rows["LATE"]["fallback_times"], rows["IDLE"]["extension"]]
     assert times == [f"2020-03-{time}:00:00+01:00" for time in ("07T18", "06T12", "07T17")]
     assert {key for key, row in rows.items() if row["group"]} == {"PAIR", "MATE"}
     page = olga.get(PAGE).context
@@ -263,3 +253,7 @@ def test_the_commonest_faults_are_those_of_each_latest_upload(due, olga):
 def test_a_student_s_number_is_never_also_their_name(site):
     hand_in = HandIn(None, Member(roster_id="17", account=Account(username="17")), None, [])
     assert (hand_in.id, hand_in.name) == ("17", "account:17")
+
+
+def test_the_staff_s_uploads_stay_out_of_the_table_of_an_open_assignment(due):
+    assert upload(student("asa", role="assistant")).is_trial and not upload(student("ann")).is_trial

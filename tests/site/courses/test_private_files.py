@@ -65,7 +65,7 @@ def test_a_bad_file_fails_with_its_cause_and_stops_the_grading(give, tmp_path, r
 
 def test_the_export_is_the_whole_assignment_even_after_a_restore(club, give, tmp_path):
     send(student("ann"), "1")
-    assert [each.split(" has not")[0] for each in export.obstacles(coursework())] == [
+    assert [each.split(" has not")[0] for each in private_files.obstacles(coursework())] == [
         "The private rung boss",
         "The private book",
     ]
@@ -77,8 +77,8 @@ def test_the_export_is_the_whole_assignment_even_after_a_restore(club, give, tmp
     assert give("", "own.txt", "O@a\r\nO@b\r\n".encode("utf-16")).detail == "It has 2 openings."
     assert not club.folder.unpacked_rung(first.id).exists()
     shutil.rmtree(club.folder.unpacked_rung(second.id))
-    assert export.obstacles(coursework()) == ["The private rung boss waits for its check."]
-    club.until(lambda: not export.obstacles(coursework()))
+    assert private_files.obstacles(coursework()) == ["The private rung boss waits for its check."]
+    club.until(lambda: not private_files.obstacles(coursework()))
     export.write_export(coursework(), tmp_path)
     whole = read_assignment(tmp_path)
     assert whole.settings().seed == coursework().seed and read_marks(whole) == {"report": {}}

@@ -103,17 +103,23 @@ def test_a_copy_has_the_assignments_and_staff_with_new_dates_and_seeds_and_no_st
         student("tina", role="teacher", slug="ai-hw1"), coursework("ai-hw1"), "own", "own.py", b"1"
     )
     assert olga.get("/courses/ai/copy").context["form"].initial["starts_on"] == date(2031, 2, 28)
-    submit(olga, "/", "/courses/ai/copy", slug="ai31", title="AI 2031", starts_on="2031-03-07")
+    stays, _ = (student(name, role="assistant", slug="ai-hw1").memberships.get() for name in ("asa", "ben"))
+    tina = browser_of(Account.objects.get(username="tina"))
+    assert tina.get("/courses/ai/copy").context["form"].initial["staff"] == [
+        stays.community.members.get(role="teacher").id
+    ]
+    submit(
+        tina, "/", "/courses/ai/copy", slug="ai31", title="AI 2031", starts_on="2031-03-07", staff=stays.id
+    )
     course = Course.objects.get(slug="ai31")
     (new,), old = course.assignments(), coursework("ai-hw1")
-    assert (new.competition.slug, course.ends_on, course.original) == (
-        "ai31-hw1",
-        date(2031, 6, 7),
-        old.course,
-    )
+    assert (new.competition.slug, course.ends_on) == ("ai31-hw1", date(2031, 6, 7))
     assert new.competition.opens_at == datetime(2031, 3, 7, 14, tzinfo=UTC)
     assert (old.deadline.hour, new.deadline) == (22, datetime(2031, 3, 12, 21, tzinfo=UTC))
     assert new.seed != old.seed and new.competition.seed != old.competition.seed
     assert new.assignment.rungs == old.assignment.rungs and list(new.earlier_years()) == [old]
     assert new.private_files.get().sha256 == old.private_files.get().sha256
-    assert [(each.name, each.role) for each in course.community.members.all()] == [("tina", "teacher")]
+    assert {each.name: each.role for each in course.community.members.all()} == {
+        "tina": "teacher",
+        "asa": "assistant",
+    }

@@ -1,5 +1,7 @@
 """Marks, overrides and looks, by staff who work at once."""
 
+from datetime import timedelta
+
 import pytest
 
 from diam_arena.site.grades.decisions import _version
@@ -110,6 +112,7 @@ def test_a_bad_override_is_refused_with_its_cause(klass):
         ({"extra": 1, "id": "tina"}, "No student has the id"),
         ({"pionts": 1}, "pionts"),
         ({"file": "../../secret-key"}, "only what was uploaded"),
+        ({"extra": 1, "member": "ann"}, "not in a team with"),
         ({"version": ann.id}, "none of their uploads"),
         ({"partner": "ann"}, "handed nothing in"),
         ({"extension": "2001-01-01", "extra": 1}, "must end after"),
@@ -155,3 +158,44 @@ def test_games_that_are_played_again_count_for_the_whole_team_and_are_played_onc
     assert klass.seen_by("bob") == klass.seen_by("cy") == [100 if habit == WINS else 30]
     klass.grade()
     assert (klass.machine.played, klass.listed()["status"]) == ([], "released")
+
+
+def test_another_upload_is_as_late_as_it_was_itself(klass):
+    timely = klass.upload("cy", f"{WINS}# timely")
+    klass.upload("cy", f"{LOSES}# second")
+    klass.upload("cy", f"{LOSES}# late", late=timedelta(hours=5))
+    klass.upload("bob", f"{WINS}# late", late=timedelta(hours=20), status="rejected")
+    klass.grade()
+    klass.override("cy", version=timely.id)
+    klass.override("bob", file="v2")
+    klass.work()
+    assert klass.column() == {"ann": 100, "bob": 90, "cy": 100}
+
+
+def test_a_member_is_that_one_of_a_team(klass):
+    klass.team("cy", "bob")
+    klass.override("bob", member="cy", extra=2)
+    klass.grade()
+    assert klass.column() == {"ann": 100, "bob": 30, "cy": 32}
+
+
+def test_a_partner_s_own_upload_stops_no_decision_and_needs_a_look(released):
+    klass = released
+    klass.override("ann", partner="cy")
+    own = klass.upload("cy", f"{LOSES}# own", late=timedelta(hours=3))
+    assert "as their partner" in klass.override("cy", version=own.id).text
+    klass.override("bob", extra=5)
+    klass.work()
+    assert (klass.seen_by("bob"), klass.seen_by("cy")) == ([35], [100])
+    klass.grade()
+    assert "their own upload is graded" in klass.column("attention")["cy"]
+
+
+def test_games_are_played_again_for_the_draft_that_staff_see(released):
+    klass = released
+    klass.upload("bob", f"{LOSES}# second")
+    klass.grade()
+    klass.machine.habits[klass.members["bob"].alias] = klass.machine.habits["bob"] = WINS
+    klass.press("asa", f"{klass.page_of('bob')}play-again", confirmed="yes")
+    klass.work()
+    assert (klass.column()["bob"], klass.seen_by("bob")) == (100, [30])

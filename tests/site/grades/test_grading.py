@@ -41,7 +41,7 @@ def test_the_export_gives_the_same_grades_with_grade(klass, tmp_path, monkeypatc
     klass.student("gus", f"{WINS}# dropped")
     klass.grade()
     klass.competition.community.members.filter(roster_id="gus").update(is_dropped=True)
-    assert klass.override("dee", extension="3h").json() == {"number": None}
+    assert klass.override("dee", extension="3h").status_code == 201
     klass.grade()
     sheet = b'id,points,comment\nann,9,"=Good, clear"\nbob,"2,5"\ndee,0\neve,1\nfay,3\n'
     klass.press("asa", "marks", sheet="", **file("marks.csv", sheet))
@@ -84,7 +84,6 @@ def test_the_list_says_what_has_changed_since_and_only_a_new_grading_takes_it_in
     assert (klass.column(), klass.machine.played) == ({"ann": 100, "bob": 31, "cy": None, "dee": None}, [])
     page = klass.browser("asa").get(f"{klass.page}?show=changed")
     assert [line.changes for line in page.context["page"]] == [
-        ["Their deadline has changed since the grading."],
         ["The work that is handed in has changed since the grading."],
         ["Joined after the grading."],
     ]
@@ -124,6 +123,7 @@ def test_a_lost_snapshot_is_reported_and_a_new_grading_mends_it(released):
     remove(settings.SITE_FOLDER.snapshots("hw"))
     released.override("bob", extra=5)
     released.work()
+    assert released.listed()["status"] == released.listed("bob")["status"] == "grading"
     assert "are gone from the server. Grade again." in released.listed()["trouble"]
     assert released.program("tina").post(f"{released.api}/grades/release").status_code == 409
     released.grade()
@@ -228,7 +228,9 @@ def test_a_gradebook_keeps_what_was_typed_there_until_staff_decide(klass):
 
     refusal = notes(fill())
     assert refusal.startswith("canvas.csv has several assignments")
-    assert "Canvas has 12, which the arena did not write" in fill(column="77").text
+    asked = fill(column="77").text
+    assert "Canvas has 12, which the arena did not write" in asked and "Replace this grade in the" in asked
+    assert not any(word in refusal + asked for word in ("--overwrite", "--gradebook", "_grade ="))
     assert filled() == {"Ann": "50.00"}
     klass.override("bob", replace_grade=12)
     assert klass.browser("tina").get(f"{klass.page}/gradebook/filled?download").status_code == 404

@@ -6,8 +6,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from diam_arena.site.courses import extensions
-from diam_arena.site.grades.models import Appeal, Outcome, Snapshot
+from diam_arena.site.courses import extensions, rules
+from diam_arena.site.grades.models import Appeal, Mark, Outcome, Snapshot
 from diam_arena.site.grades.rules import released_grade
 from tests.course.fake_grading import LOSES, WINS
 from tests.site.grades.klass import REPORT
@@ -53,7 +53,7 @@ def test_a_student_sees_nothing_before_the_release_only_their_own_after_it_and_i
     assert (klass.seen_by("bob"), klass.grade_of("bob").revision) == ([31], 3)
 
 
-def test_a_regrade_waits_for_the_teacher_while_a_decision_reaches_the_student(released):
+def test_a_regrade_waits_for_the_teacher_and_so_does_a_decision_on_top_of_it(released):
     klass = released
     klass.rubric(rung=50)
     klass.upload("bob", f"{WINS}# better")
@@ -64,12 +64,13 @@ def test_a_regrade_waits_for_the_teacher_while_a_decision_reaches_the_student(re
     assert [klass.seen_by(name) for name in klass.students] == [[98], [30], [None], []]
     assert (klass.listed()["status"], klass.listed("bob")["status"]) == ("draft", "released")
 
-    for name in ("bob", "dee"):
-        klass.override(name, extra=-5, reason="No report.")
+    form = {"change": "extra", "value": "-5", "reason": "No report."}
+    assert "once a teacher releases" in notes(klass.press("asa", f"{klass.page_of('bob')}overrides", **form))
+    klass.override("dee", extra=-5)
     klass.work()
-    assert (klass.column()["bob"], klass.seen_by("bob"), klass.seen_by("dee")) == (75, [25], [])
+    assert (klass.column()["bob"], klass.seen_by("bob"), klass.seen_by("dee")) == (75, [30], [])
     own = klass.browser("bob").get(OWN).text
-    assert "Changed from 30 of 100 to 25 of 100." in own and "No report." in own and "75 of" not in own
+    assert "waits for the teacher" in own and "75 of" not in own
     assert lost_games(klass, "bob") == 2
 
     klass.release()
@@ -99,12 +100,13 @@ def test_a_likely_slip_does_not_reach_the_student(released):
     released.work()
     assert (released.column()["ann"], released.column("status")["bob"]) == (700, "undecided")
     assert (released.seen_by("ann"), released.seen_by("bob")) == ([100], [30])
+    assert "waits for the teacher" in released.browser("ann").get(OWN).text
     released.override("ann", points=70)
     released.work()
     assert released.seen_by("ann") == [70]
 
 
-def test_a_mark_reaches_the_student_unless_it_is_for_a_rubric_that_they_have_not_been_shown(klass):
+def test_a_mark_reaches_the_student_as_a_share_of_the_worth_that_they_have_been_shown(klass):
     def mark(points):
         klass.press("asa", "marks", sheet="", replace="on", **file("m.csv", b"id,points\nann,%d" % points))
         klass.work()
@@ -114,12 +116,58 @@ def test_a_mark_reaches_the_student_unless_it_is_for_a_rubric_that_they_have_not
     klass.release()
     mark(8)
     assert klass.seen_by("ann") == [108]
-    klass.rubric(more=REPORT.replace("10", "20"))
-    mark(16)
-    assert klass.seen_by("ann") == [108]
+    text = klass.coursework.text.replace(REPORT, REPORT.replace("10", "20").replace("Report", "Essay"))
+    said = " ".join(rules.change_assignment(klass.members["tina"].account, klass.competition, text))
+    assert "will count for Essay" in said and "scaled to its new worth of 20 points" in said
+    assert list(Mark.objects.values_list("item", "points", "maximum")) == [("Essay", 16, 20)]
+    mark(18)
+    assert klass.seen_by("ann") == [109]
     klass.grade()
     klass.release()
-    assert klass.seen_by("ann") == [116]
+    assert klass.seen_by("ann") == [118]
+
+
+def test_a_release_straight_after_an_override_has_it_and_nothing_stale_is_shown_meanwhile(klass):
+    klass.grade()
+    for extra, total in ((5, 105), (-20, 85)):
+        klass.override("ann", extra=extra)
+        klass.release()
+        assert klass.listed()["status"] == klass.listed("ann")["status"] == "grading"
+        klass.work()
+        assert (klass.listed()["status"], klass.seen_by("ann"), klass.seen_by("bob")) == (
+            "released",
+            [total],
+            [30],
+        )
+    klass.override("ann", extra=1)
+    klass.release()
+    klass.press("tina", "withdraw", confirmed="yes")
+    klass.work()
+    assert klass.seen_by("ann") == []
+
+
+def test_an_extension_after_the_grading_counts_at_once_and_so_does_its_withdrawal(klass):
+    klass.upload("cy", f"{WINS}# late", late=timedelta(hours=5))
+    klass.grade()
+    klass.release()
+    number = klass.override("cy", extension="6h").json()["number"]
+    klass.work()
+    assert (klass.seen_by("cy"), klass.machine.played) == ([100], [])
+    klass.grade()
+    assert klass.listed()["status"] == "released"
+    assert klass.program("asa").delete(f"{klass.api}/overrides/{number}").status_code == 204
+    klass.work()
+    assert (klass.seen_by("cy"), klass.coursework.extensions.count()) == ([90], 0)
+
+
+def test_a_student_who_is_dropped_during_a_regrade_comes_back_to_their_grade(released):
+    ann = released.competition.community.members.filter(roster_id="ann")
+    ann.update(is_dropped=True)
+    released.grade()
+    ann.update(is_dropped=False)
+    assert (released.column()["ann"], released.seen_by("ann")) == (100, [100])
+    released.student("dee")
+    assert released.listed()["status"] == "draft"
 
 
 def test_the_replays_wait_for_the_last_extension_even_one_given_after_the_grading(released):

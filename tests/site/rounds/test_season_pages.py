@@ -148,15 +148,6 @@ def test_a_new_season_has_the_old_one_s_settings_and_people_but_no_uploads(world
     assert browser_of(world.ann).get("/c/next/mine").status_code == 200
 
 
-def test_a_course_s_next_season_has_its_assignment_without_the_deadline(world):
-    text = "deadline = 2020-01-01T00:00:00\n[late]\nper_day = 10\n"
-    text += '[[rung]]\nbot = "random"\npoints = 10\ntarget = 0.8'
-    assign(world.main, text)
-    olga, page = browser_of(world.olga), "/organise/new?after=main"
-    answer = olga.post(page, filled(olga.get(page).context["form"], slug="next", people="on"), follow=True)
-    new = Competition.objects.get(slug="next")
-    assert (new.coursework.deadline, new.coursework.assignment.maximum) == (
-        None,
-        world.main.coursework.assignment.maximum,
-    )
-    assert "with no deadline" in answer.text and not new.entrants.filter(name="ann").exists()
+def test_a_course_s_next_season_is_its_copy(world):
+    assign(world.main, "title = 'Homework'")
+    assert browser_of(world.olga).get("/organise/new?after=main").url == "/courses/main/copy"

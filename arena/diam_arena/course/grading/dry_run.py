@@ -20,26 +20,24 @@ _GAMES_IN_A_CHECK = 4
 
 
 def describe_plan(plan: Plan, notify: Callable[[str], None]) -> str:
-    lines, sources, timely = [], {}, []
+    lines, sources, fallbacks = [], {}, []
     for examinee in plan.wanted:
         submission, source = examinee.submission, examinee.source
         missing = source and missing_toolchain(source, plan.settings)
         if source and not missing:
             sources[submission.id] = source
-        if examinee.timely and examinee.timely.source:
-            timely.append(examinee.timely.source)
+        fallbacks += [each.source for each in examinee.fallbacks if each.source]
         late = f", {examinee.late}" if examinee.late else ""
         lines.append(
             f"{full_name(submission)}{late}: {f'pending. {missing}' if missing else _found(examinee)}"
         )
-        if examinee.timely:
-            lines.append(f"    Their timely work is graded too: {_found(examinee.timely)}")
+        lines += [f"    Earlier work is graded too: {_found(each)}" for each in examinee.fallbacks]
         said = (*submission.notes, *(concern.text for concern in submission.concerns))
         lines += [f"    {note}" for note in dict.fromkeys(said)]
     work, students = Workload(), plan.settings.limits()
     bounded = (
         replace(spec, limits=tuple(each if each == students else _STAFF_AT_MOST for each in spec.limits))
-        for spec in plan.schedule([*sources.values(), *timely])
+        for spec in plan.schedule([*sources.values(), *fallbacks])
     )
     again = {source.name for key, source in sources.items() if key in plan.retry}
     work.add_games(bounded, plan.settings.out, again)

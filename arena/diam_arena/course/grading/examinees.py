@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,8 +50,8 @@ class Examinee:
     """The id of the submission that holds the work, for a partner or a member who is graded apart."""
     row: str = ""
     """The person's id in the gradebook, if they have no submission of their own to be matched by."""
-    timely: "Examinee | None" = None
-    """The same person with their timely work, if both that and this later work are to be graded."""
+    fallbacks: "tuple[Examinee, ...]" = ()
+    """The same person with each earlier piece of work that is graded too, the latest first."""
 
     @property
     def id(self) -> str:
@@ -59,7 +60,7 @@ class Examinee:
     @property
     def pieces(self) -> "list[Examinee]":
         """This person with each piece of work that is graded."""
-        return [self, self.timely] if self.timely else [self]
+        return [self, *self.fallbacks]
 
     @property
     def sources(self) -> list[Source]:
@@ -96,13 +97,24 @@ class Examinee:
         is_doubted = any(each.kind == "openings" for each in self.submission.concerns)
         return is_doubted and not self.has_override("settled", "points", "file")
 
+    def is_unpriced(self, policy: LatePolicy) -> bool:
+        """Whether the work is late, with nothing to say what that costs, where timely work would be kept.
+
+        A site and a repository keep a classmate's timely work in place of their late work, so late work
+        alone must not earn in full. A platform's download has everyone's last work, and so treats all alike.
+        """
+        work = self.submission
+        keeps_timely_work = bool(work.commit or work.due or work.fallbacks)
+        is_priced = policy.costs or self.has_override("late_penalty", "points")
+        return keeps_timely_work and not is_priced and (self.lateness.by or timedelta()) > policy.grace
+
     def has_override(self, *keys: str) -> bool:
         return any(override.sets(*keys) for override in self.overrides)
 
 
 def examinees_of(
     bots: Iterable[tuple[Submission, Source | str]],
-    timely_bots: Mapping[str, Source | str],
+    fallback_bots: Mapping[str, Sequence[Source | str]],
     policy: LatePolicy,
     overrides: Sequence[Override],
     marks: Marks,
@@ -111,7 +123,7 @@ def examinees_of(
 ) -> list[Examinee]:
     """Return everyone who gets a grade.
 
-    `timely_bots` is by id. Overrides and marks that find nobody are told in `notes`. Raises InputError.
+    `fallback_bots` is by id. Overrides and marks that find nobody are told in `notes`. Raises InputError.
     """
     found = list(bots)
     present = {submission.former_id: submission.id for submission, _ in found if submission.former_id}
@@ -148,7 +160,9 @@ def examinees_of(
                     row=row,
                 )
             )
-    examinees = [_with_timely(each, timely_bots.get(each.shares or each.id), policy) for each in examinees]
+    examinees = [
+        _with_fallbacks(each, fallback_bots.get(each.shares or each.id, ()), policy) for each in examinees
+    ]
     ids = {examinee.id for examinee in examinees}
     for lead, keys in (
         ("Overrides are set", {row_id(each) for each in overrides if each.entry is None}),
@@ -164,35 +178,38 @@ def examinees_of(
     return examinees
 
 
-def _with_timely(late: Examinee, bot: Source | str | None, policy: LatePolicy) -> Examinee:
-    """Add the timely work. It stays if an extension covers the later work, so that none lowers a grade."""
-    work = late.submission.timely
-    if work is None or bot is None:
-        return late
-    of_the_person = (each for each in late.submission.concerns if each.kind in ("conflict", "identity"))
+def _with_fallbacks(latest: Examinee, bots: Sequence[Source | str], policy: LatePolicy) -> Examinee:
+    """Add the earlier work. It stays if an extension covers the later work, so that none lowers a grade."""
+    pieces = zip(latest.submission.fallbacks, bots, strict=True)
+    return replace(latest, fallbacks=tuple(_fallback(latest, work, bot, policy) for work, bot in pieces))
+
+
+def _fallback(latest: Examinee, work: Submission, bot: Source | str, policy: LatePolicy) -> Examinee:
+    of_the_person = (each for each in latest.submission.concerns if each.kind in ("conflict", "identity"))
     submission = replace(
         work,
-        id=late.id,
-        student=late.submission.student,
-        group=late.submission.group,
-        version=late.submission.version,
+        id=latest.id,
+        student=latest.submission.student,
+        group=latest.submission.group,
+        version=latest.submission.version,
         concerns=(*of_the_person, *work.concerns),
     )
-    # What the teacher has said of the lateness is about the late work.
-    overrides = tuple(_without_lateness(late.overrides))
+    # What the teacher has said of lateness is not about work that came in time.
+    overrides = tuple(_without_lateness(latest.overrides))
+    if (lateness_of(submission, policy, overrides).by or timedelta()) > policy.grace:
+        overrides = latest.overrides
     source, problem = (bot, "") if isinstance(bot, Source) else (None, bot)
     lateness = lateness_of(submission, policy, overrides)
-    timely = replace(
-        late, submission=submission, source=source, problem=problem, lateness=lateness, overrides=overrides
+    return replace(
+        latest, submission=submission, source=source, problem=problem, lateness=lateness, overrides=overrides
     )
-    return replace(late, timely=timely)
 
 
 def _without_lateness(overrides: Iterable[Override]) -> Iterator[Override]:
     for each in overrides:
         # An override that is left with nothing to change is refused.
         with suppress(InputError):
-            yield replace(each, late_by=None, late_penalty=None)
+            yield replace(each, late_by=None, late_penalty=None, handed_in=None)
 
 
 def _unmatched(

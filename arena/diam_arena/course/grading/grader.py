@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from diam_arena.bots.source import Source
 from diam_arena.check import Report
-from diam_arena.course.grading.better import better
+from diam_arena.course.grading.best import best
 from diam_arena.course.grading.checks import Checks, check_rungs, starts
 from diam_arena.course.grading.class_league import LeaguePlace, play_league
 from diam_arena.course.grading.examinees import Examinee
@@ -54,7 +54,7 @@ def grading(
             checks.run(undo)
             playing = {key for key, report in checks.reports.items() if starts(report)}
             sources = [source for source in bots_of(plan.examinees) if source.key in playing]
-            # Timely and late work share a name, and so a row of the run's roster.
+            # A student's pieces of work share a name, and so a row of the run's roster.
             session.sources = list({source.name: source for source in (*sources, *plan.staff)}.values())
             session.skipped = {name: why for (name, _), why in checks.pending.items()}
             tries = _play_rungs(plan, session, sources, notify, progress)
@@ -110,19 +110,20 @@ class _Marker:
 
     def counting(self, examinee: Examinee) -> Examinee:
         """Return the examinee with the work that counts, which is the one to play in the league."""
-        return self._better(examinee, examinee.timely).examinee if examinee.timely else examinee
+        return self._best(examinee).examinee if examinee.fallbacks else examinee
 
     def grade(self, examinee: Examinee) -> Grade:
-        choice = None
-        if examinee.timely:
-            chosen = self._better(examinee, examinee.timely)
-            examinee, choice = chosen.examinee, chosen.choice
+        selection = None
+        if examinee.fallbacks:
+            counting = self._best(examinee)
+            examinee, selection = counting.examinee, counting.selection
         if examinee.id in self.unplaced:
             return ungraded(examinee, "pending", _NO_LEAGUE, self.plan)
-        return replace(self._one(examinee, self.places.get(examinee.id)), choice=choice)
+        return replace(self._one(examinee, self.places.get(examinee.id)), selection=selection)
 
-    def _better(self, late: Examinee, timely: Examinee) -> Grade:
-        return better(self._one(late, None), self._one(timely, None))
+    def _best(self, examinee: Examinee) -> Grade:
+        league = self.plan.assignment.league
+        return best([self._one(each, None) for each in examinee.pieces], league.bonus if league else 0)
 
     def _one(self, examinee: Examinee, place: LeaguePlace | None) -> Grade:
         submission, source, plan = examinee.submission, examinee.source, self.plan

@@ -24,6 +24,13 @@ class Lateness(NamedTuple):
 
 def lateness_of(submission: Submission, policy: LatePolicy, overrides: Sequence[Override]) -> Lateness:
     stated, extended = last_setting(overrides, "late_by"), last_setting(overrides, "extension")
+    if dated := last_setting(overrides, "handed_in"):
+        if not policy.deadline:
+            raise InputError(
+                f"The override for {dated.id} has handed_in, but the assignment has no deadline.",
+                "Give it one, or use late_by.",
+            )
+        submission = replace(submission, handed_in=dated.handed_in, late_by=None)
     found = Lateness(bool(stated.late_by), stated.late_by) if stated else _as_reported(submission, policy)
     if not (found.is_late and extended and extended.extension is not None):
         return found
@@ -56,7 +63,7 @@ def deadlines_of(policy: LatePolicy, overrides: Sequence[Override]) -> Deadlines
         more, end = extended.extension if extended else None, deadline.astimezone(UTC)
         if more:
             end = max(end, end + more if isinstance(more, timedelta) else policy.placed(more).astimezone(UTC))
-        return Cutoff(end + policy.grace, policy.costs or any(e.sets("late_penalty", "late_by") for e in own))
+        return Cutoff(end + policy.grace, (end, deadline.astimezone(UTC)))
 
     return Deadlines(cutoff_of, policy.zone)
 
@@ -66,8 +73,9 @@ def by_its_own_deadline(submission: Submission, policy: LatePolicy) -> Submissio
 
     An assignment's deadline that has no zone is read on the list's clock.
     """
-    if submission.timely:
-        submission = replace(submission, timely=_without_doubts_on_time(submission.timely, policy))
+    # Any doubt about the deadline is raised once, for the latest work.
+    fallbacks = (replace(by_its_own_deadline(e, policy), concerns=e.concerns) for e in submission.fallbacks)
+    submission = replace(submission, fallbacks=tuple(fallbacks))
     due, time, deadline = submission.due, submission.handed_in, policy.deadline
     if not (due and time):
         return submission
@@ -89,11 +97,6 @@ def by_its_own_deadline(submission: Submission, policy: LatePolicy) -> Submissio
         "Put the right one in the assignment, and grade again."
     )
     return replace(submission, concerns=(*submission.concerns, Concern("time", text)))
-
-
-def _without_doubts_on_time(timely: Submission, policy: LatePolicy) -> Submission:
-    """Put timely work on the list's clock. Any doubt about the deadline is raised once, for the late work."""
-    return replace(by_its_own_deadline(timely, policy), concerns=timely.concerns)
 
 
 def _on_clock(moment: datetime, other: datetime) -> datetime:

@@ -29,9 +29,10 @@ def with_doubt_on_openings(
 
     `has_own_time` says that its `handed_in` is about this version, and not from an older worksheet.
     """
-    if submission.timely:
-        timely = with_doubt_on_openings(submission.timely, shown, policy, has_own_time=has_own_time)
-        submission = replace(submission, timely=timely)
+    fallbacks = (
+        with_doubt_on_openings(e, shown, policy, has_own_time=has_own_time) for e in submission.fallbacks
+    )
+    submission = replace(submission, fallbacks=tuple(fallbacks))
     if not shown or submission.known_from != "download" or submission.files in shown.work:
         return submission
     # A commit's date is whatever its author says.

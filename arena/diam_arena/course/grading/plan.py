@@ -130,8 +130,8 @@ def make_plan(
     settings = replace(settings, contest=True) if self_grading else settings.for_contest()
     staff = [staff_bot(rung) for rung in assignment.rungs]
     require_packages(assignment.packages)
-    bots, timely_bots = _bots(download, staff, Confinement(assignment.packages, user), assignment.libraries)
-    examinees = examinees_of(bots, timely_bots, assignment.late, overrides, marks or {}, roster, notes)
+    bots, fallback_bots = _bots(download, staff, Confinement(assignment.packages, user), assignment.libraries)
+    examinees = examinees_of(bots, fallback_bots, assignment.late, overrides, marks or {}, roster, notes)
     hidden = [*private, *(source.origin for source in staff if source.origin)]
     starts = starts_for(settings, notify)
     return Plan(assignment, settings, examinees, staff, starts, self_grading, hidden, notes)
@@ -156,10 +156,10 @@ def narrowed(plan: Plan, only: Iterable[str], retry: Iterable[str]) -> Plan:
 
 def _bots(
     download: Download, staff: Sequence[Source], confinement: Confinement, libraries: LibraryRule | None
-) -> tuple[list[tuple[Submission, Source | str]], dict[str, Source | str]]:
-    """Return each submission with its bot or its problem, and the same for any timely work, by id.
+) -> tuple[list[tuple[Submission, Source | str]], dict[str, list[Source | str]]]:
+    """Return each submission with its bot or its problem, and the same for its fallbacks, by id.
 
-    A group's copies are one bot, so that they earn alike. Timely work plays under the name that it would
+    A group's copies are one bot, so that they earn alike. A fallback plays under the name that it would
     have had alone, and so in the very same games.
     """
     named: dict[tuple[str, str], Source] = {}
@@ -179,7 +179,7 @@ def _bots(
         return named[key]
 
     bots = [(each, entered(each, each, taken)) for each in download.submissions]
-    return bots, {each.id: entered(each, each.timely, rungs) for each in download.submissions if each.timely}
+    return bots, {s.id: [entered(s, work, rungs) for work in s.fallbacks] for s in download.submissions}
 
 
 def distinct(sources: Iterable[Source]) -> list[Source]:

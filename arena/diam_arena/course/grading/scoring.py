@@ -90,6 +90,8 @@ def _decisions(override: Override) -> Iterator[str]:
         yield f"Entry point {override.entry}"
     if override.file:
         yield "Replacement file"
+    if override.handed_in:
+        yield f"Counted as handed in at {moment_text(override.handed_in)}"
     if override.partner:
         yield "Shared with a partner"
     if override.late_by is not None:
@@ -122,10 +124,11 @@ class Loss(NamedTuple):
     game: str
 
 
-class Choice(NamedTuple):
-    """Which of a student's two pieces of work counts."""
+class Selection(NamedTuple):
+    """Which of a student's pieces of work counts."""
 
-    is_timely: bool
+    piece: int
+    """Its place among the examinee's `pieces`."""
     reason: str
 
 
@@ -153,7 +156,9 @@ class Grade:
     adjustments: list[Adjustment] = field(default_factory=list)
     worth: float = 0.0
     """What the bot earned, less what lateness takes off. It is known even while a mark is awaited."""
-    choice: Choice | None = None
+    selection: Selection | None = None
+    is_unpriced: bool = False
+    """Whether the work is late, and only the teacher can say what that costs."""
 
     @property
     def points(self) -> float | None:
@@ -167,7 +172,7 @@ class Grade:
     def is_waiting(self) -> bool:
         has = self.examinee.has_override
         is_open = self.status == "pending" or (self.status in ("undecided", "missing") and not has("extra"))
-        return (is_open or bool(self.unmarked)) and not has("points")
+        return (is_open or self.is_unpriced or bool(self.unmarked)) and not has("points")
 
     @property
     def reason(self) -> str:
@@ -179,10 +184,10 @@ class Grade:
         if not sentences and not any(each.points for each in self.adjustments):
             sentences.append("Full marks.")
         # The teacher's words are what an appeal turns on, so it is the rest that is cut short.
-        choice = [self.choice.reason] if self.choice else []
-        if (commit := self.examinee.submission.commit) and not choice:
+        selection = [self.selection.reason] if self.selection else []
+        if (commit := self.examinee.submission.commit) and not selection:
             sentences.append(f"The work is commit {commit[:10]}.")
-        parts = [one_line(" ".join(sentences), 1000), *choice, *map(str, self.adjustments)]
+        parts = [one_line(" ".join(sentences), 1000), *selection, *map(str, self.adjustments)]
         return one_line(" ".join(parts), 2000)
 
 
@@ -307,6 +312,12 @@ def _finished(grade: Grade, assignment: Assignment) -> Grade:
     earned = sum(item.points for item in grade.items)
     charged = sum(each.points or 0 for each in _late_penalty(grade.examinee, assignment.late, earned))
     grade.worth = round(max(0, earned + charged), 2)
+    if grade.status == "graded" and grade.examinee.is_unpriced(assignment.late):
+        grade.is_unpriced = True
+        grade.problem = (
+            f"The bot earns {grade.worth:g} points, but is {grade.examinee.late}. The assignment has no "
+            "terms for late work, so the teacher decides what it gets."
+        )
     for heading in filter(_is_marked, headings(assignment)):
         if mark := grade.examinee.marks.get(heading.title):
             reason = f"Marked {mark.points:g} of {heading.maximum:g} for {heading.title}. {mark.comment}"

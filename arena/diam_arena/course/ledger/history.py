@@ -132,8 +132,8 @@ def _outcome(row: Row) -> str:
 def _reasons(was: Row, row: Row, titles: Mapping[str, str], is_retried: bool) -> Iterator[str]:
     if was.version and row.version and was.version != row.version:
         yield "The files have changed."
-    if row.choice != was.choice and row.choice:
-        yield row.choice
+    if row.selection != was.selection and row.selection:
+        yield row.selection
     if is_retried:
         yield "Played again."
     if was.status != row.status:

@@ -65,10 +65,10 @@ class Row:
     """Whether `work` replaced other work only because its download was given later."""
     replaced_points: float | None = None
     """The points of the work that `work` replaced in no known order, if that earned more."""
-    choice: str = ""
-    """Which counts and why, if the student has both timely and late work."""
-    is_timely: bool = False
-    """Whether timely work counts in place of late work."""
+    selection: str = ""
+    """Which counts and why, if the student has several pieces of work."""
+    piece: int = 0
+    """The number of the fallback that counts, or 0 for the latest work."""
 
     @property
     def name(self) -> str:
@@ -84,7 +84,7 @@ def row_of(grade: Grade, plan: Plan, borrowed: Sequence[str] = ()) -> Row:
     """Return the grade as a row. `borrowed` is as for `attention`."""
     examinee = grade.examinee
     causes = {failure.cause: failure.cure for failure in grade.failures}
-    if grade.problem and not causes and grade.status not in ("undecided", "missing"):
+    if grade.problem and not causes and grade.status not in ("undecided", "missing", "graded"):
         causes[one_line(grade.problem)] = ""
     return Row(
         id=examinee.id,
@@ -112,8 +112,8 @@ def row_of(grade: Grade, plan: Plan, borrowed: Sequence[str] = ()) -> Row:
         ),
         ruled_on=examinee.submission.version,
         is_order_unproven=examinee.submission.is_order_unproven,
-        choice=grade.choice.reason if grade.choice else "",
-        is_timely=bool(grade.choice and grade.choice.is_timely),
+        selection=grade.selection.reason if grade.selection else "",
+        piece=grade.selection.piece if grade.selection else 0,
     )
 
 
@@ -207,7 +207,7 @@ def attention(grade: Grade, assignment: Assignment, borrowed: Sequence[str] = ()
         if is_open("points", "extra") and not (is_chosen and any(item.points for item in grade.items)):
             lead = "Has 0 points for the bot." if grade.points else "Has 0 points."
             yield f"{lead} {one_line(grade.problem, 400) or grade.reason}"
-    if examinee.lateness.is_late and is_open("points", *ON_LATENESS):
+    if examinee.lateness.is_late and not grade.is_unpriced and is_open("points", *ON_LATENESS):
         if not policy.costs:
             yield "Marked as late, and no penalty is set."
         elif examinee.lateness.by is None and policy.goes_by_time:
@@ -220,6 +220,8 @@ def attention(grade: Grade, assignment: Assignment, borrowed: Sequence[str] = ()
 def _waiting(grade: Grade) -> Iterator[str]:
     if grade.problem and grade.status in ("pending", "undecided"):
         yield grade.problem
+    if grade.is_unpriced:
+        yield f"{grade.problem} Give an extension, or an override with a late penalty, which can be 0."
     if grade.status == "pending" and grade.staff_faults:
         yield f"{grade.staff_faults[0]}. Mend the rung, or if the machine was at fault, use --retry."
     yield from (f"There is no mark for {name} yet." for name in grade.unmarked)

@@ -16,7 +16,7 @@ from diam_arena.files import replacing
 OVERRIDES = "overrides.toml"
 ON_LATENESS = ("late_penalty", "extension", "late_by")
 _OF_THE_WORK = ("entry", "file", "partner", "gradebook_id")
-SET_ONCE = ("entry", "file", "gradebook_id", "points", *ON_LATENESS)
+SET_ONCE = ("entry", "file", "handed_in", "gradebook_id", "points", *ON_LATENESS)
 _CHANGES = (*SET_ONCE, "extra", "partner", "settled", "keep_grade", "replace_grade")
 _EXAMPLES = """\
 # Your decisions on single students. Grade again after an edit: this file is never overwritten.
@@ -82,6 +82,8 @@ class Override:
     """The gradebook's id for the one member of a group whom this override concerns."""
     entry: Annotated[str | None, fields.line] = None
     file: Annotated[str | None, fields.path_text] = None
+    handed_in: Annotated[datetime | None, fields.moment] = None
+    """When the work came, if not when the download says. It goes with a `file` from another time."""
     points: Annotated[float | None, fields.points] = None
     extra: Annotated[float | None, fields.signed_points] = None
     late_penalty: Annotated[Penalty | None, fields.penalty] = None

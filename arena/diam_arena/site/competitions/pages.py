@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import path
 from django.views.decorators.http import require_safe
@@ -17,7 +17,6 @@ from diam_arena.site.competitions.forms import CompetitionForm
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.competitions.rules import languages_of, terms_of
 from diam_arena.site.courses.course_pages import courses_of
-from diam_arena.site.courses.years import carry_assignment_over
 from diam_arena.site.ladder.tables import standings
 from diam_arena.site.people.rules import carry_people_over
 from diam_arena.site.refusals import Missing
@@ -82,14 +81,14 @@ def _zipped(language: str) -> bytes:
 def new_competition(request: HttpRequest) -> HttpResponse:
     by = views.organiser_of(request)
     old = access.visit(by, request.GET["after"]).competition if "after" in request.GET else None
+    if old and old.is_course:
+        return redirect("copy_course", old.coursework.course.slug)
     form = CompetitionForm(Competition(follows=old), request.POST or None, like=old)
     if form.is_valid():
         new, text = form.save_as(by), "The competition is made. Now bring people in."
         if old and "people" in request.POST:
             carry_people_over(by, old, new)
             text = "The new season is made, with the old one's people. They each need to upload a bot."
-        if old:
-            text += f" {carry_assignment_over(by, old, new)}"
         return views.done(request, text, "people", new.slug)
     return render(request, "competitions/new_competition.html", {"form": form, "old": old})
 

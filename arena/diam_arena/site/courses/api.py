@@ -9,7 +9,7 @@ from diam_arena.site import access
 from diam_arena.site.api import WITH_TOKEN, answers, caller
 from diam_arena.site.courses import reading, rules, years
 from diam_arena.site.courses.forms import CourseForm
-from diam_arena.site.courses.models import Course
+from diam_arena.site.courses.models import YEARS, Course
 from diam_arena.site.refusals import Refusal
 
 router = Router()
@@ -58,7 +58,7 @@ def add_assignment(
     by, course = visit.require_teacher(), visit.course
     text, not_kept = reading.from_file(file.name or "", file.read(), course.zone)
     opens_at = fields.opens_at and fields.opens_at.replace(tzinfo=fields.opens_at.tzinfo or course.zone)
-    if opens_at and not 2000 <= opens_at.year < 3000:
+    if opens_at and opens_at.year not in YEARS:
         raise Refusal("opens_at: give the year in full, like 2030.")
     made = rules.add_assignment(by, course, fields.slug, text, rules.Terms(opens_at))
     own = made.competition

@@ -105,13 +105,15 @@ def settings(request: HttpRequest, visit: CourseVisit) -> HttpResponse:
 
 @views.form_page
 @views.in_course
-@views.for_organisers
+@views.for_teachers
 def copy(request: HttpRequest, visit: CourseVisit) -> HttpResponse:
-    form = CopyForm(visit.course, request.POST or None)
+    form = CopyForm(visit.course, visit.member, request.POST or None)
     if form.is_valid():
-        by, given = views.organiser_of(request), form.cleaned_data
+        by, given = visit.require_teacher(), form.cleaned_data
         try:
-            new = years.copy_course(by, visit.course, given["slug"], given["title"], form.days)
+            new = years.copy_course(
+                by, visit.course, given["slug"], given["title"], form.days, given.get("staff", ())
+            )
         except Refusal as refusal:
             form.add_error("slug", str(refusal))
         else:

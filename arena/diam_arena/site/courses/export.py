@@ -16,17 +16,8 @@ from diam_arena.site.courses.models import Coursework, PrivateFile, table_in
 from diam_arena.site.courses.private_files import obstacles, slots
 from diam_arena.site.refusals import Conflict, DiskFull, Missing
 from diam_arena.site.uploads.models import Version
-from diam_arena.submissions import HandedIn, TimelyWork, write_download
+from diam_arena.submissions import Fallback, HandedIn, write_download
 
-__all__ = [
-    "ASSIGNMENT",
-    "SUBMISSIONS",
-    "class_zip",
-    "marks_file",
-    "obstacles",
-    "write_export",
-    "write_submissions",
-]
 SUBMISSIONS = "submissions.zip"
 
 
@@ -109,7 +100,7 @@ def _class_of(coursework: Coursework) -> list[HandIn]:
 
 def _row(hand_in: HandIn) -> HandedIn:
     coursework, member, version = hand_in.coursework, hand_in.member, hand_in.version
-    timely, deadline = hand_in.timely, hand_in.deadline
+    deadline = hand_in.deadline
 
     def clock(moment: datetime) -> datetime:
         return moment.astimezone(coursework.competition.zone).replace(microsecond=0)
@@ -129,5 +120,7 @@ def _row(hand_in: HandIn) -> HandedIn:
         attention=" ".join(hand_in.doubts),
         account=member.account.username if member.account else "",
         extension=clock(deadline) if deadline and coursework.extension_of(member) else None,
-        timely=TimelyWork(file_of(timely), clock(timely.uploaded_at), timely.file_name) if timely else None,
+        fallbacks=[
+            Fallback(file_of(each), clock(each.uploaded_at), each.file_name) for each in hand_in.fallbacks
+        ],
     )

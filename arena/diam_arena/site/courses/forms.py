@@ -9,10 +9,10 @@ from django.utils import timezone
 from diam_arena.course.rubric import fields
 from diam_arena.site.competitions.forms import ADMISSIONS, Moment, zone_name, zones
 from diam_arena.site.courses.hand_ins import hand_ins
-from diam_arena.site.courses.models import Course, Coursework
+from diam_arena.site.courses.models import YEARS, Course, Coursework
 from diam_arena.site.courses.rules import LONGEST_SLUG
 from diam_arena.site.courses.years import first_day
-from diam_arena.site.people.models import Member
+from diam_arena.site.people.models import Member, Role
 from diam_arena.text import one_line
 
 _OWN_FIELDS = ("title", "slug", "time_zone", "ends_on")
@@ -30,7 +30,7 @@ class Day(forms.DateField):
 
     def validate(self, value: date | None) -> None:
         super().validate(value)
-        if value and not 2000 <= value.year < 3000:
+        if value and value.year not in YEARS:
             raise forms.ValidationError("Give the year in full, like 2030.")
 
 
@@ -57,7 +57,7 @@ class ZonedForm(forms.Form):
 
     def clean(self) -> None:
         for name, moment in list(self.cleaned_data.items()):
-            if moment and isinstance(self.fields[name], Moment) and not 2000 <= moment.year < 3000:
+            if moment and isinstance(self.fields[name], Moment) and moment.year not in YEARS:
                 self.add_error(name, "Give the year in full, like 2030.")
 
 
@@ -103,8 +103,16 @@ class CourseForm(_Named):
 
 class CopyForm(_Named):
     starts_on = Day(label="First day")
+    staff = forms.TypedMultipleChoiceField(
+        label="Staff who come along",
+        coerce=int,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="They keep their roles, and can read the new class's work and grades.",
+    )
 
-    def __init__(self, course: Course, data: Any = None) -> None:
+    def __init__(self, course: Course, copier: Member | None, data: Any = None) -> None:
+        """Make the form. The copier always comes along, and so is not among its choices."""
         self._first = first = first_day(course)
         initial = {"title": course.title, "starts_on": first and first + _YEAR}
         super().__init__(data, initial=initial, label_suffix="")
@@ -113,6 +121,12 @@ class CopyForm(_Named):
             self.fields["starts_on"].help_text = text
         else:
             del self.fields["starts_on"]
+        staff = course.community.members.staff().exclude(account=None).order_by("id")
+        if others := [(each.id, f"{each.name} ({each.role})") for each in staff if each != copier]:
+            self.fields["staff"].choices = others  # type: ignore[attr-defined]
+            self.initial["staff"] = [each.id for each in staff if each.role == Role.TEACHER]
+        else:
+            del self.fields["staff"]
 
     @property
     def days(self) -> int:

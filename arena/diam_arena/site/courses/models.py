@@ -18,6 +18,9 @@ from diam_arena.site.competitions.models import Community, Competition
 from diam_arena.site.people.models import Entrant, Member
 from diam_arena.site.uploads.models import Version
 
+YEARS = range(2000, 3000)
+"""The years that a date can have. Any other was typed with too few digits, or too many."""
+
 
 def table_in(text: str) -> dict[str, Any]:
     """Read an assignment's stored text. On a site, one that names no libraries allows the starters' alone."""
@@ -42,8 +45,6 @@ class Course(models.Model):
     community = models.OneToOneField(Community, models.PROTECT, related_name="course")
     ends_on = models.DateField(null=True, blank=True)
     """The course's last day, on its own clock."""
-    original = models.ForeignKey("self", models.SET_NULL, null=True, related_name="copies")
-    """The earlier course that this one was copied from."""
 
     @property
     def zone(self) -> ZoneInfo:
@@ -152,9 +153,6 @@ class Coursework(models.Model):
             "has_closed": self.has_closed_for(member),
         }
 
-    def is_open_to(self, member: Member | None) -> bool:
-        return self.has_opened and not self.has_closed_for(member)
-
     def late_by(self, moment: datetime, member: Member | None) -> timedelta | None:
         """Return how late a moment is for a member, or None. As in `grade`, only whole seconds count."""
         deadline = self.deadline_for(member)
@@ -194,7 +192,7 @@ class Pick(models.Model):
     """The version, or None to undo the choice."""
     at = models.DateTimeField(default=timezone.now)
     deadline = models.DateTimeField(null=True)
-    """The deadline by which the chooser was told the cost. Nobody with an earlier one has accepted it."""
+    """The chooser's own deadline then. A team-mate with an earlier one has not agreed to be late."""
 
 
 class PrivateFile(models.Model):

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from diam_arena.course.kit import HANDOUT, KIT
 from diam_arena.site import access, repeats, views
 from diam_arena.site.access import Visit
-from diam_arena.site.courses import choices, course_pages, hand_ins, scores, staff_pages
+from diam_arena.site.courses import course_pages, hand_ins, picks, scores, staff_pages
 from diam_arena.site.courses.kit import kit_files
 from diam_arena.site.courses.models import coursework_of, score_of
 from diam_arena.site.courses.rules import required_coursework
@@ -115,7 +115,7 @@ def hand_in(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     visit.require_own(version.entrant)
     if request.method == "POST":
         repeats.about(request, "hand-in", version.entrant.key)
-        choices.choose(visit, coursework, version)
+        picks.choose(visit, coursework, version)
         return views.done(request, f"v{version.number} is handed in, whatever you upload later.", "mine")
     context = score_context(visit, version)
     context |= {"version": version, "costs": [context["cost"]]}
@@ -127,7 +127,7 @@ def hand_in(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
 def undo_choice(request: HttpRequest, visit: Visit) -> HttpResponse:
     required_coursework(visit.competition)
     repeats.about(request, "hand-in", visit.own_entrant().key)
-    choices.undo_choice(visit)
+    picks.undo_choice(visit)
     return views.done(request, "Your choice is undone. See below what is handed in now.", "mine")
 
 

@@ -41,7 +41,7 @@ def from_file(file_name: str, data: bytes, zone: ZoneInfo) -> tuple[str, list[st
         if "override" in table:
             raise InputError(
                 f"{name} holds overrides, which are no part of an assignment.",
-                "Take them out. On the site, give them under Grades and Extensions.",
+                "Take them out. On the site, give them under Class.",
             )
         assignment = assignment_from(table, name)
         return _stored(assignment, name, zone), list(_not_kept(assignment, lines))
@@ -111,6 +111,6 @@ def _not_kept(assignment: Assignment, lines: list[str]) -> Iterator[str]:
         yield "The paths of your own bots and book are not kept, since the site cannot open them."
     for item in assignment.marked:
         if item.file:
-            yield f"The marks for {item.name} are not read from {item.file.name}: give them under Grades."
+            yield f"The marks for {item.name} are not read from {item.file.name}: give them under Marks."
     if {line for line in lines if line.startswith("#")} - {*default_text().splitlines()}:
         yield "The file's comments are not kept."

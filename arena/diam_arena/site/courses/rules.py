@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.dispatch import Signal
 from django.utils import timezone
 
 from diam_arena.bots.builds.library_rules import is_narrower
-from diam_arena.course.kit import new_seed
 from diam_arena.course.rubric.assignment import Assignment
 from diam_arena.settings import Settings
 from diam_arena.site.accounts.models import Account
@@ -26,6 +26,8 @@ from diam_arena.text import count, file_name
 
 LONGEST_SLUG = 40
 _LIMITS = ("players", "move_time", "clock", "start_time", "memory", "max_plies", "packages")
+items_changed = Signal()
+"""Sent with `by`, `coursework` and its `old` items. A receiver returns sentences on what follows."""
 
 
 class Terms(NamedTuple):
@@ -53,7 +55,7 @@ def checked_slug(written: str) -> str:
 def add_assignment(by: Account, course: Course, slug: str, text: str, terms: Terms) -> Coursework:
     """Make an assignment and its competition. `text` is from `reading`."""
     coursework = Coursework(text=text)
-    competition = _competition_for(course, checked_slug(slug), coursework)
+    competition = _competition_for(course, checked_slug(slug))
     competition.opens_at, competition.closes_at, competition.team_size = terms
     competition.title, competition.time_zone = coursework.assignment.title[:100], course.time_zone
     competition.rules = _rules_of(coursework)
@@ -65,29 +67,15 @@ def add_assignment(by: Account, course: Course, slug: str, text: str, terms: Ter
     return coursework
 
 
-def _competition_for(course: Course, slug: str, new: Coursework) -> Competition:
-    """Return a competition for a new assignment. One that was removed unused gives up its short name."""
-    if not Competition.objects.filter(slug=slug).exists():
-        return Competition(slug=slug, community=course.community, is_public=False)
-    removed = course.assignments(removed=True).filter(competition__slug=slug).first()
-    if removed is None:
-        raise Conflict(f"The short name {slug} is taken on this site.", f"Try one like {course.slug}-{slug}.")
-    competition = removed.competition
-    is_used = (
-        competition.places.exclude(member__in=course.community.members.staff())
-        .exclude(member__account__is_organiser=True)
-        .exists()
-    )
-    if is_used or competition.players != new.rubric.settings().players:
+def _competition_for(course: Course, slug: str) -> Competition:
+    if course.assignments(removed=True).filter(competition__slug=slug).exists():
         raise Conflict(
             f"A removed assignment still has the short name {slug}.",
-            "Bring it back on the course's page, or choose another name.",
+            "Bring it back on the course's page and edit it, or choose another name.",
         )
-    new.id, new.seed = removed.id, new_seed()
-    removed.extensions.all().delete()
-    removed.private_files.all().delete()
-    _drop_scores(competition)
-    return competition
+    if Competition.objects.filter(slug=slug).exists():
+        raise Conflict(f"The short name {slug} is taken on this site.", f"Try one like {course.slug}-{slug}.")
+    return Competition(slug=slug, community=course.community, is_public=False)
 
 
 @transaction.atomic
@@ -121,6 +109,8 @@ def change_assignment(
         said.append("Every upload is scored again, from the games that still apply.")
     if _checking_of(old.assignment) != _checking_of(new.assignment):
         give_files(new, old.private_files.all(), renamed or {})
+    for _, sentences in items_changed.send(Coursework, by=by, coursework=new, old=old.assignment.marked):
+        said += sentences
     if changes := "; ".join(_changes(old, new)):
         log_action(by, f"changed the assignment: {changes}", competition)
     return [*said, *_for_students(old, new, were_late)]

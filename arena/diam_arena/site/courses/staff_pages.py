@@ -77,7 +77,7 @@ def _change(
     competition = visit.competition
     follows = rules.change_assignment(visit.require_teacher(), competition, text, **more)
     coursework = Coursework.objects.get(competition=competition)
-    if (
+    if coursework.grades.exists() or (
         uploads_in(coursework)
         .filter(uploaded_by__memberships__in=visit.community.members.students())
         .exists()

@@ -1,17 +1,19 @@
 """A course from year to year: making one, changing its settings, and copying it."""
 
+from collections.abc import Collection
 from datetime import UTC, date, datetime, timedelta
 from itertools import count
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
+from django.db.models import Q
 
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
 from diam_arena.site.competitions.models import Community, Competition
 from diam_arena.site.competitions.rules import house_bots, set_house_bots
 from diam_arena.site.courses import reading, rules
-from diam_arena.site.courses.models import Course, Coursework, coursework_of
+from diam_arena.site.courses.models import Course, Coursework
 from diam_arena.site.courses.private_files import give_files
 from diam_arena.site.people.rules import copy_staff
 from diam_arena.site.refusals import Conflict, Refusal
@@ -92,14 +94,19 @@ def first_day(course: Course) -> date | None:
 
 
 @transaction.atomic
-def copy_course(by: Account, old: Course, slug: str, title: str, days: int) -> Course:
-    """Copy a course with its assignments and staff, `days` later. It has new seeds and no students."""
+def copy_course(by: Account, old: Course, slug: str, title: str, days: int, staff: Collection[int]) -> Course:
+    """Copy a course with its assignments, `days` later. It has new seeds and no students.
+
+    `staff` has the ids of the members who come along, besides the one who copies it.
+    """
     try:
-        course = Course(slug=slug, title=title, time_zone=old.time_zone, original=old)
+        course = Course(slug=slug, title=title, time_zone=old.time_zone)
         course.ends_on = old.ends_on and old.ends_on + timedelta(days=days)
         course.community = Community.objects.create(admission=old.community.admission)
         make_course(by, course)
         copy_staff(old.community, course.community)
+        coming = old.community.members.filter(Q(id__in=staff) | Q(account=by)).exclude(account=None)
+        course.community.members.exclude(account__in=coming.values("account")).delete()
         for each in old.assignments():
             _copy_assignment(each, course, days)
     except OverflowError:
@@ -128,17 +135,6 @@ def _copy_assignment(old: Coursework, course: Course, days: int) -> None:
 
 
 _SAME_NEXT_YEAR = ("title", "description", "rules", "languages", "anchor", "is_public", "team_size")
-
-
-def carry_assignment_over(by: Account, old: Competition, new: Competition) -> str:
-    """Copy any assignment to a competition's next season, and say what the teacher must still do."""
-    if not (was := coursework_of(old)):
-        return ""
-    course_around(by, new)
-    said = rules.change_assignment(by, new, reading.rewritten(was.text, None, new.zone))
-    Coursework.objects.filter(competition=new).update(copied_from=was)
-    give_files(Coursework.objects.get(competition=new), was.private_files.all(), {})
-    return " ".join(["It has the old assignment, with no deadline: set one under Manage, then Edit.", *said])
 
 
 def _free_slug(model: type[Course] | type[Competition], wanted: str) -> str:

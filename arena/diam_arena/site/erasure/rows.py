@@ -10,7 +10,7 @@ from django.db.models import Model, ProtectedError, Q, QuerySet
 from diam_arena.site.accounts.models import STAND_IN, Account
 from diam_arena.site.action_log import OrganiserAction
 from diam_arena.site.competitions.models import Community, Competition, new_secret
-from diam_arena.site.courses.models import Course, Coursework, Score
+from diam_arena.site.courses.models import Coursework, Score
 from diam_arena.site.erasure import mentions
 from diam_arena.site.erasure.links import LINKS, Fate, linked
 from diam_arena.site.erasure.subjects import Person, Target, competitions_in
@@ -210,8 +210,6 @@ def _erase_competitions(target: Competition | Community) -> None:
         coursework.copies.update(copied_from=coursework.copied_from)
     _delete(competitions)
     if isinstance(target, Community):
-        for course in Course.objects.filter(community=community):
-            course.copies.update(original=course.original)
         _delete(Community.objects.filter(id=community.id))
     mentions.remove_names(names, later)
 

@@ -29,6 +29,7 @@ class OverrideIn(Schema, extra="forbid"):
     late_penalty: Written | None = None
     late_by: Written | None = None
     extension: Written | None = None
+    handed_in: str | None = None
     entry: str | None = None
     version: int | None = None
     partner: str | int | None = None
@@ -50,7 +51,7 @@ class OverrideOut(Schema):
 
 
 class OverrideAdded(Schema):
-    number: int | None
+    number: int
 
 
 class GradesOut(Schema):
@@ -87,7 +88,10 @@ def list_grades(request: HttpRequest, slug: str) -> GradesOut:
     member = rules.student_of(visit)
     if (grade := rules.released_grade(member, coursework)) and grade.released:
         row = row_of(hand_in_of(coursework, member), grade.released)
-        return GradesOut(status="released", items=_items([row], grade.released.snapshot.columns))
+        grading = rules.grading_of(coursework)
+        is_changing = grade.decision > grading.applied and grading.is_behind
+        status: rules.Status = "grading" if is_changing or grading.release_after else "released"
+        return GradesOut(status=status, items=_items([row], grade.released.snapshot.columns))
     status = rules.status_of(coursework, rules.grading_of(coursework))
     return GradesOut(status="draft" if status == "released" else status, items=[])
 
@@ -113,7 +117,7 @@ def start_grading(request: HttpRequest, slug: str) -> Status[GradesOut]:
 )
 @repeats.safe_by_state
 def release_grades(request: HttpRequest, slug: str) -> GradesOut:
-    """Let each student see their draft. For teachers. It is refused while the status is `grading`."""
+    """Let each student see their draft. For teachers. It is refused while the class is being graded."""
     visit = visit_of(request, slug)
     by, coursework = visit.require_teacher(), required_coursework(visit.competition)
     repeats.about(request, "release", slug)
@@ -163,13 +167,15 @@ def list_overrides(request: HttpRequest, slug: str) -> list[OverrideOut]:
     url_name="api_overrides",
 )
 def add_override(request: HttpRequest, slug: str, override: OverrideIn) -> Status[OverrideAdded]:
-    """Add an override, with the keys of an [[override]]. For staff. A released grade follows it."""
+    """Add an override, with the keys of an [[override]]. For staff."""
     visit = visit_of(request, slug)
     by, coursework = visit.require_staff(), required_coursework(visit.competition)
-    member = decisions.student_with_id(coursework, override.id).member
+    member = decisions.student_meant(coursework, override.id, override.member)
     repeats.about(request, "decision", slug, member.key)
-    added = decisions.add_override(by, coursework, member, override.dict(exclude={"id"}), has_seen_all=False)
-    return Status(201, OverrideAdded(number=added.id if added else None))
+    added = decisions.add_override(
+        by, coursework, member, override.dict(exclude={"id", "member"}), has_seen_all=False
+    )
+    return Status(201, OverrideAdded(number=added.id))
 
 
 @router.delete("/competitions/{slug}/overrides/{int:number}", response=answers(None, 204), auth=WITH_TOKEN)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from diam_arena.config import read_table
 from diam_arena.course.rubric import overrides as rubric
@@ -13,6 +14,7 @@ from diam_arena.site.action_log import log_action
 from diam_arena.site.courses import extensions
 from diam_arena.site.courses.hand_ins import HandIn, hand_in_of, hand_ins
 from diam_arena.site.courses.models import Coursework
+from diam_arena.site.courses.reading import on_clock
 from diam_arena.site.grades.models import Grade, Likeness, Override
 from diam_arena.site.grades.rules import grade_of, grading_of
 from diam_arena.site.people.models import Member
@@ -21,10 +23,6 @@ from diam_arena.site.uploads.models import Version
 from diam_arena.text import one_line
 
 LONGEST_REASON = 500
-_NOT_HERE = {
-    "file": "The site grades only what was uploaded to it. Give version, the id of one of their uploads.",
-    "member": "On the site each member of a team has a row. Give that student's own id.",
-}
 
 
 def saved_grade(coursework: Coursework, member: Member) -> Grade:
@@ -54,6 +52,17 @@ def student_with_id(coursework: Coursework, key: object) -> HandIn:
     raise Refusal(f'No student has the id "{one_line(str(key))}".', "Take it from the list of grades.")
 
 
+def student_meant(coursework: Coursework, key: object, member: object) -> Member:
+    """Return whom an override's `id` and `member` name. Each member of a team has a row of their own."""
+    student = student_with_id(coursework, key)
+    mate = student if member is None else student_with_id(coursework, member)
+    if mate.member != student.member and not (mate.entrant and mate.entrant == student.entrant):
+        raise Refusal(
+            f"{mate.name} is not in a team with {student.name}.", "Give their own id, and no member."
+        )
+    return mate.member
+
+
 def _as_stored(written: Mapping[str, object]) -> dict[str, object]:
     """Return the keys that are set, with values that JSON and TOML both hold as they are."""
     return {
@@ -65,8 +74,6 @@ def _as_stored(written: Mapping[str, object]) -> dict[str, object]:
 
 def _checked(table: Mapping[str, object]) -> rubric.Override:
     """Read an override as `grade` would."""
-    for key in _NOT_HERE.keys() & table.keys():
-        raise Refusal(f"An override on the site cannot have {key}.", _NOT_HERE[key])
     if not table.get("reason"):
         raise Refusal("An override needs a reason.", "Write one: the student sees it.")
     if len(str(table["reason"])) > LONGEST_REASON:
@@ -92,33 +99,39 @@ def uploads_of(coursework: Coursework, member: Member) -> dict[str, Version]:
 
 
 def _version(coursework: Coursework, member: Member, written: object) -> Version:
-    """Find an upload by its name, as a person types it, or by its id, which the API sends as a number."""
+    """Find an upload by its name, by a file's name that only it has, or by its id, which is a number."""
     uploads, text = uploads_of(coursework, member), one_line(str(written))
     for name, each in uploads.items():
         if (each.id == written) if isinstance(written, int) else name in (text, f"v{text}"):
             return each
+    if len(named := [each for each in uploads.values() if each.file_name == text]) == 1:
+        return named[0]
     raise Refusal(
-        f'"{text}" is none of their uploads.',
-        f"Give its id in the API, and else its name, like {next(iter(uploads), 'v1')}.",
+        f'"{text}" is none of their uploads, and the site grades only what was uploaded to it.',
+        f"Give the upload's id as version in the API, or its name, like {next(iter(uploads), 'v1')}.",
     )
+
+
+def _holding(coursework: Coursework) -> QuerySet[Override]:
+    return Override.objects.filter(grade__coursework=coursework, is_withdrawn=False)
 
 
 def _partner(coursework: Coursework, member: Member, written: object) -> Member:
     partner, own = student_with_id(coursework, written), hand_in_of(coursework, member)
-    if partner.version or not own.version:
+    has_work = _holding(coursework).filter(grade__member=partner.member).exclude(version=None).exists()
+    if partner.version or has_work or not own.version:
         raise Conflict(
             "A partner is someone who handed nothing in, and shares the work of someone who did.",
             "Set their points instead.",
         )
-    taken = Override.objects.filter(grade__coursework=coursework, partner=partner.member, is_withdrawn=False)
-    if taken.exists():
+    if _holding(coursework).filter(partner=partner.member).exists():
         raise Conflict(f"{partner.name} is already a partner.", "Withdraw that override first.")
     return partner.member
 
 
-def _extend(by: Account, coursework: Coursework, member: Member, given: rubric.Override) -> None:
-    if given.extension is None:
-        return
+def _extend(by: Account, coursework: Coursework, member: Member, given: rubric.Override) -> Override:
+    """Give an extension, with an override that stands for it until it is changed or withdrawn."""
+    assert given.extension is not None
     if not isinstance(given.extension, timedelta):
         until = given.extension.replace(tzinfo=given.extension.tzinfo or coursework.competition.zone)
     elif common := coursework.deadline or coursework.competition.closes_at:
@@ -126,26 +139,42 @@ def _extend(by: Account, coursework: Coursework, member: Member, given: rubric.O
     else:
         raise Conflict("The assignment has no deadline and never closes, so there is nothing to extend.")
     extensions.give(by, coursework, [member], until, given.reason)
+    grade, table = (
+        saved_grade(coursework, member),
+        {"extension": on_clock(until, coursework.competition.zone)},
+    )
+    held = grade.overrides.filter(is_withdrawn=False, table__has_key="extension").first()
+    return held or grade.overrides.create(table=table, reason=given.reason, by=by)
 
 
 @transaction.atomic
 def add_override(
     by: Account, coursework: Coursework, member: Member, written: Mapping[str, object], *, has_seen_all: bool
-) -> Override | None:
-    """Add an override with the keys of an [[override]] but `id`. An extension becomes one of the course's.
+) -> Override:
+    """Add an override with the keys of an [[override]] but `id`. An extension is one like any other.
 
     It replaces any that sets the same thing, unless that is another's which its author has not seen.
-    Returns None if an extension was all that it had.
     """
+    if written.get("file") is not None:
+        if written.get("version") is not None:
+            raise Refusal("An override cannot have both file and version.", "Give one.")
+        written = {**written, "file": None, "version": written["file"]}
     table = _as_stored(written)
     given = _checked(table)
-    _extend(by, coursework, member, given)
+    if given.handed_in and not coursework.deadline:
+        raise Conflict("The assignment has no deadline, so handed_in changes nothing.", "Use late_by.")
+    extension = _extend(by, coursework, member, given) if "extension" in table else None
     table = {key: value for key, value in table.items() if key not in ("reason", "extension")}
-    if not table:
-        return None
+    if extension and not table:
+        return extension
     table |= {key: getattr(given, key) for key in ("points", "extra") if key in table}
     override = Override(grade=saved_grade(coursework, member), reason=given.reason, by=by)
     if "version" in table:
+        if shared := _holding(coursework).filter(partner=member).first():
+            raise Conflict(
+                f"{member.name} shares the work of {shared.grade.member.name}, as their partner.",
+                f"Withdraw override {shared.id} first.",
+            )
         del table["version"]
         override.version = _version(coursework, member, written["version"])
     if "partner" in table:
@@ -173,7 +202,10 @@ def _replace(by: Account, old: Override, new: Override, has_seen_all: bool) -> N
 def withdraw_override(by: Account, override: Override) -> None:
     if not Override.objects.filter(id=override.id, is_withdrawn=False).update(is_withdrawn=True):
         raise Conflict("That override has been withdrawn already.")
-    _note_override(by, override, "withdrew an override")
+    if "extension" in override.table:
+        extensions.withdraw(by, override.grade.coursework, [override.grade.member])
+    else:
+        _note_override(by, override, "withdrew an override")
 
 
 def _note_override(by: Account, override: Override, deed: str) -> None:

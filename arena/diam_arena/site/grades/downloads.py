@@ -14,6 +14,7 @@ from django.conf import settings
 from diam_arena.course.exports import CHANGED_GRADEBOOK, GRADEBOOK
 from diam_arena.course.ledger.rows import GRADES, write_rows
 from diam_arena.course.platforms.gradebook.book import Filled, Gradebook, gradebook_in
+from diam_arena.course.platforms.gradebook.controls import Controls
 from diam_arena.course.platforms.gradebook.filling import StudentGrade
 from diam_arena.course.platforms.gradebook.matching import Answers
 from diam_arena.course.rubric.overrides import OVERRIDES
@@ -22,8 +23,9 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
 from diam_arena.site.courses.models import Coursework
 from diam_arena.site.grades import snapshots
+from diam_arena.site.grades.forms import CHANGES
 from diam_arena.site.grades.listing import GradeLine, GradeList
-from diam_arena.site.grades.models import FilledGradebook, Grading, Snapshot
+from diam_arena.site.grades.models import FilledGradebook, Grading
 from diam_arena.site.grades.rules import grading_of, require_drafts
 from diam_arena.site.refusals import Conflict, DiskFull, Missing, Refusal, required
 from diam_arena.submissions import Download, Submission
@@ -31,7 +33,13 @@ from diam_arena.submissions.work import portable
 
 OUT = "grades"
 """The export's folder for `grade --out`, in which `grade` looks for the overrides."""
-_NO_ROW = "The gradebook has no row that is surely theirs. An override's gradebook_id can name it."
+_NO_ROW = f'Their row in the gradebook was not found. Give the override "{CHANGES["gradebook_id"].label}".'
+_CONTROLS = Controls(
+    column='the field "The assignment\'s column"',
+    overwrite='tick "Replace grades that were typed there"',
+    keep=f'"{CHANGES["keep_grade"].label}"',
+    replace=f'"{CHANGES["replace_grade"].label}" and the value',
+)
 _filling = threading.Lock()
 
 
@@ -58,23 +66,18 @@ def grades_csv(coursework: Coursework) -> bytes:
 
 
 def export_zip(coursework: Coursework) -> IO[bytes]:
-    """Return, in an open temporary file, the zip from which `grade` gives the drafts.
-
-    Before the first grading it has the work that is handed in now.
-    """
-    snapshot = grading_of(coursework).snapshot
+    """Return, in an open temporary file, the zip from which `grade` gives the drafts."""
+    if not (snapshot := grading_of(coursework).snapshot):
+        raise Conflict("There are no grades yet.", "Grade the class first.")
+    if not (source := snapshots.folder_of(snapshot)).is_dir():
+        raise Conflict("The files of the last grading are gone from the server.", "Grade again.")
     with _scratch() as scratch:
         folder = scratch / coursework.competition.slug
-        if snapshot is None:
-            snapshots.fill(snapshot := Snapshot(coursework=coursework), folder)
-        elif snapshots.folder_of(snapshot).is_dir():
-            runners_own = shutil.ignore_patterns(".*", OVERRIDES, snapshots.VERSIONS)
-            source = snapshots.folder_of(snapshot)
-            shutil.copytree(
-                source, folder, ignore=lambda at, names: runners_own(at, names) if Path(at) == source else ()
-            )
-        else:
-            raise Conflict("The files of the last grading are gone from the server.", "Grade again.")
+        runners_own = shutil.ignore_patterns(".*", OVERRIDES, snapshots.VERSIONS)
+        shutil.copytree(
+            source, folder, ignore=lambda at, names: runners_own(at, names) if Path(at) == source else ()
+        )
+        snapshots.write_extensions(snapshot, folder)
         snapshots.write_marks(snapshot, folder)
         snapshots.write_overrides(snapshot, folder / OUT)
         file = TemporaryFile()  # noqa: SIM115
@@ -125,7 +128,10 @@ def fill_gradebook(
     memory = settings.SITE_FOLDER.gradebook(coursework.competition.slug)
     with _filling, _scratch() as scratch:
         book = gradebook_in(
-            data, Path(portable(name or "gradebook.csv")), column.strip() or None, Answers(rows=rows)
+            data,
+            Path(portable(name or "gradebook.csv")),
+            column.strip() or None,
+            Answers(rows=rows, controls=_CONTROLS),
         )
         book.annotate(Download("listed", "", students))
         memory.mkdir(parents=True, exist_ok=True)
@@ -164,6 +170,6 @@ def _drafts_in(grading: Grading) -> str:
 
 def filled_gradebook(coursework: Coursework) -> FilledGradebook:
     """Return the gradebook that was last filled in, unless its grades may be out of date."""
-    missing = Missing("filled gradebook with today's grades", "Fill one in under Grades.")
+    missing = Missing("filled gradebook with today's grades", "Fill one in under Class, then Grades.")
     current = FilledGradebook.objects.filter(drafts=_drafts_in(grading_of(coursework)))
     return required(current, missing, coursework=coursework)

@@ -22,9 +22,9 @@ CHANGES = {
     "version": Change("Grade another upload, like v2"),
     "entry": Change("Name the program's file, like bot.py"),
     "partner": Change("Share the grade with a partner, by their id"),
-    "gradebook_id": Change("Name their row in the gradebook (gradebook_id)"),
-    "replace_grade": Change("Replace this grade in the gradebook (replace_grade)"),
-    "keep_grade": Change("Keep the gradebook's grade (keep_grade)", has_value=False),
+    "gradebook_id": Change("Name their row in the gradebook"),
+    "replace_grade": Change("Replace this grade in the gradebook"),
+    "keep_grade": Change("Keep the gradebook's grade", has_value=False),
 }
 
 

@@ -16,8 +16,6 @@ from diam_arena.site.grades.releasing import is_setback
 from diam_arena.site.grades.rules import grade_of, grading_of, obstacles
 from diam_arena.site.grades.snapshots import changes_since
 
-_DETAILS = [f"{side}__{name}" for side in ("draft", "released") for name in ("items", "adjustments")]
-
 
 @dataclass
 class GradeLine:
@@ -29,6 +27,8 @@ class GradeLine:
     likenesses: Sequence[Likeness] = ()
     overrides: Sequence[Override] = ()
     has_open_appeal: bool = False
+    is_partner: bool = False
+    """Whether an override lets them share a classmate's work."""
 
     @cached_property
     def changes(self) -> list[str]:
@@ -39,6 +39,10 @@ class GradeLine:
     def doubts(self) -> list[str]:
         """All the reasons for a look at the draft."""
         found = [*self.grade.attention, *filter(None, [self.doubt_on_openings])]
+        if self.is_partner and self.grade.draft and self.grade.draft.version_id:
+            found.append(
+                "An override lets them share a partner's work, but their own upload is graded instead."
+            )
         return found + [
             f"v{version.number} came after the override {each.summary}, which still holds."
             for each in self.overrides
@@ -54,7 +58,7 @@ class GradeLine:
             return ""
         return f"v{version.number} came after students had seen the replays, so it may know the openings."
 
-    @property
+    @cached_property
     def looks(self) -> list[str]:
         """The reasons for a look that nobody has dealt with."""
         return [each for each in self.doubts if each not in self.grade.looked_at]
@@ -91,7 +95,7 @@ class GradeLine:
     def is_being_changed(self) -> bool:
         return self.grading.is_working and self.grade.decision > self.grading.applied
 
-    @property
+    @cached_property
     def row(self) -> Row:
         """The draft as a row of grades.csv."""
         return row_of(self.student, self.grade.draft, self.looks)
@@ -120,7 +124,7 @@ FILTERS = {
     "changed": Filter(
         "Changed since",
         lambda line: bool(line.changes),
-        "Their work or their deadline has changed, or they have joined. Grade again to take that in.",
+        "Their work has changed, or they have joined. Grade again to take that in.",
     ),
     "look": Filter(
         "Need a look", lambda line: bool(line.looks), "Nobody has dealt with the grader's doubts."
@@ -156,6 +160,7 @@ def line_of(coursework: Coursework, student: HandIn) -> GradeLine:
         grading_of(coursework),
         list(likenesses_in(coursework).filter(Q(member=member) | Q(other=member))),
         list(overrides_in(coursework).filter(grade__member=member)),
+        is_partner=overrides_in(coursework).filter(partner=member).exists(),
     )
 
 
@@ -164,22 +169,26 @@ class GradeList:
 
     def __init__(self, coursework: Coursework) -> None:
         self.coursework, self.grading = coursework, grading_of(coursework)
-        found = coursework.grades.select_related("draft__version", "released")
-        light = found.defer(*_DETAILS, "draft__version__steps", "draft__version__detail")
-        grades = {each.member_id: each for each in light}
+        # A released outcome is mostly the draft too, so each is read once.
+        found = Outcome.objects.filter(snapshot__coursework=coursework).select_related("version")
+        grades = {each.member_id: each for each in coursework.grades.all()}
+        outcomes = found.defer("items", "adjustments", "version__steps", "version__detail").in_bulk()
+        for grade in grades.values():
+            grade.draft, grade.released = outcomes.get(grade.draft_id), outcomes.get(grade.released_id)
         likenesses, overrides = defaultdict(list), defaultdict(list)
         for likeness in coursework.likenesses.defer("sides"):
             likenesses[likeness.member_id].append(likeness)
             likenesses[likeness.other_id or 0].append(likeness)
         for override in overrides_in(coursework):
             overrides[override.grade_id].append(override)
+        partners = {each.partner_id for own in overrides.values() for each in own}
         waiting = Appeal.objects.filter(grade__coursework=coursework, answered_at=None)
         appealed = set(waiting.values_list("grade", flat=True))
-        self.lines = []
+        self.lines, ungraded = [], Grade()
         for student in hand_ins(coursework):
-            grade = grades.get(student.member.id) or Grade()
+            grade = grades.get(student.member.id) or ungraded
             own = likenesses[student.member.id], overrides[grade.id], grade.id in appealed
-            self.lines.append(GradeLine(student, grade, self.grading, *own))
+            self.lines.append(GradeLine(student, grade, self.grading, *own, student.member.id in partners))
 
     @cached_property
     def counts(self) -> dict[str, int]:

@@ -13,10 +13,10 @@ from diam_arena.site.uploads.models import Version
 
 
 class Snapshot(models.Model):
-    """The work, the extensions and the assignment as one press of the Grade button found them.
+    """The work and the assignment as one press of the Grade button found them.
 
-    The runner exports them to a folder. Marks and overrides are applied to that folder from then on, so
-    that a decision on one student never brings in new work or a new rubric.
+    The runner exports them to a folder. Marks, overrides and extensions are applied to that folder from then
+    on, so that a decision on one student never brings in new work or a new rubric.
     """
 
     coursework = models.ForeignKey(Coursework, models.CASCADE, related_name="snapshots")
@@ -24,7 +24,7 @@ class Snapshot(models.Model):
     fingerprint = models.CharField(max_length=128, blank=True)
     """The assignment's fingerprint. It is empty until the folder has been written."""
     students = models.JSONField(default=dict)
-    """By the member's key: their `id` in the export, the `work` that they handed in, and their `deadline`."""
+    """By the member's key: their `id` in the export, and the `work` that they handed in."""
     columns = models.JSONField(default=list)
     """The items' columns in grades.csv."""
     most_points = models.FloatField(default=0)
@@ -40,7 +40,7 @@ class Grading(models.Model):
     wanted = models.ForeignKey(Snapshot, models.SET_NULL, null=True, related_name="+")
     """The snapshot that is being graded. It takes the other's place when that is done."""
     decisions = models.PositiveIntegerField(default=0)
-    """The number of the staff's latest decision: a mark, an override, or games to play again."""
+    """The number of the staff's latest decision, such as a mark, an override or an extension."""
     applied = models.PositiveIntegerField(default=0)
     """The number of the latest decision that the drafts include."""
     stage = models.CharField(max_length=200, blank=True)
@@ -52,6 +52,8 @@ class Grading(models.Model):
     graded_at = models.DateTimeField(null=True)
     notes = models.JSONField(default=list)
     released_at = models.DateTimeField(null=True)
+    release_after = models.PositiveIntegerField(default=0)
+    """The number of the decision that a teacher's release waits for, or 0."""
     shows_replays_early = models.BooleanField(default=False)
     """Whether the teacher lets students see the replays while someone can still hand in on time."""
     replays_seen_at = models.DateTimeField(null=True)
@@ -94,7 +96,7 @@ class Outcome(models.Model):
     reason = models.TextField(blank=True)
     problem = models.TextField(blank=True)
     choice = models.TextField(blank=True)
-    """Which of a timely and a late upload counted, and why."""
+    """Which of several uploads counted, and why."""
     items = models.JSONField(default=list)
     """The rubric's items, each with its title, points, maximum and reason."""
     adjustments = models.JSONField(default=list)
@@ -169,7 +171,7 @@ class Mark(models.Model):
     item = models.CharField(max_length=500)
     points = models.FloatField()
     maximum = models.FloatField()
-    """What the item was worth when the mark was given."""
+    """What the item is worth, of which `points` is a share."""
     comment = models.CharField(max_length=500, blank=True)
     by = models.ForeignKey(Account, models.SET_NULL, null=True, related_name="+")
 

@@ -24,6 +24,7 @@ from diam_arena.site.grades import (
     appeals,
     decisions,
     downloads,
+    following,  # noqa: F401 (It has the receivers.)
     marking,
     own_pages,
     releasing,

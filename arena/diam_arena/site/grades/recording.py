@@ -14,6 +14,8 @@ from diam_arena.site.grades.releasing import is_setback, show
 from diam_arena.site.people.models import Member
 from diam_arena.text import printable
 
+_WAITS = "The staff have made a change, which waits for the teacher to release it."
+
 
 class Fresh(NamedTuple):
     """One student's result, ready to be saved."""
@@ -39,7 +41,7 @@ def fresh_results(snapshot: Snapshot, results: Results, replaced: Mapping[str, i
         detail = results.details[row.id]
         files = sorted(detail.feedback.iterdir())
         seen = {
-            "version_id": replaced.get(key) or student["work"][detail.is_timely],
+            "version_id": replaced.get(key) or (student["work"] or [None])[detail.selection.piece],
             "status": row.status,
             "points": row.points,
             "maximum": results.maximum,
@@ -47,7 +49,7 @@ def fresh_results(snapshot: Snapshot, results: Results, replaced: Mapping[str, i
             "late": row.late,
             "reason": row.reason,
             "problem": printable(detail.problem),
-            "choice": detail.choice,
+            "choice": detail.selection.reason,
             "items": [(*figures, printable(reason)) for *figures, reason in detail.items],
             "adjustments": [tuple(each) for each in detail.adjustments],
             "causes": {printable(cause): printable(cure) for cause, cure in row.causes.items()},
@@ -85,16 +87,15 @@ def _may_follow(grade: Grade, outcome: Outcome) -> bool:
     if released is None or released.snapshot_id != snapshot.id or is_setback(released, outcome):
         return False
     if outcome.points is None:
-        return outcome.status != "undecided" or released.status == "undecided"
+        is_edited = snapshot.fingerprint != snapshot.coursework.fingerprint
+        return released.points is None or not (outcome.status == "undecided" or is_edited)
     return outcome.points <= snapshot.most_points
 
 
-def record(
-    snapshot: Snapshot, results: Mapping[str, Fresh], decided: Collection[str], *, is_draft: bool
-) -> None:
-    """Save the results, in the caller's transaction. `decided` and the results go by the members' keys.
+def record(snapshot: Snapshot, results: Mapping[str, Fresh], decided: Collection[str]) -> None:
+    """Save the results as drafts, in the caller's transaction. All goes by the members' keys.
 
-    Those of the `decided` students follow into their released grades. If it `is_draft`, all become drafts.
+    Those of the `decided` students follow into their released grades, or are said to wait.
     """
     coursework = snapshot.coursework
     known = coursework.grades.select_related("draft", "released")
@@ -102,16 +103,16 @@ def record(
     for member in coursework.competition.community.members.filter(key__in=results):
         fresh = results[member.key]
         grade = grades.get(member.id) or coursework.grades.create(member=member)
-        follows = member.key in decided and _may_follow(grade, fresh.outcome)
-        if not (follows or is_draft):
-            continue
-        outcome = _saved(fresh, member, grade.released, grade.draft if is_draft else None)
-        if follows and outcome != grade.released:
+        outcome = _saved(fresh, member, grade.released, grade.draft)
+        is_change = member.key in decided and grade.released is not None and outcome != grade.released
+        if is_change and _may_follow(grade, outcome):
             show(grade, outcome, None)
-        elif is_draft and (grade.draft is None or grade.draft.total != outcome.total):
-            grade.events.create(text=f"Draft: {outcome.total}.")
-        if is_draft:
-            grade.draft, grade.attention = outcome, fresh.attention
+        else:
+            if is_change and outcome != grade.draft:
+                grade.events.create(text=_WAITS, is_for_student=True)
+            if grade.draft is None or grade.draft.total != outcome.total:
+                grade.events.create(text=f"Draft: {outcome.total}.")
+        grade.draft, grade.attention = outcome, fresh.attention
         grade.save()
 
 

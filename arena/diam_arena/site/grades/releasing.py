@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from diam_arena.site.accounts.models import Account
@@ -37,19 +38,39 @@ def is_setback(released: Outcome | None, new: Outcome | None) -> bool:
 
 @transaction.atomic
 def release(by: Account, coursework: Coursework) -> int:
-    """Let each student see their draft, and return how many see something new."""
+    """Let each student see their draft, and return how many will see something new.
+
+    A draft whose decision is still being worked out is released by `finish_release`, once it has been.
+    """
     grading = grading_of(coursework)
-    require_drafts(grading)
-    waiting = unreleased(coursework).select_related("draft", "released")
-    grades = [each for each in waiting if not is_setback(each.released, each.draft)]
+    is_deciding = grading.is_working and not grading.wanted_id
+    if not is_deciding:
+        require_drafts(grading)
+    grading.release_after = grading.decisions if is_deciding else 0
+    released = _show_drafts(by, coursework, unreleased(coursework).filter(decision__lte=grading.applied))
+    if released := released + class_grades(coursework).filter(decision__gt=grading.applied).count():
+        grading.released_at = timezone.now()
+        log_action(by, f"released {count(released, 'grade')}", coursework.competition)
+    grading.save()
+    return released
+
+
+def finish_release(coursework: Coursework) -> None:
+    """Do the rest of a release, if the decisions that it waited for have been applied."""
+    grading = grading_of(coursework)
+    if 0 < grading.release_after <= grading.applied:
+        # The teacher has not released a later decision on a grade that the student already sees.
+        covered = Q(decision__lte=grading.release_after) | Q(released=None)
+        _show_drafts(None, coursework, unreleased(coursework).filter(covered))
+        Grading.objects.filter(id=grading.id).update(release_after=0)
+
+
+def _show_drafts(by: Account | None, coursework: Coursework, waiting: QuerySet[Grade]) -> int:
+    grades = [e for e in waiting.select_related("draft", "released") if not is_setback(e.released, e.draft)]
     for grade in grades:
         show(grade, grade.draft, by)
         grade.save()
-    if grades:
-        grading.released_at = timezone.now()
-        grading.save()
-        log_action(by, f"released {count(len(grades), 'grade')}", coursework.competition)
-        drop_unused(coursework)
+    drop_unused(coursework)
     return len(grades)
 
 
@@ -62,7 +83,7 @@ def withdraw(by: Account, coursework: Coursework) -> None:
     for grade in coursework.grades.exclude(released=None).select_related("released"):
         show(grade, None, by)
         grade.save()
-    grading.released_at, grading.shows_replays_early = None, False
+    grading.released_at, grading.release_after, grading.shows_replays_early = None, 0, False
     grading.save()
     log_action(by, "took the released grades back", coursework.competition)
     drop_unused(coursework)

@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet
 from diam_arena.site.access import Visit, signed_in
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
-from diam_arena.site.courses import export
+from diam_arena.site.courses import private_files
 from diam_arena.site.courses.hand_ins import HandIn, hand_ins
 from diam_arena.site.courses.models import Coursework
 from diam_arena.site.grades.models import Appeal, Grade, Grading
@@ -57,11 +57,14 @@ def unreleased(coursework: Coursework) -> QuerySet[Grade]:
 
 
 def status_of(coursework: Coursework, grading: Grading) -> Status:
-    if grading.is_working:
-        return "grading"
-    if not grading.snapshot_id:
+    """Return how the class's grades stand. Drafts that lack anything are `grading`, even if that is stuck."""
+    if not (grading.snapshot_id or grading.is_working):
         return "none"
-    return "released" if grading.released_at and not unreleased(coursework).exists() else "draft"
+    if grading.is_behind:
+        return "grading"
+    seen = coursework.grades.filter(draft=F("released")).values("member")
+    unseen = coursework.competition.community.members.students().exclude(id__in=seen)
+    return "released" if grading.released_at and not unseen.exists() else "draft"
 
 
 def summary_of(coursework: Coursework) -> dict[str, object]:
@@ -72,7 +75,7 @@ def summary_of(coursework: Coursework) -> dict[str, object]:
 
 def obstacles(coursework: Coursework, students: Iterable[HandIn]) -> list[str]:
     """Say what must be mended before the class can be graded."""
-    found = export.obstacles(coursework)
+    found = private_files.obstacles(coursework)
     if not any(each.version for each in students):
         found.append("No student has handed anything in yet.")
     return found

@@ -1,19 +1,21 @@
 """A snapshot's folder, which is all that `grade` needs, and what has changed since it was made."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 from django.conf import settings
 
-from diam_arena.course.rubric.assignment import read_assignment
+from diam_arena.course.kit import ASSIGNMENT
+from diam_arena.course.rubric.assignment import MarkedItem, read_assignment
 from diam_arena.course.rubric.overrides import OVERRIDES
 from diam_arena.files import replacing, write_csv
 from diam_arena.site.courses import export
 from diam_arena.site.courses.hand_ins import HandIn
 from diam_arena.site.grades.models import Mark, Override, Snapshot
+from diam_arena.submissions.layouts.listed import set_extensions
 from diam_arena.submissions.work import portable
 from diam_arena.system.file_trees import remove
 
@@ -30,8 +32,7 @@ def record_of(student: HandIn) -> dict[str, Any]:
     """Return what a snapshot keeps of one student."""
     return {
         "id": student.id,
-        "work": [each and each.id for each in (student.version, student.timely)],
-        "deadline": student.deadline and student.deadline.timestamp(),
+        "work": [each.id for each in student.candidates],
     }
 
 
@@ -52,8 +53,6 @@ def changes_since(snapshot: Snapshot, student: HandIn) -> Iterator[str]:
         return
     if then["work"] != now["work"]:
         yield "The work that is handed in has changed since the grading."
-    if then["deadline"] != now["deadline"] and student.version:
-        yield "Their deadline has changed since the grading."
 
 
 def is_current(snapshot: Snapshot, students: Iterable[HandIn]) -> bool:
@@ -62,26 +61,43 @@ def is_current(snapshot: Snapshot, students: Iterable[HandIn]) -> bool:
     return not snapshot.fingerprint or now == (snapshot.fingerprint, snapshot.students)
 
 
-def write_marks(snapshot: Snapshot, folder: Path) -> set[str]:
-    """Write the marks where the assignment in `folder` names them.
+def write_extensions(snapshot: Snapshot, folder: Path) -> None:
+    """Give the zip in `folder` today's extensions."""
+    coursework, students = snapshot.coursework, snapshot.students
+    ends = {
+        students[key]["id"]: until.astimezone(coursework.competition.zone)
+        for key, until in coursework.extensions.values_list("member__key", "until")
+        if key in students
+    }
+    set_extensions(folder / export.SUBMISSIONS, ends)
 
-    Returns the keys of the members who have a mark for an item whose worth has been edited since then.
-    """
-    marks = Mark.objects.filter(grade__coursework=snapshot.coursework).select_related("grade__member")
-    marks_in_class = [each for each in marks.order_by("id") if each.grade.member.key in snapshot.students]
-    rescaled, worth_now = set(), {item.name: item.points for item in snapshot.coursework.assignment.marked}
-    for item in read_assignment(folder / export.ASSIGNMENT).marked:
+
+def successors(old: Sequence[MarkedItem], new: Sequence[MarkedItem]) -> dict[str, MarkedItem]:
+    """Return what each old item has become, by its name: its namesake, or else a new one in its place."""
+    old_names, found = {each.name for each in old}, {each.name: each for each in new}
+    for was, item in zip(old, new, strict=False):
+        if len(old) == len(new) and item.name not in old_names:
+            found.setdefault(was.name, item)
+    return found
+
+
+def write_marks(snapshot: Snapshot, folder: Path) -> None:
+    """Write the marks where the assignment in `folder` names them, as shares of what it gives each item."""
+    marks = Mark.objects.filter(grade__coursework=snapshot.coursework).order_by("id")
+    items, students = read_assignment(folder / ASSIGNMENT).marked, snapshot.students
+    today = successors(items, snapshot.coursework.assignment.marked)
+    for item in items:
         assert item.file
-        own = [(each.grade.member.key, each) for each in marks_in_class if each.item == item.name]
-        rescaled |= {key for key, mark in own if item.points != mark.maximum == worth_now.get(item.name)}
+        own = marks.filter(item=today.get(item.name, item).name)
         rows = [
-            (snapshot.students[key]["id"], mark.points, mark.comment)
-            for key, mark in own
-            if mark.points <= item.points
+            (students[key]["id"], round(points * item.points / (worth or 1), 2), comment)
+            for key, points, worth, comment in own.values_list(
+                "grade__member__key", "points", "maximum", "comment"
+            )
+            if key in students
         ]
         item.file.parent.mkdir(exist_ok=True)
         write_csv(item.file, [("id", "points", "comment"), *rows])
-    return rescaled
 
 
 def write_overrides(snapshot: Snapshot, folder: Path) -> dict[str, int]:
@@ -96,16 +112,25 @@ def write_overrides(snapshot: Snapshot, folder: Path) -> dict[str, int]:
 
 
 def _tables(snapshot: Snapshot, overrides: Iterable[Override], folder: Path) -> Iterator[dict[str, Any]]:
+    overrides, assignment = list(overrides), read_assignment(folder_of(snapshot) / ASSIGNMENT)
+    given_work = {each.grade.member_id for each in overrides if each.version_id}
+    dated = {each.grade.member_id for each in overrides if "handed_in" in each.table}
     for override in overrides:
         if not (student := snapshot.students.get(override.grade.member.key)):
             continue
-        table = dict(override.table)
+        # An extension is in the zip's list.
+        table = {key: value for key, value in override.table.items() if key != "extension"}
+        if not assignment.late.deadline:
+            table.pop("handed_in", None)
         partner = override.partner and snapshot.students.get(override.partner.key)
         # A partner who has since handed in work of their own is graded on that.
-        if partner and not any(partner["work"]):
+        if partner and not partner["work"] and override.partner_id not in given_work:
             table["partner"] = partner["id"]
         if version := override.version:
             table["file"] = f"{VERSIONS}/{version.id}/{portable(version.file_name)}"
+            if assignment.late.deadline and override.grade.member_id not in dated:
+                came = version.uploaded_at.astimezone(snapshot.coursework.competition.zone)
+                table["handed_in"] = came.isoformat(timespec="seconds")
             (folder / table["file"]).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(settings.SITE_FOLDER.upload(version.sha256), folder / table["file"])
         if table:

@@ -98,10 +98,16 @@ def feedback_zip(request: HttpRequest, case: Case) -> HttpResponse:
 
 def _effect(case: Case) -> str:
     """Say when a decision that has just been made takes effect."""
-    if rules.released_grade(case.member, case.coursework):
-        return "The student's released grade follows in a moment."
-    if rules.grade_of(case.coursework, case.member).draft:
-        return "The draft follows in a moment."
+    grade, snapshot = rules.grade_of(case.coursework, case.member), rules.grading_of(case.coursework).snapshot
+    if snapshot and case.member.key in snapshot.students:
+        if not grade.released:
+            return "The draft follows in a moment."
+        if grade.released.snapshot_id != snapshot.id:
+            return "The draft follows in a moment. The student sees it once a teacher releases their regrade."
+        return (
+            "The student's released grade follows in a moment. If the total is then above "
+            f"{snapshot.most_points:g}, or no program is found, it waits for a teacher to release it."
+        )
     return "It counts from the next grading."
 
 

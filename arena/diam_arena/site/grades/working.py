@@ -1,17 +1,16 @@
 """Brings an assignment's grades up to date, by running `grade`'s own code on its snapshots."""
 
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from diam_arena.course.hosted import Order, Results, grade_export
+from diam_arena.course.kit import ASSIGNMENT
 from diam_arena.engine.executor import Executor
 from diam_arena.errors import InputError
 from diam_arena.site.courses import export
@@ -20,7 +19,7 @@ from diam_arena.site.courses.models import Coursework
 from diam_arena.site.grades import snapshots
 from diam_arena.site.grades.models import Grading, Snapshot
 from diam_arena.site.grades.recording import Fresh, fresh_results, record, record_likenesses
-from diam_arena.site.grades.releasing import drop_unused
+from diam_arena.site.grades.releasing import drop_unused, finish_release
 from diam_arena.site.grades.rules import grading_of
 from diam_arena.site.people.models import Member
 from diam_arena.system.file_trees import remove
@@ -45,6 +44,7 @@ class Update:
             try:
                 self._apply_decisions(grading.snapshot)
             except InputError:
+                Grading.objects.filter(id=grading.id).update(release_after=0)
                 # A new grading is the cure for a snapshot that can no longer be graded.
                 if not grading.wanted:
                     raise
@@ -53,28 +53,16 @@ class Update:
         self._tidy()
 
     def _apply_decisions(self, current: Snapshot) -> None:
-        """Work out again the grades that have new decisions.
-
-        A student who has yet to be shown the last grading gets the decision on top of the one that they see.
-        """
+        """Work out again the grades that have new decisions, and do any release that waits for them."""
         decided = self.coursework.grades.filter(decision__gt=self.grading.applied)
-        older = Snapshot.objects.filter(outcomes__released_as__in=decided).exclude(id=current.id).distinct()
-        for snapshot in older:
-            keys = decided.filter(released__snapshot=snapshot).values_list("member__key", flat=True)
-            # What cannot be applied to the older grade reaches the student with the next release.
-            with suppress(InputError):
-                self._apply(snapshot, set(keys), is_draft=False)
-        self._apply(current, set(decided.values_list("member__key", flat=True)), is_draft=True)
-        Grading.objects.filter(id=self.grading.id).update(applied=self.grading.decisions)
-
-    def _apply(self, snapshot: Snapshot, keys: set[str], *, is_draft: bool) -> None:
-        if not (keys := keys & snapshot.students.keys()):
-            return
-        # One student's other upload or new games can change everyone's bonus from the league.
-        has_bonus = is_draft and "league" in snapshot.columns
-        _, fresh, rescaled = self._grade(snapshot, only=snapshot.students if has_bonus else keys)
+        keys, fresh = {*decided.values_list("member__key", flat=True)} & current.students.keys(), {}
+        if keys:
+            # One student's other upload or new games can change everyone's bonus from the league.
+            _, fresh = self._grade(current, only=current.students if "league" in current.columns else keys)
         with transaction.atomic():
-            record(snapshot, fresh, keys - rescaled, is_draft=is_draft)
+            record(current, fresh, keys)
+            Grading.objects.filter(id=self.grading.id).update(applied=self.grading.decisions)
+            finish_release(self.coursework)
 
     def _grade_class(self, snapshot: Snapshot) -> None:
         if not (snapshot.fingerprint and snapshots.folder_of(snapshot).is_dir()):
@@ -83,15 +71,14 @@ class Update:
             snapshot.save()
         with TemporaryDirectory(dir=snapshots.folder_of(snapshot).parent, prefix=".") as scratch:
             classes, authors = _earlier_classes(self.coursework, Path(scratch))
-            results, fresh, _ = self._grade(snapshot, earlier=classes)
+            results, fresh = self._grade(snapshot, earlier=classes)
         with transaction.atomic():
             grading = grading_of(self.coursework)
             if grading.wanted != snapshot:
                 return
             snapshot.columns, snapshot.most_points = list(results.columns), results.most_points
             snapshot.save()
-            self.coursework.grades.exclude(member__key__in=fresh).update(draft=None, attention=[])
-            record(snapshot, fresh, (), is_draft=True)
+            record(snapshot, fresh, ())
             record_likenesses(snapshot, results, authors)
             grading.snapshot, grading.wanted, grading.applied = snapshot, None, self.grading.decisions
             grading.graded_at, grading.notes = timezone.now(), [*results.troubles, *results.notes]
@@ -99,22 +86,23 @@ class Update:
 
     def _grade(
         self, snapshot: Snapshot, only: Collection[str] = (), earlier: dict[str, Path] | None = None
-    ) -> tuple[Results, dict[str, Fresh], set[str]]:
+    ) -> tuple[Results, dict[str, Fresh]]:
         """Run the grader for the members with those keys, or for all.
 
-        Returns its results, the same by the members' keys, and the keys that `write_marks` returned.
+        Returns its results, and the same by the members' keys.
         """
         folder, students = snapshots.folder_of(snapshot), snapshot.students
         if not folder.is_dir():
             raise InputError("The files of the last grading are gone from the server.", "Grade again.")
-        rescaled = snapshots.write_marks(snapshot, folder)
+        snapshots.write_extensions(snapshot, folder)
+        snapshots.write_marks(snapshot, folder)
         replaced = snapshots.write_overrides(snapshot, folder)
         replayed = self.coursework.grades.filter(
             replay__range=(1, self.grading.decisions), member__key__in=only or students
         )
         order = Order(
             download=folder / export.SUBMISSIONS,
-            assignment=folder / export.ASSIGNMENT,
+            assignment=folder / ASSIGNMENT,
             out=settings.SITE_FOLDER.grading(self.coursework.competition.slug),
             only=[students[key]["id"] for key in only],
             retry=[students[key]["id"] for key in replayed.values_list("member__key", flat=True)],
@@ -122,16 +110,15 @@ class Update:
         )
         results = grade_export(order, self.executor, self.progress)
         replayed.update(replay=0)
-        return results, fresh_results(snapshot, results, replaced), rescaled
+        return results, fresh_results(snapshot, results, replaced)
 
     def _tidy(self) -> None:
-        """Delete the snapshots that no grade comes from, with their folders."""
+        """Delete the snapshots that no grade comes from, and the folders that no decision can need."""
         with transaction.atomic():
             drop_unused(self.coursework)
             grading = grading_of(self.coursework)
-            in_use = Q(id__in=[grading.snapshot_id or 0, grading.wanted_id or 0]) | Q(outcomes__isnull=False)
-            kept = set(self.coursework.snapshots.filter(in_use).values_list("id", flat=True))
-            self.coursework.snapshots.exclude(id__in=kept).delete()
+            kept = [grading.snapshot_id or 0, grading.wanted_id or 0]
+            self.coursework.snapshots.filter(outcomes=None).exclude(id__in=kept).delete()
         for folder in settings.SITE_FOLDER.snapshots(self.coursework.competition.slug).glob("*"):
             if folder.name not in map(str, kept):
                 remove(folder)

@@ -31,16 +31,6 @@ class Migration(migrations.Migration):
             field=models.DateField(blank=True, null=True),
         ),
         migrations.AddField(
-            model_name="course",
-            name="original",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.SET_NULL,
-                related_name="copies",
-                to="site.course",
-            ),
-        ),
-        migrations.AddField(
             model_name="coursework",
             name="copied_from",
             field=models.ForeignKey(

@@ -342,6 +342,7 @@ class Migration(migrations.Migration):
                 ("graded_at", models.DateTimeField(null=True)),
                 ("notes", models.JSONField(default=list)),
                 ("released_at", models.DateTimeField(null=True)),
+                ("release_after", models.PositiveIntegerField(default=0)),
                 ("shows_replays_early", models.BooleanField(default=False)),
                 ("replays_seen_at", models.DateTimeField(null=True)),
                 (

@@ -44,8 +44,7 @@ def _for_grades(coursework: Coursework) -> Iterator[_Need]:
     versions = Version.objects.entered_in(coursework.competition)
     students = [*hand_ins(coursework), *hand_ins_of_all(coursework)]
     yield "it is handed in", [each.version.id for each in students if each.version]
-    timely = (version for each in students for version in (each.timely, *each.left_unchecked))
-    yield "it is the timely work beside what is handed in", [each.id for each in timely if each]
+    yield "it is graded beside what is handed in", [v.id for each in students for v in each.fallbacks]
     for why, rows in (
         ("it has been chosen to be handed in", Pick.objects.filter(version__in=versions)),
         ("it has been graded", Outcome.objects.filter(version__in=versions)),

@@ -9,8 +9,8 @@ from ninja import File, Router, Schema, Status, UploadedFile
 
 from diam_arena.site import access, repeats
 from diam_arena.site.api import WITH_TOKEN, answers, caller, visit_of
-from diam_arena.site.courses.choices import hand_in_note
 from diam_arena.site.courses.models import score_of
+from diam_arena.site.courses.picks import hand_in_note
 from diam_arena.site.people.entrants import with_names
 from diam_arena.site.questions import confirm
 from diam_arena.site.storage import deleting

@@ -44,7 +44,7 @@ def upload(visit: Visit, file_name: str, data: bytes) -> Version:
         file_name=plain_name(file_name),
         sha256=digest,
         size=len(data),
-        is_trial=not visit.competition.has_opened,
+        is_trial=not visit.competition.has_opened or (visit.competition.is_course and visit.is_staff),
     )
 
 

@@ -3,12 +3,14 @@
 import csv
 import io
 import zipfile
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import zip_longest
 from pathlib import Path
 from typing import IO
 
+from diam_arena.files import replacing
 from diam_arena.sheets import Row, cell_id, cell_text, read_sheet, title_key
 from diam_arena.submissions.members import UnreadableError, list_folder
 from diam_arena.submissions.parcels import Entries, Layout, LayoutError, Parcel, is_folder, under_name
@@ -24,15 +26,17 @@ OFF_ROSTER = "account:"
 Anyone chooses their account's name, so by itself it could be another's id in a gradebook."""
 _COLUMNS = (
     *("id", "student", "group", "handed_in", "folder", "email", "attention", "due"),
-    *("account", "sent", "listed_at", "extension", "timely_folder", "timely_handed_in"),
+    *("account", "sent", "listed_at", "extension", "fallback_folders", "fallback_times"),
 )
 _NEEDED = ("id", "student")
 _LIST_BYTES = 8 << 20
+_BETWEEN = "|"
+"""What stands between the values in one cell."""
 
 
 @dataclass(frozen=True)
-class TimelyWork:
-    """What a student had handed in by the deadline, before they handed in again."""
+class Fallback:
+    """Work that a student handed in before their latest, and that is graded too."""
 
     work: Path
     time: datetime
@@ -56,8 +60,8 @@ class HandedIn:
     """Why the teacher should look."""
     due: datetime | None = None
     account: str = ""
-    timely: TimelyWork | None = None
-    """Earlier work that is graded too. The better after lateness counts."""
+    fallbacks: Sequence[Fallback] = ()
+    """Earlier work, the latest first. The best after lateness counts."""
     extension: datetime | None = None
     """This student's own later deadline. It does not hold for the rest of their group."""
 
@@ -73,13 +77,13 @@ def write_download(file: IO[bytes], handed_in: Iterable[HandedIn]) -> None:
             folder = file_name(each.id) if each.work else ""
             cells = each.id, each.student, each.group or "", _written(each.time), folder, each.email
             more = each.attention, _written(each.due), each.account, "yes" if each.work else "no", now
-            timely = ("", "")
+            fallbacks = {f"{folder}+{number}": earlier for number, earlier in enumerate(each.fallbacks, 1)}
             if each.work:
                 _write_work(archive, folder, each.work, each.file_name)
-            if each.work and each.timely:
-                timely = f"{folder}+timely", _written(each.timely.time)
-                _write_work(archive, timely[0], each.timely.work, each.timely.file_name)
-            rows.writerow(map(csv_cell, (*cells, *more, _written(each.extension), *timely)))
+            for name, earlier in fallbacks.items():
+                _write_work(archive, name, earlier.work, earlier.file_name)
+            listed = _BETWEEN.join(fallbacks), _BETWEEN.join(_written(e.time) for e in each.fallbacks)
+            rows.writerow(map(csv_cell, (*cells, *more, _written(each.extension), *listed)))
         archive.writestr(LIST, table.getvalue().encode("utf-8-sig"))
 
 
@@ -129,23 +133,27 @@ def read(entries: Entries) -> Layout | None:
             account=row["account"],
             listed_at=made and made.replace(tzinfo=made.tzinfo or UTC),
             is_missing=not folder,
-            timely=_timely(row, entries) if folder and row["timely_folder"] else None,
         )
+        upload.fallbacks = list(_fallbacks(upload, row, entries)) if folder else []
         uploads.append(upload)
-    used = {LIST, *sent.values(), *(row["timely_folder"] for row in rows)}
+    used = {LIST, *sent.values(), *(name for row in rows for name in _values(row["fallback_folders"]))}
     return Layout("listed", uploads, sorted(entries.keys() - used))
 
 
-def _timely(row: dict[str, str], entries: Entries) -> Parcel:
-    key, folder, time = row["id"], row["timely_folder"], _time(row["timely_handed_in"])
-    if not (time and is_folder(entries.get(folder, []))):
-        lack = f'has no folder "{folder}"' if time else "not when it came"
-        raise LayoutError(
-            f'lists timely work for "{key}" in {LIST}, but {lack}.',
-            'Give both "timely_folder" and "timely_handed_in", or neither.',
-        )
-    members, due, extension = under_name(entries[folder], ""), _time(row["due"]), _time(row["extension"])
-    return Parcel(key, row["student"] or key, members, handed_in=time, due=due, extension=extension)
+def _values(cell: str) -> list[str]:
+    return [each.strip() for each in cell.split(_BETWEEN) if each.strip()]
+
+
+def _fallbacks(latest: Parcel, row: dict[str, str], entries: Entries) -> Iterator[Parcel]:
+    for folder, time in zip_longest(_values(row["fallback_folders"]), _values(row["fallback_times"])):
+        if not (time and is_folder(entries.get(folder, []))):
+            lack = f'has no folder "{folder or ""}"' if time else "not when it came"
+            raise LayoutError(
+                f'lists earlier work for "{latest.id}" in {LIST}, but {lack}.',
+                'Give a time in "fallback_times" for each folder in "fallback_folders".',
+            )
+        members = under_name(entries[folder], "")
+        yield replace(latest, members=members, handed_in=_time(time), concerns=[*latest.concerns])
 
 
 def _time(written: str) -> datetime | None:
@@ -182,13 +190,33 @@ def _header_score(row: Row, _below: Row) -> int:
 
 def copy_download(path: Path, file: IO[bytes], ids: Collection[str]) -> None:
     """Copy a zip that `write_download` wrote, with only the students who have these ids. Raises OSError."""
-    wanted, table = set(map(csv_cell, ids)), io.StringIO()
+    wanted = set(map(csv_cell, ids))
+    _copy(path, file, [row for row in _written_rows(path) if row["id"] in wanted])
+
+
+def set_extensions(path: Path, extensions: Mapping[str, datetime]) -> None:
+    """Make these the only extensions, by id, in a zip that `write_download` wrote. Raises ArenaError."""
+    by_cell, old, new = {csv_cell(key): until for key, until in extensions.items()}, _written_rows(path), []
+    for row in old:
+        until, due = by_cell.get(row["id"]), _time(row["due"])
+        new.append(row | {"extension": _written(until) if until and due and until > due else ""})
+    if new != old:
+        with replacing(path) as file:
+            _copy(path, file.buffer, new)
+
+
+def _written_rows(path: Path) -> list[dict[str, str]]:
+    with zipfile.ZipFile(path) as archive:
+        return list(csv.DictReader(io.StringIO(archive.read(LIST).decode("utf-8-sig"), newline="")))
+
+
+def _copy(path: Path, file: IO[bytes], rows: Sequence[dict[str, str]]) -> None:
+    """Write a zip with these rows, and with their work from the zip at `path`."""
+    cells = (row[column] for row in rows for column in ("folder", "fallback_folders"))
+    folders, table = {name for cell in cells for name in _values(cell_text(cell))}, io.StringIO()
     with zipfile.ZipFile(path) as old, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new:
-        listed = csv.DictReader(io.StringIO(old.read(LIST).decode("utf-8-sig"), newline=""))
-        rows = [row for row in listed if row["id"] in wanted]
-        folders = {file_name(each) for each in ids}
         for member in old.infolist():
-            if member.filename.partition("/")[0].removesuffix("+timely") in folders:
+            if member.filename.partition("/")[0] in folders:
                 new.writestr(member, old.read(member))
         writer = csv.DictWriter(table, _COLUMNS)
         writer.writeheader()

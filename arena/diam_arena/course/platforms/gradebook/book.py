@@ -56,9 +56,11 @@ def gradebook_in(
     """Read a gradebook from its bytes, as `read_gradebook` does. `path` is only what messages call it."""
     saved = read_sheet(data, str(path), platforms.header_score)
     rows = [saved.header, *saved.rows]
-    sheet = platforms.canvas(rows, path, column) or platforms.moodle(rows, path, column)
+    answers = answers or Answers()
+    control = answers.controls.column
+    sheet = platforms.canvas(rows, path, column, control) or platforms.moodle(rows, path, column, control)
     if sheet and sheet.students:
-        return Gradebook(path, sheet, saved.encoding, answers or Answers())
+        return Gradebook(path, sheet, saved.encoding, answers)
     raise InputError(
         f"{path} is not a Moodle grading worksheet or a Canvas gradebook export with students in it.",
         'In Moodle choose "Download grading worksheet" in the assignment; in Canvas, "Export" in Grades.',
@@ -203,7 +205,7 @@ class Gradebook:
             )
         due = {student: by_id[key] for key, students in matches.rows.items() for student in students}
         record = read_exports(out.parent)
-        filler = Filler(self.sheet, record.setdefault(self.column, {}), overwrite)
+        filler = Filler(self.sheet, record.setdefault(self.column, {}), overwrite, self.answers.controls)
         notes = [f"Not filled in for {names[key]}: {why}" for key, why in matches.conflicts.items()]
         questions = defaultdict(list)
         for student in self.sheet.students:

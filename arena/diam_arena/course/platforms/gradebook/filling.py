@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
+from diam_arena.course.platforms.gradebook.controls import Controls
 from diam_arena.course.platforms.gradebook.names import comment_key, plain
 from diam_arena.course.platforms.gradebook.platforms import Sheet, Student
 from diam_arena.json_records import read_record
 from diam_arena.text import csv_cell, one_line
 
-_KEEP = "keep_grade = true"
 EXPORTS = ".gradebook-exports.json"
 
 
@@ -80,14 +80,14 @@ class StudentGrade:
 class Filler:
     """Collects the rows to upload. A row that is not filled in is left out, since it could undo an edit."""
 
-    def __init__(self, sheet: Sheet, exports: Exports, overwrite: bool) -> None:
+    def __init__(self, sheet: Sheet, exports: Exports, overwrite: bool, controls: Controls) -> None:
         self.rows: dict[Student, list[str]] = {}
         self.exports = exports
         self.is_behind = False
         """Whether grades were exported from this sheet before, so that it cannot show their upload."""
         self._has_foreign_grades = False
         """Whether a grade was left that `overwrite` would have replaced."""
-        self._sheet, self._overwrite = sheet, overwrite
+        self._sheet, self._overwrite, self._controls = sheet, overwrite, controls
         self._hash = sha256(repr(sheet.rows).encode()).hexdigest()[:16]
         self._is_first = not exports
         self._platform = sheet.platform.title()
@@ -96,7 +96,9 @@ class Filler:
     def notes(self) -> list[str]:
         notes = [f"{remark}: {'; '.join(names)}." for remark, names in self._remarks.items()]
         if self._has_foreign_grades:
-            notes.append("To replace all the grades that the arena did not write, add --overwrite-edits.")
+            notes.append(
+                f"To replace all the grades that the arena did not write, {self._controls.overwrite}."
+            )
         return notes
 
     def fill(self, student: Student, mark: StudentGrade | None) -> str | None:
@@ -121,7 +123,8 @@ class Filler:
         if history.grades:
             return (
                 f"An earlier export gave them {history.grades[-1]:g}, which no longer holds. If you uploaded "
-                f"that, give an override with their points. To leave {self._platform} as it is, give {_KEEP}."
+                f"that, give an override with their points. To leave {self._platform} as it is, give "
+                f"{self._controls.keep}."
             )
         if cell:
             self._remark(f"The arena has no grade for these, so {self._platform}'s stays", student, cell)
@@ -138,12 +141,12 @@ class Filler:
         if changeable is not None and plain(sheet.rows[student.row][changeable]) == "no":
             return (
                 f"Moodle has locked their grade, {left_out} Unlock it and download the worksheet again, or "
-                f"give an override with {_KEEP}."
+                f"give an override with {self._controls.keep}."
             )
         if cell.upper() == "N/A":
             return (
                 f"Canvas has not assigned this to them, {left_out} Assign it and export the gradebook again, "
-                f"or give an override with {_KEEP}."
+                f"or give an override with {self._controls.keep}."
             )
         if not cell or old in history.grades or self._may_replace(cell, mark):
             return None
@@ -151,7 +154,7 @@ class Filler:
         value = f'"{cell}"' if old is None else f"{old:g}"
         question = (
             f"{self._platform} has {value}, which the arena did not write, {left_out} Give an override with "
-            f"replace_grade = {value} to use the arena's, or with {_KEEP}."
+            f"{self._controls.replace} {value} to use the arena's, or with {self._controls.keep}."
         )
         if sheet.platform == "canvas" and old is not None:
             if mark.late and history.grades and old < history.grades[-1]:

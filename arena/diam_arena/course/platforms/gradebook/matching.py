@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from diam_arena.course.platforms.gradebook.controls import Controls
 from diam_arena.course.platforms.gradebook.names import group_key, is_same_person, is_within, plain, spellings
 from diam_arena.course.platforms.gradebook.platforms import Sheet, Student
 from diam_arena.text import count, one_line
@@ -21,6 +22,7 @@ class Answers:
     """Whether Canvas lists each group once, under the group's name and one member's id."""
     rows: Mapping[str, str] = field(default_factory=dict)
     """The id of the row that an override gives a submission, by the submission's id."""
+    controls: Controls = field(default_factory=Controls)
 
 
 @dataclass

@@ -158,7 +158,7 @@ def _is_moodles_header(header: Row, below: Row) -> bool:
     return key < len(below) and bool(_IDENTIFIER.fullmatch(below[key].strip()))
 
 
-def canvas(rows: Rows, path: Path, column: str | None) -> Sheet | None:
+def canvas(rows: Rows, path: Path, column: str | None, control: str) -> Sheet | None:
     """Read Canvas's export, or return None if the rows are not one.
 
     Raises InputError if it cannot be filled in.
@@ -167,7 +167,7 @@ def canvas(rows: Rows, path: Path, column: str | None) -> Sheet | None:
     if not (columns := _canvas_columns(header)):
         return None
     key, names = columns
-    grade = _assignment(header, path, column)
+    grade = _assignment(header, path, column, control)
     students, maximum = [], None
     for at, row in enumerate(rows[1:], 1):
         if any(plain(cell) == "pointspossible" for cell in row):
@@ -178,7 +178,7 @@ def canvas(rows: Rows, path: Path, column: str | None) -> Sheet | None:
     return Sheet("canvas", rows, students, grade, maximum)
 
 
-def _assignment(header: list[str], path: Path, wanted: str | None) -> int:
+def _assignment(header: list[str], path: Path, wanted: str | None, control: str) -> int:
     titles = {
         at: found
         for at, title in enumerate(header)
@@ -199,12 +199,10 @@ def _assignment(header: list[str], path: Path, wanted: str | None) -> int:
     fault = "has several assignments" if fits else "has no assignment"
     called = f' called "{one_line(wanted)}"' if wanted is not None else ""
     listed = ", ".join(f'"{one_line(header[at])}"' for at in fits or titles)
-    raise InputError(
-        f"{path} {fault}{called}.", f"Give --gradebook-column the title or number of one of: {listed}."
-    )
+    raise InputError(f"{path} {fault}{called}.", f"Give {control} the title or number of one of: {listed}.")
 
 
-def moodle(rows: Rows, path: Path, column: str | None) -> Sheet | None:
+def moodle(rows: Rows, path: Path, column: str | None, control: str) -> Sheet | None:
     """Read Moodle's worksheet, or return None if the rows are not one.
 
     Raises InputError if it cannot be filled in.
@@ -219,7 +217,7 @@ def moodle(rows: Rows, path: Path, column: str | None) -> Sheet | None:
     if len({plain(match[1]) for match in found.values()}) > 1:
         return None
     body = [rows[at] for at in found]
-    grade, most = _grade_columns(header, body, path, column)
+    grade, most = _grade_columns(header, body, path, column, control)
     status = _status_column(header, body, grade)
     name = _index(header, "Full name")
     if name is None and _index(header, "Identifier") is None and grade > 2 and status != 1:
@@ -256,7 +254,9 @@ def _bracketed(header: list[str], grade: int) -> list[int]:
     return [at for at in range(grade + 2, len(header)) if header[at].strip().endswith((")", "\uff09"))]
 
 
-def _grade_columns(header: list[str], body: Rows, path: Path, wanted: str | None) -> tuple[int, int | None]:
+def _grade_columns(
+    header: list[str], body: Rows, path: Path, wanted: str | None, control: str
+) -> tuple[int, int | None]:
     """Find the grade's column and the maximum's, which follows it and holds one number throughout."""
 
     def is_maximum(at: int) -> bool:
@@ -281,7 +281,7 @@ def _grade_columns(header: list[str], body: Rows, path: Path, wanted: str | None
     raise InputError(
         f"{path} looks like a Moodle grading worksheet, but no one column holds a grade in points.",
         "If the assignment is graded on a scale, change it to points and download the worksheet again. "
-        "Otherwise give --gradebook-column the column's header.",
+        f"Otherwise give {control} the column's header.",
     )
 
 
