@@ -29,7 +29,13 @@ def size_of(folder: Path) -> int:
 
     A small file counts as a block, so that a limit also bounds their number.
     """
-    return sum(max(status.st_size, BLOCK) for _, status in walk(folder))
+    return sum(_size(status) for _, status in walk(folder))
+
+
+def _size(status: os.stat_result) -> int:
+    # A program can reserve blocks beyond a file's end. Windows does not tell of them.
+    blocks: int = getattr(status, "st_blocks", 0)
+    return max(status.st_size, blocks * 512, BLOCK)
 
 
 def size_of_deleted(processes: Iterable[int], beside: Path) -> int:
@@ -40,7 +46,7 @@ def size_of_deleted(processes: Iterable[int], beside: Path) -> int:
             for handle in Path(f"/proc/{process}/fd").iterdir():
                 with suppress(OSError):
                     if (status := handle.stat()).st_dev == disk and not status.st_nlink:
-                        sizes[status.st_ino] = status.st_size
+                        sizes[status.st_ino] = _size(status)
     return sum(sizes.values())
 
 

@@ -12,6 +12,7 @@ from diam_arena.errors import FullDiskError
 from diam_arena.system.file_trees import size_of
 from diam_arena.system.folders import cache_folder
 from tests.bots.builds.building import Site, bot, shell
+from tests.support import need
 
 MB = 1 << 20
 
@@ -44,6 +45,12 @@ def test_a_deleted_file_that_is_held_open_counts(tmp_path):
         "wrote more than 5 MB"
         in Site(room=Room(5 * MB, MB, MB)).prepare(bot(tmp_path / "a", build=hides)).failure
     )
+
+
+def test_space_that_is_only_reserved_counts(tmp_path):
+    need("fallocate")
+    reserves = bot(tmp_path / "ann", build=shell("touch big; fallocate --keep-size -l 6M big"))
+    assert "wrote more than 5 MB" in Site(room=Room(5 * MB, MB, MB)).prepare(reserves).failure
 
 
 def test_a_modest_build_on_a_full_disk_is_the_machines_trouble(tmp_path):
