@@ -11,11 +11,15 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
+from diam_arena.site import repeats
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.rules import account_with_token, new_link
+from diam_arena.site.competitions.models import Competition
+from diam_arena.site.limits import site_limits
 from diam_arena.site.receipts import Receipt
+from diam_arena.site.uploads.models import Version
 from tests.site.forms import agree, stamp
-from tests.site.world import browser_of, file, notes, program_of
+from tests.site.world import browser_of, file, join, notes, program_of, rate, upload
 
 PLAN, UPLOAD = "/c/main/manage/rounds", "/api/v1/competitions/main/versions"
 PASSWORDS = {"password1": "a long enough one", "password2": "a long enough one"}
@@ -111,6 +115,59 @@ def test_a_program_s_repeat_acts_once_unless_it_has_changed_its_mind_or_waited(m
     assert [send(b"2"), send(b"1")] == [first + 1, first + 2]
     Receipt.objects.update(sealed_until=timezone.now())
     assert send(b"1") == first + 3
+
+
+def test_the_same_upload_acts_again_after_any_change_to_what_plays_and_after_no_other(main):
+    program = program_of("ann")
+    ann, mate, rival = Account.objects.get(), *map(Account.objects.create_user, ("mate", "rival"))
+
+    def send():
+        return program.post(UPLOAD, file(data=b"1")).json()["number"]
+
+    assert send() == 1
+    browser_of(rival).post("/c/main/mine/upload", file())
+    assert send() == 1
+    join(mate, ann.uploads.get().entrant)
+    browser_of(mate).post("/c/main/mine/upload", file(data=b"2"))
+    assert send() == 3
+    Version.objects.filter(number=3).update(status="rejected")
+    assert [send(), send()] == [4, 4]
+    rate(mate.uploads.get(), 0)
+    browser_of(mate).post(f"/c/main/versions/{mate.uploads.get().id}/play")
+    assert [send(), ann.uploads.count()] == [5, 4]
+
+
+def test_a_form_never_says_that_it_acted_once_that_has_been_undone(main):
+    ann, mate = map(Account.objects.create_user, ("ann", "mate"))
+    versions = [upload(ann, data) for data in (b"1", b"2")]
+    for each in versions:
+        rate(each, 0)
+    join(mate, versions[0].entrant)
+    first, second = (f"/c/main/versions/{each.id}/play" for each in versions)
+    client = browser_of(ann)
+    for other in client, browser_of(mate):
+        page = stamp(client)
+        assert client.post(first, page).status_code == 302
+        other.post(second, stamp(other))
+        assert "nothing more was done" in client.post(first, page).text
+
+
+def test_changes_and_second_checks_have_hourly_limits(main, monkeypatch):
+    program, most = program_of("ann"), site_limits().uploads_an_hour
+    address = f"/api/v1/versions/{program.post(UPLOAD, file()).json()['id']}"
+    for _ in range(most // 2):
+        assert [program.post(f"{address}/{each}").status_code for each in ("cancel", "check")] == [200, 200]
+    assert [program.post(f"{address}/{each}").status_code for each in ("cancel", "check")] == [200, 429]
+    monkeypatch.setattr(repeats, "CHANGES_AN_HOUR", count := Receipt.objects.count())
+    assert program.post(UPLOAD, file(data=b"2")).status_code == 429
+    assert Receipt.objects.count() == count
+
+
+def test_cancelling_after_the_close_asks_first(main):
+    version = upload(ann := Account.objects.create_user("ann"))
+    Competition.objects.update(closes_at=timezone.now())
+    assert "will not count" in browser_of(ann).post(f"/c/main/versions/{version.id}/cancel").text
+    assert not ann.uploads.get().is_cancelled
 
 
 def test_a_program_s_key_names_one_request(main):

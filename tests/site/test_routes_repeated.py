@@ -52,7 +52,7 @@ def faults_of(table, route, role, undo):
         yield f"answers {where(first)}, and then {where(again)}"
     if is_api:
         return
-    if first.wsgi_request.sending.is_safe_by_state:
+    if first.wsgi_request.stamp.is_safe_by_state:
         table.send(route, role, **stamp("b", seen))
         if rows() != once and not route.only_adds:
             yield "is not safe by its state"

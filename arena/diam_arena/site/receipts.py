@@ -16,6 +16,7 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import OrganiserAction
 
 KEPT_FOR = timedelta(days=30)
+_MOST_KEPT = 200_000
 PAGE_KEPT_FOR = timedelta(minutes=10)
 """How long a form's answer can be had again. It may show a token, so that is not long."""
 
@@ -40,7 +41,9 @@ class Receipt(models.Model):
     page = models.CharField(max_length=64)
     """The digest of the page that sent the form."""
     subject = models.CharField(max_length=64, db_index=True)
-    """The digest of what the request was about."""
+    """The digest of what the request was about. It is empty if a route of the API did not say."""
+    state = models.CharField(max_length=64)
+    """The digest of what a request of the API acted on, as it left it. Few routes have one."""
     account = models.ForeignKey(Account, models.CASCADE, null=True, related_name="+")
     action = models.ForeignKey(OrganiserAction, models.SET_NULL, null=True, related_name="+")
     """The last line that the request wrote in the log."""
@@ -72,4 +75,5 @@ def latest_receipt() -> int:
 def forget_old_receipts() -> None:
     now = timezone.now()
     Receipt.objects.filter(at__lt=now - KEPT_FOR).delete()
+    Receipt.objects.filter(id__lte=latest_receipt() - _MOST_KEPT).delete()
     Receipt.objects.filter(sealed_until__lte=now).update(sealed=None, sealed_until=None)

@@ -7,6 +7,9 @@ neither a second request at the same moment nor a restart can come between the a
 the page was made. The same fields with the same word are a repeat, and get the first answer again. A form is
 outdated if it overwrites or deletes something, and a newer receipt has its subject. A subject is the form's
 address, among the staff or within one team, unless the view says otherwise with `about`.
+
+A repeat gets the first answer only while that answer is still true. After that a form is told that it was
+sent already, and a request of the API that has no key acts again.
 """
 
 import re
@@ -23,7 +26,7 @@ from typing import Any, TypeVar, cast
 from django.conf import settings
 from django.contrib import messages
 from django.db import connection, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.template.response import SimpleTemplateResponse
@@ -33,6 +36,7 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.rules import account_with_token
 from diam_arena.site.accounts.sessions import SessionStore
 from diam_arena.site.action_log import OrganiserAction
+from diam_arena.site.limits import limit_hourly
 from diam_arena.site.middleware import Handler, as_refusal, came_from, refused, wants_json
 from diam_arena.site.questions import Question, asked, typed_fields
 from diam_arena.site.receipts import (
@@ -49,30 +53,35 @@ V = TypeVar("V", bound=Callable[..., Any])
 KEY_KEPT_FOR = timedelta(days=1)
 KEYLESS_WITHIN = timedelta(minutes=2)
 """How soon the same request of the API, with no key, must follow to count as a repeat."""
+DOUBLE_CLICK = timedelta(seconds=10)
+"""For how long a form's answer is taken to be true although others have changed other things."""
+CHANGES_AN_HOUR, STAFF_CHANGES_AN_HOUR = 1000, 10_000
 _STAMP = re.compile(r"([\w-]{16,64})\.([0-9]{1,15})")
 # A slow view holds no lock on the database, so its repeat waits here.
 _TURNS = [threading.Lock() for _ in range(64)]
 
 
 @dataclass
-class Sending:
-    """What is known of a request's page, sender and subject."""
+class Stamp:
+    """What marks a request: the page that it came from, and what it is about."""
 
     word: str = field(default_factory=lambda: secrets.token_urlsafe(18))
     seen: int = 0
     """The number of the newest receipt when the page was made."""
-    circle: str = ""
+    shared_by: str = ""
     """Who shares the address as a subject. By default the sender has it alone."""
     subject: tuple[object, ...] = ()
     is_safe_by_state: bool = False
+    read_state: Callable[[], object] | None = None
+    state_before: str = ""
 
     @property
-    def stamp(self) -> str:
+    def text(self) -> str:
         return f"{self.word}.{self.seen}"
 
 
-def sending(request: HttpRequest) -> Sending:
-    return cast(Sending, vars(request).setdefault("sending", Sending()))
+def stamp_of(request: HttpRequest) -> Stamp:
+    return cast(Stamp, vars(request).setdefault("stamp", Stamp()))
 
 
 def about(request: HttpRequest, *subject: object) -> None:
@@ -80,7 +89,21 @@ def about(request: HttpRequest, *subject: object) -> None:
 
     Any write is then refused to a form whose page is older than another request about the same.
     """
-    sending(request).subject = subject
+    stamp_of(request).subject = subject
+
+
+def acts_on(request: HttpRequest, read_state: Callable[[], object]) -> None:
+    """Say how to read all that a request of the API acts on. Call it before anything is written.
+
+    The same request without a key is then a repeat only if it finds the state that the first one left. So
+    what the runner or the clock changes counts too, and what happens elsewhere on the site does not.
+    """
+    stamp_of(request).read_state, stamp_of(request).state_before = read_state, digest(read_state())
+
+
+def limit_subject(request: HttpRequest, most: int, what: str) -> None:
+    """Raise TooOften if `most` requests of the last hour were `about` the same as this one."""
+    limit_hourly(Receipt.objects.filter(subject=digest(*stamp_of(request).subject)), "at", most, what)
 
 
 def safe_by_state(view: V) -> V:
@@ -88,7 +111,7 @@ def safe_by_state(view: V) -> V:
 
     @wraps(view)
     def marked(request: HttpRequest, *given: Any, **parts: Any) -> Any:
-        sending(request).is_safe_by_state = True
+        stamp_of(request).is_safe_by_state = True
         return view(request, *given, **parts)
 
     return cast(V, marked)
@@ -119,7 +142,7 @@ class ActOnce:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         # This is read before the page's data, so that no change can fall between them unnoticed.
         if settings.SESSION_COOKIE_NAME in request.COOKIES:
-            sending(request).seen = latest_receipt()
+            stamp_of(request).seen = latest_receipt()
         return self._handle(request)
 
     def process_view(
@@ -148,7 +171,7 @@ class ActOnce:
 def _take_stamp(request: HttpRequest) -> bool:
     """Let any page that answers a form keep that form's stamp, and return whether it had one."""
     if stamp := _STAMP.fullmatch(request.POST.get("stamp", "")):
-        sending(request).word, sending(request).seen = stamp[1], int(stamp[2])
+        stamp_of(request).word, stamp_of(request).seen = stamp[1], int(stamp[2])
     return bool(stamp)
 
 
@@ -173,6 +196,12 @@ def _content(request: HttpRequest) -> str:
     return digest(request.get_full_path(), typed_fields(request), files)
 
 
+def _limit_changes(account: Account) -> None:
+    is_staff = account.is_organiser or account.memberships.staff().exists()
+    most = STAFF_CHANGES_AN_HOUR if is_staff else CHANGES_AN_HOUR
+    limit_hourly(Receipt.objects.filter(account=account), "at", most, "changes")
+
+
 class _Act:
     """One request that may change something."""
 
@@ -182,8 +211,8 @@ class _Act:
     lasting: timedelta
 
     def __init__(self, request: HttpRequest) -> None:
-        self.request, self.sending = request, sending(request)
-        self.receipt = Receipt(page=digest(self.sending.word))
+        self.request, self.stamp = request, stamp_of(request)
+        self.receipt = Receipt(page=digest(self.stamp.word))
         self._has_written = False
 
     def repeated(self, earlier: Receipt) -> HttpResponseBase | None:
@@ -196,14 +225,21 @@ class _Act:
         turn = _TURNS[hash(receipt.key) % len(_TURNS)] if is_slow else transaction.atomic()
         with turn:
             earlier = Receipt.objects.filter(key=receipt.key).order_by("id").last()
-            if earlier and (again := self.repeated(earlier)):
+            again = earlier and self.repeated(earlier)
+            if earlier and again and not earlier.state:
                 return again
+            # Nobody is kept from signing out, or from changing a password.
+            if self.account and not is_slow:
+                _limit_changes(self.account)
             logged = OrganiserAction.objects.order_by("-id").values_list("id", flat=True).first() or 0
             session = self.request.session.session_key
             with nullcontext() if is_slow else connection.execute_wrapper(self._watch):
                 response = view()
                 if isinstance(response, SimpleTemplateResponse):
                     response = response.render()
+            if earlier and again and earlier.state == self.stamp.state_before:
+                transaction.set_rollback(True)
+                return again
             if is_slow:
                 self._has_written = self.request.session.session_key != session
             elif response.status_code >= 400:
@@ -214,8 +250,8 @@ class _Act:
             return response
 
     def _subject(self) -> str:
-        circle = self.sending.circle or (self.account and self.account.id)
-        return digest(*self.sending.subject or (self.request.path, circle))
+        owner = self.stamp.shared_by or (self.account and self.account.id)
+        return digest(*self.stamp.subject or (self.request.path, owner))
 
     def _watch(self, execute: Callable[..., Any], sql: str, *more: Any) -> Any:
         """Run a statement of the view's, and stop the view if that is a write from an outdated page.
@@ -250,8 +286,14 @@ class _Act:
             forget_old_receipts()
             self.receipt.save()
 
-    def _since(self, earlier: Receipt) -> QuerySet[Receipt]:
-        return Receipt.objects.filter(id__gt=earlier.id)
+    def _has_changed_since(self, earlier: Receipt, *, counts_all: bool) -> bool:
+        """Whether the sender has changed anything since a receipt, or anyone has changed its subject.
+
+        With `counts_all`, any change by anyone counts.
+        """
+        newer = Receipt.objects.filter(id__gt=earlier.id)
+        same = Q(subject=earlier.subject) if earlier.subject else Q()
+        return (newer if counts_all else newer.filter(Q(account=self.account) | same)).exists()
 
 
 class _FormAct(_Act):
@@ -261,14 +303,14 @@ class _FormAct(_Act):
         has_stamp = _take_stamp(request)
         super().__init__(request)
         self.account = request.user if isinstance(request.user, Account) else None
-        self._word, self._seen, self._is_checked = self.sending.word, self.sending.seen, not has_stamp
+        self._word, self._seen, self._is_checked = self.stamp.word, self.stamp.seen, not has_stamp
         browser = request.COOKIES.get(settings.SESSION_COOKIE_NAME)
         self.secret = repr((self._word, browser, _content(request)))
 
     def repeated(self, earlier: Receipt) -> HttpResponseBase:
         answer = earlier.opened(self.secret)
-        others = self._since(earlier).filter(subject=earlier.subject)
-        if answer is None or (self.account and others.exists()):
+        is_late = timezone.now() - earlier.at > DOUBLE_CLICK
+        if answer is None or (self.account and self._has_changed_since(earlier, counts_all=is_late)):
             raise Conflict(
                 "You had sent that form already, so nothing more was done.",
                 "To do the same again, send it from a fresh page.",
@@ -288,8 +330,8 @@ class _FormAct(_Act):
             self._has_written = True
             # A page that the view makes from here on shows this change, and is a new one.
             self.receipt.save()
-            self.sending.word, self.sending.seen = Sending().word, self.receipt.id
-        is_guarded = (overwrites or self.sending.subject) and not self.sending.is_safe_by_state
+            self.stamp.word, self.stamp.seen = Stamp().word, self.receipt.id
+        is_guarded = (overwrites or self.stamp.subject) and not self.stamp.is_safe_by_state
         if self._is_checked or not is_guarded or self.account is None:
             return
         self._is_checked = True
@@ -312,7 +354,7 @@ class _ApiAct(_Act):
     def lasting(self) -> timedelta:  # type: ignore[override]
         if self._key:
             return KEY_KEPT_FOR
-        return timedelta(0) if self.sending.is_safe_by_state else KEYLESS_WITHIN
+        return timedelta(0) if self.stamp.is_safe_by_state else KEYLESS_WITHIN
 
     def repeated(self, earlier: Receipt) -> HttpResponseBase | None:
         answer = earlier.opened(self.secret)
@@ -321,12 +363,19 @@ class _ApiAct(_Act):
                 f"That Idempotency-Key was used at {timezone.localtime(earlier.at):%Y-%m-%d %H:%M} UTC.",
                 "Give each new request a key of its own.",
             )
-        # Without a key, whoever has done something else meanwhile has changed their mind, and means it.
-        meanwhile = self._since(earlier).filter(Q(account=self.account) | Q(subject=earlier.subject))
-        if answer is None or (not self._key and meanwhile.exists()):
+        is_unknown = not earlier.subject and not earlier.state
+        if answer is None or (not self._key and self._has_changed_since(earlier, counts_all=is_unknown)):
             return None
         answer.response["Idempotent-Replayed"] = "true"
         return answer.response
+
+    def _subject(self) -> str:
+        return digest(*self.stamp.subject) if self.stamp.subject else ""
+
+    def _keep(self, response: HttpResponseBase, session_before: str | None) -> None:
+        if self.stamp.read_state and not self._key:
+            self.receipt.state = digest(self.stamp.read_state())
+        super()._keep(response, session_before)
 
 
 def _outdated(request: HttpRequest, newer: list[Receipt]) -> HttpResponse:

@@ -162,8 +162,11 @@ def web_settings(folder: SiteFolder, url: str) -> dict[str, Any]:
         "FILE_UPLOAD_MAX_MEMORY_SIZE": config.limits.request_size,
         # A whole class may sit behind one address, so the tight limit is the one of accounts/guessing.py.
         "ACCOUNT_RATE_LIMITS": {
-            "login_failed": f"60/m/ip,{config.limits.sign_in_attempts}/5m/key",
-            "login": "200/m/ip",
+            "login_failed": f"{config.limits.sign_in_attempts}/5m/key",
+            "login": None,
+            "known_login": "30/m/key",
+            "unknown_login": "200/m/ip",
+            "unknown_login_failed": "60/m/ip,100/h/key",
             "signup": "100/m/ip,500/h/ip",
         },
         "SOCIALACCOUNT_PROVIDERS": _providers(config.openid) if config.openid else {},

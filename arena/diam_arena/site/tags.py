@@ -29,7 +29,7 @@ from diam_arena.site.lti.scores import fate_of, report_on
 from diam_arena.site.people.entrants import with_people
 from diam_arena.site.people.models import Role
 from diam_arena.site.people.teams import team_of
-from diam_arena.site.repeats import sending
+from diam_arena.site.repeats import stamp_of
 from diam_arena.site.rounds.rules import rounds_of
 from diam_arena.site.views import account_of
 from diam_arena.site.visitors.rules import failures, may_play
@@ -147,7 +147,7 @@ register.filter("spaced", lambda word: word.replace("_", " "))
 def csrf_token(context: Context) -> SafeString:
     """Replace Django's tag, so that every form also carries the stamp that repeats.py reads."""
     request, field = context["request"], '<input type="hidden" name="{}" value="{}">'
-    fields = ("csrfmiddlewaretoken", get_token(request)), ("stamp", sending(request).stamp)
+    fields = ("csrfmiddlewaretoken", get_token(request)), ("stamp", stamp_of(request).text)
     return format_html_join("", field, fields)
 
 

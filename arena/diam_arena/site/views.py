@@ -19,7 +19,7 @@ from diam_arena.site import access
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.questions import confirm as confirm
 from diam_arena.site.questions import sent_file as sent_file
-from diam_arena.site.repeats import sending
+from diam_arena.site.repeats import stamp_of
 from diam_arena.site.settings import EVERY_ADDRESS
 
 C = TypeVar("C", bound=access.CommunityVisit)
@@ -36,7 +36,7 @@ def noted(request: HttpRequest, visit: C) -> C:
     """Note whose changes at this address make the visitor's page outdated, and return the visit."""
     if request.method not in ("GET", "HEAD"):
         entrant = visit.entrant if isinstance(visit, access.Visit) else None
-        sending(request).circle = "staff" if visit.is_staff else entrant.key if entrant else ""
+        stamp_of(request).shared_by = "staff" if visit.is_staff else entrant.key if entrant else ""
     return visit
 
 
@@ -88,7 +88,7 @@ def for_organisers(view: View) -> View:
     @wraps(view)
     def checked(request: HttpRequest, *given: Any, **parts: Any) -> HttpResponseBase:
         organiser_of(request)
-        sending(request).circle = "staff"
+        stamp_of(request).shared_by = "staff"
         return view(request, *given, **parts)
 
     return checked

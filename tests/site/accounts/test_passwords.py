@@ -1,7 +1,12 @@
-import pytest
-from django.test import Client
+from contextlib import suppress
 
+import pytest
+from django.test import Client, RequestFactory
+
+from diam_arena.site.accounts.guessing import note_wrong_password
 from diam_arena.site.accounts.models import Account
+from diam_arena.site.accounts.rules import new_token
+from diam_arena.site.refusals import Conflict
 from tests.site.world import browser_of, notes
 
 RIGHT = "a long phrase"
@@ -26,6 +31,41 @@ def test_wrong_passwords_lock_out_only_the_guesser(site, first, again, elsewhere
     assert "Too many wrong" in guesser.post("/accounts/login/", {"login": "ann", "password": RIGHT}).text
     assert not signs_in(Client(REMOTE_ADDR=again, headers={"Host": "testserver:81"}), "Ann")
     assert signs_in(owner) and signs_in(Client(REMOTE_ADDR=elsewhere)) and signs_in(guesser, "bob")
+
+
+def test_no_number_of_guesses_from_its_address_or_at_its_name_locks_a_known_browser_out(site):
+    for name in ("ann", "bob"):
+        Account.objects.create_user(name, password=RIGHT)
+    owner = Client()
+    assert signs_in(owner)
+    owner.post("/accounts/logout/")
+    for number in range(60):
+        note_wrong_password(RequestFactory().get("/"), f"name{number}")
+    assert not signs_in(Client(), "bob") and signs_in(Client(REMOTE_ADDR="192.0.2.1"), "bob")
+    for number in range(99):
+        note_wrong_password(RequestFactory(REMOTE_ADDR=f"2001:db8:{number}::1").get("/"), "Ann")
+    assert signs_in(Client(REMOTE_ADDR="192.0.2.1"))
+    assert not signs_in(Client(REMOTE_ADDR="192.0.2.1"), password="no")
+    assert not signs_in(Client(REMOTE_ADDR="192.0.2.2"))
+    assert signs_in(owner)
+
+
+@pytest.mark.parametrize("name", ["\u0430nn.lee", "ann.Iee", "ann.1ee", "ANN.LEE"])
+def test_a_new_account_s_name_cannot_look_like_another_s(site, name):
+    Account.objects.create_user("ann.lee")
+    page = Client().post("/accounts/signup/", {"username": name, "password1": RIGHT, "password2": RIGHT})
+    assert "looks like one that is" in page.text
+    with suppress(Conflict):
+        new_token(name)
+    assert Account.objects.count() == 1
+
+
+def test_the_search_of_accounts_ignores_accents(site):
+    Account.objects.create_user("Zoë")
+    page = browser_of(Account.objects.create_user("olga", is_organiser=True)).get(
+        "/organise/accounts?find=zoe"
+    )
+    assert [each.username for each in page.context["page"]] == ["Zoë"]
 
 
 @pytest.mark.parametrize(("old", "page"), [(RIGHT, "change"), (None, "set")])

@@ -162,7 +162,7 @@ def test_a_row_that_was_graded_before_it_was_claimed_goes_with_its_student(quick
     row = members.create(roster_id="zzyzxid", roster_name="Zzyzxname")
     members.create(account=account)
     klass.grade()
-    records.tie(row, account)
+    records.link_account(row, account)
     assert places_of(["zzyzxname"], site.competitions)
     erase(site, account)
     assert places_of(["zzyzx"], site.path) == set()

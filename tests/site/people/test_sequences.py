@@ -50,11 +50,24 @@ class Class:
 
     def moved(self, account, entrant):
         old = self.team.pop(account, None)
-        if old and old not in self.team.values():
+        if old and not self.others_in(old, account) and old not in self.kept:
             self.kept[old] = account
         if entrant:
             self.team[account] = entrant
             self.kept.pop(entrant, None)
+
+    def others_in(self, entrant, account):
+        return {each for each in self.present - {account} if self.team.get(each) == entrant}
+
+    def returned(self, account):
+        """They are in their team again, unless it has filled up."""
+        entrant = self.team.get(account)
+        if account not in self.present and entrant:
+            if len(self.others_in(entrant, account)) >= self.hw1.team_size:
+                self.sent_back(account)
+            else:
+                self.kept.pop(entrant, None)
+        self.present.add(account)
 
     def sent_back(self, account):
         """They are in an entrant that they were the last to leave, if there is one, and else in none."""
@@ -79,7 +92,7 @@ class Class:
         rules.accept(account, row.invitation)
         if account not in self.present:
             self.staff.discard(account)
-        self.present.add(account)
+        self.returned(account)
 
     def join_team(self, account):
         rules.accept(account, (entrant := self.pick(self.hw1.entrants.all())).invitation)
@@ -96,7 +109,7 @@ class Class:
 
     def mend(self, account):
         entrant = self.pick([None, *self.hw1.entrants.all()])
-        teams.mend(self.teacher, self.record(account), entrant)
+        teams.set_entrant(self.teacher, self.record(account), entrant)
         if entrant:
             self.moved(account, entrant)
         elif account in self.team:
@@ -104,7 +117,10 @@ class Class:
 
     def drop_or_restore(self, account):
         members.set_dropped(self.teacher, self.record(account), account in self.present)
-        self.present ^= {account}
+        if account in self.present:
+            self.present.remove(account)
+        else:
+            self.returned(account)
 
     def change_role(self, account):
         members.set_role(
@@ -117,7 +133,9 @@ class Class:
         changes = roster.compare(self.community, [Person(each, "", "") for each in ids])
         roster.apply(None, changes, roster.Answers(drop=IDS))
         self.present -= {each.account for each in changes.absent}
-        self.present |= {each.member.account for each in changes.returning} - {None}
+        for account in filter(None, (each.member.account for each in changes.returning)):
+            self.staff.discard(account)
+            self.returned(account)
 
     def free_row(self, account):
         members.move(self.teacher, self.record(account), None, with_work=False)
@@ -143,6 +161,9 @@ class Class:
             )
         behind = {self.team[each] for each in self.present if each in self.team}
         assert set(self.hw1.entrants.eligible()) == behind
+        assert all(each.members.count() <= self.hw1.team_size for each in behind)
+        kept = Place.objects.filter(state="kept").exclude(member__account=None)
+        assert {each.entrant: each.member.account for each in kept} == self.kept
         assert Place.objects.current().count() == len(self.team)
 
 

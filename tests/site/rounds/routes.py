@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from diam_arena.site.rounds.jobs import read_results, write_results
+from diam_arena.site.rounds.jobs import field_of, read_results, write_results
 from diam_arena.site.rounds.models import RoundSummary
 from tests.site.routes import (
     API,
@@ -39,9 +39,7 @@ ROUTES = [
     Route("stop_retry", f"{C}/rounds/1/retry/stop", teachers(409), {}, prepare=retrying),
     Route("reveal", f"{C}/rounds/3/reveal", TEACHERS_DO, {}, asks=True),
     Route("plan_rounds", f"{C}/manage/rounds", TEACHERS),
-    Route(
-        "plan_rounds", f"{C}/manage/rounds", TEACHERS_DO, {"format": "swiss", "openings": 1}, only_adds=True
-    ),
+    Route("plan_rounds", f"{C}/manage/rounds", TEACHERS_DO, {"format": "swiss", "openings": 1}),
     Route("export", f"{C}/manage/pages.zip", TEACHERS),
     Route("list_rounds", f"{API}/rounds", EVERYONE),
     Route("list_rounds", f"{API}/rounds", teachers(201), {"format": "swiss"}, is_json=True),
@@ -61,7 +59,7 @@ def three_rounds(world):
     for seed, version in enumerate((world.new, world.rival), 1):
         first.entries.create(entrant=version.entrant, version=version, seed=seed)
     store_games(folder := settings.SITE_FOLDER.round("main", 1), world.games[:2])
-    write_results(first, read_results(folder, for_a_show=False))
+    write_results(first, field_of(first), read_results(folder, for_a_show=False))
     rounds.create(number=2, cut_off=now + timedelta(days=1), awaited=[world.old.id], **same)
     final = rounds.create(number=3, cut_off=now, status="finished", finished_at=now, top=2, games=1, **same)
     sides = [{"name": each.entrant.key, "seed": 1, "points": 1} for each in (world.new, world.rival)]

@@ -1,5 +1,8 @@
 """Finals: who qualifies, and what the show tells."""
 
+import io
+import zipfile
+
 import pytest
 from django.test import Client
 
@@ -8,6 +11,7 @@ from diam_arena.site.people import entrants
 from diam_arena.site.refusals import Conflict, Refusal
 from diam_arena.site.rounds import results as finals
 from diam_arena.site.rounds import rules as rounds
+from diam_arena.site.rounds.export import write_export
 from diam_arena.site.rounds.freezing import freeze
 from diam_arena.site.rounds.models import Round
 from diam_arena.site.uploads.models import Version
@@ -169,8 +173,34 @@ def test_a_disqualified_winner_is_no_champion_and_the_show_does_not_tell_early(s
     assert Client().get(programme).json() == before
     finals.reveal(season.visit, 1, None)
     assert (finale(), announced()) == ("cy came first but is disqualified, so the final has no champion", [])
+    write_export(season.club.main, file := io.BytesIO())
+    report = zipfile.ZipFile(file).read("main/round-1-games.html").decode()
+    assert "cy came first but is disqualified" in report and "cy wins the final" not in report
     entrants.reinstate(season.visit.account, cy)
     assert finale() == "cy wins the final"
+
+
+@pytest.mark.parametrize(
+    ("format", "is_undone"), [("round-robin", False), ("knockout", True), ("swiss", True)]
+)
+def test_disqualifying_takes_an_entrant_out_of_a_round_that_has_begun(season, format, is_undone):
+    club, olga = season.club, browser_of(season.visit.account)
+    for name in ("ann", "bob", "cy"):
+        club.decided(season.upload(name))
+    season.plan(format=format, openings=1)
+    club.until(lambda: season.games_of(1))
+    address = f"/c/main/manage/entrants/{club.main.entrants.get(name='cy').id}/disqualify"
+    question = olga.post(address, {"reason": "Copied"})
+    assert "Round 1 goes on without it" in question.text
+    agree(olga, question)
+    season.played.clear()
+    club.until(lambda: season.games_of(1) or Round.objects.get().finished_at)
+    assert not any("cy" in spec.seats for spec in season.games_of(1))
+    if is_undone:
+        olga.post(address, {"back": "", "confirmed": "yes"})
+    ranks = column(season.finished(1), "rank")
+    assert (ranks.get("cy"), len(ranks)) == ((1, 5) if is_undone else (None, 4))
+    assert ("disqualified after it began" in Client().get("/c/main/rounds/1").text) != is_undone
 
 
 def test_a_hidden_final_s_games_are_listed_for_its_organiser_only_when_asked_for(season, played):

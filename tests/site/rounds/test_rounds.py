@@ -142,10 +142,23 @@ def test_a_round_can_be_struck_out_and_brought_back_at_every_stage(season):
     assert Client().get(f"{API}/season").json()["count"] == 3
 
 
-def test_a_round_planned_in_place_of_a_slip_takes_its_number(season):
-    season.plan(format="swiss", cut_off="2030-03-02T12:00")
+def test_a_cancelled_round_can_be_brought_back_after_another_is_planned(season):
+    first = season.plan(format="swiss", cut_off="2030-03-02T12:00")
     rounds.cancel(season.visit, 1)
-    assert season.plan(format="swiss", cut_off="2030-03-03T12:00")["name"] == "Round 1"
+    assert season.plan(format="swiss", cut_off="2030-03-03T12:00")["name"] == "Round 2"
+    rounds.count_again(season.visit, 1)
+    assert Client().get(f"{API}/rounds/1").json() == first
+
+
+def test_a_round_now_is_a_repeat_only_until_someone_uploads_or_it_ends(season):
+    def plan(**more):
+        return season.plan(format="round-robin", openings=1, **more)["number"]
+
+    assert [plan(), plan()] == [1, 1]
+    season.upload("ann")
+    assert [plan(), plan()] == [2, 2]
+    season.finished(2)
+    assert [plan(), plan(weekly=True)] == [3, 4]
 
 
 def test_a_series_outlives_a_closing_date_that_is_corrected_and_keeps_its_name(season):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import timedelta
 from unicodedata import normalize
 
+from allauth.core.ratelimit import consume
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
@@ -24,8 +25,28 @@ def guesser(request: HttpRequest, name: str) -> str:
 
     A browser that has signed in under the name has a count of its own, since a class may share one address.
     """
-    browser = request.get_signed_cookie(_COOKIE, None, salt=_plain(name), max_age=_KNOWN_FOR)
-    return repr((_plain(name), browser or _network(request.META.get("REMOTE_ADDR", ""))))
+    return repr((_plain(name), _browser(request, name) or _network(request.META.get("REMOTE_ADDR", ""))))
+
+
+def _browser(request: HttpRequest, name: str) -> str | None:
+    return request.get_signed_cookie(_COOKIE, None, salt=_plain(name), max_age=_KNOWN_FOR)
+
+
+def may_try(request: HttpRequest, name: str) -> bool:
+    """Count an attempt to sign in, and return whether the loose limits allow it.
+
+    Unknown browsers share those of their address and of the name. Nobody else can use up a known browser's.
+    """
+    key = _plain(name)
+    if _browser(request, name):
+        return bool(consume(request, action="known_login", key=key))
+    has_tries = consume(request, action="unknown_login_failed", key=key, dry_run=True)
+    return bool(has_tries and consume(request, action="unknown_login"))
+
+
+def note_wrong_password(request: HttpRequest, name: str) -> None:
+    if not _browser(request, name):
+        consume(request, action="unknown_login_failed", key=_plain(name))
 
 
 def _network(address: str) -> str:

@@ -16,6 +16,7 @@ from diam_arena.site import access, repeats, views
 from diam_arena.site.accounts import identities, rules
 from diam_arena.site.accounts.forms import PasswordForm
 from diam_arena.site.accounts.guessing import remember_browser
+from diam_arena.site.accounts.names import folded
 from diam_arena.site.accounts.sign_in import FirstSignIn
 from diam_arena.site.action_log import OrganiserAction
 from diam_arena.site.people.entrants import with_people
@@ -84,11 +85,11 @@ def welcome(request: HttpRequest, secret: str) -> HttpResponse:
 @require_safe
 @views.for_organisers
 def list_accounts(request: HttpRequest) -> HttpResponse:
-    found = (
-        rules.real_accounts()
-        .filter(username__icontains=views.searched(request))
-        .order_by("-is_organiser", "username")
+    word, everyone = (
+        folded(views.searched(request)),
+        rules.real_accounts().order_by("-is_organiser", "username"),
     )
+    found = [each for each in everyone if word in folded(each.username)] if word else everyone
     return render(request, "accounts/accounts.html", {"page": views.paged(request, found)})
 
 

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from diam_arena.site.accounts.identities import identities_of
 from diam_arena.site.accounts.models import STAND_IN, Account, ApiToken, OneTimeLink
-from diam_arena.site.accounts.names import checked_username
+from diam_arena.site.accounts.names import checked_username, is_among
 from diam_arena.site.action_log import log_action
 from diam_arena.site.refusals import Conflict, Missing, Refusal, required
 from diam_arena.text import one_line
@@ -39,7 +39,7 @@ def new_token(username: str, organiser: bool = False, notify: Callable[[str], No
     """Make an API token for `diam-arena admin`, and its account if need be. Only a new one is promoted."""
     name = checked_username(username)
     if (account := Account.objects.filter(username__iexact=name).first()) is None:
-        account = Account.objects.create_user(name)
+        account = Account.objects.create_user(free_username(name))
         if organiser:
             change_account(None, account, "promote")
         return _stored_token(account, "diam-arena admin")
@@ -63,6 +63,14 @@ def promote(username: str) -> str:
     if not account.is_organiser:
         change_account(None, account, "promote")
     return f"{account.username} is an organiser."
+
+
+def free_username(text: str) -> str:
+    """Return a name for a new account, or refuse one that could pass for another account's."""
+    name = checked_username(text)
+    if is_among(name, Account.objects.values_list("username", flat=True)):
+        raise Conflict("That name is taken, or looks like one that is.", "Choose another.")
+    return name
 
 
 def real_accounts() -> QuerySet[Account]:
@@ -178,7 +186,7 @@ def use_link(secret: str, password: str, username: str = "") -> Account:
 def _first_organiser(username: str) -> Account:
     """Return a new account, or an organiser's that `admin` made. Anyone may hold another's tokens."""
     name = checked_username(username)
-    account = Account.objects.filter(username__iexact=name).first() or Account(username=name)
+    account = Account.objects.filter(username__iexact=name).first() or Account(username=free_username(name))
     if account.id and (account.is_in_use or not account.is_organiser):
         raise Conflict("That name is taken.", "Choose another.")
     account.is_organiser = True

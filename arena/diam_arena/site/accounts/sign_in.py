@@ -18,9 +18,10 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from diam_arena.site.accounts import identities
-from diam_arena.site.accounts.guessing import guesser, remember_browser
+from diam_arena.site.accounts.guessing import guesser, may_try, note_wrong_password, remember_browser
 from diam_arena.site.accounts.models import Account
-from diam_arena.site.accounts.names import checked_username, is_address
+from diam_arena.site.accounts.names import is_address
+from diam_arena.site.accounts.rules import free_username
 from diam_arena.site.people.rules import claim_by_address, invitation_for
 from diam_arena.site.refusals import Conflict, Refusal
 from diam_arena.site.settings import OPENID
@@ -32,9 +33,10 @@ INVITED = "invited"
 
 class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
     error_messages = DefaultAccountAdapter.error_messages | {
-        "too_many_login_attempts": "Too many wrong passwords. Wait five minutes, and try again.",
+        "too_many_login_attempts": (
+            "Too many wrong passwords. Wait five minutes, or use a browser that has signed in before."
+        ),
         "username_password_mismatch": "That name or password is wrong.",
-        "username_taken": "That name is taken. Choose another.",
     }
 
     def is_open_for_signup(self, request: HttpRequest) -> bool:
@@ -47,6 +49,14 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
 
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: str) -> str:
         return guesser(request, credentials.get("username", ""))
+
+    def pre_authenticate(self, request: HttpRequest, **credentials: str) -> None:
+        if not may_try(request, credentials["username"]):
+            raise self.validation_error("too_many_login_attempts")
+        super().pre_authenticate(request, **credentials)
+
+    def authentication_failed(self, request: HttpRequest, **credentials: str) -> None:
+        note_wrong_password(request, credentials["username"])
 
     def authenticate(self, request: HttpRequest, **credentials: str) -> Any:
         """Read a name as it was read at signing up."""
@@ -61,7 +71,7 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
 
     def clean_username(self, username: str, shallow: bool = False) -> Any:
         try:
-            return super().clean_username(checked_username(username), shallow)
+            return super().clean_username(free_username(username), shallow)
         except Refusal as refusal:
             raise ValidationError(str(refusal)) from None
 

@@ -61,7 +61,9 @@ def admit(course_link: CourseLink, launch: Launch, role: Role, account: Account)
         link = MemberLink(course_link=course_link, subject=launch.subject, member=member)
         new_role = max(member.role, role, key=Role.values.index)
     else:
-        member = link.member = link.member if link.member.account else records.tie(link.member, account)
+        member = link.member = (
+            link.member if link.member.account else records.link_account(link.member, account)
+        )
         new_role = member.role if link.role == role else role
     is_new, link.role = link.id is None, role
     link.known_as, link.name = launch.known_as or link.known_as, launch.name or link.name

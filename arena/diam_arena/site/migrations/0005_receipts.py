@@ -23,6 +23,7 @@ class Migration(migrations.Migration):
                 ("content", models.CharField(max_length=64)),
                 ("page", models.CharField(max_length=64)),
                 ("subject", models.CharField(db_index=True, max_length=64)),
+                ("state", models.CharField(max_length=64)),
                 ("at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
                 ("sealed", models.BinaryField(null=True)),
                 ("sealed_until", models.DateTimeField(db_index=True, null=True)),

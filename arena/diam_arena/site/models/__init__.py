@@ -1,4 +1,4 @@
-"""Where Django finds the site's models, which lie with their features.
+"""Where Django finds the site's models, which lie with their features, and what must hear their signals.
 
 The modules beside this one hold the names by which the released migration 0001 imports three defaults.
 """
@@ -8,6 +8,7 @@ import diam_arena.site.action_log
 import diam_arena.site.competitions.models
 import diam_arena.site.courses.models
 import diam_arena.site.erasure.models
+import diam_arena.site.grades.merging
 import diam_arena.site.grades.models
 import diam_arena.site.ladder.models
 import diam_arena.site.lti.delivery_models

@@ -11,9 +11,11 @@ from pydantic import ConfigDict
 from diam_arena.site import access, repeats
 from diam_arena.site.access import CourseVisit
 from diam_arena.site.api import WITH_TOKEN, answers, caller
+from diam_arena.site.grades.merging import left_behind
 from diam_arena.site.people import members, roster
 from diam_arena.site.people.models import Member, Role
 from diam_arena.site.people.roster_file import Person, read_roster
+from diam_arena.site.questions import confirm
 from diam_arena.site.refusals import Conflict
 from diam_arena.submissions.layouts.listed import OFF_ROSTER
 
@@ -22,6 +24,7 @@ router = Router()
 
 class RosterOut(Schema):
     added: list[str]
+    brought_back: list[str]
     changed: list[str]
     absent: list[str]
     unread_columns: list[str]
@@ -83,7 +86,8 @@ def send_roster(
             "Correct the file or those rows, or send it on the People page, which asks about each.",
         )
     lists = {
-        "added": [each.id for each in changes.added] + [each.after.id for each in changes.returning],
+        "added": [each.id for each in changes.added],
+        "brought_back": [each.after.id for each in changes.returning],
         "changed": [each.after.id for each in changes.corrected],
         "absent": [each.roster_id for each in changes.absent],
     }
@@ -110,11 +114,13 @@ def put_person(request: HttpRequest, slug: str, id: str, wanted: PersonIn) -> Me
         members.correct(visit, member, roster.person_of(member)._replace(**corrections))
     if "account" in wanted.model_fields_set:
         account = None if wanted.account is None else members.account_named(wanted.account)
+        if wanted.work == "account" and account != member.account:
+            confirm(request, "Move the row without these?", left_behind(member), "Move it")
         member = members.move(visit, member, account, with_work=wanted.work == "row")
     if wanted.role is not None:
         members.set_role(visit, member, wanted.role)
     if wanted.dropped is not None:
-        members.set_dropped(visit, member, wanted.dropped)
+        confirm(request, "Bring them back?", members.set_dropped(visit, member, wanted.dropped), "Yes")
     return member
 
 
@@ -122,5 +128,5 @@ def _found_or_made(visit: CourseVisit, known_as: str) -> Member:
     everyone = visit.community.members
     if known_as.startswith(OFF_ROSTER):
         account = members.account_named(known_as.removeprefix(OFF_ROSTER))
-        return everyone.filter(account=account).first() or members.add_account(visit, account)
+        return members.add_account(visit, account)
     return everyone.filter(roster_id=known_as).first() or members.add_row(visit, Person(known_as, "", ""))

@@ -53,8 +53,8 @@ def admit(account: Account, community: Community) -> Member:
     """Return an account's record in a community, made if need be. A dropped one returns as a student."""
     member, _ = community.members.get_or_create(account=account)
     if member.is_dropped:
-        member.is_dropped, member.role = False, Role.STUDENT
-        member.save()
+        member.role = Role.STUDENT
+        places.bring_back(member, by_themselves=True)
     return member
 
 

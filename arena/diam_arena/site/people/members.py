@@ -58,11 +58,11 @@ def add_row(visit: CommunityVisit, person: Person) -> Member:
 
 @transaction.atomic
 def add_account(visit: CommunityVisit, account: Account) -> Member:
+    """Return an account's record, which is made if need be. A dropped one stays dropped."""
     by = visit.require_teacher()
     member, is_new = visit.community.members.get_or_create(account=account)
     if is_new:
         log_action(by, f"added {member.key}", visit.community)
-    set_dropped(visit, member, False)
     return member
 
 
@@ -120,17 +120,21 @@ def set_role(visit: CommunityVisit, member: Member, role: str) -> None:
 
 
 @transaction.atomic
-def set_dropped(visit: CommunityVisit, member: Member, is_dropped: bool) -> None:
-    """Remove a person or bring them back. Their entrants, uploads and role wait for them."""
+def set_dropped(visit: CommunityVisit, member: Member, is_dropped: bool) -> list[str]:
+    """Remove a person or bring them back. Their entrants, uploads and role wait for them.
+
+    It returns a sentence for each team that has filled up meanwhile, and that they are therefore out of.
+    """
     by = visit.require_teacher()
     if is_dropped == member.is_dropped:
-        return
+        return []
     if is_dropped:
         _keep_a_teacher(visit, member)
-        places.replace_links_of(member)
-    member.is_dropped = is_dropped
-    member.save(update_fields=["is_dropped"])
     log_action(by, f"{'removed' if is_dropped else 'brought back'} {member.key}", visit.community)
+    if not is_dropped:
+        return places.bring_back(member)
+    places.drop(member)
+    return []
 
 
 @transaction.atomic
@@ -154,7 +158,7 @@ def move(visit: CommunityVisit, member: Member, account: Account | None, *, with
     places.replace_links_of(member)
     member.account, member.invitation = None, new_secret()
     member.save()
-    member = records.tie(member, account) if account else member
+    member = records.link_account(member, account) if account else member
     what = "moved {} to another account" if account else "took {} from its account"
     log_action(by, what.format(f"the row of {member.key}"), visit.community)
     return member

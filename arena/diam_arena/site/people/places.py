@@ -17,10 +17,42 @@ def put(member: Member, entrant: Entrant) -> None:
 def vacate(member: Member, competition: Competition) -> None:
     """Take a member out of their entrant, and replace its link, which they know."""
     if place := member.places.current().filter(competition=competition).first():
-        has_others = place.entrant.places.current().exclude(id=place.id).exists()
-        place.state = Place.State.PAST if has_others else Place.State.KEPT
+        place.state = Place.State.PAST if _has_passed_on(place) else Place.State.KEPT
         place.save()
         replace_link(place.entrant)
+
+
+def _has_passed_on(place: Place) -> bool:
+    """Whether someone else is in a place's entrant, or was the last to leave it."""
+    others = place.entrant.places.exclude(id=place.id)
+    return others.held().exists() or others.filter(state=Place.State.KEPT).exists()
+
+
+def drop(member: Member) -> None:
+    replace_links_of(member)
+    member.is_dropped = True
+    member.save(update_fields=["is_dropped"])
+
+
+def bring_back(member: Member, *, by_themselves: bool = False) -> list[str]:
+    """Undo a drop, and return a sentence for each team that the member is no longer in.
+
+    A team that has filled up stays as it is. And nobody lets themselves back in to other people's code.
+    """
+    lost = []
+    for place in member.places.current().select_related("entrant", "competition"):
+        entrant, competition = place.entrant, place.competition
+        is_full = entrant.members.exclude(id=member.id).count() >= competition.team_size
+        if is_full or (by_themselves and _has_passed_on(place)):
+            send_back(member, competition)
+            lost.append(
+                f"In {competition.title}, {entrant.name} is full, so {member.name} is no longer in it."
+            )
+        else:
+            entrant.places.filter(state=Place.State.KEPT).update(state=Place.State.PAST)
+    member.is_dropped = False
+    member.save()
+    return lost
 
 
 def kept_for(member: Member, competition: Competition) -> Entrant | None:

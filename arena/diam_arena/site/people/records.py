@@ -1,10 +1,11 @@
-"""Ties a roster's row to an account, and parts them again. A person's work follows their account's record."""
+"""Links a roster's row to an account, and parts them again. Work follows the account's record."""
 
 from typing import Any
 
 from django.db import IntegrityError, transaction
 from django.db.models import Value
 from django.db.models.functions import Replace
+from django.dispatch import Signal
 
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import new_secret
@@ -13,9 +14,12 @@ from diam_arena.site.people.models import Member, Place, Role
 from diam_arena.site.refusals import Conflict
 
 _OF_THE_ROW = ("roster_id", "roster_name", "roster_email", "invitation")
+merging = Signal()
+"""Sent with `row` and `own` before those become one record. A receiver settles what both have, or refuses."""
 
 
-def tie(row: Member, account: Account) -> Member:
+@transaction.atomic
+def link_account(row: Member, account: Account) -> Member:
     """Give an unclaimed row to an account, and return the person's one record.
 
     If the account has a record here already, that one takes the row's place and all that refers to it.
@@ -30,8 +34,11 @@ def tie(row: Member, account: Account) -> Member:
             f"The account {account} is on this roster already, as {own.roster_id}.",
             "One account can hold only one row.",
         )
+    merging.send(Member, row=row, own=own)
     _merge_places(row, own)
     own.role = row.role if own.is_dropped else max(own.role, row.role, key=Role.values.index)
+    if own.is_dropped and not row.is_dropped:
+        places.bring_back(own)
     own.is_dropped = row.is_dropped
     _pass_row(row, own)
     row.community.actions.filter(text__contains=row.key).update(
@@ -46,11 +53,13 @@ def release(member: Member) -> Member:
     """Part a row from the wrong person, and return the row, unclaimed.
 
     That person keeps their record and their work, and is dropped until they claim a row of their own.
+    Extensions were given to the student whom the row names, so they go with it.
     """
     row = Member(community=member.community, role=member.role, is_dropped=member.is_dropped)
     member.invitation, member.role = new_secret(), Role.STUDENT
     places.replace_links_of(member)
     _pass_row(member, row)
+    member.extensions.update(member=row)
     return row
 
 
@@ -81,7 +90,7 @@ def _merge_places(row: Member, own: Member) -> None:
 def _repoint(old: Member, new: Member) -> bool:
     """Point all that refers to one record at another, and say whether all of it could move.
 
-    What the new record has its own of, such as a grade for the same assignment, stays behind.
+    What the new record has its own of, such as a link to a course platform, stays behind.
     """
     is_whole = True
     links: list[Any] = [each for each in Member._meta.get_fields(include_hidden=True) if each.auto_created]

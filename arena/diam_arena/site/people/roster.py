@@ -241,9 +241,12 @@ def apply(
     added = _add(community, [*changes.added, *strangers])
     on_rows({row.roster_id: row for row in added}, {each.person.id: each.member for each in settled})
     for row in dropped:
-        places.replace_links_of(row)
-        row.is_dropped = True
-        row.save(update_fields=["is_dropped"])
+        places.drop(row)
+    lost_teams = []
+    for row in (each.member for each in [*settled, *returning] if each.member.is_dropped):
+        # A list names students, so only a teacher's own decision gives a role back.
+        row.role = Role.STUDENT
+        lost_teams += places.bring_back(row)
     counts = {
         "added": len(changes.added) + len(strangers),
         "brought back": len(returning),
@@ -256,19 +259,18 @@ def apply(
     said = [f"The roster is applied: {done}." if done else "The roster is as it was."]
     if left_out := len(changes.conflicts) - len(settled) - len(strangers):
         said.append(f"Left out for a conflict: {left_out:,}.")
-    return said + _follow_addresses(by, community, old_addresses)
+    return said + lost_teams + _follow_addresses(by, community, old_addresses)
 
 
 def _correct(matches: Sequence[Match]) -> dict[Member, str]:
-    """Correct rows and bring them back. Return the old address of each that now has another."""
+    """Correct rows, and return the old address of each that now has another."""
     old_addresses = {
         each.member: each.before.email for each in matches if each.before.email != each.after.email
     }
     for match in matches:
         row = match.member
         row.roster_id, row.roster_name, row.roster_email = match.after
-        row.is_dropped = False
-        row.save(update_fields=[*_FIELDS, "is_dropped"])
+        row.save(update_fields=_FIELDS)
     return old_addresses
 
 
@@ -305,4 +307,7 @@ def _reconsider(by: Account | None, row: Member, old_address: str, holders: Mapp
     if row.role == Role.TEACHER or not (is_another_s or has_passed_on):
         return f"{known_as} stays with the account {account}, which has its old address: check that."
     log_action(by, f"took the row of {records.release(row).key} from its account", row.community)
-    return f"{known_as} is no longer with the account {account}, which has its old address."
+    return (
+        f"{known_as} is no longer with the account {account}, which has its old address. "
+        "That account keeps its uploads, and any marks and overrides."
+    )

@@ -64,7 +64,7 @@ def _claim(account: Account, row: Member) -> None:
         return
     if row.role == Role.STUDENT and row.community.members.staff().filter(account=account).exists():
         raise Conflict("You are on the staff here, and that link is a student's.", "Pass it on unopened.")
-    records.tie(row, account)
+    records.link_account(row, account)
 
 
 @transaction.atomic

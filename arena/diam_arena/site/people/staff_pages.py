@@ -15,11 +15,13 @@ from django.views.decorators.http import require_POST, require_safe
 from diam_arena.site import access, repeats, views
 from diam_arena.site.access import CourseVisit, Visit
 from diam_arena.site.competitions.models import Competition
+from diam_arena.site.grades.merging import left_behind
 from diam_arena.site.people import entrants, listing, members, roster, rules, teams
 from diam_arena.site.people.models import Member, Role
 from diam_arena.site.people.roster_file import Person, read_roster
 from diam_arena.site.receipts import digest
 from diam_arena.site.refusals import Conflict, Refusal
+from diam_arena.site.rounds.rules import losses_of_changing_field
 from diam_arena.text import csv_cell
 
 AnyVisit = Visit | CourseVisit
@@ -60,6 +62,11 @@ def _person_in(request: HttpRequest) -> Person:
 
 def _row_digest(member: Member) -> str:
     return digest(*roster.person_of(member), member.alias)
+
+
+def _set_dropped(request: HttpRequest, visit: AnyVisit, member: Member, is_dropped: bool) -> None:
+    losses = members.set_dropped(visit, member, is_dropped)
+    views.confirm(request, f"Bring {member.name} back?", losses, "Bring them back")
 
 
 def _done(request: HttpRequest, visit: AnyVisit, member: Member, text: str) -> HttpResponse:
@@ -168,8 +175,10 @@ def add_person(request: HttpRequest, visit: AnyVisit) -> HttpResponse:
     else:
         member = members.add_row(visit, _person_in(request))
     # Adding someone who is here already never takes a role away.
-    if (role := request.POST.get("role", Role.STUDENT)) not in Role.values[: Role.values.index(member.role)]:
+    role = request.POST.get("role", Role.STUDENT)
+    if member.is_dropped or role not in Role.values[: Role.values.index(member.role)]:
         members.set_role(visit, member, role)
+    _set_dropped(request, visit, member, False)
     return _done(request, visit, member, f"{member.name} is here, with the role of {member.role}.")
 
 
@@ -240,9 +249,10 @@ def move_person(request: HttpRequest, visit: AnyVisit, member: Member) -> tuple[
     name, work = request.POST.get("account", "").strip(), request.POST.get("work")
     if member.account and work not in ("row", "account"):
         raise Refusal("Say whether the work goes with the row, or stays with the old account.")
-    member = members.move(
-        visit, member, members.account_named(name) if name else None, with_work=work != "account"
-    )
+    account = members.account_named(name) if name else None
+    if work == "account" and account != member.account:
+        views.confirm(request, "Move the row without these?", left_behind(member), "Move it")
+    member = members.move(visit, member, account, with_work=work != "account")
     text = (
         f"is with the account {member.account}" if member.account else "waits for whoever opens its new link"
     )
@@ -257,12 +267,9 @@ def renew_person_link(request: HttpRequest, visit: AnyVisit, member: Member) -> 
 
 @_changes_person
 def remove_member(request: HttpRequest, visit: AnyVisit, member: Member) -> tuple[Member, str]:
-    members.set_dropped(visit, member, "back" not in request.POST)
-    text = (
-        "is dropped. Nothing is lost, and you can bring them back"
-        if member.is_dropped
-        else "is back, as they were"
-    )
+    _set_dropped(request, visit, member, "back" not in request.POST)
+    back = f"is back, with the role of {member.role}"
+    text = "is dropped. Nothing is lost, and you can bring them back" if member.is_dropped else back
     return member, f"{member.name} {text}."
 
 
@@ -272,7 +279,7 @@ def remove_member(request: HttpRequest, visit: AnyVisit, member: Member) -> tupl
 def mend_team(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     member, name = members.member_numbered(visit.community, number), request.POST.get("entrant", "")
     repeats.about(request, "person", member.key)
-    now = teams.mend(
+    now = teams.set_entrant(
         visit, member, None if "out" in request.POST else entrants.entrant_named(visit.competition, name)
     )
     text = f"is now in {now.name}" if now else "now has no entrant"
@@ -297,6 +304,8 @@ def disqualify(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
         entrants.reinstate(visit.require_teacher(), entrant)
     else:
         entrants.disqualify(visit.require_teacher(), entrant, request.POST.get("reason", ""))
+    verb = "Disqualify" if entrant.disqualified_for else "Reinstate"
+    views.confirm(request, f"{verb} {entrant.name}?", losses_of_changing_field(entrant), f"{verb} it")
     text = f"{entrant.name} is {'disqualified' if entrant.disqualified_for else 'reinstated'}."
     return views.done(request, text, "entrant", number)
 

@@ -107,7 +107,7 @@ def remove(visit: Visit, number: int) -> Member:
 
 
 @transaction.atomic
-def mend(visit: Visit, member: Member, entrant: Entrant | None) -> Entrant | None:
+def set_entrant(visit: Visit, member: Member, entrant: Entrant | None) -> Entrant | None:
     """Put a member in an entrant, or with None take them out of theirs, and return the one they have now.
 
     No deadline or disqualification holds a teacher back.

@@ -8,10 +8,10 @@ from django.utils import timezone
 from ninja import Field, Query, Router, Schema, Status
 from ninja.pagination import paginate
 
+from diam_arena.site import repeats
 from diam_arena.site.api import WITH_TOKEN, answers, visit_of
 from diam_arena.site.ladder.api import GameOut, GamesQuery, ListedGames, SeatLog, shown_games
 from diam_arena.site.questions import confirm
-from diam_arena.site.repeats import sending
 from diam_arena.site.rounds import rules
 from diam_arena.site.rounds.models import Round
 from diam_arena.site.rounds.results import SeenRound, seen_round
@@ -93,11 +93,8 @@ def plan_round(request: HttpRequest, slug: str, asked: RoundIn) -> Status[dict[s
     if timezone.is_naive(cut_off):
         cut_off = cut_off.replace(tzinfo=competition.zone)
     round = Round(competition=competition, format=asked.format, openings=asked.openings, cut_off=cut_off)
-    if "Idempotency-Key" not in request.headers:
-        # A program may ask for one round after another in the same words, but not before the last has ended.
-        sending(request).is_safe_by_state = asked.cut_off is None
-        if twin := rules.twin_of(round, weekly=asked.weekly):
-            return Status(201, _shown(SeenRound(visit, twin)))
+    repeats.about(request, "calendar", slug)
+    repeats.acts_on(request, lambda: rules.state_for_planning(competition, asked.cut_off))
     rules.plan(by, round, weekly=asked.weekly)
     confirm(request, "Plan it?", rules.early_doubts(round), "Plan it")
     return Status(201, _shown(SeenRound(visit, round)))

@@ -66,5 +66,6 @@ def write_export(competition: Competition, file: IO[bytes]) -> None:
             add(f"round-{round.number}", page(title, "round", **round_context(seen, links)))
             if round.games:
                 with Store.open(seen.folder, round.run) as store:
-                    report = renamed(competition, public_data(store)) | {"title": title}
+                    report = renamed(competition, public_data(store))
+                report |= {"title": title, "headline": seen.summary()["headline"]}
                 add(f"round-{round.number}-games", report_document(report))

@@ -89,10 +89,12 @@ def read_results(folder: Path, *, for_a_show: bool) -> RoundOutcome:
 
 
 @transaction.atomic
-def write_results(round: Round, results: RoundOutcome) -> None:
-    """Copy a round's tables to the database, unless it was cancelled meanwhile or lost an entrant."""
+def write_results(round: Round, field: list[VersionRow], results: RoundOutcome) -> None:
+    """Copy a round's tables to the database, unless it was cancelled meanwhile or its field changed."""
     now = Round.objects.get(id=round.id)
     if (now.status, now.passed_over, now.retries) != (Round.Status.PLAYING, round.passed_over, round.retries):
+        return
+    if [each.id for each in field_of(now)] != [each.id for each in field]:
         return
     now.status, now.awaited, now.finished_at = Round.Status.FINISHED, [], timezone.now()
     now.games = now.length = results.games
@@ -128,7 +130,7 @@ class RoundDuty(Duty):
             is_held = Version.objects.filter(id__in=awaited).exclude(detail="").exists()
             _wait_for(self._bots, round, awaited, is_stuck=is_held)
             round = None if awaited else self._competition.rounds.filter(id=round.id).first()
-        field = _field_of(round) if round else []
+        field = field_of(round) if round else []
         if self._sitting and not self._sitting.is_for(round, field):
             self.close()
         if round and not self._sitting:
@@ -146,7 +148,7 @@ class RoundDuty(Duty):
         if not (sitting := self._sitting):
             return ""
         if results := sitting.step():
-            write_results(sitting.round, results)
+            write_results(sitting.round, sitting.field, results)
             self.close()
             self._bots.are_changed = True
         elif sitting.unfit:
@@ -167,9 +169,16 @@ class RoundDuty(Duty):
             sitting.resources.close()
 
 
-def _field_of(round: Round) -> list[VersionRow]:
-    """Return the versions that play in a round, in the order of their seeds."""
-    seeds = dict(round.entries.exclude(version__in=round.passed_over).values_list("version", "seed"))
+def field_of(round: Round) -> list[VersionRow]:
+    """Return the versions that play in a round, in the order of their seeds.
+
+    Until the round has a table, it leaves out whoever is disqualified just now. From then on its field stays.
+    """
+    entries = round.entries.exclude(version__in=round.passed_over)
+    entries = (
+        entries.exclude(rank=None) if round.finished_at else entries.filter(entrant__disqualified_for="")
+    )
+    seeds = dict(entries.values_list("version", "seed"))
     frozen = version_rows(Version.objects.filter(entries__round=round))
     return sorted((each for each in frozen if each.id in seeds), key=lambda each: seeds[each.id])
 

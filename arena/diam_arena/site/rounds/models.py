@@ -64,7 +64,7 @@ class Round(models.Model):
     seed = models.BigIntegerField(default=new_seed)
     salt = models.CharField(max_length=32, default=new_secret)
     passed_over = models.JSONField(default=list)
-    """The versions that the round went on without, since the server could not check or run them."""
+    """The versions that the round went on without, since they were not checked or built in time."""
     retries = models.JSONField(default=list)
     """The games to play again, named as for --retry. Each word makes a further run in the round's folder."""
 

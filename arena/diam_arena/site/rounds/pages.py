@@ -13,7 +13,7 @@ from diam_arena.site import repeats, views
 from diam_arena.site.access import Visit
 from diam_arena.site.ladder import pages as ladder_pages
 from diam_arena.site.ladder.tables import Links
-from diam_arena.site.refusals import Conflict, Missing, Refusal
+from diam_arena.site.refusals import Missing, Refusal
 from diam_arena.site.rounds import results, rules
 from diam_arena.site.rounds.export import write_export
 from diam_arena.site.rounds.forms import FinalForm, RoundForm
@@ -126,10 +126,9 @@ def plan(request: HttpRequest, visit: Visit) -> HttpResponse:
     round_form = RoundForm(competition, None if is_final else request.POST or None)
     final_form = FinalForm(competition, request.POST if is_final else None)
     if (form := final_form if is_final else round_form).is_valid():
+        repeats.about(request, "calendar", visit.slug)
         by, weekly = visit.require_teacher(), form.cleaned_data.get("weekly", False)
         try:
-            if twin := rules.twin_of(form.instance, weekly=weekly):
-                raise Conflict(f"{twin.name} is just like that, and is in the calendar already.")
             made = rules.plan(by, form.instance, weekly=weekly)
         except Refusal as refusal:
             form.add_error(None, str(refusal))

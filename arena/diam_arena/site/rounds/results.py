@@ -179,6 +179,14 @@ def calendar_of(visit: access.Visit) -> list[tuple[Round, list[str]]]:
     return [(each, [name for at, name in winners if at == each.id]) for each in rounds]
 
 
+def _left_out(round: Round) -> list[str]:
+    """Return the names of those whom a disqualification took out of a round that had begun."""
+    entries = round.entries.filter(rank=None).exclude(version__in=round.passed_over)
+    if not (round.finished_at and round.games):
+        entries = entries.exclude(entrant__disqualified_for="")
+    return list(entries.values_list("entrant__name", flat=True))
+
+
 def round_context(seen: SeenRound, links: Links) -> dict[str, Any]:
     """Return what the site's page of a round shares with the exported one."""
     round, summary, rows = seen.round, seen.summary(), seen.table()
@@ -190,5 +198,6 @@ def round_context(seen: SeenRound, links: Links) -> dict[str, Any]:
         "retries": renamed(round.competition, [word.replace(":", " ", 1) for word in round.retries]),
         "is_retry_dropped": round.status != Round.Status.PLAYING and round.run <= len(round.retries),
         "passed_over": Version.objects.filter(id__in=round.passed_over).select_related("entrant"),
+        "left_out": _left_out(round),
         "depth": solver.DEPTH,
     }

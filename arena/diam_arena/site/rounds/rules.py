@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Max
+from django.db.models import Count, F, Max
 from django.utils import timezone
 
 from diam_arena.settings import Settings
@@ -16,6 +16,7 @@ from diam_arena.site.changes import until_changed
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.ladder.rules import retry_word
 from diam_arena.site.people.entrants import entrant_named
+from diam_arena.site.people.models import Entrant
 from diam_arena.site.refusals import Conflict, Missing, Refusal, required
 from diam_arena.site.rounds.freezing import may_have_a_field
 from diam_arena.site.rounds.models import Round
@@ -58,7 +59,8 @@ def doubts_about(round: Round) -> list[str]:
         doubts.append("That has passed, so it would be played at once, without anything uploaded since.")
     if competition.closes_at and cut_off > competition.closes_at and not round.is_final:
         doubts.append("That is after the competition closes, and would still count for the season.")
-    return doubts
+    others = competition.rounds.planned().filter(cut_off=cut_off, top=round.top).exclude(id=round.id)
+    return doubts + [f"{each.name} has the same cut-off, and both would count." for each in others]
 
 
 def early_doubts(round: Round) -> list[str]:
@@ -68,14 +70,14 @@ def early_doubts(round: Round) -> list[str]:
     return [f"That is before the competition opens, so entrants would miss it. It would still {stake}."]
 
 
-def twin_of(round: Round, *, weekly: bool) -> Round | None:
-    """Return an unfinished round that is just like a new one. Cut-offs that have both come count as alike."""
-    same = {name: getattr(round, name) for name in ("format", "openings", "title", "top", "qualifier")}
-    ahead = round.competition.rounds.filter(finished_at=None, **same).exclude(status=Status.CANCELLED)
-    if timezone.now() - _SLACK <= round.cut_off <= timezone.now():
-        return ahead.filter(cut_off__range=(round.cut_off - _SLACK, round.cut_off)).first()
-    alike = ahead.filter(weekly_at__isnull=not weekly)
-    return next((each for each in alike if each.cut_off == round.cut_off), None)
+def state_for_planning(competition: Competition, cut_off: datetime | None) -> object:
+    """Return all that makes a new round differ from one that was planned in the same words a moment ago."""
+    ended = competition.rounds.filter(status__in=(Status.FINISHED, Status.CANCELLED)).count()
+    if cut_off:
+        return competition.rules, ended
+    field = Version.objects.entered_in(competition).eligible()
+    sent = field.aggregate(Count("id"), Max("id"), Max("choices__id"))
+    return competition.rules, ended, sent
 
 
 @transaction.atomic
@@ -105,10 +107,6 @@ def plan(by: Account, round: Round, *, weekly: bool = False) -> Round:
                 "The competition closes before that, which ends a series.", "Choose an earlier cut-off."
             )
         round.weekly_at = round.cut_off.astimezone(competition.zone).time()
-    # A round that is planned in place of a slip takes its number.
-    slips = competition.rounds.unplayed().filter(finals=None)
-    while (last := competition.rounds.order_by("number").last()) and slips.contains(last):
-        last.delete()
     _save_new(round)
     when = f"{round.cut_off.astimezone(competition.zone):%Y-%m-%d %H:%M}"
     repeat = ", and weekly" if weekly else ""
@@ -220,6 +218,17 @@ def stop_retry(visit: access.Visit, number: int) -> None:
         raise Conflict(f"No games of {round.name} are being played again now.")
     Round.objects.filter(id=round.id).update(status=Status.FINISHED, awaited=[])
     log_action(by, f"stopped playing games of {round.name} again", visit.competition)
+
+
+def losses_of_changing_field(entrant: Entrant) -> list[str]:
+    """Say what a disqualification, or its undoing, has just done to the rounds that are being played."""
+    losses = []
+    for round in entrant.competition.rounds.playing().filter(finished_at=None, entries__entrant=entrant):
+        if entrant.disqualified_for:
+            losses.append(f"{round.name} goes on without it. Once that has finished, it cannot be put back.")
+        if round.format != Round.Format.ROUND_ROBIN:
+            losses.append(f"{round.name} is paired anew from the start.")
+    return losses
 
 
 def _require_same_packages(round: Round) -> None:

@@ -11,6 +11,7 @@ from diam_arena.site import access, repeats
 from diam_arena.site.api import WITH_TOKEN, answers, caller, visit_of
 from diam_arena.site.courses.models import score_of
 from diam_arena.site.courses.picks import hand_in_note
+from diam_arena.site.limits import site_limits
 from diam_arena.site.people.entrants import with_names
 from diam_arena.site.questions import confirm
 from diam_arena.site.storage import deleting
@@ -65,6 +66,7 @@ def _shown(visit: access.Visit, version: Version) -> dict[str, Any]:
 def upload_version(request: HttpRequest, slug: str, file: File[UploadedFile]) -> Status[dict[str, Any]]:
     """Upload a bot: one file, or an archive. The answer comes once it is safely on disk."""
     visit = visit_of(request, slug)
+    repeats.acts_on(request, lambda: rules.state_for_uploading(visit_of(request, slug)))
     return Status(202, _shown(visit, rules.upload(visit, file.name or "", file.read())))
 
 
@@ -79,7 +81,9 @@ def get_version(request: HttpRequest, id: int) -> dict[str, Any]:
 def cancel_version(request: HttpRequest, id: int) -> dict[str, Any]:
     """End the check of an upload that has no verdict. It is then `rejected`, with `is_cancelled`."""
     visit, version = access.visit_version(caller(request), id)
+    repeats.about(request, "versions", version.entrant.key)
     rules.cancel(visit, version)
+    confirm(request, "Cancel its check?", rules.losses_of_cancelling(visit), "Cancel the check")
     return _shown(visit, version)
 
 
@@ -88,7 +92,9 @@ def cancel_version(request: HttpRequest, id: int) -> dict[str, Any]:
 def check_version(request: HttpRequest, id: int) -> dict[str, Any]:
     """Have a cancelled upload checked after all. It keeps the time at which it was uploaded."""
     visit, version = access.visit_version(caller(request), id)
+    repeats.about(request, "versions", version.entrant.key)
     rules.check_after_all(visit, version)
+    repeats.limit_subject(request, site_limits().uploads_an_hour, "changes to uploads")
     return _shown(visit, version)
 
 

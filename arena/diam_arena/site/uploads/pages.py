@@ -6,7 +6,7 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from diam_arena.report.debug_command import debug_command
-from diam_arena.site import access, views
+from diam_arena.site import access, repeats, views
 from diam_arena.site.competitions.rules import languages_of
 from diam_arena.site.courses.pages import course_context, score_context
 from diam_arena.site.ladder.pages import entrant_summary
@@ -81,10 +81,16 @@ def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
     )
 
 
+def _to_change(request: HttpRequest, visit: access.Visit, number: int) -> Version:
+    found = access.private_version(visit, number)
+    repeats.about(request, "versions", found.entrant.key)
+    return found
+
+
 @require_POST
 @views.in_competition
 def go_back(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
-    found = access.private_version(visit, number)
+    found = _to_change(request, visit, number)
     visit.require_own(found.entrant)
     rules.go_back_to(found, visit)
     if state := found.entrant.standstill:
@@ -96,14 +102,16 @@ def go_back(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
 @require_POST
 @views.in_competition
 def cancel(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
-    rules.cancel(visit, found := access.private_version(visit, number))
+    rules.cancel(visit, found := _to_change(request, visit, number))
+    views.confirm(request, "Cancel its check?", rules.losses_of_cancelling(visit), "Cancel the check")
     return views.done(request, f"The check of version {found.number} is cancelled.", "version", number)
 
 
 @require_POST
 @views.in_competition
 def check(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
-    rules.check_after_all(visit, found := access.private_version(visit, number))
+    rules.check_after_all(visit, found := _to_change(request, visit, number))
+    repeats.limit_subject(request, site_limits().uploads_an_hour, "changes to uploads")
     return views.done(request, f"Version {found.number} will be checked.", "version", number)
 
 

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from diam_arena.site.access import Visit
@@ -46,6 +46,14 @@ def upload(visit: Visit, file_name: str, data: bytes) -> Version:
         size=len(data),
         is_trial=not visit.competition.has_opened or (visit.competition.is_course and visit.is_staff),
     )
+
+
+def state_for_uploading(visit: Visit) -> object:
+    """Return all that decides whether the file that was uploaded a moment ago is still the one to play."""
+    versions = Version.objects.filter(entrant=visit.entrant)
+    newest = versions.aggregate(Max("id"), Max("choices__id"))
+    rejected = versions.filter(status=Version.Status.REJECTED).count()
+    return visit.competition.has_opened, newest, rejected, versions.kept().count()
 
 
 def keep_file(path: Path, data: bytes) -> None:
@@ -126,6 +134,12 @@ def cancel(visit: Visit, version: Version) -> None:
         log_action(
             visit.account, f"cancelled version {version.number}, of {version.entrant.key}", visit.competition
         )
+
+
+def losses_of_cancelling(visit: Visit) -> list[str]:
+    if visit.has_closed and not visit.is_teacher:
+        return ["Uploads have closed, so this one will not count unless a teacher has it checked after all."]
+    return []
 
 
 @transaction.atomic

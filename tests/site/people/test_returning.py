@@ -1,0 +1,59 @@
+"""What a dropped person has when they come back."""
+
+import pytest
+
+from diam_arena.site.access import Visit
+from diam_arena.site.accounts.models import Account
+from diam_arena.site.competitions.models import Competition
+from diam_arena.site.people import members, teams
+from diam_arena.site.people.entrants import enter
+from tests.site.forms import agree
+from tests.site.people.school import AI, enrol
+from tests.site.world import browser_of, file, program_of, upload
+
+
+def test_dropped_staff_come_back_only_with_the_role_that_is_asked_for(school):
+    tom = enrol(school.community, "tom", role="teacher", is_dropped=True)
+    sue = enrol(school.community, "sue", "7", role="assistant", is_dropped=True)
+    school.browser.post(f"{AI}/people/add", {"account": "tom", "role": "student"})
+    answer = program_of("tina").post(f"/api/v1{AI}/roster", file("class.csv", b"id,name\n7,Sue\n")).json()
+    assert (answer["added"], answer["brought_back"]) == ([], ["7"])
+    assert set(school.community.members.students()) == {tom, sue}
+
+
+@pytest.fixture
+def visit(main):
+    """Visits as ann, bo, cy or the organiser olga. bo has been dropped from ann's team."""
+    Competition.objects.update(team_size=2)
+    for name in ("ann", "bo", "cy", "olga"):
+        Account.objects.create_user(name, is_organiser=name == "olga")
+
+    def visit(name):
+        return Visit(Account.objects.get(username=name), Competition.objects.get())
+
+    teams.join(visit("bo"), enter(visit("ann")))
+    members.set_dropped(visit("olga"), visit("bo").member, True)
+    return visit
+
+
+def test_nobody_lets_themselves_back_into_a_team(visit):
+    teams.join(visit("cy"), team := visit("ann").entrant)
+    secret = upload(visit("cy").account)
+    assert enter(visit("bo")) != team
+    assert not visit("bo").sees_version(secret) and team.members.count() == 2
+
+
+def test_a_teacher_is_asked_before_bringing_someone_back_whose_team_has_filled_up(visit):
+    teams.join(visit("cy"), team := visit("ann").entrant)
+    olga = browser_of(visit("olga").account)
+    question = olga.post(f"/c/main/manage/people/{visit('bo').record.id}/remove", {"back": ""})
+    assert "ann is full, so bo is no longer in it" in question.text and not visit("bo").member
+    agree(olga, question)
+    assert visit("bo").member and (visit("bo").entrant, team.members.count()) == (None, 2)
+
+
+def test_whoever_leaves_an_entrant_whose_other_person_was_dropped_gets_it_back(visit):
+    own = visit("ann").entrant
+    teams.join(visit("ann"), enter(visit("cy")))
+    assert enter(visit("bo")) != own
+    assert teams.leave(visit("ann")) == own
