@@ -23,7 +23,8 @@ from diam_arena.site.access import Visit
 from diam_arena.site.competitions.forms import zone_name
 from diam_arena.site.courses.models import Coursework
 from diam_arena.site.grades.rules import released_grade, summary_of
-from diam_arena.site.ladder.tables import LadderRow
+from diam_arena.site.ladder.models import VersionRating
+from diam_arena.site.ladder.tables import LadderRow, open_end
 from diam_arena.site.limits import megabytes
 from diam_arena.site.lti.scores import fate_of, report_on
 from diam_arena.site.people.entrants import with_people
@@ -190,6 +191,12 @@ def _rendered(source: str) -> str:
 @register.filter
 def number(value: float | None) -> str:
     return "\u2013" if value is None else f"{round(value):,}".replace("-", "\u2212")
+
+
+@register.filter
+def interval(rating: LadderRow | VersionRating) -> str:
+    low, high = number(rating.elo_low), number(rating.elo_high)
+    return {"high": f"at least {low}", "low": f"at most {high}", None: f"{low} to {high}"}[open_end(rating)]
 
 
 @register.filter

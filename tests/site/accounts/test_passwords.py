@@ -40,10 +40,10 @@ def test_no_number_of_guesses_from_its_address_or_at_its_name_locks_a_known_brow
     assert signs_in(owner)
     owner.post("/accounts/logout/")
     for number in range(60):
-        note_wrong_password(RequestFactory().get("/"), f"name{number}")
+        note_wrong_password(RequestFactory().post("/"), f"name{number}")
     assert not signs_in(Client(), "bob") and signs_in(Client(REMOTE_ADDR="192.0.2.1"), "bob")
     for number in range(99):
-        note_wrong_password(RequestFactory(REMOTE_ADDR=f"2001:db8:{number}::1").get("/"), "Ann")
+        note_wrong_password(RequestFactory(REMOTE_ADDR=f"2001:db8:{number}::1").post("/"), "Ann")
     assert signs_in(Client(REMOTE_ADDR="192.0.2.1"))
     assert not signs_in(Client(REMOTE_ADDR="192.0.2.1"), password="no")
     assert not signs_in(Client(REMOTE_ADDR="192.0.2.2"))

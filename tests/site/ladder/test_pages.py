@@ -21,6 +21,19 @@ from tests.site.world import MARKUP, SEEDS, browser_of, notes, program_of, rate,
 API, BOB = "/api/v1/competitions/main", f"Bob {MARKUP}"
 
 
+def test_a_barely_measured_interval_is_shown_by_its_one_sure_end(world):
+    for low, high, words in (
+        (776, 4649, "at least 776"),
+        (-900, 1600, "at most 1,600"),
+        (900, 2000, "900 to 2,000"),
+    ):
+        world.entrant.ratings.update(elo=1400, elo_low=low, elo_high=high)
+        assert words in Client().get(f"/c/main/entrants/{world.entrant.id}").text
+        assert words in browser_of(world.ann).get("/c/main/mine").text
+        rows = Client().get(f"{API}/standings").json()["items"]
+        assert (low, high) in [(row["elo_low"], row["elo_high"]) for row in rows]
+
+
 def test_rows_rank_by_rating_however_wide_their_intervals(world):
     Version.objects.filter(id=upload(world.out).id).update(status="active", digest="unplayed")
     rate(world.cy.uploads.get(), 200)

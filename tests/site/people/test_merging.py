@@ -40,7 +40,7 @@ def claim(klass):  # noqa: F811
 
 def test_what_staff_gave_the_row_counts_for_the_student_who_claims_it(graded):
     mark(graded, "s9", 8)
-    assert graded.override("s9", adjust=-3).status_code == 201
+    assert graded.override("s9", extra=-3).status_code == 201
     graded.grade_of("s9").appeals.create(question="Why?")
     extend(graded, "s9", 3)
     extend(graded, "dee", 2)

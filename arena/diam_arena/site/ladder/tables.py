@@ -88,6 +88,17 @@ def _merit(row: Any) -> float:
     return -math.inf if row.rating__elo is None else float(row.rating__elo)
 
 
+def open_end(rating: LadderRow | VersionRating | RatingPoint) -> str | None:
+    """Return "high" or "low" if the games have barely measured that end of a rating's interval.
+
+    An interval is symmetric but for what was not measured, so such an end reaches over twice as far.
+    """
+    if rating.elo is None or rating.elo_low is None or rating.elo_high is None:
+        return None
+    down, up = rating.elo - rating.elo_low, rating.elo_high - rating.elo
+    return "high" if up > 2 * down else "low" if down > 2 * up else None
+
+
 def seeding_merit(history: Sequence[VersionRating | None]) -> float:
     """Return the figure by which an entrant is seeded, from its versions' ratings, the newest first.
 
@@ -132,15 +143,19 @@ def chart_points(entrant: Entrant, now: LadderRow | None = None) -> list[dict[st
     points = RatingPoint.objects.filter(version__entrant=entrant).order_by("id")
     ids = list(points.values_list("id", flat=True))
     kept = RatingPoint.objects.filter(id__in=[*ids[: -1 : len(ids) // _MOST_POINTS + 1], *ids[-1:]])
-    rows = kept.order_by("id").values_list("at", "elo", "elo_low", "elo_high", "version__number")
+    rows = kept.order_by("id").annotate(number=F("version__number"))
     chart, latest = [], None
-    for at, elo, low, high, version in rows:
-        point = {"at": at.isoformat(), "elo": elo, "elo_low": low, "elo_high": high}
+    for row in rows:
+        point, version = {"at": row.at.isoformat(), **_rating_of(row)}, row.number
         chart.append(point if version == latest or entrant.is_house_bot else point | {"label": f"v{version}"})
         latest = version
     if now and now.version_number == latest and now.elo is not None:
-        chart[-1] |= {"elo": now.elo, "elo_low": now.elo_low, "elo_high": now.elo_high}
+        chart[-1] |= _rating_of(now)
     return chart
+
+
+def _rating_of(row: LadderRow | RatingPoint) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in _RATING} | {"open_end": open_end(row)}
 
 
 class Links:
@@ -174,6 +189,7 @@ def ladder_data(
             {name: getattr(row, name) for name in _FIGURES}
             | {
                 "name": row.entrant,
+                "open_end": open_end(row),
                 "badges": badges(
                     (HOUSE_BADGE, row.is_house_bot),
                     (_PLACING, row.elo is None),

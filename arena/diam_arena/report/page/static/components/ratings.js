@@ -6,14 +6,18 @@ import { nameOf } from "./parts.js";
 import { clamp, signed, whole } from "./words.js";
 
 /** @typedef {{elo?: number | null, elo_low?: number | null, elo_high?: number | null}} Rating */
-/** @typedef {{elo: number, elo_low: number, elo_high: number}} Rated */
+/** @typedef {{elo: number, elo_low: number, elo_high: number, open_end?: "low" | "high" | null}} Rated */
 /** @typedef {{ticks: number[], at: (elo: number) => number}} Scale */
 
 /** @param {Rating} row @returns {row is Rated} */
 export const isRated = (row) => typeof row.elo === "number";
 
-/** @param {Rated} rating */
-export const intervalOf = ({ elo_low, elo_high }, write = whole) => `${write(elo_low)} to ${write(elo_high)}`;
+/** An interval in words, without an end that the games have barely measured. @param {Rated} rating */
+export function intervalOf({ elo_low, elo_high, open_end }, write = whole) {
+  if (open_end === "high") return `at least ${write(elo_low)}`;
+  if (open_end === "low") return `at most ${write(elo_high)}`;
+  return `${write(elo_low)} to ${write(elo_high)}`;
+}
 
 /** @param {Rated} rating */
 const widthOf = ({ elo_low, elo_high }) => elo_high - elo_low;
