@@ -1,10 +1,12 @@
 """The competition server, against its targets.
 
-python -m tests.benchmarks.site [small] [hanging] [rush] [idle] [large] [--seconds N] [--keep DIR]
+python -m tests.benchmarks.site [small] [hanging] [rush] [idle] [grading] [large]
+    [--students N] [--seconds N] [--keep DIR]
 
 `small` uploads to a site of 100 quick entrants. `hanging` uploads just after four builds that sleep or spin
 until they are killed. In `rush`, 100 entrants upload within a minute, beside their ladder. `idle` asks for a
-page while 2,000 connections say nothing.
+page while 2,000 connections say nothing. `grading` grades a class of 200 quick Python bots on the default
+rubric, while its teacher and five students each click once a second.
 
 `large` restarts a site of 1,000 entrants and a million games, and has 50 visitors click once a second for N
 seconds while uploads come and games are played. Give 3600 to see that memory is flat over an hour. The large
@@ -15,6 +17,7 @@ import argparse
 import http.client
 import multiprocessing
 import random
+import re
 import secrets
 import shutil
 import socket
@@ -30,14 +33,16 @@ from hashlib import sha256
 from pathlib import Path
 from zlib import crc32
 
+import httpx
 import psutil
 
 from diam_arena.results.store import Store
 from diam_arena.results.store.outcomes import last_number, outcomes
 from diam_arena.site.folder import SiteFolder
 from diam_arena.system.machine import allow_many_files
+from tests.course.made_up_class import bot
 from tests.site.live import RANDOM_BOT, SLEEPS, SPINS, LiveSite, built_by
-from tests.support import wait_until
+from tests.support import arena, wait_until
 
 RULES = {"move_time": "100ms"}
 VISITORS = 50
@@ -45,13 +50,14 @@ UPLOADERS = 20
 UPLOAD_EVERY = 10
 RUSH = 100
 IDLE = 2000
+CLASS = 200
 
 
 def new_bot():
     return f"{RANDOM_BOT}# {secrets.token_hex(8)}\n"
 
 
-def make_site(path, entrants, games):
+def make_site(path, entrants, games, is_class):
     """In a process of its own, since Django serves one folder. The entrants have passed their checks."""
     from diam_arena.site.opening import administered
 
@@ -62,27 +68,34 @@ def make_site(path, entrants, games):
         from diam_arena.site.accounts.models import Account
         from diam_arena.site.accounts.rules import new_token
         from diam_arena.site.competitions.models import Competition
+        from diam_arena.site.courses.models import Score
         from diam_arena.site.runner import worker
         from diam_arena.site.runner.playing import roster_of
         from diam_arena.site.runner.snapshots import Rules, version_rows
         from diam_arena.site.uploads.models import Version
+        from tests.site.courses.helpers import assign
 
         main = Competition.objects.get()
         main.rules = RULES
         main.save()
         folder.uploads.mkdir()
+        if is_class:
+            assign(main, 'title = "Homework"')
+            (path / "teacher").write_text(new_token("olga"))
         folder.settings.write_text("[limits]\nuploads_an_hour = 10000\n")
         with transaction.atomic():
             for number in range(entrants):
                 entrant = main.entrants.create(key=f"e-{number:012x}", name=f"bot{number}")
                 member = main.community.members.create(account=Account.objects.create(username=entrant.name))
                 member.places.create(entrant=entrant, competition=main)
-                data = new_bot().encode()
+                data = (bot(number % 4, number) if is_class else new_bot()).encode()
                 file = folder.upload(sha256(data).hexdigest())
                 file.write_bytes(data)
                 version = entrant.versions.create(file_name="bot.py", sha256=file.name, size=len(data))
                 digest = worker.unpack(file, "bot.py", folder.unpacked(version.id)).source.version
                 Version.objects.filter(id=version.id).update(status="active", digest=digest)
+                if is_class:
+                    Score.objects.create(version=version, status="graded", maximum=100, passed_check=True)
             tokens = [new_token(f"bot{number}") for number in range(min(entrants, RUSH))]
         if games:
             field = version_rows(Version.objects.entered_in(main).playing())
@@ -129,11 +142,13 @@ def store_games(place, settings, roster, games):
             sql.execute("INSERT INTO schedules SELECT 1, number, id FROM games")
 
 
-def made(path, entrants, games):
+def made(path, entrants, games, is_class=False):
     """The uploaders' tokens."""
     if not (path / "tokens").exists():
         shutil.rmtree(path, ignore_errors=True)
-        maker = multiprocessing.get_context("spawn").Process(target=make_site, args=(path, entrants, games))
+        maker = multiprocessing.get_context("spawn").Process(
+            target=make_site, args=(path, entrants, games, is_class)
+        )
         maker.start()
         maker.join()
     return (path / "tokens").read_text().split()
@@ -255,14 +270,56 @@ def idle(root, _):
     return [show("a new visitor's page, the worst of 10", 1000 * max(times), "ms", 1000)]
 
 
-def visit(site, pages, seed, until, times):
+def signed_in(site, name):
+    """The cookie of a session of that account's."""
+    link = re.search(r"/welcome/\S+", arena("admin", site.folder.path, "reset", name).stdout)[0]
+    with httpx.Client(base_url=site.url, trust_env=False, timeout=60) as browser:
+        form = dict(re.findall(r'type="hidden"\s+name="(\w+)"\s+value="([^"]*)"', browser.get(link).text))
+        browser.post(link, data=form | dict.fromkeys(("password1", "password2"), "a long phrase"))
+        return {"Cookie": "; ".join(f"{key}={value}" for key, value in browser.cookies.items())}
+
+
+def grading(root, given):
+    path, size = root / "class", given.students
+    made(path, size, 0, is_class=True)
+    print(f"A class of {size}, whose uploads have their provisional scores")
+    site, teacher, times = LiveSite(path, jobs=2), (path / "teacher").read_text(), defaultdict(list)
+    # A class's ladder has settled long before its deadline.
+    site.sql("UPDATE site_entrant SET is_withdrawn = 1")
+    with site:
+        own = {"a student's pages": ["/courses/main/", "/c/main/mine", "/c/main/grade"]}
+        staff = {"the staff's lists": ["/c/main/manage/grades", "/c/main/manage/course"]}
+        people = [(staff, signed_in(site, "olga")), *((own, signed_in(site, f"bot{n}")) for n in range(5))]
+        route, began, over = "/api/v1/competitions/main/grades", time.monotonic(), threading.Event()
+        assert site.get(route, teacher, posting={"": ""})[0] == 202
+        for seed, (pages, cookie) in enumerate(people):
+            threading.Thread(target=visit, args=(site, pages, seed, over, times, cookie)).start()
+        try:
+            wait_until(lambda: site.sql("SELECT 1 FROM site_grading WHERE graded_at"), seconds=7200, every=1)
+        finally:
+            over.set()
+        seconds, rows = time.monotonic() - began, site.get(f"{route}?limit=1000", teacher)[1]["items"]
+    shutil.rmtree(path)
+    assert [row["status"] for row in rows] == ["graded"] * size
+    return [
+        show("the button to the drafts", seconds, "s", 600 * size / CLASS),
+        *(show(f"{kind}, 95th percentile", p95(times[kind]), "ms", 300) for kind in own | staff),
+        show("pages that failed", len(times["failed"]), "", 0),
+    ]
+
+
+def p95(times):
+    return statistics.quantiles(times, n=20)[-1]
+
+
+def visit(site, pages, seed, over, times, headers=None):
     chance = random.Random(seed)
     click = time.monotonic() + chance.random()
     with closing(http.client.HTTPConnection("127.0.0.1", site.port, timeout=60)) as browser:
-        while click < until:
+        while not over.is_set():
             time.sleep(max(0, click - time.monotonic()))
             kind, began = chance.choice(list(pages)), time.monotonic()
-            browser.request("GET", chance.choice(pages[kind]))
+            browser.request("GET", chance.choice(pages[kind]), headers=headers or {})
             response = browser.getresponse()
             response.read()
             times[kind if response.status == 200 else "failed"].append(1000 * (time.monotonic() - began))
@@ -281,7 +338,8 @@ def pages_of(site):
     }
 
 
-def large(root, seconds):
+def large(root, given):
+    seconds, over = given.seconds, threading.Event()
     tokens = made(root / "large", 1000, 1_000_000)
     print(f"1,000 entrants and a million games, with {VISITORS} visitors for {seconds} s")
     began = time.monotonic()
@@ -293,7 +351,7 @@ def large(root, seconds):
         pages, first, times = pages_of(site), stored(site), defaultdict(list)
         until, processes = time.monotonic() + seconds, [psutil.Process(site.process.pid), site.runner()]
         visitors = [
-            threading.Thread(target=visit, args=(site, pages, seed, until, times)) for seed in range(VISITORS)
+            threading.Thread(target=visit, args=(site, pages, seed, over, times)) for seed in range(VISITORS)
         ]
         for visitor in visitors:
             visitor.start()
@@ -303,15 +361,13 @@ def large(root, seconds):
                 site.upload(tokens[len(memory) // UPLOAD_EVERY % UPLOADERS], "bot.py", new_bot())
             memory.append([process.memory_info().rss / 2**20 for process in processes])
             time.sleep(1)
+        over.set()
         for visitor in visitors:
             visitor.join()
         last = stored(site)
     with Store.open(site.folder.ladder("main")) as store:
         sides = [side for _, both in outcomes(store, range(first + 1, last + 1)) for side in both]
-    met = [
-        show(f"{kind}, 95th percentile", statistics.quantiles(times[kind], n=20)[-1], "ms", 300)
-        for kind in pages
-    ]
+    met = [show(f"{kind}, 95th percentile", p95(times[kind]), "ms", 300) for kind in pages]
     show("pages served each second", sum(map(len, times.values())) / seconds, "")
     met.append(show("pages that failed", len(times["failed"]), "", 0))
     show("games played meanwhile", last - first, "")
@@ -326,18 +382,19 @@ def large(root, seconds):
     return met
 
 
-PARTS = {each.__name__: each for each in (small, hanging, rush, idle, large)}
+PARTS = {each.__name__: each for each in (small, hanging, rush, idle, grading, large)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--seconds", type=int, default=120)
+    parser.add_argument("--students", type=int, default=CLASS)
     parser.add_argument("--keep", type=Path)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         root = given.keep or Path(scratch)
-        met = [each for part in given.parts for each in PARTS[part](root, given.seconds)]
+        met = [each for part in given.parts for each in PARTS[part](root, given)]
     sys.exit(not all(met))
 
 
