@@ -39,5 +39,5 @@ def test_the_api_keeps_to_its_document(world):
 
     for found in schema.get_all_operations():
         try_out(found.ok())
-    assert len(statuses) == 16
+    assert len(statuses) == sum(map(len, schema.raw_schema["paths"].values())) > 15
     assert set().union(*statuses.values()) >= {200, 201, 400, 404}, statuses
