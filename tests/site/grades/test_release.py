@@ -175,7 +175,7 @@ def test_the_replays_wait_for_the_last_extension_even_one_given_after_the_gradin
     extensions.give(None, klass.coursework, cy, timezone.now() + timedelta(days=1), "")
     assert lost_games(klass, "bob") == 0
     assert "You can hand in until" in klass.browser("cy").get(OWN).text
-    klass.upload("cy", f"{WINS}# unaided", late=timezone.now() - klass.deadline)
+    klass.upload("cy", f"{LOSES}# unaided", late=timezone.now() - klass.deadline)
     klass.press("tina", "replays", show="", confirmed="yes")
     assert lost_games(klass, "bob") == 2
     klass.press("tina", "replays")
