@@ -68,7 +68,7 @@ def test_each_student_earns_the_better_of_their_timely_and_their_last_commit(cou
     assert "which their authors can set at will" in course.grade()
     assert course.column("points") == {"s1": "30", "s2": "100", "s3": ""}
     assert 'no commit "abcdef12"' in course.column("attention")["s3"]
-    assert {name for spec in course.machine.played for name in spec.seats} == {"s1", "random"}
+    assert not course.machine.played, "The pinned commit has played already, as a fallback."
 
 
 def test_with_no_terms_for_late_work_a_late_commit_earns_nothing_until_the_teacher_says(course):

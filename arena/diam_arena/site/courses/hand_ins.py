@@ -259,7 +259,8 @@ def _contenders(coursework: Coursework) -> QuerySet[Version]:
     Those are the ones that their uploader replaced in time with one that passed, and that nobody chose.
     """
     uploads = uploads_in(coursework)
-    newer = uploads.passed().filter(
+    newer = uploads.filter(
+        status__in=Version.PASSED,
         entrant=OuterRef("entrant"),
         uploaded_by=OuterRef("uploaded_by"),
         uploaded_at__gt=OuterRef("uploaded_at"),
