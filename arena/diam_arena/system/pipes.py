@@ -80,8 +80,9 @@ else:
             return None
         try:
             data = os.read(descriptor, CAPACITY)
-        except ConnectionResetError:
-            # A socket ends in this way if its peer has left something unread.
+        except (ConnectionResetError, BlockingIOError):
+            # A socket is reset if its peer has left something unread. One that is ready with nothing to read
+            # was sent an out-of-band byte. That ends it too, or a bot could keep its reader spinning.
             return b""
         # Only for a bot that needs it: Linux allows a user just 64 pipes of that size.
         if len(data) >= _NEARLY_FULL:

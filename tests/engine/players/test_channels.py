@@ -32,7 +32,7 @@ _PATIENCE_MS = 60_000
 
 @pytest.fixture
 def channel(tmp_path):
-    with closing(IpcChannel(tmp_path / "a", set())) as channel:
+    with closing(IpcChannel(tmp_path / "a")) as channel:
         yield channel
 
 
@@ -56,8 +56,8 @@ def test_an_sdk_bot_plays_the_same_game_without_loading_pyzmq():
         assert without.removeprefix("False") == loaded.removeprefix("True")
 
 
-def test_the_sdks_socket_leaves_no_other_way_in(sdk, tmp_path):
-    assert not os.listdir(tmp_path)
+def test_the_sdks_socket_leaves_no_other_way_in(channel, sdk, tmp_path):
+    assert not os.listdir(tmp_path) and not channel.has_couriers
 
 
 def test_a_hello_over_zeromq_leaves_no_other_way_in(channel, tmp_path):
@@ -66,7 +66,7 @@ def test_a_hello_over_zeromq_leaves_no_other_way_in(channel, tmp_path):
         requests.send(msgpack.packb({"type": "hello"}))
         assert channel.receive(_PATIENCE_MS) == {"type": "hello"}
         channel.seal()
-    assert not os.listdir(tmp_path)
+    assert not os.listdir(tmp_path) and channel.has_couriers
 
 
 def test_a_bot_that_leaves_a_request_unread_has_hung_up(channel, sdk):
@@ -79,4 +79,16 @@ def test_a_bot_that_leaves_a_request_unread_has_hung_up(channel, sdk):
 def test_the_sdks_socket_keeps_the_limit_on_size(channel, sdk):
     sdk.sendall(b" " * (MESSAGE_BYTES + 1))
     with pytest.raises(BadMessage, match="larger than the limit"):
+        channel.receive(_PATIENCE_MS)
+
+
+def test_a_bot_that_sends_an_out_of_band_byte_has_hung_up(channel, sdk):
+    sdk.send(b"x", socket.MSG_OOB)
+    assert channel.receive(_PATIENCE_MS) is NOTHING
+    assert "out-of-band" in channel.hang_up()
+
+
+def test_a_bad_line_on_the_sdks_socket_is_not_taken_for_a_debug_print(channel, sdk):
+    sdk.sendall(b"oops\n")
+    with pytest.raises(BadMessage, match=r"on the SDK's socket .* Let only the SDK write"):
         channel.receive(_PATIENCE_MS)

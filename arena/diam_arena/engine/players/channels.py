@@ -51,6 +51,9 @@ class Line(Protocol):
 class Channel(Line, Protocol):
     """A line to a bot that the arena started."""
 
+    has_couriers: bool
+    """Whether threads of the arena carry its messages."""
+
     def hang_up(self) -> str | None:
         """Say what the bot did, if it can no longer be heard. Raises BadMessage."""
 
@@ -64,6 +67,7 @@ class ZeroMQChannel:
     """A ROUTER for one bot. It has its own context, so closing it frees all that the bot has sent."""
 
     silence_hint = ""
+    has_couriers = True
 
     def __init__(self, address: str, listener: int | None = None) -> None:
         """Bind `address`, or serve the listening socket `listener`, whose descriptor it then owns."""
@@ -149,6 +153,7 @@ class StdioChannel:
     """JSON lines over the bot's stdin and stdout. It owns both descriptors."""
 
     silence_hint = " If it did write its line, it must end it with a newline and flush stdout."
+    has_couriers = False
     _when_unread = "does not read the messages on its stdin."
     _when_closed = "closed its stdout, which carries its messages."
 
@@ -173,6 +178,9 @@ class StdioChannel:
         if not ended:
             return NOTHING
         self._unread = rest
+        return self._decode(line)
+
+    def _decode(self, line: bytes) -> object:
         return from_json(line)
 
     def hang_up(self) -> str | None:
@@ -192,7 +200,10 @@ class _Shortcut(StdioChannel):
 
     silence_hint = ""
     _when_unread = "does not read its messages."
-    _when_closed = "lost its connection: it closed its socket."
+    _when_closed = "lost its connection: it closed its socket, or sent out-of-band data on it."
+
+    def _decode(self, line: bytes) -> object:
+        return from_json(line, "on the SDK's socket", "Let only the SDK write to that socket.")
 
 
 class IpcChannel:
@@ -202,11 +213,10 @@ class IpcChannel:
     """
 
     silence_hint = ""
+    has_couriers = True
 
-    def __init__(self, path: Path, couriers: set[int]) -> None:
-        """Listen at `path`. `couriers` is emptied if ZeroMQ's threads turn out not to be needed."""
+    def __init__(self, path: Path) -> None:
         self._paths = path, path.with_name(path.name + SHORTCUT_SUFFIX)
-        self._couriers = couriers
         with ExitStack() as opened:
             self._listener = opened.enter_context(pipes.listen_at(self._paths[1]))
             self._zeromq = ZeroMQChannel(f"ipc://{path}")
@@ -231,7 +241,7 @@ class IpcChannel:
         descriptor = connection.detach()
         self._used = _Shortcut(descriptor, descriptor)
         self._zeromq.close()
-        self._couriers.clear()
+        self.has_couriers = False
         self.seal()
 
     def hang_up(self) -> str | None:

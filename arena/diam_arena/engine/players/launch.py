@@ -48,8 +48,12 @@ class Launched:
     resources: ExitStack
     wrappers: int
     """How many of the tree's processes are the sandbox's own."""
-    couriers: set[int]
-    """The arena's threads that serve only this channel."""
+    threads: set[int]
+    """The arena's threads that began with the channel."""
+
+    def couriers(self) -> set[int]:
+        """Return the arena's threads that carry this bot's messages."""
+        return self.threads if self.channel.has_couriers else set()
 
 
 def bot_environment(program: Program, home: str) -> dict[str, str]:
@@ -121,7 +125,6 @@ def _launch(
     options: dict[str, Any] = {}
     channel: Channel | None = None
     threads_before = own_threads()
-    couriers: set[int] = set()
 
     with ExitStack() as bots_ends:
         if terminal:
@@ -141,7 +144,7 @@ def _launch(
             command = [sys.executable, "-ISc", source, str(inside.fileno()), str(_PORT_INSIDE), *command]
             env["DIAM_ENDPOINT"] = f"tcp://127.0.0.1:{_PORT_INSIDE}"
         elif program.transport == "ipc" and system.LINUX_FACILITIES:
-            channel = IpcChannel(private / "arena", couriers)
+            channel = IpcChannel(private / "arena")
             env["DIAM_ENDPOINT"] = f"ipc://{_SOCKETS_INSIDE}/arena" if sandbox else channel.endpoint
         else:
             channel = ZeroMQChannel("tcp://127.0.0.1:*")
@@ -155,9 +158,9 @@ def _launch(
     if channel is None:
         channel = ZeroMQChannel(env["DIAM_ENDPOINT"], _receive_listener(handover, running.log))
         resources.callback(channel.close)
-    couriers |= own_threads() - threads_before
+    threads = own_threads() - threads_before
     wrappers = _SANDBOX_PROCESSES if sandbox else 0
-    return Launched(running.tree, channel, running.log, token, resources, wrappers, couriers)
+    return Launched(running.tree, channel, running.log, token, resources, wrappers, threads)
 
 
 def _receive_listener(handover: socket.socket, log: Log) -> int:

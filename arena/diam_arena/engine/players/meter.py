@@ -1,7 +1,7 @@
 """Measures one bot's processes, and holds them to their limits on memory and on their number."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from diam_arena.engine.players.stopwatch import Reading
 from diam_arena.game import cures
@@ -15,7 +15,11 @@ MOST_PROCESSES = 200
 
 class Meter:
     def __init__(
-        self, tree: ProcessTree, memory_limit: int | None, wrappers: int, couriers: Collection[int]
+        self,
+        tree: ProcessTree,
+        memory_limit: int | None,
+        wrappers: int,
+        couriers: Callable[[], Collection[int]],
     ) -> None:
         """Meter a tree, of which `wrappers` processes are not the bot's. `couriers` carry its messages."""
         self.peak_memory = 0
@@ -69,7 +73,7 @@ class Meter:
         """List each waiting thread's times, except for one that chose to wait by lowering its priority."""
         before, self._times = self._times, {}
         waits = []
-        for thread in (*self._tree.threads(), *self._couriers):
+        for thread in (*self._tree.threads(), *self._couriers()):
             if times := scheduling.thread_times(thread):
                 self._times[thread] = times
                 ran, waited = before.get(thread, (0.0, 0.0))

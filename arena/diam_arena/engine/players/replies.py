@@ -54,7 +54,7 @@ def from_msgpack(data: bytes) -> object:
         raise BadMessage(f"{cause}: {quote(data)}.", cures.ONE_MAP, cause=cause) from None
 
 
-def from_json(line: bytes) -> object:
+def from_json(line: bytes, where: str = "on stdout", cure: str = cures.DEBUG_PRINT) -> object:
     try:
         value = json.loads(line.decode("utf-8-sig"))
     except RecursionError:
@@ -62,8 +62,8 @@ def from_json(line: bytes) -> object:
     except ValueError:
         value = None
     if not isinstance(value, dict):
-        cause = "wrote a line on stdout that is not a JSON object"
-        raise BadMessage(f"{cause}: {quote(line.decode(errors='replace'))}.", cures.DEBUG_PRINT, cause=cause)
+        cause = f"wrote a line {where} that is not a JSON object"
+        raise BadMessage(f"{cause}: {quote(line.decode(errors='replace'))}.", cure, cause=cause)
     return value
 
 
