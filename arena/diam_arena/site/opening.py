@@ -32,6 +32,13 @@ def make_ready(folder: SiteFolder, notify: Callable[[str], None], *, has_sole_us
             f"A restore of {folder.path} was cut short.",
             f"Run it again: diam-arena admin {folder.path} restore FILE",
         )
+    if any(folder.uploads.glob("[!.]*")) and not (
+        folder.database.exists() and connection.introspection.table_names()
+    ):
+        raise InputError(
+            f"{folder.database} is missing or empty, though the folder holds uploads. Nothing was changed.",
+            f"Put that file back, or run: diam-arena admin {folder.path} restore FILE",
+        )
     migrations = MigrationExecutor(connection)
     loader = migrations.loader
     if any(app == "site" for app, _ in loader.applied_migrations.keys() - loader.graph.nodes.keys()):

@@ -9,14 +9,7 @@ ROUTES = [
     Route("free_competition", "/organise/storage/competitions/{crowded}", ORGANISERS_DO, {}, asks=True),
     Route("delete_upload", C + "/versions/{junk}/delete", answers(403, ann=302, olga=302), {}, asks=True),
     Route("delete_old_uploads", f"{C}/mine/delete", answers(403, ann=302, bob=302, cy=302), {}, asks=True),
-    Route(
-        "get_version",
-        "/api/v1/versions/{junk}",
-        answers(403, ann=204, olga=204),
-        {},
-        method="DELETE",
-        asks=True,
-    ),
+    Route("get_version", "/api/v1/versions/{junk}", answers(403, ann=204, olga=204), {}, method="DELETE"),
 ]
 
 

@@ -4,12 +4,15 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from diam_arena.errors import InputError
 from diam_arena.site import backup
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import OrganiserAction
 from diam_arena.site.courses.models import PrivateFile
+from diam_arena.site.folder import SiteFolder
 from diam_arena.site.grades.models import Override, Snapshot
 from diam_arena.site.ladder.models import MatchRequest
+from diam_arena.site.opening import make_ready
 from diam_arena.site.rounds.freezing import freeze
 from diam_arena.site.storage.files import remove_unneeded_uploads
 from diam_arena.site.storage.needs import needs_in
@@ -21,13 +24,12 @@ UPLOAD = "/api/v1/competitions/main/versions"
 
 
 def delete(version, who="ann"):
-    return program_of(who).delete(f"/api/v1/versions/{version.id}?confirmed=yes")
+    return program_of(who).delete(f"/api/v1/versions/{version.id}")
 
 
-def test_a_deleted_upload_loses_its_file_after_a_question_and_keeps_its_games(world, site):
+def test_a_deleted_upload_loses_its_file_and_keeps_its_games_and_only_the_page_asks(world, site):
     old, address, ann = world.old, f"/api/v1/versions/{world.old.id}", program_of("ann")
-    asked = ann.delete(address)
-    assert asked.status_code == 409 and "Nobody can go back" in asked.json()["detail"]
+    assert "Nobody can go back" in browser_of(world.ann).post(f"/c/main/versions/{old.id}/delete").text
     assert site.upload(old.sha256).exists()
     assert [delete(old).status_code for _ in range(2)] == [204, 204]
     assert not site.upload(old.sha256).exists() and ann.get(address).json()["is_deleted"]
@@ -62,6 +64,20 @@ def test_a_file_stays_while_another_upload_or_a_private_rung_has_it(world, site)
     rung.delete()
     remove_unneeded_uploads(site)
     assert not site.upload(one.sha256).exists() and site.upload(world.new.sha256).exists()
+
+
+def test_a_file_that_the_database_does_not_know_is_never_removed(world, site):
+    (newer := site.upload("a" * 64)).write_text("An upload that came after this database was saved.")
+    delete(world.old)
+    assert newer.exists() and not site.upload(world.old.sha256).exists()
+
+
+def test_no_new_database_is_made_beside_uploads(site, tmp_path):
+    lost = SiteFolder(tmp_path)
+    lost.uploads.mkdir()
+    lost.upload("a" * 64).write_text("work")
+    with pytest.raises(InputError, match="missing or empty"):
+        make_ready(lost, print, has_sole_use=True)
 
 
 def test_a_backup_has_every_file_that_its_database_names(world, site, tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from diam_arena.site.ladder.models import MatchRequest
 from diam_arena.site.people.models import Entrant, Member, Place, new_alias
 from diam_arena.site.receipts import Receipt
 from diam_arena.site.rounds.models import Round
-from diam_arena.site.uploads.models import Version, VersionQuerySet
+from diam_arena.site.uploads.models import VersionQuerySet
 from diam_arena.site.visitors.models import VisitorGame
 from diam_arena.submissions.layouts.listed import OFF_ROSTER
 
@@ -126,7 +126,7 @@ def _wipe_answers(homes: Collection[int]) -> None:
 
 
 def _empty_versions(versions: VersionQuerySet) -> None:
-    """Leave of each upload only its date and its digest, by which ratings know its games."""
+    """Empty uploads, and take them out of the rounds and matches that have yet to end."""
     Score.objects.filter(version__in=versions).delete()
     for round in Round.objects.filter(entries__version__in=versions).distinct():
         if not round.finished_at:
@@ -139,11 +139,8 @@ def _empty_versions(versions: VersionQuerySet) -> None:
         round.save()
     waiting = MatchRequest.objects.filter(Q(version__in=versions) | Q(rival__in=versions), finished_at=None)
     waiting.delete()
-    versions.undecided().update(status=Version.Status.REJECTED)
-    versions.active().update(status=Version.Status.RETIRED)
-    versions.update(
-        uploaded_by=None, file_name="", sha256="", size=0, detail="", steps=[], is_cancelled=False
-    )
+    versions.empty()
+    versions.update(uploaded_by=None)
 
 
 def _empty_entrant(entrant: Entrant) -> None:

@@ -104,8 +104,7 @@ def _losses(versions: VersionQuerySet) -> Iterator[str]:
 def _delete(versions: VersionQuerySet, question: str, confirm: Confirm) -> None:
     confirm(question, list(_losses(versions)), "Delete")
     Score.objects.filter(version__in=versions).delete()
-    versions.undecided().update(status=Version.Status.REJECTED)
-    versions.update(file_name="", sha256="", size=0, copies_size=0, detail="", steps=[], is_cancelled=False)
+    versions.empty()
     transaction.on_commit(_remove_files)
 
 

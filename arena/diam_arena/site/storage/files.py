@@ -1,4 +1,7 @@
-"""Removes the stored files that no row names. Uploads of the same bytes, and private rungs, share a file."""
+"""Removes the stored files that were discarded. Uploads of the same bytes, and private rungs, share a file.
+
+A file that the database does not know stays, since the database may be an older one than the folder's own.
+"""
 
 from contextlib import suppress
 
@@ -6,7 +9,8 @@ from django.db import transaction
 
 from diam_arena.site.courses.models import PrivateFile
 from diam_arena.site.folder import SiteFolder
-from diam_arena.site.uploads.models import Version
+from diam_arena.site.uploads.models import DiscardedFile, Version
+from diam_arena.site.uploads.rules import DRAFT
 from diam_arena.system.file_trees import remove
 from diam_arena.system.folders import LockHeldError, locked
 
@@ -16,15 +20,13 @@ def remove_unneeded_uploads(folder: SiteFolder, *, wait: bool = False) -> None:
 
     Call it only once the rows' change is committed, since nothing brings a file back.
     """
-    if not _unneeded(folder):
+    discarded, draft = DiscardedFile.objects.all(), folder.upload(DRAFT)
+    if not (discarded.exists() or draft.exists()):
         return
     # A new file is written under the database's lock, before its row.
     with suppress(LockHeldError), locked(folder.lock("backup"), wait=wait), transaction.atomic():
-        for name in _unneeded(folder):
-            remove(folder.upload(name))
-
-
-def _unneeded(folder: SiteFolder) -> set[str]:
-    return {each.name for each in folder.uploads.glob("*")}.difference(
-        Version.objects.values_list("sha256", flat=True), PrivateFile.objects.values_list("sha256", flat=True)
-    )
+        named = Version.objects.values("sha256"), PrivateFile.objects.values("sha256")
+        for each in discarded.exclude(sha256__in=named[0]).exclude(sha256__in=named[1]):
+            remove(folder.upload(each.sha256))
+        discarded.delete()
+        remove(draft)

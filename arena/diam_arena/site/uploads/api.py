@@ -1,7 +1,6 @@
 """The API's routes for uploads and their verdicts."""
 
 from datetime import datetime
-from functools import partial
 from typing import Any, Literal
 
 from django.http import FileResponse, HttpRequest
@@ -101,8 +100,8 @@ def check_version(request: HttpRequest, id: int) -> dict[str, Any]:
 @router.delete("/versions/{id}", response=answers(None, 204), auth=WITH_TOKEN)
 @repeats.safe_by_state
 def delete_version(request: HttpRequest, id: int) -> Status[None]:
-    """Delete an upload that no round or grade needs. It first answers 409 with what would be lost."""
-    deleting.delete_one(*access.visit_version(caller(request), id), partial(confirm, request))
+    """Delete an upload that no round or grade needs. Its source is gone for good, and its games stay."""
+    deleting.delete_one(*access.visit_version(caller(request), id), lambda *_: None)
     return Status(204, None)
 
 

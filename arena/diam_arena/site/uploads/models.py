@@ -1,9 +1,12 @@
 """Uploads, and going back to one. The web process writes all but a verdict."""
 
+from collections.abc import Iterable
 from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.db.models import Max
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.utils import timezone
 
 from diam_arena.site.accounts.models import Account
@@ -44,6 +47,13 @@ class VersionQuerySet(models.QuerySet["Version"]):
     def playing(self) -> Self:
         """Keep the versions that play now, which is at most one of each entrant."""
         return self.active().eligible().filter(is_trial=False)
+
+    def empty(self) -> None:
+        """Leave of each upload only its date and its digest, by which ratings know its games."""
+        discard(self.values_list("sha256", flat=True))
+        self.undecided().update(status=Version.Status.REJECTED)
+        self.active().update(status=Version.Status.RETIRED)
+        self.update(file_name="", sha256="", size=0, copies_size=0, detail="", steps=[], is_cancelled=False)
 
 
 class Version(models.Model):
@@ -110,3 +120,19 @@ class Choice(models.Model):
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="choices")
     at = models.DateTimeField(default=timezone.now)
+
+
+class DiscardedFile(models.Model):
+    """A stored file that a row has given up. Only such a file is ever removed, once no other row names it."""
+
+    sha256 = models.CharField(max_length=64, primary_key=True)
+
+
+def discard(hashes: Iterable[str]) -> None:
+    DiscardedFile.objects.bulk_create((DiscardedFile(each) for each in hashes if each), ignore_conflicts=True)
+
+
+@receiver(post_delete, sender=Version)
+@receiver(post_delete, sender="site.PrivateFile")
+def _discard_with_row(instance: Any, **_: object) -> None:
+    discard([instance.sha256])

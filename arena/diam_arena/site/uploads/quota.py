@@ -44,7 +44,7 @@ def _allowance(held: int, left: int) -> int:
     return max(0, (left - 2 * held) // 3)
 
 
-def require_room(account: int | None, earlier: VersionQuerySet, digest: str, size: int) -> None:
+def require_room(account: int, earlier: VersionQuerySet, digest: str, size: int) -> None:
     """Refuse an upload that its entrant, whose uploads are `earlier`, or its account has no room for."""
     if earlier.filter(sha256=digest).exists():
         return

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import Max, Q
 from django.utils import timezone
 
-from diam_arena.site.access import Visit
+from diam_arena.site.access import Visit, signed_in
 from diam_arena.site.action_log import log_action
 from diam_arena.site.file_names import plain_name
 from diam_arena.site.limits import limit_hourly, site_limits, upload_too_large
@@ -20,6 +20,8 @@ from diam_arena.site.people.entrants import enter, require_running
 from diam_arena.site.refusals import Conflict, DiskFull, Missing, Refusal
 from diam_arena.site.uploads.models import Version
 from diam_arena.site.uploads.quota import require_room
+
+DRAFT = ".draft"
 
 
 @transaction.atomic
@@ -37,7 +39,7 @@ def upload(visit: Visit, file_name: str, data: bytes) -> Version:
     own = Q(uploaded_by=visit.account, entrant__competition=visit.competition)
     earlier = Version.objects.filter(Q(entrant=entrant) | own)
     limit_hourly(earlier, "uploaded_at", site_limits().uploads_an_hour, "uploads")
-    require_room(visit.account and visit.account.id, earlier, digest, len(data))
+    require_room(signed_in(visit.account).id, earlier, digest, len(data))
     keep_file(settings.SITE_FOLDER.upload(digest), data)
     return entrant.versions.create(
         uploaded_by=visit.account,
@@ -58,7 +60,7 @@ def state_for_uploading(visit: Visit) -> object:
 
 def keep_file(path: Path, data: bytes) -> None:
     """Write a file durably. The caller holds the database's lock, so even a kill leaves only one draft."""
-    draft = path.with_name(".draft")
+    draft = path.with_name(DRAFT)
     try:
         path.parent.mkdir(exist_ok=True)
         if shutil.disk_usage(path.parent).free < len(data) + site_limits().free_for_uploads:
