@@ -14,7 +14,7 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Community, Competition
 from diam_arena.site.courses.models import Course, coursework_of
 from diam_arena.site.people.models import Entrant, Member, Role
-from diam_arena.site.refusals import Forbidden, Missing, NotSignedIn, required
+from diam_arena.site.refusals import Dropped, Forbidden, Missing, NotSignedIn, required
 from diam_arena.site.uploads.models import Version
 
 
@@ -173,6 +173,12 @@ def best_to_start_in(account: Account | None) -> list[Competition]:
     return sorted(visible_competitions(account).select_related("community"), key=place)
 
 
+def _refuse_if_dropped(visit: CommunityVisit) -> None:
+    """Tell someone who was dropped so, since they know that the place exists."""
+    if visit.record and visit.record.is_dropped:
+        raise Dropped(visit.community.home.title)
+
+
 def visit(account: Account | None, slug: str) -> Visit:
     """Return an account's visit to a competition, or raise Missing.
 
@@ -187,6 +193,8 @@ def visit(account: Account | None, slug: str) -> Visit:
         is_early = coursework is not None and not competition.has_opened
         if ((competition.is_public or found.member) and not is_early) or found.is_staff:
             return found
+        if not is_early:
+            _refuse_if_dropped(found)
     raise Missing("competition")
 
 
@@ -195,6 +203,7 @@ def visit_course(account: Account | None, slug: str) -> CourseVisit:
     for course in Course.objects.filter(slug=slug).select_related("community"):
         if (found := CourseVisit(account, course)).may_enter:
             return found
+        _refuse_if_dropped(found)
     raise Missing("course")
 
 

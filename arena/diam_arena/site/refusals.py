@@ -38,6 +38,14 @@ class Missing(Refusal):
         super().__init__(f"There is no such {what}.", cure)
 
 
+class Dropped(Refusal):
+    http_status = 404
+    title = "You are no longer a member"
+
+    def __init__(self, place: str) -> None:
+        super().__init__(f"You are no longer in {place}.", "Ask a teacher or an organiser to bring you back.")
+
+
 class Conflict(Refusal):
     http_status = 409
 

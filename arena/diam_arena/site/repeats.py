@@ -27,6 +27,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.db import connection, transaction
 from django.db.models import Q
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.template.response import SimpleTemplateResponse
@@ -56,6 +57,7 @@ KEYLESS_WITHIN = timedelta(minutes=2)
 DOUBLE_CLICK = timedelta(seconds=10)
 """For how long a form's answer is taken to be true although others have changed other things."""
 CHANGES_AN_HOUR, STAFF_CHANGES_AN_HOUR = 1000, 10_000
+_NOT_TYPED = ("confirmed", "file_data", "shown_entrant")
 _STAMP = re.compile(r"([\w-]{16,64})\.([0-9]{1,15})")
 # A slow view holds no lock on the database, so its repeat waits here.
 _TURNS = [threading.Lock() for _ in range(64)]
@@ -71,6 +73,7 @@ class Stamp:
     shared_by: str = ""
     """Who shares the address as a subject. By default the sender has it alone."""
     subject: tuple[object, ...] = ()
+    labels: dict[str, str] | None = None
     is_safe_by_state: bool = False
     read_state: Callable[[], object] | None = None
     state_before: str = ""
@@ -84,12 +87,15 @@ def stamp_of(request: HttpRequest) -> Stamp:
     return cast(Stamp, vars(request).setdefault("stamp", Stamp()))
 
 
-def about(request: HttpRequest, *subject: object) -> None:
+def about(request: HttpRequest, *subject: object, form: BaseForm | None = None) -> None:
     """Name what a request changes, like `"settings", slug`. Call it before anything is written.
 
-    Any write is then refused to a form whose page is older than another request about the same.
+    Any write is then refused to a form whose page is older than another request about the same. The page
+    that says so lists what was typed, or with a `form` only the fields that differ, under their labels.
     """
     stamp_of(request).subject = subject
+    if form:
+        stamp_of(request).labels = {name: str(form[name].label) for name in form.changed_data}
 
 
 def acts_on(request: HttpRequest, read_state: Callable[[], object]) -> None:
@@ -382,10 +388,9 @@ def _outdated(request: HttpRequest, newer: list[Receipt]) -> HttpResponse:
     if wants_json(request):
         cause = "This was changed after your page was made, so nothing was done."
         return refused(request, Conflict(cause, "Reload the page, and try again."))
-    typed = [
-        (name, text)
-        for name, text in typed_fields(request)
-        if text and name not in ("confirmed", "file_data")
-    ]
+    fields, labels = typed_fields(request), stamp_of(request).labels
+    if labels is None:
+        labels = {name: name.replace("_", " ") for name, _ in fields if name not in _NOT_TYPED}
+    typed = [(labels[name], text) for name, text in fields if text and name in labels]
     context = {"newer": newer, "typed": typed, "back": came_from(request) or "/"}
     return render(request, "site/outdated.html", context, status=409)

@@ -148,7 +148,10 @@ register.filter("spaced", lambda word: word.replace("_", " "))
 def csrf_token(context: Context) -> SafeString:
     """Replace Django's tag, so that every form also carries the stamp that repeats.py reads."""
     request, field = context["request"], '<input type="hidden" name="{}" value="{}">'
-    fields = ("csrfmiddlewaretoken", get_token(request)), ("stamp", stamp_of(request).text)
+    fields = [("csrfmiddlewaretoken", get_token(request)), ("stamp", stamp_of(request).text)]
+    # The forms of My bot act on the visitor's entrant, which may be another by the time that they are sent.
+    if isinstance(visit := context.get("visit"), Visit) and request.resolver_match.url_name == "mine":
+        fields.append(("shown_entrant", str(visit.entrant.id) if visit.entrant else ""))
     return format_html_join("", field, fields)
 
 

@@ -19,6 +19,7 @@ from diam_arena.site import access
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.questions import confirm as confirm
 from diam_arena.site.questions import sent_file as sent_file
+from diam_arena.site.refusals import Conflict
 from diam_arena.site.repeats import stamp_of
 from diam_arena.site.settings import EVERY_ADDRESS
 
@@ -37,7 +38,20 @@ def noted(request: HttpRequest, visit: C) -> C:
     if request.method not in ("GET", "HEAD"):
         entrant = visit.entrant if isinstance(visit, access.Visit) else None
         stamp_of(request).shared_by = "staff" if visit.is_staff else entrant.key if entrant else ""
+        if isinstance(visit, access.Visit) and "shown_entrant" in request.POST:
+            _require_shown(visit, request.POST["shown_entrant"])
     return visit
+
+
+def _require_shown(visit: access.Visit, shown: str) -> None:
+    """Refuse a form whose page showed another entrant. A page that showed none is good for one's own."""
+    if (entrant := visit.entrant) is None:
+        now = "You are no longer in the entrant that it showed" if shown else ""
+    else:
+        is_same = shown == str(entrant.id) if shown else entrant.members.count() == 1
+        now = "" if is_same else f"Your team has changed, and you are now in {entrant.name}"
+    if now:
+        raise Conflict(f"That page was out of date, so nothing was done. {now}.", "Open My bot again.")
 
 
 def in_competition(view: View) -> View:

@@ -44,7 +44,7 @@ def test_a_competition_is_made_with_its_times_in_its_zone(olga):
     assert Competition.objects.get(slug="cup").rules == cup.rules
     send(olga, "/c/cup/manage/settings", house_bots=["random", "expert"], memory="1GB")
     assert house_bots(cup) == ["random", "expert"]
-    assert logged() == ["made the competition", "changed memory to 1GB; house bots to expert, random"]
+    assert logged() == ["made the competition", 'changed "Memory" to 1GB; "House bots" to expert, random']
 
 
 def test_a_bad_setting_is_marked_where_it_is(olga):

@@ -131,7 +131,7 @@ def test_two_records_that_both_have_work_are_not_merged_by_a_guess(school):
 
 def test_a_row_is_corrected_but_takes_no_other_person_s_id(school):
     (ann, version), _ = student(school, "ann", "1"), enrol(school.community, "bo", "2", is_dropped=True)
-    assert "belongs to 2, who was removed" in act(school, ann, "row", id="2")
+    assert "belongs to 2, who was dropped" in act(school, ann, "row", id="2")
     assert "no e-mail address" in act(school, ann, "row", id="1", email="ann")
     assert "saved" in act(school, ann, "row", id="01", name="Ann", email="A@x.edu", alias="Red Fox")
     ann.refresh_from_db()

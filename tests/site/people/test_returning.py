@@ -7,7 +7,7 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.people import members, teams
 from diam_arena.site.people.entrants import enter
-from tests.site.forms import agree
+from tests.site.forms import agree, hidden_fields
 from tests.site.people.school import AI, enrol
 from tests.site.world import browser_of, file, program_of, upload
 
@@ -57,3 +57,27 @@ def test_whoever_leaves_an_entrant_whose_other_person_was_dropped_gets_it_back(v
     teams.join(visit("ann"), enter(visit("cy")))
     assert enter(visit("bo")) != own
     assert teams.leave(visit("ann")) == own
+
+
+def test_my_bot_left_open_never_acts_on_another_entrant_than_it_showed(visit):
+    own, team = enter(visit("cy")), visit("ann").entrant
+    teams.join(visit("cy"), team)
+    cy = browser_of(visit("cy").account)
+    page = hidden_fields(cy.get("/c/main/mine"))
+    stranger = browser_of(visit("olga").account).get(f"/join/{visit('ann').entrant.invitation}")
+    assert "ann is full" in stranger.text and "Join as" not in stranger.text
+    teams.remove(visit("ann"), visit("cy").member.id)
+    for action, form in ("upload", file()), ("rename", {"name": "Dream Team"}), ("withdraw", {}):
+        answer = cy.post(f"/c/main/mine/{action}", page | form)
+        assert answer.status_code == 409 and "you are now in cy" in answer.text
+    own.refresh_from_db()
+    assert (own.name, own.is_withdrawn, own.versions.count()) == ("cy", False, 0)
+    fresh = cy.get("/c/main/mine")
+    assert "no longer in the team <bdi>ann" in fresh.text
+    assert cy.post("/c/main/mine/withdraw", hidden_fields(fresh)).status_code == 302
+
+
+def test_someone_dropped_from_a_private_competition_is_told_so(visit):
+    Competition.objects.update(is_public=False)
+    assert "You are no longer in" in browser_of(visit("bo").account).get("/c/main/").text
+    assert "no such competition" in browser_of(visit("cy").account).get("/c/main/").text

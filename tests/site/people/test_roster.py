@@ -57,7 +57,7 @@ def test_the_list_is_shown_first_and_applies_as_it_was_answered(school):
         assert words in page.text
     assert rows(school.community) == before
     done = applied(school.browser, page, same="5", other=["8", "1"], drop=["2", "6"])
-    assert "2 added, 2 corrected, 1 removed. Left out for a conflict: 1." in done.text
+    assert "2 added, 2 corrected, 1 dropped. Left out for a conflict: 1." in done.text
     names = ["Ann Lee", "Cy Day", "Di Fox", "John Kay", "Zoë Roy", "Gus Poe", "Di Fox"]
     assert [each.name for each in rows(school.community)] == names
 
@@ -79,7 +79,7 @@ def test_someone_removed_and_listed_again_has_the_same_entrant_work_and_state(sc
     ann = enrol(school.community, "ann", "1")
     version = rate(upload(ann.account, slug="hw1"), 100)
     school.browser.post(f"/c/hw1/manage/entrants/{version.entrant_id}/disqualify", {"reason": "Copied"})
-    assert "1 removed" in send_roster(school.browser, "id\n2", drop_all="on")
+    assert "1 dropped" in send_roster(school.browser, "id\n2", drop_all="on")
     assert browser_of(ann.account).get("/c/hw1/mine").status_code == 404
     assert "as it was" in send_roster(school.browser, "id\n1\n2", leave_dropped="1")
     assert "1 brought back" in send_roster(school.browser, "id\n1\n2")
@@ -131,3 +131,19 @@ def test_a_program_makes_and_changes_a_row(school):
     assert put("account:tina", role="student") == 409
     assert put("t1", account="tina")["role"] == "teacher"
     assert [each["id"] for each in tina.get(f"{API}/people").json()["items"]] == ["t1", "account:asa", "a/1"]
+
+
+@pytest.mark.parametrize("has_addresses", [True, False])
+def test_two_exchanged_ids_never_exchange_two_people(school, has_addresses):
+    def listing(bo, cy):
+        lines = [f"{bo},Bo Ek,bo@x.edu", f"{cy},Cy Roy,cy@x.edu"]
+        return "\n".join(
+            each if has_addresses else each.rpartition(",")[0] for each in ["id,name,email", *lines]
+        )
+
+    send_roster(school.browser, listing("002", "033"))
+    before = rows(school.community)
+    page = compared(school.browser, listing("033", "002"))
+    assert "give Cy Roy a spare id" in page.text and "It is the same person" not in page.text
+    applied(school.browser, page, same=["002", "033"])
+    assert rows(school.community) == before

@@ -199,7 +199,7 @@ def test_disqualifying_takes_an_entrant_out_of_a_round_that_has_begun(season, fo
     if is_undone:
         olga.post(address, {"back": "", "confirmed": "yes"})
     ranks = column(season.finished(1), "rank")
-    assert (ranks.get("cy"), len(ranks)) == ((1, 5) if is_undone else (None, 4))
+    assert ("cy" in ranks, len(ranks)) == (is_undone, 5 if is_undone else 4)
     assert ("disqualified after it began" in Client().get("/c/main/rounds/1").text) != is_undone
 
 

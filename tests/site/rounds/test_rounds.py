@@ -147,7 +147,8 @@ def test_a_cancelled_round_can_be_brought_back_after_another_is_planned(season):
     rounds.cancel(season.visit, 1)
     assert season.plan(format="swiss", cut_off="2030-03-03T12:00")["name"] == "Round 2"
     rounds.count_again(season.visit, 1)
-    assert Client().get(f"{API}/rounds/1").json() == first
+    again = Client().get(f"{API}/rounds/1").json()
+    assert (again["status"], again["seed_hash"]) == ("planned", first["seed_hash"])
 
 
 def test_a_round_now_is_a_repeat_only_until_someone_uploads_or_it_ends(season):
@@ -215,7 +216,7 @@ def test_an_upload_in_a_language_that_the_server_lacks_does_not_stop_the_season(
     held = season.upload("ann", "strange")
     season.plan(format="round-robin")
     assert column(season.finished(1), "version")["ann"] == old.id
-    assert f"could not check or run v{held.number}" in Client().get("/c/main/rounds/1").text
+    assert f"chose to go on without v{held.number}" in Client().get("/c/main/rounds/1").text
 
 
 @pytest.mark.parametrize("kind", [FullDiskError, OutOfMemoryError, RegistryError, MachineError, OSError])

@@ -56,8 +56,11 @@ def checked_name(text: str) -> str:
     try:
         name = name and _NICKNAME.enforce(name)
     except UnicodeEncodeError as error:
+        # The profile names the character as it is once normalised, and not as it was typed.
+        found = error.object[error.start]
+        typed = next((each for each in name if found in normalize("NFKC", each)), found)
         raise Refusal(
-            f"That name holds U+{ord(error.object[error.start]):04X}, which cannot be seen or is no letter.",
+            f"That name holds U+{ord(typed):04X}, which cannot be seen or is no letter.",
             "Type it again, without that character.",
         ) from None
     if not 1 <= len(name) <= LONGEST_NAME or category(name[0]).startswith("M"):

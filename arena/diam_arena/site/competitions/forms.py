@@ -223,7 +223,7 @@ class CompetitionForm(forms.ModelForm, library_fields.LibraryFields):  # type: i
         """Say what has changed, for the log."""
         for name in (name for names in _SECTIONS.values() for name in names):
             if (words := _in_words(self.cleaned_data[name])) != _in_words(self._before[name]):
-                yield "the description" if name == "description" else f"{self[name].label.lower()} to {words}"
+                yield "the description" if name == "description" else f'"{self[name].label}" to {words}'
 
     def losses(self) -> list[str]:
         """Say what saving would stop or give away."""

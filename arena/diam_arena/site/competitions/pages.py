@@ -99,7 +99,7 @@ def new_competition(request: HttpRequest) -> HttpResponse:
 def settings(request: HttpRequest, visit: Visit) -> HttpResponse:
     form = CompetitionForm(visit.competition, request.POST or None)
     if form.is_valid():
-        repeats.about(request, "settings", visit.slug)
+        repeats.about(request, "settings", visit.slug, form=form)
         losses = form.losses()
         form.save_as(visit.require_teacher())
         views.confirm(request, "Save these settings?", losses, "Save the settings")

@@ -206,7 +206,7 @@ def table(request: HttpRequest, visit: Visit) -> HttpResponse:
         page=page,
         rows=rows,
         table=ladder_data(rows, Links(visit), everyone),
-        entrants=len(everyone),
+        entrants=sum(not row.is_house_bot for row in everyone),
         games=games,
         latest=latest,
         round=next_round(visit.competition),

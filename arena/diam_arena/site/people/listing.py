@@ -34,12 +34,13 @@ FILTERS: dict[str, Callable[[Listed], bool]] = {
 
 def everyone(community: Community, competition: Competition | None) -> list[Listed]:
     """List a community's people by name, each with their entrant in one of its competitions."""
-    entrants, working = {}, set()
+    entrants, is_trial = {}, {}
     if competition:
         entrants = {
             each.member_id: each.entrant for each in competition.places.current().select_related("entrant")
         }
-        working = set(competition.entrants.filter(versions__status="active").values_list("id", flat=True))
+        working = competition.entrants.filter(versions__status="active")
+        is_trial = dict(working.values_list("id", "versions__is_trial"))
     students = set(community.members.students().values_list("id", flat=True))
 
     def state(member: Member, entrant: Entrant | None) -> str:
@@ -51,8 +52,8 @@ def everyone(community: Community, competition: Competition | None) -> list[List
             return "suspended"
         if entrant and (entrant.disqualified_for or entrant.is_withdrawn):
             return entrant.standstill
-        if entrant and entrant.id in working:
-            return "playing"
+        if entrant and entrant.id in is_trial:
+            return "trial only" if is_trial[entrant.id] else "playing"
         return "no working bot" if competition and (entrant or member.id in students) else ""
 
     members = sorted(

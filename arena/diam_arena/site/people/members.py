@@ -42,7 +42,7 @@ def _checked(community: Community, person: Person, member: Member | None = None)
             raise Refusal(f'"{email}" is no e-mail address.', "Correct it, or leave it empty.") from None
     holder = community.members.on_roster().filter(roster_id=known_as).first()
     if holder not in (None, member):
-        state = ", who was removed" if holder.is_dropped else ""
+        state = ", who was dropped" if holder.is_dropped else ""
         raise Conflict(f"The id {known_as} belongs to {holder.name}{state}.", "Correct that row first.")
     return {"roster_id": known_as, "roster_name": name[:200], "roster_email": email.lower()}
 
@@ -130,7 +130,7 @@ def set_dropped(visit: CommunityVisit, member: Member, is_dropped: bool) -> list
         return []
     if is_dropped:
         _keep_a_teacher(visit, member)
-    log_action(by, f"{'removed' if is_dropped else 'brought back'} {member.key}", visit.community)
+    log_action(by, f"{'dropped' if is_dropped else 'brought back'} {member.key}", visit.community)
     if not is_dropped:
         return places.bring_back(member)
     places.drop(member)

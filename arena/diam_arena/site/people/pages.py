@@ -27,7 +27,10 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
     if me is None and entrant is None:
         request.session[INVITED] = code
     own = entrant and Visit(me, entrant.competition).entrant
-    return render(request, "people/join.html", {"invitation": invitation, "own": own})
+    obstacle = ""
+    if entrant and entrant != own:
+        obstacle = teams.why_fixed(entrant, *entrant.members) or teams.why_full(entrant)
+    return render(request, "people/join.html", {"invitation": invitation, "own": own, "obstacle": obstacle})
 
 
 @require_POST

@@ -37,6 +37,8 @@ class Match(NamedTuple):
     member: Member
     doubt: str = ""
     """Why the two may be different people, or nothing if they are surely one."""
+    may_be_same: bool = True
+    """False if the person has another row, so that no answer may give them this one's account and work."""
 
     @property
     def before(self) -> Person:
@@ -70,6 +72,10 @@ class Changes:
     unchanged: int = 0
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.added or self.returning or self.corrected or self.absent or self.conflicts)
+
+    @property
     def fingerprint(self) -> str:
         """A text that differs between any two lists of changes that a reader could tell apart."""
         matches = [
@@ -101,10 +107,15 @@ def compare(community: Community, people: Sequence[Person]) -> Changes:
     listed = {person.id: person for person in people}
     unlisted = _Unlisted([row for row in rows.values() if row.roster_id not in listed])
     addresses = _Addresses(rows.values(), people)
+    by_name = defaultdict(list)
+    for each in rows.values():
+        by_name[_name_key(each.roster_name)].append(each)
     changes = Changes(community)
     for person in people:
         if row := rows.get(person.id):
             match = Match(person, row, addresses.doubt(person, row) or _doubt_of_id(person, row))
+            if match.doubt and (own := _row_of_their_own(person, row, by_name)):
+                match = Match(person, row, _id_would_pass(own, row), may_be_same=False)
         elif row := unlisted.take(person):
             match = Match(person, row, _doubt_of_new_id(person, row))
         else:
@@ -120,6 +131,27 @@ def compare(community: Community, people: Sequence[Person]) -> Changes:
             changes.unchanged += 1
     changes.absent = [row for row in unlisted.left if row.role == Role.STUDENT and not row.is_dropped]
     return changes
+
+
+def _name_key(name: str) -> str:
+    return " ".join(sorted(map(plain, name.split())))
+
+
+def _row_of_their_own(person: Person, row: Member, by_name: Mapping[str, list[Member]]) -> Member | None:
+    """Return another row than the one with a person's id, if it fits their name and address better."""
+    for other in by_name.get(_name_key(person.name), ()) if person.name else ():
+        has_address = bool(person.email) and person.email == other.roster_email
+        could_be = not (person.email and other.roster_email) and not _names_agree(person, row)
+        if other != row and (has_address or could_be):
+            return other
+    return None
+
+
+def _id_would_pass(own: Member, holder: Member) -> str:
+    return (
+        f"{own.name} has a row already, with the id {own.roster_id}, and this id is {holder.name}'s. "
+        f"If the list is right, first give {holder.name} a spare id on their page, and send the list again."
+    )
 
 
 class _Unlisted:
@@ -229,7 +261,7 @@ def apply(
     `on_rows` gets the added rows and the settled ones by their listed ids, before any goes to an account.
     """
     community = changes.community
-    settled = [each for each in changes.conflicts if each.person.id in answers.same]
+    settled = [each for each in changes.conflicts if each.person.id in answers.same and each.may_be_same]
     strangers = [
         each.person for each in changes.conflicts if each.person.id in answers.other and each.is_id_free
     ]
@@ -237,7 +269,10 @@ def apply(
         raise Refusal(f"{both[0]} is ticked as the same person and as someone else.", "Tick only one.")
     returning = [each for each in changes.returning if each.before.id not in answers.leave_dropped]
     dropped = [row for row in changes.absent if row.roster_id in answers.drop]
-    old_addresses = _correct([*changes.corrected, *settled, *returning])
+    corrected = sum(
+        each.after != each.before or each.member.is_dropped for each in [*changes.corrected, *settled]
+    )
+    old_addresses = _correct(by, [*changes.corrected, *settled, *returning])
     added = _add(community, [*changes.added, *strangers])
     on_rows({row.roster_id: row for row in added}, {each.person.id: each.member for each in settled})
     for row in dropped:
@@ -250,8 +285,8 @@ def apply(
     counts = {
         "added": len(changes.added) + len(strangers),
         "brought back": len(returning),
-        "corrected": len(changes.corrected) + len(settled),
-        "removed": len(dropped),
+        "corrected": corrected,
+        "dropped": len(dropped),
     }
     done = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
     if done:
@@ -262,13 +297,19 @@ def apply(
     return said + lost_teams + _follow_addresses(by, community, old_addresses)
 
 
-def _correct(matches: Sequence[Match]) -> dict[Member, str]:
+def _correct(by: Account | None, matches: Sequence[Match]) -> dict[Member, str]:
     """Correct rows, and return the old address of each that now has another."""
     old_addresses = {
         each.member: each.before.email for each in matches if each.before.email != each.after.email
     }
     for match in matches:
         row = match.member
+        if what := [
+            name
+            for name, old, new in zip(Person._fields, match.before, match.after, strict=True)
+            if old != new
+        ]:
+            log_action(by, f"corrected the {' and '.join(what)} of {row.key}", row.community)
         row.roster_id, row.roster_name, row.roster_email = match.after
         row.save(update_fields=_FIELDS)
     return old_addresses

@@ -112,7 +112,7 @@ def _table(header: Row, rows: Rows) -> RosterFile:
         email = _address(cells.get("email", ""))
         known_as = cell_id(cells.get("id", "")) or email or ("" if columns.keys() & {"id", "email"} else name)
         if not known_as or (not (name or email) and _FOOTER.search(known_as)):
-            roster.skipped.append(one_line(" ".join(row), 60))
+            roster.skipped.append(one_line(" ".join(dict.fromkeys(row)), 60))
             continue
         if cells.get("email") and not email:
             roster.notes.append(f'"{cells["email"]}" is no address, so {known_as} is listed without one.')

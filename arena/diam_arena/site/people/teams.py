@@ -8,7 +8,7 @@ from diam_arena.site.access import Visit, signed_in
 from diam_arena.site.action_log import log_action
 from diam_arena.site.people import places
 from diam_arena.site.people.entrants import admit
-from diam_arena.site.people.models import Entrant, Member
+from diam_arena.site.people.models import Entrant, Member, Place
 from diam_arena.site.refusals import Conflict, Forbidden, Missing, Refusal, required
 
 
@@ -33,6 +33,8 @@ class Team:
     """The id and the number of each version that the visitor uploaded here for other entrants."""
     people: list[tuple[Member, bool]] = field(default_factory=list)
     """The team in the order of joining, each with whether the visitor can remove them."""
+    former: list[str] = field(default_factory=list)
+    """The names of the entrants here that the visitor has left, or been taken out of."""
     can_grow: bool = False
     can_leave: bool = False
 
@@ -41,6 +43,9 @@ def team_of(visit: Visit) -> Team:
     entrant, me = visit.entrant, visit.member
     uploads = signed_in(visit.account).uploads.filter(entrant__competition=visit.competition)
     team = Team(list(uploads.exclude(entrant=entrant).order_by("id").values_list("id", "number")))
+    if me:
+        past = me.places.filter(competition=visit.competition, state=Place.State.PAST)
+        team.former = list(past.values_list("entrant__name", flat=True))
     if entrant and me:
         people = [
             each.member for each in entrant.places.held().select_related("member__account").order_by("id")
@@ -58,9 +63,15 @@ def _require_changeable(entrant: Entrant, *members: Member) -> None:
         raise Conflict(reason, "A teacher or an organiser can still change a team.")
 
 
-def _require_room(entrant: Entrant) -> None:
+def why_full(entrant: Entrant) -> str:
     if entrant.members.count() >= (most := entrant.competition.team_size):
-        raise Conflict(f"{entrant.name} is full: the limit here is {most} to an entrant.")
+        return f"{entrant.name} is full: the limit here is {most} to an entrant."
+    return ""
+
+
+def _require_room(entrant: Entrant) -> None:
+    if reason := why_full(entrant):
+        raise Conflict(reason)
 
 
 @transaction.atomic

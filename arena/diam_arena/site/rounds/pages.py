@@ -182,14 +182,9 @@ def stop_retry(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
 def pass_over(request: HttpRequest, visit: Visit, round: int, version: int) -> HttpResponse:
     found = rules.round_numbered(visit.competition, round)
     rules.pass_over(visit, round, version)
-    if found.status == Round.Status.PLANNED:
-        losses = ["The entrant's earlier version plays instead, if it has one."]
-    else:
-        losses = ["The entrant is left out of this round."]
-        if found.format != Round.Format.ROUND_ROBIN:
-            losses.append("The round is paired anew from the start.")
-    number = Version.objects.get(id=version).number
-    views.confirm(request, f"Go on without v{number}?", losses, "Go on without it")
+    left = Version.objects.get(id=version)
+    question = f"Go on without v{left.number}, of {left.entrant.name}?"
+    views.confirm(request, question, rules.losses_of_passing_over(found, left), "Go on without it")
     return views.done(request, "It goes on without that version.", "round", round)
 
 

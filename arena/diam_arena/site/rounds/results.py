@@ -17,7 +17,7 @@ from diam_arena.site.ladder.tables import Links
 from diam_arena.site.people.entrants import renamed
 from diam_arena.site.refusals import Conflict, Missing
 from diam_arena.site.rounds.models import Round, RoundEntry, RoundSummary
-from diam_arena.site.rounds.rules import round_numbered, rounds_of
+from diam_arena.site.rounds.rules import round_numbered, rounds_of, was_passed_over_by_staff
 from diam_arena.site.rounds.tables import RoundRow, round_data, round_table
 from diam_arena.site.uploads.models import Version
 
@@ -197,7 +197,10 @@ def round_context(seen: SeenRound, links: Links) -> dict[str, Any]:
         "stages": {"rounds": summary["rounds"]},
         "retries": renamed(round.competition, [word.replace(":", " ", 1) for word in round.retries]),
         "is_retry_dropped": round.status != Round.Status.PLAYING and round.run <= len(round.retries),
-        "passed_over": Version.objects.filter(id__in=round.passed_over).select_related("entrant"),
+        "passed_over": [
+            (each, was_passed_over_by_staff(round, each))
+            for each in Version.objects.filter(id__in=round.passed_over).select_related("entrant")
+        ],
         "left_out": _left_out(round),
         "depth": solver.DEPTH,
     }

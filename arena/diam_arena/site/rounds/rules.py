@@ -248,9 +248,28 @@ def pass_over(visit: access.Visit, number: int, version: int) -> None:
     round.passed_over.append(version)
     round.awaited.remove(version)
     round.save(update_fields=["passed_over", "awaited"])
-    left = Version.objects.get(id=version)
-    text = f"let {round.name} go on without version {left.number}, of {left.entrant.key}"
-    log_action(by, text, visit.competition)
+    log_action(by, _passing_over(round, Version.objects.get(id=version)), visit.competition)
+
+
+def _passing_over(round: Round, left: Version) -> str:
+    return f"let {round.name} go on without version {left.number}, of {left.entrant.key}"
+
+
+def was_passed_over_by_staff(round: Round, left: Version) -> bool:
+    return round.competition.community.actions.filter(text=_passing_over(round, left)).exists()
+
+
+def losses_of_passing_over(round: Round, left: Version) -> list[str]:
+    name = left.entrant.name
+    if round.status != Status.PLANNED:
+        anew = (
+            [] if round.format == Round.Format.ROUND_ROBIN else ["The round is paired anew from the start."]
+        )
+        return [f"{name} is left out of this round.", *anew]
+    sent = left.entrant.versions.filter(is_trial=False, uploaded_at__lte=round.cut_off)
+    if sent.passed().exists():
+        return [f"An earlier version of {name} plays instead."]
+    return [f"{name} has no version that has passed its check, so it will probably miss this round for good."]
 
 
 @transaction.atomic
