@@ -68,6 +68,9 @@ def test_each_student_earns_the_better_of_their_timely_and_their_last_commit(cou
     assert "which their authors can set at will" in course.grade()
     assert course.column("points") == {"s1": "30", "s2": "100", "s3": ""}
     assert 'no commit "abcdef12"' in course.column("attention")["s3"]
+    assert "late" not in course.column("attention")["s3"] and "Correct" not in course.column("reason")["s3"]
+    assert "which your teacher chose" in course.column("reason")["s1"]
+    assert f"The roster pins commit {ann[0][:10]}" in (course.out / "changes.csv").read_text("utf-8")
     assert not course.machine.played, "The pinned commit has played already, as a fallback."
 
 

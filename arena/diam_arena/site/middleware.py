@@ -87,6 +87,7 @@ def wants_json(request: HttpRequest) -> bool:
 
 def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     response: HttpResponse
+    is_for_the_form = refusal.typed or refusal.http_status in (400, 409, 413, 429)
     if wants_json(request):
         response = JsonResponse({"detail": str(refusal)}, status=refusal.http_status)
         if isinstance(refusal, NotSignedIn):
@@ -95,11 +96,14 @@ def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
         return redirect_to_login(
             request.get_full_path() if request.method == "GET" else came_from(request) or "/"
         )
-    elif request.method == "POST" and refusal.http_status in (400, 409, 413, 429) and came_from(request):
+    elif request.method == "POST" and is_for_the_form and came_from(request):
         messages.error(request, str(refusal))
+        if refusal.typed:
+            messages.info(request, f"What you wrote: {refusal.typed}")
         return HttpResponseRedirect(came_from(request))
     else:
-        response = render(request, "site/refusal.html", {"refusal": refusal}, status=refusal.http_status)
+        context = {"refusal": refusal, "back": came_from(request)}
+        response = render(request, "site/refusal.html", context, status=refusal.http_status)
     if refusal.retry_after:
         response["Retry-After"] = refusal.retry_after
     return response

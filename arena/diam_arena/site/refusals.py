@@ -14,6 +14,8 @@ class Refusal(InputError):
     title = "That cannot be done"
     retry_after: int | None = None
     """How many seconds to wait before trying again."""
+    typed = ""
+    """Words that the visitor wrote, which are shown to them so that they are not lost."""
 
 
 class NotSignedIn(Refusal):

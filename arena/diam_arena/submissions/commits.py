@@ -65,12 +65,17 @@ class CommitReader:
                 return replace(parcel, members=[], is_missing=True, concerns=[*parcel.concerns, concern])
             if pinned:
                 commit = repository.history(_commit(repository, pinned), 1)[0]
-                return self._at(parcel, repository, commit, "which your teacher chose")
+                return self._at(
+                    replace(parcel, is_pinned=True), repository, commit, "which your teacher chose"
+                )
             history = repository.history(_commit(repository, "HEAD"), _MOST_COMMITS)
             return self._by_date(parcel, repository, history, cutoff)
         except (InputError, PermissionError) as error:
-            problem = f"The repository {parcel.repository} cannot be graded: {error}"
-            return replace(parcel, members=[], unread=[one_line(problem, 500)])
+            cause, cure = (error.cause, error.cure) if isinstance(error, InputError) else (str(error), "")
+            problem = one_line(f"The repository {parcel.repository} cannot be graded: {cause}", 500)
+            # The cure is the teacher's to apply, so the student does not read it.
+            concerns = [*parcel.concerns, *([Concern("files", f"{problem} {cure}")] if cure else [])]
+            return replace(parcel, members=[], unread=[problem], concerns=concerns)
 
     def _by_date(
         self, parcel: Parcel, repository: Repository, history: Sequence[Commit], cutoff: Cutoff

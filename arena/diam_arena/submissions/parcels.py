@@ -39,6 +39,7 @@ class Parcel:
     repository: str = ""
     """The name of the student's folder in a class that is kept in git."""
     commit: str = ""
+    is_pinned: bool = False
     notes: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     """Why the work could not be read, if that is known before it is unpacked."""

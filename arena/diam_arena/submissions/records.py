@@ -89,6 +89,8 @@ class Submission:
     """The name of the student's folder in a class that is kept in git."""
     commit: str = ""
     """The hash of the commit that the work is from. `handed_in` is then only what that commit says."""
+    is_pinned: bool = False
+    """Whether the roster names that commit."""
     fallbacks: "tuple[Submission, ...]" = ()
     """Earlier work that is graded too, the latest first. The folder of each has the name of this one's."""
 

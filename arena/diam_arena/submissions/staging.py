@@ -161,7 +161,9 @@ class Stage:
         if not each.origin:
             taken = replace(taken, known_from="override")
         elif each.upload.is_missing and not path:
-            taken = replace(taken, known_from="roster", problem=NOTHING_SENT)
+            # A list knows whose each piece of work is, so there is no mix-up of names to look for.
+            problem = "Nothing was handed in." if each.kind == "listed" else NOTHING_SENT
+            taken = replace(taken, known_from="roster", problem=problem)
         if self._holding:
             each.written = _digest_of_folder(place)
         return replace(

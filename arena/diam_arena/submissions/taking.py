@@ -61,6 +61,7 @@ def take(upload: Parcel, work: Work, folder: Path, chosen: str | None, given: Co
         extension=upload.extension,
         repository=upload.repository,
         commit=upload.commit,
+        is_pinned=upload.is_pinned,
     )
 
 

@@ -199,7 +199,8 @@ def test_an_appeal_from_the_question_to_the_changed_grade(klass):
     klass.release()
     assert "is empty" in ask(" ") and "Shorten it" in ask("x" * 4001)
     ask("A slip.")
-    assert "waiting for its answer" in ask("Again.")
+    said = ask("Again.")
+    assert "waiting for its answer" in said and "What you wrote: Again." in said
     klass.press("bob", f"{OWN}/appeal/take-back")
     ask("Why <b>30</b>?")
     listed = f"/courses/{klass.course.slug}/appeals"
@@ -221,3 +222,8 @@ def test_an_appeal_from_the_question_to_the_changed_grade(klass):
     assert not klass.browser("asa").get(listed).context["page"]
     assert "Four more." in klass.browser("asa").get(f"{listed}?answered").text
     assert "with the staff" in ask("Thanks, and one more thing.")
+    address = f"{klass.page_of('bob')}appeals/{Appeal.objects.latest('id').id}"
+    klass.press("bob", f"{OWN}/appeal/take-back")
+    assert "What you wrote: Too late." in notes(klass.press("asa", address, answer="Too late."))
+    klass.competition.community.members.filter(roster_id="bob").update(is_dropped=True)
+    assert "Four more." in klass.browser("asa").get(f"{listed}?answered").text

@@ -133,9 +133,14 @@ def with_doubts_on_time(
     if submission.known_from != "download":
         # The platform's times are not about work that it never had.
         concerns = tuple(each for each in concerns if each.kind != "time")
-    if policy.costs and submission.known_from != "roster":
+    if policy.costs and submission.known_from != "roster" and not _is_unread(submission):
         concerns += tuple(Concern("time", text) for text in _doubts(submission, policy, kind, worksheet))
     return replace(submission, concerns=concerns)
+
+
+def _is_unread(submission: Submission) -> bool:
+    """Whether it is a repository that gave no commit, and so no work whose lateness could matter."""
+    return bool(submission.repository and submission.undecided and not submission.commit)
 
 
 def _doubts(
@@ -178,7 +183,7 @@ def notes_on_times(download: Download, policy: LatePolicy, *, has_gradebook: boo
     if download.kind == "moodle" and not has_gradebook:
         yield "No work counts as late, since only Moodle's worksheet says so. Add --gradebook FILE."
     elif download.kind not in ("moodle", "canvas"):
-        sent = [each for each in download.submissions if each.known_from != "roster"]
+        sent = [each for each in download.submissions if each.known_from != "roster" and not _is_unread(each)]
         if untimed := [each for each in sent if not (each.handed_in and policy.deadline)]:
             lack = "the download does not say when it came" if policy.deadline else "there is no deadline"
             yield (

@@ -49,7 +49,7 @@ def adjustments(
     overrides = examinee.overrides
     found = [Adjustment(title, None, each.reason) for each in overrides for title in _decisions(each)]
     if extension := examinee.submission.extension:
-        found.append(Adjustment("Extension", None, f"The deadline was moved to {moment_text(extension)}."))
+        found.append(Adjustment("Extension", None, f"The deadline was moved to {policy.written(extension)}."))
     by_hand = last_setting(overrides, "late_penalty")
     if items is None:
         waiting = [(f"{_LATE} of {by_hand.late_penalty}", by_hand)] if by_hand else []
@@ -186,7 +186,8 @@ class Grade:
         # The teacher's words are what an appeal turns on, so it is the rest that is cut short.
         selection = [self.selection.reason] if self.selection else []
         if (commit := self.examinee.submission.commit) and not selection:
-            sentences.append(f"The work is commit {commit[:10]}.")
+            chosen = ", which your teacher chose" if self.examinee.submission.is_pinned else ""
+            sentences.append(f"The work is commit {commit[:10]}{chosen}.")
         parts = [one_line(" ".join(sentences), 1000), *selection, *map(str, self.adjustments)]
         return one_line(" ".join(parts), 2000)
 

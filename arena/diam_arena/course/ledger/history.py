@@ -130,7 +130,9 @@ def _outcome(row: Row) -> str:
 
 
 def _reasons(was: Row, row: Row, titles: Mapping[str, str], is_retried: bool) -> Iterator[str]:
-    if was.version and row.version and was.version != row.version:
+    if row.pinned != was.pinned:
+        yield f"The roster pins commit {row.pinned[:10]}." if row.pinned else "The roster pins no commit now."
+    elif was.version and row.version and was.version != row.version:
         yield "The files have changed."
     if row.selection != was.selection and row.selection:
         yield row.selection

@@ -65,6 +65,8 @@ class Row:
     """Whether `work` replaced other work only because its download was given later."""
     replaced_points: float | None = None
     """The points of the work that `work` replaced in no known order, if that earned more."""
+    pinned: str = ""
+    """The commit that the roster pins, if any."""
     selection: str = ""
     """Which counts and why, if the student has several pieces of work."""
     piece: int = 0
@@ -112,6 +114,7 @@ def row_of(grade: Grade, plan: Plan, borrowed: Sequence[str] = ()) -> Row:
         ),
         ruled_on=examinee.submission.version,
         is_order_unproven=examinee.submission.is_order_unproven,
+        pinned=examinee.submission.commit if examinee.submission.is_pinned else "",
         selection=grade.selection.reason if grade.selection else "",
         piece=grade.selection.piece if grade.selection else 0,
     )
@@ -199,7 +202,7 @@ def attention(grade: Grade, assignment: Assignment, borrowed: Sequence[str] = ()
         yield f"Has {grade.points:g} points, and the most to be earned is {most:g}."
     if grade.points is None and grade.status == "missing" and not examinee.has_override("extra"):
         if is_open():
-            yield f"{grade.problem} To give a grade, set points or file in an override."
+            yield f"{grade.problem} To give a grade, add an override with their points or their work."
     elif grade.points is None:
         yield from _waiting(grade)
     elif grade.status in ("no_start", "no_code") or not grade.points:
@@ -218,7 +221,8 @@ def attention(grade: Grade, assignment: Assignment, borrowed: Sequence[str] = ()
 
 
 def _waiting(grade: Grade) -> Iterator[str]:
-    if grade.problem and grade.status in ("pending", "undecided"):
+    is_said = any(each.text.startswith(grade.problem) for each in grade.examinee.submission.concerns)
+    if grade.problem and grade.status in ("pending", "undecided") and not is_said:
         yield grade.problem
     if grade.is_unpriced:
         yield f"{grade.problem} Give an extension, or an override with a late penalty, which can be 0."

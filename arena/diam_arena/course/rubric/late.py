@@ -27,6 +27,10 @@ class LatePolicy:
         """Return `moment`, in the assignment's zone if it names none itself."""
         return moment.replace(tzinfo=moment.tzinfo or self.zone)
 
+    def written(self, moment: datetime) -> str:
+        """Write a moment on the assignment's clock, if both name a zone."""
+        return moment_text(moment.astimezone(self.zone) if self.zone and moment.tzinfo else moment)
+
     @property
     def costs(self) -> bool:
         return bool(self.flat or self.per_day)

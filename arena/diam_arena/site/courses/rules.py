@@ -110,7 +110,7 @@ def change_assignment(
     if _checking_of(old.assignment) != _checking_of(new.assignment):
         give_files(new, old.private_files.all(), renamed or {})
     for _, sentences in items_changed.send(Coursework, by=by, coursework=new, old=old.assignment.marked):
-        said += sentences
+        said += sentences or ()
     if changes := "; ".join(_changes(old, new)):
         log_action(by, f"changed the assignment: {changes}", competition)
     return [*said, *_for_students(old, new, were_late)]

@@ -1,7 +1,10 @@
 """A student's question about their released grade, and the staff's answer."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from diam_arena.site.accounts.models import Account
@@ -17,11 +20,20 @@ LONGEST = 4000
 
 
 def appeals_in(course: Course) -> QuerySet[Appeal]:
-    """Return the appeals of those who are students now, the oldest first."""
-    found = Appeal.objects.filter(
-        grade__coursework__in=course.assignments(), grade__member__in=course.community.members.students()
-    )
+    """Return the appeals, the oldest first, less the open ones of those who are no longer students."""
+    is_shown = Q(grade__member__in=course.community.members.students()) | ~Q(answered_at=None)
+    found = Appeal.objects.filter(is_shown, grade__coursework__in=course.assignments())
     return found.order_by("id")
+
+
+@contextmanager
+def giving_back(text: str) -> Iterator[str]:
+    """Yield a question or an answer. If the block refuses it, its writer gets the words back."""
+    try:
+        yield text
+    except Refusal as refusal:
+        refusal.typed = printable(text).strip()[: 2 * LONGEST]
+        raise
 
 
 def _checked(text: str, what: str) -> str:

@@ -27,9 +27,10 @@ from diam_arena.site.grades.forms import CHANGES
 from diam_arena.site.grades.listing import GradeLine, GradeList
 from diam_arena.site.grades.models import FilledGradebook, Grading
 from diam_arena.site.grades.rules import grading_of, require_drafts
+from diam_arena.site.people.models import Role
 from diam_arena.site.refusals import Conflict, DiskFull, Missing, Refusal, required
 from diam_arena.submissions import Download, Submission
-from diam_arena.submissions.work import portable
+from diam_arena.submissions.work import portable, some
 
 OUT = "grades"
 """The export's folder for `grade --out`, in which `grade` looks for the overrides."""
@@ -160,6 +161,9 @@ def _notes(
             "This file was filled in before. If you uploaded that copy, download the gradebook from "
             f"{book.platform.title()} again and fill that in, or the upload may undo or skip grades."
         )
+    dropped = coursework.competition.community.members.filter(role=Role.STUDENT, is_dropped=True)
+    if names := [each.name for each in dropped.select_related("account")]:
+        yield f"Dropped students get no grade, even if the gradebook has their rows: {some(names, 20)}."
     if book.platform == "canvas" and coursework.assignment.late.costs and any(each.late for each in marks):
         yield "These grades include the late penalties. A late policy in Canvas could charge them again."
 

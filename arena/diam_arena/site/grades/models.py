@@ -105,6 +105,12 @@ class Outcome(models.Model):
     """The causes of the bot's failures, each with its cure."""
 
     @property
+    def awaits_a_mark(self) -> bool:
+        """Whether the bot has its points, so that only a mark can be keeping the total back."""
+        is_settled = self.status in ("no_start", "no_code") or (self.status == "graded" and not self.problem)
+        return self.points is None and is_settled
+
+    @property
     def total(self) -> str:
         return "no points" if self.points is None else f"{number(self.points)} of {number(self.maximum)}"
 

@@ -73,7 +73,8 @@ def feedback_zip(request: HttpRequest, visit: Visit) -> HttpResponse:
 @views.in_competition
 def appeal(request: HttpRequest, visit: Visit) -> HttpResponse:
     member, coursework = rules.student_of(visit), required_coursework(visit.competition)
-    appeals.ask(member, coursework, request.POST.get("question", ""))
+    with appeals.giving_back(request.POST.get("question", "")) as question:
+        appeals.ask(member, coursework, question)
     return views.done(request, "Your question is with the staff. Their answer will be on this page.", "grade")
 
 

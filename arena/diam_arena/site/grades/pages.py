@@ -44,10 +44,9 @@ def for_graders(view: Callable[..., HttpResponseBase]) -> views.View:
 
     @wraps(view)
     def opened(request: HttpRequest, visit: Visit, **parts: Any) -> HttpResponseBase:
-        visit.require_staff()
         return view(request, visit, required_coursework(visit.competition), **parts)
 
-    return views.in_competition(opened)
+    return views.in_competition(views.for_staff(opened))
 
 
 @require_safe

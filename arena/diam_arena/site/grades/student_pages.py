@@ -174,7 +174,8 @@ def look(request: HttpRequest, case: Case) -> HttpResponse:
 @about_a_student
 def answer(request: HttpRequest, case: Case, appeal: int) -> HttpResponse:
     repeats.about(request, "appeal", appeal)
-    appeals.answer(case.by, case.coursework, case.member, appeal, request.POST.get("answer", ""))
+    with appeals.giving_back(request.POST.get("answer", "")) as text:
+        appeals.answer(case.by, case.coursework, case.member, appeal, text)
     return case.done(request, "The student can now read your answer.")
 
 
