@@ -22,6 +22,20 @@ def make_account(page, name):
     press(page, "Make my account")
 
 
+def sign_in(page, url, name):
+    page.goto(f"{url}/accounts/login/")
+    page.locator("[name=login]").fill(name)
+    page.locator("[name=password]").fill("a long phrase")
+    page.locator("main").get_by_role("button", name="Sign in").click()
+    page.wait_for_load_state()
+
+
+def choose(page, name, text):
+    page.locator("input[type=file]").set_input_files(
+        {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+    )
+
+
 def fetch(page, name, folder):
     with page.expect_download() as download:
         page.get_by_role("link", name=name, exact=True).click()

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.report.browser import chromium, visiting
-from tests.site.browsing import LAPTOP, PHONE, fetch, make_account, press, sees
+from tests.site.browsing import LAPTOP, PHONE, choose, fetch, make_account, press, sees
 from tests.site.live import RANDOM_BOT, LiveSite
 from tests.support import arena, need
 
@@ -26,12 +26,6 @@ def live(tmp_path_factory):
 def visit(live):
     with chromium() as browser, ExitStack() as pages:
         yield lambda screen: pages.enter_context(visiting(browser, live.url, **screen))
-
-
-def choose(page, name, text):
-    page.locator("input[type=file]").set_input_files(
-        {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
-    )
 
 
 def drag(page, path):

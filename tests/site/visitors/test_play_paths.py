@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from diam_protocol import Game
 from tests.report.browser import chromium, drawn_board, visiting
 from tests.report.test_page_screens import _SERIOUS, AXE
+from tests.site.browsing import LAPTOP, PHONE, press
 from tests.site.live import LiveSite
-from tests.site.test_paths import LAPTOP, PHONE, press
 from tests.support import arena, wait_until
 
 pytestmark = pytest.mark.slow
