@@ -54,9 +54,7 @@ def serve(
             link = prepare()
             _forget_the_runner()
         server = _server(web.application(), listener, proxy)
-        stack.enter_context(
-            supervised(folder, settings, django_settings.SITE_CONFIG.limits, _forget_the_runner)
-        )
+        stack.enter_context(supervised(folder, settings, django_settings.SITE_CONFIG, _forget_the_runner))
         say(f"Serving {folder.path} at {here}{f', for {url}' if url else ''}. Press Ctrl-C to stop.")
         if link:
             say(f"To make the organiser's account, open this link. It works once:\n  {link}")

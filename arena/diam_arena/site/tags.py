@@ -26,7 +26,7 @@ from diam_arena.site.grades.rules import released_grade, summary_of
 from diam_arena.site.ladder.models import VersionRating
 from diam_arena.site.ladder.tables import LadderRow, open_end
 from diam_arena.site.limits import megabytes
-from diam_arena.site.lti.scores import fate_of, report_on
+from diam_arena.site.lti.fates import fate_of, report_on
 from diam_arena.site.people.entrants import with_people
 from diam_arena.site.people.models import Role
 from diam_arena.site.people.teams import team_of

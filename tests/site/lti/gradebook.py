@@ -69,7 +69,7 @@ class Server(HTTPServer):
             context_id="7",
             memberships_url=f"{self.url}/members",
             line_items_url=f"{self.url}/items?type_id=3",
-            scopes=[f"{AGS}score", f"{AGS}lineitem"],
+            scopes=[f"{AGS}score", f"{AGS}lineitem.readonly"],
         )
 
 
@@ -86,6 +86,8 @@ class Gradebook(Server):
 
     def enrol(self, subject, *roles, **fields):
         prefix = f"{ROLE}#" if self.kind == "canvas" else ""
+        # Moodle lists as a learner anyone who cannot manage activities, though their launch says Instructor.
+        roles = ["Learner" if each == "non-editing" else each for each in roles]
         roles = [each if "/" in each else prefix + each for each in roles or ["Learner"]]
         self.members.append({"user_id": subject, "status": "Active", "roles": roles} | fields)
 
@@ -109,7 +111,7 @@ class Gradebook(Server):
             return fault
         if path == "/token":
             return self._token(dict(parse_qsl(body)))
-        scope = MEMBERS if path == "/members" else f"{AGS}score" if body else f"{AGS}lineitem"
+        scope = MEMBERS if path == "/members" else f"{AGS}score" if body else f"{AGS}lineitem.readonly"
         if self.tokens.get(headers["Authorization"]) != scope:
             return 401, {"errors": {"type": "unauthorized", "message": "Access token expired"}}
         if path == "/members":

@@ -11,23 +11,19 @@ from tests.site.world import MARKUP
 PLATFORM = "/courses/main/platform"
 
 
-def cy_is_new(world):
-    return {world.cy.memberships.get().key: "new"}
-
-
 ROUTES = [
     *SERVICE_ROUTES,
     Route("lti_login", "/lti/login", everyone(403)),
     Route("lti_launch", "/lti/launch", everyone(403)),
     Route("lti_jwks", "/lti/jwks", EVERYONE),
     Route("lti_answer", "/lti/answer", EVERYONE),
-    Route("lti_arrive", "/lti/arrive/made-up", everyone(403)),
+    Route("lti_continue", "/lti/continue/made-up", everyone(403)),
     Route("platforms", "/organise/platforms", ORGANISERS),
     Route("unlink_account", "/account/platforms/1/remove", answers(404, cy=302), {}),
     Route("course_platform", PLATFORM, TEACHERS),
-    Route("say_who", f"{PLATFORM}/who", TEACHERS_DO, {}, prepare=cy_is_new),
-    Route("forget_person", f"{PLATFORM}/forget", TEACHERS_DO, {"subject": "cy"}, asks=True),
-    Route("relink", f"{PLATFORM}/links/1", TEACHERS_DO, {}, asks=True),
+    Route("find_rows", f"{PLATFORM}/who", TEACHERS),
+    Route("forget_person", f"{PLATFORM}/forget", TEACHERS_DO, {"subject": "cy", "work": "row"}, asks=True),
+    Route("fill_column", f"{PLATFORM}/columns/1", TEACHERS_DO, {}, asks=True),
     Route("unlink_course", f"{PLATFORM}/unlink", TEACHERS_DO, {}, asks=True),
 ]
 
@@ -35,7 +31,9 @@ ROUTES = [
 def furnish(world):
     link = CourseLink.objects.create(course=Course.objects.get(slug="main"), issuer=MARKUP, title=MARKUP)
     link.people.create(subject="cy", member=world.cy.memberships.get(), name=MARKUP, email=MARKUP)
-    link.assignments.create(id=1, coursework=Coursework.objects.get(), resource_link_id="r", title=MARKUP)
+    for number in 0, 1:
+        column = {"line_item_url": f"https://x.invalid/{number}", "title": MARKUP}
+        link.assignments.create(id=number, coursework=Coursework.objects.get(), **column)
     world.cy.platform_links.create(id=1, issuer=MARKUP, subject="cy")
     # With another way to sign in, the link can be removed.
     SocialAccount.objects.create(user=world.cy, provider="sso", uid="cy-at-the-provider")

@@ -14,7 +14,8 @@ ROSTER = "/courses/main/platform/roster"
 
 def _fetched(world):
     link, listed = CourseLink.objects.get(), [Listed("new", "student", name="Newcomer")]
-    return {"list": signing.dumps([Comparison(link, listed).changes.fingerprint, listed], salt=_salt(link))}
+    shown = Comparison(link, listed).changes.fingerprint
+    return {"list": signing.dumps([shown, listed, True], salt=_salt(link))}
 
 
 def _refused(world):

@@ -8,6 +8,7 @@ from django.test import Client
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.courses.models import Course, Coursework
+from diam_arena.site.lti.columns import columns_of
 from diam_arena.site.lti.models import AssignmentLink, CourseLink
 from tests.site.lti.launching import CORE, GRADES, PICKING, launch, make_course, path_of, reply, who
 from tests.site.lti.platform import TEACHER
@@ -85,15 +86,29 @@ def test_a_link_without_a_name_is_given_its_assignment_by_a_teacher(linked):
     )
 
 
-def test_a_wrong_link_is_changed_here_or_on_the_platform(linked):
-    client = teach().client
-    client.post(f"{PLATFORM}/links/{AssignmentLink.objects.get().id}?confirmed=yes", {"assignment": "ai-two"})
-    assert path_of(launch()) == "/c/ai-two/assignment/"
-    launch(assignment="ai-two")
-    assert path_of(launch(assignment="ai-one")) == "/c/ai-one/assignment/"
+def test_a_link_leads_where_it_says(linked):
+    for name in "ai-one", "ai-two", "ai-one":
+        assert path_of(launch(assignment=name)) == f"/c/{name}/assignment/"
     make_course("other", "other-one", context="c-2")
     assert path_of(launch(assignment="other-one")) == "/courses/ai/"
     assert not AssignmentLink.objects.exists()
+
+
+def test_a_duplicate_s_column_waits_for_a_teacher_s_word(linked):
+    def filled():
+        return [each.link.resource_link_id for each in columns_of(linked.link) if each.takes_grades]
+
+    def of(name):
+        return {"link": name, GRADES: {"lineitem": f"https://x.invalid/{name}"}}
+
+    launch(**of("old"), assignment="ai-two"), launch(**of("first")), launch(**of("copy")), launch(**of("old"))
+    page = teach(**of("copy"))
+    assert (filled(), "second column" in notes(page)) == (["first"], True)
+    address = f"{PLATFORM}/columns/{AssignmentLink.objects.get(resource_link_id='copy').id}"
+    assert address in page.client.get(PLATFORM).text
+    page.client.post(f"{address}?confirmed=yes")
+    launch(**of("copy"))
+    assert filled() == ["first", "copy"]
 
 
 def test_an_assignment_that_is_early_or_removed_says_so(linked):
@@ -111,6 +126,7 @@ def test_an_assignment_that_is_early_or_removed_says_so(linked):
 
 def test_next_year_s_copied_links_lead_to_next_year_s_assignments(linked):
     teach(), launch()
+    linked.community.members.create(account=Account.objects.create_user("tom"), role="assistant")
     assert launch(sub="new", context="c-2").status_code == 409
     question = teach(context="c-2")
     assert reply(question, course="ai").status_code == 404
@@ -119,6 +135,7 @@ def test_next_year_s_copied_links_lead_to_next_year_s_assignments(linked):
         path_of(question.client.post(f"{path_of(question)}?copy=ai", form, follow=True))
         == "/c/ai2-one/assignment/"
     )
+    assert [each.name for each in Course.objects.get(slug="ai2").community.members.all()] == ["Tess Smith"]
     Competition.objects.update(opens_at=None)
     page = launch(sub="new", context="c-2", link="r-9", assignment="ai-two")
     assert (path_of(page), page.client.get("/courses/ai/").status_code) == ("/c/ai2-two/assignment/", 404)

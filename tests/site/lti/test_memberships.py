@@ -2,9 +2,12 @@
 
 import pytest
 
+from diam_arena.site.access import CourseVisit
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.lti import memberships, services
 from diam_arena.site.lti.models import AccountLink, MemberLink
+from diam_arena.site.lti.roles import follow_role
+from diam_arena.site.people.members import set_role
 from diam_arena.site.people.rules import claim_by_address
 from diam_arena.site.refusals import Conflict
 from tests.site.grades.klass import Klass
@@ -58,6 +61,7 @@ def test_the_roster_comes_page_by_page_and_changes_nothing_until_it_is_applied(s
     assert school.linked() == {f"s-{name}": name for name in ("ann", "bob", "cy", "di", "ed")}
     assert school.members.get(roster_id="ann").roster_email == "ann@example.edu"
     assert school.apply(page).status_code == 409
+    assert school.browser.get(FETCH)["Location"] == PEOPLE
     assert school.fetch().context["changes"].unchanged == 5
 
 
@@ -100,11 +104,45 @@ def test_only_a_teacher_s_word_links_someone_to_a_row(school):
     school.apply()
     assert not school.linked()
     assert school.absent() == ["di"]
-    school.apply(same_all="on", other="bob@example.edu")
-    assert school.linked() == {"s-ann": "ann", "s-bob": "bob@example.edu"}
+    school.apply(same_all="on", other="s-bob")
+    assert school.linked() == {"s-ann": "ann", "s-bob": "s-bob"}
     school.apply(same="s-cy")
     assert school.linked()["s-cy"] == "cy"
     assert not AccountLink.objects.exists()
+
+
+def test_a_row_with_a_role_that_nobody_gave_here_gets_the_platform_s(school):
+    school.members.create(roster_id="ann", role="assistant")
+    school.members.create(roster_id="bob", role="assistant", given_role="assistant")
+    school.enrol("ann", "bob")
+    school.apply(same=["s-ann", "s-bob"])
+    assert dict(MemberLink.objects.values_list("subject", "member__role")) == {
+        "s-ann": "student",
+        "s-bob": "assistant",
+    }
+
+
+@pytest.mark.parametrize("school", ["moodle"], indirect=True)
+def test_moodle_s_non_editing_teacher_stays_the_assistant_that_the_teacher_made(school):
+    school.platform.enrol("ned", "non-editing", name="Ned")
+    school.apply()
+    set_role(
+        CourseVisit(school.klass.members["tina"].account, school.klass.course),
+        school.members.get(roster_id="ned"),
+        "assistant",
+    )
+    follow_role(MemberLink.objects.get(), "teacher")
+    assert school.members.get(roster_id="ned").role == "assistant"
+    assert not list(school.fetch().context["found"].other_roles)
+
+
+def test_a_fetch_settles_someone_who_came_without_a_row(school):
+    school.members.create(roster_id="ann", roster_name="Ann")
+    came = school.members.create(account=Account.objects.create_user("came"))
+    school.link.people.create(subject="s-ann", member=came)
+    school.enrol("ann")
+    school.apply(same_all="on")
+    assert (school.linked(), school.members.get(roster_id="ann")) == ({"s-ann": "ann"}, came)
 
 
 def test_two_people_who_are_like_one_row_are_asked_about_singly(school):
@@ -112,7 +150,7 @@ def test_two_people_who_are_like_one_row_are_asked_about_singly(school):
     school.enrol("ann")
     school.platform.enrol("s-eve", name="Ann", email="ann@example.edu")
     assert not school.fetch().context["changes"].likely
-    assert school.apply(same=["ann@example.edu", "s-eve"]).status_code == 400
+    assert school.apply(same=["s-ann", "s-eve"]).status_code == 400
     assert not school.linked()
 
 

@@ -11,7 +11,7 @@ from lti1p3platform.registration import Registration
 from lti1p3platform.request import Request
 from lti1p3platform.score import UpdateScoreStatus
 
-from diam_arena.site.lti import memberships, platforms
+from diam_arena.site.lti import memberships, platforms, scopes
 from tests.site.lti.gradebook import ROLE, Gradebook
 from tests.site.lti.signing import private_key
 from tests.site.lti.test_scores import School
@@ -80,6 +80,8 @@ def test_lti1p3platform_gives_its_members_and_takes_grades(site, configure):
         school = School(platform)
         school.link.memberships_url += "?limit=1"
         assert [each.subject for each in memberships.fetch(school.link)] == ["s1", "s2", "s3"]
+        # This platform has no scope for only reading columns.
+        school.link.scopes = [scopes.SEND_SCORES, scopes.MANAGE_COLUMNS]
         school.link.assignments.all().delete()
         platform.column(resourceId="hw")
         school.release()

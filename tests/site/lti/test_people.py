@@ -2,12 +2,19 @@
 
 from dataclasses import replace
 
+import pytest
 from django.test import Client
 
+from diam_arena.site.access import CourseVisit
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.rules import new_link, use_link
 from diam_arena.site.lti.models import AccountLink, MemberLink
+from diam_arena.site.people import roster
+from diam_arena.site.people.members import set_role
 from diam_arena.site.people.models import Member
+from diam_arena.site.people.roster_file import Person
+from diam_arena.site.people.rules import copy_staff
+from diam_arena.submissions.layouts.listed import OFF_ROSTER
 from tests.site.lti.launching import CORE, launch, make_course, path_of, reply, who
 from tests.site.lti.platform import ASSISTANT, IN_COURSE, STUDENT, TEACHER
 from tests.site.world import browser_of, notes, upload
@@ -22,6 +29,20 @@ def member(sub="sam"):
 
 def teacher():
     return browser_of(Account.objects.get(username="olga"))
+
+
+def give(course, role):
+    set_role(CourseVisit(Account.objects.get(username="olga"), course), member(), role)
+
+
+def roles_after(*launches):
+    return [launch(roles=roles) and member().role for roles in launches]
+
+
+def settle(**answers):
+    """Apply the changes that give rows to those who wait, and return the answer."""
+    page = teacher().get(f"{PLATFORM}/who")
+    return page.client.post(f"{PLATFORM}/roster/apply", {"list": page.context["sealed"], **answers})
 
 
 def sign_in(question, name):
@@ -62,18 +83,41 @@ def test_only_a_role_in_the_course_counts_and_only_there(linked):
     assert [client.get(each).status_code for each in addresses] == [200, 404, 404, 403]
 
 
-def test_a_role_follows_the_platform_and_one_given_here_stands_until_that_changes(linked):
-    for roles, role in (
-        (STUDENT, "student"),
-        (TEACHER, "teacher"),
-        (ASSISTANT, "assistant"),
-        (STUDENT, "student"),
-    ):
-        launch(roles=roles)
-        assert member().role == role
-    Member.objects.update(role="assistant")
-    launch()
-    assert member().role == "assistant"
+def test_a_role_follows_the_platform_and_never_rises_above_one_given_here(linked):
+    reply(launch(None, "tess", TEACHER), account="new")
+    assert roles_after(STUDENT, TEACHER, ASSISTANT, STUDENT) == ["student", "teacher", "assistant", "student"]
+    give(linked, "assistant")
+    assert roles_after(STUDENT, TEACHER, STUDENT, TEACHER) == [
+        "assistant",
+        "assistant",
+        "student",
+        "assistant",
+    ]
+    MemberLink.objects.all().delete()
+    assert roles_after(TEACHER) == ["assistant"]
+
+
+def test_the_only_teacher_stays_one_until_there_is_another(linked):
+    reply(launch(roles=TEACHER), account="new")
+    assert roles_after(STUDENT) == ["teacher"]
+    reply(launch(None, "tess", TEACHER), account="new")
+    assert roles_after(STUDENT) == ["student"]
+
+
+def test_a_learner_loses_a_staff_role_that_a_copy_brought(linked):
+    reply(launch(roles=ASSISTANT), account="new")
+    new = make_course("next", context="c-2")
+    copy_staff(linked.community, new.community)
+    assert len(teacher().get("/courses/next/platform").context["unlinked_staff"]) == 1
+    launch(context="c-2")
+    assert new.community.members.get().role == "student"
+
+
+def test_staff_who_are_made_observers_lose_their_rights(linked):
+    client = reply(launch(roles=TEACHER), account="new").client
+    assert launch(roles=[f"{IN_COURSE}#Mentor"]).status_code == 403
+    assert client.get(PLATFORM).status_code == 403
+    assert roles_after(TEACHER) == ["teacher"]
 
 
 def test_the_dropped_and_the_suspended_stay_out(linked):
@@ -92,7 +136,8 @@ def test_a_browser_that_is_signed_in_as_someone_else(linked):
     assert "was signed in as Sam.Smith" in notes(launch(client, "bea"))
     assert who(launch(client, "cy").client) == "Cy.Smith"
     question = launch(browser_of(ann := Account.objects.create_user("ann")), "dee")
-    assert "I am" in question.text
+    assert "I am" not in question.text
+    assert "Make a new account" in reply(question, account=ann.id).text
     assert (who(reply(question, account="new").client), ann.platform_links.count()) == ("Dee.Smith", 0)
 
 
@@ -121,6 +166,20 @@ def test_a_platform_never_opens_an_organiser_s_account(linked):
     assert path_of(sign_in(question, "Sam.Smith")) == PAGE
 
 
+def test_a_platform_does_not_open_an_account_that_has_another_course(linked):
+    launch()
+    sam = member().account
+    sam.set_password(PASSWORD)
+    sam.save()
+    make_course("here", context="c-2").community.members.create(account=sam)
+    assert who(launch().client) == "Sam.Smith"
+    make_course("elsewhere", context=None).community.members.create(account=sam)
+    question = launch()
+    for said in sam.id, "new":
+        assert who(reply(question, account=said).client) is None
+    assert path_of(client := sign_in(question, "Sam.Smith")) == path_of(launch(client.client)) == PAGE
+
+
 def test_signing_out_ends_an_unfinished_launch(campus):
     question = reply(launch(None, "tess", TEACHER), account="new")
     question.client.post("/accounts/logout/")
@@ -137,46 +196,59 @@ def test_a_row_from_the_member_list_is_claimed_by_its_subject(linked):
 def test_a_row_like_a_newcomer_waits_for_a_teacher_who_can_undo_a_mistake(linked):
     rows = linked.community.members
     own = rows.create(roster_id="7", roster_name="Samuel Smith", roster_email="sam@example.edu")
-    other = rows.create(roster_id="8", roster_name="Bea Jones")
     assert path_of(launch(email="sam@example.edu")) == PAGE
-    version, key = upload(member().account, slug="ai-one"), member().key
-    assert rows.get(roster_id="7").account is None
-    assert teacher().get(PLATFORM).context["waiting"] == [(member().link, own)]
-    teacher().post(f"{PLATFORM}/who", {key: other.key})
-    assert member().roster_id == "8"
+    version = upload(member().account, slug="ai-one")
+    assert (rows.get(id=own.id).account, "Find their rows" in teacher().get(PLATFORM).text) == (None, True)
+    settle(same="sam")
+    assert member().roster_id == "7"
     moved = teacher().post(f"/courses/ai/people/{member().id}/account?confirmed=yes", {"work": "account"})
     assert (moved.status_code, member().roster_id) == (302, "")
-    teacher().post(f"{PLATFORM}/who", {key: own.key})
-    assert (member().roster_id, member().entrant_in(version.entrant.competition)) == ("7", version.entrant)
-    assert path_of(launch()) == PAGE
+    assert member().entrant_in(version.entrant.competition) == version.entrant
+    assert not rows.get(roster_id="7").places.exists()
 
 
-def test_no_row_is_suggested_for_two_people_or_given_twice(linked):
-    row = linked.community.members.create(roster_id="7", roster_email="sam@example.edu")
+def test_no_row_is_likely_for_two_people_or_given_twice(linked):
+    linked.community.members.create(roster_id="7", roster_email="sam@example.edu")
     for sub in "sam", "twin":
         launch(sub=sub, email="sam@example.edu")
-    assert [suggested for _, suggested in teacher().get(PLATFORM).context["waiting"]] == [None, None]
-    both = {member().key: row.key, member("twin").key: row.key}
-    assert teacher().post(f"{PLATFORM}/who", both).status_code == 409
-    assert member().roster_id == ""
-    teacher().post(f"{PLATFORM}/who", both | {member("twin").key: "new"})
-    assert (member().roster_id, member("twin").roster_id) == ("7", "sam@example.edu")
+    changes = teacher().get(f"{PLATFORM}/who").context["changes"]
+    assert (len(changes.conflicts), changes.likely, changes.absent) == (2, [], [])
+    assert settle(same=["sam", "twin"]).status_code == 400
+    settle(same="sam", other="twin")
+    assert (member().roster_id, member("twin").roster_id, member("twin").roster_email) == ("7", "twin", "")
 
 
-def test_a_teacher_s_word_moves_a_row_and_opens_no_account(linked):
+def test_a_row_that_is_in_use_is_moved_only_under_people_and_opens_no_account(linked):
     ann = Account.objects.create_user("ann")
     row = linked.community.members.create(account=ann, roster_id="7", roster_name="Sam Smith")
     version = upload(ann, slug="ai-one")
     reply(launch(), account="new")
-    form = {member().key: row.key}
-    assert "The account ann loses" in teacher().post(f"{PLATFORM}/who", form).text
-    teacher().post(f"{PLATFORM}/who?confirmed=yes", form)
-    assert (member().roster_id, member().entrant_in(version.entrant.competition)) == ("7", version.entrant)
-    assert who(launch().client) == "Sam.Smith"
-    Member.objects.filter(id=member().id).update(account=ann)
+    assert settle(same="sam").status_code == 400
+    assert (member().roster_id, row.entrant_in(version.entrant.competition)) == ("", version.entrant)
+    MemberLink.objects.update(member=row)
     assert who(launch().client) is None
     teacher().post(f"{PLATFORM}/forget?confirmed=yes", {"subject": "sam"})
-    assert who(launch().client) == "Sam.Smith"
+    assert (who(launch().client), ann.memberships.get()) == ("Sam.Smith", row)
+
+
+@pytest.mark.parametrize("whose", ["row", "account"])
+def test_forgetting_a_wrong_person_takes_the_row_from_them(linked, whose):
+    rows = linked.community.members
+    linked.link.people.create(subject="sam", member=rows.create(roster_id="7", roster_name="Ann"))
+    launch()
+    entrant = upload(member().account, slug="ai-one").entrant
+    assert teacher().post(f"{PLATFORM}/forget?confirmed=yes", {"subject": "sam"}).status_code == 400
+    teacher().post(f"{PLATFORM}/forget?confirmed=yes", {"subject": "sam", "work": whose})
+    assert path_of(launch()) == PAGE
+    assert (member().roster_id, rows.get(roster_id="7").account) == ("", None)
+    assert entrant.members.get() == (rows.get(roster_id="7") if whose == "row" else member())
+
+
+def test_an_address_that_someone_typed_gives_them_no_classmate_s_id(linked):
+    launch(email="bea@example.edu", **{f"{CORE}lis": {"person_sourcedid": f"{OFF_ROSTER}7"}})
+    assert member().roster_id == "sam"
+    changes = roster.compare(linked.community, [Person("bea@example.edu", "Bea Jones", "bea@example.edu")])
+    assert (len(changes.conflicts), changes.corrected) == (1, [])
 
 
 def test_canvas_s_test_student_changes_nobody(linked):

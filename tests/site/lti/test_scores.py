@@ -8,19 +8,24 @@ import pytest
 from django.utils import timezone
 from django.utils.http import http_date
 
+from diam_arena.site.courses import years
 from diam_arena.site.erasure.asking import ask_for
 from diam_arena.site.erasure.work import erase_all
 from diam_arena.site.grades import releasing
 from diam_arena.site.grades.models import Grading
-from diam_arena.site.lti import scores
-from diam_arena.site.lti.delivery_models import Delivery, Outbox
-from diam_arena.site.lti.jobs import SendingDuty
+from diam_arena.site.lti import fates, jobs
+from diam_arena.site.lti.columns import columns_of, note_listed
+from diam_arena.site.lti.deliveries import MOST_REFUSALS, note_changes
+from diam_arena.site.lti.delivery_models import Delivery, SendingState
 from diam_arena.site.lti.sending import send_waiting
+from diam_arena.site.runner.loop import Loop
+from diam_arena.site.runner.troubles import Troubles
 from tests.course.fake_grading import WINS
 from tests.site.grades.conftest import klass, quick_grader  # noqa: F401
 from tests.site.grades.klass import Klass
 from tests.site.lti.gradebook import Gradebook, Server
 from tests.site.lti.signing import key_set
+from tests.support import wait_until
 
 BOTH = pytest.mark.parametrize("school", ["canvas", "moodle"], indirect=True)
 
@@ -67,7 +72,7 @@ class School:
         return self.platform.shown()
 
     def fate(self, name):
-        return scores.fate_of(scores.report_on(self.coursework), self.klass.members[name])
+        return fates.fate_of(fates.report_on(self.coursework), self.klass.members[name])
 
     def again(self, name=None):
         form = {"member": self.klass.members[name].key} if name else {}
@@ -159,7 +164,9 @@ def test_a_late_try_leaves_a_newer_grade_there_until_the_teacher_says(school, wa
     school.platform.stamps[1, "ann"], school.platform.cells[1, "ann"] = timezone.now(), 99
     wait(600)
     assert school.send()["ann"] == 99
-    assert "newer grade" in school.fate("ann").why
+    assert "a newer one" in school.fate("ann").why
+    school.again()
+    assert school.send()["ann"] == 99
     school.again("ann")
     assert school.send()["ann"] == 80
 
@@ -197,7 +204,7 @@ def test_sending_waits_for_a_platform_in_trouble(school, wait, end, answer, paus
     assert school.send() == {}
     wait(9)
     assert school.send() == {"ann": 80, "bob": 0}
-    assert not Outbox.objects.get().trouble
+    assert not SendingState.objects.get().trouble
 
 
 def test_a_teacher_cuts_short_the_site_s_pause_but_not_the_platform_s(school):
@@ -245,10 +252,10 @@ def test_a_refusal_is_shown_tried_again_for_a_time_and_sent_again_on_request(sch
     assert school.send() == {"bob": 0}
     for page in school.klass.page, school.klass.page_of("ann"):
         assert "422 User not found in course" in school.klass.browser("asa").get(page).text
-    for _ in range(scores.MOST_REFUSALS + 2):
+    for _ in range(MOST_REFUSALS + 2):
         wait(2 * 86400)
         school.send()
-    assert school.platform.asked.count("/items/1/scores") == 1 + scores.MOST_REFUSALS
+    assert school.platform.asked.count("/items/1/scores") == 1 + MOST_REFUSALS
     school.platform.members.append(ann)
     school.again()
     assert school.send() == {"ann": 80, "bob": 0}
@@ -276,13 +283,105 @@ def test_a_deleted_column_is_told_of_and_its_successor_found(school):
     assert school.fate("bob").word == "arrived"
     school.platform.items.clear()
     school.again()
-    school.send()
+    school.send(), school.send()
     assert "knows no column" in school.fate("bob").why
     for number, name in enumerate(["other", "another", "hw"], 2):
         school.platform.column(number, resourceId=name)
     school.again()
     school.send()
     assert [school.platform.shown(number) for number in (2, 4)] == [{}, {"ann": 81, "bob": 0}]
+
+
+def test_a_column_that_is_chosen_anew_gets_no_grade_of_its_old_assignment(school):
+    school.platform.items[1]["resourceId"] = "hw"
+    school.release()
+    school.send()
+    school.platform.items[1]["resourceId"] = "another"
+    school.release(ann=90)
+    assert school.send()["ann"] == 80
+    assert "names another assignment" in school.fate("ann").why
+    # A launch says that the link means this assignment after all.
+    school.link.assignments.update(is_in_doubt=False)
+    assert school.send()["ann"] == 90
+
+
+def test_an_override_keeps_the_gradebook_s_grade(school):
+    school.release()
+    school.send()
+    override = school.coursework.grades.get(member__roster_id="ann").overrides.create(
+        table={"keep_grade": True}
+    )
+    school.release(ann=73)
+    assert (school.send()["ann"], school.fate("ann").word) == (80, "not sent")
+    school.withdraw()
+    assert school.send() == {"ann": 80}
+    override.is_withdrawn = True
+    override.save()
+    school.release()
+    assert school.send()["ann"] == 73
+
+
+def test_a_duplicate_s_column_gets_no_grades(school):
+    school.platform.column(2, resourceId="hw")
+    school.release()
+    assert (len(school.send()), school.platform.shown(2)) == (2, {})
+    assert "second column" in school.klass.browser("tina").get(school.klass.page).text
+
+
+def test_a_copied_column_is_found_for_the_assignment_s_copy(school):
+    new = years.copy_course(
+        school.klass.members["tina"].account, school.klass.course, "next", "Next", 365, ()
+    )
+    school.link.delete()
+    note_listed(link := school.platform.link(new), {"https://x.invalid/9": {"resourceId": "hw"}})
+    assert [each.link.coursework for each in columns_of(link)] == list(new.assignments())
+
+
+@BOTH
+def test_a_grade_is_taken_back_from_someone_who_is_no_longer_linked(school):
+    school.release()
+    school.send()
+    school.link.people.get(subject="ann").delete()
+    assert school.send() == {"bob": 0}
+    assert [each.subject for each in Delivery.objects.all()] == ["bob"]
+    school.tie("ann")
+    assert school.send() == {"ann": 80, "bob": 0}
+    school.link.assignments.all().delete()
+    assert school.send() == {}
+
+
+def test_a_column_under_another_host_s_name_keeps_its_grades(school):
+    school.release()
+    school.send()
+    school.link.assignments.update(
+        line_item_url=school.platform.items[1]["id"].replace("127.0.0.1", "localhost")
+    )
+    note_changes(school.link)
+    assert sorted(Delivery.objects.values_list("points", flat=True)) == [0, 80]
+
+
+@BOTH
+def test_linking_again_leaves_a_grade_that_was_typed_since_the_release(school, wait):
+    school.platform.items[1]["resourceId"] = "hw"
+    school.release()
+    wait(100)
+    school.platform.stamps[1, "ann"], school.platform.cells[1, "ann"] = timezone.now(), 95
+    wait(100)
+    school.link.delete()
+    school.link = school.platform.link(school.klass.course)
+    school.tie("ann"), school.tie("bob")
+    assert school.send() == {"ann": 95, "bob": 0}
+
+
+def test_grades_are_sent_while_play_is_paused(platform, site):
+    School(platform).release()
+    loop = Loop(site, None, 1 << 60, print)
+    loop.step()
+    assert loop.activity == "Paused."
+    wait_until(lambda: len(platform.shown()) == 2)
+    loop._sender.close()
+    for each in loop._sender._rounds.values():
+        each.result(30)
 
 
 def test_a_column_on_another_host_gets_no_token(school):
@@ -312,7 +411,8 @@ def test_a_student_who_links_later_or_comes_back_gets_their_grade_then(school):
     assert school.send() == {}
 
 
-def test_the_duty_does_not_wait_for_the_platform_and_a_new_one_goes_on(platform):
+def test_the_sender_does_not_wait_for_the_platform_and_a_new_one_goes_on(platform, monkeypatch):
+    monkeypatch.setattr(jobs, "_LOOK_EVERY", 0)
     school = School(platform)
     school.release()
     has_begun, may_answer = threading.Event(), threading.Event()
@@ -323,20 +423,20 @@ def test_the_duty_does_not_wait_for_the_platform_and_a_new_one_goes_on(platform)
             may_answer.wait(30)
 
     school.platform.faults.append(stall)
-    first, second = SendingDuty(), SendingDuty()
-    first.refresh()
+    first, second = jobs.Sender(), jobs.Sender()
+    first.step(Troubles(print))
     assert has_begun.wait(30)
-    first.refresh()
+    first.step(Troubles(print))
     school.release(ann=1, bob=2)
     first.close()
-    second.refresh()
+    second.step(Troubles(print))
     may_answer.set()
     end = time.monotonic() + 30
     while {school.fate(name).word for name in ("ann", "bob")} != {"arrived"} and time.monotonic() < end:
         time.sleep(0.05)
     second.close()
-    for duty in first, second:
-        for each in duty._rounds.values():
+    for sender in first, second:
+        for each in sender._rounds.values():
             each.result(30)
     assert school.platform.shown() == {"ann": 1, "bob": 2}
     assert Delivery.objects.count() == 2

@@ -106,7 +106,7 @@ def test_a_launch_signs_in_only_the_browser_that_began_it(linked):
     begin(victim)
     assert is_refused(finish(victim, asked, signed(claims(asked))), "another browser")
     victim.cookies[f"lti-{asked['nonce'][:12]}"] = asked["nonce"]
-    assert is_refused(victim.get(f"/lti/arrive/{asked['nonce']}"), "another browser")
+    assert is_refused(victim.get(f"/lti/continue/{asked['nonce']}"), "another browser")
 
 
 def test_two_tabs_can_launch_at_once(linked):

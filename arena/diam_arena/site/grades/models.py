@@ -131,6 +131,7 @@ class Grade(models.Model):
     released = models.ForeignKey(Outcome, models.SET_NULL, null=True, related_name="released_as")
     revision = models.PositiveIntegerField(default=0)
     """A number that rises with each change to `released`, its withdrawal included."""
+    revised_at = models.DateTimeField(null=True)
     decision = models.PositiveIntegerField(default=0)
     """The number of the latest decision on this student."""
     replay = models.PositiveIntegerField(default=0)

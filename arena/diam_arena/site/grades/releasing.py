@@ -26,7 +26,7 @@ def show(grade: Grade, outcome: Outcome | None, by: Account | None) -> None:
         text = f"Changed from {before.total} to {outcome.total}."
     else:
         text = "The details changed, and the total is the same."
-    grade.released, grade.revision = outcome, grade.revision + 1
+    grade.released, grade.revision, grade.revised_at = outcome, grade.revision + 1, timezone.now()
     grade.events.create(by=by, text=text, is_for_student=True)
 
 

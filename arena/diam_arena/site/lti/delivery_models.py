@@ -7,7 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from diam_arena.site.courses.models import Coursework
-from diam_arena.site.lti.models import CourseLink
+from diam_arena.site.lti.models import CourseLink, path_of
 from diam_arena.site.people.models import Member
 
 
@@ -33,14 +33,16 @@ class Tried(models.Model):
 UNTRIED = {"failures": 0, "failed_at": None, "pause": 0, "trouble": ""}
 
 
-class Outbox(Tried):
+class SendingState(Tried):
     """How a course's platform has answered lately. While it is paused, nothing is sent."""
 
-    course_link = models.OneToOneField(CourseLink, models.CASCADE, related_name="outbox")
+    course_link = models.OneToOneField(CourseLink, models.CASCADE, related_name="sending_state")
     is_throttled = models.BooleanField(default=False)
     """Whether the platform asked for the pause, so that no teacher can cut it short."""
     looked_for = models.TextField(blank=True)
     """The releases for which the gradebook was last searched for columns."""
+    emptied = models.JSONField(default=dict)
+    """By a column's path, the latest timestamp of its deleted deliveries. A new one must come after it."""
 
 
 class Delivery(Tried):
@@ -63,7 +65,7 @@ class Delivery(Tried):
     maximum = models.FloatField(null=True)
     state = models.CharField(max_length=16, choices=State, default=State.WAITING)
     changed_at = models.DateTimeField(default=timezone.now)
-    """When the grade changed, or a teacher asked to send it again."""
+    """When the grade changed, or a teacher asked to send this one again."""
     stamp = models.DateTimeField(null=True)
     """The timestamp of the latest request. It is stored before that is sent, and only ever rises."""
     arrived_at = models.DateTimeField(null=True)
@@ -74,3 +76,7 @@ class Delivery(Tried):
                 fields=["course_link", "column", "subject"], name="one_delivery_for_a_cell"
             )
         ]
+
+    @property
+    def place(self) -> tuple[str, str]:
+        return path_of(self.column), self.subject

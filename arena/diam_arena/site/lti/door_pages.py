@@ -19,7 +19,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from diam_arena.site import repeats, views
-from diam_arena.site.lti import arrivals, launches
+from diam_arena.site.lti import launches, pending_launches
 from diam_arena.site.lti.platforms import key_set
 from diam_arena.site.middleware import SOURCES
 from diam_arena.site.refusals import Refusal
@@ -70,9 +70,11 @@ def login(request: HttpRequest) -> HttpResponse:
         return bare_page("lti/frame.html", fields=fields | {"frame": secrets.token_hex(16)})
     # Only the site's own frame may ask for a deep link's answer.
     frame, is_own = given.get("frame", ""), request.headers.get("Sec-Fetch-Site") == "same-origin"
-    secret = arrivals.new_secret(frame if is_own and _FRAME.fullmatch(frame) else "")
-    onward = launches.authorisation_url(platform, given, arrivals.nonce_of(secret), launch_url(request))
-    arrivals.give_cookie(response := HttpResponseRedirect(onward), secret)
+    secret = pending_launches.new_secret(frame if is_own and _FRAME.fullmatch(frame) else "")
+    onward = launches.authorisation_url(
+        platform, given, pending_launches.nonce_of(secret), launch_url(request)
+    )
+    pending_launches.give_cookie(response := HttpResponseRedirect(onward), secret)
     return response
 
 
@@ -87,9 +89,11 @@ def launch(request: HttpRequest) -> HttpResponse:
             f'The platform answered "{said}".' if said else "This address opens only from a course platform."
         )
         raise launches.LaunchRefused(cause, launches.AGAIN)
-    arrival = arrivals.Arrival(*launches.accept(request.POST.get("state", ""), str(request.POST["id_token"])))
-    arrival.keep()
-    return HttpResponseRedirect(arrival.address)
+    pending = pending_launches.PendingLaunch(
+        *launches.accept(request.POST.get("state", ""), str(request.POST["id_token"]))
+    )
+    pending.keep()
+    return HttpResponseRedirect(pending.address)
 
 
 @require_safe
@@ -97,7 +101,7 @@ def launch(request: HttpRequest) -> HttpResponse:
 def answer(request: HttpRequest) -> HttpResponse:
     """Give a frame the deep link's answer. Canvas and Moodle take it only from within their own page."""
     frame = request.headers.get("X-Frame", "")
-    return JsonResponse({"answer": arrivals.answer_for(frame) if _FRAME.fullmatch(frame) else None})
+    return JsonResponse({"answer": pending_launches.answer_for(frame) if _FRAME.fullmatch(frame) else None})
 
 
 @require_safe

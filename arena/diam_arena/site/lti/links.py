@@ -9,13 +9,16 @@ from pylti1p3.deep_link import DeepLink
 from diam_arena.site.access import CourseVisit
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
+from diam_arena.site.competitions.models import Community
 from diam_arena.site.config import Platform
 from diam_arena.site.courses.models import Course, Coursework
+from diam_arena.site.lti.columns import assignment_named
 from diam_arena.site.lti.launches import Launch
-from diam_arena.site.lti.models import CourseLink
+from diam_arena.site.lti.models import AssignmentLink, CourseLink, path_of
 from diam_arena.site.lti.platforms import registration
 from diam_arena.site.people.members import set_dropped
 from diam_arena.site.people.models import Member, Role
+from diam_arena.site.refusals import Conflict
 
 _ANSWER = "https://purl.imsglobal.org/spec/lti-dl/claim/"
 
@@ -31,6 +34,12 @@ def _context(platform: Platform, launch: Launch) -> dict[str, str]:
 
 def course_link_of(platform: Platform, launch: Launch) -> CourseLink | None:
     return CourseLink.objects.filter(**_context(platform, launch)).select_related("course").first()
+
+
+def required_link(community: Community) -> CourseLink:
+    if found := CourseLink.objects.filter(course__community=community).first():
+        return found
+    raise Conflict("This course is not linked to a platform.", "Open the site from your course there first.")
 
 
 def taught_by(account: Account) -> QuerySet[Course]:
@@ -53,39 +62,47 @@ def link_course(by: Account, course: Course, platform: Platform, launch: Launch)
     )
 
 
-def note_services(link: CourseLink, launch: Launch) -> None:
+def note_services(course_link: CourseLink, launch: Launch) -> None:
     """Keep what a launch says of its course. Not every kind of launch names every service."""
-    link.title = launch.context_title or link.title
-    link.memberships_url = launch.memberships_url or link.memberships_url
-    link.line_items_url = launch.line_items_url or link.line_items_url
-    link.scopes = launch.scopes or link.scopes
-    link.save(update_fields=["title", "memberships_url", "line_items_url", "scopes"])
+    course_link.title = launch.context_title or course_link.title
+    course_link.memberships_url = launch.memberships_url or course_link.memberships_url
+    course_link.line_items_url = launch.line_items_url or course_link.line_items_url
+    course_link.scopes = launch.scopes or course_link.scopes
+    course_link.save(update_fields=["title", "memberships_url", "line_items_url", "scopes"])
 
 
 @transaction.atomic
-def assignment_of(link: CourseLink, launch: Launch) -> Coursework | None:
+def assignment_of(course_link: CourseLink, launch: Launch) -> Coursework | None:
     """Return the assignment that a launch's link leads to, which is always one of the linked course.
 
-    A teacher's choice on the site holds until the link is made to name another assignment. A link that was
-    copied from an earlier year leads to the copy of its assignment.
+    That is the one which the link names. For a link that names none of them, a teacher has chosen.
     """
-    known = link.assignments.filter(resource_link_id=launch.link_id).first()
-    if known and known.named == launch.assignment:
-        return link_assignment(link, launch, known.coursework)
-    for each in link.course.assignments():
-        if any(year.competition.slug == launch.assignment for year in (each, *each.earlier_years())):
-            return link_assignment(link, launch, each)
-    if known:
+    known = course_link.assignments.filter(resource_link_id=launch.link_id).first()
+    chosen = known.coursework if known and known.named == launch.assignment else None
+    if coursework := assignment_named(course_link.course, launch.assignment) or chosen:
+        link_assignment(course_link, launch, coursework)
+    elif known:
         known.delete()
-    return None
-
-
-def link_assignment(link: CourseLink, launch: Launch, coursework: Coursework) -> Coursework:
-    fields = {"coursework": coursework, "title": launch.link_title, "named": launch.assignment}
-    if launch.line_item_url:
-        fields["line_item_url"] = launch.line_item_url
-    link.assignments.update_or_create(resource_link_id=launch.link_id, defaults=fields)
     return coursework
+
+
+def link_assignment(course_link: CourseLink, launch: Launch, coursework: Coursework) -> None:
+    """Keep what a launch says of its link and its column. That holds over what a list of columns said."""
+    path = path_of(launch.line_item_url or "")
+    same = [
+        each
+        for each in course_link.assignments.order_by("id")
+        if each.resource_link_id == launch.link_id or (path and path_of(each.line_item_url) == path)
+    ]
+    old = same[0] if same else AssignmentLink()
+    # A link that changes its assignment becomes the newest, so that it displaces no column of that one's.
+    is_kept = old.coursework_id == coursework.id
+    course_link.assignments.filter(id__in=[each.id for each in (same[1:] if is_kept else same)]).delete()
+    own = old if is_kept else AssignmentLink(course_link=course_link, coursework=coursework)
+    own.resource_link_id, own.title = launch.link_id or "", launch.link_title or ""
+    own.line_item_url, own.column_name = launch.line_item_url or old.line_item_url, old.column_name
+    own.named, own.is_in_doubt = launch.assignment or "", False
+    own.save()
 
 
 def deep_link(platform: Platform, launch: Launch, coursework: Coursework, launch_url: str) -> str:
@@ -110,15 +127,15 @@ def deep_link(platform: Platform, launch: Launch, coursework: Coursework, launch
     return str(answer.encode_jwt(sent))  # type: ignore[no-untyped-call]
 
 
-def brought_by(visit: CourseVisit, link: CourseLink) -> list[Member]:
+def brought_by(visit: CourseVisit, course_link: CourseLink) -> list[Member]:
     """Return those who came from the platform and were not here before the link, apart from the visitor."""
     present = visit.community.members.present().exclude(account=visit.account)
-    return list(present.filter(link__course_link=link, id__gt=link.members_until))
+    return list(present.filter(link__course_link=course_link, id__gt=course_link.members_until))
 
 
 @transaction.atomic
-def unlink_course(visit: CourseVisit, link: CourseLink, dropping: list[Member]) -> None:
+def unlink_course(visit: CourseVisit, course_link: CourseLink, dropping: list[Member]) -> None:
     for member in dropping:
         set_dropped(visit, member, True)
     log_action(visit.require_teacher(), "unlinked the course from its platform", visit.community)
-    link.delete()
+    course_link.delete()

@@ -3,14 +3,14 @@
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from diam_arena.site.lti.models import CourseLink
+from diam_arena.site.lti import scopes
+from diam_arena.site.lti.models import CourseLink, MemberLink
 from diam_arena.site.lti.roles import is_test_student, role_among
 from diam_arena.site.lti.services import PlatformError, Services, unreadable
 from diam_arena.site.people.roster_file import MOST_PEOPLE
 from diam_arena.site.refusals import Conflict
 from diam_arena.text import one_line, printable
 
-_SCOPE = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
 _KIND = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
 _LONGEST_SUBJECT = 255
 
@@ -24,6 +24,11 @@ class Listed(NamedTuple):
     known_as: str = ""
     name: str = ""
     email: str = ""
+
+
+def as_listed(person: MemberLink) -> Listed:
+    """Return a linked person as their latest launch described them."""
+    return Listed(person.subject, person.role, person.known_as, person.name[:200], person.email)
 
 
 def fetch(link: CourseLink) -> list[Listed]:
@@ -48,7 +53,7 @@ def fetch(link: CourseLink) -> list[Listed]:
 def _read(services: Services, link: CourseLink) -> dict[str, Listed]:
     entries: dict[str, dict[str, Any]] = {}
     roles: dict[str, list[str]] = {}
-    for page in services.pages(_SCOPE, link.memberships_url, _KIND):
+    for page in services.pages(scopes.LIST_MEMBERS, link.memberships_url, _KIND):
         if not (isinstance(page, dict) and isinstance(page.get("members"), list)):
             raise unreadable()
         for entry in page["members"]:

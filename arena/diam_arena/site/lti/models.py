@@ -2,12 +2,23 @@
 
 from typing import Any, ClassVar
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.courses.models import Course, Coursework
 from diam_arena.site.people.models import Member, Role
+
+
+def path_of(column: str) -> str:
+    """Return what tells a gradebook's columns apart. A platform may give one under two hosts' names."""
+    return column.split("/", 3)[-1]
+
+
+def _platform_name(issuer: str) -> str:
+    """Return what site.toml calls an issuer's platform, or the issuer if it has left that file."""
+    return " or ".join(each.name for each in settings.SITE_CONFIG.lti if each.issuer == issuer) or issuer
 
 
 class CourseLink(models.Model):
@@ -34,6 +45,10 @@ class CourseLink(models.Model):
             )
         ]
 
+    @property
+    def platform_name(self) -> str:
+        return _platform_name(self.issuer)
+
 
 class AssignmentLink(models.Model):
     """An assignment's tie to a link in the platform's course. Several links may lead to one assignment."""
@@ -47,6 +62,12 @@ class AssignmentLink(models.Model):
     """The short name that the link gave last, which may be an earlier year's."""
     line_item_url = models.TextField(blank=True)
     """The address of the link's column in the gradebook, if it has one."""
+    column_name = models.TextField(blank=True)
+    """The short name that the column had when the gradebook was last listed."""
+    is_in_doubt = models.BooleanField(default=False)
+    """Whether the column has come to name something else. The link's next launch settles that."""
+    is_confirmed = models.BooleanField(default=False)
+    """Whether a teacher wants grades in this column, though another has them too."""
 
     class Meta:
         constraints: ClassVar[list[Any]] = [
@@ -66,7 +87,7 @@ class MemberLink(models.Model):
     """The person's id at the course's issuer."""
     member = models.OneToOneField(Member, models.CASCADE, related_name="link")
     role = models.CharField(max_length=16, choices=Role, default=Role.STUDENT)
-    """The role that the platform gave last. A role given on the site stands until this one changes."""
+    """The role that the platform gave last. The member's own is looked at again when this one changes."""
     known_as = models.TextField(blank=True)
     """The institution's id of the person. Like the name and address, it is only shown to teachers."""
     name = models.TextField(blank=True)
@@ -89,6 +110,10 @@ class AccountLink(models.Model):
         constraints: ClassVar[list[Any]] = [
             models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_for_a_subject")
         ]
+
+    @property
+    def platform_name(self) -> str:
+        return _platform_name(self.issuer)
 
 
 class SpentNonce(models.Model):

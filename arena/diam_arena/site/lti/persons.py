@@ -4,22 +4,23 @@ A name or an address only suggests a row to a teacher. A teacher's word never op
 """
 
 import re
-from collections.abc import Iterable
 from itertools import count
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from diam_arena.site.access import CourseVisit
+from diam_arena.site.accounts.identities import identities_of
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.names import checked_username, is_among
 from diam_arena.site.action_log import log_action
-from diam_arena.site.competitions.models import Community
 from diam_arena.site.lti.launches import Launch
+from diam_arena.site.lti.matching import Comparison
+from diam_arena.site.lti.memberships import as_listed
 from diam_arena.site.lti.models import CourseLink, MemberLink
+from diam_arena.site.lti.roles import follow_role
 from diam_arena.site.people import members, records
 from diam_arena.site.people.models import Member, Role
-from diam_arena.site.people.roster_file import LONGEST_ID
 from diam_arena.site.refusals import Conflict, Forbidden, Refusal
 
 
@@ -41,6 +42,20 @@ def may_link(account: Account, issuer: str, subject: str) -> bool:
     return not (own.exclude(subject=subject).exists() or others.exclude(subject=subject).exists())
 
 
+def has_own_way_in(account: Account) -> bool:
+    return account.has_usable_password() or identities_of(account).exists()
+
+
+def needs_proof(account: Account, issuer: str) -> bool:
+    """Whether an account holds more than a platform may open, so that its holder must sign in here.
+
+    One that has no other way in is the platform's own, with all that was done through it.
+    """
+    elsewhere = account.memberships.present().exclude(community__course__link__issuer=issuer)
+    guarded = elsewhere.filter(Q(community__course__isnull=False) | ~Q(role=Role.STUDENT))
+    return account.is_organiser or (has_own_way_in(account) and guarded.exists())
+
+
 def require_present(member: Member | None) -> None:
     if member and member.is_dropped:
         raise Forbidden("You were removed from this course.", "Ask a teacher to bring you back.")
@@ -50,78 +65,57 @@ def require_present(member: Member | None) -> None:
 def admit(course_link: CourseLink, launch: Launch, role: Role, account: Account) -> Member:
     """Give an account the place of the launch's person in the course, and return it, even if dropped."""
     community = course_link.course.community
-    link = course_link.people.filter(subject=launch.subject).first()
+    person = course_link.people.filter(subject=launch.subject).first()
     others = course_link.people.exclude(subject=launch.subject)
     if others.filter(member__account=account).exists() or (
-        link and link.member.account not in (None, account)
+        person and person.member.account not in (None, account)
     ):
         raise Conflict(f"The account {account} is not the one that has your place here.", "Tell a teacher.")
-    if link is None:
+    is_new = person is None
+    if person is None:
         member, _ = community.members.get_or_create(account=account)
-        link = MemberLink(course_link=course_link, subject=launch.subject, member=member)
-        new_role = max(member.role, role, key=Role.values.index)
-    else:
-        member = link.member = (
-            link.member if link.member.account else records.link_account(link.member, account)
-        )
-        new_role = member.role if link.role == role else role
-    is_new, link.role = link.id is None, role
-    link.known_as, link.name = launch.known_as or link.known_as, launch.name or link.name
-    link.email = (launch.email or link.email).lower()
-    link.save()
-    if new_role != member.role:
-        log_action(account, f"has the role {new_role} from the course's platform", community)
-        member.role = new_role
-        member.save(update_fields=["role"])
-    if is_new and not member.roster_id and not _may_have_row(link):
-        _put_on_roster(link)
-    return member
+        person = MemberLink(course_link=course_link, subject=launch.subject, member=member)
+    elif person.member.account is None:
+        person.member = records.link_account(person.member, account)
+    person.known_as, person.name = launch.known_as or person.known_as, launch.name or person.name
+    person.email = (launch.email or person.email).lower()
+    follow_role(person, role)
+    if is_new and not person.member.roster_id:
+        _give_new_row(person)
+    return person.member
 
 
-def free_rows(community: Community) -> QuerySet[Member]:
-    """Return the rows of the roster that are nobody's on the platform yet."""
-    return community.members.on_roster().filter(link=None).select_related("account").order_by("roster_name")
-
-
-def _may_have_row(link: MemberLink) -> bool:
-    """Whether a row could be a newcomer's. Names differ too much between lists to rule one out."""
-    rows = free_rows(link.member.community)
-    return any(_has_id_of(link, row) or (row.role == link.role and not row.is_dropped) for row in rows)
-
-
-def _has_id_of(link: MemberLink, row: Member) -> bool:
-    return bool({row.roster_id, row.roster_email} & {link.known_as, link.email} - {""})
-
-
-def suggestion(link: MemberLink, rows: Iterable[Member], waiting: Iterable[MemberLink]) -> Member | None:
-    """Return the unclaimed student's row that has the id or the address of this person, and of no other."""
-    found = [row for row in rows if _has_id_of(link, row)]
-    if len(found) != 1 or found[0].account or found[0].is_dropped or found[0].role != Role.STUDENT:
-        return None
-    return found[0] if sum(_has_id_of(each, found[0]) for each in waiting) == 1 else None
-
-
-def _put_on_roster(link: MemberLink) -> None:
-    member = link.member
-    taken = set(member.community.members.values_list("roster_id", flat=True)) | {""}
-    ids = (link.known_as, link.email, link.subject, member.key)
-    member.roster_id = next(each for each in ids if each not in taken and len(each) <= LONGEST_ID)
-    member.roster_name, member.roster_email = link.name[:200], link.email
-    member.save()
+def _give_new_row(person: MemberLink) -> None:
+    """Put a newcomer on the roster, unless a row could be theirs. Names differ too much to rule one out."""
+    member = person.member
+    if member.community.members.present().on_roster().filter(link=None, role=person.role).exists():
+        return
+    for row in Comparison(person.course_link, [as_listed(person)], is_whole=False).changes.added:
+        member.roster_id, member.roster_name, member.roster_email = row
+        member.save()
 
 
 def waiting_in(course_link: CourseLink) -> QuerySet[MemberLink]:
     """Return those who came from the platform and have no row, since one may be theirs already."""
-    people = course_link.people.filter(member__roster_id="", member__account__isnull=False)
-    return people.select_related("member__account").order_by("name", "id")
+    people = course_link.people.filter(member__roster_id="", member__is_dropped=False)
+    return people.exclude(member__account=None).select_related("member__account").order_by("name", "id")
+
+
+def holds_row(person: MemberLink) -> bool:
+    """Whether the account that a person signs in to has their row, so that a launch would link it again."""
+    account, issuer = person.member.account, person.course_link.issuer
+    if account is None or not person.member.roster_id:
+        return False
+    return account.platform_links.filter(issuer=issuer, subject=person.subject).exists()
 
 
 @transaction.atomic
-def say_who(visit: CourseVisit, link: MemberLink, row: Member | None) -> None:
-    """Give a waiting person that row with any work that it has, or a new row, on a teacher's word."""
-    by = visit.require_teacher()
-    if row:
-        members.move(visit, row, link.member.account, with_work=True)
-    else:
-        _put_on_roster(link)
-        log_action(by, f"added {link.member.key} to the roster", visit.community)
+def forget(visit: CourseVisit, person: MemberLink, *, row_keeps_work: bool) -> None:
+    """Undo a person's link, and take the row from their account."""
+    member, is_held = person.member, holds_row(person)
+    log_action(visit.require_teacher(), f"unlinked {member.key} from the platform", visit.community)
+    person.delete()
+    if is_held:
+        was_dropped = member.is_dropped
+        members.move(visit, member, None, with_work=row_keeps_work)
+        members.set_dropped(visit, member, was_dropped)

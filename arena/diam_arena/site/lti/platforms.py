@@ -1,4 +1,4 @@
-"""The platforms of site.toml, the site's own key, and connections to a platform's services."""
+"""The platforms of site.toml, the site's own key, and sessions with a platform's services."""
 
 from functools import lru_cache
 from typing import Any
@@ -10,7 +10,7 @@ from django.conf import settings
 from pylti1p3.registration import Registration
 
 from diam_arena.files import replacing
-from diam_arena.site.config import Platform, is_on_loopback, read_config
+from diam_arena.site.config import Platform, is_on_loopback
 from diam_arena.site.lti.models import CourseLink
 from diam_arena.site.refusals import Conflict
 from diam_arena.system.folders import locked
@@ -26,8 +26,7 @@ def platforms() -> tuple[Platform, ...]:
 
 def platform_of(link: CourseLink) -> Platform:
     """Return the platform of a linked course. Raises Conflict if it has left site.toml."""
-    # The runner is given only the site's limits, so it reads the platforms.
-    for each in platforms() or read_config(settings.SITE_FOLDER).lti:
+    for each in platforms():
         is_same = (each.issuer, each.client_id) == (link.issuer, link.client_id)
         if is_same and link.deployment_id in each.deployment_ids:
             return each

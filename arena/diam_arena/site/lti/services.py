@@ -5,13 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 import requests
 from django.utils.http import parse_http_date_safe
 from pylti1p3.exception import LtiServiceException
 from pylti1p3.service_connector import ServiceConnector
-from urllib3.util import parse_url
 
 from diam_arena.site.lti.models import CourseLink
 from diam_arena.site.lti.platforms import PlatformSession, platform_of, registration
@@ -66,8 +65,9 @@ def _retry_after(response: requests.Response) -> int | None:
 
 
 def _origin(url: str) -> tuple[object, ...]:
-    parts = parse_url(url)
-    return parts.scheme, parts.host, parts.port or (443 if parts.scheme == "https" else 80)
+    # The address is read as it would be sent, since parsers differ on an odd one.
+    parts = urlsplit(requests.Request("GET", url).prepare().url or "")
+    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
 
 
 class _Session(PlatformSession):
@@ -103,12 +103,9 @@ class Services:
         except Conflict as error:
             raise PlatformError(error.cause, error.cure) from None
         self._session = _Session(self._platform)
-        self._tokens = self._connector()
+        self._tokens = ServiceConnector(registration(self._platform), self._session)
         launched = link.assignments.exclude(resource_link_id="").values_list("line_item_url", flat=True)
         self._own = [self._platform.token_url, link.memberships_url, link.line_items_url, *launched]
-
-    def _connector(self) -> ServiceConnector:
-        return ServiceConnector(registration(self._platform), self._session)
 
     def close(self) -> None:
         self._session.close()
@@ -150,7 +147,7 @@ class Services:
             if response.status_code != 401:
                 raise DeclinedError(response)
             # The token has expired, or the platform has changed the key that signed it.
-            self._tokens = self._connector()
+            self._tokens = ServiceConnector(registration(self._platform), self._session)
         raise PlatformError(f"The platform refuses its own new token: {_words(response)}.", _ASK_ORGANISER)
 
     def pages(self, scope: str, url: str, kind: str) -> Iterator[Any]:

@@ -115,8 +115,8 @@ def set_role(visit: CommunityVisit, member: Member, role: str) -> None:
     if role != member.role:
         _keep_a_teacher(visit, member)
         log_action(by, f"changed the role of {member.key} from {member.role} to {role}", visit.community)
-        member.role = role
-        member.save(update_fields=["role"])
+        member.role = member.given_role = role
+        member.save(update_fields=["role", "given_role"])
 
 
 @transaction.atomic

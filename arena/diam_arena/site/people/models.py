@@ -118,6 +118,8 @@ class Member(models.Model):
     """The person's name in files and in the log, which never changes and says nothing about them."""
     account = models.ForeignKey(Account, models.PROTECT, null=True, related_name="memberships")
     role = models.CharField(max_length=16, choices=Role, default=Role.STUDENT)
+    given_role = models.CharField(max_length=16, choices=Role, blank=True)
+    """The role that a teacher last gave the person here. No course platform raises them above it."""
     is_dropped = models.BooleanField(default=False)
     """Whether the person has been removed. Their places are kept, so that they can be brought back."""
     roster_id = models.CharField(max_length=100, blank=True)

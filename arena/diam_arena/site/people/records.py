@@ -39,7 +39,7 @@ def link_account(row: Member, account: Account) -> Member:
     own.role = row.role if own.is_dropped else max(own.role, row.role, key=Role.values.index)
     if own.is_dropped and not row.is_dropped:
         places.bring_back(own)
-    own.is_dropped = row.is_dropped
+    own.is_dropped, own.given_role = row.is_dropped, row.given_role or own.given_role
     _pass_row(row, own)
     row.community.actions.filter(text__contains=row.key).update(
         text=Replace("text", Value(row.key), Value(own.key))
@@ -57,6 +57,7 @@ def release(member: Member) -> Member:
     """
     row = Member(community=member.community, role=member.role, is_dropped=member.is_dropped)
     member.invitation, member.role = new_secret(), Role.STUDENT
+    row.given_role, member.given_role = member.given_role, ""
     places.replace_links_of(member)
     _pass_row(member, row)
     member.extensions.update(member=row)

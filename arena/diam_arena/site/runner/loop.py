@@ -18,7 +18,7 @@ from diam_arena.site.erasure.jobs import Eraser
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.grades.jobs import GradingDuty
 from diam_arena.site.ladder.jobs import LadderDuty, MatchDuty
-from diam_arena.site.lti.jobs import SendingDuty
+from diam_arena.site.lti.jobs import Sender
 from diam_arena.site.rounds.jobs import RoundDuty
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.crowd import Crowd
@@ -57,7 +57,7 @@ class Loop:
         self.stepped_at = time.monotonic()
         self._folder, self._open_executor, self._keep_free, self._log = folder, open_executor, keep_free, log
         self._is_crowded, self._build_seconds = is_crowded, build_seconds
-        self._eraser = Eraser(folder, log)
+        self._eraser, self._sender = Eraser(folder, log), Sender()
         self._sweeper, self._had_space_at = Sweeper(folder), -math.inf
         self._resources = ExitStack()
         self._bots: Bots | None = None
@@ -90,6 +90,7 @@ class Loop:
         try:
             if self._eraser.step(self._stop_for_erasure):
                 return
+            self._sender.step(self.troubles)
             self._require_space()
             bots = self._bots = self._bots or self._open()
             if bots.executor.lost:
@@ -107,6 +108,8 @@ class Loop:
 
     def _stop_for_erasure(self) -> None:
         self.close()
+        self._sender.close()
+        self._sender = Sender()
         # A trouble's text may name someone. Any that still holds is met again.
         self.activity, self.troubles = "Erasing.", Troubles(self._log)
 
@@ -133,7 +136,6 @@ class Loop:
                 CheckDuty: ("Uploads wait", partial(CheckDuty, bots)),
                 PrivateFileDuty: ("Private rungs and books wait", partial(PrivateFileDuty, bots)),
                 VisitorDuty: ("Visitors' games wait", partial(VisitorDuty, bots)),
-                SendingDuty: ("Grades for course platforms wait", SendingDuty),
             }
             for competition in Competition.objects.order_by("id"):
                 for kind in DUTIES:

@@ -20,25 +20,27 @@ LIFE = 3600
 
 
 @dataclass
-class Arrival:
+class PendingLaunch:
     nonce: str
     platform: Platform
     launch: Launch
     account_id: int | None = None
     """The account that it has signed in. It signs nobody in again, so signing out is final."""
+    has_asked_for_proof: bool = False
+    """Whether it has signed the browser out, so that any session there now is a fresh one."""
     frame: str = ""
     """The secret of the frame that opened this tab, and waits for a deep link's answer."""
 
     @property
     def address(self) -> str:
-        return reverse("lti_arrive", args=[self.nonce])
+        return reverse("lti_continue", args=[self.nonce])
 
     def keep(self) -> None:
-        cache.set(f"lti-arrival:{self.nonce}", self, LIFE)
+        cache.set(f"lti-pending:{self.nonce}", self, LIFE)
 
     def end(self, response: HttpResponse, answer: dict[str, str] | None = None) -> HttpResponse:
         """Forget the launch, and leave any answer for the frame to send to the platform."""
-        cache.delete(f"lti-arrival:{self.nonce}")
+        cache.delete(f"lti-pending:{self.nonce}")
         if self.frame:
             cache.set(f"lti-frame:{self.frame}", answer or {}, LIFE)
         response.delete_cookie(_cookie(self.nonce), "/lti/")
@@ -63,19 +65,19 @@ def give_cookie(response: HttpResponse, secret: str) -> None:
     response.set_cookie(name, secret, LIFE, path="/lti/", secure=is_secure, httponly=True, samesite="Lax")
 
 
-def arrival_of(request: HttpRequest, nonce: str) -> Arrival:
+def pending_launch(request: HttpRequest, nonce: str) -> PendingLaunch:
     """Return a launch that this browser began. Another's would sign its holder in as a stranger."""
-    arrival: Arrival | None = cache.get(f"lti-arrival:{nonce[:64]}")
+    pending: PendingLaunch | None = cache.get(f"lti-pending:{nonce[:64]}")
     secret = request.COOKIES.get(_cookie(nonce), "")
-    if arrival is None or arrival.account_id not in (None, request.user.pk):
+    if pending is None or pending.account_id not in (None, request.user.pk):
         raise LaunchRefused("This launch is over.", AGAIN)
     if nonce_of(secret) != nonce:
         raise LaunchRefused(
             "This launch began in another browser, or yours withheld the site's cookie.",
             "Allow cookies for this site, and open the link from your course in a new tab.",
         )
-    arrival.frame = secret.partition(".")[2]
-    return arrival
+    pending.frame = secret.partition(".")[2]
+    return pending
 
 
 def answer_for(frame: str) -> dict[str, str] | None:
