@@ -80,7 +80,7 @@ def test_lti1p3platform_gives_its_members_and_takes_grades(site, configure):
         school = School(platform)
         school.link.memberships_url += "?limit=1"
         assert [each.subject for each in memberships.fetch(school.link)] == ["s1", "s2", "s3"]
-        # This platform has no scope for only reading columns.
+        # A platform that lets a tool make columns gives this scope in place of the one for reading.
         school.link.scopes = [scopes.SEND_SCORES, scopes.MANAGE_COLUMNS]
         school.link.assignments.all().delete()
         platform.column(resourceId="hw")

@@ -5,6 +5,7 @@ A person is their subject. An id, address or name that a row shares is only a qu
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from hashlib import sha256
 
 from django.db import transaction
@@ -198,7 +199,9 @@ class Comparison:
                 # The row brings no rights, unless a teacher gave it them.
                 row.role = row.given_role or lower_of(row.role, known.member.given_role or known.role)
                 assert known.member.account is not None
-                records.link_account(row, known.member.account)
+                # The row is merged away, and the caller still reads its own object.
+                row.is_dropped = False
+                records.link_account(copy(row), known.member.account)
             else:
                 # The row may be another account's, so a higher role waits for the person's own launch.
                 new = MemberLink(course_link=self._course_link, member=row, **person._asdict())
