@@ -60,7 +60,7 @@ LISTED_PACKAGES = (
 MEND_REQUIREMENT = "Check that name and version in requirements.txt."
 
 # Builds and commands.
-SLOW_BUILD = "Make the build quicker, or raise --build-time."
+SLOW_BUILD = "Make the build quicker, or have whoever runs the games raise --build-time."
 BUILD_MEMORY = "Compile less at once, or split the largest source file."
 BUILD_DISK = "Write less during the build, and use fewer libraries."
 MEND_LIBRARIES = (

@@ -9,7 +9,7 @@ from diam_arena.site.competitions.models import Competition
 from diam_arena.site.courses.models import Course
 from tests.site.competitions.routes import SETTINGS
 from tests.site.forms import agree, hidden_fields, stamp
-from tests.site.world import browser_of
+from tests.site.world import browser_of, rate, upload
 
 PAGE = "/c/main/manage/settings"
 PRIVATE = SETTINGS | {"is_public": "", "admission": "invitation"}
@@ -28,12 +28,19 @@ def test_an_older_tab_does_not_make_a_competition_public_again(tina):
     marked = tina.post(PAGE, older | SETTINGS | {"title": ""})
     answer = tina.post(PAGE, hidden_fields(marked) | SETTINGS | {"description": "A long text"})
     assert answer.status_code == 409
-    assert "public to no" in answer.text and "A long text" in answer.text
+    assert "Public&quot; to no" in answer.text and "A long text" in answer.text
     assert not Competition.objects.get().is_public
     question = tina.post(PAGE, stamp(tina, PAGE) | SETTINGS)
     assert "It becomes public" in question.text and not Competition.objects.get().is_public
     agree(tina, question)
     assert Competition.objects.get().is_public
+
+
+def test_a_new_limit_asks_first_once_there_are_ratings_to_lose(tina):
+    assert tina.post(PAGE, PRIVATE).status_code == 302
+    rate(upload(Account.objects.get()), 100)
+    assert tina.post(PAGE, PRIVATE | {"title": "Other"}).status_code == 302
+    assert "Every rating starts afresh" in tina.post(PAGE, PRIVATE | {"move_time": "6s"}).text
 
 
 def test_a_close_that_stops_a_series_is_asked_about_and_again_if_more_is_at_stake(tina, main):

@@ -81,3 +81,24 @@ def test_someone_dropped_from_a_private_competition_is_told_so(visit):
     Competition.objects.update(is_public=False)
     assert "You are no longer in" in browser_of(visit("bo").account).get("/c/main/").text
     assert "no such competition" in browser_of(visit("cy").account).get("/c/main/").text
+
+
+def test_an_organiser_s_name_for_an_entrant_holds_and_so_does_a_disqualified_one_s(visit):
+    ann, olga = (browser_of(visit(name).account) for name in ("ann", "olga"))
+    page = f"/c/main/manage/entrants/{visit('ann').entrant.id}"
+    for action, form, answer in (
+        ("rename", {"name": "Plain", "fixed": "on"}, 403),
+        ("rename", {"name": "Plain"}, 302),
+        ("disqualify", {"reason": "Rude"}, 403),
+    ):
+        olga.post(f"{page}/{action}", form)
+        assert ann.post("/c/main/mine/rename", {"name": "Rude"}).status_code == answer
+
+
+def test_restoring_a_suspended_account_signs_no_old_browser_in_again(visit):
+    ann, olga = (browser_of(visit(name).account) for name in ("ann", "olga"))
+    for change in ("suspend", "restore"):
+        assert (
+            olga.post(f"/organise/accounts/{visit('ann').account.id}", {"change": change}).status_code == 302
+        )
+    assert [each.get("/account").status_code for each in (ann, olga)] == [302, 200]

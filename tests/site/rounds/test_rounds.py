@@ -17,7 +17,7 @@ from diam_arena.site.refusals import Conflict, Refusal
 from diam_arena.site.rounds import rules as rounds
 from diam_arena.site.rounds.models import Round
 from diam_arena.site.uploads.models import Version
-from tests.site.forms import agree
+from tests.site.forms import agree, stamp
 from tests.site.rounds.season import API, PARIS, at, column
 from tests.site.world import browser_of
 
@@ -184,14 +184,12 @@ def test_a_series_outlives_a_closing_date_that_is_corrected_and_keeps_its_name(s
         rounds.count_again(season.visit, 3)
 
 
-def test_a_round_that_is_asked_for_twice_is_planned_once_and_the_next_only_after_it(season):
-    assert [season.plan(format="swiss")["number"] for _ in range(2)] == [1, 1]
-    other_tab = browser_of(season.visit.account).post(
-        "/c/main/manage/rounds", {"format": "swiss", "openings": 3}
-    )
-    assert "in the calendar already" in other_tab.text
-    season.finished(1)
-    assert season.plan(format="swiss")["number"] == 2
+def test_a_round_is_not_planned_from_a_page_that_is_older_than_another_plan(season):
+    olga, page = browser_of(season.visit.account), "/c/main/manage/rounds"
+    older = stamp(olga, page)
+    season.plan(format="swiss")
+    assert "planned Round 1" in olga.post(page, older | {"format": "swiss", "openings": 3}).text
+    assert Round.objects.count() == 1
 
 
 def test_a_program_is_asked_about_a_round_before_the_opening(season):

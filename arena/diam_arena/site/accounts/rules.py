@@ -16,6 +16,7 @@ from django.utils import timezone
 from diam_arena.site.accounts.identities import identities_of
 from diam_arena.site.accounts.models import STAND_IN, Account, ApiToken, OneTimeLink
 from diam_arena.site.accounts.names import checked_username, is_among
+from diam_arena.site.accounts.sessions import SessionStore
 from diam_arena.site.action_log import log_action
 from diam_arena.site.refusals import Conflict, Missing, Refusal, required
 from diam_arena.text import one_line
@@ -146,6 +147,9 @@ def change_account(by: Account | None, account: Account, change: str) -> str:
         raise Conflict("You cannot change your own account here.", "Ask another organiser.")
     field, value, text = CHANGES[change]
     Account.objects.filter(id=account.id).update(**{field: value})
+    # Someone else may have had the session, and must not be let back in when the account is restored.
+    if change == "suspend":
+        SessionStore.end_all_of(account.id)
     # A link that was issued for an entrant must not open an organiser's account.
     account.links.all().delete()
     # A link does not say who issued it, so all end when an organiser does.

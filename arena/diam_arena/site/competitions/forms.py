@@ -231,6 +231,11 @@ class CompetitionForm(forms.ModelForm, library_fields.LibraryFields):  # type: i
         losses = []
         if given["is_public"] and not self._before["is_public"]:
             losses.append("It becomes public: anyone will see its entrants' names, its tables and its games.")
+        is_rated = competition.entrants.filter(is_house_bot=False, ratings__games__gt=0).exists()
+        if is_rated and any(_in_words(given[name]) != _in_words(self._before[name]) for name in _RULES):
+            losses.append(
+                "Every rating starts afresh. The old games count again if you change the rules back."
+            )
         stopped = competition.rounds.past_the_close(given["closes_at"])
         for round in stopped if "closes_at" in self.changed_data else ():
             losses.append(

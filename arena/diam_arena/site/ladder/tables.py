@@ -1,6 +1,7 @@
 """The ladder's table and each entrant's history, from the ratings that the runner wrote."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -179,11 +180,12 @@ def ladder_data(
 ) -> dict[str, Any]:
     """Return the table's data. Rows are neighbours in `everyone`, which by default is `rows`."""
     rows = list(rows)
-    notes = {
-        above.entrant_id: f"too close to call with {below.entrant}"
-        for above, below in pairwise(everyone or rows)
-        if below.elo is not None and not above.leads_next
-    }
+    close: defaultdict[int, list[str]] = defaultdict(list)
+    for above, below in pairwise(everyone or rows):
+        if below.elo is not None and not above.leads_next:
+            close[above.entrant_id].append(below.entrant)
+            close[below.entrant_id].append(above.entrant)
+    notes = {each: f"too close to call with {' and '.join(names)}" for each, names in close.items()}
     return {
         "rows": [
             {name: getattr(row, name) for name in _FIGURES}

@@ -139,17 +139,20 @@ def name_entrant(visit: Visit, wanted: str) -> Entrant:
         raise Conflict("In a course the site chooses each alias, so that none gives a student away.")
     if entrant.competition.has_closed:
         raise Conflict(f"{entrant.competition.title} has closed, so its names stay as they are.")
+    if entrant.is_name_fixed or entrant.disqualified_for:
+        raise Forbidden(f"Only a teacher or an organiser can rename {entrant.name} now.", "Ask one of them.")
     _set_name(entrant, wanted)
     return entrant
 
 
 @transaction.atomic
-def rename_entrant(visit: Visit, entrant: Entrant, wanted: str) -> None:
+def rename_entrant(visit: Visit, entrant: Entrant, wanted: str, *, is_fixed: bool = False) -> None:
     """Rename any entrant, as a teacher can at any time."""
     by, old = visit.require_teacher(), entrant.name
     if entrant.is_house_bot:
         raise Refusal("A house bot keeps its name.")
     _set_name(entrant, wanted)
+    Entrant.objects.filter(id=entrant.id).update(is_name_fixed=is_fixed)
     if entrant.name != old:
         log_action(by, f"renamed {entrant.key}", visit.competition)
 

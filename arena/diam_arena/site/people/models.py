@@ -53,6 +53,8 @@ class Entrant(models.Model):
     """The entrant's name in stored games, which never changes. A house bot's is its built-in name."""
     name = models.CharField(max_length=150)
     """The name that every route shows: an account's, or an alias."""
+    is_name_fixed = models.BooleanField(default=False)
+    """Whether a teacher has kept its own people from changing the name."""
     is_house_bot = models.BooleanField(default=False)
     is_withdrawn = models.BooleanField(default=False)
     """Whether its own people took it out of the table. `eligible` knows the other reasons not to play."""

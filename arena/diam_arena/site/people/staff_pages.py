@@ -291,7 +291,7 @@ def mend_team(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
 @views.for_teachers
 def rename_entrant(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     entrant = entrants.entrant_numbered(visit.competition, number)
-    entrants.rename_entrant(visit, entrant, request.POST.get("name", ""))
+    entrants.rename_entrant(visit, entrant, request.POST.get("name", ""), is_fixed="fixed" in request.POST)
     return views.done(request, f"The entrant is now called {entrant.name}.", "entrant", number)
 
 

@@ -159,6 +159,11 @@ def losses_of_cancelling(round: Round) -> list[str]:
     losses = [
         f"{final.name} takes its entrants from it, and is cancelled too." for final in round.finals.planned()
     ]
+    drawn = round.finals.filter(status__in=(Status.PLAYING, Status.FINISHED))
+    losses += [
+        f"{final.name} took its entrants from it, and stands unless you strike that out too."
+        for final in drawn
+    ]
     if round.weekly_at is not None and not round.is_struck_out:
         losses.append("Its weekly series ends.")
     return losses

@@ -15,7 +15,8 @@ from diam_arena.site.rounds.rules import rounds_of
 
 SEASON_RULE = (
     "In a round with N entrants, first place earns 100 points, and each place below it earns 100/N fewer. "
-    "Those who share a rank share the points of their places. A round that an entrant missed earns nothing, "
+    "House bots that play in it count as entrants. Those who share a rank share the points of their places. "
+    "A round that an entrant missed earns nothing, "
     "and finals do not count. A disqualified entrant is taken out of every round, so those below it move up. "
     "Ranks go by the exact sums, which the table rounds."
 )

@@ -1,0 +1,11 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [("site", "0015_discarded_files")]
+
+    operations = [
+        migrations.AddField(
+            model_name="entrant", name="is_name_fixed", field=models.BooleanField(default=False)
+        ),
+    ]
