@@ -1,8 +1,10 @@
 """The mechanisms that test_routes.py holds every route to."""
 
 import re
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from copy import deepcopy
 from datetime import timedelta
 from functools import partial
@@ -14,7 +16,9 @@ from django.utils import timezone
 from diam_arena.site import repeats
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.rules import account_with_token, new_link
+from diam_arena.site.backup import back_up, restore
 from diam_arena.site.competitions.models import Competition
+from diam_arena.site.folder import SiteFolder
 from diam_arena.site.limits import site_limits
 from diam_arena.site.receipts import Receipt
 from diam_arena.site.uploads.models import Version
@@ -204,3 +208,17 @@ def test_a_change_made_while_a_question_is_open_outdates_its_answer(main):
     omar.post(address, {"change": "suspend"})
     assert agree(olga, question).status_code == 409
     assert not Account.objects.get(id=ann.id).is_organiser
+
+
+def test_changes_after_a_restore_are_newer_than_any_page_from_before_it(main, site, tmp_path):
+    client = organiser()
+    back_up(site, tmp_path / "site.zip")
+    client.post("/account", {"label": "laptop"})
+    seen = int(stamp(client)["stamp"].partition(".")[2])
+    restore(restored := SiteFolder(tmp_path / "restored"), tmp_path / "site.zip")
+    with closing(sqlite3.connect(restored.database)) as database:
+        sql = "INSERT INTO site_receipt (key, content, page, subject, state, at) VALUES (0, 0, 0, 0, 0, 0)"
+        assert database.execute(sql).lastrowid > seen > 0
+        assert ("restored the site from a backup",) in database.execute(
+            "SELECT text FROM site_organiseraction"
+        )

@@ -154,7 +154,20 @@ def _unpack(file: Path, into: Path) -> None:
             archive.extractall(into)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(f"{file} is damaged: {error}. Nothing was changed.", "Use another backup.") from None
+    _note_restoring(SiteFolder(into).database)
     make_private(into)
+
+
+def _note_restoring(database: Path) -> None:
+    """Log the restore, and number later receipts above any that a page which is still open has seen."""
+    now = datetime.now(UTC)
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute("DELETE FROM sqlite_sequence WHERE name = 'site_receipt'")
+        connection.execute(
+            "INSERT INTO sqlite_sequence VALUES ('site_receipt', ?)", [int(now.timestamp() * 1000)]
+        )
+        line = f"{now:%Y-%m-%d %H:%M:%S}", "restored the site from a backup"
+        connection.execute("INSERT INTO site_organiseraction (at, text) VALUES (?, ?)", line)
 
 
 def _set_aside(folder: SiteFolder) -> Path | None:

@@ -110,8 +110,18 @@ def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
 
 
 def came_from(request: HttpRequest) -> str:
-    page = request.headers.get("Referer", "")
+    """Return the page to go back to. One that a form's answer made cannot be opened, so it names another."""
+    page: str = vars(request).get("page_before") or request.headers.get("Referer", "")
     return page if url_has_allowed_host_and_scheme(page, request.get_host()) else ""
+
+
+class _OnlyForms(Refusal):
+    http_status = 405
+    title = "Nothing to open here"
+
+
+def only_for_forms(request: HttpRequest) -> HttpResponse:
+    return refused(request, _OnlyForms("This address only answers a form.", "Go back, and send it again."))
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:

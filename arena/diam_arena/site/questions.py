@@ -36,11 +36,11 @@ def confirm(request: HttpRequest, question: str, losses: Sequence[str], button: 
 
 
 def typed_fields(request: HttpRequest) -> list[tuple[str, str]]:
-    """Return a form's fields, without the two that `{% csrf_token %}` adds."""
+    """Return a form's fields, without those that `{% csrf_token %}` makes anew for each page."""
     return [
         (name, value)
         for name, values in request.POST.lists()
-        if name not in ("csrfmiddlewaretoken", "stamp")
+        if name not in ("csrfmiddlewaretoken", "stamp", "page_before")
         for value in values
     ]
 

@@ -38,7 +38,7 @@ from diam_arena.site.accounts.rules import account_with_token
 from diam_arena.site.accounts.sessions import SessionStore
 from diam_arena.site.action_log import OrganiserAction
 from diam_arena.site.limits import limit_hourly
-from diam_arena.site.middleware import Handler, as_refusal, came_from, refused, wants_json
+from diam_arena.site.middleware import Handler, as_refusal, came_from, only_for_forms, refused, wants_json
 from diam_arena.site.questions import Question, asked, typed_fields
 from diam_arena.site.receipts import (
     PAGE_KEPT_FOR,
@@ -149,7 +149,10 @@ class ActOnce:
         # This is read before the page's data, so that no change can fall between them unnoticed.
         if settings.SESSION_COOKIE_NAME in request.COOKIES:
             stamp_of(request).seen = latest_receipt()
-        return self._handle(request)
+        response = self._handle(request)
+        if response.status_code == 405 and request.method == "GET" and not wants_json(request):
+            response.content = only_for_forms(request).content
+        return response
 
     def process_view(
         self, request: HttpRequest, view: Callable[..., Any], given: Any, parts: Any
@@ -307,6 +310,7 @@ class _FormAct(_Act):
 
     def __init__(self, request: HttpRequest) -> None:
         has_stamp = _take_stamp(request)
+        vars(request)["page_before"] = request.POST.get("page_before")
         super().__init__(request)
         self.account = request.user if isinstance(request.user, Account) else None
         self._word, self._seen, self._is_checked = self.stamp.word, self.stamp.seen, not has_stamp

@@ -27,6 +27,7 @@ from diam_arena.site.ladder.models import VersionRating
 from diam_arena.site.ladder.tables import LadderRow, open_end
 from diam_arena.site.limits import megabytes
 from diam_arena.site.lti.fates import fate_of, report_on
+from diam_arena.site.middleware import came_from
 from diam_arena.site.people.entrants import with_people
 from diam_arena.site.people.models import Role
 from diam_arena.site.people.teams import team_of
@@ -149,6 +150,8 @@ def csrf_token(context: Context) -> SafeString:
     """Replace Django's tag, so that every form also carries the stamp that repeats.py reads."""
     request, field = context["request"], '<input type="hidden" name="{}" value="{}">'
     fields = [("csrfmiddlewaretoken", get_token(request)), ("stamp", stamp_of(request).text)]
+    if request.method == "POST":
+        fields.append(("page_before", came_from(request)))
     # The forms of My bot act on the visitor's entrant, which may be another by the time that they are sent.
     if isinstance(visit := context.get("visit"), Visit) and request.resolver_match.url_name == "mine":
         fields.append(("shown_entrant", str(visit.entrant.id) if visit.entrant else ""))

@@ -81,16 +81,16 @@ def test_disqualifying_can_be_undone_and_only_its_entrant_learns_why(world):
     assert "Copied code" not in browser_of(world.bob).get(page).text
     olga.post(action, {"back": ""})
     assert "ann" in [row.entrant for row in standings(world.main)]
-    assert logged() == ["disqualified ann: Copied code", "reinstated ann"]
+    assert logged() == [f"disqualified {world.entrant.key}: Copied code", f"reinstated {world.entrant.key}"]
 
 
 def test_a_retry_reaches_the_runner_once_and_by_key(world):
     olga, page, game = browser_of(world.olga), "/c/main/manage/retries", world.games[0].id
-    for kind, what in [("bot", "ann"), ("bot", "ann"), ("game", game), ("reason", "timeout")]:
+    for kind, what in [("bot", "ann"), ("bot", "ann"), ("game", game), ("reason", "crash")]:
         olga.post(page, {"kind": kind, "what": what})
     assert "no such game" in notes(submit(olga, page, page, kind="game", what="beef"))
     words = [each.word for each in world.main.retries.order_by("id")]
-    assert words == [f"bot:{world.entrant.key}", f"game:{game}", "reason:timeout"]
+    assert words == [f"bot:{world.entrant.key}", f"game:{game}", "reason:crash"]
     assert "bot ann" in olga.get(page).text
 
 

@@ -6,6 +6,7 @@ import pytest
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.people import members, roster
 from diam_arena.site.people.roster_file import Person
+from tests.site.forms import hidden_fields
 from tests.site.people.school import AI, applied, compared, enrol, make_course, send_roster
 from tests.site.world import browser_of, file, program_of, rate, upload
 
@@ -147,3 +148,13 @@ def test_two_exchanged_ids_never_exchange_two_people(school, has_addresses):
     assert "give Cy Roy a spare id" in page.text and "It is the same person" not in page.text
     applied(school.browser, page, same=["002", "033"])
     assert rows(school.community) == before
+
+
+def test_a_refused_list_leads_back_to_a_page_that_can_be_opened(school):
+    people, roster_page = (f"http://testserver{AI}/{each}" for each in ("people", "roster"))
+    page = school.browser.post(roster_page, file("a.csv", b"id\n1"), headers={"Referer": people})
+    send_roster(school.browser, "id\n1")
+    form, sent_from = hidden_fields(page), {"Referer": roster_page}
+    answer = school.browser.post(f"{AI}/roster/apply", form, headers=sent_from, follow=True)
+    assert answer.redirect_chain == [(people, 302)] and "Send the list again" in answer.text
+    assert "only answers a form" in school.browser.get(roster_page).text

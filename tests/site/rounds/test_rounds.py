@@ -63,7 +63,7 @@ def test_an_upload_that_the_machine_holds_up_is_waited_for_until_an_organiser_de
     rounds.pass_over(season.visit, 1, held.id)
     assert column(season.finished(1), "version")["ann"] == old.id
     assert "Round 1" not in club.loop.troubles.text()
-    assert "went on without it" in Client().get("/c/main/rounds/1").text
+    assert "chose to go on without v2" in Client().get("/c/main/rounds/1").text
     season.plan(format="round-robin")
     assert column(season.finished(2), "version")["ann"] == old.id
 
@@ -214,7 +214,7 @@ def test_an_upload_in_a_language_that_the_server_lacks_does_not_stop_the_season(
     held = season.upload("ann", "strange")
     season.plan(format="round-robin")
     assert column(season.finished(1), "version")["ann"] == old.id
-    assert f"chose to go on without v{held.number}" in Client().get("/c/main/rounds/1").text
+    assert f"went on without v{held.number}" in Client().get("/c/main/rounds/1").text
 
 
 @pytest.mark.parametrize("kind", [FullDiskError, OutOfMemoryError, RegistryError, MachineError, OSError])

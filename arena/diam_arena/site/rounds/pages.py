@@ -153,7 +153,10 @@ def _to_change(request: HttpRequest, visit: Visit, number: int) -> Round:
 def cancel(request: HttpRequest, visit: Visit, round: int) -> HttpResponse:
     found = _to_change(request, visit, round)
     verb = "Strike out" if found.finished_at else "Cancel"
-    views.confirm(request, f"{verb} {found.name}?", rules.losses_of_cancelling(found), f"{verb} {found.name}")
+    losses = rules.losses_of_cancelling(found)
+    if found.finished_at and "unfinished" in request.POST:
+        losses.append("It has finished since you opened the page, so its results would no longer count.")
+    views.confirm(request, f"{verb} {found.name}?", losses, f"{verb} {found.name}")
     return views.done(request, rules.cancel(visit, round), "round", round)
 
 

@@ -2,7 +2,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("site", "0015_discarded_files")]
+    dependencies = [("site", "0016_platform_columns")]
 
     operations = [
         migrations.AddField(
