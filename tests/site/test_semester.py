@@ -354,7 +354,9 @@ def the_course_is_erased(term):
     press(tina, "Save")
     close_the_pages(term)
     # The day has come, but no teacher has seen the warning.
+    term.live.stop()
     term.clock.set("2026-06-01 09:00")
+    term.live.start()
     wait_until(lambda: term.live.sql("SELECT 1 FROM site_expiry WHERE warned_of IS NOT NULL"))
     sign_in(tina, term.live.url, "tina")
     sees(tina, "will erase itself")
