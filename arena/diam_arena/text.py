@@ -1,5 +1,6 @@
 """Keeps text from bots and users as text, wherever it goes."""
 
+import math
 import os
 import re
 from collections.abc import Iterable
@@ -84,4 +85,6 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 def megabytes(size: int) -> str:
     if size >= 1 << 30:
         return f"{size / (1 << 30):,.1f} GB"
+    if size < 1 << 20:
+        return f"{math.ceil(size / 1024):,} kB"
     return f"{round(size / (1 << 20), 1):g} MB"

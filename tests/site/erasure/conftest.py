@@ -135,7 +135,7 @@ def school(quick_grader, site, cache, monkeypatch):  # noqa: F811
     klass.grade()
     for who, reason in (
         ("zzyzxid", "zzyzxoverride"),
-        ("bob", "Helped Zzyzxname Zzyzxfamily (zzyzxid) & others."),
+        ("bob", "Helped Zzyzxname Zzyzxfamily (zzyzxmail@example.edu) & others."),
     ):
         assert klass.override(who, reason=reason, extra=1).status_code == 201
     klass.work()
@@ -147,7 +147,7 @@ def school(quick_grader, site, cache, monkeypatch):  # noqa: F811
     klass.work()
     klass.release()
     assert klass.press("zzyzxuser", "/c/hw/grade/appeal", question="zzyzxappeal").status_code == 200
-    klass.grade_of("bob").appeals.create(question="Why has zzyzxuser more?")
+    klass.grade_of("bob").appeals.create(question="Why has Zzyzxfamily, Zzyzxname more?")
     FilledGradebook.objects.create(coursework=coursework, rows=1, content="zzyzxid,100")
     later = Klass("next")
     Coursework.objects.filter(competition=later.competition).update(copied_from=coursework)
@@ -155,7 +155,9 @@ def school(quick_grader, site, cache, monkeypatch):  # noqa: F811
     Likeness.objects.create(
         coursework=later.coursework, member=later.members["dee"], other=member, share=1, sides=["zzyzxcode"]
     )
-    later.coursework.grades.create(member=later.members["dee"], attention=["Like Zzyzxname Zzyzxfamily's."])
+    later.coursework.grades.create(
+        member=later.members["dee"], attention=["90% of the code is like zzyzxid."]
+    )
     write(site.snapshots("next") / ".killed" / "hw.zip", "zzyzxcode")
     return SimpleNamespace(
         klass=klass,

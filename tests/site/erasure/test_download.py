@@ -1,6 +1,8 @@
 import json
+import shutil
 import zipfile
 from datetime import timedelta
+from types import SimpleNamespace
 
 from django.utils import timezone
 
@@ -32,7 +34,9 @@ def test_a_student_gets_all_that_is_theirs_and_is_told_what_is_held_back(school,
     Round.objects.update(top=2)
     files = download(school.account, folder)
     assert json.loads(files["grades/hw/grade.json"])["grade"] is None
-    assert places_of(["zzyzxoverride", "zzyzxmark", "/round-1/", "/feedback/"], folder) == set()
+    assert (
+        places_of(["zzyzxoverride", "zzyzxmark", "/round-1/", "/feedback/", "an override"], folder) == set()
+    )
     assert b"any draft grade" in files["README.txt"] and b"Your games in Final" in files["README.txt"]
 
 
@@ -50,3 +54,13 @@ def test_who_has_left_a_team_gets_none_of_its_work(world, tmp_path):
     join(world.mate, world.cy.uploads.get().entrant)
     assert b"no longer in" in download(world.mate, folder)["README.txt"]
     assert places_of(["ann-private"], folder) == set()
+
+
+def test_an_account_has_one_download_at_a_time_and_few_an_hour_and_none_on_a_full_disk(world, monkeypatch):
+    ann, address = browser_of(world.ann), "/account/data.zip"
+    unread = ann.get(address)
+    assert ann.get(address).status_code == 429
+    assert unread.getvalue()
+    assert [ann.get(address).getvalue()[:2] == b"PK" for _ in range(5)] == [True] * 4 + [False]
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1 << 20))
+    assert browser_of(world.bob).get(address).status_code == 507

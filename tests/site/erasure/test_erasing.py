@@ -1,22 +1,29 @@
+import io
+import zipfile
+from datetime import timedelta
+
 import pytest
+from django.apps import apps
 from django.contrib.sessions.models import Session
+from django.db.models import PROTECT
 
 from diam_arena.results.store import Store
 from diam_arena.results.store.logs import read_log
 from diam_arena.site.accounts.models import STAND_IN, Account
-from diam_arena.site.action_log import OrganiserAction
+from diam_arena.site.action_log import OrganiserAction, log_action
 from diam_arena.site.competitions.models import Competition
-from diam_arena.site.erasure import files, links, mentions, work
+from diam_arena.site.courses.models import Coursework
+from diam_arena.site.erasure import files, links, mentions, rules, work
 from diam_arena.site.erasure.asking import ask_for
 from diam_arena.site.erasure.models import Erasure
 from diam_arena.site.ladder.models import VersionRating
 from diam_arena.site.people import records
-from diam_arena.site.people.models import Entrant, Member, new_entrant_key
+from diam_arena.site.people.models import Entrant, Member, Place, new_entrant_key
 from diam_arena.site.receipts import Receipt
 from diam_arena.site.rounds.models import RoundEntry
 from tests.course.fake_grading import LOSES, WINS
 from tests.site.erasure.searching import places_of
-from tests.site.grades.klass import Klass
+from tests.site.grades.klass import REPORT, Klass
 from tests.site.world import browser_of, join, upload
 
 WORDS = (
@@ -42,6 +49,17 @@ def test_every_column_that_points_to_a_person_is_known():
         # Only an entrant's row outlives its erasure.
         if links.LINKS[name].fate is links.Fate.KEPT:
             assert field.related_model is Entrant or name == "site.Place.member"
+
+
+def test_every_model_that_protects_a_part_of_a_competition_is_known():
+    models = apps.get_app_config("site").get_models()
+    protecting = {
+        model.__name__
+        for model in models
+        for field in model._meta.fields
+        if field.remote_field and field.remote_field.on_delete is PROTECT
+    }
+    assert protecting == {*links.PARTS, "Competition"}
 
 
 def test_no_byte_of_an_erased_account_is_left_and_all_else_is_as_it_was(school, site, cache):
@@ -210,8 +228,111 @@ def test_a_former_team_mate_keeps_their_own_upload(world, site):
     [
         ("suspended Ann.", "suspended someone."),
         ("planned for Ann Lee, ann-marie, jo.ann and ann@x.org", None),
+        ("Lee, Ann copied from Bo Ek and Roy, Cy.", "Lee, Ann copied from someone and someone."),
         ("released 17 grades for 20017", "released 17 grades for someone"),
     ],
 )
 def test_a_name_goes_only_where_it_stands_whole(text, left):
-    assert mentions.without(["ann", "17", "20017", ""], ["Ann Lee"])(text) == (left or text)
+    assert mentions.without(["ann", "17", "20017", "", "Ek, Bo", "Cy Roy"], ["Ann Lee"])(text) == (
+        left or text
+    )
+
+
+def test_a_partner_keeps_the_shared_work_and_its_grade(quick_grader, site):
+    klass = Klass()
+    klass.rubric(more=REPORT)
+    sent = klass.student("zzyzxuser", WINS, late=timedelta(hours=1))
+    klass.student("bob")
+    account = klass.members["zzyzxuser"].account
+    Entrant.objects.update(key=new_entrant_key())
+    klass.coursework.extensions.create(
+        member=klass.members["zzyzxuser"], until=sent.uploaded_at, reason="zzyzxill"
+    )
+    klass.grade()
+    klass.grade_of("zzyzxuser").marks.create(item="Report", points=5, maximum=10)
+    klass.override("zzyzxuser", partner="bob"), klass.override("zzyzxuser", extra=-10, reason="zzyzxreason")
+    klass.work()
+    klass.release()
+    assert klass.seen_by("bob") == [95]
+    assert "Bob is their partner" in " ".join(rules.losses(account, with_paths=False))
+    erase(site, account)
+    klass.override("bob", extra=1)
+    klass.work()
+    assert klass.seen_by("bob") == [96] and places_of(["zzyzx"], site.path) == set()
+    erase(site, klass.members["bob"])
+    assert not site.upload(sent.sha256).exists()
+
+
+def test_an_upload_stays_while_a_former_team_mate_is_graded_on_it(quick_grader, site):
+    klass = Klass()
+    sent, _ = klass.student("ann", WINS), klass.student("bob")
+    klass.team("bob", "ann")
+    Place.objects.filter(member=klass.members["bob"]).update(state="past")
+    klass.upload("bob", LOSES)
+    klass.grade()
+    klass.override("bob", version=sent.id)
+    assert "graded on 1 upload" in " ".join(rules.losses(klass.members["ann"], with_paths=False))
+    erase(site, klass.members["ann"].account)
+    klass.work()
+    assert klass.column() == {"bob": 100}
+    erase(site, klass.members["bob"])
+    assert not site.upload(sent.sha256).exists()
+
+
+def test_a_name_that_is_an_ordinary_word_stays_in_peoples_words_and_in_the_logs_own(site):
+    klass, later, words = Klass(), Klass("next"), "One extra mark for the report."
+    Coursework.objects.filter(competition=later.competition).update(copied_from=klass.coursework)
+    klass.student("mark")
+    for each in klass, later:
+        each.student("bob")
+        assert each.override("bob", extra=1, reason=words).status_code == 201
+    looks = ["There is no mark for Report yet.", "90% of the code is like Mark."]
+    later.coursework.grades.update(attention=looks)
+    for line in ("suspended mark", "removed mark", "changed 1 mark for Report", "removed the assignment"):
+        log_action(None, line, klass.competition)
+    before = list(OrganiserAction.objects.order_by("id").values_list("text", flat=True))
+    account = klass.members["mark"].account
+    assert '"mark" may be an ordinary word' in " ".join(rules.losses(account, with_paths=False))
+    erase(site, account)
+    for name in ("an override", "the assignment", klass.members["bob"].key):
+        ask_for(None, klass.competition.community.members.create(roster_id=name))
+    erase(site, Account.objects.create_user("override"))
+    assert [each.grade_of("bob").overrides.get().reason for each in (klass, later)] == [words] * 2
+    assert later.grade_of("bob").attention == [looks[0], "90% of the code is like someone."]
+    after = list(OrganiserAction.objects.order_by("id").values_list("text", flat=True))
+    assert after[: len(before)] == [*before[:-4], "suspended someone", "removed someone", *before[-2:]]
+
+
+def test_a_reason_that_is_only_an_id_changes_nothing_else_of_the_feedback(quick_grader, site):
+    klass = Klass()
+    klass.student("bob", LOSES)
+    klass.grade()
+    klass.override("bob", extra=1, reason="utf-8")
+    klass.work()
+
+    def feedback():
+        with zipfile.ZipFile(io.BytesIO(klass.grade_of("bob").draft.feedback.archive)) as archive:
+            return b"".join(map(archive.read, archive.namelist()))
+
+    before = feedback()
+    assert b'charset="utf-8"' in before and b"<td>utf-8<" in before
+    erase(site, klass.competition.community.members.create(roster_id="utf-8"))
+    assert feedback() == before.replace(b"<td>utf-8<", b"<td>someone<")
+
+
+def test_a_teacher_cannot_take_a_colleagues_name_off_the_log(site):
+    klass = Klass()
+    klass.student("bob")
+    klass.override("bob", extra=5)
+    Member.objects.filter(id=klass.members["asa"].id).update(role="student")
+    erase(site, klass.members["asa"])
+    assert OrganiserAction.objects.get(text__startswith="added an override").account.username == "asa"
+
+
+def test_a_bystander_with_an_unread_message_stays_signed_in(world, site):
+    bob = browser_of(world.bob)
+    session = bob.session
+    session["_messages"] = "Dropped zzyzx."
+    session.save()
+    ask_for(None, world.cy)
+    assert "_messages" not in bob.session and bob.get("/account").status_code == 200

@@ -6,7 +6,7 @@ from django.utils import timezone
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.courses.models import Course
 from diam_arena.site.erasure import expiry
-from diam_arena.site.erasure.models import Erasure
+from diam_arena.site.erasure.models import Erasure, Expiry
 from tests.site.grades.klass import Klass
 from tests.site.world import browser_of
 
@@ -81,3 +81,11 @@ def test_a_teacher_can_call_it_off(term):
     assert term.warns("tina") and not term.run_for(29)
     assert term.klass.browser("tina").post(KEEPING, {"days": ""}).status_code == 302
     assert not term.warns("tina") and not term.run_for(5)
+
+
+def test_a_course_that_is_used_after_its_last_day_counts_from_that_use(term):
+    term.ends_in(-200)
+    assert term.warns("tina") and not term.run_for(29)
+    term.klass.student("ann", "code", late=term.now - term.klass.deadline)
+    assert not term.run_for(5) and not term.warns("tina")
+    assert expiry.kept_until(Expiry.objects.get()) == term.now.date() + timedelta(95)

@@ -1,12 +1,13 @@
 """Erasure beside the runner, and from `admin`."""
 
 import threading
+from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
 
 from diam_arena.site.accounts.models import Account
-from diam_arena.site.erasure import jobs, notes, rules
+from diam_arena.site.erasure import jobs, notes, rules, work
 from diam_arena.site.erasure.asking import ask_for
 from diam_arena.site.erasure.models import Erasure
 from diam_arena.site.rounds.models import Round
@@ -88,3 +89,17 @@ def test_a_site_of_release_2_is_erased_but_for_the_backup_of_its_upgrade(tmp_pat
     )
     assert {each.partition("/")[0] for each in places_of(words, path)} == {"backups"}
     assert sorted(each.name for each in path.glob("competitions/hw3/score-*")) == ["score-10", "score-11"]
+
+
+def test_erasures_that_follow_one_another_are_gathered_and_share_their_slow_steps(world, site, monkeypatch):
+    clock, compacted = [0.0], []
+    monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(work, "compact", lambda *_: compacted.append(clock[0]))
+    eraser = jobs.Eraser(site, print)
+    for accounts in [world.cy], [world.ann, world.bob]:
+        for account in accounts:
+            ask_for(None, account)
+        while not eraser.step(lambda: None):
+            clock[0] += 10
+        wait_until(lambda: not eraser.step(lambda: None))
+    assert compacted == [0, 70] and not Erasure.objects.filter(finished_at=None)

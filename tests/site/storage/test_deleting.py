@@ -130,12 +130,12 @@ def test_what_a_grade_needs_cannot_be_deleted(main, is_dropped):
     Override.objects.create(grade=coursework().grades.create(member=member), table={}, version=named)
     before = graded(ann)
     ann.memberships.update(is_dropped=is_dropped)
-    assert needs_in(coursework().competition)[timely.id].startswith("it is the timely work")
+    assert needs_in(coursework().competition)[timely.id].startswith("it is graded beside")
     olga = browser_of(Account.objects.get(username="olga"))
     done = submit(olga, "/organise/storage", f"/organise/storage/accounts/{ann.id}", confirmed="yes")
-    assert notes(done) == "Deleted 1 old upload."
-    assert list(Version.objects.uploaded().filter(sha256="")) == [spare]
-    assert OrganiserAction.objects.latest("id").text.startswith("deleted 1 old upload")
+    assert notes(done) == "Deleted 2 old uploads."
+    assert list(Version.objects.uploaded().filter(sha256="").order_by("id")) == [spare, picked]
+    assert OrganiserAction.objects.latest("id").text.startswith("deleted 2 old uploads")
     ann.memberships.update(is_dropped=False)
     assert graded(ann) == before == [late, timely]
 
@@ -144,4 +144,13 @@ def test_organisers_see_the_largest_user_first(world):
     upload(world.cy, b"x" * (1 << 20))
     Version.objects.filter(id__in=[world.rival.id, world.old.id]).update(copies_size=3 << 20)
     rows = browser_of(world.olga).get("/organise/storage").context["accounts"]
-    assert [(each.username, use.size >> 20) for each, use in rows] == [("bob", 3), ("cy", 1), ("ann", 0)]
+    assert [(each.username, use.size >> 20) for each, use in rows] == [("ann", 3), ("bob", 3), ("cy", 1)]
+
+
+def test_deleting_is_offered_only_where_there_is_an_old_upload_and_a_trial_is_one(world):
+    bob, olga, free = browser_of(world.bob), browser_of(world.olga), f"storage/accounts/{world.bob.id}"
+    assert "Delete old" not in bob.get("/c/main/mine").text and free not in olga.get("/organise/storage").text
+    Version.objects.filter(id=world.rival.id).update(is_trial=True)
+    assert "Delete old" in bob.get("/c/main/mine").text and free in olga.get("/organise/storage").text
+    assert "(1 kB) will be gone" in bob.post("/c/main/mine/delete").text
+    assert delete(world.rival, "bob").status_code == 204

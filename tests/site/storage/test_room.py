@@ -7,10 +7,12 @@ import pytest
 
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.courses.models import Score
+from diam_arena.site.people.models import Entrant
 from diam_arena.site.refusals import TooLarge
 from diam_arena.site.runner import loop
 from diam_arena.site.uploads import quota
 from diam_arena.site.uploads.models import Version
+from diam_arena.site.uploads.rules import go_back_to
 from diam_arena.system.file_trees import size_of
 from tests.site.courses.helpers import DUE, assign
 from tests.site.live import RANDOM_BOT
@@ -43,10 +45,21 @@ def test_junk_from_a_few_accounts_leaves_room_for_an_honest_upload(main, site, c
     upload(Account.objects.create_user("ann"), RANDOM_BOT.encode())
 
 
+def test_going_back_or_coming_back_takes_no_room_that_was_not_kept(world, configure):
+    configure({"site_size": 300 * MB})
+    Version.objects.filter(id=world.old.id).update(copies_size=50 * MB)
+    Entrant.objects.update(is_withdrawn=True)
+    left = quota.room_left()
+    Entrant.objects.update(is_withdrawn=False)
+    go_back_to(world.old)
+    assert quota.room_left() == left <= 250 * MB
+
+
 def test_an_upload_that_swells_is_rejected_and_is_not_unpacked_for_a_score_either(
     club, configure, monkeypatch
 ):
-    configure({"unpacked_size": MB})
+    # The site is short of room as well, but no room would admit it.
+    configure({"unpacked_size": MB, "site_size": 4 * MB})
     assign(club.main, DUE)
     monkeypatch.setattr(
         "diam_arena.submissions.folders._write_file", lambda *_: pytest.fail("It was written.")
@@ -62,7 +75,7 @@ def test_a_site_that_is_short_of_room_sets_large_bots_aside_and_takes_small_ones
     configure({"site_size": 14 * MB})
     first, second = (club.decided(club.upload(name, **swelling(2))) for name in ("ann", "bob"))
     assert first.status == "active" and first.copies_size > 2 * MB
-    assert (second.status, second.is_cancelled) == ("rejected", True) and "short of room" in second.detail
+    assert (second.status, second.is_cancelled) == ("rejected", True) and second.lacks_room
     assert club.decided(club.upload("cy")).status == "active"
 
 

@@ -27,14 +27,18 @@ def ask_for(by: Account | None, target: Target) -> Erasure:
 
 
 def _end_sessions(account: Account | None, members: list[Member]) -> None:
-    """End an account's sessions, those with the person's address, and those with messages about anyone."""
+    """End an account's sessions and those with the person's address, and drop all unread messages."""
     names = [*mentions.names_of(members, [account] if account else [])]
     names += map(address_of, identities_of(account)) if account else ()
     change = mentions.without(each for each in names if "@" in each)
     for session in Session.objects.all():
         data = session.get_decoded()
+        # A message may name anyone.
+        had_messages = data.pop("_messages", None)
         text = json.dumps(data, ensure_ascii=False)
         is_own = account and data.get(SESSION_KEY) == str(account.id)
         # A session that was signed with an earlier secret key reads as empty.
-        if is_own or not data or "_messages" in data or change(text) != text:
+        if is_own or not data or change(text) != text:
             session.delete()
+        elif had_messages:
+            Session.objects.save(session.session_key, data, session.expire_date)

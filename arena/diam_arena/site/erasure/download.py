@@ -1,12 +1,18 @@
 """All that the site holds about one person, as a zip. It has nothing that its pages would keep from them."""
 
 import json
+import shutil
+import threading
 import zipfile
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any
+from weakref import WeakValueDictionary
 
 from django.conf import settings
+from django.core.cache import cache
 from django.db.models import Model, Q
 
 from diam_arena.results.store import Store
@@ -17,9 +23,12 @@ from diam_arena.site.erasure.links import LINKS, linked
 from diam_arena.site.grades import releasing, rules
 from diam_arena.site.grades.models import Grade
 from diam_arena.site.grades.own_pages import feedback_files
+from diam_arena.site.limits import site_limits
 from diam_arena.site.people.entrants import renamed
 from diam_arena.site.people.models import Entrant, Member, Place
+from diam_arena.site.refusals import DiskFull, TooOften
 from diam_arena.site.uploads.models import Version
+from diam_arena.site.uploads.quota import stored_by
 
 _README = """This is what {site} holds about the account {name}.
 
@@ -50,10 +59,47 @@ _OF_AN_OUTCOME = (
     "adjustments",
     "causes",
 )
+_AN_HOUR = 5
+_lock = threading.Lock()
+_being_made = threading.Semaphore(2)
+"""Half of the server's threads, since a download can take long to make."""
+_being_sent: WeakValueDictionary[int, IO[bytes]] = WeakValueDictionary()
+"""Each account's latest file, which takes room on the disk until it is closed."""
 
 
-def write_download(account: Account, file: IO[bytes]) -> None:
-    """Write an account's zip. Raises OSError."""
+def open_download(account: Account) -> IO[bytes]:
+    """Return an account's zip in a file that goes when it is closed. Raises Refusal."""
+    folder, key = settings.SITE_FOLDER.path, f"downloads-{account.id}"
+    own = Version.objects.filter(Q(uploaded_by=account) | Q(entrant__places__member__account=account))
+    if shutil.disk_usage(folder).free < stored_by(own) + site_limits().free_for_uploads:
+        raise DiskFull
+    try:
+        with ExitStack() as on_failure, ExitStack() as making:
+            with _lock:
+                if (last := _being_sent.get(account.id)) and not last.closed:
+                    raise TooOften("Your last download is not over.", "Let it end, or cancel it.", 60)
+                if cache.get_or_set(key, 0, timeout=3600) == _AN_HOUR:
+                    raise TooOften(
+                        f"You have reached the limit of {_AN_HOUR} downloads an hour.",
+                        "Try again later.",
+                        3600,
+                    )
+                if not _being_made.acquire(blocking=False):
+                    raise TooOften("Other downloads are being made.", "Try again in a minute.", 60)
+                making.callback(_being_made.release)
+                cache.incr(key)
+                file = _being_sent[account.id] = on_failure.enter_context(
+                    TemporaryFile(prefix=".", dir=folder)
+                )
+            _write(account, file)
+            file.seek(0)
+            on_failure.pop_all()
+    except OSError as error:
+        raise DiskFull from error
+    return file
+
+
+def _write(account: Account, file: IO[bytes]) -> None:
     with zipfile.ZipFile(
         file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
     ) as archive:
@@ -74,10 +120,12 @@ class _Download:
         self._json("account.json", {name: getattr(account, name) for name in own} | _rows_of(account))
         entrants: list[Entrant] = []
         for member in account.memberships.all():
-            lines = member.community.actions.filter(text__contains=member.key).values("at", "text")
+            lines = member.community.actions.filter(text__contains=member.key)
+            # These are decisions on a grade, which may be a draft. Its history has what is released.
+            lines = lines.exclude(text__endswith=f" for {member.key}")
             self._json(
                 f"people/{member.key}.json",
-                {"log": list(lines)} | _rows_of(member),
+                {"log": list(lines.values("at", "text"))} | _rows_of(member),
             )
             entrants += self._entrants_of(member)
             for grade in member.grades.all():

@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 from django.db import transaction
+from django.db.models import Max
 from django.utils import timezone
 
 from diam_arena.site.accounts.models import Account
@@ -10,7 +11,9 @@ from diam_arena.site.action_log import log_action
 from diam_arena.site.courses.models import Course
 from diam_arena.site.erasure import rules
 from diam_arena.site.erasure.models import Expiry
+from diam_arena.site.grades.models import Appeal
 from diam_arena.site.refusals import Conflict
+from diam_arena.site.uploads.models import Version
 
 WARNING = timedelta(days=30)
 """How long the warning must stand, after a teacher first saw it and while the server runs."""
@@ -35,8 +38,20 @@ def set_expiry(by: Account, course: Course, days: int | None) -> None:
 
 
 def kept_until(expiry: Expiry) -> date | None:
-    """Return the last day on which the course is kept, by its settings alone."""
-    end, days = expiry.course.ends_on, timedelta(expiry.days)
+    """Return the last day on which the course is kept. Any use after its last day counts as a later end."""
+    course, days = expiry.course, timedelta(expiry.days)
+    if end := course.ends_on:
+        competitions = course.community.competitions.all()
+        uses = (
+            competitions.aggregate(last=Max("closes_at")),
+            Version.objects.uploaded()
+            .filter(entrant__competition__in=competitions)
+            .aggregate(last=Max("uploaded_at")),
+            Appeal.objects.filter(grade__coursework__competition__in=competitions).aggregate(
+                last=Max("asked_at")
+            ),
+        )
+        end = max([end, *(timezone.localdate(each["last"], course.zone) for each in uses if each["last"])])
     return end + days if end and end < date.max - days - WARNING else None
 
 

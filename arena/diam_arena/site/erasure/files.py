@@ -15,7 +15,7 @@ from diam_arena.site.courses.models import Coursework, PrivateFile, coursework_o
 from diam_arena.site.erasure import notes
 from diam_arena.site.folder import SiteFolder
 from diam_arena.site.grades import snapshots
-from diam_arena.site.storage.files import remove_unneeded_uploads
+from diam_arena.site.storage.files import remove_scores_of_deleted, remove_unneeded_uploads
 from diam_arena.site.uploads.models import Version
 from diam_arena.submissions import SUBMISSIONS
 from diam_arena.submissions.layouts.listed import copy_download
@@ -31,8 +31,6 @@ def clear_competition(folder: SiteFolder, competition: Competition, keys: Collec
             with Store.open_to_write(place) as store:
                 blank_out(store, keys)
             _remove_all(place / name for name in REPORTS)
-    gone = Version.objects.entered_in(competition).uploaded().filter(sha256="")
-    _remove_all(folder.score(slug, each.id) for each in gone)
     if coursework := coursework_of(competition):
         remove(folder.gradebook(slug))
         _clear_grading(folder.grading(slug), coursework, keys)
@@ -68,6 +66,7 @@ def _clear_snapshots(place: Path, coursework: Coursework) -> None:
 def clear_leftovers(folder: SiteFolder) -> None:
     """Delete each upload, and each copy of one, that no row needs. No job may be running."""
     remove_unneeded_uploads(folder, wait=True)
+    remove_scores_of_deleted(folder)
     versions = list(Version.objects.exclude(sha256="").values_list("id", "digest"))
     private = PrivateFile.objects.values_list("id", flat=True)
     rungs = folder.unpacked_rung(0).parent

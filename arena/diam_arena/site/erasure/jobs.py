@@ -16,6 +16,8 @@ from diam_arena.site.runner import apart
 from diam_arena.system.folders import cache_folder
 
 _LOOK_EVERY = 0.5
+_BETWEEN = 60.0
+"""The seconds after one erasure in which further ones are gathered, since each stops all other work."""
 _AFTER_TROUBLE = 600.0
 _LONGEST_WAIT_FOR_JOBS = 600.0
 
@@ -49,6 +51,7 @@ class Eraser:
                 self._looked_at = now + (_AFTER_TROUBLE if work.exception() else 0)
                 self._log("An erasure could not be finished, and will be tried again. Its page says why.")
             else:
+                self._looked_at = now + _BETWEEN
                 self._log("An erasure is complete.")
         return True
 

@@ -73,6 +73,14 @@ LINKS = {
     "site.Pick.entrant": Link(Fate.DELETED, "version at"),
 }
 
+PARTS = {
+    *("Choice", "Course", "Coursework", "Entrant", "Extension", "Grade"),
+    *("Likeness", "MatchRequest", "Member", "OrganiserAction", "Outcome", "Override"),
+    *("Place", "RatingPoint", "RetryRequest", "Round", "RoundEntry", "RoundSummary"),
+    *("Score", "Version", "VersionRating"),
+}
+"""The models whose rows go with the competition or the community that they protect."""
+
 
 def columns_to(model: type[Model]) -> dict[str, Any]:
     """Return the foreign keys that point to a model, by their names in LINKS."""

@@ -1,8 +1,5 @@
 """The pages that erase, the record of erasures, and a person's download."""
 
-import threading
-from tempfile import TemporaryFile
-
 from django import forms
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -15,14 +12,11 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.accounts.rules import account_numbered
 from diam_arena.site.erasure import expiry, rules
 from diam_arena.site.erasure.asking import ask_for
-from diam_arena.site.erasure.download import write_download
+from diam_arena.site.erasure.download import open_download
 from diam_arena.site.erasure.models import Erasure, Expiry
 from diam_arena.site.erasure.subjects import Target, kind_of
 from diam_arena.site.people.models import Role
-from diam_arena.site.refusals import Conflict, DiskFull, Missing, TooOften, required
-
-_downloads = threading.Semaphore(2)
-"""Half of the server's threads, since a download can take long to make."""
+from diam_arena.site.refusals import Conflict, Missing, required
 
 
 class ExpiryForm(forms.Form):
@@ -127,17 +121,7 @@ def erasures(request: HttpRequest) -> HttpResponse:
 @never_cache
 def own_data(request: HttpRequest) -> FileResponse:
     me = access.signed_in(views.account_of(request))
-    if not _downloads.acquire(blocking=False):
-        raise TooOften("Other downloads are being made.", "Try again in a minute.", 60)
-    try:
-        file = TemporaryFile()  # noqa: SIM115
-        write_download(me, file)
-    except OSError as error:
-        raise DiskFull from error
-    finally:
-        _downloads.release()
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename="my-data.zip")
+    return FileResponse(open_download(me), as_attachment=True, filename="my-data.zip")
 
 
 SITE = [

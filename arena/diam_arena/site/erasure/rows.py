@@ -12,7 +12,8 @@ from diam_arena.site.action_log import OrganiserAction
 from diam_arena.site.competitions.models import Community, Competition, new_secret
 from diam_arena.site.courses.models import Coursework, Score
 from diam_arena.site.erasure import mentions
-from diam_arena.site.erasure.links import LINKS, Fate, linked
+from diam_arena.site.erasure.links import LINKS, PARTS, Fate, linked
+from diam_arena.site.erasure.partners import hand_over
 from diam_arena.site.erasure.subjects import Person, Target, competitions_in
 from diam_arena.site.grades.models import FilledGradebook, Snapshot
 from diam_arena.site.ladder.models import MatchRequest
@@ -25,6 +26,7 @@ from diam_arena.submissions.layouts.listed import OFF_ROSTER
 
 Traces = dict[str, list[str]]
 """The competitions whose folders must be cleared, by slug, each with the keys of its erased entrants."""
+_AS_A_STUDENT = r"^(chose to hand in|undid the choice|has the role student)"
 
 
 def erase_rows(target: Target) -> Traces:
@@ -37,18 +39,21 @@ def erase_rows(target: Target) -> Traces:
 def _erase_person(person: Person) -> Traces:
     account, members = person.account, person.members
     homes = {*person.communities, *(each.competition.community_id for each in person.entrants + person.teams)}
-    own_names = [*mentions.names_of(members, [account] if account else []), *_leave_snapshots(members)]
-    names = [*own_names, *(each.name for each in person.entrants)]
+    _empty_versions(person.versions)
+    for partnership in person.partnerships:
+        hand_over(partnership)
+    names = [*person.names, *_leave_snapshots(members)]
+    teams = [each.name for each in person.entrants]
     traces: Traces = {each.slug: [] for each in Competition.objects.filter(community__in=homes)}
     _wipe_answers(homes)
     FilledGradebook.objects.filter(coursework__competition__community__in=homes).delete()
-    _empty_versions(person.versions)
     for entrant in person.entrants:
         traces[entrant.competition.slug].append(entrant.key)
         _empty_entrant(entrant)
-    names += _rename_teams(person.teams, own_names)
+    teams += _rename_teams(person.teams, names)
     for member in members:
         member.places.all().delete()
+        _drop_quotes(member.community.actions.filter(text__contains=f" of {member.key}: "))
         _unlink(member)
         member.delete()
     _hold_vacant(person.entrants)
@@ -57,8 +62,13 @@ def _erase_person(person: Person) -> Traces:
         account.delete()
     elif account:
         _take_out_of(account, homes)
-    mentions.remove_names(names, _with_later_years(homes), in_whole_log=person.is_whole)
+    mentions.remove_names(names, teams, homes, in_whole_log=person.is_whole)
+    mentions.remove_from_comparisons([*names, *teams], _with_later_years(homes))
     return traces
+
+
+def _drop_quotes(lines: QuerySet[OrganiserAction]) -> None:
+    mentions.rewrite(lines, "text", lambda text: text.partition(": ")[0])
 
 
 def _unlink(target: Model) -> None:
@@ -66,7 +76,7 @@ def _unlink(target: Model) -> None:
     for name, field, rows in linked(target):
         fate = LINKS[name].fate
         if fate is Fate.DELETED:
-            _delete(rows)
+            rows.delete()
         elif fate is not Fate.KEPT and rows.exists():
             rows.update(**{field: _stand_in() if fate is Fate.STAND_IN else None})
 
@@ -78,13 +88,15 @@ def _stand_in() -> Account:
 
 
 def _delete(rows: QuerySet[Any]) -> None:
-    """Delete rows, after all that protects them."""
+    """Delete rows, after the parts of a competition that protect them. Any other row stops it."""
     try:
         rows.delete()
     except ProtectedError as error:
         numbers = defaultdict(list)
         for each in error.protected_objects:
             numbers[type(each)].append(each.pk)
+        if any(model.__name__ not in PARTS for model in numbers):
+            raise
         for model, keys in numbers.items():
             for start in range(0, len(keys), 500):
                 _delete(model._base_manager.filter(pk__in=keys[start : start + 500]))
@@ -92,10 +104,13 @@ def _delete(rows: QuerySet[Any]) -> None:
 
 
 def _take_out_of(account: Account, homes: Collection[int]) -> None:
-    """Part an account that stays from all that it did in these communities."""
+    """Part an account that stays from all that it did as a student in these communities.
+
+    The log keeps what it did as staff, or a teacher could take a colleague's name off it.
+    """
     account.uploads.filter(entrant__competition__community__in=homes).update(uploaded_by=None)
     account.visitor_games.filter(entrant__competition__community__in=homes).delete()
-    if (lines := account.actions.filter(community__in=homes)).exists():
+    if (lines := account.actions.filter(community__in=homes, text__regex=_AS_A_STUDENT)).exists():
         lines.update(account=_stand_in())
     if (asked := account.match_requests.filter(version__entrant__competition__community__in=homes)).exists():
         asked.update(asked_by=_stand_in())
@@ -208,7 +223,7 @@ def _erase_competitions(target: Competition | Community) -> None:
     _delete(competitions)
     if isinstance(target, Community):
         _delete(Community.objects.filter(id=community.id))
-    mentions.remove_names(names, later)
+    mentions.remove_from_comparisons(names, later)
 
 
 def _copies_of(coursework: Coursework) -> list[int]:

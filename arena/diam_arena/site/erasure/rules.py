@@ -10,6 +10,7 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
 from diam_arena.site.competitions.models import Community, Competition, new_secret
 from diam_arena.site.erasure import notes
+from diam_arena.site.erasure.mentions import words_that_stay
 from diam_arena.site.erasure.models import Erasure
 from diam_arena.site.erasure.subjects import Person, Target, competitions_in, kind_of, target_of
 from diam_arena.site.grades.models import Grade
@@ -73,6 +74,12 @@ def _of_person(person: Person) -> Iterator[str]:
             yield f"{title} will have no teacher."
     if uploads := person.versions.count():
         yield f"Their code goes ({count(uploads, 'upload')}), with its checks, scores, logs and info."
+    if person.needed:
+        yield f"Someone else is graded on {count(len(person.needed), 'upload')} of theirs, which will stay."
+    for each in person.partnerships:
+        yield f"{each.partner.name} is their partner, and keeps the shared work and the grade for it."
+    for word, texts in words_that_stay(person.names, person.members):
+        yield f'"{word}" may be an ordinary word, so it stays in {count(texts, "text")} that others wrote.'
     if grades := Grade.objects.filter(member__in=person.members).count():
         yield f"Their grades go ({count(grades, 'assignment')}), with feedback, marks and appeals."
         yield _EXPORT

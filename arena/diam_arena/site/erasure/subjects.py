@@ -6,8 +6,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Community, Competition
+from diam_arena.site.courses.models import Coursework
+from diam_arena.site.erasure.mentions import names_of
 from diam_arena.site.erasure.models import Erasure
+from diam_arena.site.erasure.partners import Partnership, partnerships_of
 from diam_arena.site.people.models import Entrant, Member, Place
+from diam_arena.site.storage.needs import graded_on
 from diam_arena.site.uploads.models import Version, VersionQuerySet
 
 Kind = Erasure.Kind
@@ -45,6 +49,10 @@ class Person:
         self.communities = [each.community_id for each in self.members]
 
     @property
+    def names(self) -> list[str]:
+        return list(names_of(self.members, [self.account] if self.account else []))
+
+    @property
     def _entrants(self) -> QuerySet[Entrant]:
         been_in = Q(id__in=Place.objects.filter(member__in=self.members).values("entrant"))
         # Release 2 kept no record of who had left an entrant.
@@ -72,11 +80,32 @@ class Person:
         return list(self._entrants.exclude(self._has_mates))
 
     @cached_property
-    def versions(self) -> VersionQuerySet:
-        """The uploads that go. One that a former team mate sent is theirs, and stays."""
+    def partnerships(self) -> list[Partnership]:
+        return list(partnerships_of(self.members))
+
+    @cached_property
+    def _own_versions(self) -> set[int]:
+        """The ids of the uploads that are nobody else's. One that a former team mate sent is theirs."""
         others = Member.objects.exclude(id__in=[each.id for each in self.members])
         senders = others.filter(
             account=OuterRef("uploaded_by"), community=OuterRef("entrant__competition__community")
         )
         found = Version.objects.filter(entrant__in=self.entrants).exclude(Exists(senders))
-        return Version.objects.filter(id__in=list(found.values_list("id", flat=True)))
+        return set(found.values_list("id", flat=True))
+
+    @cached_property
+    def needed(self) -> set[int]:
+        """The ids of the person's uploads that stay, since someone else is graded on them."""
+        found: set[int | None] = {each.version.id for each in self.partnerships}
+        for coursework in Coursework.objects.filter(competition__entrants__in=self.entrants).distinct():
+            others = coursework.competition.community.members.listed()
+            for _, versions in graded_on(
+                coursework, others.exclude(id__in=[each.id for each in self.members])
+            ):
+                found.update(versions)
+        return self._own_versions.intersection(found)
+
+    @cached_property
+    def versions(self) -> VersionQuerySet:
+        """The uploads that go."""
+        return Version.objects.filter(id__in=self._own_versions - self.needed)

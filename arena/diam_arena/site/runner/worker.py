@@ -27,6 +27,17 @@ class NoBotError(InputError):
 class TooLargeError(NoBotError):
     """An upload would unpack to more than it may."""
 
+    size = 0
+
+    @classmethod
+    def of(cls, size: int, most: int) -> "TooLargeError":
+        error = cls(
+            f"This upload unpacks to {megabytes(size)}, and may take only {megabytes(most)}.",
+            "Leave out large data files, build folders and libraries.",
+        )
+        error.size = size
+        return error
+
 
 class Unpacked(NamedTuple):
     source: Source
@@ -51,10 +62,7 @@ def _take_afresh(file: Path, file_name: str, place: Path, most: float) -> Submis
 
     def admit(size: int) -> None:
         if size > most:
-            raise TooLargeError(
-                f"This upload unpacks to {megabytes(size)}, and may take only {megabytes(int(most))}.",
-                "Leave out large data files, build folders and libraries.",
-            )
+            raise TooLargeError.of(size, int(most))
 
     remove(place)
     place.mkdir(parents=True)

@@ -34,7 +34,8 @@ def require_say(visit: Visit, entrant: Entrant) -> None:
     signed_in(visit.account)
     if not may_delete(visit, entrant):
         raise Forbidden(
-            "Only an upload's own team can delete it, unless that is disqualified.", "Ask an organiser."
+            "You can delete only your own team's uploads, and none once it is disqualified.",
+            "Ask an organiser.",
         )
 
 
@@ -63,7 +64,7 @@ def delete_unneeded(
 
     One that waits for its verdict is spared, since it is somebody's next bot.
     """
-    decided = versions.uploaded().kept().exclude(status__in=Version.UNDECIDED)
+    decided = versions.old()
     chosen: list[int] = []
     for competition in Competition.objects.filter(id__in=decided.values("entrant__competition")):
         own = {*decided.entered_in(competition).values_list("id", flat=True)} - needs_in(competition).keys()
@@ -74,7 +75,7 @@ def delete_unneeded(
                 by, f"deleted {count(len(own), 'old upload')} of {count(entrants, 'entrant')}", competition
             )
     if not chosen:
-        return "Nothing was deleted, since every upload is needed or waits for its check."
+        return "Nothing was deleted, since a round, a match or a grade needs every old upload."
     uploads = count(len(chosen), "old upload")
     _delete(Version.objects.filter(id__in=chosen), f"Delete {uploads} of {whose}?", confirm)
     return f"Deleted {uploads}."
@@ -90,7 +91,7 @@ def _losses(versions: VersionQuerySet) -> Iterator[str]:
         return ", ".join(f"v{each}" for each in numbers)
 
     yield (
-        f"The source of {named(versions)} ({megabytes(stored_by(versions))}) is gone for good, "
+        f"The source of {named(versions)} ({megabytes(stored_by(versions))}) will be gone for good, "
         "with what the check said. Games and ratings stay."
     )
     if passed := named(versions.passed()):

@@ -30,3 +30,9 @@ def remove_unneeded_uploads(folder: SiteFolder, *, wait: bool = False) -> None:
             remove(folder.upload(each.sha256))
         discarded.delete()
         remove(draft)
+
+
+def remove_scores_of_deleted(folder: SiteFolder) -> None:
+    deleted = Version.objects.uploaded().filter(sha256="")
+    for slug, number in deleted.values_list("entrant__competition__slug", "id"):
+        remove(folder.score(slug, number))

@@ -13,7 +13,7 @@ from diam_arena.site.folder import SiteFolder
 from diam_arena.site.limits import site_limits
 from diam_arena.site.runner.bots import Bots
 from diam_arena.site.runner.worker import lock_of
-from diam_arena.site.storage.files import remove_unneeded_uploads
+from diam_arena.site.storage.files import remove_scores_of_deleted, remove_unneeded_uploads
 from diam_arena.site.uploads.models import Version
 from diam_arena.site.uploads.quota import with_copies
 from diam_arena.system.file_trees import remove
@@ -59,6 +59,4 @@ class Sweeper:
 
     def _remove_what_was_deleted(self) -> None:
         remove_unneeded_uploads(self._folder)
-        deleted = Version.objects.uploaded().filter(sha256="")
-        for slug, number in deleted.values_list("entrant__competition__slug", "id"):
-            remove(self._folder.score(slug, number))
+        remove_scores_of_deleted(self._folder)

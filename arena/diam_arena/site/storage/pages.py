@@ -31,18 +31,22 @@ class Use(NamedTuple):
     copies: int
     uploads: int
     id: int
+    has_old: bool
 
 
 def _uses(owner: str) -> list[Use]:
     """Return the use of each value of the field `owner`, the largest first."""
     versions = Version.objects.uploaded().kept().exclude(**{owner: None})
-    uploads, stored, copies = Counter(versions.values_list(owner, flat=True)), Counter[int](), Counter[int]()
+    uploads, stored = Counter(versions.values_list(owner, flat=True)), Counter[int]()
     for each, _, size in versions.values_list(owner, "sha256", "size").distinct():
         stored[each] += size
-    for each, size in quota.with_copies(versions).values_list(owner, "copies_size"):
-        copies[each] += size
+    copies = quota.copies_by(versions, owner)
+    with_old = set(versions.old().values_list(owner, flat=True))
     return sorted(
-        (Use(stored[each] + copies[each], copies[each], number, each) for each, number in uploads.items()),
+        (
+            Use(stored[each] + copies[each], copies[each], number, each, each in with_old)
+            for each, number in uploads.items()
+        ),
         reverse=True,
     )
 

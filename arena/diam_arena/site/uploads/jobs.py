@@ -24,7 +24,7 @@ from diam_arena.site.runner.repute import reputes
 from diam_arena.site.runner.snapshots import Rules, VersionRow, version_rows
 from diam_arena.site.runner.troubles import worded
 from diam_arena.site.runner.worker import NoBotError, Unpacked
-from diam_arena.site.uploads.models import Version, VersionQuerySet
+from diam_arena.site.uploads.models import NO_ROOM, Version, VersionQuerySet
 from diam_arena.site.uploads.quota import room_for_copies
 from diam_arena.system.file_trees import size_of
 from diam_arena.text import count
@@ -161,7 +161,9 @@ def _admitted(folder: SiteFolder, upload: VersionRow, rules: Rules, room: int, l
     try:
         found = unpacking.unpacked(folder, upload, rules.settings, lent, min(room, limit))
     except worker.TooLargeError as error:
-        raise (_NoRoomError(error.cause) if room < limit else error) from None
+        if error.size > limit:
+            raise worker.TooLargeError.of(error.size, limit) from None
+        raise _NoRoomError(error.cause) from None
     if upload.is_house_bot:
         return found
     admit = partial(admission.admit, found.source, rules.languages, rules.libraries)
@@ -214,7 +216,7 @@ def set_aside(upload: VersionRow, why: str) -> None:
         "Send a smaller bot. Or delete old uploads, or have an organiser free some room, "
         "and then have this one checked after all."
     )
-    _write(upload, Status.REJECTED, (), f"The server is short of room. {why} {cure}", is_cancelled=True)
+    _write(upload, Status.REJECTED, (), f"{NO_ROOM} {why} {cure}", is_cancelled=True)
 
 
 def reject(upload: VersionRow, steps: Sequence[Step], notes: Sequence[str]) -> None:

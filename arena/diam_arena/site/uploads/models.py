@@ -13,6 +13,8 @@ from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.people.models import Entrant
 
+NO_ROOM = "The server is short of room."
+
 
 class VersionQuerySet(models.QuerySet["Version"]):
     def entered_in(self, competition: Competition) -> Self:
@@ -47,6 +49,11 @@ class VersionQuerySet(models.QuerySet["Version"]):
     def playing(self) -> Self:
         """Keep the versions that play now, which is at most one of each entrant."""
         return self.active().eligible().filter(is_trial=False)
+
+    def old(self) -> Self:
+        """Keep the uploads that have their verdict and do not play. A round or a grade may yet need them."""
+        decided = self.uploaded().kept().exclude(status__in=Version.UNDECIDED)
+        return decided.exclude(status=Version.Status.ACTIVE, is_trial=False)
 
     def empty(self) -> None:
         """Leave of each upload only its date and its digest, by which ratings know its games."""
@@ -92,7 +99,7 @@ class Version(models.Model):
     is_cancelled = models.BooleanField(default=False)
     """Whether a rejected upload was only stopped before its verdict. It can still be checked."""
     copies_size = models.BigIntegerField(default=0)
-    """The bytes of the unpacked and the built copy, which stay on the disk while the version plays."""
+    """The bytes of the unpacked and the built copy, for which room is kept while the version can play."""
 
     objects = VersionQuerySet.as_manager()
 
@@ -109,6 +116,11 @@ class Version(models.Model):
         if not self.number:
             self.number = self.entrant.versions.aggregate(last=Max("number", default=0))["last"] + 1
         super().save(*given, **named)
+
+    @property
+    def lacks_room(self) -> bool:
+        """Whether the server stopped the check for want of room, so that no person cancelled it."""
+        return self.is_cancelled and self.detail.startswith(NO_ROOM)
 
     @property
     def is_deleted(self) -> bool:

@@ -35,6 +35,7 @@ def mine(request: HttpRequest, visit: access.Visit) -> HttpResponse:
     }
     if entrant := visit.entrant:
         context |= entrant_summary(request, visit, entrant) | {
+            "has_old": may_delete(visit, entrant) and entrant.versions.old().exists(),
             "rivals": [row for row in standings(visit.competition) if row.entrant_id != entrant.id],
         }
     return views.competition_page(request, visit, "uploads/mine.html", **context)

@@ -1,13 +1,14 @@
 """How much of the disk is left for entrants, and how much of that one account may take.
 
-An account may never hold more than half of what it leaves. So no account can use up the site's room, and
-the fuller the site is, the less each further one can take from the rest.
+An account may hold a third of the room that it would have with no uploads. So no account can use up the
+site's room, and the fuller the site is, the less each further one can take from the rest.
 """
 
 import shutil
+from collections import Counter
 
 from django.conf import settings
-from django.db.models import Q, Sum
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from diam_arena.site.limits import megabytes, site_limits
@@ -28,8 +29,26 @@ def stored_by(versions: VersionQuerySet) -> int:
     return sum(size for _, size in versions.order_by().values_list("sha256", "size").distinct())
 
 
+def copies_by(versions: VersionQuerySet, owner: str) -> Counter[int]:
+    """Return the bytes that are kept for copies, for each value of `owner`: of each entrant, the largest.
+
+    An entrant can go back to any version that has passed, or come back, and nobody is asked for room then.
+    """
+    may_play = (
+        versions.passed().filter(is_trial=False).exclude(entrant__competition__closes_at__lte=timezone.now())
+    )
+    found = Counter[int]()
+    for row in may_play.order_by().values(owner, "entrant").annotate(most=Max("copies_size")):
+        found[row[owner]] += row["most"]
+    return found
+
+
+def copies_of(versions: VersionQuerySet) -> int:
+    return copies_by(versions, "entrant__competition").total()
+
+
 def used_by(versions: VersionQuerySet) -> int:
-    return stored_by(versions) + (with_copies(versions).aggregate(sum=Sum("copies_size"))["sum"] or 0)
+    return stored_by(versions) + copies_of(versions)
 
 
 def room_left() -> int:
@@ -66,10 +85,9 @@ def require_room(account: int, earlier: VersionQuerySet, digest: str, size: int)
 
 
 def room_for_copies(version: Version) -> int:
-    """Return the most bytes that an upload's copies may take, in place of those of the version that plays."""
-    replaced = with_copies(Version.objects.filter(entrant=version.entrant_id)).first()
-    freed = replaced.copies_size if replaced else 0
+    """Return the most bytes that an upload's copies may take, with the room that its entrant has already."""
     own = Version.objects.filter(Q(uploaded_by=version.uploaded_by_id or 0) | Q(id=version.id))
-    held = used_by(own) - (freed if replaced and replaced.uploaded_by_id == version.uploaded_by_id else 0)
+    kept = copies_of(Version.objects.filter(entrant=version.entrant_id))
+    held = used_by(own) - copies_of(own.filter(entrant=version.entrant_id))
     # An upload that was taken is checked, unless it is larger than most.
-    return max(_LEAST, freed, _allowance(held, room_left() + freed))
+    return max(_LEAST, kept, _allowance(held, room_left() + kept))
