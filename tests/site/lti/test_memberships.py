@@ -136,6 +136,16 @@ def test_moodle_s_non_editing_teacher_stays_the_assistant_that_the_teacher_made(
     assert not list(school.fetch().context["found"].other_roles)
 
 
+def test_someone_who_signs_in_to_a_row_s_account_is_linked_with_no_question(school):
+    school.klass.student("ann")
+    school.klass.members["ann"].account.platform_links.create(issuer=school.link.issuer, subject="s-ann")
+    school.enrol("ann")
+    page = school.fetch()
+    assert (page.context["changes"].conflicts, page.context["changes"].absent) == ([], [])
+    school.apply(page)
+    assert school.linked() == {"s-ann": "ann"}
+
+
 def test_a_fetch_settles_someone_who_came_without_a_row(school):
     school.members.create(roster_id="ann", roster_name="Ann")
     came = school.members.create(account=Account.objects.create_user("came"))

@@ -36,19 +36,17 @@ class _Match(roster.Match):
 class _FreeRows:
     """The rows of the roster that are nobody's on the platform yet."""
 
-    def __init__(self, rows: Sequence[Member], issuer: str) -> None:
-        signing_in = AccountLink.objects.filter(issuer=issuer, account__in=[row.account_id for row in rows])
-        self._subjects: dict[int | None, str] = dict(signing_in.values_list("account", "subject"))
+    def __init__(self, rows: Sequence[Member], subjects: Mapping[int | None, str]) -> None:
+        """Index rows. `subjects` says who signs in to each account, by its id."""
+        self._subjects = subjects
         self._by_clue = defaultdict(list)
         for row in rows:
-            own = Listed(self._subjects.get(row.account_id, ""), "", *roster.person_of(row))
-            for clue in self._clues(own):
+            for clue in self._clues(Listed("", "", *roster.person_of(row))):
                 self._by_clue[clue].append(row)
 
     @staticmethod
     def _clues(person: Listed) -> list[tuple[str, str]]:
         clues = {
-            "account": person.subject,
             "id": person.known_as.lstrip("0").casefold(),
             "address": person.email,
             "name": " ".join(sorted(map(plain, person.name.split()))),
@@ -79,16 +77,24 @@ class Comparison:
         self._people: dict[str, Listed] = {}
         """The people without a row, by their ids in the changes."""
         self._links = {each.subject: each for each in link.people.select_related("member__account")}
-        self._linked = {each.member_id for each in self._links.values()}
         rows = list(community.members.on_roster().order_by("id"))
+        self._active = {each.subject: each for each in listed if each.role}
+        signing_in = AccountLink.objects.filter(issuer=link.issuer, account__memberships__community=community)
+        subjects: dict[int | None, str] = dict(signing_in.values_list("account", "subject"))
+        self._linked = {each.member_id for each in self._links.values()}
+        for row in rows:
+            # Someone who signs in to a row's account has proved that it is theirs.
+            proven = self._active.get(subjects.get(row.account_id, ""))
+            if proven and proven.subject not in self._links and row.id not in self._linked:
+                self._links[proven.subject] = MemberLink(course_link=link, member=row, **proven._asdict())
+                self._linked.add(row.id)
         self._ids = {row.roster_id for row in rows} | {""}
         self._addresses = {row.roster_email: row for row in rows}
         self._holders = address_holders(lately=True)
         free = [row for row in rows if row.id not in self._linked]
         self._has_free_students = any(row.role == Role.STUDENT and not row.is_dropped for row in free)
-        self._free = _FreeRows(free, link.issuer)
+        self._free = _FreeRows(free, subjects)
         self._suitors: Counter[Member] = Counter()
-        self._active = {each.subject: each for each in listed if each.role}
         for person in self._active.values():
             known = self._links.get(person.subject)
             if known and known.member.roster_id:
@@ -188,6 +194,8 @@ class Comparison:
         return roster.apply(by, self.changes, answers, self._link_rows)
 
     def _link_rows(self, added: Mapping[str, Member], settled: Mapping[str, Member]) -> None:
+        for proven in (each for each in self._links.values() if each.id is None):
+            follow_role(proven, lower_of(proven.member.role, proven.role))
         for own, row in {**added, **settled}.items():
             person = self._people[own]
             if own in added:
