@@ -117,7 +117,7 @@ def test_a_link_ends_with_its_grounds_and_ends_the_account_s_tokens(world):
     assert ann.get("/api/v1/competitions").status_code == 401
     for owner, change in ((world.bob, "promote"), (world.olga, "demote")):
         link = tokens.new_link(owner)
-        olga.post(f"/organise/accounts/{world.bob.id}", {"change": change})
+        olga.post(f"/organise/accounts/{world.bob.id}", {"change": change, "confirmed": "yes"})
         assert Client().get(link).status_code == 404
 
 
