@@ -106,6 +106,23 @@ def test_timely_work_that_a_pull_or_an_amendment_makes_look_late_is_named(course
         assert f"Commit {commit[:10]} was written before the deadline" in course.column("attention")[key]
 
 
+def test_a_clone_on_an_old_commit_a_commit_that_turns_up_later_and_a_lost_clone_are_each_named(course):
+    course.rubric(PER_DAY)
+    repository(course, "ann", (LOSES, "2020-02-01T00:00:00Z"), (WINS, EARLY))
+    repository(course, "bo", (LOSES, EARLY))
+    repository(course, "di")
+    course.grade(roster=roster(course, "s1,ann", "s2,bo", "s3,di"))
+    git(course.folder / "class/hw-3-ann", "checkout", "--quiet", "HEAD~1")
+    (course.folder / "class/hw-3-bo").rename(course.folder / "elsewhere")
+    repository(course, "di", (WINS, EARLY))
+    for _ in range(2):
+        course.grade()
+        assert course.column("points") == {"s1": "", "s2": "30", "s3": "100"}
+        said = course.column("attention")
+        assert "main has newer work" in said["s1"] and "from the last grading stands" in said["s2"]
+        assert "did not find it" in said["s3"]
+
+
 def test_a_bad_repository_is_one_students_matter(course):
     course.rubric(PER_DAY)
     top = course.folder / "class"

@@ -58,6 +58,8 @@ class CommitReader:
     def fill(self, parcel: Parcel, folder: Path, cutoff: Cutoff, pinned: str = "") -> Parcel:
         """Return `parcel` with the work in git's `folder`, or with why there is none. Raises MachineError."""
         repository = Repository(folder, is_git_folder=True, patience=_PATIENCE)
+        if cutoff.time and cutoff.time < datetime.now(UTC) and not pinned:
+            parcel = replace(parcel, passed_deadline=cutoff.time)
         try:
             _require_self_contained(folder)
             if not repository.ask("for-each-ref", "--count=1") and not _has_objects(repository):
@@ -69,13 +71,14 @@ class CommitReader:
                     replace(parcel, is_pinned=True), repository, commit, "which your teacher chose"
                 )
             history = repository.history(_commit(repository, "HEAD"), _MOST_COMMITS)
+            _require_latest(repository, history[0])
             return self._by_date(parcel, repository, history, cutoff)
         except (InputError, PermissionError) as error:
             cause, cure = (error.cause, error.cure) if isinstance(error, InputError) else (str(error), "")
             problem = one_line(f"The repository {parcel.repository} cannot be graded: {cause}", 500)
             # The cure is the teacher's to apply, so the student does not read it.
             concerns = [*parcel.concerns, *([Concern("files", f"{problem} {cure}")] if cure else [])]
-            return replace(parcel, members=[], unread=[problem], concerns=concerns)
+            return replace(parcel, members=[], unread=[problem], concerns=concerns, passed_deadline=None)
 
     def _by_date(
         self, parcel: Parcel, repository: Repository, history: Sequence[Commit], cutoff: Cutoff
@@ -88,7 +91,9 @@ class CommitReader:
         if timely[0] is None and (repository.folder / "shallow").exists():
             raise InputError("this shallow clone lacks any commit that was on time.", "Clone it in full.")
         doubts = [Concern("time", text) for text in _doubts(repository, history, timely[0], ends[0])]
-        parcel = replace(parcel, concerns=[*parcel.concerns, *doubts])
+        parcel = replace(
+            parcel, concerns=[*parcel.concerns, *doubts], timely_commit=timely[0].hash if timely[0] else ""
+        )
         # Of the commits that have the same files, the earliest stays.
         commits = {each.tree: each for each in (last, *timely) if each}
         latest, *fallbacks = (
@@ -188,6 +193,19 @@ def _commit(repository: Repository, name: str) -> str:
         f"its default branch has no commit. Its branches are: {some(branches) or 'none'}.",
         "Pin a commit or a branch in the roster.",
     )
+
+
+def _require_latest(repository: Repository, head: Commit) -> None:
+    """Raise InputError if the clone is on no branch, and one has newer work, as after a look at old work."""
+    if repository.ask("rev-parse", "--symbolic-full-name", "HEAD") != "HEAD":
+        return
+    form = "--format=%(objectname) %(refname:short)"
+    tips = repository.ask("for-each-ref", f"--contains={head.hash}", form, "refs/heads", "refs/remotes")
+    if ahead := [line.partition(" ")[2] for line in tips.splitlines() if not line.startswith(head.hash)]:
+        raise InputError(
+            f"the clone is on the old commit {head.hash[:10]}, and {some(ahead)} has newer work.",
+            "Check that branch out, or pin a commit in the roster.",
+        )
 
 
 def _require_self_contained(folder: Path) -> None:

@@ -10,7 +10,7 @@ from typing import Literal
 from diam_arena.errors import InputError
 from diam_arena.submissions.held import Held, Holding
 from diam_arena.submissions.layouts.listed import OFF_ROSTER
-from diam_arena.submissions.parcels import Layout
+from diam_arena.submissions.parcels import Layout, Parcel
 from diam_arena.submissions.records import NAMED, PLATFORMS, Concern, Kind
 from diam_arena.submissions.taking import digest_of_work, work_of
 from diam_arena.submissions.work import some
@@ -105,6 +105,8 @@ class Merger:
             if key in self._removed and not as_newest and _stays_out(self._removed[key], new, is_seen):
                 continue
             self._removed.pop(key, None)
+            if old:
+                _doubt_dates(old.upload, new.upload)
             if not old or old.upload.is_missing:
                 self._students[key] = new
                 if not (is_seen or new.upload.is_missing):
@@ -224,13 +226,12 @@ class Merger:
         lacked = absent if 2 * len(absent) < len(self._students) else []
         lacked += [each for key, each in self._students.items() if key in listed and listed[key].is_missing]
         for each in lacked:
-            if not each.upload.is_missing:
-                origin = Path(each.origin).name
-                _doubt(
-                    each,
-                    "identity",
-                    f"Another download of the class lacks this work, which is from {origin}.",
-                )
+            work, text = each.upload, "Another download of the class lacks this work, which is from"
+            if work.commit and each.origin == came[0].origin:
+                text = f"Commit {work.commit[:10]} from the last grading stands, since {work.repository} is"
+                text += " now empty or missing in"
+            if not work.is_missing:
+                _doubt(each, "identity", f"{text} {Path(each.origin).name}.")
 
 
 def arrivals(path: Path, layout: Layout) -> list[Held]:
@@ -284,6 +285,19 @@ def _is_same_account(one: Held, other: Held) -> bool:
     return any(
         a.upload.id in (OFF_ROSTER + b.upload.account, b.former_id) for a, b in ((one, other), (other, one))
     )
+
+
+def _doubt_dates(old: Parcel, new: Parcel) -> None:
+    """Doubt a timely commit that the repository lacked when it was read after that same deadline."""
+    concern = Concern(
+        "time",
+        f"Commit {new.timely_commit[:10]} is dated before the deadline, but a grading after the deadline did "
+        "not find it. It was pushed or pulled late, or its date is forged.",
+    )
+    was_read_since = old.passed_deadline is not None and old.passed_deadline == new.passed_deadline
+    if concern in old.concerns or (was_read_since and new.timely_commit not in ("", old.timely_commit)):
+        for piece in (new, *new.fallbacks):
+            piece.concerns.append(concern)
 
 
 def _doubt(each: Held, kind: Literal["choice", "identity"], text: str) -> None:

@@ -40,6 +40,10 @@ class Parcel:
     """The name of the student's folder in a class that is kept in git."""
     commit: str = ""
     is_pinned: bool = False
+    passed_deadline: datetime | None = None
+    """The student's deadline, if it had passed when their repository was read."""
+    timely_commit: str = ""
+    """The last commit that is dated before their deadline."""
     notes: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     """Why the work could not be read, if that is known before it is unpacked."""

@@ -104,7 +104,10 @@ def with_commits(path: Path, layout: Layout, stack: ExitStack, deadlines: Deadli
         named = replace(parcel, repository=parcel.id)
         last = reader.fill(named, git, Cutoff())
         held, committed = (digest_of_work(gather(each.members, uploaded=False)) for each in (parcel, last))
-        if not last.commit or held != committed:
+        if not last.commit:
+            # Its files are graded as they stand, and the teacher is told what kept git from it.
+            return replace(parcel, concerns=last.concerns) if last.unread else parcel
+        if held != committed:
             return parcel
         return reader.fill(named, git, deadlines.cutoff_of([parcel.id]))
 

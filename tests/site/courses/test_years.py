@@ -123,3 +123,10 @@ def test_a_copy_has_the_assignments_and_staff_with_new_dates_and_seeds_and_no_st
         "tina": "teacher",
         "asa": "assistant",
     }
+
+
+def test_the_copy_of_an_assignment_that_was_made_after_its_deadline_does_not_open_at_once(api, olga):
+    add(api, "ai-hw1", 'deadline = "2020-03-20 17:00"')
+    submit(olga, "/", "/courses/ai/copy", slug="next", title="Next", starts_on="2999-03-01")
+    copy = coursework("next-hw1")
+    assert (copy.has_opened, copy.competition.opens_at.day, copy.deadline.day) == (False, 1, 15)

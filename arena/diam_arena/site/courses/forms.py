@@ -1,5 +1,6 @@
 """The forms of a course: its settings, its copy, and its extensions."""
 
+import re
 from datetime import date, timedelta
 from typing import Any
 
@@ -114,7 +115,12 @@ class CopyForm(_Named):
     def __init__(self, course: Course, copier: Member | None, data: Any = None) -> None:
         """Make the form. The copier always comes along, and so is not among its choices."""
         self._first = first = first_day(course)
-        initial = {"title": course.title, "starts_on": first and first + _YEAR}
+        starts_on = first and first + _YEAR
+        # The year tells the two courses apart in a list.
+        title = (
+            re.sub(r" \(\d{4}\)$", "", course.title)[:93] + f" ({starts_on.year if starts_on else 'copy'})"
+        )
+        initial = {"title": title, "starts_on": starts_on}
         super().__init__(data, initial=initial, label_suffix="")
         if first:
             text = f"This year's was {first:%A} {first.day} {first:%B %Y}. Every date moves by as many days."

@@ -76,12 +76,18 @@ def moved(moment: datetime | None, days: int, zone: ZoneInfo) -> datetime | None
 
 
 def opening_of(coursework: Coursework) -> datetime | None:
-    """Return when an assignment opened. One with no such date opened when it was made, as the log has it."""
+    """Return when an assignment opened, so that its copy does not open a year early.
+
+    One with no such date opened when it was made. If that is unknown, or after its end, it gets two weeks.
+    """
     competition = coursework.competition
-    if competition.opens_at or not (made := competition.actions.order_by("id").first()):
+    if competition.opens_at:
         return competition.opens_at
-    is_in_time = all(made.at < end for end in (coursework.deadline, competition.closes_at) if end)
-    return made.at.replace(second=0, microsecond=0) if is_in_time else None
+    made = competition.actions.order_by("id").first()
+    end = min(filter(None, (coursework.deadline, competition.closes_at)), default=None)
+    if made and not (end and end <= made.at):
+        return made.at.replace(second=0, microsecond=0)
+    return end and end - timedelta(weeks=2)
 
 
 def first_day(course: Course) -> date | None:

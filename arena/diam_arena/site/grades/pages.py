@@ -135,6 +135,7 @@ def release(request: HttpRequest, visit: Visit, coursework: Coursework) -> HttpR
         ],
         waiting=[line for line in everyone.lines if line.would_be_released],
         replays_wait_until=releasing.replays_wait_until(coursework, everyone.grading),
+        has_platform=hasattr(coursework.course, "link"),
         takes_uploads=not visit.competition.has_closed,
     )
 
@@ -145,6 +146,8 @@ def withdraw(request: HttpRequest, visit: Visit, coursework: Coursework) -> Http
     repeats.about(request, "release", visit.slug)
     releasing.withdraw(visit.require_teacher(), coursework)
     losses = ["No student sees their grade or feedback until you release them again."]
+    if hasattr(coursework.course, "link"):
+        losses.append("The cells that the site filled in the platform's gradebook are emptied.")
     views.confirm(request, "Withdraw the release?", losses, "Withdraw it")
     return views.done(request, "The grades are drafts again, and no student sees theirs.", "grades")
 

@@ -55,7 +55,8 @@ class Update:
     def _apply_decisions(self, current: Snapshot) -> None:
         """Work out again the grades that have new decisions, and do any release that waits for them."""
         decided = self.coursework.grades.filter(decision__gt=self.grading.applied)
-        keys, fresh = {*decided.values_list("member__key", flat=True)} & current.students.keys(), {}
+        keys = {*decided.values_list("member__key", flat=True)} & current.students.keys()
+        fresh: dict[str, Fresh] = {}
         if keys:
             # One student's other upload or new games can change everyone's bonus from the league.
             _, fresh = self._grade(current, only=current.students if "league" in current.columns else keys)
