@@ -10,6 +10,7 @@ from django.utils.http import http_date
 
 from diam_arena.site.courses import years
 from diam_arena.site.erasure.asking import ask_for
+from diam_arena.site.erasure.rules import losses
 from diam_arena.site.erasure.work import erase_all
 from diam_arena.site.grades import releasing
 from diam_arena.site.grades.models import Grading
@@ -445,6 +446,8 @@ def test_the_sender_does_not_wait_for_the_platform_and_a_new_one_goes_on(platfor
 def test_erasure_leaves_nothing_of_a_student_to_send(school, site):
     school.release()
     school.send()
+    said = " ".join(losses(school.klass.members["ann"], with_paths=False))
+    assert "id there is ann" in said and "platform keeps any grades" in said
     ask_for(None, school.klass.members["ann"])
     assert erase_all(site)
     assert [*school.link.deliveries.values_list("subject", flat=True)] == ["bob"]

@@ -14,6 +14,7 @@ from diam_arena.site.erasure.mentions import words_that_stay
 from diam_arena.site.erasure.models import Erasure
 from diam_arena.site.erasure.subjects import Person, Target, competitions_in, kind_of, target_of
 from diam_arena.site.grades.models import Grade
+from diam_arena.site.lti.models import MemberLink
 from diam_arena.site.people.members import is_last_teacher
 from diam_arena.site.people.models import Member
 from diam_arena.site.rounds.models import Round
@@ -70,6 +71,11 @@ def _of_person(person: Person) -> Iterator[str]:
     for member in person.members:
         title = member.community.home.title
         yield f"Their record in {title} goes, with their name, address and any extensions."
+        if member.roster_id:
+            yield f"Their id there is {member.roster_id}."
+        if MemberLink.objects.filter(member=member).exists():
+            yield "The course's platform keeps any grades that it was sent, and no withdrawal reaches them."
+            yield "While they are in its course, their next click or a fetch of the roster adds them as new."
         if is_last_teacher(member):
             yield f"{title} will have no teacher."
     if uploads := person.versions.count():
