@@ -9,6 +9,7 @@ from django.db.models import PROTECT
 
 from diam_arena.results.store import Store
 from diam_arena.results.store.logs import read_log
+from diam_arena.results.store.search import GameFilter, find_games
 from diam_arena.site.accounts.models import STAND_IN, Account
 from diam_arena.site.action_log import OrganiserAction, log_action
 from diam_arena.site.competitions.models import Competition
@@ -22,6 +23,7 @@ from diam_arena.site.people.models import Entrant, Member, Place, new_entrant_ke
 from diam_arena.site.receipts import Receipt
 from diam_arena.site.rounds.models import RoundEntry
 from tests.course.fake_grading import LOSES, WINS
+from tests.site.erasure.conftest import write
 from tests.site.erasure.searching import places_of
 from tests.site.grades.klass import REPORT, Klass
 from tests.site.world import browser_of, join, upload
@@ -41,7 +43,7 @@ def erase(site, target):
 
 def test_every_column_that_points_to_a_person_is_known():
     columns = {
-        name: field for each in (Account, Member, Entrant) for name, field in links.columns_to(each).items()
+        name: field for each in (Account, Member, Entrant) for name, field in records.columns_to(each).items()
     }
     assert set(columns) == set(links.LINKS)
     for name, field in columns.items():
@@ -336,3 +338,57 @@ def test_a_bystander_with_an_unread_message_stays_signed_in(world, site):
     session.save()
     ask_for(None, world.cy)
     assert "_messages" not in bob.session and bob.get("/account").status_code == 200
+
+
+def test_every_graded_game_and_log_goes_though_a_house_bot_and_a_classmate_have_the_rungs_name(
+    quick_grader, site
+):
+    klass = Klass()
+    klass.competition.entrants.create(key="random", name="random", is_house_bot=True)
+    klass.student("zzyzxid", WINS), klass.student("random", WINS)
+    Entrant.objects.filter(key="e-zzyzxid").update(key=new_entrant_key())
+    klass.grade()
+    klass.upload("zzyzxid", LOSES)
+    klass.grade()
+    with Store.open(site.grading("hw")) as store:
+        games = list(find_games(store, GameFilter("zzyzxid")))
+    assert len(games) == 4
+    write(site.grading("hw") / "logs" / "zzyzxid" / f"{games[0].id}-seat0.log", "zzyzxlog")
+    erase(site, klass.members["zzyzxid"].account)
+    assert places_of(["zzyzx"], site.path) == set()
+    klass.override("random", extra=-1)
+    klass.work()
+    assert klass.column() == {"random": 99} and not klass.machine.played
+
+
+def test_games_under_an_id_that_is_now_a_classmates_go_too(quick_grader, site):
+    klass = Klass()
+    sent, _ = klass.student("ann", WINS), klass.student("bob", LOSES)
+    klass.grade()
+    with Store.open(site.grading("hw")) as store:
+        game = next(iter(find_games(store, GameFilter("ann"))))
+    sent.digest = game.versions[game.seats.index("ann")]
+    sent.save()
+    write(site.grading("hw") / "logs" / "ann" / f"{game.id}-seat0.log", "zzyzxlog")
+    for name, key in ("ann", "other"), ("bob", "ann"):
+        Member.objects.filter(id=klass.members[name].id).update(roster_id=key)
+    klass.grade()
+    erase(site, Member.objects.get(roster_id="other"))
+    assert places_of(["zzyzx", game.id, sent.digest], site.grading("hw")) == set()
+
+
+def test_a_name_from_before_a_correction_goes_too_and_the_page_says_which_word_stays(site):
+    klass = Klass()
+    klass.student("ann"), klass.student("bob")
+    ann = klass.members["ann"]
+    for ann.roster_name in ("Zzyzx Lee", "Ann Ng"):
+        ann.save()
+    klass.override("bob", extra=1, reason="Zzyzx Lee got more, and Ng too.")
+    log_action(
+        None,
+        f"asked for the games of {klass.upload('ann', WINS).entrant.name} to be played again",
+        klass.competition,
+    )
+    assert [each[:5] for each in rules.losses(ann, with_paths=False) if "ordinary" in each] == ['"ng" ']
+    erase(site, ann)
+    assert places_of(["zzyzx", ann.alias.lower()], site.path) == set()

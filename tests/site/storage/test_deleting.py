@@ -1,3 +1,4 @@
+import html
 import zipfile
 from datetime import timedelta
 
@@ -152,5 +153,14 @@ def test_deleting_is_offered_only_where_there_is_an_old_upload_and_a_trial_is_on
     assert "Delete old" not in bob.get("/c/main/mine").text and free not in olga.get("/organise/storage").text
     Version.objects.filter(id=world.rival.id).update(is_trial=True)
     assert "Delete old" in bob.get("/c/main/mine").text and free in olga.get("/organise/storage").text
+    assert f"{world.rival.id}/delete" in bob.get(f"/c/main/versions/{world.rival.id}").text
     assert "(1 kB) will be gone" in bob.post("/c/main/mine/delete").text
     assert delete(world.rival, "bob").status_code == 204
+
+
+def test_the_question_says_whose_work_goes_and_which_is_stronger_than_what_plays(world):
+    rate(upload(world.bob, b"weaker"), -900)
+    world.entrant.ratings.filter(digest=world.old.digest).update(elo=-900)
+    page = html.unescape(browser_of(world.olga).post(f"/organise/storage/competitions/{world.main.id}").text)
+    rival = Version.objects.get(id=world.rival.id).entrant.name
+    assert f"go back to ann's v1, {rival}'s v1," in page and f"The rating of {rival}'s v1 is higher" in page

@@ -25,6 +25,9 @@ from diam_arena.tournaments.games import Contender, GameStart, both_sides, games
 STAFF_LIMITS = Limits(move_ms=None, start_ms=120_000, memory_bytes=None)
 """The limits of the rungs' bots. Game ids depend on these, so they never change."""
 
+NAME_TAKEN = " (student)"
+"""What is added to the name of a student's bot while another bot has that name."""
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -173,7 +176,7 @@ def _bots(
         key = name, found.digest
         if key not in named:
             while name in in_use:
-                name += " (student)"
+                name += NAME_TAKEN
             taken.add(name)
             named[key] = kept_to(replace(found, name=name, confinement=confinement), libraries)
         return named[key]

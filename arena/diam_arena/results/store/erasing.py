@@ -48,20 +48,26 @@ def _blanked(record: GameRecord, names: Collection[str]) -> GameRecord:
     )
 
 
-def keep_only_students(store: Store, is_kept: Callable[[str], bool]) -> None:
+def keep_only_students(store: Store, rungs: Collection[str], is_kept: Callable[[str, str], bool]) -> None:
     """Delete from a grading's store the games, checks and logs of all but the students' bots that are kept.
 
-    Such a bot is named after its student, so its games cannot stay. None of them is a classmate's. This is
-    the one case in which a game is deleted. Raises ArenaError or OSError.
+    `is_kept` is given a bot's name and version. A bot is named after its student, so its games cannot stay.
+    This is the one case in which a game is deleted. Raises ArenaError or OSError.
     """
-    seats = list(store.query("SELECT game, name FROM seats"))
-    kept = {game for game, name in seats if is_kept(name)}
-    # The rungs are known by having met a student who stays.
-    names = {name for game, name in seats if game in kept}
-    checks = [(key,) for (key,) in store.query("SELECT key FROM checks") if not is_kept(json.loads(key)[0])]
+
+    def is_students(name: str, version: str) -> bool:
+        return name not in rungs and is_kept(name, version)
+
+    seats = list(store.query("SELECT game, name, version FROM seats"))
+    kept = {game for game, name, version in seats if is_students(name, version)}
+    kept -= {game for game, name, version in seats if name not in rungs and not is_kept(name, version)}
+    checks = [
+        (key,) for (key,) in store.query("SELECT key FROM checks") if not is_students(*json.loads(key)[:2])
+    ]
+    bots = {(name, version) for game, name, version in seats if game in kept}
     runs = list(store.runs())
     with store.writing() as connection:
-        gone = [(game,) for game in {game for game, _ in seats} - kept]
+        gone = [(game,) for game in {game for game, *_ in seats} - kept]
         connection.executemany("DELETE FROM games WHERE number = ?", gone)
         connection.executemany("DELETE FROM seats WHERE game = ?", gone)
         connection.executemany("DELETE FROM checks WHERE key = ?", checks)
@@ -69,12 +75,18 @@ def keep_only_students(store: Store, is_kept: Callable[[str], bool]) -> None:
             connection.execute(f"DELETE FROM {table} WHERE id NOT IN (SELECT id FROM games)")
         for run in runs:
             # A team's bot was entered by a path that bears the name of one of its students.
-            roster = tuple(replace(row, bot=row.name) for row in run.roster if row.name in names)
+            roster = tuple(
+                replace(row, bot=row.name) for row in run.roster if (row.name, row.version) in bots
+            )
             text = replace(run, roster=roster, skipped={}, retry=(), state={}).to_json()
             connection.execute("UPDATE runs SET run = ? WHERE number = ?", (text, run.number))
-    folders = set(map(file_name, names))
-    for path in store.folder.glob("logs/*"):
+    folders = {file_name(name) for name, _ in bots}
+    ids = {game_id for (game_id,) in store.query("SELECT id FROM games")}
+    for path in list(store.folder.glob("logs/*")):
         if path.name not in folders:
+            remove(path)
+    for path in list(store.folder.glob("logs/*/*")):
+        if path.name.partition("-")[0] not in ids:
             remove(path)
     _compact(store)
 

@@ -43,6 +43,7 @@ What is held back:
 _ALWAYS_HELD = (
     "Your password and tokens, of which the site has only hashes.",
     "Other people's code, logs and info, and the secret seeds.",
+    "What your row of a roster said before it was corrected, which may have been someone else's.",
 )
 _OF_A_VERSION = (
     *("id", "entrant__competition__slug", "entrant__name", "uploaded_at", "file_name", "sha256", "status"),

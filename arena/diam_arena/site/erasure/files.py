@@ -6,6 +6,9 @@ from pathlib import Path
 from diam_arena.bots.builds.cache import evict
 from diam_arena.course.feedback.student import FEEDBACK
 from diam_arena.course.grading.class_league import LEAGUE_FOLDER
+from diam_arena.course.grading.plan import NAME_TAKEN
+from diam_arena.course.kit import ASSIGNMENT
+from diam_arena.course.rubric.assignment import read_assignment
 from diam_arena.results.privacy import REPORTS
 from diam_arena.results.store import STORE_NAME, Store
 from diam_arena.results.store.erasing import blank_out, keep_only_students
@@ -41,11 +44,25 @@ def _clear_grading(place: Path, coursework: Coursework, keys: Collection[str]) -
     """Keep only the classmates' games, so that a later decision on a grade plays none of them again."""
     _remove_all(place / name for name in (SUBMISSIONS, FEEDBACK, LEAGUE_FOLDER, *REPORTS))
     _remove_all(each for each in place.glob(".*") if each.is_dir())
-    if (place / STORE_NAME).exists():
-        kept = {each["id"] for snapshot in coursework.snapshots.all() for each in snapshot.students.values()}
-        kept.update(coursework.competition.entrants.exclude(key__in=keys).values_list("name", flat=True))
-        with Store.open_to_write(place) as store:
-            keep_only_students(store, lambda name: name.replace(" (student)", "") in kept)
+    if not (place / STORE_NAME).exists():
+        return
+    competition, rungs, students = coursework.competition, set[str](), set[str]()
+    for snapshot in coursework.snapshots.all():
+        students.update(each["id"] for each in snapshot.students.values())
+        if (file := snapshots.folder_of(snapshot) / ASSIGNMENT).exists():
+            rungs.update(each.name for each in read_assignment(file).rungs)
+    teams = competition.entrants.filter(is_house_bot=False).exclude(key__in=keys)
+    students.update(teams.values_list("name", flat=True))
+    # A correction may since have given an erased student's id to a classmate, so the code tells too.
+    versions = Version.objects.entered_in(competition).uploaded()
+    gone = {*versions.filter(sha256="", entrant__key__in=keys).values_list("digest", flat=True)}
+    gone.difference_update(versions.kept().values_list("digest", flat=True))
+    with Store.open_to_write(place) as store:
+        keep_only_students(
+            store,
+            rungs,
+            lambda name, version: name.replace(NAME_TAKEN, "") in students and version not in gone,
+        )
 
 
 def _clear_snapshots(place: Path, coursework: Coursework) -> None:

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from django.db.models import Model, QuerySet
 
+from diam_arena.site.people.records import columns_to
+
 
 class Fate(Enum):
     """What becomes of the rows that point to someone who is erased."""
@@ -54,6 +56,8 @@ LINKS = {
     #
     "site.Place.member": Link(Fate.KEPT, "competition__slug entrant__name state"),
     "site.MemberLink.member": Link(Fate.DELETED, "subject role known_as name email", "known_as name email"),
+    # A corrected row may have held someone else's id or address, so the download has none of these.
+    "site.FormerName.member": Link(Fate.DELETED, "", "text"),
     "site.Extension.member": Link(Fate.DELETED, "coursework__competition__slug until reason"),
     # download.py gives the part of a grade that is released.
     "site.Grade.member": Link(Fate.DELETED, ""),
@@ -80,13 +84,6 @@ PARTS = {
     *("Score", "Version", "VersionRating"),
 }
 """The models whose rows go with the competition or the community that they protect."""
-
-
-def columns_to(model: type[Model]) -> dict[str, Any]:
-    """Return the foreign keys that point to a model, by their names in LINKS."""
-    relations: list[Any] = [each for each in model._meta.get_fields(include_hidden=True) if each.auto_created]
-    fields = (each.field for each in relations if not each.concrete)
-    return {f"{field.model._meta.label}.{field.name}": field for field in fields}
 
 
 def linked(target: Model) -> Iterator[tuple[str, str, QuerySet[Any]]]:

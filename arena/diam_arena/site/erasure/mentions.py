@@ -43,7 +43,7 @@ _NAME_IN_LOG = re.compile(
     r"(?![me]-[0-9a-f]{8}|the assignment$)(?P<name>.+?)(?:: .*| an organiser| an ordinary account)?"
 )
 """The lines of the log that name someone: those about accounts, and release 2's. All others have keys."""
-_QUOTE_IN_LOG = re.compile(r"(?P<lead>(?:disqualified|corrected the) .*?: )(?P<quote>.*)")
+_QUOTE_IN_LOG = re.compile(r"(?P<lead>disqualified .*?: )(?P<quote>.*)")
 _COMPARISON = "of the code is like "
 _CELL = re.compile(r"(?<=<td>)[^<]+(?=</td>)")
 Change = Callable[[str], str]
@@ -94,14 +94,17 @@ def without(names: Iterable[str], others: Iterable[str] = (), *, after: str = ""
     return lambda text: pattern.sub(lambda found: found[0] if found[0].lower() in kept else SOMEONE, text)
 
 
-def words_that_stay(names: Iterable[str], members: Collection[Member]) -> Iterator[tuple[str, int]]:
-    """Yield each name that may be an ordinary word, with how many texts of others have it."""
-    homes, texts = [each.community_id for each in members], []
+def words_that_stay(names: Collection[str], members: Collection[Member]) -> Iterator[tuple[str, int]]:
+    """Yield each word of these names that may be ordinary, with how many of others' texts keep it."""
+    homes, texts = [each.community_id for each in members], list[str]()
     for model, way, fields in _BY_PEOPLE:
         rows = model.objects.filter(**{f"{way}__in": homes})
         owner = {_OF_GRADE: "grade__member", _OF_COURSEWORK: "member"}.get(way, "places__member")
         texts += map(" ".join, rows.exclude(**{f"{owner}__in": members}).values_list(*fields.split()))
-    for word in sorted({each.lower() for each in names if not _identifies(each)}):
+    texts = list(map(without(filter(_identifies, names)), texts))
+    for word in sorted(
+        {word for each in names for word in each.lower().replace(",", " ").split() if not _identifies(word)}
+    ):
         change = without([word])
         if found := sum(change(text) != text for text in texts):
             yield word, found
@@ -130,7 +133,11 @@ def remove_names(
     others = _names_in(communities, of_all_accounts=in_whole_log)
     sure, every = without(filter(_identifies, names), others), without([*names, *teams], others)
 
+    rivals = Entrant.objects.filter(competition__community__in=communities).values_list("name", flat=True)
+    in_retry = without(teams, rivals, after="asked for the games of ")
+
     def in_log(text: str) -> str:
+        text = in_retry(text)
         if (found := _NAME_IN_LOG.fullmatch(text)) and every(found["name"]) == SOMEONE:
             text = text[: found.start("name")] + SOMEONE + text[found.end("name") :]
         return found["lead"] + sure(found["quote"]) if (found := _QUOTE_IN_LOG.fullmatch(text)) else text

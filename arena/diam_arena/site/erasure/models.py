@@ -1,13 +1,17 @@
-"""Erasures, and the courses that are set to erase themselves."""
+"""Erasures, people's former names, and the courses that are set to erase themselves."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.db import models
+from django.db.models.signals import pre_save
+from django.dispatch import receiver
 from django.utils import timezone
 
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.competitions.models import Community
 from diam_arena.site.courses.models import Course
+from diam_arena.site.people.models import Member
 
 
 class Erasure(models.Model):
@@ -45,3 +49,19 @@ class Expiry(models.Model):
     """When `stood` was last brought up to date. It is None until a teacher has been shown the warning."""
     stood = models.DurationField(default=timedelta)
     """For how long the warning has stood since then, while the server ran."""
+
+
+class FormerName(models.Model):
+    """A name, id or address that a member had before a correction, by which others may have named them."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    text = models.TextField()
+
+
+@receiver(pre_save, sender=Member)
+def _keep_former_names(instance: Member, **_: Any) -> None:
+    for row in Member.objects.filter(id=instance.id or 0).values("roster_id", "roster_name", "roster_email"):
+        for field, old in row.items():
+            # A record that is emptied has passed its row on to another.
+            if old and getattr(instance, field) not in (old, ""):
+                FormerName.objects.get_or_create(member=instance, text=old)

@@ -13,6 +13,7 @@ from diam_arena.site.competitions.models import Community, Competition, new_secr
 from diam_arena.site.courses.models import Coursework, Score
 from diam_arena.site.erasure import mentions
 from diam_arena.site.erasure.links import LINKS, PARTS, Fate, linked
+from diam_arena.site.erasure.models import FormerName
 from diam_arena.site.erasure.partners import hand_over
 from diam_arena.site.erasure.subjects import Person, Target, competitions_in
 from diam_arena.site.grades.models import FilledGradebook, Snapshot
@@ -53,9 +54,9 @@ def _erase_person(person: Person) -> Traces:
     teams += _rename_teams(person.teams, names)
     for member in members:
         member.places.all().delete()
-        _drop_quotes(member.community.actions.filter(text__contains=f" of {member.key}: "))
         _unlink(member)
         member.delete()
+    FormerName.objects.filter(member__community__in=homes, text__in=names).delete()
     _hold_vacant(person.entrants)
     if account and person.is_whole:
         _unlink(account)
@@ -65,10 +66,6 @@ def _erase_person(person: Person) -> Traces:
     mentions.remove_names(names, teams, homes, in_whole_log=person.is_whole)
     mentions.remove_from_comparisons([*names, *teams], _with_later_years(homes))
     return traces
-
-
-def _drop_quotes(lines: QuerySet[OrganiserAction]) -> None:
-    mentions.rewrite(lines, "text", lambda text: text.partition(": ")[0])
 
 
 def _unlink(target: Model) -> None:

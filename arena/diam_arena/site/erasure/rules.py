@@ -97,11 +97,16 @@ def _of_person(person: Person) -> Iterator[str]:
         yield f"The team {team.name} has another member, so it keeps its work, with all they wrote in it."
     if person.account and not person.is_whole:
         yield f"The account {person.account.username} stays, with all that it has elsewhere."
+        if person.account.platform_links.exists():
+            yield (
+                "It keeps the course platform's id for them, until an organiser erases it. "
+                "Take them off the platform's course too, or their next visit from there adds them again."
+            )
 
 
 def _of_competitions(target: Competition | Community) -> Iterator[str]:
     competitions = competitions_in(target)
-    uploads = Version.objects.uploaded().filter(entrant__competition__in=competitions).count()
+    uploads = Version.objects.uploaded().kept().filter(entrant__competition__in=competitions).count()
     if titles := ", ".join(competitions.order_by("id").values_list("title", flat=True)):
         yield f"All of {titles} goes: {count(uploads, 'upload')}, and every game, table and log."
     if Grade.objects.filter(coursework__competition__in=competitions).exists():

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import Value
+from django.db.models import Model, Value
 from django.db.models.functions import Replace
 from django.dispatch import Signal
 
@@ -88,15 +88,21 @@ def _merge_places(row: Member, own: Member) -> None:
             max(place, twin, key=lambda each: Place.State.values.index(each.state)).delete()
 
 
+def columns_to(model: type[Model]) -> dict[str, Any]:
+    """Return the foreign keys that point to a model, by names like "site.Place.member"."""
+    relations: list[Any] = [each for each in model._meta.get_fields(include_hidden=True) if each.auto_created]
+    fields = (each.field for each in relations if not each.concrete)
+    return {f"{field.model._meta.label}.{field.name}": field for field in fields}
+
+
 def _repoint(old: Member, new: Member) -> bool:
     """Point all that refers to one record at another, and say whether all of it could move.
 
     What the new record has its own of, such as a link to a course platform, stays behind.
     """
     is_whole = True
-    links: list[Any] = [each for each in Member._meta.get_fields(include_hidden=True) if each.auto_created]
-    for link in (each for each in links if not each.concrete):
-        rows, name = link.related_model._base_manager, link.field.name
+    for field in columns_to(Member).values():
+        rows, name = field.model._base_manager, field.name
         for number in list(rows.filter(**{name: old}).values_list("pk", flat=True)):
             try:
                 with transaction.atomic():

@@ -5,12 +5,14 @@ from contextlib import suppress
 
 from django.conf import settings
 from django.db import DatabaseError, transaction
+from django.db.models import F, OuterRef, Subquery
 
 from diam_arena.site.access import Visit, signed_in
 from diam_arena.site.accounts.models import Account
 from diam_arena.site.action_log import log_action
 from diam_arena.site.competitions.models import Competition
 from diam_arena.site.courses.models import Score
+from diam_arena.site.ladder.models import VersionRating
 from diam_arena.site.people.models import Entrant
 from diam_arena.site.refusals import Conflict, Forbidden
 from diam_arena.site.storage.files import remove_unneeded_uploads
@@ -66,8 +68,11 @@ def delete_unneeded(
     """
     decided = versions.old()
     chosen: list[int] = []
+    spared: set[str] = set()
     for competition in Competition.objects.filter(id__in=decided.values("entrant__competition")):
-        own = {*decided.entered_in(competition).values_list("id", flat=True)} - needs_in(competition).keys()
+        old, needs = {*decided.entered_in(competition).values_list("id", flat=True)}, needs_in(competition)
+        own = old - needs.keys()
+        spared.update(needs[each] for each in old - own)
         chosen += own
         if by and own:
             entrants = Entrant.objects.filter(versions__in=own).distinct().count()
@@ -75,7 +80,10 @@ def delete_unneeded(
                 by, f"deleted {count(len(own), 'old upload')} of {count(entrants, 'entrant')}", competition
             )
     if not chosen:
-        return "Nothing was deleted, since a round, a match or a grade needs every old upload."
+        why = (
+            f"Each old upload stays, since {' or '.join(sorted(spared))}." if spared else "No upload is old."
+        )
+        return f"Nothing was deleted. {why}"
     uploads = count(len(chosen), "old upload")
     _delete(Version.objects.filter(id__in=chosen), f"Delete {uploads} of {whose}?", confirm)
     return f"Deleted {uploads}."
@@ -84,11 +92,12 @@ def delete_unneeded(
 def _losses(versions: VersionQuerySet) -> Iterator[str]:
     is_one_entrants = versions.values("entrant").distinct().count() == 1
 
+    def name_of(version: Version) -> str:
+        return f"v{version.number}" if is_one_entrants else f"{version.entrant.name}'s v{version.number}"
+
     def named(some: VersionQuerySet) -> str:
-        numbers = list(some.order_by("id").values_list("number", flat=True))
-        if numbers and (len(numbers) > _MOST_NAMED or not is_one_entrants):
-            return count(len(numbers), "upload")
-        return ", ".join(f"v{each}" for each in numbers)
+        found = list(some.select_related("entrant").defer("steps", "detail").order_by("entrant", "id"))
+        return count(len(found), "upload") if len(found) > _MOST_NAMED else ", ".join(map(name_of, found))
 
     yield (
         f"The source of {named(versions)} ({megabytes(stored_by(versions))}) will be gone for good, "
@@ -96,6 +105,13 @@ def _losses(versions: VersionQuerySet) -> Iterator[str]:
     )
     if passed := named(versions.passed()):
         yield f"Nobody can go back to {passed}, or have those games played again."
+    ratings = VersionRating.objects.filter(entrant=OuterRef("entrant"))
+    playing = ratings.filter(
+        entrant__versions__status=Version.Status.ACTIVE, entrant__versions__digest=F("digest")
+    )
+    rated = versions.passed().alias(elo=Subquery(ratings.filter(digest=OuterRef("digest")).values("elo")))
+    if stronger := named(rated.filter(elo__gt=Subquery(playing.values("elo")))):
+        yield f"The rating of {stronger} is higher than that of the version that plays in its place."
     if waiting := named(versions.undecided()):
         yield f"The check of {waiting} ends with no verdict."
     if in_course := named(versions.exclude(entrant__competition__coursework=None)):

@@ -56,6 +56,8 @@ def upload(request: HttpRequest, visit: access.Visit) -> HttpResponse:
 def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpResponse:
     found = access.private_version(visit, number)
     steps = map_texts(found.steps, lambda text: printable(with_names(visit.competition, text)))
+    # A grade's needs take too long to work out for a page that reloads itself.
+    is_needed = (found.status == Version.Status.ACTIVE and not found.is_trial) or found.entries.exists()
     failure = next((step["failure"] for step in steps if step.get("failure")), None)
     return views.competition_page(
         request,
@@ -75,7 +77,7 @@ def version(request: HttpRequest, visit: access.Visit, number: int) -> HttpRespo
         is_set_aside=not Version.objects.filter(id=found.id).in_good_standing().exists(),
         runner=live_runner(),
         is_own=visit.owns(found.entrant.key),
-        may_delete=bool(found.sha256) and may_delete(visit, found.entrant),
+        may_delete=bool(found.sha256) and not is_needed and may_delete(visit, found.entrant),
         # Whoever joins a team must not learn who has left it.
         names_uploader=visit.is_staff or found.entrant.members.filter(account=found.uploaded_by).exists(),
         **score_context(visit, found),
