@@ -97,7 +97,7 @@ def check_version(request: HttpRequest, id: int) -> dict[str, Any]:
     return _shown(visit, version)
 
 
-@router.delete("/versions/{id}", response=answers(None, 204), auth=WITH_TOKEN)
+@router.delete("/versions/{id}", response=answers(None, 204), auth=WITH_TOKEN, url_name="get_version")
 @repeats.safe_by_state
 def delete_version(request: HttpRequest, id: int) -> Status[None]:
     """Delete an upload that no round or grade needs. Its source is gone for good, and its games stay."""
