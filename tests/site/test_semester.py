@@ -203,8 +203,7 @@ def students_join_and_upload(term):
 
     upload(term, term.cyrus, f"# The code of Cyrus.\n{BROKEN_BOT}")
     go(term, term.asa, "/c/ai-hw1/")
-    press(term.asa, "Manage")
-    press(term.asa, "Hand-ins")
+    press(term.asa, "Class")
     expect(term.asa.locator("[data-live=faults]")).to_contain_text("no_such_module")
 
 
@@ -249,7 +248,7 @@ def the_class_is_graded_through_a_restart(term):
     for field in asa.get_by_label("Points for").all():
         field.fill("7")
     press(asa, "Save these marks")
-    press(asa, "Students")
+    press(asa, "Grades")
     expect(asa.get_by_text("Release the grades")).to_have_count(0)
 
 
