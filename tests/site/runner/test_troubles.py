@@ -4,6 +4,7 @@ import subprocess
 from contextlib import closing, suppress
 from pathlib import Path
 
+import httpx
 import pytest
 
 from diam_arena.errors import ArenaError
@@ -49,18 +50,21 @@ def test_a_full_disk_refuses_uploads_and_pauses_play_and_both_recover(tmp_path):
     assert "Traceback" not in site.log()
 
 
-def play_a_round_and_score(site, token, version):
+def play_a_round_and_score(site, token):
     rounds, rubric = (
         "/api/v1/competitions/main/rounds",
         '[[rung]]\nbot = "random"\npoints = 10\ntarget = 0.8\nopenings = 1',
     )
     assert site.get(rounds, token, posting={"format": "round-robin", "openings": 1})[0] == 201
-    site.sql(f"INSERT INTO site_course (competition_id, text) VALUES (1, '{rubric}')")
     table = wait_until(lambda: site.get(f"{rounds}/1")[1]["standings"], every=0.2)
     assert (len(table), sum(row["points"] for row in table)) == (3, 6)
-    wait_until(
-        lambda: site.sql(f"SELECT 1 FROM site_score WHERE version_id = {version} AND passed_check"), every=0.2
-    )
+    assert site.get("/api/v1/courses", token, posting={"slug": "ai", "title": "Games"})[0] == 201
+    with httpx.Client(headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=60) as teacher:
+        form = {"data": {"slug": "hw"}, "files": {"file": ("assignment.toml", rubric)}}
+        teacher.post(f"{site.url}/api/v1/courses/ai/assignments", **form).raise_for_status()
+    site.sql("UPDATE site_entrant SET is_withdrawn = 1")
+    site.upload(token, "bot.py", RANDOM_BOT, "hw")
+    wait_until(lambda: site.sql("SELECT 1 FROM site_score WHERE passed_check"), every=0.2)
 
 
 def test_a_cluster_checks_and_plays_and_a_new_scheduler_is_found_again(tmp_path):
@@ -83,6 +87,6 @@ def test_a_cluster_checks_and_plays_and_a_new_scheduler_is_found_again(tmp_path)
                 assert site.verdict(version["id"], ann)["status"] == "active"
                 site.rated("ann")
                 wait_until(lambda: not troubles(), every=0.1)
-                play_a_round_and_score(site, ann, version["id"])
+                play_a_round_and_score(site, ann)
                 site.stop()
     assert "Traceback" not in site.log()
