@@ -73,7 +73,7 @@ def test_an_entrant_s_path_on_a_laptop(live, visit, olga, tmp_path):
 
     press(ann, "Upload another")
     choose(ann, "bot.py", RANDOM_BOT.replace("turn.legal_moves", "turn.legal_movs"))
-    sees(ann, f"v{first} goes on playing")
+    sees(ann, "v1 goes on playing")
     expect(ann.locator(".headline")).to_contain_text("legal_movs")
     sees(ann, "diam-arena debug mybot --players 2 --moves")
     live.rated("ann")
@@ -82,8 +82,8 @@ def test_an_entrant_s_path_on_a_laptop(live, visit, olga, tmp_path):
     sees(ann, "It passed its check, and is playing")
     sees(ann, "mybot.zip")
     press(ann, "Upload another")
-    press(ann, f"Go back to v{first}")
-    sees(ann, f"Version {first} plays again")
+    press(ann, "Go back to v1")
+    sees(ann, "Version 1 plays again")
     expect(ann.locator(".history polyline")).to_be_attached()
 
     ann.goto(f"{live.url}/c/main/games?entrant=ann&opponent=random&result=lost&version={first}")

@@ -2,14 +2,14 @@
 
 from datetime import timedelta
 
-from diam_arena.site.client.answers import Status
+from diam_arena.site.client.answers import AuthorStatus
 from diam_arena.site.client.status import status_text
 from diam_arena.site.courses.models import Score
 
 
 def test_status_has_the_score_the_hand_in_and_the_students_own_deadline(klass):
     def status(name):
-        found = Status.model_validate(klass.program(name).get(f"{klass.api}/status").json())
+        found = AuthorStatus.model_validate(klass.program(name).get(f"{klass.api}/status").json())
         return found, " ".join(status_text(found, "https://site.example").split())
 
     late = klass.upload("bob", "better", late=timedelta(hours=2))

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from diam_protocol import Game
 from tests.report.browser import chromium, drawn_board, visiting
 from tests.report.test_page_screens import _SERIOUS, AXE
-from tests.site.browsing import LAPTOP, PHONE, press
+from tests.site.browsing import LAPTOP, PHONE, press, sees
 from tests.site.live import LiveSite
 from tests.support import arena, wait_until
 
@@ -119,6 +119,7 @@ def test_a_first_visit_by_phone_from_the_lessons_to_the_solver_s_verdict(visit):
             make(page, worst(game.position), tap)
             game = at_rest(page, len(game.moves) + 1)
         expect(page.get_by_role("heading", name="lookahead wins")).to_be_visible()
+        sees(page, "You lost it at")
         ply = int(re.search(r"ply (\d+)", page.get_by_text("You lost it at").inner_text())[1])
         press(page, "Show me")
         expect(page.locator(".notes")).to_contain_text(f"The move that lost the game. Ply {ply}, You")

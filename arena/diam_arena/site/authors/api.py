@@ -7,7 +7,7 @@ from ninja import Router
 
 from diam_arena.site import access
 from diam_arena.site.api import answers, visit_of
-from diam_arena.site.client.answers import CHECKED, CheckTerms, Status
+from diam_arena.site.client.answers import CHECKED, AuthorStatus, CheckTerms
 from diam_arena.site.courses.hand_ins import hand_in_of
 from diam_arena.site.courses.models import coursework_of, score_of
 from diam_arena.site.ladder.tables import standings, versions_of, with_ratings
@@ -22,7 +22,7 @@ router = Router()
 _LATEST = 10
 
 
-@router.get("/competitions/{slug}/status", response=answers(Status))
+@router.get("/competitions/{slug}/status", response=answers(AuthorStatus))
 def get_status(request: HttpRequest, slug: str) -> dict[str, Any]:
     """Your rank, latest versions and score, what you hand in, your own deadline, and the next cut-off."""
     visit = visit_of(request, slug)

@@ -79,7 +79,7 @@ class NextRound(BaseModel, from_attributes=True):
     cut_off: AwareDatetime
 
 
-class Status(BaseModel):
+class AuthorStatus(BaseModel):
     """How one author stands in a competition. `handed_in` is null unless that is an assignment."""
 
     competition: _Slug

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from diam_arena.errors import InputError, MachineError
 from diam_arena.files import decode
-from diam_arena.site.client.answers import Competition, Competitions, Status, Upload
+from diam_arena.site.client.answers import AuthorStatus, Competition, Competitions, Upload
 from diam_arena.site.client.memory import TOKEN_VARIABLE
 from diam_arena.text import one_line, suggest
 
@@ -53,8 +53,8 @@ class Client:
     def competitions(self) -> list[Competition]:
         return self._call("/competitions?limit=1000", Competitions).items
 
-    def status(self, competition: str) -> Status:
-        return self.call_in(competition, "/status", Status)
+    def status(self, competition: str) -> AuthorStatus:
+        return self.call_in(competition, "/status", AuthorStatus)
 
     def upload(self, competition: str, file_name: str, data: bytes) -> Upload:
         return self.call_in(competition, "/versions", Upload, (one_line(file_name), data))

@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 
 from tabulate import tabulate
 
-from diam_arena.site.client.answers import OwnVersion, ProvisionalScore, Status
+from diam_arena.site.client.answers import AuthorStatus, OwnVersion, ProvisionalScore
 from diam_arena.text import count, one_line, span
 
 _STATES = {"active": "plays", "retired": "passed"}
 _HEADERS = ("Version", "State", "Uploaded", "File", "Games", "Rating", "Score")
 
 
-def status_text(status: Status, origin: str) -> str:
+def status_text(status: AuthorStatus, origin: str) -> str:
     lines = [f"{one_line(status.title or status.competition)}: {origin}/c/{status.competition}/mine", ""]
     lines += [f"{label:<14}{one_line(text, 500)}" for label, text in (*_standing(status), *_dates(status))]
     if status.versions:
@@ -24,7 +24,7 @@ def status_text(status: Status, origin: str) -> str:
     return "\n".join(lines)
 
 
-def _standing(status: Status) -> Iterator[tuple[str, str]]:
+def _standing(status: AuthorStatus) -> Iterator[tuple[str, str]]:
     if status.entrant is None:
         yield "Entrant", f"none yet for {status.account}. Upload a bot with: diam-arena submit BOT"
     else:
@@ -50,7 +50,7 @@ def _standing(status: Status) -> Iterator[tuple[str, str]]:
         yield "" if at else "Handed in", f"v{each.number}{why}. {each.lateness}"
 
 
-def _rank(status: Status) -> str:
+def _rank(status: AuthorStatus) -> str:
     if status.standstill:
         return f"none, since the entrant is {status.standstill}"
     if status.rank is None:
@@ -61,7 +61,7 @@ def _rank(status: Status) -> str:
     return f"{status.rank} of {status.entrants}, {how}"
 
 
-def _dates(status: Status) -> Iterator[tuple[str, str]]:
+def _dates(status: AuthorStatus) -> Iterator[tuple[str, str]]:
     if status.deadline:
         yield "Deadline", _moment(status.deadline) + (", with your extension" if status.has_extension else "")
     if status.closes_at:

@@ -10,7 +10,7 @@ from pathlib import Path
 from diam_arena.errors import InputError
 from diam_arena.site.client import memory
 from diam_arena.site.client.addresses import Address, read_address
-from diam_arena.site.client.answers import Competition, Status
+from diam_arena.site.client.answers import AuthorStatus, Competition
 from diam_arena.site.client.calls import Client
 from diam_arena.site.client.signing_in import Named
 
@@ -114,5 +114,5 @@ def _doubts(client: Client, own: list[str], sent: list[memory.Target]) -> Iterat
             yield f"it has gone to {slug} too, which is still open"
 
 
-def _is_current(status: Status) -> bool:
+def _is_current(status: AuthorStatus) -> bool:
     return status.is_open and not (status.deadline and status.deadline < datetime.now(UTC))
