@@ -89,7 +89,7 @@ def test_too_few_open_files_get_their_cure(limit_files):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("option", "cure"),
-    [("--nproc=12", "ulimit -u"), ("--nproc=6", "ulimit -u"), ("--nofile=24", "ulimit -n")],
+    [("--nproc=8", "ulimit -u"), ("--nproc=6", "ulimit -u"), ("--nofile=24", "ulimit -n")],
 )
 def test_a_league_under_a_low_limit_stops_with_the_cure_and_stores_nothing(tmp_path, option, cure):
     need("prlimit", "setpriv")
