@@ -145,11 +145,11 @@ def test_a_callback_that_raises_stops_the_league_and_keeps_its_games(tmp_path):
         if done:
             raise TimeoutError("enough")
 
+    before = set(psutil.Process().children())
     with pytest.raises(TimeoutError, match="enough"):
         play_league(["random", "greedy"], openings=999, jobs=1, out=tmp_path, progress=impatient, **GENEROUS)
-    assert (
-        not open_results(tmp_path).finished and len(games(tmp_path)) > 0 and not psutil.Process().children()
-    )
+    assert not open_results(tmp_path).finished and len(games(tmp_path)) > 0
+    assert set(psutil.Process().children()) <= before
 
 
 @pytest.mark.parametrize(

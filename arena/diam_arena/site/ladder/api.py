@@ -5,9 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from django.http import HttpRequest
-from ninja import Query, Router, Schema
+from ninja import Field, Query, Router, Schema
 from ninja.pagination import paginate
 
+from diam_arena.report.search_words import RESULTS
 from diam_arena.site.api import answers, visit_of
 from diam_arena.site.ladder import rules
 from diam_arena.site.ladder.games import (
@@ -85,7 +86,7 @@ class GamesQuery(Schema):
     entrant: str = ""
     bot: str = ""
     opponent: str = ""
-    result: str = ""
+    result: str = Field("", json_schema_extra={"enum": ["", *RESULTS.values(), *RESULTS]})
     reason: str = ""
     version: int | None = None
     prefix: str = ""
