@@ -103,7 +103,7 @@ def test_the_code_that_processes_share_is_not_counted_against_the_budget(monkeyp
 
 def test_a_bot_holds_no_more_files_than_the_budget_expects(tmp_path):
     before = len(os.listdir("/proc/self/fd"))
-    with closing(IpcChannel(tmp_path / "arena", set())) as channel:
+    with closing(IpcChannel(tmp_path / "arena")) as channel:
         channel.seal()
         held = len(os.listdir("/proc/self/fd")) - before
     # The bot's connection and its log come on top.
