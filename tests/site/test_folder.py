@@ -96,12 +96,12 @@ def test_it_needs_the_sandbox_unless_told_so_on_loopback(tmp_path, monkeypatch):
     with pytest.raises(MachineError, match="The sandbox cannot run"):
         serving.serve(SiteFolder(tmp_path / "site"), "127.0.0.1", 0, None, Settings(sandbox="on"), print)
     with pytest.raises(InputError, match=r"Use --host 127\.0\.0\.1"):
-        serving._require_sandbox(Settings(sandbox="off"), "0.0.0.0", None, False, print)
+        serving._require_isolation(Settings(sandbox="off"), "0.0.0.0", None, False, print)
     with pytest.raises(InputError, match=r"served on https://diam\.example\.edu\. Leave out --url"):
-        serving._require_sandbox(Settings(sandbox="off"), "::1", "https://diam.example.edu", True, print)
+        serving._require_isolation(Settings(sandbox="off"), "::1", "https://diam.example.edu", True, print)
     said = []
     for url in (None, "http://localhost:8080", "https://[::1]"):
-        serving._require_sandbox(Settings(sandbox="off"), "127.0.0.1", url, True, said.append)
+        serving._require_isolation(Settings(sandbox="off"), "127.0.0.1", url, True, said.append)
     assert "without a sandbox" in said[0] and not list(tmp_path.iterdir())
 
 

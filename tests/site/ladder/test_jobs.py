@@ -123,8 +123,9 @@ def test_a_retry_replaces_results_once_though_it_is_interrupted(club, ann):
     club.rest()
     request.refresh_from_db()
     assert f"Played {own} games again" in request.outcome
-    assert len(club.games()) == total + own and len(club.scheduled()) == len({*club.scheduled()}) == total
-    assert club.rating(ann).wins == club.rating(ann).games == own
+    # The new results may make the ladder want further games.
+    assert len(club.games()) - own == len(club.scheduled()) == len({*club.scheduled()}) >= total
+    assert club.rating(ann).wins == club.rating(ann).games >= own
     wrong = club.main.retries.create(word="game:zzzz")
     club.until(lambda: wrong.refresh_from_db() or wrong.finished_at)
     assert "Nothing was played again" in wrong.outcome

@@ -179,7 +179,8 @@ def test_a_frozen_bot_that_stops_building_is_passed_over_unless_the_machine_is_a
     if build == "meets trouble":
         earlier = len(tries)
         club.until(lambda: len(tries) > earlier + 2)
-        assert Round.objects.values_list("awaited", "passed_over").get() == ([ann.id], [])
+        club.until(lambda: Round.objects.get().awaited == [ann.id])
+        assert Round.objects.get().passed_over == []
         club.loop._bots.build_seconds, club.executor.enter = 600, enter
     assert field_of(club, round) == ({ann.id, bob.id} if build == "meets trouble" else {bob.id})
 
