@@ -53,6 +53,8 @@ def test_visitors_take_turns_on_half_the_cores_while_checks_and_games_go_on(club
     version = club.decided(club.upload("ann"))
     club.until(lambda: (rating := club.rating(version)) and rating.games)
     assert len(jobs) == most
+    # Jobs that begin together have a thread each, and so reach the executor in any order.
+    jobs.sort(key=lambda job: job.questions[0].game_id)
     jobs[0].set_result([("O@a", "private", 0.25)])
     first = becomes(club, games[0], state="visitor")
     assert (first.moves, first.times_ms, first.infos) == (["O@a"], [250.0], [None])
