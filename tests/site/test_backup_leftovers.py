@@ -11,10 +11,11 @@ def test_a_backup_clears_what_a_killed_one_left_and_leaves_a_running_one_alone(s
 
     def add_while_another_runs(*given):
         monkeypatch.setattr(backup, "_add", add)
-        backup.back_up(site, tmp_path / "second.zip")
+        # A second backup does this much before it waits for its turn.
+        backup._clear_leftovers(tmp_path)
         add(*given)
 
     monkeypatch.setattr(backup, "_add", add_while_another_runs)
     backup.back_up(site, tmp_path / "first.zip")
-    assert sorted(each.name for each in tmp_path.iterdir()) == [".backup-notes", "first.zip", "second.zip"]
+    assert sorted(each.name for each in tmp_path.iterdir()) == [".backup-notes", "first.zip"]
     assert not list(site.backups.iterdir())

@@ -22,6 +22,6 @@ def test_status_has_the_score_the_hand_in_and_the_students_own_deadline(klass):
     klass.override("bob", extension="3 days")
     found, text = status("bob")
     assert found.deadline == klass.deadline + timedelta(days=3) and "with your extension" in text
-    assert "Score 80 of 100, provisional" in text and len(found.handed_in) == 1
+    assert "Score 80 of 100, provisional" in text and not any(each.lateness for each in found.handed_in)
     found, text = status("cy")
     assert found.deadline == klass.deadline and "Handed in nothing" in text
