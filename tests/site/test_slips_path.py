@@ -53,7 +53,7 @@ def test_slips_spoil_nothing(tmp_path):
         page.get_by_label("Public").uncheck()
         press(page, "Save the settings")
         press(other, "Save the settings")
-        sees(other, "public to no")
+        sees(other, '"Public" to no')
 
         other.goto("/c/main/rounds/1")
         tops = other.locator(".masthead .tabs a").evaluate_all("tabs => tabs.map(tab => tab.offsetTop)")
