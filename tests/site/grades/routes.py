@@ -9,6 +9,7 @@ from diam_arena.course.feedback.student import PAGE, PAGE_WITHOUT_GAMES
 from diam_arena.site.courses.models import Coursework
 from diam_arena.site.grades.models import Feedback, FilledGradebook, Grading
 from diam_arena.site.grades.snapshots import folder_of
+from diam_arena.submissions import write_download
 from tests.site.routes import API, STAFF, STAFF_DO, TEACHERS, TEACHERS_DO, C, Route, answers, staff, teachers
 from tests.site.world import MARKUP
 
@@ -100,6 +101,8 @@ def furnish(world):
     snapshot = coursework.snapshots.create(fingerprint="old", most_points=110)
     folder_of(snapshot).mkdir(parents=True, exist_ok=True)
     (folder_of(snapshot) / "assignment.toml").write_text("")
+    with (folder_of(snapshot) / "submissions.zip").open("wb") as file:
+        write_download(file, [])
     now = timezone.now()
     Grading.objects.create(coursework=coursework, snapshot=snapshot, graded_at=now, released_at=now)
     ann, bob = _grade(snapshot, world.ann, world.new), _grade(snapshot, world.bob, world.rival)

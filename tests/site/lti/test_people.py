@@ -107,7 +107,7 @@ def test_the_only_teacher_stays_one_until_there_is_another(linked):
 def test_a_learner_loses_a_staff_role_that_a_copy_brought(linked):
     reply(launch(roles=ASSISTANT), account="new")
     new = make_course("next", context="c-2")
-    copy_staff(linked.community, new.community)
+    copy_staff(linked.community.members.all(), new.community)
     assert len(teacher().get("/courses/next/platform").context["unlinked_staff"]) == 1
     launch(context="c-2")
     assert new.community.members.get().role == "student"

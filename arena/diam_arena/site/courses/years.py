@@ -110,9 +110,7 @@ def copy_course(by: Account, old: Course, slug: str, title: str, days: int, staf
         course.ends_on = old.ends_on and old.ends_on + timedelta(days=days)
         course.community = Community.objects.create(admission=old.community.admission)
         make_course(by, course)
-        copy_staff(old.community, course.community)
-        coming = old.community.members.filter(Q(id__in=staff) | Q(account=by)).exclude(account=None)
-        course.community.members.exclude(account__in=coming.values("account")).delete()
+        copy_staff(old.community.members.filter(Q(id__in=staff) | Q(account=by)), course.community)
         for each in old.assignments():
             _copy_assignment(each, course, days)
     except OverflowError:

@@ -11,7 +11,7 @@ from diam_arena.site.action_log import log_action
 from diam_arena.site.competitions.models import Community, Competition, new_secret
 from diam_arena.site.people import records, teams
 from diam_arena.site.people.entrants import admit
-from diam_arena.site.people.models import Entrant, Member, Place, Role, new_entrant_key
+from diam_arena.site.people.models import Entrant, Member, MemberQuerySet, Place, Role, new_entrant_key
 from diam_arena.site.refusals import Conflict, Forbidden, Missing
 from diam_arena.text import count
 
@@ -100,9 +100,9 @@ def claim_by_address(account: Account, address: str) -> list[Community]:
     return taken
 
 
-def copy_staff(old: Community, new: Community) -> None:
-    """Give the staff who have joined one community the same roles in another."""
-    for each in old.members.staff().exclude(account=None):
+def copy_staff(members: MemberQuerySet, new: Community) -> None:
+    """Give the staff among `members` who have joined the same roles in another community."""
+    for each in members.staff().exclude(account=None):
         fields = {name: getattr(each, name) for name in _OF_A_MEMBER}
         new.members.get_or_create(account_id=each.account_id, defaults=fields)
 
