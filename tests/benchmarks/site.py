@@ -88,7 +88,7 @@ def make_site(path, entrants, games, is_class):
                 entrant = main.entrants.create(key=f"e-{number:012x}", name=f"bot{number}")
                 member = main.community.members.create(account=Account.objects.create(username=entrant.name))
                 member.places.create(entrant=entrant, competition=main)
-                data = (bot(number % 4, number) if is_class else new_bot()).encode()
+                data = bot(number % 4, number) if is_class else new_bot().encode()
                 file = folder.upload(sha256(data).hexdigest())
                 file.write_bytes(data)
                 version = entrant.versions.create(file_name="bot.py", sha256=file.name, size=len(data))
