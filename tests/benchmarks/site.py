@@ -81,7 +81,6 @@ def make_site(path, entrants, games, is_class):
         folder.uploads.mkdir()
         if is_class:
             assign(main, 'title = "Homework"')
-            (path / "teacher").write_text(new_token("olga"))
         folder.settings.write_text("[limits]\nuploads_an_hour = 10000\n")
         with transaction.atomic():
             for number in range(entrants):
@@ -283,22 +282,30 @@ def grading(root, given):
     path, size = root / "class", given.students
     made(path, size, 0, is_class=True)
     print(f"A class of {size}, whose uploads have their provisional scores")
-    site, teacher, times = LiveSite(path, jobs=2), (path / "teacher").read_text(), defaultdict(list)
+    site, times = LiveSite(path, jobs=2), defaultdict(list)
     # A class's ladder has settled long before its deadline.
     site.sql("UPDATE site_entrant SET is_withdrawn = 1")
     with site:
         own = {"a student's pages": ["/courses/main/", "/c/main/mine", "/c/main/grade"]}
         staff = {"the staff's lists": ["/c/main/manage/grades", "/c/main/manage/course"]}
         people = [(staff, signed_in(site, "olga")), *((own, signed_in(site, f"bot{n}")) for n in range(5))]
+        teacher = site.token("olga")
         route, began, over = "/api/v1/competitions/main/grades", time.monotonic(), threading.Event()
-        assert site.get(route, teacher, posting={"": ""})[0] == 202
-        for seed, (pages, cookie) in enumerate(people):
-            threading.Thread(target=visit, args=(site, pages, seed, over, times, cookie)).start()
+        status, answer = site.get(route, teacher, posting={"": ""})
+        assert status == 202, answer
+        visitors = [
+            threading.Thread(target=visit, args=(site, pages, seed, over, times, cookie))
+            for seed, (pages, cookie) in enumerate(people)
+        ]
+        for visitor in visitors:
+            visitor.start()
         try:
             wait_until(lambda: site.sql("SELECT 1 FROM site_grading WHERE graded_at"), seconds=7200, every=1)
         finally:
             over.set()
         seconds, rows = time.monotonic() - began, site.get(f"{route}?limit=1000", teacher)[1]["items"]
+        for visitor in visitors:
+            visitor.join()
     shutil.rmtree(path)
     assert [row["status"] for row in rows] == ["graded"] * size
     return [
